@@ -1,0 +1,1 @@
+"""The GAME wire protocol, with its client (Evaluator) and server (Predictor)."""

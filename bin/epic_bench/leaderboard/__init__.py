@@ -1,0 +1,1 @@
+"""Ranks, plots and the report."""

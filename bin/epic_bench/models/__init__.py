@@ -1,0 +1,1 @@
+"""The random test model and the k-mer baselines."""

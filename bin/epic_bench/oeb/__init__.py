@@ -1,0 +1,1 @@
+"""OpenEBench's datasets, `assess_dir` and quartile classes."""

@@ -1,0 +1,1 @@
+"""Read, check and write one-value-per-position vectors and tracks."""

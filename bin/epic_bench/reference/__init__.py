@@ -1,0 +1,1 @@
+"""A challenge on disk: template, genome, truth and masks."""

@@ -1,0 +1,1 @@
+"""Tallies, metrics and the bootstrap: arrays in, numbers out, no files."""

@@ -1,0 +1,1 @@
+"""Validation, prediction, metrics and consolidation as functions."""

@@ -1,0 +1,28 @@
+import subprocess
+import sys
+
+import pytest
+
+from places import ROOT, SHARED
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real data with expected results, which the project may not carry itself."""
+    if not SHARED.is_dir():
+        pytest.skip("the real data in ../shared/data is absent")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs `bin/epic-bench` as a process and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        command = [sys.executable, ROOT / "bin" / "epic-bench", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run

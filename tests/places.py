@@ -1,0 +1,5 @@
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+TEST_DATA = ROOT / "test_data"
+SHARED = ROOT.parent / "shared" / "data"
