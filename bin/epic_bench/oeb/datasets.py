@@ -1,0 +1,94 @@
+"""OEB's participant, assessment and aggregation datasets, and their ids."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from epic_bench.oeb.names import slug
+
+Dataset = dict[str, Any]
+
+
+class Measurement(NamedTuple):
+    value: float
+    stderr: float | None = None
+
+
+Rows = dict[str, dict[str, Measurement]]
+"""One challenge's measurements, by participant and then by metric."""
+
+# The keys of a row's value and error for each axis, by the number of axes.
+ROW_KEYS = {1: [("metric_value", "stderr")], 2: [("metric_x", "stderr_x"), ("metric_y", "stderr_y")]}
+
+
+@dataclass(frozen=True)
+class Naming:
+    """With an event label (`2026` or `EPIC:2026`) ids follow OEB's conventions, else TCGA's short form."""
+
+    community_id: str
+    event_label: str | None = None
+
+    def dataset_id(self, *parts: str) -> str:
+        acronym, _, event = (self.event_label or "").rpartition(":")
+        acronym = acronym or self.community_id
+        # OEB's viewer turns an id that starts with OEB into a link to a database record.
+        prefix = "EPIC" if acronym.startswith("OEB") else acronym
+        return f"{prefix}:{'_'.join(filter(None, (event, *parts)))}"
+
+
+def participant(
+    naming: Naming, participant_id: str, challenges: Sequence[str], status: str, date: str
+) -> Dataset:
+    scope = challenges if naming.event_label and len(challenges) == 1 else ()
+    return {
+        "_id": naming.dataset_id(*scope, slug(participant_id), "P"),
+        "type": "participant",
+        "community_id": naming.community_id,
+        "challenge_id": list(challenges),
+        "participant_id": participant_id,
+        "datalink": {"attrs": ["archive"], "status": status, "validation_date": date},
+    }
+
+
+def assessments(
+    naming: Naming,
+    participant_id: str,
+    challenge: str,
+    metrics: Mapping[str, float],
+    stderr: Mapping[str, float],
+) -> list[Dataset]:
+    return [
+        {
+            "_id": naming.dataset_id(challenge, metric, slug(participant_id), "A"),
+            "type": "assessment",
+            "community_id": naming.community_id,
+            "challenge_id": challenge,
+            "participant_id": participant_id,
+            "metrics": {"metric_id": metric, "value": float(value)}
+            | ({"stderr": stderr[metric]} if metric in stderr else {}),
+        }
+        for metric, value in metrics.items()
+    ]
+
+
+def aggregation(naming: Naming, challenge: str, axes: Sequence[str], rows: Rows) -> Dataset:
+    """A bar plot of one metric or a 2D plot of two, with every participant that has them."""
+    if len(axes) == 1:
+        plot = {"type": "bar-plot", "metric": axes[0], "optimization": "maximize"}
+    else:
+        plot = {"type": "2D-plot", "x_axis": axes[0], "y_axis": axes[1], "optimization": "top-right"}
+    points = [_point(name, [rows[name][m] for m in axes]) for name in rows if set(axes) <= set(rows[name])]
+    return {
+        "_id": naming.dataset_id(challenge, "agg", "+".join(axes)),
+        "type": "aggregation",
+        "community_id": naming.community_id,
+        "challenge_ids": [challenge],
+        "datalink": {"inline_data": {"visualization": plot, "challenge_participants": points}},
+    }
+
+
+def _point(participant_id: str, measurements: list[Measurement]) -> dict[str, Any]:
+    point: dict[str, Any] = {"participant_id": participant_id}
+    for keys, measurement in zip(ROW_KEYS[len(measurements)], measurements, strict=True):
+        point |= {key: number for key, number in zip(keys, measurement, strict=True) if number is not None}
+    return point
