@@ -1,0 +1,52 @@
+# Needs Python 3.11 or newer and Java 17 to 23. Everything else is installed into .venv, at pinned versions.
+PYTHON ?= python3
+VENV := .venv
+IN_VENV := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
+PIP_INSTALL := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
+
+.DELETE_ON_ERROR:
+.PHONY: setup demo test lint bench test-data lock
+
+setup: $(VENV)/bin/epic-bench $(VENV)/bin/nextflow
+
+demo: setup
+	$(IN_VENV) nextflow run . -profile test
+	@echo "The results are in results/. Open the report: results/report/report.html"
+
+test: setup
+	$(IN_VENV) pytest
+
+lint: setup
+	$(IN_VENV) ruff check .
+	$(IN_VENV) ruff format --check .
+	$(IN_VENV) mypy
+
+bench: setup
+	$(IN_VENV) python benchmarks/run.py
+
+test-data: setup
+	$(IN_VENV) python scripts/make_test_data.py
+
+# Keeps the pins that still fit; `make lock LOCK_FLAGS=--upgrade` takes the newest releases.
+# The images get the versions that the tests run on.
+COMPILE := $(IN_VENV) uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate $(LOCK_FLAGS)
+lock: $(VENV)/packages.stamp
+	$(COMPILE) pyproject.toml requirements/dev.in -o requirements/dev.txt
+	$(COMPILE) pyproject.toml -c requirements/dev.txt -o requirements/steps.txt
+	$(COMPILE) requirements/game.in -c requirements/dev.txt -o requirements/game.txt
+	$(IN_VENV) python scripts/install_nextflow.py lock
+
+$(VENV)/packages.stamp: requirements/dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+	    echo "Error: EPIC Bench needs Python 3.11 or newer, and '$(PYTHON)' is older or missing. Name another: make PYTHON=python3.13" >&2; exit 1; }
+	@scripts/java --version >/dev/null
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv --clear $(VENV)
+	$(PIP_INSTALL) --require-hashes -r requirements/dev.txt
+	@touch $@
+
+$(VENV)/bin/epic-bench: $(VENV)/packages.stamp pyproject.toml
+	$(PIP_INSTALL) --no-deps --no-build-isolation --editable .
+	@touch $@
+
+$(VENV)/bin/nextflow: $(VENV)/packages.stamp requirements/nextflow.sha256 scripts/install_nextflow.py scripts/java scripts/nextflow
+	$(VENV)/bin/python scripts/install_nextflow.py install $(VENV)
