@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from epic_bench import __version__
+from epic_bench.cli import game
 from epic_bench.errors import EpicBenchError
 
 
@@ -22,3 +23,6 @@ class _Commands(click.Group):
 def main() -> None:
     """Score models of transcription initiation exactly as the EPIC challenge does."""
     logging.basicConfig(format="%(levelname)s: %(message)s")
+
+
+main.add_command(game.serve)

@@ -1,0 +1,73 @@
+"""The two GAME test modules. Options are also read from the environment, which suits containers."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from epic_bench.game.settings import ServerSettings
+
+logger = logging.getLogger(__name__)
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def _option(flag: str, *names: str, **details: Any) -> Callable[[_Command], _Command]:
+    variable = "EPIC_BENCH_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, *names, envvar=variable, show_envvar=True, **details)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@_option(
+    "--model",
+    "model_paths",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="A trained k-mer model, or a folder of them. May be repeated.",
+)
+@_option("--seed", type=int, help="Make the random values depend on this, the task and the sequence alone.")
+@_option("--half-open", is_flag=True, help="A range leaves out its end. Published images include it.")
+@_option(
+    "--max-body-bytes",
+    type=click.IntRange(min=1),
+    default=ServerSettings.max_body_bytes,
+    help="Refuse larger requests.",
+)
+@_option(
+    "--max-reply-values",
+    type=click.IntRange(min=1),
+    default=ServerSettings.max_reply_values,
+    help="Refuse requests for more values.",
+)
+@click.argument("host")
+@click.argument("port", type=click.IntRange(0, 65535))
+@click.argument("ignored", nargs=-1, type=click.UNPROCESSED)
+def serve(
+    model_paths: tuple[Path, ...],
+    seed: int | None,
+    host: str,
+    port: int,
+    ignored: tuple[str, ...],
+    **settings: Any,
+) -> None:
+    """Run a GAME Predictor: the random test one, or trained models.
+
+    Further arguments, such as a Matcher's address, are ignored. Port 0 takes any free port.
+    """
+    from epic_bench.game import server
+
+    server.exit_on_term()  # loading a model can take a while
+    if ignored:
+        logger.warning("Ignoring the extra arguments: %s", " ".join(ignored))
+    model: server.Model
+    if model_paths:
+        from epic_bench.models.kmer import load_predictor
+
+        model = load_predictor(model_paths)
+    else:
+        from epic_bench.models.random_model import RandomModel
+
+        model = RandomModel(seed)
+    server.serve(model, host, port, ServerSettings(**settings))

@@ -1,0 +1,118 @@
+"""One HTTP exchange with a server that is not trusted to be quick, brief or alive."""
+
+import ipaddress
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import requests
+
+_CHUNK_BYTES = 2**23
+_LIFE_CHECK_SECONDS = 1.0
+
+
+class ConnectionFaultError(Exception):
+    """No connection, or one that ended before the reply did."""
+
+
+class DeadlineError(Exception):
+    """The reply was not complete in time."""
+
+
+class OversizedReplyError(Exception):
+    """The reply, once unpacked, was over its limit."""
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    media_type: str
+    body: bytes
+
+
+class _Session(requests.Session):
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """`allow_redirects=False` would still read a redirect's whole body, however long."""
+
+
+def exchange(
+    url: str,
+    body: bytes | None,
+    headers: Mapping[str, str],
+    *,
+    seconds: float,
+    max_bytes: int,
+    is_alive: Callable[[], bool],
+) -> Response:
+    """POSTs `body`, or GETs without one.
+
+    A socket's timeout starts again with every byte, so the work is done in a thread that can be left behind.
+    """
+    deadline = time.monotonic() + seconds
+    outcome: Future[Response] = Future()
+    opened: list[requests.Response] = []
+
+    def work() -> None:
+        try:
+            with _Session() as session:
+                session.trust_env = not _is_local(url)  # a proxy cannot reach this machine's loopback
+                response = session.request(
+                    "GET" if body is None else "POST",
+                    url,
+                    data=body,
+                    headers={"Accept-Encoding": "identity", **headers},
+                    stream=True,
+                    timeout=seconds + _LIFE_CHECK_SECONDS,
+                )
+                opened.append(response)
+                with response:
+                    outcome.set_result(_read(response, max_bytes))
+        except requests.RequestException as fault:
+            outcome.set_exception(ConnectionFaultError(_root_cause(fault)))
+        except Exception as fault:
+            outcome.set_exception(fault)
+
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        while not wait([outcome], min(_LIFE_CHECK_SECONDS, deadline - time.monotonic())).done:
+            if time.monotonic() >= deadline:
+                raise DeadlineError
+            if not is_alive():
+                raise ConnectionFaultError("no reply")
+    except BaseException:
+        for response in opened:
+            with suppress(OSError, ValueError, RuntimeError):  # it has ended meanwhile
+                response.raw.shutdown()
+        raise
+    return outcome.result()
+
+
+def _read(response: requests.Response, max_bytes: int) -> Response:
+    chunks, size = [], 0
+    for chunk in response.iter_content(min(_CHUNK_BYTES, max_bytes + 1)):
+        size += len(chunk)
+        if size > max_bytes:
+            raise OversizedReplyError
+        chunks.append(chunk)
+    media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    return Response(response.status_code, media_type, b"".join(chunks))
+
+
+def _is_local(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+def _root_cause(fault: BaseException) -> str:
+    """Such as "Connection refused", without the three layers of pool and retry errors around it."""
+    while cause := fault.__cause__ or fault.__context__:
+        fault = cause
+    return getattr(fault, "strerror", None) or str(fault) or type(fault).__name__
