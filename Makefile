@@ -14,7 +14,7 @@ demo: setup
 	@echo "The results are in results/. Open the report: results/report/report.html"
 
 test: setup
-	$(IN_VENV) pytest
+	$(IN_VENV) pytest $(PYTEST_FLAGS)
 
 lint: setup
 	$(IN_VENV) ruff check .
@@ -50,3 +50,5 @@ $(VENV)/bin/epic-bench: $(VENV)/packages.stamp pyproject.toml
 
 $(VENV)/bin/nextflow: $(VENV)/packages.stamp requirements/nextflow.sha256 scripts/install_nextflow.py scripts/java scripts/nextflow
 	$(VENV)/bin/python scripts/install_nextflow.py install $(VENV)
+
+include containers/images.mk

@@ -1,0 +1,9 @@
+# The image of the workflow's steps. It holds their dependencies; Nextflow brings the code from bin/.
+ARG BASE=python:3.13.7-slim-trixie
+FROM $BASE
+
+COPY containers/install-packages requirements/steps.txt /opt/build/
+RUN /opt/build/install-packages /opt/build/steps.txt
+
+ENV PATH=/opt/venv/bin:$PATH
+CMD ["bash"]
