@@ -1,0 +1,92 @@
+"""How long it takes to consolidate 60 new entries on EPIC's five challenges."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from epic_bench.oeb.datasets import Naming
+from epic_bench.scoring.intervals import REPLICATES
+from epic_bench.scoring.result import Fingerprint, Group, Result
+from epic_bench.steps.records import Score, Verdict
+
+ENTRIES = 60
+TEST_CONTIGS = {
+    "ASM119413v2": 2,
+    "sSquSuc5.hap2": 15,
+    "Ofas_2.0": 547,
+    "cgigas_uk_roslin_v1": 54,
+    "ilPloInte3.2": 7,
+}
+BASELINES = {"chance": (0.0006, 0.0), "dinucleotide": (0.0012, 0.04), "hexamer": (0.0015, 0.14)}
+POSITIONS, POSITIVES = 160_000_000, 96_000
+
+
+def made_up_result(rng: np.random.Generator, challenge: str, prauc: float, spearman: float) -> Result:
+    """As large as a real one: every replicate, a 200-point curve and a group for every test contig."""
+
+    def metrics() -> dict[str, float]:
+        values = np.array([prauc, spearman, 0.9, spearman / 2]) * rng.normal(1, 0.02, 4)
+        return dict(zip(("prauc", "spearman", "rocauc", "pearson"), values.tolist(), strict=True))
+
+    observed, chance, recall = metrics(), POSITIVES / POSITIONS, np.linspace(0.005, 1, 200)
+    parts = {
+        "part": ["first_half", "second_half", "whole"],
+        "strand": ["plus", "minus"],
+        "count": ["1", "2-3", "4-15", "16 or more"],
+        "contig": [f"contig_{number}" for number in range(TEST_CONTIGS[challenge])],
+    }
+    return Result(
+        observed,
+        Fingerprint("final", 0.0, challenge, "mask", "bootstrap"),
+        POSITIONS,
+        POSITIVES,
+        distinct_values=4000,
+        replicates={
+            m: (observed[m] * rng.normal(1, 0.02, REPLICATES)).tolist() for m in ("prauc", "spearman")
+        },
+        recall=recall.tolist(),
+        precision=(chance + (min(4 * prauc, 1) - 4 * chance) * (1 - recall) ** 3).tolist(),
+        groups=[
+            Group(by, name, POSITIONS // len(names), POSITIVES // len(names), metrics())
+            for by, names in parts.items()
+            for name in names
+        ],
+    )
+
+
+def measure(folder: Path) -> float:
+    """Seconds, with the imports that a task pays for."""
+    rng = np.random.default_rng(0)
+    skills = {f"team_{number:02}": rng.uniform(0.1, 1) for number in range(ENTRIES)}
+    verdicts = [Verdict(name, "ok", list(TEST_CONTIGS), "2026-01-01T00:00:00Z") for name in skills]
+    scores = []
+    for challenge in TEST_CONTIGS:
+        for name, skill in skills.items():
+            prauc, spearman = rng.normal(1, 0.07, 2) * (0.25 * skill, 0.2 + 0.3 * skill)
+            scores.append(Score(name, challenge, made_up_result(rng, challenge, prauc, spearman)))
+        for name, values in BASELINES.items():
+            scores.append(Score(name, challenge, made_up_result(rng, challenge, *values), is_baseline=True))
+
+    start = time.perf_counter()
+    from epic_bench.steps.consolidation import consolidate
+
+    consolidate(
+        verdicts,
+        scores,
+        naming=Naming("EPIC", "2026"),
+        phase="final",
+        assess_dir=None,
+        outdir=folder,
+        otherdir=folder / "report",
+        export=folder / "data_model_export.json",
+        entry_folders=True,
+        run={},
+    )
+    return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        print(f"{measure(Path(scratch)):.1f} s")

@@ -1,0 +1,115 @@
+"""Reading the earlier participants from `assess_dir`, whatever its layout."""
+
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from epic_bench.errors import InputError
+from epic_bench.oeb.aggregations import Plot, read_plot
+from epic_bench.oeb.datasets import Dataset, Measurement, Naming, Rows, aggregation
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Aggregations:
+    """What is known of one challenge: rows and plots of our metrics, and plots of other metrics."""
+
+    rows: Rows = field(default_factory=dict)
+    plots: dict[tuple[str, ...], Dataset] = field(default_factory=dict)
+    foreign: list[Dataset] = field(default_factory=list)
+
+
+@dataclass
+class AssessDir:
+    """`templates` are plots for any challenge. `others` are the documents without plots, by file."""
+
+    challenges: defaultdict[str, Aggregations] = field(default_factory=lambda: defaultdict(Aggregations))
+    templates: dict[tuple[str, ...], Dataset] = field(default_factory=dict)
+    others: dict[str, Any] = field(default_factory=dict)
+
+
+def read_assess_dir(folder: Path, metrics: Sequence[str]) -> AssessDir:
+    """Names every unusable file at once. The first two `metrics` are the axes of files that name none."""
+    found, faults = AssessDir(), []
+    origins: dict[tuple[str, str, str], str] = {}
+    for path in _json_files(folder):
+        file = path.relative_to(folder).as_posix()
+        try:
+            document = json.loads(path.read_bytes())
+            datasets = _aggregations_in(document, metrics, file)
+            for dataset in datasets:
+                _add(found, read_plot(dataset, metrics, file), file, origins)
+            if not datasets:
+                found.others[file] = document
+        except InputError as fault:
+            faults.append(f"{file}: {fault}")
+        except ValueError as fault:
+            faults.append(f"{file}: not JSON: {fault}")
+        except OSError as fault:
+            faults.append(f"{file}: {fault.strerror}")
+    if faults:
+        raise InputError("\n  ".join(["Repair these files in assess_dir, or move them out of it:", *faults]))
+    return found
+
+
+def _json_files(folder: Path, depth: int = 2) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if path.is_dir():
+            yield from _json_files(path, depth - 1) if depth > 1 else ()
+        elif path.suffix.lower() == ".json":
+            yield path
+
+
+def _aggregations_in(document: Any, metrics: Sequence[str], file: str) -> list[Dataset]:
+    match document:
+        case {"format": str(name)} if name.startswith("epic-bench-"):
+            return []
+        case [{"type": "participant"}, *_]:  # An export, whose plots only repeat others.
+            return []
+        case {"toolname": name, "x": x, "y": y, "cancer_type": challenge} if isinstance(name, str):
+            logger.warning(
+                "assess_dir: %s names no metrics; x and y are read as %s and %s", file, *metrics[:2]
+            )
+            row = {metrics[0]: Measurement(x), metrics[1]: Measurement(y)}
+            return [aggregation(Naming("TCGA"), challenge, metrics[:2], {name: row})]
+    datasets = []
+    for entry in document if isinstance(document, list) else [document]:
+        match entry:
+            case {"type": "aggregation"}:
+                datasets.append(entry)
+            case {"type": "participant" | "assessment"} | {"id": str(), "participants": list()}:
+                pass
+            case _:
+                raise InputError(f"{entry!r:.80} is not an OpenEBench dataset or manifest entry")
+    return datasets
+
+
+def _add(found: AssessDir, plot: Plot, file: str, origins: dict[tuple[str, str, str], str]) -> None:
+    if plot.challenge is None:
+        if plot.axes:
+            found.templates[plot.axes] = plot.dataset
+        else:
+            logger.warning("assess_dir: %s has a template for other metrics, which is not used", file)
+        return
+    known = found.challenges[plot.challenge]
+    if plot.axes:
+        known.plots[plot.axes] = plot.dataset
+    elif plot.dataset not in known.foreign:
+        known.foreign.append(plot.dataset)
+    for name, row in plot.rows.items():
+        for metric, new in row.items():
+            old = known.rows.setdefault(name, {}).setdefault(metric, new)
+            origin = origins.setdefault((plot.challenge, name, metric), file)
+            if old.value != new.value:
+                raise InputError(
+                    f"{metric} of {name!r} on {plot.challenge} is {new.value}, but {old.value} in {origin}"
+                )
+            if old.stderr is None:
+                known.rows[name][metric] = new
