@@ -41,7 +41,9 @@ $(VENV)/packages.stamp: requirements/dev.txt
 	    echo "Error: EPIC Bench needs Python 3.11 or newer, and '$(PYTHON)' is older or missing. Name another: make PYTHON=python3.13" >&2; exit 1; }
 	@scripts/java --version >/dev/null
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv --clear $(VENV)
-	$(PIP_INSTALL) --require-hashes -r requirements/dev.txt
+	$(PIP_INSTALL) --no-compile --require-hashes -r requirements/dev.txt
+	@# pip would compile on one core, and the packages' own tests too.
+	$(VENV)/bin/python -m compileall -q -j 0 -x 'site-packages/.*/tests?/' $(VENV)/lib
 	@touch $@
 
 $(VENV)/bin/epic-bench: $(VENV)/packages.stamp pyproject.toml

@@ -5,5 +5,7 @@ FROM $BASE
 COPY containers/install-packages requirements/steps.txt /opt/build/
 RUN /opt/build/install-packages /opt/build/steps.txt
 
-ENV PATH=/opt/venv/bin:$PATH
+# Matplotlib wants a cache that it can write to, and a task has no home.
+ENV PATH=/opt/venv/bin:$PATH MPLCONFIGDIR=/var/cache/matplotlib
+RUN python3 -c 'import matplotlib.font_manager' && chmod -R a+rwX $MPLCONFIGDIR
 CMD ["bash"]
