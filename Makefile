@@ -42,8 +42,8 @@ $(VENV)/packages.stamp: requirements/dev.txt
 	@scripts/java --version >/dev/null
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv --clear $(VENV)
 	$(PIP_INSTALL) --no-compile --require-hashes -r requirements/dev.txt
-	@# pip would compile on one core, and the packages' own tests too.
-	$(VENV)/bin/python -m compileall -q -j 0 -x 'site-packages/.*/tests?/' $(VENV)/lib
+	@# pip would compile on one core, and the packages' own tests too. Like pip, pass over files meant for a newer Python.
+	$(VENV)/bin/python -m compileall -qq -j 0 -x 'site-packages/.*/tests?/' $(VENV)/lib || true
 	@touch $@
 
 $(VENV)/bin/epic-bench: $(VENV)/packages.stamp pyproject.toml
