@@ -26,3 +26,4 @@ def main() -> None:
 
 
 main.add_command(game.serve)
+main.add_command(game.evaluate)

@@ -12,6 +12,7 @@ from epic_bench.game.settings import ServerSettings
 logger = logging.getLogger(__name__)
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+_SECONDS = click.FloatRange(0, 10**6, min_open=True)
 
 
 def _option(flag: str, *names: str, **details: Any) -> Callable[[_Command], _Command]:
@@ -71,3 +72,49 @@ def serve(
 
         model = RandomModel(seed)
     server.serve(model, host, port, ServerSettings(**settings))
+
+
+@click.command()
+@_option(
+    "--request",
+    type=click.Path(path_type=Path),
+    show_default="test_evaluator_request.json",
+    help="A .json, .msgpack or .mpk file, here or in the data folder.",
+)
+@_option("--data-dir", type=click.Path(path_type=Path), default="/evaluator_data", help="The data folder.")
+@_option(
+    "--measured",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    show_default="<request>.measured.json, if there is one",
+    help="Measured values to score against.",
+)
+@_option(
+    "--format",
+    "formats",
+    type=click.Choice(["msgpack-numpy", "msgpack", "json"]),
+    multiple=True,
+    help="Use only this format. May be repeated.",
+)
+@_option("--startup-timeout", type=_SECONDS, default=30, help="Seconds to wait for the Predictor to listen.")
+@_option("--request-timeout", type=_SECONDS, default=600, help="Seconds to wait for a whole reply.")
+@_option("--retries", type=click.IntRange(0, 100), default=3, help="Further attempts after a passing fault.")
+@click.argument("host")
+@click.argument("port", type=click.IntRange(1, 65535))
+@click.argument("output_dir", type=click.Path(file_okay=False, path_type=Path))
+def evaluate(
+    request: Path | None,
+    data_dir: Path,
+    measured: Path | None,
+    host: str,
+    port: int,
+    output_dir: Path,
+    **connection: Any,
+) -> None:
+    """Run the GAME Test Evaluator: send one request, save the reply and append to the summary."""
+    from epic_bench.game import evaluator, evaluator_files, wire
+    from epic_bench.game.client import Client
+
+    request = evaluator_files.find_request(request, data_dir)
+    measured = measured or evaluator_files.find_measurements(request)
+    client = Client(wire.base_url(host, port), **connection)
+    click.echo(evaluator.evaluate(client, request, measured, output_dir))

@@ -1,10 +1,12 @@
 """GAME's three endpoints as a WSGI application."""
 
+import io
 import logging
 import threading
 
 import flask
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.wsgi import wrap_file
 
 from epic_bench.game import wire
 from epic_bench.game.answer import answer
@@ -41,9 +43,11 @@ def create_app(model: Model, settings: ServerSettings | None = None) -> flask.Fl
 
     def reply(message: wire.Message) -> flask.Response:
         media_type = _accepted_format()
-        return flask.Response(
-            wire.encode({"predictor_name": name} | message, media_type), mimetype=media_type
-        )
+        body = wire.encode({"predictor_name": name} | message, media_type)
+        # Waitress sends a file as it is, where it would copy bytes into a buffer of its own.
+        file = wrap_file(flask.request.environ, io.BytesIO(body))
+        headers = {"Content-Type": media_type, "Content-Length": str(len(body))}
+        return flask.Response(file, headers=headers, direct_passthrough=True)
 
     @app.get("/formats")
     def formats() -> flask.Response:

@@ -189,7 +189,8 @@ class Client:
 
 
 def _decode(response: transport.Response) -> wire.Message:
-    return wire.decode(response.body, wire.MSGPACK if "msgpack" in response.media_type else wire.JSON)
+    named = (name for name in wire.FORMATS if name.removeprefix("application/") in response.media_type)
+    return wire.decode(response.body, next(named, wire.JSON))
 
 
 def _checked_url(url: str) -> str:

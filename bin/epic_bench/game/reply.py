@@ -43,7 +43,9 @@ def finite_prediction(task: Message, sequence_id: str, dimensions: int) -> NDArr
         raise unusable(f"the prediction for sequence {sequence_id!r} is missing")
     try:
         values = _as_floats(task["predictions"][sequence_id], dimensions)
-    except (ValueError, OverflowError) as fault:
+    except OverflowError:
+        raise unusable(f"the prediction for sequence {sequence_id!r} is not finite as a float") from None
+    except ValueError as fault:
         raise unusable(f"the prediction for sequence {sequence_id!r} {harmless(fault, 200)}") from fault
     if not np.isfinite(values).all():
         index = int(np.argmin(np.isfinite(values)))

@@ -24,6 +24,8 @@ from epic_bench.game.settings import ServerSettings
 
 __all__ = ["Model", "ServerSettings", "create_app", "exit_on_term", "serve", "serve_function"]
 
+_PIECE_BYTES = 2**18  # per socket call: few calls, and each copy stays in the processor's cache
+
 
 def serve(model: Model, host: str, port: int, settings: ServerSettings | None = None) -> None:
     """Port 0 takes any free port. The address is printed on standard error once it is listening."""
@@ -43,13 +45,13 @@ def serve(model: Model, host: str, port: int, settings: ServerSettings | None = 
             # Never spill to disk: under `apptainer run --containall`, /tmp holds a few megabytes.
             inbuf_overflow=sys.maxsize,
             outbuf_overflow=sys.maxsize,
-            recv_bytes=2**18,
+            recv_bytes=_PIECE_BYTES,
         )
     except (OSError, ValueError) as fault:
         raise InputError(f"cannot listen on {host} port {port}: {fault}") from fault
     for listener in sockets.values():
         if isinstance(listener, BaseWSGIServer):
-            listener.channel_class = _channel_with_json_errors(name, settings)
+            listener.channel_class = _channel_class(name, settings)
             address, bound_port = listener.getsockname()
             print(f"{name} listens on {wire.base_url(address, bound_port)}", file=sys.stderr, flush=True)
     # Unlike the server's own `run`, this does not wait for a busy model when told to end.
@@ -76,7 +78,7 @@ def exit_on_term() -> None:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
 
-def _channel_with_json_errors(name: str, settings: ServerSettings) -> type[HTTPChannel]:
+def _channel_class(name: str, settings: ServerSettings) -> type[HTTPChannel]:
     """Waitress answers some requests itself, before the application sees them, and in plain text."""
 
     class JsonErrorTask(ErrorTask):
@@ -93,5 +95,9 @@ def _channel_with_json_errors(name: str, settings: ServerSettings) -> type[HTTPC
 
     class Channel(HTTPChannel):
         error_task_class = JsonErrorTask
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options)
+            self.sendbuf_len = _PIECE_BYTES
 
     return Channel

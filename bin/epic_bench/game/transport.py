@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import requests
+import urllib3
 
 _CHUNK_BYTES = 2**23
 _LIFE_CHECK_SECONDS = 1.0
@@ -71,7 +72,7 @@ def exchange(
                 opened.append(response)
                 with response:
                     outcome.set_result(_read(response, max_bytes))
-        except requests.RequestException as fault:
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as fault:
             outcome.set_exception(ConnectionFaultError(_root_cause(fault)))
         except Exception as fault:
             outcome.set_exception(fault)
@@ -93,7 +94,8 @@ def exchange(
 
 def _read(response: requests.Response, max_bytes: int) -> Response:
     chunks, size = [], 0
-    for chunk in response.iter_content(min(_CHUNK_BYTES, max_bytes + 1)):
+    compressed = "Content-Encoding" in response.headers  # the decoder costs a copy even when it is idle
+    for chunk in response.raw.stream(min(_CHUNK_BYTES, max_bytes + 1), decode_content=compressed):
         size += len(chunk)
         if size > max_bytes:
             raise OversizedReplyError

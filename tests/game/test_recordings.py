@@ -1,0 +1,122 @@
+"""Exchanges recorded from GAME's own Predictors, replayed against our server and our client."""
+
+import json
+
+import msgpack
+import pytest
+
+from epic_bench.errors import PredictorError
+from epic_bench.game.server import create_app
+from epic_bench.game.tracks import read_tracks
+from epic_bench.models.random_model import RandomModel
+from mock_predictor import JSON, raw
+
+TRACKS = [
+    f"{server}-track-{kind}" for server in ("test", "cpg") for kind in ("json", "msgpack", "ranges", "flanks")
+] + ["test-track-extra-keys"]
+REFUSALS = [
+    *(
+        f"{s}-{kind}"
+        for s in ("test", "cpg")
+        for kind in ("range-end-equals-length", "422-iupac", "400-missing-key")
+    ),
+    *("test-400-unknown-type", "test-400-charset", "test-400-range-ids", "test-500-short-range"),
+]
+# The old CpG Predictor disagrees with the Test Predictor on the first; the second is a crash on bad input.
+OUR_STATUS = {"cpg-range-end-equals-length": 422, "test-500-short-range": 400}
+
+
+def parse(body, media_type):
+    return json.loads(body) if media_type == JSON else msgpack.unpackb(body)
+
+
+def recorded_reply(exchange):
+    return parse(exchange["response_body"], exchange["response_content_type"])
+
+
+def recorded_request(exchange):
+    return parse(exchange["request_body"], exchange["request_headers"]["Content-Type"].split(";")[0])
+
+
+def ask_our_server(exchange):
+    return (
+        create_app(RandomModel())
+        .test_client()
+        .open(
+            exchange["path"],
+            method=exchange["method"],
+            headers=exchange["request_headers"],
+            data=exchange["request_body"],
+        )
+    )
+
+
+def replay(exchange):
+    return raw(exchange["response_body"], exchange["response_content_type"], exchange["status"])
+
+
+def track_lengths(task):
+    return {key: len(track) for key, track in task["predictions"].items()}
+
+
+@pytest.mark.parametrize("name", TRACKS)
+def test_server_replies_with_the_recorded_layout(recordings, name):
+    response, theirs = ask_our_server(recordings[name]), recorded_reply(recordings[name])
+    assert (response.status_code, response.content_type) == (200, recordings[name]["response_content_type"])
+    ours = parse(response.data, response.content_type)
+    assert ours.keys() == theirs.keys()
+    (our_task,), (their_task,) = ours["prediction_tasks"], theirs["prediction_tasks"]
+    assert our_task.keys() == their_task.keys()
+    assert track_lengths(our_task) == track_lengths(their_task)
+    for key in their_task:
+        if key.endswith("_requested") or key in ("name", "scale_prediction_actual"):
+            assert our_task[key] == their_task[key]
+
+
+@pytest.mark.parametrize("name", REFUSALS)
+def test_server_refuses_what_was_refused(recordings, name):
+    response = ask_our_server(recordings[name])
+    assert response.status_code == OUR_STATUS.get(name, recordings[name]["status"])
+    assert response.content_type == JSON
+    if name not in OUR_STATUS:
+        assert response.json["error"][0].keys() == recorded_reply(recordings[name])["error"][0].keys()
+
+
+@pytest.mark.parametrize("name", ["test-formats", "cpg-formats", "test-formats-msgpack"])
+def test_server_offers_at_least_the_recorded_formats(recordings, name):
+    response, theirs = ask_our_server(recordings[name]), recorded_reply(recordings[name])
+    ours = parse(response.data, recordings[name]["response_content_type"])
+    assert ours.keys() == theirs.keys()
+    assert all(set(ours[key]) >= set(theirs[key]) for key in theirs.keys() - {"predictor_name"})
+
+
+@pytest.mark.parametrize("name", [*TRACKS, "test-track-accept-numpy"])
+def test_client_reads_recorded_tracks(recordings, mock, connect, name):
+    (task,) = recorded_reply(recordings[name])["prediction_tasks"]
+    reply = connect(mock(then=replay(recordings[name])).url).predict(recorded_request(recordings[name]))
+    tracks = read_tracks(reply, "tss", track_lengths(task))
+    assert {key: values.tolist() for key, values in tracks.values.items()} == task["predictions"]
+    assert tracks.actual["species_actual"] == task["species_actual"]
+
+
+@pytest.mark.parametrize("name", REFUSALS)
+def test_client_passes_on_recorded_words(recordings, mock, connect, name):
+    (words,) = recorded_reply(recordings[name])["error"][0].values()
+    with pytest.raises(PredictorError) as caught:
+        connect(mock(then=replay(recordings[name])).url).predict(recorded_request(recordings[name]))
+    assert words.rstrip(".") in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("server", "name"), [("test", "test_predictor_deBoer_dev"), ("cpg", "CpG Predictor")]
+)
+def test_client_takes_recorded_formats_and_help(recordings, mock, connect, server, name):
+    pages = {f"/{page}": replay(recordings[f"{server}-{page}"]) for page in ("formats", "help")}
+    client = connect(mock(pages=pages).url)
+    assert (client.name, client.reply_format) == (name, "application/msgpack")
+    assert client.help() == recorded_reply(recordings[f"{server}-help"])
+
+
+def test_client_gives_up_at_once_on_a_web_page(recordings, mock, connect):
+    with pytest.raises(PredictorError, match=r"HTTP 404.*address of a GAME Predictor"):
+        connect(mock(pages={"/formats": replay(recordings["test-404"])}).url)
