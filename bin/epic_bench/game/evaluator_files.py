@@ -66,10 +66,10 @@ def read_measurements(path: Path, request: wire.Message) -> Measurements:
     measured = document.get("measured")
     if not (isinstance(measured, dict) and all(isinstance(by_id, dict) for by_id in measured.values())):
         raise InputError(f'{path} must look like {{"measured": {{"<task name>": {{"<sequence id>": 1.5}}}}}}')
-    values = {}
+    tasks, values = requested_tasks(request), {}
     for name, by_id in measured.items():
-        if name not in requested_tasks(request):
-            raise InputError(f"{path}: the request has no task named {name!r}")
+        if name not in tasks:
+            raise InputError(f"{path}: the request has no task named {name!r}, only {list(tasks)!r:.300}")
         if unknown := by_id.keys() - requested_sequences(request).keys():
             raise InputError(f"{path}, task {name!r}: the request has no sequence {min(unknown)!r}")
         values[name] = {
