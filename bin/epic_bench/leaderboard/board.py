@@ -57,6 +57,10 @@ class Board:
         return [standing for standing in self.standings if standing.is_baseline]
 
     @property
+    def has_bar(self) -> bool:
+        return any(standing.clears_bar for standing in self.standings)
+
+    @property
     def marked(self) -> set[str]:
         """The participants to point out: those of this run, unless that is every one of several."""
         new = {standing.name for standing in self.ranked if standing.is_new}

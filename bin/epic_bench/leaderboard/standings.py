@@ -10,7 +10,7 @@ from epic_bench.oeb.classes import CLASSIFIERS
 from epic_bench.scoring.intervals import PERCENTILES, REPLICATES, difference
 from epic_bench.scoring.result import RANKING_METRICS, Result
 
-_BAR_VERDICTS_WORST_FIRST = ("no", "", "within noise", "by value", "yes")
+_BAR_VERDICTS_WORST_FIRST = ("no", "within noise", "by value", "yes", "")
 
 
 def challenge_board(

@@ -87,7 +87,10 @@ def _aggregations_in(document: Any, metrics: Sequence[str], file: str) -> list[D
             case {"type": "participant" | "assessment"} | {"id": str(), "participants": list()}:
                 pass
             case _:
-                raise InputError(f"{entry!r:.80} is not an OpenEBench dataset or manifest entry")
+                raise InputError(
+                    f"{entry!r:.80} is not an OpenEBench dataset (of type aggregation, assessment or "
+                    "participant) or a manifest entry"
+                )
     return datasets
 
 

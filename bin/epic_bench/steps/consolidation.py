@@ -44,6 +44,8 @@ def consolidate(
             raise InputError(f"{output} lies in assess_dir, which is never written to. Choose another place.")
     verdicts, scores = _accepted(verdicts, scores)
     histories = merge(assess_dir, scores)
+    if others := {s.result.fingerprint.phase for s in scores if s.result.fingerprint} - {phase}:
+        raise InputError(f"The phase is {phase}, but these scores were made in the {min(others)} phase.")
     results = _rank(phase, verdicts, histories)
     datasets = publication.export_datasets(naming, verdicts, scores, histories)
     provenance = provenance_document(run, results.boards, scores)

@@ -1,0 +1,39 @@
+import statistics
+
+import pytest
+
+from epic_bench.oeb.datasets import Naming, aggregation, assessments, participant
+from epic_bench.steps.datasets import assessment_datasets
+from epic_bench.steps.records import Score
+from leaderboard.made_up import DATE, baselines, result
+
+
+@pytest.mark.parametrize(
+    ("naming", "prefix", "single"),
+    [
+        (Naming("TI", "2026"), "TI:2026_", "TI:2026_fly_toolA_P"),
+        (Naming("OEBC001", "TI:2026"), "TI:2026_", "TI:2026_fly_toolA_P"),
+        (Naming("OEBC001", "2026"), "EPIC:2026_", "EPIC:2026_fly_toolA_P"),
+        (Naming("TI", None), "TI:", "TI:toolA_P"),
+        (Naming("OEBC001", None), "EPIC:", "EPIC:toolA_P"),
+    ],
+)
+def test_ids_follow_oebs_naming(naming, prefix, single):
+    entry = participant(naming, "toolA", ["human", "fly"], "ok", DATE)
+    assert (entry["_id"], entry["community_id"]) == (f"{prefix}toolA_P", naming.community_id)
+    assert participant(naming, "toolA", ["fly"], "ok", DATE)["_id"] == single
+    assert assessments(naming, "toolA", "fly", {"prauc": 0.5}, {})[0]["_id"] == f"{prefix}fly_prauc_toolA_A"
+    assert aggregation(naming, "fly", ["prauc", "spearman"], {})["_id"] == f"{prefix}fly_agg_prauc+spearman"
+    assert aggregation(naming, "fly", ["rocauc"], {})["_id"] == f"{prefix}fly_agg_rocauc"
+
+
+def test_assessments_have_errors_for_the_ranking_metrics_and_leave_out_baselines():
+    scored = result(0.2, 0.4)
+    datasets = assessment_datasets(Naming("TI", None), [Score("a", "fly", scored), *baselines("fly")])
+    errors = {metric: pytest.approx(statistics.stdev(each)) for metric, each in scored.replicates.items()}
+    assert [dataset["metrics"] for dataset in datasets] == [
+        {"metric_id": "prauc", "value": 0.2, "stderr": errors["prauc"]},
+        {"metric_id": "spearman", "value": 0.4, "stderr": errors["spearman"]},
+        {"metric_id": "rocauc", "value": 0.6},
+        {"metric_id": "pearson", "value": 0.2},
+    ]
