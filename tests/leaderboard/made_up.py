@@ -43,7 +43,10 @@ def result(prauc, spearman, noise=0.001, seed=0, **changes):
         replicates={"prauc": (prauc + wobble[0]).tolist(), "spearman": (spearman + wobble[1]).tolist()},
         recall=recall.tolist(),
         precision=(0.0003 + prauc * (1 - recall) ** 2).tolist(),
-        groups=[Group("strand", "+", 500_000, 140, metrics), Group("contig", "chrI", 9, 0, {"prauc": 0.0})],
+        groups=[
+            Group("strand", "plus", 500_000, 140, metrics),
+            Group("contig", "chrI", 9, 0, {"prauc": 0.0}),
+        ],
     )
     return replace(plain, **changes)
 

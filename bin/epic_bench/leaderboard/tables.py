@@ -41,7 +41,7 @@ def write_leaderboard(path: Path, boards: Sequence[Board], overall: Board) -> No
 def write_breakdown(path: Path, boards: Sequence[Board]) -> None:
     rows = (
         who
-        | {"by": group.by, "group": _group_cell(group.name)}
+        | {"by": group.by, "group": cell(group.name)}
         | {"positions": group.positions, "positives": group.positives}
         | _floats(group.metrics)
         for board in boards
@@ -82,7 +82,3 @@ def _row(board: Board, standing: Standing) -> dict[str, object]:
 def _floats(metrics: Mapping[str, float]) -> dict[str, float]:
     """A degenerate correlation is the integer 0 when fresh, and 0.0 once read back."""
     return {metric: float(value) for metric, value in metrics.items()}
-
-
-def _group_cell(name: str) -> str:
-    return name if name in ("+", "-") else cell(name)
