@@ -1,13 +1,15 @@
 """Options, progress, messages and exit codes. Commands import their work late, so that each starts fast."""
 
 import logging
+import sys
 from typing import Any
 
 import click
 
 from epic_bench import __version__
-from epic_bench.cli import game
+from epic_bench.cli import game, organiser, participant, predictors, scorer, steps
 from epic_bench.errors import EpicBenchError
+from epic_bench.profiles import progress
 
 
 class _Commands(click.Group):
@@ -23,7 +25,23 @@ class _Commands(click.Group):
 def main() -> None:
     """Score models of transcription initiation exactly as the EPIC challenge does."""
     logging.basicConfig(format="%(levelname)s: %(message)s")
+    progress.is_shown.set(sys.stderr.isatty())
 
 
-main.add_command(game.serve)
-main.add_command(game.evaluate)
+for command in (
+    scorer.score,
+    scorer.validate,
+    participant.holdout,
+    participant.sweep,
+    participant.compare,
+    participant.convert,
+    predictors.predict,
+    predictors.evaluate_epic,
+    game.serve,
+    game.evaluate,
+    organiser.prepare,
+    organiser.baseline,
+    organiser.run,
+    steps.step,
+):
+    main.add_command(command)

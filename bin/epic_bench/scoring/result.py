@@ -46,7 +46,7 @@ class Result:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        nested = {
+        nested: dict[str, Any] = {
             "fingerprint": Fingerprint(**stored["fingerprint"]),
             "groups": [Group(**group) for group in stored["groups"]],
         }

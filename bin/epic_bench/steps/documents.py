@@ -22,9 +22,11 @@ def _schemas() -> Registry[Any]:
 
 
 def check(document: Any, schema: str, name: str | Path) -> None:
-    validator = Draft202012Validator({"$ref": f"{schema}.json"}, registry=_schemas())
+    """`schema` is a file's name without `.json`, or a full reference to a part of one."""
+    reference = schema if "#" in schema else f"{schema}.json"
+    validator = Draft202012Validator({"$ref": reference}, registry=_schemas())
     if fault := best_match(validator.iter_errors(document)):
-        raise InputError(f"{name} does not fit schemas/{schema}.json: {fault.json_path}: {fault.message:.300}")
+        raise InputError(f"{name} does not fit schemas/{reference}: {fault.json_path}: {fault.message:.300}")
 
 
 def write_json(path: Path, document: Any, schema: str) -> None:

@@ -1,0 +1,111 @@
+"""Options that several commands share, each declared once."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from epic_bench.errors import InputError
+from epic_bench.steps.settings import PredictionSettings
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+PATH = click.Path(path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+ABOVE_ZERO = click.FloatRange(min=0, max=1e9, min_open=True)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    return lambda command: functools.reduce(lambda done, each: each(done), reversed(decorators), command)
+
+
+def _comma_list(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    return [item for each in given for item in each.replace(",", " ").split()]
+
+
+def list_option(*names: str, **details: Any) -> Decorator:
+    return click.option(*names, multiple=True, callback=_comma_list, metavar="A,B,...", **details)
+
+
+def challenge(command: Command) -> Command:
+    """Hands the command a `challenge` folder."""
+
+    @click.option("--challenge", required=True, help="A challenge's folder, or its id in --public-ref-dir.")
+    @click.option("--public-ref-dir", type=FOLDER, help="The folder that holds the challenges.")
+    @functools.wraps(command)
+    def with_folder(challenge: str, public_ref_dir: Path | None, **others: Any) -> Any:
+        return command(challenge=(public_ref_dir or Path()) / challenge, **others)
+
+    return with_folder
+
+
+def prediction(command: Command) -> Command:
+    """Hands the command the `settings` for asking a Predictor."""
+    default = PredictionSettings()
+
+    @click.option("--task-type", default=default.task_type, help="GAME's type of task.")
+    @click.option("--cell-type", help="The cell type to ask for, if not the challenge's.")
+    @click.option(
+        "--window", type=click.IntRange(1, 10**7), default=default.window, help="Bases scored per request."
+    )
+    @click.option(
+        "--context", type=click.IntRange(0, 10**7), default=default.context, help="Bases sent on either side."
+    )
+    @click.option(
+        "--startup-timeout", type=ABOVE_ZERO, default=default.startup_timeout, help="Seconds to be ready."
+    )
+    @click.option(
+        "--request-timeout", type=ABOVE_ZERO, default=default.request_timeout, help="Seconds for each reply."
+    )
+    @click.option(
+        "--wire-format",
+        type=click.Choice(["msgpack-numpy", "msgpack", "json"]),
+        help="If not the fastest on offer.",
+    )
+    @functools.wraps(command)
+    def with_settings(**given: Any) -> Any:
+        settings = PredictionSettings(**{field.name: given.pop(field.name) for field in fields(default)})
+        return command(settings=settings, **given)
+
+    return with_settings
+
+
+def track_or_file(file: str | None, plus: Path | None, minus: Path | None, both: Path | None) -> Any:
+    from epic_bench.profiles.tracks import pair_files
+
+    if bool(file) == bool(plus or minus or both) or (both and (plus or minus)):
+        raise InputError("Give the scores in one way: as SCORES, as --plus and --minus, or as --both.")
+    return file or pair_files(*([each] if each else [] for each in (plus, minus, both)))[0]
+
+
+scores = together(
+    click.argument("file", metavar="[SCORES]", required=False),
+    click.option("--plus", type=FILE, help="In place of SCORES: the plus strand, as bigWig or bedGraph."),
+    click.option("--minus", type=FILE, help="The minus strand."),
+    click.option("--both", type=FILE, help="In place of SCORES: both strands, as BED6 or CTSS."),
+)
+noise_threshold = click.option(
+    "--noise-threshold", type=float, default=0.0, help="Positions with 0 < count <= this are left out."
+)
+judging = together(
+    click.option(
+        "--phase",
+        type=click.Choice(["leaderboard", "final", "whole"]),
+        default="leaderboard",
+        help="Score the first half, the second, or all.",
+    ),
+    noise_threshold,
+)
+goldstandard_dir = click.option(
+    "--goldstandard-dir", type=FOLDER, help="Where the truth is, if it lies apart."
+)
+rank_power = click.option("--rank-power", type=ABOVE_ZERO, metavar="ALPHA", help="Map scores to rank^-ALPHA.")
+level_map = together(
+    rank_power, click.option("--divide", is_flag=True, help="Divide scores by their maximum.")
+)
+overwrite = click.option("--overwrite", is_flag=True, help="Replace a challenge of the same name.")

@@ -1,0 +1,75 @@
+"""Making a challenge and its baseline, and launching the workflow."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from epic_bench.cli import options
+from epic_bench.errors import InputError
+
+
+@click.command()
+@click.option("--genome", type=options.FILE, required=True, help="FASTA, gzipped or not.")
+@click.option(
+    "--plus", type=options.FILE, multiple=True, help="A replicate's plus strand: bigWig or bedGraph."
+)
+@click.option(
+    "--minus", type=options.FILE, multiple=True, help="Its minus strand. Repeat both per replicate."
+)
+@click.option("--both", type=options.FILE, multiple=True, help="A replicate with both strands: BED6 or CTSS.")
+@options.list_option("--test-contigs", required=True, help="The contigs of the test part.")
+@click.option("--challenge", "challenge_id", required=True, help="The new challenge's id.")
+@click.option("--output", type=options.PATH, required=True, help="The folder to put the challenge in.")
+@click.option("--secret-output", type=options.PATH, help="Put the truth and the halves here instead.")
+@click.option("--whitelist", type=options.FILE, help="BED of the intervals to score. By default, all.")
+@click.option("--exclude-soft-masked", is_flag=True, help="Do not score lower-case bases.")
+@click.option("--species", help="For GAME requests, as in homo_sapiens. By default, the id.")
+@click.option("--cell-type", help="For GAME requests.")
+@options.overwrite
+def prepare(**given: Any) -> None:
+    """Make a challenge from a genome and read counts, and print a short check of them."""
+    from epic_bench import api
+
+    click.echo(api.prepare(**given))
+
+
+@click.command()
+@click.option(
+    "--public-ref-dir", type=options.FOLDER, required=True, help="The folder that holds the challenges."
+)
+@options.list_option("--challenge", "chosen", help="By default, all of them.")
+@click.option("--before", default=3, help="Bases of the word before the scored one.")
+@click.option("--after", default=2, help="Bases after it.")
+@click.option("--output-dir", type=options.PATH, required=True, help="Gets CHALLENGE.json for each.")
+def baseline(public_ref_dir: Path, chosen: list[str], before: int, after: int, output_dir: Path) -> None:
+    """Train the k-mer baseline on each challenge's train data, for `serve --model`."""
+    from epic_bench.models.kmer import Word, train
+    from epic_bench.reference.challenge import Challenge, challenge_ids
+    from epic_bench.steps.documents import write_json
+
+    if not (chosen := chosen or challenge_ids(public_ref_dir)):
+        raise InputError(f"{public_ref_dir} holds no challenge: none of its folders has for_participants/.")
+    for challenge in [Challenge.at(public_ref_dir / name) for name in chosen]:
+        path = output_dir / f"{challenge.id}.json"
+        write_json(path, train(challenge, Word(before, after)).to_json(), "kmer_model")
+        click.echo(path)
+
+
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": []})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def run(arguments: tuple[str, ...]) -> None:
+    """Launch the packaged workflow. All arguments go to `nextflow run`."""
+    import os
+    import shutil
+    import sys
+
+    from epic_bench.steps.installation import WORKFLOW_DIR
+
+    # Without a container engine, tasks use the Python on PATH, and this one has what they need.
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    if not (nextflow := shutil.which("nextflow") or shutil.which("nextflow", path=path)):
+        raise InputError(
+            "`nextflow` is not on PATH. Install Nextflow 24.10 or newer, or run `make setup` in a clone."
+        )
+    os.execve(nextflow, [nextflow, "run", str(WORKFLOW_DIR), *arguments], os.environ | {"PATH": path})

@@ -1,0 +1,129 @@
+"""A participant's path: hold out, tune the rounding, compare, convert."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from epic_bench.cli import options
+from epic_bench.steps.settings import ALPHAS
+
+
+@click.command()
+@options.challenge
+@click.option("--output", type=options.PATH, required=True, help="The folder to put the new challenge in.")
+@options.list_option("--contigs", help="The train contigs to hold out. By default they are drawn.")
+@click.option("--share", default=0.2, help="About this share of the train positions is drawn.")
+@click.option("--seed", default=0, help="Decides the draw.")
+@options.overwrite
+def holdout(challenge: Path, output: Path, **choices: Any) -> None:
+    """Make an ordinary challenge, with a truth, from another's train data."""
+    from epic_bench import api
+
+    folder = api.holdout(challenge, output, **choices)
+    template = api.load_template(folder)
+    click.echo(f"{folder} tests {template.length} positions on {', '.join(template.contigs)}")
+
+
+@click.command()
+@options.scores
+@options.challenge
+@click.option("--output", type=options.PATH, required=True, help="X.txt.gz, X.bed, X.bed.gz or X.bw.")
+@options.level_map
+@click.option("--raw", is_flag=True, help="Write a vector of the values as they are, such as counts.")
+def convert(
+    file: str | None,
+    plus: Path | None,
+    minus: Path | None,
+    both: Path | None,
+    challenge: Path,
+    output: Path,
+    **choices: Any,
+) -> None:
+    """Turn scores into a submission, or into BED6 or bigWig for a genome browser.
+
+    SCORES is a vector in template order, or a folder or .npz of CONTIG.plus.npy and CONTIG.minus.npy.
+    By default, scores within 0..1 are only rounded, and others become log1p(x) / log1p(max).
+    """
+    from epic_bench import api
+
+    click.echo(
+        json.dumps(api.convert(options.track_or_file(file, plus, minus, both), challenge, output, **choices))
+    )
+
+
+def _gold(goldstandard_dir: Path | None, challenge: Path) -> Path | None:
+    return goldstandard_dir / challenge.absolute().name if goldstandard_dir else None
+
+
+@click.command()
+@options.scores
+@options.challenge
+@options.goldstandard_dir
+@options.judging
+@options.list_option("--alphas", default=[",".join(map(str, ALPHAS))], help="The rank powers to try.")
+def sweep(
+    file: str | None,
+    plus: Path | None,
+    minus: Path | None,
+    both: Path | None,
+    challenge: Path,
+    goldstandard_dir: Path | None,
+    alphas: list[str],
+    **judging: Any,
+) -> None:
+    """Print prauc and spearman under rank^-alpha, for each alpha. SCORES is as for `convert`."""
+    from epic_bench import api
+
+    scores = options.track_or_file(file, plus, minus, both)
+    powers = [options.ABOVE_ZERO(alpha) for alpha in alphas]
+    results = api.sweep(scores, challenge, powers, gold=_gold(goldstandard_dir, challenge), **judging)
+    click.echo("alpha\tprauc\tspearman\tdistinct_values")
+    for alpha, result in results.items():
+        click.echo(
+            f"{alpha:g}\t{result.metrics['prauc']:.6f}\t{result.metrics['spearman']:.6f}\t{result.distinct_values}"
+        )
+
+
+@click.command()
+@click.argument("entries", nargs=-1, required=True)
+@options.challenge
+@options.goldstandard_dir
+@options.judging
+@options.rank_power
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every digit.")
+def compare(
+    entries: tuple[str, ...], challenge: Path, goldstandard_dir: Path | None, as_json: bool, **choices: Any
+) -> None:
+    """Score submissions or arrays, with intervals and a diagnosis, and say which differences are real.
+
+    Arrays are first rounded as `convert` rounds them.
+    """
+    from epic_bench import api
+    from epic_bench.cli.comparison_text import describe
+    from epic_bench.scoring.intervals import interval
+
+    names = [entry if entry not in entries[:i] else f"{entry} ({i + 1})" for i, entry in enumerate(entries)]
+    comparison = api.compare(
+        dict(zip(names, entries, strict=True)), challenge, gold=_gold(goldstandard_dir, challenge), **choices
+    )
+    if not as_json:
+        click.echo("\n".join(describe(comparison)))
+        return
+    results = {
+        name: {
+            "metrics": result.metrics,
+            "intervals": {metric: interval(values) for metric, values in result.replicates.items()},
+            "groups": [asdict(group) for group in result.groups],
+            "warnings": result.warnings,
+            "mapping": comparison.maps.get(name),
+        }
+        for name, result in comparison.results.items()
+    }
+    differences = [
+        {"first": first, "second": second, "metric": metric, **asdict(gap), "is_real": gap.is_real}
+        for first, second, metric, gap in comparison.differences()
+    ]
+    click.echo(json.dumps({"entries": results, "differences": differences}))

@@ -1,0 +1,144 @@
+"""One assembly folder of EPIC's archive layout."""
+
+import json
+import os
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from epic_bench.errors import InputError
+from epic_bench.profiles.counts import Counts, read_counts
+from epic_bench.profiles.streams import open_text
+from epic_bench.profiles.vector import Length, Vector
+from epic_bench.reference.genome import read_contigs
+from epic_bench.reference.template import Template, read_template
+
+Part = Literal["train", "test"]
+PARTS: tuple[Part, ...] = ("train", "test")
+TARGET = "csRNA"  # EPIC's name for the scored track, whatever the assay
+SETTINGS_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What `challenge.json` may say. A held-out challenge records the `real_test_length`."""
+
+    species: str
+    cell_type: str = "unknown"
+    real_test_length: int = 0
+
+
+EPIC_ASSEMBLIES = {
+    "ASM119413v2": Settings("octopus_bimaculoides", "kidney", 416_885_800),
+    "sSquSuc5.hap2": Settings("squalus_suckleyi", "blood", 344_993_974),
+    "Ofas_2.0": Settings("oncopeltus_fasciatus", "embryo", 328_090_834),
+    "cgigas_uk_roslin_v1": Settings("magallana_gigas", "heart", 198_420_888),
+    "ilPloInte3.2": Settings("plodia_interpunctella", "embryo", 113_971_908),
+    "jaNemVect1.1": Settings("nematostella_vectensis", "mixed stages", 72_613_390),
+}
+
+
+def default_settings(challenge_id: str, species: str | None = None, cell_type: str | None = None) -> Settings:
+    known = EPIC_ASSEMBLIES.get(challenge_id, Settings(challenge_id))
+    return replace(known, species=species or known.species, cell_type=cell_type or known.cell_type)
+
+
+def check_id(challenge_id: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", challenge_id) or challenge_id == "overall":
+        raise InputError(
+            f"{challenge_id!r} cannot be a challenge id: use letters, digits and _-. but not 'overall'."
+        )
+    return challenge_id
+
+
+def challenge_ids(root: Path) -> list[str]:
+    return sorted(folder.parent.name for folder in root.glob("*/for_participants"))
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """The public and the secret files may be in separate folders, each a `Challenge` of the same id."""
+
+    id: str
+    folder: Path
+
+    @classmethod
+    def at(cls, folder: str | os.PathLike[str]) -> Self:
+        path = Path(folder)
+        if not path.is_dir() or challenge_ids(path):
+            root = path if path.is_dir() else path.parent
+            there = ", ".join(challenge_ids(root)) or "none"
+            raise InputError(f"{path} is not a challenge's folder. The challenges in {root} are: {there}.")
+        return cls(Path(os.path.normpath(path.absolute())).name, path)
+
+    @property
+    def genome_file(self) -> Path:
+        return self.folder / "genome" / "genome.fa.gz"
+
+    @property
+    def genome_index_file(self) -> Path:
+        return self.folder / "genome" / "genome.fa.fai"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.folder / "challenge.json"
+
+    def template_file(self, part: Part) -> Path:
+        return self.folder / "for_participants" / f"template.{part}.bed.gz"
+
+    def whitelist_file(self, part: Part) -> Path:
+        return self.folder / "for_participants" / f"whitelist.{part}.bed.gz"
+
+    def counts_file(self, part: Part, track: str = TARGET) -> Path:
+        return (
+            self.folder
+            / ("for_participants" if part == "train" else "ground_truth")
+            / f"{track}-{part}.txt.gz"
+        )
+
+    def half_file(self, half: int) -> Path:
+        return self.folder / "scoring" / f"half{half}-test.bed.gz"
+
+    def mask_file(self, half: int) -> Path:
+        return self.folder / "scoring" / f"mask{half}-test.txt.gz"
+
+    def read_counts(self, part: Part, template: Template, track: str = TARGET) -> Counts:
+        return read_counts(Vector.of(self.counts_file(part, track)), Length(template.length))
+
+    @cached_property
+    def template(self) -> Template:
+        """The template of the test part."""
+        return read_template(self.template_file("test"))
+
+    @cached_property
+    def contig_lengths(self) -> dict[str, int]:
+        if not self.genome_index_file.exists():
+            return {name: len(letters) for name, letters in read_contigs(self.genome_file)}
+        with open_text(self.genome_index_file) as index:
+            try:
+                return {name: int(length) for name, length, *_ in filter(None, map(str.split, index))}
+            except ValueError as fault:
+                raise InputError(f"{self.genome_index_file}: this is not a FASTA index: {fault}") from fault
+
+    @cached_property
+    def stored_settings(self) -> dict[str, Any]:
+        if not self.settings_file.exists():
+            return {}
+        try:
+            stored = json.loads(self.settings_file.read_bytes())
+        except ValueError as fault:
+            raise InputError(f"{self.settings_file} is not JSON: {fault}") from fault
+        if not isinstance(stored, dict) or stored.get("version", 1) != SETTINGS_VERSION:
+            raise InputError(f"{self.settings_file} must be an object of format version {SETTINGS_VERSION}.")
+        return {re.sub("[- ]", "_", key.strip().lower()): value for key, value in stored.items()}
+
+    @cached_property
+    def settings(self) -> Settings:
+        default = vars(default_settings(self.id))
+        chosen = {key: self.stored_settings.get(key, value) for key, value in default.items()}
+        for key, value in default.items():
+            if type(chosen[key]) is not type(value):
+                raise InputError(f"{self.settings_file}: {key} must be like {value!r}, not {chosen[key]!r}.")
+        return Settings(**chosen)

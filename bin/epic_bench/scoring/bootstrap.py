@@ -1,0 +1,52 @@
+"""A Bayesian bootstrap over genomic blocks. Every position stays in, so dense ranks stay fixed."""
+
+import hashlib
+
+import numpy as np
+
+from epic_bench.scoring.intervals import REPLICATES
+from epic_bench.scoring.tally import Array, dense_ranks, standardised, varies
+
+BLOCKS = 100
+_REPLICATES_AT_ONCE = 50
+_DECIMALS = 10  # Matrix products differ in their last bits between machines.
+
+
+def raw_draws(challenge_id: str) -> Array:
+    """Seeded by the challenge alone, from the one stream that NumPy keeps the same across versions."""
+    seed = int.from_bytes(hashlib.sha256(challenge_id.encode()).digest(), "little")
+    return np.random.PCG64(seed).random_raw(REPLICATES * BLOCKS).reshape(REPLICATES, BLOCKS)
+
+
+def exponential_weights(draws: Array) -> Array:
+    return np.asarray(-np.log(((draws >> np.uint64(12)) + 0.5) / 2**52))
+
+
+def prauc_replicates(weights: Array, histograms: Array, levels: Array, blocks: Array) -> Array:
+    """`histograms` counts all positions by block and level; `levels` and `blocks` are the positives'."""
+    if not len(levels):
+        return np.zeros(len(weights))
+    thresholds, threshold_of = np.unique(-levels, return_inverse=True)
+    found_at = np.zeros((len(histograms), len(thresholds)))
+    np.add.at(found_at, (blocks, threshold_of), 1)
+    called = np.array([np.cumsum(row[::-1])[::-1][-thresholds] for row in histograms], np.float64)
+    values = []
+    for start in range(0, len(weights), _REPLICATES_AT_ONCE):
+        some = weights[start : start + _REPLICATES_AT_ONCE]
+        gained = some @ found_at
+        precision = np.cumsum(gained, axis=1)
+        total = precision[:, -1].copy()
+        precision /= some @ called
+        values.append(np.einsum("ij,ij->i", gained, precision) / total)
+    return np.concatenate(values).round(_DECIMALS)
+
+
+def spearman_replicates(weights: Array, levels: Array, counts: Array, blocks: Array) -> Array:
+    if not (varies(levels) and varies(counts)):
+        return np.zeros(len(weights))
+    x, y = standardised(dense_ranks(levels)), standardised(dense_ranks(counts))
+    terms = (None, x, y, x * x, y * y, x * y)
+    n, sx, sy, sxx, syy, sxy = (weights @ np.bincount(blocks, term, weights.shape[1]) for term in terms)
+    return np.asarray((n * sxy - sx * sy) / np.sqrt((n * sxx - sx * sx) * (n * syy - sy * sy))).round(
+        _DECIMALS
+    )

@@ -1,0 +1,126 @@
+"""All four metrics follow from the positives' pairs and from counts of positions around their scores."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def dense_ranks(values: Array) -> Array:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def varies(values: Array) -> bool:
+    return len(values) > 1 and bool(values.min() < values.max())
+
+
+def standardised(values: Array) -> Array:
+    # Scaling by a power of two is exact, and keeps sums of huge or tiny floats in range.
+    centred = np.ldexp(values.astype(np.float64), -np.frexp(np.abs(values).max())[1])
+    centred -= centred[0]
+    centred -= centred.mean()
+    return np.asarray(centred / np.sqrt(np.sum(centred * centred)))
+
+
+def correlation(x: Array, y: Array) -> float:
+    """Pearson's, or the integer 0 where it is undefined, as EPIC's scorer has it."""
+    if not (varies(x) and varies(y)):
+        return 0
+    return float(np.clip(np.sum(standardised(x) * standardised(y)), -1, 1))
+
+
+def _thinned(found: Array, points: int) -> Array:
+    """Indices into a running count, closer together at its start, where curves move most."""
+    if not len(found):
+        return found
+    return np.unique(found.searchsorted(found[-1] * np.linspace(0, 1, points) ** 2))
+
+
+class Tally:
+    """Starts from the positives' scores and counts. Then `add` takes every position, the positives too."""
+
+    def __init__(self, scores: Array, counts: Array) -> None:
+        self.scores, self.counts = scores, counts
+        self.thresholds, self.positives_at = np.unique(scores, return_counts=True)
+        self.positions = 0
+        self.below = np.zeros(len(self.thresholds), np.int64)
+        self.up_to = np.zeros(len(self.thresholds), np.int64)
+
+    def add(self, ascending: Array, times: Array | None = None) -> None:
+        """Counts each of the sorted scores once, or as many `times`. A negative number takes it back."""
+        ascending = ascending.astype(np.float64, copy=False)
+        below = ascending.searchsorted(self.thresholds, "left")
+        up_to = ascending.searchsorted(self.thresholds, "right")
+        if times is None:
+            self.positions += len(ascending)
+        else:
+            running = np.concatenate(([0], np.cumsum(times, dtype=np.int64)))
+            below, up_to = running[below], running[up_to]
+            self.positions += int(running[-1])
+        self.below += below
+        self.up_to += up_to
+
+    @property
+    def positives(self) -> int:
+        return len(self.scores)
+
+    @property
+    def negatives(self) -> int:
+        return self.positions - self.positives
+
+    def hits(self) -> tuple[Array, Array]:
+        """The positives, and all positions, that score at least each threshold, highest threshold first."""
+        return np.cumsum(self.positives_at[::-1]), self.positions - self.below[::-1]
+
+    def prauc(self) -> float:
+        found, called = self.hits()
+        return float(np.sum(self.positives_at[::-1] * (found / called)) / max(self.positives, 1))
+
+    def precision_recall(self, points: int) -> tuple[Array, Array]:
+        """Recall and precision, thinned to about as many points."""
+        found, called = self.hits()
+        kept = _thinned(found, points)
+        return found[kept] / max(self.positives, 1), (found / called)[kept]
+
+    def roc(self, points: int) -> tuple[Array, Array]:
+        """False and true positive rates, just before and after each threshold."""
+        found, called = self.hits()
+        kept = _thinned(found, points)
+        true = np.column_stack([found - self.positives_at[::-1], found])[kept].ravel()
+        false = np.column_stack([self.positions - self.up_to[::-1], called])[kept].ravel() - true
+        return np.r_[0, false / max(self.negatives, 1), 1], np.r_[0, true / max(self.positives, 1), 1]
+
+    def rocauc(self) -> float | None:
+        if not self.positives or not self.negatives:
+            return None
+        # Twice the negatives below each threshold, with ties counting one half.
+        outranked = self.below + self.up_to - (2 * np.cumsum(self.positives_at) - self.positives_at)
+        return float(np.sum(self.positives_at * (outranked / (2 * self.negatives))) / self.positives)
+
+    def metrics(self) -> dict[str, float | None]:
+        """In the order that EPIC's scorer prints them."""
+        return {
+            "rocauc": self.rocauc(),
+            "prauc": self.prauc(),
+            "pearson": correlation(self.scores, self.counts),
+            "spearman": correlation(dense_ranks(self.scores), dense_ranks(self.counts)),
+        }
+
+    def defined_metrics(self) -> dict[str, float]:
+        return {metric: value for metric, value in self.metrics().items() if value is not None}
+
+    def degeneracies(self) -> list[str]:
+        """Why a metric has its fallback value, if one has."""
+        if not self.positives:
+            cause = "there are no positives" if self.positions else "there are no positions to score"
+            return [f"{cause}, so rocauc is undefined and the other metrics are 0."]
+        causes = [] if self.negatives else ["there are no negatives, so rocauc is undefined and prauc is 1."]
+        if self.positives < 2:
+            causes.append("there is only one positive, so pearson and spearman are 0.")
+        elif not varies(self.scores):
+            causes.append("the predictions are constant on the positives, so pearson and spearman are 0.")
+        elif not varies(self.counts):
+            causes.append("the counts are constant on the positives, so pearson and spearman are 0.")
+        return causes

@@ -1,0 +1,85 @@
+"""The files that the workflow's tasks pass to one another. They live in Nextflow's work folder only."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from epic_bench.scoring.result import Result
+from epic_bench.steps.documents import read_json, write_json
+from epic_bench.steps.records import Score, Verdict
+
+
+@dataclass(frozen=True)
+class Check:
+    """Validation of one entry on one challenge. `source` says what its values will come from."""
+
+    challenge: str
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    is_absent: bool = False
+    source: dict[str, Any] = field(default_factory=dict)
+
+
+def write(path: Path, record: Check | Verdict | Score) -> None:
+    write_json(path, asdict(record), f"handover.json#/$defs/{type(record).__name__.lower()}")
+
+
+def _read(folder: Path, kind: str) -> list[Any]:
+    return [read_json(path, f"handover.json#/$defs/{kind}") for path in sorted(folder.glob("*"))]
+
+
+def read_checks(folder: Path) -> list[Check]:
+    return sorted((Check(**stored) for stored in _read(folder, "check")), key=lambda check: check.challenge)
+
+
+def read_verdicts(folder: Path) -> list[Verdict]:
+    return [Verdict(**stored) for stored in _read(folder, "verdict")]
+
+
+def read_scores(folder: Path) -> list[Score]:
+    scores = [
+        Score(**stored | {"result": Result.from_json(stored["result"])}) for stored in _read(folder, "score")
+    ]
+    return sorted(scores, key=lambda score: score.challenge)
+
+
+def read_failures(folder: Path, participant_id: str) -> list[str]:
+    """What the workflow noted of this entry's tasks that failed, or could not start."""
+    noted = _read(folder, "failure")
+    return sorted({failure["reason"] for failure in noted if failure["participant_id"] == participant_id})
+
+
+def decide(
+    participant_id: str, challenges: list[str], checks: list[Check], failures: list[str], may_skip: bool
+) -> Verdict:
+    """With `may_skip`, an entry takes part in the challenges that it has a vector for."""
+    skipped = [check for check in checks if check.is_absent and may_skip]
+    if len(skipped) == len(challenges):
+        skipped = []
+    entered = [check for check in checks if check not in skipped]
+    reasons = [*failures, *_by_challenge(entered, "errors")]
+    warnings = _by_challenge(entered, "warnings")
+    warnings += [f"{check.challenge}: not entered. {check.errors[0]}" for check in skipped]
+    return Verdict(
+        participant_id,
+        "corrupted" if reasons else "ok",
+        [challenge for challenge in challenges if all(check.challenge != challenge for check in skipped)],
+        datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        reasons,
+        warnings,
+    )
+
+
+def _by_challenge(checks: Iterable[Check], kind: str) -> list[str]:
+    return [f"{check.challenge}: {message}" for check in checks for message in getattr(check, kind)]
+
+
+def after_failures(verdict: Verdict, failures: list[str]) -> Verdict:
+    """An entry that passed validation is still out if one of its later tasks failed."""
+    return (
+        replace(verdict, status="interrupted", reasons=failures)
+        if failures and verdict.status == "ok"
+        else verdict
+    )

@@ -1,0 +1,16 @@
+"""Defaults, apart from the code that uses them, so that the command line can show them and start fast."""
+
+from dataclasses import dataclass
+
+ALPHAS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+@dataclass(frozen=True)
+class PredictionSettings:
+    task_type: str = "expression_pol2"
+    cell_type: str | None = None
+    window: int = 250_000
+    context: int = 5000
+    startup_timeout: float = 600
+    request_timeout: float = 600
+    wire_format: str | None = None
