@@ -1,4 +1,4 @@
-"""The workflow's tasks. Each runs in a folder of its own, where Nextflow has staged its inputs by these names."""
+"""The workflow's tasks. Each runs in its own folder, where Nextflow has staged its inputs by these names."""
 
 import json
 from collections.abc import Iterator

@@ -56,7 +56,7 @@ def _zero_lines(count: int) -> Iterator[memoryview]:
 
 def write_counts(path: Path, pieces: Iterable[Counts]) -> None:
     """Writes the pieces one after another, as one gzipped text vector."""
-    with write_gzip(path) as compressor, io.BufferedWriter(compressor, len(_ZERO_LINES)) as stream:  # type: ignore[type-var]
+    with write_gzip(path) as compressor, io.BufferedWriter(compressor, len(_ZERO_LINES)) as stream:
         for piece in pieces:
             gaps = np.diff(piece.offsets, prepend=-1, append=piece.length) - 1
             lines = [f"{shortest(value)}\n".encode() for value in piece.values.tolist()]

@@ -196,7 +196,7 @@ class Track:
             spool.refuse(
                 contig,
                 records[(values < 0) & (not is_flipped)],
-                "is negative. Only a whole minus strand may be: are the strands swapped, or both in one file?",
+                "is negative, as only a whole minus strand may be. Are the strands swapped, or in one file?",
             )
         if is_flipped:
             np.negative(values, out=values)

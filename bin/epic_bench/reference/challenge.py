@@ -19,6 +19,8 @@ Part = Literal["train", "test"]
 PARTS: tuple[Part, ...] = ("train", "test")
 TARGET = "csRNA"  # EPIC's name for the scored track, whatever the assay
 SETTINGS_VERSION = 1
+# The leaderboard and outdir use these names beside the challenges' own.
+RESERVED_IDS = ("overall", "participants", "replicates", "report", "stats")
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,10 @@ def default_settings(challenge_id: str, species: str | None = None, cell_type: s
 
 
 def check_id(challenge_id: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", challenge_id) or challenge_id == "overall":
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", challenge_id) or challenge_id.lower() in RESERVED_IDS:
         raise InputError(
-            f"{challenge_id!r} cannot be a challenge id: use letters, digits and _-. but not 'overall'."
+            f"{challenge_id!r} cannot be a challenge id: use letters, digits and _-. "
+            f"but none of {', '.join(RESERVED_IDS)}."
         )
     return challenge_id
 

@@ -40,7 +40,7 @@ def _scored_rows(contig: str, letters: bytearray, whitelist: Spool | None, unmas
 def _scored_counts(
     tracks: Sequence[Track], contig: str, strand: str, rows: Array
 ) -> tuple[Array, Array, Array]:
-    """The scored positions that have reads, their offsets within the contig's rows, and each track's counts."""
+    """The scored positions with reads, their offsets within the contig's rows, and each track's counts."""
     starts, ends = rows
     bases = [covered_bases(track.records(contig, strand, are_counts=True)) for track in tracks]
     positions = np.unique(np.concatenate([positions for positions, _ in bases]))

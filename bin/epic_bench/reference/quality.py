@@ -69,8 +69,8 @@ class Quality:
             best = int(found.argmax())
             if found[best] - found[0] > max(0.15 * strong, 4 * np.sqrt(found[best] + found[0])):
                 log.warning(
-                    "On the %s strand, %.0f%% of the strong sites are initiators if moved by %+d, but %.0f%% as "
-                    "given. Are the positions off by that much, or the strands swapped?",
+                    "On the %s strand, %.0f%% of the strong sites are initiators if moved by %+d, but %.0f%% "
+                    "as given. Are the positions off by that much, or the strands swapped?",
                     *(strand, 100 * found[best] / strong, SHIFTS[best], 100 * found[0] / strong),
                 )
 

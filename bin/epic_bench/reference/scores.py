@@ -61,8 +61,8 @@ def _from_contig_arrays(loaders: _Loaders, name: str, challenge: Challenge) -> R
         values, length = loaders[contig, strand](), challenge.contig_lengths[contig]
         if values.shape != (length,) or values.dtype.kind not in "biuf":
             raise InputError(
-                f"{name}: {label} holds {values.dtype} in the shape {values.shape}. It needs a number for each "
-                f"of the contig's {length} bases, ascending on both strands."
+                f"{name}: {label} holds {values.dtype} in the shape {values.shape}. It needs a number for "
+                f"each of the contig's {length} bases, ascending on both strands."
             )
 
         def finite_values(positions: Array) -> Array:

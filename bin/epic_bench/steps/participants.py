@@ -38,7 +38,7 @@ def _rows_under_header(text: str, name: str) -> list[tuple[int, list[str]]]:
 
 
 def read_participants(path: Path) -> list[dict[str, str]]:
-    """Each entry's name, input, and a key that is safe in paths. A bad input is left for its entry to bear."""
+    """Each entry's name, input, and a key that is safe in paths. A bad input fails its own entry, later."""
     with open_text(path) as file:
         text = file.read(MAX_CHARACTERS + 1)
     try:
@@ -56,8 +56,8 @@ def read_participants(path: Path) -> list[dict[str, str]]:
             unicodedata.category(c) == "Cc" for c in name + sent
         ):
             raise InputError(
-                f"{where}: a participant_id has 1 to {MAX_NAME_CHARACTERS} characters, and no cell holds a tab "
-                f"or a line break, but the row is {name[:80]!r}, {sent[:80]!r}. Is a quote left open?"
+                f"{where}: a participant_id has 1 to {MAX_NAME_CHARACTERS} characters, and no cell holds a "
+                f"tab or a line break, but the row is {name[:80]!r}, {sent[:80]!r}. Is a quote left open?"
             )
         if lines.setdefault(name, line) != line:
             raise InputError(f"{where}: {name!r} is on line {lines[name]} too. Give each entry its own name.")

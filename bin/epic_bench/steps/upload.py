@@ -62,7 +62,7 @@ def _likely_slips(given: float, undone: dict[str, float], count: int) -> list[st
 def _check_initiators(challenge: Challenge, classes: Array, tops: list[Array]) -> Inspection:
     layout = Layout(challenge.template.offsets, challenge.template.contig_offsets)
     sample = classes[:: len(classes) // 1_000_000 + 1]
-    background = np.count_nonzero(sample & PLUS) / max(np.count_nonzero(sample != UNKNOWN), 1)
+    background = np.count_nonzero(sample & PLUS) / (np.count_nonzero(sample != UNKNOWN) or 1)
     notes, suspects = [], {}
     for strand, top in enumerate(tops):
         if len(top):

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Validation:
-    """`refusals` are forms that score the same but that EPIC's upload refuses. `warnings` are on the values."""
+    """`refusals` are forms that score the same but that EPIC would refuse. `warnings` are on the values."""
 
     errors: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
