@@ -143,7 +143,7 @@ def sweep(
     phase: str = "leaderboard",
     noise_threshold: float = 0,
 ) -> dict[float, Result]:
-    """The result of `rank^-alpha` for each alpha, with ranks stretched to the real test's length."""
+    """The result of `rank^-alpha` for each alpha, with ranks rescaled to the real test's length."""
     public = Challenge.at(challenge)
     return comparison.sweep(scores, public, _judge(public, gold, phase, noise_threshold), alphas)
 
@@ -166,19 +166,24 @@ def convert(
     )
 
 
+def _several(given: Any) -> list[Any]:
+    """A lone name is one item, not a sequence of letters."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
+
+
 def holdout(
     challenge: PathLike,
     output: PathLike,
     *,
     contigs: Sequence[str] = (),
-    share: float = 0.2,
+    share: float | None = None,
     seed: int = 0,
     overwrite: bool = False,
 ) -> Path:
     """Makes a challenge of the train data alone, and gives its folder. Without `contigs`, they are drawn."""
     source = Challenge.at(challenge)
     return _holdout.hold_out(
-        source, Path(output), contigs=contigs, share=share, seed=seed, overwrite=overwrite
+        source, Path(output), contigs=_several(contigs), share=share, seed=seed, overwrite=overwrite
     ).folder
 
 
@@ -201,8 +206,8 @@ def prepare(
     """Makes `output/challenge_id` from a genome and read counts, and gives the check of those counts."""
     return _prepare.prepare(
         Path(genome),
-        pair_files(*([Path(file) for file in files] for files in (plus, minus, both))),
-        test_contigs,
+        pair_files(*([Path(file) for file in _several(files)] for files in (plus, minus, both))),
+        _several(test_contigs),
         challenge_id,
         Path(output),
         settings=default_settings(challenge_id, species, cell_type),

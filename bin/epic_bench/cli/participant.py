@@ -15,7 +15,11 @@ from epic_bench.steps.settings import ALPHAS
 @options.challenge
 @click.option("--output", type=options.PATH, required=True, help="The folder to put the new challenge in.")
 @options.list_option("--contigs", help="The train contigs to hold out. By default they are drawn.")
-@click.option("--share", default=0.2, help="About this share of the train positions is drawn.")
+@click.option(
+    "--share",
+    type=float,
+    help="About this share of the train positions is drawn. By default the real test's size, 0.2 at most.",
+)
 @click.option("--seed", default=0, help="Decides the draw.")
 @options.overwrite
 def holdout(challenge: Path, output: Path, **choices: Any) -> None:
@@ -55,7 +59,9 @@ def convert(
 
 
 def _gold(goldstandard_dir: Path | None, challenge: Path) -> Path | None:
-    return goldstandard_dir / challenge.absolute().name if goldstandard_dir else None
+    from epic_bench.reference.challenge import Challenge
+
+    return goldstandard_dir / Challenge.at(challenge).id if goldstandard_dir else None
 
 
 @click.command()

@@ -97,8 +97,11 @@ class KmerModel:
                 raise ValueError(f"it is {stored['format']}, version {stored['version']}")
             word = Word(stored["before"], stored["after"])
             counts = np.array([stored["positions"], stored["positives"]], np.int64)
-            return cls(str(stored["species"]), word, *counts.reshape(2, LETTERS**word.length))
-        except (ValueError, TypeError, KeyError) as fault:
+            positions, positives = counts.reshape(2, LETTERS**word.length)
+            if np.any((positives < 0) | (positives > positions)):
+                raise ValueError("a word's positives are not between 0 and its positions")
+            return cls(str(stored["species"]), word, positions, positives)
+        except (ValueError, TypeError, KeyError, OverflowError) as fault:
             raise InputError(
                 f"{path} is not a k-mer model of version {FORMAT['version']} ({fault!r}). "
                 "`epic-bench baseline` makes one."

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from epic_bench.errors import InputError
-from epic_bench.profiles.chunk import TOP_LEVEL, Array, nearest_levels
+from epic_bench.profiles.chunk import Array, nearest_levels
 
 Read = Callable[[], Iterable[Array]]
 
@@ -88,17 +88,17 @@ def sorted_scores(read: Read, length: int) -> Array:
 def rank_power_map(ascending: Array, alpha: float, real_length: int = 0) -> LevelMap:
     """rank^-alpha, where 1 is the best rank and ties share their mean rank.
 
-    Ranks are stretched to `real_length`, so that a held-out part is rounded as the real test will be.
+    Ranks are rescaled to `real_length`, so that a held-out part is rounded as the real test will be.
     The map is a step function of the score: finding its steps spares an argsort.
     """
     check_map(False, alpha)
     count = len(ascending)
-    stretch = max(real_length / count, 1)
+    stretch = (real_length or count) / count
 
     def exact_levels(values: Array) -> Array:
         search = partial(ascending.searchsorted, values)
         ranks = count - (search("left") + search("right") - 1) / 2
-        return nearest_levels(np.power(ranks * stretch, -alpha))
+        return nearest_levels(np.power(np.maximum(ranks * stretch, 1), -alpha))
 
     # Bisect for the lowest score that reaches each level, all levels at once.
     wanted = np.arange(exact_levels(ascending[-1:])[0] + 1)
@@ -108,6 +108,6 @@ def rank_power_map(ascending: Array, alpha: float, real_length: int = 0) -> Leve
         reaches = exact_levels(ascending[middle]) >= wanted
         low, high = np.where(reaches, low, middle + 1), np.where(reaches, middle, high)
     steps = np.unique(ascending[high])
-    step_levels = exact_levels(steps).clip(0, TOP_LEVEL)
-    record = {"map": "rank-power", "alpha": alpha, "rank_length": max(real_length, count)}
+    step_levels = exact_levels(steps)
+    record = {"map": "rank-power", "alpha": alpha, "rank_length": real_length or count}
     return LevelMap(lambda values: step_levels[steps.searchsorted(values, "right") - 1], record)

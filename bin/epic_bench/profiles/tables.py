@@ -1,107 +1,179 @@
-"""Rows of BED3, bedGraph, BED6 and CTSS files, as people save them."""
+"""Rows of BED, bedGraph and CTSS files, as people save them, a block at a time."""
 
-from collections.abc import Callable, Iterator
+import csv
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from epic_bench.errors import InputError
+from epic_bench.profiles.chunk import Array
 from epic_bench.profiles.streams import open_text
 
-# Line number, contig, 0-based start, end, strand ("." if the file names none), value.
-Row = tuple[int, str, int, int, str, float]
-Layout = Callable[[int, list[str]], Row]
-
+BLOCK_CHARACTERS = 1 << 21
 MAX_LINE_CHARACTERS = 10_000
 MAX_POSITION = 2**40
 MAX_TITLE_LINES = 5
-_SEPARATORS = (None, "\t", ";", ",")
-_STRANDS = {"+": "+", "-": "-", ".": "."}
+RECORD = np.dtype([("line", "i8"), ("start", "i8"), ("end", "i8"), ("value", "f8")])
+
+_TYPES = {"contig": "O", "start": "i8", "end": "i8", "strand": "U2", "value": "f8"}
+_REMARK = re.compile(r"#|(track|browser)(\s|$)", re.IGNORECASE)
+_CONTIG = re.compile(r'[^\s"#\ufeff][^\s"]*')
+_WHOLE_FLOAT = re.compile(r"\d+\.0|\d(\.\d+)?e\+\d\d")
 
 
-def _number(field: str) -> float:
-    if "_" in field:
-        raise ValueError(field)
-    return float(field)
+@dataclass(frozen=True)
+class Layout:
+    """`columns` says where each field is. With no `start`, the end is a 1-based position."""
+
+    description: str
+    columns: dict[str, int]
+    may_have_more: bool
 
 
-def _bed6(line: int, fields: list[str]) -> Row:
-    return line, fields[0], int(fields[1]), int(fields[2]), _STRANDS[fields[5].strip()], _number(fields[4])
+BEDGRAPH = Layout(
+    "bedGraph (contig, start, end, value)", {"contig": 0, "start": 1, "end": 2, "value": 3}, False
+)
+CTSS = Layout(
+    "CTSS (contig, 1-based position, strand, value)", {"contig": 0, "end": 1, "strand": 2, "value": 3}, False
+)
+BED3 = Layout("BED (contig, start, end)", {"contig": 0, "start": 1, "end": 2}, True)
+BED6 = Layout(
+    "BED6 (contig, start, end, name, value, strand)", BED3.columns | {"value": 4, "strand": 5}, True
+)
+STRANDED_INTERVALS = Layout(
+    "BED6 (contig, start, end, name, score, strand)", BED3.columns | {"strand": 5}, True
+)
+TRACK_LAYOUTS = (BEDGRAPH, BED6, CTSS)
 
 
-def _bedgraph(line: int, fields: list[str]) -> Row:
-    contig, start, end, value = fields
-    return line, contig, int(start), int(end), ".", _number(value)
+@dataclass(frozen=True)
+class Rows:
+    """Row `i` lies on `contigs[row_contigs[i]]`, 0-based and half-open. A strand is +, - or a dot."""
+
+    contigs: list[str]
+    row_contigs: Array
+    strands: Array
+    records: Array
+
+    def where(self, is_kept: Array) -> "Rows":
+        return Rows(self.contigs, self.row_contigs[is_kept], self.strands[is_kept], self.records[is_kept])
 
 
-def _ctss(line: int, fields: list[str]) -> Row:
-    contig, position, strand, value = fields
-    return line, contig, int(position) - 1, int(position), _STRANDS[strand.strip()], _number(value)
+def _parse(lines: Sequence[str], numbers: Sequence[int], layout: Layout) -> Rows | None:
+    """Only if every line is a row of plain fields between tabs."""
+    try:
+        # Before version 2.3, NumPy only warns as it cuts the decimals off a position.
+        with warnings.catch_warnings(action="error"):
+            table = np.loadtxt(
+                lines,
+                [(name, _TYPES[name]) for name in layout.columns],
+                comments=None,
+                delimiter="\t",
+                usecols=list(layout.columns.values()) if layout.may_have_more else None,
+                ndmin=1,
+            )
+    except (ValueError, Warning):
+        return None
+    names = table["contig"].tolist()
+    contigs = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    strands = table["strand"] if "strand" in layout.columns else np.full(len(table), ".")
+    is_stranded = (strands == "+") | (strands == "-") | (strands == ".")
+    if len(table) != len(lines) or not all(map(_CONTIG.fullmatch, contigs)) or not is_stranded.all():
+        return None
+    records = np.zeros(len(table), RECORD)
+    records["line"], records["end"] = numbers, table["end"]
+    records["start"] = table["start"] if "start" in layout.columns else table["end"] - 1
+    records["value"] = table["value"] if "value" in layout.columns else np.nan
+    return Rows(list(contigs), np.fromiter(map(contigs.get, names), np.int64), strands.copy(), records)
 
 
-def _bed3(line: int, fields: list[str]) -> Row:
-    return line, fields[0], int(fields[1]), int(fields[2]), ".", 1.0
+def _whole(field: str) -> str:
+    """pandas writes 100.0, and R writes 1e+05 where that is shorter. A longer exponent form is rounded."""
+    if _WHOLE_FLOAT.fullmatch(field):
+        plain = f"{float(field):.0f}"
+        return plain if field.endswith(".0") or len(field) < len(plain) else field
+    return field
 
 
-TRACK_LAYOUTS: dict[str, Layout] = {
-    "bedGraph (contig, start, end, value)": _bedgraph,
-    "BED6 (contig, start, end, name, value, strand)": _bed6,
-    "CTSS (contig, 1-based position, strand, value)": _ctss,
-}
-INTERVAL_LAYOUTS: dict[str, Layout] = {"BED (contig, start, end)": _bed3}
+def _tidy(line: str) -> str:
+    """The line's fields between single tabs, or nothing for a blank line or a remark."""
+    line = line.lstrip("\ufeff").strip()
+    separator = next((each for each in "\t;," if each in line), " ")
+    fields = [field.strip() for field in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    fields[1:3] = map(_whole, fields[1:3])
+    tidy = "\t".join(fields).rstrip("\t")
+    return "" if _REMARK.match(tidy) else tidy
 
 
-def _data_lines(path: Path) -> Iterator[tuple[int, str]]:
-    with open_text(path) as text:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-            if len(line) > MAX_LINE_CHARACTERS:
-                raise InputError(f"{path}, line {number}: it is over {MAX_LINE_CHARACTERS} characters long.")
-            line = line.replace('"', "").strip().rstrip(" \t,;")
-            if line and not line.lower().startswith(("#", "track ", "track\t", "browser ")):
-                yield number, line
-
-
-def _recognise(line: str, layouts: dict[str, Layout]) -> tuple[str, str | None] | None:
-    for separator in _SEPARATORS:
-        for name, layout in layouts.items():
-            try:
-                layout(0, line.split(separator))
-            except (ValueError, LookupError):
-                continue
-            return name, separator
-    return None
-
-
-def _is_title(line: str) -> bool:
+def _is_title(tidy: str) -> bool:
     """Data has a position in its second field; a title or the names of the columns have none."""
-    fields = line.replace(",", " ").replace(";", " ").split()
+    fields = tidy.split()
     return len(fields) < 3 or not any(map(str.isdigit, fields[1][:1] + fields[1][-1:]))
 
 
-def read_rows(path: Path, layouts: dict[str, Layout]) -> Iterator[Row]:
-    """The first row of data decides the layout and the separator."""
-    form, titles = None, []
-    for number, line in _data_lines(path):
-        if form is None and (form := _recognise(line, layouts)) is None:
-            titles.append((number, line))
-            if _is_title(line) and len(titles) <= MAX_TITLE_LINES:
-                continue
-            break
-        name, separator = form
-        try:
-            row = layouts[name](number, line.split(separator))
-        except (ValueError, LookupError):
-            raise _misfit(path, number, line, name) from None
-        if not 0 <= row[2] < row[3] <= MAX_POSITION:
-            raise InputError(
-                f"{path}, line {number}: found {line[:80]!r}, which covers no base of a contig. "
-                "BED rows are 0-based with the end left out, and CTSS positions start at 1."
-            )
-        yield (row[0], row[1].strip(), *row[2:])
-    if form is None and titles:
-        raise _misfit(path, *titles[-1], " or ".join(layouts))
-
-
-def _misfit(path: Path, number: int, line: str, expected: str) -> InputError:
+def _misfit(path: Path, number: int, line: str, layouts: Sequence[Layout]) -> InputError:
     return InputError(
-        f"{path}, line {number}: found {line[:80]!r}, which is not {expected}. "
-        "Write plain numbers: no thousands separator, no decimal comma, no exponent in a position."
+        f"{path}, line {number}: found {line[:80]!r}, which is not "
+        f"{' or '.join(layout.description for layout in layouts)}. Put one tab between fields, and write "
+        "plain numbers: no thousands separator, no decimal comma, no rounded position."
     )
+
+
+def _blocks(path: Path) -> Iterator[tuple[range, list[str]]]:
+    """Lines, and their numbers."""
+    first = 1
+    with open_text(path) as text:
+        while block := text.read(BLOCK_CHARACTERS):
+            lines = (block + text.readline(MAX_LINE_CHARACTERS + 1)).removesuffix("\n").split("\n")
+            if len(longest := max(lines, key=len)) > MAX_LINE_CHARACTERS:
+                raise InputError(
+                    f"{path}, line {first + lines.index(longest)}: it is over {MAX_LINE_CHARACTERS} "
+                    "characters long, so this is no table."
+                )
+            yield range(first, first + len(lines)), lines
+            first += len(lines)
+
+
+def _data_blocks(path: Path, layouts: Sequence[Layout]) -> Iterator[tuple[Layout, range, list[str]]]:
+    """From the first row of data on, which decides the layout."""
+    blocks, titles = _blocks(path), []
+    for numbers, lines in blocks:
+        for index, tidy in enumerate(map(_tidy, lines)):
+            if not tidy:
+                continue
+            if layout := next((each for each in layouts if _parse([tidy], [0], each)), None):
+                yield layout, numbers[index:], lines[index:]
+                yield from ((layout, *block) for block in blocks)
+                return
+            titles.append((numbers[index], lines[index]))
+            if not _is_title(tidy) or len(titles) > MAX_TITLE_LINES:
+                raise _misfit(path, *titles[-1], layouts)
+    if titles:
+        raise _misfit(path, *titles[-1], layouts)
+
+
+def _parse_untidy(path: Path, lines: list[str], numbers: range, layout: Layout) -> Rows | None:
+    kept = {number: tidy for number, tidy in zip(numbers, map(_tidy, lines), strict=True) if tidy}
+    if rows := _parse(list(kept.values()), list(kept), layout):
+        return rows
+    for number, tidy in kept.items():
+        if not _parse([tidy], [number], layout):
+            raise _misfit(path, number, lines[number - numbers.start], [layout])
+    return None
+
+
+def read_rows(path: Path, layouts: Sequence[Layout]) -> Iterator[Rows]:
+    for layout, numbers, lines in _data_blocks(path, layouts):
+        if rows := _parse(lines, numbers, layout) or _parse_untidy(path, lines, numbers, layout):
+            starts, ends = rows.records["start"], rows.records["end"]
+            if len(wrong := rows.records["line"][(starts < 0) | (ends <= starts) | (ends > MAX_POSITION)]):
+                raise InputError(
+                    f"{path}, line {wrong[0]}: found {lines[wrong[0] - numbers.start][:80]!r}, which covers "
+                    "no base of a contig. BED rows are 0-based with the end left out, and CTSS positions "
+                    "start at 1."
+                )
+            yield rows

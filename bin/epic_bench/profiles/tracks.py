@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -12,12 +12,11 @@ import numpy as np
 from epic_bench.errors import InputError
 from epic_bench.profiles.chunk import Array
 from epic_bench.profiles.streams import open_bytes
-from epic_bench.profiles.tables import TRACK_LAYOUTS, Row, read_rows
+from epic_bench.profiles.tables import RECORD, TRACK_LAYOUTS, Rows, read_rows
 
 STRANDS = ("+", "-")
-BATCH_ROWS = 200_000
+BIGWIG_BATCH_ROWS = 200_000
 _BIGWIG_MAGIC = (bytes.fromhex("26fc8f88"), bytes.fromhex("888ffc26"))
-_RECORD = np.dtype([("line", "i8"), ("start", "i8"), ("end", "i8"), ("value", "f8")])
 
 log = logging.getLogger(__name__)
 
@@ -49,23 +48,23 @@ class Spool:
         self.row_counts: Counter[str] = Counter()
         self._scratch = scratch
 
-    def add(self, rows: Iterable[Row]) -> None:
-        by_contig = defaultdict(list)
-        for line, contig, start, end, _, value in rows:
-            by_contig[contig].append((line, start, end, value))
-        for contig, records in by_contig.items():
-            self.pieces[contig].append((self._scratch.seek(0, 2), len(records)))
-            self.row_counts[contig] += len(records)
-            self._scratch.write(np.array(records, _RECORD).data)
+    def add(self, rows: Rows) -> None:
+        offset = self._scratch.seek(0, 2)
+        self._scratch.write(rows.records[np.argsort(rows.row_contigs, kind="stable")].data)
+        for contig, count in zip(rows.contigs, np.bincount(rows.row_contigs).tolist(), strict=False):
+            if count:
+                self.pieces[contig].append((offset, count))
+                self.row_counts[contig] += count
+                offset += count * RECORD.itemsize
 
     def records(self, contig: str) -> Array:
         """By ascending start."""
         data = bytearray()
         for offset, count in self.pieces.get(contig, []):
             self._scratch.seek(offset)
-            data += self._scratch.read(count * _RECORD.itemsize)
-        records = np.frombuffer(data, _RECORD)
-        return np.asarray(records[np.argsort(records["start"], kind="stable")])
+            data += self._scratch.read(count * RECORD.itemsize)
+        records = np.frombuffer(data, RECORD)
+        return records.take(np.argsort(records["start"], kind="stable"))
 
     def refuse(self, contig: str, records: Array, what: str) -> None:
         """Raises if there are any `records`, naming the first and counting the rest."""
@@ -73,7 +72,8 @@ class Spool:
             line, start, end, value = records[np.argmin(records["line"])].tolist()
             where = f"{self.path}, line {line}" if line else self.path
             others = f" ({len(records)} such rows on this contig)" if len(records) > 1 else ""
-            raise InputError(f"{where}: the row {contig} {start} {end} with value {value:.9g}{others} {what}")
+            valued = "" if np.isnan(value) else f" with value {value:.9g}"
+            raise InputError(f"{where}: the row {contig} {start} {end}{valued}{others} {what}")
 
     def check_ends(self, contig: str, length: int) -> None:
         records = self.records(contig)
@@ -106,60 +106,64 @@ def _bare(contig: str) -> str:
     return contig.lower().removeprefix("chr").replace("mt", "m")
 
 
-def batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    return iter(lambda: list(islice(rows, BATCH_ROWS)), [])
+def _is_bigwig(path: Path) -> bool:
+    # A look into a pipe would take its first rows away.
+    if not path.is_file():
+        return False
+    with open_bytes(path) as stream:
+        return stream.read(4) in _BIGWIG_MAGIC
 
 
 class Track:
     """Both strands of one sample. A minus strand that is written as negative numbers is made positive."""
 
     def __init__(self, files: TrackFiles, scratch: IO[bytes]) -> None:
-        self.spools = {strand: Spool(scratch, path) for strand, path in zip(STRANDS, files, strict=True)}
+        plus, minus = map(Path, files)
+        self.spools = {"+": Spool(scratch, plus), "-": Spool(scratch, minus)}
         self._stated_lengths: dict[Path, dict[str, int]] = {}
         self._signs: dict[str, set[bool]] = {strand: set() for strand in STRANDS}
-        if files.plus.resolve() == files.minus.resolve():
-            self._load(files.plus, STRANDS)
+        if plus.resolve() == minus.resolve():
+            self._load(plus, STRANDS)
         else:
-            for strand, path in zip(STRANDS, files, strict=True):
-                self._load(path, (strand,))
+            for strand, spool in self.spools.items():
+                self._load(spool.path, (strand,))
         self._minus_is_negative = self._signs["-"] == {False} and False not in self._signs["+"]
 
-    def _rows(self, path: Path) -> Iterator[Row]:
-        with open_bytes(path) as stream:
-            is_bigwig = stream.read(4) in _BIGWIG_MAGIC
-        if not is_bigwig:
-            yield from read_rows(path, TRACK_LAYOUTS)
-            return
+    def _bigwig_rows(self, path: Path) -> Iterator[Rows]:
         import pybigtools
 
         try:
             with path.open("rb") as file, pybigtools.open(file) as bigwig:
                 self._stated_lengths[path] = bigwig.chroms()
                 for contig in bigwig.chroms():
-                    yield from (
-                        (0, contig, start, end, ".", value) for start, end, value in bigwig.records(contig)
-                    )
+                    records = ((0, *record) for record in bigwig.records(contig))
+                    while len(batch := np.fromiter(islice(records, BIGWIG_BATCH_ROWS), RECORD)):
+                        yield Rows([contig], np.zeros(len(batch), int), np.full(len(batch), "."), batch)
         except (KeyboardInterrupt, GeneratorExit):
             raise
         except BaseException as fault:  # A panic in the library's Rust is no Exception.
             raise InputError(f"{path}: the bigWig is damaged, cut short or gzipped ({fault}).") from fault
 
     def _load(self, path: Path, strands: Sequence[str]) -> None:
-        for batch in batches(self._rows(path)):
-            for line, _, _, _, strand, _ in batch:
-                if strand == "." and len(strands) > 1:
-                    raise InputError(
-                        f"{path} names no strand, so it needs a file of its own for each strand."
-                    )
-                if strand != "." and strand not in strands:
-                    raise InputError(
-                        f"{path}, line {line}: a {strand} row in the file for the {strands[0]} strand. "
-                        "A file that holds both strands is given once, with --both."
-                    )
+        for rows in self._bigwig_rows(path) if _is_bigwig(path) else read_rows(path, TRACK_LAYOUTS):
+            lines, is_unstranded = rows.records["line"], rows.strands == "."
+            if len(strands) > 1 and is_unstranded.any():
+                where = f"{path}, line {line}" if (line := lines[is_unstranded][0]) else path
+                raise InputError(f"{where} names no strand, so each strand needs a file of its own.")
+            if len(strands) == 1 and len(wrong := lines[~is_unstranded & (rows.strands != strands[0])]):
+                raise InputError(
+                    f"{path}, line {wrong[0]}: a row of the other strand in the file for the {strands[0]} "
+                    "strand. A file that holds both strands is given once, with --both."
+                )
             for strand in strands:
-                rows = [row for row in batch if row[4] in (strand, ".") and row[5] != 0]
-                self._signs[strand] |= {row[5] > 0 for row in rows}
-                self.spools[strand].add(rows)
+                own = rows.where((is_unstranded | (rows.strands == strand)) & (rows.records["value"] != 0))
+                self._signs[strand].update(np.unique(own.records["value"] > 0).tolist())
+                self.spools[strand].add(own)
+
+    def warn_if_empty(self, contigs: Collection[str], where: str) -> None:
+        for strand, spool in self.spools.items():
+            if not any(contig in spool.row_counts for contig in contigs):
+                log.warning("%s has only zeros on the %s strand of %s.", spool.path, strand, where)
 
     def check_ends(self, contig: str, length: int) -> None:
         for spool in self.spools.values():

@@ -49,39 +49,48 @@ def _check_bigwig_can_hold(template: Template, store: Store) -> None:
             )
 
 
-def _write_bigwigs(challenge: Challenge, store: Store, output: Path) -> list[Path]:
+def _write_bigwigs(challenge: Challenge, store: Store, output: Path) -> None:
     import pybigtools
 
+    challenge.check_genome()
     _check_bigwig_can_hold(challenge.template, store)
-    paths = [output.with_suffix(f".{strand}{output.suffix}") for strand in ("plus", "minus")]
     with ExitStack() as stack:
-        for strand, path in enumerate(paths):
+        for strand, path in enumerate(output_files(output)):
             runs = _runs(challenge.template, store, strand)
             # The library cannot write a file without rows.
             first = next(runs, (challenge.template.contigs[0], 0, 1, 0.0))
             writer = pybigtools.open(str(stack.enter_context(replacing(path))), "w")
             writer.write(challenge.contig_lengths, chain([first], runs))
-    return paths
+
+
+def _is_bigwig(path: Path) -> bool:
+    return path.suffix.lower() in (".bw", ".bigwig")
 
 
 def is_browser_file(path: Path) -> bool:
-    return path.name.lower().endswith((".bed", ".bed.gz", ".bw", ".bigwig"))
+    return _is_bigwig(path) or path.name.lower().endswith((".bed", ".bed.gz"))
 
 
-def write_for_browser(challenge: Challenge, pieces: Iterable[Array], output: Path) -> list[Path]:
+def output_files(output: Path) -> list[Path]:
     """bigWig has no strand, so `X.bw` becomes `X.plus.bw` and `X.minus.bw`."""
+    if _is_bigwig(output):
+        return [output.with_suffix(f".{strand}{output.suffix}") for strand in ("plus", "minus")]
+    return [output]
+
+
+def write_for_browser(challenge: Challenge, pieces: Iterable[Array], output: Path) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=output.parent) as scratch:
         store, end = Store.create(Path(scratch) / "values", challenge.template.length, np.float64), 0
         for values in pieces:
             store.write(end, values)
             end += len(values)
-        if output.suffix.lower() in (".bw", ".bigwig"):
-            return _write_bigwigs(challenge, store, output)
+        if _is_bigwig(output):
+            _write_bigwigs(challenge, store, output)
+            return
         rows = (
             f"{contig}\t{start}\t{end}\t.\t{shortest(value)}\t{sign}"
             for strand, sign in enumerate(STRANDS)
             for contig, start, end, value in _runs(challenge.template, store, strand)
         )
         write_lines(output, rows)
-    return [output]

@@ -1,9 +1,10 @@
 """One assembly folder of EPIC's archive layout."""
 
 import json
+import logging
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -21,6 +22,8 @@ TARGET = "csRNA"  # EPIC's name for the scored track, whatever the assay
 SETTINGS_VERSION = 1
 # The leaderboard and outdir use these names beside the challenges' own.
 RESERVED_IDS = ("overall", "participants", "replicates", "report", "stats")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,9 @@ EPIC_ASSEMBLIES = {
 
 
 def default_settings(challenge_id: str, species: str | None = None, cell_type: str | None = None) -> Settings:
+    """A challenge that is not held out is its own real test, whatever its name."""
     known = EPIC_ASSEMBLIES.get(challenge_id, Settings(challenge_id))
-    return replace(known, species=species or known.species, cell_type=cell_type or known.cell_type)
+    return Settings(species or known.species, cell_type or known.cell_type)
 
 
 def check_id(challenge_id: str) -> str:
@@ -125,6 +129,14 @@ class Challenge:
             except ValueError as fault:
                 raise InputError(f"{self.genome_index_file}: this is not a FASTA index: {fault}") from fault
 
+    def check_genome(self) -> None:
+        """That the genome's contigs hold the test template."""
+        for contig, rows in self.template.contig_rows.items():
+            if (end := self.template.ends[rows].max()) > (length := self.contig_lengths.get(contig, 0)):
+                raise InputError(
+                    f"{self.genome_file.parent}: {contig} has {length} bases, but the template reaches {end}."
+                )
+
     @cached_property
     def stored_settings(self) -> dict[str, Any]:
         if not self.settings_file.exists():
@@ -133,15 +145,35 @@ class Challenge:
             stored = json.loads(self.settings_file.read_bytes())
         except ValueError as fault:
             raise InputError(f"{self.settings_file} is not JSON: {fault}") from fault
-        if not isinstance(stored, dict) or stored.get("version", 1) != SETTINGS_VERSION:
-            raise InputError(f"{self.settings_file} must be an object of format version {SETTINGS_VERSION}.")
-        return {re.sub("[- ]", "_", key.strip().lower()): value for key, value in stored.items()}
+        if not isinstance(stored, dict):
+            raise InputError(f"{self.settings_file} must hold one JSON object.")
+        keys = {_bare(key): key for key in ("version", "id", *vars(default_settings(self.id)))}
+        if unknown := [key for key in stored if _bare(key) not in keys]:
+            known = ", ".join(keys.values())
+            log.warning("%s: %r is ignored. The keys are: %s.", self.settings_file, unknown[0], known)
+        settings = {
+            keys[_bare(key)]: value.strip() if isinstance(value, str) else value
+            for key, value in stored.items()
+            if _bare(key) in keys and value not in (None, "")
+        }
+        if (version := settings.get("version", SETTINGS_VERSION)) != SETTINGS_VERSION:
+            raise InputError(
+                f"{self.settings_file}: the version must be {SETTINGS_VERSION}, not {version!r}."
+            )
+        return settings
 
     @cached_property
     def settings(self) -> Settings:
-        default = vars(default_settings(self.id))
-        chosen = {key: self.stored_settings.get(key, value) for key, value in default.items()}
-        for key, value in default.items():
-            if type(chosen[key]) is not type(value):
-                raise InputError(f"{self.settings_file}: {key} must be like {value!r}, not {chosen[key]!r}.")
-        return Settings(**chosen)
+        chosen = vars(default_settings(self.id)) | self.stored_settings
+        for key in ("id", "species", "cell_type"):
+            if not isinstance(chosen.get(key, ""), str):
+                raise InputError(f"{self.settings_file}: {key} must be text in quotes, not {chosen[key]!r}.")
+        if type(length := chosen["real_test_length"]) is not int or length < 0:
+            raise InputError(
+                f"{self.settings_file}: real_test_length must be a whole number from 0 up, not {length!r}."
+            )
+        return Settings(chosen["species"], chosen["cell_type"], length)
+
+
+def _bare(key: str) -> str:
+    return re.sub("[-_ ]", "", key.lower())

@@ -20,6 +20,8 @@ ALPHABET = "ACGTN"
 N = ALPHABET.index("N")
 
 _WHITESPACE = b" \t\r\n"
+_IUPAC = b"ACGTNRYSWKMBDHVX-"
+_ZERO_UNLESS_DNA = bytes(byte if byte in _IUPAC + _IUPAC.lower() else 0 for byte in range(256))
 _LINE_END = re.compile(rb"[\r\n]")
 _PLAIN = bytes(letter if letter in b"ACGT" else ord("N") for letter in bytes(range(256)).upper())
 _COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
@@ -63,6 +65,19 @@ def _headers_and_letters(path: Path) -> Iterator[str | bytes]:
         yield header.decode(errors="replace")
 
 
+def _letters(text: bytes, path: Path, contig: str, done: int) -> bytes:
+    """Anything else that was taken for a base would move every later position."""
+    text = text.removesuffix(codecs.BOM_UTF8)  # It opens the next of several joined files.
+    letters = text.translate(_ZERO_UNLESS_DNA, _WHITESPACE)
+    if (wrong := letters.find(0)) >= 0:
+        found = text.translate(None, _WHITESPACE)[wrong:].decode(errors="replace")[0]
+        raise InputError(
+            f"{path}: found {found!r} after base {done + wrong} of {contig}, which is no letter of DNA. "
+            "FASTA holds '>' lines and sequence only: remove remarks, numbers and quotes."
+        )
+    return letters
+
+
 def read_contigs(path: Path, wanted: Container[str] | None = None) -> Iterator[tuple[str, bytearray]]:
     """Each contig's name and letters as written."""
     name, letters, seen = "", bytearray(), set()
@@ -77,9 +92,9 @@ def read_contigs(path: Path, wanted: Container[str] | None = None) -> Iterator[t
             seen.add(name)
         elif not name:
             if item.removeprefix(codecs.BOM_UTF8).strip():
-                raise InputError(f"{path}: this is not FASTA, which starts with a '>' line in plain text.")
+                raise InputError(f"{path}: this is not FASTA, which starts with a '>' line, in UTF-8.")
         elif wanted is None or name in wanted:
-            letters += item.translate(None, _WHITESPACE)
+            letters += _letters(item, path, name, len(letters))
     if not name:
         raise InputError(f"{path}: the FASTA file holds no contig.")
     if wanted is None or name in wanted:
@@ -108,11 +123,11 @@ class FastaWriter:
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
-        self.index = ""
+        self.index: list[str] = []
 
     def write(self, name: str, letters: bytes | bytearray) -> None:
         self._stream.write(f">{name}\n".encode())
-        self.index += f"{name}\t{len(letters)}\t{self._stream.tell()}\t{LINE_BASES}\t{LINE_BASES + 1}\n"
+        self.index.append(f"{name}\t{len(letters)}\t{self._stream.tell()}\t{LINE_BASES}\t{LINE_BASES + 1}\n")
         for start in range(0, len(letters), LINE_BASES << 14):
             piece = letters[start : start + (LINE_BASES << 14)]
             lines = [piece[at : at + LINE_BASES] for at in range(0, len(piece), LINE_BASES)]

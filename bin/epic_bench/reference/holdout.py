@@ -15,6 +15,8 @@ from epic_bench.reference.challenge import TARGET, Challenge, Part
 from epic_bench.reference.template import Template, check_contigs, read_template
 from epic_bench.reference.writer import new_challenge
 
+LARGEST_DEFAULT_SHARE = 0.2
+
 
 def draw_contigs(template: Template, share: float, seed: int) -> list[str]:
     """Goes through the contigs in a seeded order, taking those that bring the total nearer to the share."""
@@ -46,7 +48,7 @@ def hold_out(
     output: Path,
     *,
     contigs: Sequence[str] = (),
-    share: float = 0.2,
+    share: float | None = None,
     seed: int = 0,
     overwrite: bool = False,
 ) -> Challenge:
@@ -56,6 +58,9 @@ def hold_out(
         )
     train = read_template(source.template_file("train"))
     check_contigs(contigs, train.contig_sizes, f"the train part of {source.id}")
+    real_length = source.settings.real_test_length or source.template.length
+    if share is None:
+        share = min(real_length / train.length, LARGEST_DEFAULT_SHARE)
     held = set(contigs or draw_contigs(train, share, seed))
     if len(held) == len(train.contigs):
         raise InputError(
@@ -77,7 +82,6 @@ def hold_out(
                 draft.write_counts(part, [kept], track)
         templates = {part: _subtemplate(train, is_kept) for part, is_kept in kept_rows.items()}
         draft.write_templates(templates, source.contig_lengths)
-        real_length = source.settings.real_test_length or source.template.length
         draft.write_settings(replace(source.settings, real_test_length=real_length))
         draft.public.genome_file.parent.mkdir()
         for file in source.genome_file.parent.glob("genome.fa.*"):

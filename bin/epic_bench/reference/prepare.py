@@ -11,8 +11,8 @@ from epic_bench.errors import InputError
 from epic_bench.profiles.chunk import Array
 from epic_bench.profiles.counts import Counts
 from epic_bench.profiles.streams import write_gzip
-from epic_bench.profiles.tables import INTERVAL_LAYOUTS, read_rows
-from epic_bench.profiles.tracks import STRANDS, Spool, Track, TrackFiles, batches, check_names, covered_bases
+from epic_bench.profiles.tables import BED3, read_rows
+from epic_bench.profiles.tracks import STRANDS, Spool, Track, TrackFiles, check_names, covered_bases
 from epic_bench.reference.challenge import PARTS, TARGET, Part, Settings
 from epic_bench.reference.genome import FastaWriter, read_contigs
 from epic_bench.reference.quality import Quality
@@ -43,7 +43,9 @@ def _scored_counts(
     """The scored positions with reads, their offsets within the contig's rows, and each track's counts."""
     starts, ends = rows
     bases = [covered_bases(track.records(contig, strand, are_counts=True)) for track in tracks]
-    positions = np.unique(np.concatenate([positions for positions, _ in bases]))
+    # Merging the ascending runs is far quicker than `np.unique`.
+    merged = np.sort(np.concatenate([positions for positions, _ in bases]), kind="stable")
+    positions = merged[np.diff(merged, prepend=-1) > 0]
     counts = np.zeros((len(tracks), len(positions)))
     for own, (covered, values) in zip(counts, bases, strict=True):
         own[positions.searchsorted(covered)] = values
@@ -93,10 +95,10 @@ def prepare(
         allowed = None
         if whitelist:
             allowed = Spool(scratch, whitelist)
-            for batch in batches(read_rows(whitelist, INTERVAL_LAYOUTS)):
-                allowed.add(batch)
+            for intervals in read_rows(whitelist, [BED3]):
+                allowed.add(intervals)
 
-        quality = Quality(len(tracks))
+        quality, tested = Quality(len(tracks)), set(test_contigs)
         lengths: dict[str, int] = {}
         rows: dict[Part, dict[str, Array]] = {part: {} for part in PARTS}
         with write_gzip(draft.public.genome_file) as stream:
@@ -104,19 +106,22 @@ def prepare(
             for contig, letters in read_contigs(genome):
                 fasta.write(contig, letters)
                 lengths[contig] = len(letters)
-                part: Part = "test" if contig in test_contigs else "train"
+                part: Part = "test" if contig in tested else "train"
                 own = rows[part][contig] = _scored_rows(contig, letters, allowed, exclude_soft_masked)
                 for track in tracks:
                     track.check_ends(contig, len(letters))
                 sites = [_scored_counts(tracks, contig, strand, own)[::2] for strand in STRANDS]
                 quality.add(part, letters, int(np.sum(own[1] - own[0])), sites)
-        draft.public.genome_index_file.write_text(fasta.index, encoding="utf-8")
+        draft.public.genome_index_file.write_text("".join(fasta.index), encoding="utf-8")
 
         for track in tracks:
             track.check_names(lengths)
+            track.warn_if_empty(lengths, "the genome")
         if allowed:
             check_names(allowed.path, allowed.row_counts, lengths)
         check_contigs(test_contigs, lengths, str(genome))
+        if not quality.positions["test"]:
+            raise InputError("No base of the test contigs is scored. Check the whitelist and the masking.")
         if not quality.positives["test"]:
             raise InputError(
                 "The scored bases of the test contigs have no reads, so nothing could be scored."

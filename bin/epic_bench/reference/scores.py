@@ -3,8 +3,11 @@
 import os
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import IO
 
@@ -31,16 +34,17 @@ _STRAND_WORDS = {"+": "plus", "-": "minus"}
 
 def _in_template_order(template: Template, look_up: Callable[[str, str], _Lookup]) -> Iterator[Array]:
     for strand in STRANDS:
-        current: tuple[str, _Lookup] | None = None
-        for contig, _, positions in template.stretches():
-            if current is None or current[0] != contig:
-                current = contig, look_up(contig, strand)
-            yield current[1](positions)
+        for contig, stretches in groupby(template.stretches(), itemgetter(0)):
+            values_of = look_up(contig, strand)
+            yield from (values_of(positions) for _, _, positions in stretches)
+            del values_of  # It holds a whole contig, and the next one is as large.
 
 
 def _from_tracks(files: TrackFiles, challenge: Challenge, scratch: IO[bytes]) -> Read:
+    challenge.check_genome()
     track = Track(files, scratch)
     track.check_names(challenge.contig_lengths)
+    track.warn_if_empty(challenge.template.contigs, "the test contigs")
     for contig in challenge.template.contigs:
         track.check_ends(contig, challenge.contig_lengths[contig])
 
@@ -51,6 +55,8 @@ def _from_tracks(files: TrackFiles, challenge: Challenge, scratch: IO[bytes]) ->
 
 
 def _from_contig_arrays(loaders: _Loaders, name: str, challenge: Challenge) -> Read:
+    challenge.check_genome()
+
     def look_up(contig: str, strand: str) -> _Lookup:
         label = f"{contig}.{_STRAND_WORDS[strand]}"
         if (contig, strand) not in loaders:
@@ -76,26 +82,25 @@ def _from_contig_arrays(loaders: _Loaders, name: str, challenge: Challenge) -> R
     return partial(_in_template_order, challenge.template, look_up)
 
 
-def _load_member(path: Path, member: str) -> Array:
+def _load_member(archive: Mapping[str, Array], member: str, path: Path) -> Array:
     try:
-        with np.load(path) as archive:
-            return np.asarray(archive[member])
-    except (ValueError, zipfile.BadZipFile) as fault:
+        return np.asarray(archive[member])
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as fault:
         raise InputError(f"{path}: {member} cannot be read as an array of numbers ({fault}).") from fault
 
 
 def _stored_arrays(path: Path) -> _Loaders:
     """A folder or `.npz` of `<contig>.plus.npy` and `<contig>.minus.npy`."""
-    if not path.is_dir() and not zipfile.is_zipfile(path):
+    if path.is_dir():
+        by_name = {file.stem: partial(map_npy, file) for file in sorted(path.glob("*.npy"))}
+    elif zipfile.is_zipfile(path):
+        archive = np.load(path)
+        by_name = {member: partial(_load_member, archive, member, path) for member in archive}
+    else:
         raise InputError(f"{path} is missing, cut short or no .npz file.")
     loaders = {}
-    for file in path.iterdir() if path.is_dir() else zipfile.Path(path).iterdir():
-        if match := re.fullmatch(r"(.+)[._](plus|minus)\.npy", file.name, re.IGNORECASE):
-            load = (
-                partial(map_npy, path / file.name)
-                if path.is_dir()
-                else partial(_load_member, path, file.name)
-            )
+    for name, load in by_name.items():
+        if match := re.fullmatch(r"(.+)[._](plus|minus)", name, re.IGNORECASE):
             loaders[match[1], "+" if match[2].lower() == "plus" else "-"] = load
     return loaders
 
@@ -112,7 +117,7 @@ def _holds_arrays(path: str | os.PathLike[str]) -> bool:
     return Path(path).is_dir() or Path(path).suffix.lower() == ".npz"
 
 
-def score_reader(scores: Scores, challenge: Challenge, scratch: IO[bytes], dtype: str = "float") -> Read:
+def score_reader(scores: Scores, challenge: Challenge, scratch: IO[bytes]) -> Read:
     """A function that gives the finite scores in pieces, as often as it is called."""
     if isinstance(scores, TrackFiles):
         return _from_tracks(scores, challenge, scratch)
@@ -123,7 +128,7 @@ def score_reader(scores: Scores, challenge: Challenge, scratch: IO[bytes], dtype
         return _from_contig_arrays(loaders, "the arrays", challenge)
     if isinstance(scores, str | os.PathLike) and _holds_arrays(scores):
         return _from_contig_arrays(_stored_arrays(Path(scores)), str(scores), challenge)
-    vector, template = Vector.of(scores, dtype=dtype), challenge.template
+    vector, template = Vector.of(scores), challenge.template
     if vector.is_stdin:
         raise InputError("The scores are read more than once, so give a file and not standard input.")
     return lambda: (

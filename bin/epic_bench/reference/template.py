@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from epic_bench.errors import InputError
-from epic_bench.profiles.streams import open_text
+from epic_bench.profiles.tables import STRANDED_INTERVALS, read_rows
 
 Integers = NDArray[np.int64]
 STRETCH = 1 << 19
-_COLUMNS = [("contig", "O"), ("start", "i8"), ("end", "i8"), ("strand", "O")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,20 +121,17 @@ def check_contigs(names: Iterable[str], known: Collection[str], where: str) -> N
 
 
 def read_template(path: Path) -> Template:
-    with open_text(path) as text:
-        lines = (line for line in text if line.strip() and not line.startswith(("#", "track ", "browser ")))
-        if (first := next(lines, None)) is None:
-            raise InputError(f"{path}: the template has no rows.")
-        try:
-            rows = np.loadtxt(chain([first], lines), _COLUMNS, comments=None, usecols=(0, 1, 2, 5), ndmin=1)
-        except ValueError as fault:
-            raise InputError(f"{path}: a template is BED6, but: {fault}") from fault
-    plus, minus = rows[: len(rows) // 2], rows[len(rows) // 2 :]
-    is_mirrored = all(np.array_equal(plus[column], minus[column]) for column in ("contig", "start", "end"))
-    if not is_mirrored or np.any(plus["strand"] != "+") or np.any(minus["strand"] != "-"):
+    numbers: dict[str, int] = {}
+    blocks = []
+    for rows in read_rows(path, [STRANDED_INTERVALS]):
+        contigs = np.array([numbers.setdefault(contig, len(numbers)) for contig in rows.contigs])
+        signs = (rows.strands == "+").astype(int) - (rows.strands == "-")
+        blocks.append([contigs[rows.row_contigs], rows.records["start"], rows.records["end"], signs])
+    if not blocks:
+        raise InputError(f"{path}: the template has no rows.")
+    plus, minus = np.array_split(np.hstack(blocks), 2, axis=1)
+    if not np.array_equal(plus[:3], minus[:3]) or np.any(plus[3] != 1) or np.any(minus[3] != -1):
         raise InputError(
             f"{path}: a template lists its rows as +, then the same rows in the same order as -."
         )
-    if len(wrong := np.flatnonzero((plus["start"] < 0) | (plus["end"] <= plus["start"]))):
-        raise InputError(f"{path}, row {wrong[0] + 1}: a row needs 0 <= start < end.")
-    return Template.of(plus["contig"], plus["start"], plus["end"])
+    return Template(tuple(numbers), *plus[:3].copy())

@@ -78,16 +78,22 @@ def _read_metrics(path: Path) -> dict[str, Any]:
         ) from fault
 
 
+def _check_vacant(folder: Path, overwrite: bool) -> None:
+    if not folder.exists():
+        return
+    if not overwrite:
+        raise InputError(f"{folder} exists. Choose another name or folder, or pass --overwrite.")
+    if not any((folder / own).is_dir() for own in ("for_participants", "ground_truth")):
+        raise InputError(f"{folder} is no challenge, so it is not replaced. Choose another name or folder.")
+
+
 @contextmanager
 def new_challenge(
     challenge_id: str, root: Path, secret_root: Path | None, overwrite: bool
 ) -> Iterator[Draft]:
     roots = list(dict.fromkeys([root.resolve(), (secret_root or root).resolve()]))
     for each in roots:
-        if (each / check_id(challenge_id)).exists() and not overwrite:
-            raise InputError(
-                f"{each / challenge_id} exists. Choose another name or folder, or pass --overwrite."
-            )
+        _check_vacant(each / check_id(challenge_id), overwrite)
     metrics_file = root / "genome_metrics.json"
     _read_metrics(metrics_file)
     with ExitStack() as stack:
