@@ -50,7 +50,7 @@ def score(mode: str, dtype: str, name: str | None, plots_dir: Path | None, **giv
     tallies = tally_vectors(
         Vector.of(given["ground_truth"], dtype=dtype),
         Vector.of(given["predictions"], dtype=dtype),
-        Vector.of(given["mask"]) if given["mask"] else None,
+        None if given["mask"] is None else Vector.of(given["mask"]),
         mask_mode=given["mask_mode"],
         noise_threshold=given["noise_threshold"],
         scale=given["score_scale"] if given["streaming"] else None,
@@ -88,7 +88,7 @@ def validate(strict: bool, public_ref_dir: Path | None, expected: str, file: str
     try:
         if expected.isdecimal() and int(expected) and not public_ref_dir:
             found = validation.validate(file, int(expected))
-        elif public_ref_dir or folder.is_dir():
+        elif public_ref_dir or (expected and folder.is_dir()):
             found = validation.validate_upload(file, Challenge.at(folder))
         else:
             raise InputError(f"{expected!r} is neither a number of lines above 0 nor a challenge's folder.")

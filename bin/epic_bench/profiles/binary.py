@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from epic_bench.errors import InputError
 from epic_bench.profiles import progress
@@ -13,7 +15,7 @@ from epic_bench.profiles.spelling import NOT_FINITE
 from epic_bench.profiles.streams import open_bytes
 
 CHUNK_VALUES = 1 << 20
-BIN_TYPES = {"float": "<f8", "float32": "<f4", "int": "<i8", "byte": "u1"}
+BIN_TYPES = {"float": "<f8", "float32": "<f4", "int": "<i8", "byte": "u1", "mask": "u1"}
 
 
 def _checked(start: int, values: Array, name: str, findings: Findings) -> Chunk:
@@ -25,6 +27,15 @@ def _checked(start: int, values: Array, name: str, findings: Findings) -> Chunk:
         return chunk
     chunk.report(findings, NOT_FINITE, np.flatnonzero(~finite))
     return chunk.with_data(np.where(finite, values, 0), are_levels=False)
+
+
+def as_array(values: ArrayLike, name: str) -> Array:
+    if type(values) is not np.ndarray and np.ma.is_masked(values):
+        raise InputError(f"{name}: the array has masked values. Fill them in, and give a mask of its own.")
+    try:
+        return np.asarray(values)
+    except (ValueError, TypeError, RuntimeError) as fault:  # The last two are a tensor's, as on a GPU.
+        raise InputError(f"{name}: this is no array of numbers ({fault}).") from fault
 
 
 def read_array(get: Callable[[], Array], name: str, findings: Findings) -> Iterator[Chunk]:
@@ -49,7 +60,7 @@ def map_npy(path: str | Path) -> Array:
         return np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-any-return,no-untyped-call,unused-ignore]
     except OSError as fault:
         raise InputError(f"{path}: cannot be opened: {fault.strerror}.") from fault
-    except ValueError as fault:
+    except (ValueError, TokenError) as fault:
         raise InputError(
             f"{path}: this is not a whole, uncompressed .npy of numbers ({fault}). Write it with numpy.save."
         ) from fault
@@ -65,6 +76,21 @@ def _other_wide_type(values: Array, dtype: str) -> str | None:
     return None
 
 
+def _wrong_size(count: int, size: int, dtype: str) -> str:
+    widths = {kind: np.dtype(code).itemsize for kind, code in BIN_TYPES.items()}
+    fitting = [kind for kind, width in widths.items() if kind != "mask" and 0 < size == count * width]
+    if not fitting:
+        cause = f"It is {'cut short' if size < count * widths[dtype] else 'too long'}, or not a .bin file."
+    elif dtype == "mask":
+        cause = "A mask has one byte per value, whatever --dtype says."
+    else:
+        cause = f"It fits --dtype {' or '.join(fitting)}."
+    follow = "more" if size > 8 * count else size
+    return (
+        f"the header promises {count} values in {count * widths[dtype]} bytes, but {follow} follow. {cause}"
+    )
+
+
 def read_bin(path: str | Path, name: str, dtype: str, findings: Findings) -> Iterator[Chunk]:
     width = np.dtype(BIN_TYPES[dtype]).itemsize
     with open_bytes(path, name) as stream:
@@ -72,24 +98,17 @@ def read_bin(path: str | Path, name: str, dtype: str, findings: Findings) -> Ite
         count, size, other_type, is_plausible = int.from_bytes(header, "little"), 0, None, False
         # No type is wider than 8 bytes, so more than that is not worth reading.
         while size <= 8 * count and (piece := stream.read(CHUNK_VALUES * width)):
+            start, size = size // width, size + len(piece)
+            if size > count * width:
+                continue
             values = np.frombuffer(piece, BIN_TYPES[dtype], len(piece) // width)
-            if values.any():
+            if (dtype == "int" or not is_plausible) and values.any():
                 suspected = _other_wide_type(values, dtype)
                 other_type = other_type or suspected
                 is_plausible = is_plausible or not suspected
-            yield _checked(size // width, values, name, findings)
-            size += len(piece)
+            yield _checked(start, values, name, findings)
     if len(header) < 8 or size != count * width:
-        fitting = [
-            kind for kind, code in BIN_TYPES.items() if size and size == count * np.dtype(code).itemsize
-        ]
-        cause = (
-            f"It fits --dtype {' or '.join(fitting)}." if fitting else "It is cut short, or not a .bin file."
-        )
-        raise InputError(
-            f"{name}: the header promises {count} values, which as --dtype {dtype} is {count * width} bytes, "
-            f"but {size} follow. {cause}"
-        )
+        raise InputError(f"{name}: {_wrong_size(count, size, dtype)}")
     # Tiny floats may fill a stretch of a real file, whereas no count is past 2^53.
     if other_type and (dtype == "int" or not is_plausible):
         raise InputError(f"{name}: the values make no sense as --dtype {dtype}. Try --dtype {other_type}.")

@@ -51,6 +51,11 @@ def looks_like_header(line: bytes) -> bool:
     return name_fault(line) in (NOT_A_NUMBER, COLUMNS) and bool(re.match(rb"""[\s,;"']*[A-Za-z#%]""", line))
 
 
+def _trimmed(line: bytes) -> bytes:
+    """Without spaces of any kind, such as the no-break ones of copied text."""
+    return line.strip() if line.isascii() else line.decode(errors="replace").strip().encode()
+
+
 def _floats(lines: list[bytes]) -> Array:
     # Python alone reads `1_0` as ten.
     if max(map(len, lines)) > MAX_LINE_BYTES or b"_" in b"".join(lines):
@@ -60,7 +65,7 @@ def _floats(lines: list[bytes]) -> Array:
 
 def _float_or_fault(line: bytes) -> float | Fault:
     with suppress(ValueError):
-        return float(_floats([line])[0])
+        return float(_floats([_trimmed(line) if len(line) <= MAX_LINE_BYTES else line])[0])
     return name_fault(line)
 
 
@@ -89,7 +94,7 @@ def parse_lines(lines: list[bytes]) -> tuple[Array, dict[Fault, Array]]:
     respelled[errors] = False
     spaced = np.zeros(len(lines), bool)
     if respelled.any():
-        spaced = np.array([line.strip() != line for line in lines])
+        spaced = np.array([_trimmed(line) != line for line in lines])
     return values, faults | {
         SPACES: np.flatnonzero(respelled & spaced),
         SPELLING: np.flatnonzero(respelled & ~spaced),

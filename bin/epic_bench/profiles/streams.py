@@ -20,7 +20,7 @@ READ_BYTES = 1 << 21
 
 
 def display_name(path: str | Path) -> str:
-    return "standard input" if path in STDIN_NAMES else str(path)
+    return "standard input" if path in STDIN_NAMES else str(path) or "an empty file name"
 
 
 def is_gzipped(stream: IO[bytes]) -> bool:

@@ -9,7 +9,7 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from epic_bench.profiles.binary import map_npy, read_array, read_bin
+from epic_bench.profiles.binary import as_array, map_npy, read_array, read_bin
 from epic_bench.profiles.chunk import Array, Chunk
 from epic_bench.profiles.findings import Fault, Findings, Place
 from epic_bench.profiles.spelling import BLANK, HEADER
@@ -59,10 +59,10 @@ class Vector:
     def of(cls, source: Source, *, role: str = "the array", dtype: str = "float") -> Self:
         """A file's name chooses its format, and any unknown ending is text. `dtype` is for `.bin` files."""
         if not isinstance(source, str | os.PathLike):
-            return cls(role, "array", np.asarray(source))
+            return cls(role, "array", as_array(source, role))
         path = os.fspath(source)
-        kinds: dict[str, Kind] = {"wig": "wig", "bin": "bin", "npy": "npy"}
-        ending = path.lower().removesuffix(".gz").rpartition(".")[2]
+        kinds: dict[str, Kind] = {".wig": "wig", ".bin": "bin", ".npy": "npy"}
+        ending = path.lower().removesuffix(".gz")[-4:]
         return cls(display_name(path), kinds.get(ending, "txt"), path, dtype)
 
     @property

@@ -8,6 +8,7 @@ from epic_bench.scoring.intervals import REPLICATES
 from epic_bench.scoring.tally import Array, dense_ranks, standardised, varies
 
 BLOCKS = 100
+_FEW_BLOCKS = 30
 _REPLICATES_AT_ONCE = 50
 _DECIMALS = 10  # Matrix products differ in their last bits between machines.
 
@@ -20,6 +21,13 @@ def raw_draws(challenge_id: str) -> Array:
 
 def exponential_weights(draws: Array) -> Array:
     return np.asarray(-np.log(((draws >> np.uint64(12)) + 0.5) / 2**52))
+
+
+def few_blocks_warning(blocks: Array) -> str | None:
+    """`blocks` are the positives'."""
+    if not 0 < (occupied := len(np.unique(blocks))) < _FEW_BLOCKS:
+        return None
+    return f"The positives lie in only {occupied} of the {BLOCKS} blocks, so the intervals may be too narrow."
 
 
 def prauc_replicates(weights: Array, histograms: Array, levels: Array, blocks: Array) -> Array:

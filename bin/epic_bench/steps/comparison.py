@@ -2,10 +2,12 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
+from epic_bench.errors import InputError
 from epic_bench.profiles.levels import choose_map, rank_power_map, sorted_scores
 from epic_bench.reference.challenge import Challenge
 from epic_bench.reference.scores import Scores, is_text_file, score_reader
@@ -29,6 +31,17 @@ class Comparison:
                 yield first, second, metric, difference(self.results[first], self.results[second], metric)
 
 
+@contextmanager
+def _naming(entry: str) -> Iterator[None]:
+    """An array's faults have no file name to tell the entries apart."""
+    try:
+        yield
+    except InputError as fault:
+        if str(fault).startswith(entry):
+            raise
+        raise InputError(f"{entry}: {fault}") from fault
+
+
 def compare(
     entries: Mapping[str, Scores], challenge: Challenge, judge: Judge, rank_power: float | None
 ) -> Comparison:
@@ -38,7 +51,7 @@ def compare(
         if is_text_file(scores):
             comparison.results[name] = judge.assess(submission_levels(str(scores), challenge.template))
             continue
-        with tempfile.TemporaryFile() as scratch:
+        with tempfile.TemporaryFile() as scratch, _naming(name):
             read = score_reader(scores, challenge, scratch)
             real_length = challenge.settings.real_test_length
             level_map = choose_map(

@@ -104,6 +104,7 @@ class Judge:
                 slip_warning(strand, picker.at(sample), moved, sample_blocks, positives, list(by_strand))
             )
         warnings.append(rounding_warning(histogram) if histogram.any() else None)
+        warnings.append(bootstrap.few_blocks_warning(blocks))
 
         recall, precision = tally.precision_recall(CURVE_POINTS)
         return Result(

@@ -159,7 +159,7 @@ def tally_vectors(
         raise InputError("Only one of the files can be standard input.")
     counts = truth if isinstance(truth, Counts) else read_counts(truth)
     length = Length(counts.length, "the truth" if isinstance(truth, Counts) else truth.name)
-    selection = read_mask(replace(mask, dtype="byte"), length) if mask else Mask.everything(counts.length)
+    selection = read_mask(replace(mask, dtype="mask"), length) if mask else Mask.everything(counts.length)
     parts = MASK_MODES[mask_mode] if mask else ["total"]
     findings = Findings()
     with tempfile.TemporaryFile() as file:

@@ -1,0 +1,57 @@
+"""EPIC's metrics, computed the naive way with scikit-learn and SciPy. It shares no code with the package."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.stats import pearsonr, rankdata
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+
+def correlation(x, y):
+    return pearsonr(x, y).statistic if len(set(x)) > 1 and len(set(y)) > 1 else 0
+
+
+def dense_ranks(values):
+    return rankdata(values, "dense").astype(float)
+
+
+def metrics(counts, scores, threshold=0):
+    counts, scores = np.asarray(counts, float), np.asarray(scores, float)
+    kept = (counts == 0) | (counts > threshold)
+    counts, scores = counts[kept], scores[kept]
+    positive = counts > 0
+    return {
+        "rocauc": roc_auc_score(positive, scores) if 0 < positive.sum() < len(positive) else None,
+        "prauc": average_precision_score(positive, scores) if positive.any() else 0.0,
+        "pearson": correlation(scores[positive], counts[positive]),
+        "spearman": correlation(dense_ranks(scores[positive]), dense_ranks(counts[positive])),
+    }
+
+
+def parts(counts, scores, mask, threshold=0):
+    chosen = {"mask": mask == 1, "inverted_mask": mask == 0, "total": slice(None)}
+    return {part: metrics(counts[at], scores[at], threshold) for part, at in chosen.items()}
+
+
+def weighted(counts, scores, weights):
+    """The two ranking metrics, with each position counting as much as its weight."""
+    positive = counts > 0
+    ranks = dense_ranks(scores[positive]), dense_ranks(counts[positive])
+    covariance = np.cov(*ranks, aweights=weights[positive])
+    return {
+        "prauc": average_precision_score(positive, scores, sample_weight=weights),
+        "spearman": covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1]),
+    }
+
+
+def close_to(expected):
+    """Equal, to 1e-9, to a number or to dictionaries of numbers."""
+    if isinstance(expected, dict):
+        return {key: close_to(value) for key, value in expected.items()}
+    return expected if expected is None else pytest.approx(expected, rel=0, abs=1e-9)
+
+
+def read_vector(path):
+    return np.array(gzip.decompress(Path(path).read_bytes()).split(), float)

@@ -1,0 +1,56 @@
+"""Counts and offsets past 32 bits, and floats at the ends of their range."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import oracle
+from epic_bench.scoring.census import Census, Division, Picker
+from epic_bench.scoring.tally import Tally, correlation
+
+
+def test_counts_are_64_bit():
+    low, tied, high = 6_000_000_000, 5_000_000_000, 3
+    tally = Tally(np.array([0.5, 0.9]), np.array([1.0, 2.0]))
+    tally.add(np.array([0.1, 0.5, 0.9]), np.array([low, tied + 1, high + 1]))
+    negatives = low + tied + high
+    assert tally.negatives == negatives
+    outranked = low + Fraction(tied, 2) + low + tied + Fraction(high, 2)
+    assert tally.rocauc() == pytest.approx(outranked / (2 * negatives), rel=1e-14)
+    assert tally.prauc() == pytest.approx((1 / (high + 1) + 2 / (tied + high + 2)) / 2, rel=1e-14)
+
+
+def test_offsets_are_64_bit():
+    far = 6_318_256_148
+    picker = Picker(np.array([far % 2**32 + 1, far + 1]), np.int64)
+    picker.pick(far, np.array([7, 8, 9]))
+    assert picker.values.tolist() == [0, 8]
+    halves = Division(np.array([0, far]), np.array([0, 1]))
+    assert halves.group_at(np.array([far % 2**32, far - 1, far])).tolist() == [0, 0, 1]
+
+
+def test_a_census_counts_past_32_bits():
+    census = Census(4, [Division(np.array([0]), np.array([0]))])
+    census.tables[0][0, 5] = 2**32 - 1
+    census.add(0, np.array([5, 5, 6, 5]), np.array([True, True, True, False]))
+    assert census.tables[0][0, 5] == 2**32 + 1
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e300, 0), (1e-300, 0), (1, 2.0**50)])
+def test_correlation_survives_extreme_floats(scale, shift):
+    x, y = np.array([1.0, 5, 2, 4, 4]), np.array([2.0, 9, 5, 4, 1])
+    assert correlation(x * scale + shift, y) == oracle.close_to(oracle.correlation(x, y))
+
+
+def test_curves_have_the_areas_of_their_metrics():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(0.3, 500).astype(float)
+    scores = np.round(counts + rng.normal(size=500), 1)
+    tally = Tally(scores[counts > 0], counts[counts > 0])
+    tally.add(np.sort(scores))
+    expected = oracle.metrics(counts, scores)
+    false, true = tally.roc(10_000)
+    recall, precision = tally.precision_recall(10_000)
+    assert np.trapezoid(true, false) == oracle.close_to(expected["rocauc"])
+    assert np.diff(recall, prepend=0) @ precision == oracle.close_to(expected["prauc"])

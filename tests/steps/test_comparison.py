@@ -1,0 +1,80 @@
+"""`compare`: scores with intervals, paired differences and a plain verdict."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from scipy.stats import rankdata
+
+import oracle
+from epic_bench import api
+from epic_bench.cli import main
+from oracle import close_to
+from places import TEST_DATA
+
+TOY = TEST_DATA / "toyFly"
+ENTRY = TEST_DATA / "entries/motif-scan/toyFly.txt.gz"
+SCORES = oracle.read_vector(ENTRY)
+COUNTS = oracle.read_vector(TOY / "ground_truth/csRNA-test.txt.gz")
+FIRST_HALF = oracle.read_vector(TOY / "scoring/mask1-test.txt.gz") == 1
+
+
+def compare(challenge, *arguments, status=0):
+    arguments = ["compare", "--challenge", challenge, *arguments]
+    done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == status, done.stderr
+    return done.output
+
+
+def test_the_real_entries_rank_replicate_hexamer_dinucleotide(shared):
+    expected = json.loads((shared / "submissions/expected.json").read_bytes())
+    names = {
+        str(shared / "submissions" / name / "sacCer3.txt.gz"): name
+        for name in ("replicate", "hexamer", "dinucleotide")
+    }
+    output = json.loads(compare(shared / "epic-layout/sacCer3", "--json", *names))
+    for file, entry in output["entries"].items():
+        assert entry["metrics"] == close_to(expected[names[file]]["sacCer3"]["mask"])
+        assert all(low < entry["metrics"][m] < high for m, (low, high) in entry["intervals"].items())
+    gaps = {(names[gap["first"]], names[gap["second"]], gap["metric"]): gap for gap in output["differences"]}
+    assert len(gaps) == 6
+    assert all(gap["value"] > 0 for gap in gaps.values())
+    assert all(gap["is_real"] for (first, _, _), gap in gaps.items() if first == "replicate")
+    assert gaps["hexamer", "dinucleotide", "prauc"]["is_real"]
+
+
+def test_verdicts_and_diagnosis_in_words(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("same.npy", SCORES)
+    np.save("swapped.npy", np.roll(SCORES, len(SCORES) // 2))
+    text = compare(TOY, "same.npy", "swapped.npy", ENTRY)
+    prauc = oracle.metrics(COUNTS[FIRST_HALF], SCORES[FIRST_HALF])["prauc"]
+    assert re.search(rf"same.npy +{prauc:.4f} \(0\.\d+ to 0\.\d+\)", text)
+    assert "prauc: same.npy is better than swapped.npy" in text
+    assert f"prauc: swapped.npy is worse than {ENTRY}" in text
+    assert f"spearman: same.npy cannot be told from {ENTRY}: +0.0000 (+0.0000 to +0.0000)" in text
+    assert text.count("strand minus") == 3
+    assert text.count("would score far better with the strands swapped") == 2
+
+
+def test_arrays_are_scored_as_they_would_be_submitted():
+    raw = SCORES * 50 - 3
+    floor = raw - raw.min()
+    expected = {None: np.log1p(floor) / np.log1p(floor.max()), 0.5: rankdata(-raw) ** -0.5}
+    for alpha, values in expected.items():
+        comparison = api.compare({"raw": raw}, TOY, phase="whole", noise_threshold=1, rank_power=alpha)
+        assert comparison.results["raw"].metrics == close_to(oracle.metrics(COUNTS, np.rint(values * 1e5), 1))
+        assert comparison.maps["raw"]["map"] == ("rank-power" if alpha else "log1p")
+    swept = api.sweep(raw, TOY, [0.5], phase="whole", noise_threshold=1)
+    assert swept == {0.5: comparison.results["raw"]}
+
+
+def test_a_bad_entry_is_named_and_nothing_is_scored(tmp_path):
+    (tmp_path / "short.txt").write_bytes(b"0\n" * (len(SCORES) // 2))
+    output = compare(TOY, ENTRY, tmp_path / "short.txt", status=1)
+    assert "short.txt: it has 56697 values" in output
+    assert "prauc" not in output
+    with pytest.raises(api.InputError, match=r"my model.*it has 3 values"):
+        api.compare({"my model": np.zeros(3)}, TOY)
