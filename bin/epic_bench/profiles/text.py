@@ -19,7 +19,7 @@ from epic_bench.profiles.spelling import (
     parse_lines,
 )
 from epic_bench.profiles.streams import is_gzipped, open_bytes, read_ahead
-from epic_bench.profiles.words import NONE, parse_words, split_common
+from epic_bench.profiles.words import NONE, parse_bits, parse_words, split_common
 
 BLOCK_BYTES = 1 << 18
 MAX_LAST_BLANKS = 10_000_000
@@ -60,6 +60,8 @@ def line_blocks(stream: IO[bytes], name: str, findings: Findings) -> Generator[b
 
 
 def parse_block(text: bytes, start: int, first_line: int, name: str, findings: Findings) -> Chunk:
+    if (levels := parse_bits(text)) is not None:
+        return Chunk(start, len(levels), levels, True, name, text=text, first_line=first_line)
     size, fill, at, lines = split_common(text) or (None, 0, None, text)
     data, odd = parse_words(lines) if lines else (NONE, NONE)
     are_levels = True

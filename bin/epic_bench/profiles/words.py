@@ -65,6 +65,15 @@ def parse_words(text: bytes) -> tuple[Array, Array]:
     return _decode(digits)
 
 
+def parse_bits(text: bytes) -> Array | None:
+    """The levels, if the lines are a mix of `0` and `1`, or of `0.0` and `1.0`, as a mask's are."""
+    zero = b"0\n" if text[1:2] == b"\n" else b"0.0\n"
+    if len(text) % len(zero) or text[: len(zero)] not in _COMMON_LINES:
+        return None
+    bits = np.frombuffer(text, f"<u{len(zero)}") ^ int.from_bytes(zero, "little")
+    return np.multiply(bits, TOP_LEVEL, dtype=np.int32) if bits.max() == 1 and not bits.all() else None
+
+
 def split_common(text: bytes) -> tuple[int, int, Array, bytes] | None:
     """If most lines are `0`, or most are `1`: the line count, that value, the others' indices and text."""
     sample = text[:_SAMPLE_BYTES]

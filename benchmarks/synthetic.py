@@ -1,0 +1,106 @@
+"""Seeded challenges and submissions of any size, written a stretch at a time."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from epic_bench.profiles.chunk import TOP_LEVEL, Array
+from epic_bench.profiles.counts import Counts, write_counts
+from epic_bench.profiles.streams import write_gzip, write_lines
+from epic_bench.reference.challenge import Challenge
+
+# As in EPIC's data, where 0.03% to 0.26% of positions are positive and a whitelist row has 1,300 bases.
+POSITIVE_SHARE, CLUSTER_SIZE, CLUSTER_WIDTH, ROW_BASES = 0.001, 8, 40, 1300
+CONTIGS, MASK_STRETCHES, STRETCH = 15, 100, 1 << 20
+
+# From a position's rank as a share of the length, where the best is near 0, to its score.
+SHAPES: dict[str, Callable[[Array, int], Array]] = {
+    "dense": lambda share, length: 1 - share,
+    "rank-power": lambda share, length: np.maximum(share * length, 1) ** -0.6,
+    "mostly-zero": lambda share, length: np.maximum(1 - 100 * share, 0),
+}
+
+
+@dataclass(frozen=True)
+class Synthetic:
+    challenge: Challenge
+    truth: Counts
+    seed: int
+
+    def scores(self, shape: str = "dense") -> Iterator[Array]:
+        """A model that favours positives, and those with high counts most."""
+        rng, truth = np.random.default_rng([self.seed, 1]), self.truth
+        for start in range(0, truth.length, STRETCH):
+            shares = rng.random(min(STRETCH, truth.length - start))
+            own = slice(*truth.offsets.searchsorted([start, start + STRETCH]))
+            shares[truth.offsets[own] - start] **= 2 + np.log(truth.values[own])
+            yield SHAPES[shape](shares, truth.length)
+
+    def write_submission(self, path: Path, shape: str = "dense", fixed_width: bool = True) -> Path:
+        lines = [b"%d.%05d" % divmod(level, TOP_LEVEL) for level in range(TOP_LEVEL + 1)]
+        table = np.array(
+            [(line if fixed_width else line.rstrip(b"0").rstrip(b".")) + b"\n" for line in lines]
+        )
+        with write_gzip(path) as stream, ThreadPoolExecutor(1) as writer:
+            written = writer.submit(stream.write, b"")
+            for scores in self.scores(shape):
+                padded = table.take(np.rint(scores * TOP_LEVEL).astype(np.intp)).tobytes()
+                text = padded if fixed_width else padded.translate(None, b"\0")
+                written.result()
+                written = writer.submit(stream.write, text)
+            written.result()
+        return path
+
+    def write_floats(self, path: Path) -> Path:
+        """Unrounded logits in double precision, as `.npy` or `.bin`."""
+        with path.open("wb") as file:
+            if path.suffix == ".npy":
+                header = {"descr": "<f8", "fortran_order": False, "shape": (self.truth.length,)}
+                np.lib.format.write_array_header_1_0(file, header)
+            else:
+                file.write(self.truth.length.to_bytes(8, "little"))
+            file.writelines((20 * scores - 15).astype("<f8").data for scores in self.scores())
+        return path
+
+
+def _write_template(challenge: Challenge, bases: int, rng: np.random.Generator) -> None:
+    edges = np.unique(np.r_[0, rng.integers(bases, size=bases // ROW_BASES), bases])
+    rows = []
+    for number, widths in enumerate(np.array_split(np.diff(edges), CONTIGS), 1):
+        ends = np.cumsum(widths + rng.integers(1, ROW_BASES, len(widths)))
+        rows += [f"contig{number}\t{end - width}\t{end}" for width, end in zip(widths, ends, strict=True)]
+    write_lines(challenge.whitelist_file("test"), rows)
+    write_lines(challenge.template_file("test"), (f"{row}\t.\t0.0\t{sign}" for sign in "+-" for row in rows))
+
+
+def _write_mask(challenge: Challenge, bases: int) -> None:
+    widths = np.diff(np.arange(MASK_STRETCHES + 1) * bases // MASK_STRETCHES).tolist()
+    with write_gzip(challenge.mask_file(1)) as stream:
+        for _strand in "+-":
+            for number, width in enumerate(widths):
+                stream.write((b"0\n" if number % 2 else b"1\n") * width)
+
+
+def write_challenge(folder: Path, positions: int, seed: int = 0) -> Synthetic:
+    """The test part in EPIC's layout, with no genome. The folder's name is the challenge's id."""
+    if positions % 2:
+        raise ValueError("A challenge has two strands, so its length is even.")
+    challenge, rng = Challenge(folder.name, folder), np.random.default_rng([seed, 0])
+    _write_template(challenge, positions // 2, rng)
+    _write_mask(challenge, positions // 2)
+    starts = rng.integers(
+        positions - CLUSTER_WIDTH, size=(int(positions * POSITIVE_SHARE) // CLUSTER_SIZE, 1)
+    )
+    offsets = np.unique(starts + rng.integers(CLUSTER_WIDTH, size=(len(starts), CLUSTER_SIZE)))
+    truth = Counts(positions, offsets, np.floor(1 + rng.pareto(1, len(offsets))))
+    write_counts(challenge.counts_file("test"), [truth])
+    return Synthetic(challenge, truth, seed)
+
+
+def write_challenge_and_entry(reference: Path, entry: Path, challenge_id: str, positions: int) -> None:
+    """`reference` serves as `public_ref_dir` and `goldstandard_dir`, and the folder `entry` as `input`."""
+    made = write_challenge(reference / challenge_id, positions, seed=positions)
+    made.write_submission(entry / f"{challenge_id}.txt.gz")
