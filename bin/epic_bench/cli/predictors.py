@@ -1,5 +1,9 @@
 """Asking a running Predictor about a challenge."""
 
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +12,18 @@ import click
 from epic_bench.cli import options
 
 
-@click.command()
+@contextmanager
+def _cleaning_up_on_term() -> Iterator[None]:
+    """TERM would otherwise leave gigabytes of raw values, or be ignored by a container's first process."""
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
+# The Predictor runs already, so a long wait would only hide a wrong URL.
+@click.command(context_settings={"default_map": {"startup_timeout": 30}})
 @click.option("--url", required=True, help="A running GAME Predictor, as in http://127.0.0.1:5000.")
 @options.challenge
 @click.option(
@@ -21,7 +36,8 @@ def predict(challenge: Path, **given: Any) -> None:
     from epic_bench.reference.challenge import Challenge
     from epic_bench.steps import gathering
 
-    record = gathering.predict(challenge=Challenge.at(challenge), **given)
+    with _cleaning_up_on_term():
+        record = gathering.predict(challenge=Challenge.at(challenge), **given)
     click.echo(
         f"{given['output']}: from {record['predictor']['name']}, under the {record['mapping']['map']} map"
     )
@@ -31,8 +47,15 @@ def predict(challenge: Path, **given: Any) -> None:
 @click.argument("host")
 @click.argument("port", type=click.IntRange(1, 65535))
 @click.argument("output_dir", type=options.PATH)
-@click.option("--data-dir", type=options.FOLDER, default="/evaluator_data", help="A challenge's folder.")
-@click.option("--challenge", help="Its id, if it is not EPIC's and has no challenge.json.")
+@click.option(
+    "--data-dir",
+    type=options.FOLDER,
+    default="/evaluator_data",
+    help="A challenge's folder, or one that holds several.",
+)
+@click.option(
+    "--challenge", help="Its id, if it is one of several, or is not EPIC's and has no challenge.json."
+)
 @options.judging
 @options.prediction
 @options.level_map
@@ -41,4 +64,5 @@ def evaluate_epic(host: str, port: int, data_dir: Path, challenge: str | None, *
     from epic_bench.game.wire import base_url
     from epic_bench.steps.epic_evaluator import evaluate, mounted_challenge
 
-    click.echo(evaluate(base_url(host, port), mounted_challenge(data_dir, challenge), **given))
+    with _cleaning_up_on_term():
+        click.echo(evaluate(base_url(host, port), mounted_challenge(data_dir, challenge), **given))

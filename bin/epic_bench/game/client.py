@@ -14,6 +14,7 @@ logger = logging.getLogger(__name__)
 
 _DESCRIPTION_BYTES = 2**23  # of /formats and /help; Borzoi's help is 540 kB
 _STARTUP_POLL_SECONDS = 0.05
+_SILENT_STARTUP_SECONDS = 5.0
 _FIRST_BACKOFF_SECONDS = 0.1
 _LONGEST_BACKOFF_SECONDS = 5.0
 
@@ -58,7 +59,8 @@ class Client:
         self._startup_timeout = startup_timeout
         self._request_timeout = request_timeout
         self._retries = retries
-        self._is_alive = is_alive
+        self._is_abandoned = False
+        self._is_alive = lambda: not self._is_abandoned and is_alive()
         self._formats = _checked_formats(formats) if formats else wire.FORMATS
         self._formats_warned_of: set[str] = set()
         self._who = f"The Predictor at {_without_password(self.url)}"
@@ -88,12 +90,17 @@ class Client:
         """The decoded 200 reply, which may still hold failed tasks."""
         return self._call("/predict", wire.encode(request, self.request_format), reply_size_limit(request))
 
+    def abandon(self) -> None:
+        """Ends, within a second, the calls that other threads are waiting in."""
+        self._is_abandoned = True
+
     def _best_format(self, offered: object) -> str:
         names = [str(name).lower() for name in offered] if isinstance(offered, list) else []
         return next((name for name in self._formats if name in names), wire.JSON)
 
     def _await_formats(self) -> wire.Message:
         deadline = time.monotonic() + self._startup_timeout
+        notice_time = time.monotonic() + _SILENT_STARTUP_SECONDS
         garbled_replies = 0
         while True:
             seconds = max(deadline - time.monotonic(), 1)
@@ -112,6 +119,11 @@ class Client:
                 raise PredictorError(
                     f"{self._who} was not ready within {self._startup_timeout:g} s: {last}. The fault is the "
                     "Predictor's, unless the address is wrong or it needs a longer startup timeout."
+                )
+            if time.monotonic() >= notice_time:
+                notice_time = deadline
+                logger.warning(
+                    "%s is not ready: %s. Waiting up to %g s.", self._who, last, self._startup_timeout
                 )
             time.sleep(_STARTUP_POLL_SECONDS)
 

@@ -17,6 +17,7 @@ from waitress.task import ErrorTask
 from epic_bench.errors import InputError
 from epic_bench.game import wire
 from epic_bench.game.app import create_app, error_body, oversized_body
+from epic_bench.game.memory import keep_freed_memory
 from epic_bench.game.model import FunctionModel, Model
 from epic_bench.game.naming import versioned_name
 from epic_bench.game.request import RefusalError
@@ -32,6 +33,7 @@ def serve(model: Model, host: str, port: int, settings: ServerSettings | None = 
     settings = settings or ServerSettings()
     name = versioned_name(model.name)
     exit_on_term()
+    keep_freed_memory()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting for the model is normal
     sockets: dict[int, Any] = {}
     try:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from epic_bench.game.naming import versioned_name
 from epic_bench.game.summary import SummaryRow, append_summary
-from epic_bench.reference.challenge import EPIC_ASSEMBLIES, Challenge, check_id
+from epic_bench.reference.challenge import EPIC_ASSEMBLIES, Challenge, challenge_ids, check_id
 from epic_bench.scoring.result import METRICS
 from epic_bench.steps.gathering import predict
 from epic_bench.steps.judge import Judge
@@ -17,7 +17,9 @@ log = logging.getLogger(__name__)
 
 def mounted_challenge(folder: Path, challenge_id: str | None) -> Challenge:
     """A mount hides the folder's name. Each of EPIC's assemblies has a test length of its own."""
-    unnamed = Challenge(folder.resolve().name, folder)
+    if challenge_id and challenge_id in challenge_ids(folder):
+        folder /= challenge_id
+    unnamed = Challenge.at(folder)
     by_length = {settings.real_test_length: name for name, settings in EPIC_ASSEMBLIES.items()}
     challenge_id = challenge_id or unnamed.stored_settings.get("id") or by_length.get(unnamed.template.length)
     if not challenge_id and "species" not in unnamed.stored_settings:
@@ -42,9 +44,8 @@ def evaluate(
     has_truth = challenge.counts_file("test").exists()
     judge = Judge(challenge, challenge, phase, noise_threshold) if has_truth else None
     submission = output_dir / f"{challenge.id}.txt.gz"
-    predictor = predict(url, challenge, submission, settings, rank_power=rank_power, divide=divide)[
-        "predictor"
-    ]
+    record = predict(url, challenge, submission, settings, rank_power=rank_power, divide=divide)
+    predictor = record["predictor"]
     metrics: dict[str, float] = {}
     warnings = ["The challenge has no truth, so the submission is written but its scores are NaN."]
     if judge:

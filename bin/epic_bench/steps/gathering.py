@@ -6,37 +6,22 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from epic_bench.errors import InputError, PredictorError
 from epic_bench.profiles.chunk import Array
 from epic_bench.profiles.levels import check_map, choose_map
 from epic_bench.profiles.store import Store
 from epic_bench.profiles.submission import write_submission
 from epic_bench.reference.challenge import Challenge
-from epic_bench.scoring.tally import correlation
 from epic_bench.steps.documents import write_json
 from epic_bench.steps.prediction import RAW_TYPE, open_session, predict_shard
 from epic_bench.steps.settings import PredictionSettings
+from epic_bench.steps.strands import StrandSample
 
 FORMAT: dict[str, Any] = {"format": "epic-bench-prediction", "version": 1}
-STRAND_SAMPLE = 1_000_000
-# An unstranded model's two tracks differ only by what its arithmetic adds.
-SAME_STRAND_CORRELATION = 0.99
 
 log = logging.getLogger(__name__)
 
 Shard = tuple[dict[str, Any], Path]
-
-
-def _tells_strands_apart(pieces: Iterator[Array], length: int) -> bool:
-    half, start, samples = length // 2, 0, []
-    step = half // STRAND_SAMPLE + 1
-    for piece in pieces:
-        samples.append(piece[-(start % half) % step :: step].copy())
-        start += len(piece)
-    plus, minus = np.split(np.concatenate(samples), 2)
-    return bool(np.any(plus != minus)) and correlation(plus, minus) < SAME_STRAND_CORRELATION
 
 
 def gather(
@@ -63,8 +48,9 @@ def gather(
     level_map = choose_map(
         read, length, divide=divide, rank_power=rank_power, real_length=challenge.settings.real_test_length
     )
-    write_submission(output, level_map.apply(read()))
-    if not (is_stranded := _tells_strands_apart(read(), length)):
+    sample = StrandSample(length // 2, predictor["bin_size"])
+    write_submission(output, level_map.apply(sample.watch(read())))
+    if not (is_stranded := sample.tells_strands_apart()):
         log.warning("%s gives both strands of %s about the same values.", predictor["name"], challenge.id)
     if predictor["scale"] == "log":
         log.warning(
@@ -82,6 +68,16 @@ def gather(
     return record
 
 
+def _check_before_waiting(challenge: Challenge, output: Path) -> None:
+    """A model may take minutes to start and hours to answer."""
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Name a file, such as {output / challenge.id}.txt.gz.")
+    if output.suffix.lower() != ".gz":
+        log.warning("%s will be gzipped, as a submission must be, though its name does not say so.", output)
+    if challenge.template.length and not challenge.genome_file.is_file():
+        raise InputError(f"{challenge.genome_file} is missing, and a Predictor needs the sequence.")
+
+
 def predict(
     url: str,
     challenge: Challenge,
@@ -93,6 +89,7 @@ def predict(
 ) -> dict[str, Any]:
     """A whole challenge as one shard. The raw values wait beside the output, 8 bytes for each position."""
     check_map(divide, rank_power)
+    _check_before_waiting(challenge, output)
     session = open_session(url, challenge, settings)
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=output.parent) as scratch:

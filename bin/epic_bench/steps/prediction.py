@@ -3,8 +3,9 @@
 import random
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,14 @@ import numpy as np
 
 from epic_bench.errors import PredictorError
 from epic_bench.game.client import Client
+from epic_bench.game.memory import keep_freed_memory
 from epic_bench.game.tracks import Tracks, read_tracks, track_request
 from epic_bench.profiles import progress
 from epic_bench.profiles.store import Store
 from epic_bench.reference.challenge import Challenge
 from epic_bench.reference.genome import template_contigs
 from epic_bench.steps.settings import PredictionSettings
-from epic_bench.steps.windows import Query, Window, plan_windows, queries
+from epic_bench.steps.windows import Query, Window, plan_windows, queries, scored_bases
 
 TASK_NAME = "initiation"
 PROBE_BASES = 300
@@ -116,10 +118,11 @@ def _requests(
                 request, bases = [], 0
             request.append((window, plus, minus))
             bases += len(plus.sequence)
+        letters.clear()  # or it would be held while the next contig is read
         yield request
 
 
-def _answered(session: Session, requests: Iterator[Request]) -> Iterator[tuple[Request, Tracks]]:
+def _answered(session: Session, requests: Iterator[Request]) -> Generator[tuple[Request, Tracks], None, None]:
     """One request at a time, as a model on a GPU needs, but the next is ready when the last is answered."""
     waiting: deque[tuple[Request, Future[Tracks]]] = deque()
 
@@ -129,11 +132,17 @@ def _answered(session: Session, requests: Iterator[Request]) -> Iterator[tuple[R
         return session.ask(request)
 
     with ThreadPoolExecutor(1) as asker:
-        for request in requests:
-            waiting.append((request, asker.submit(ask, request, waiting[-1][1] if waiting else None)))
-            if len(waiting) > 1:
-                yield waiting[0][0], waiting.popleft()[1].result()
-        yield from ((request, answer.result()) for request, answer in waiting)
+        try:
+            for request in requests:
+                waiting.append((request, asker.submit(ask, request, waiting[-1][1] if waiting else None)))
+                if len(waiting) > 1:
+                    yield waiting[0][0], waiting.popleft()[1].result()
+            yield from ((request, answer.result()) for request, answer in waiting)
+        except BaseException:
+            # Ctrl-C or a full disk must not wait for a slow model.
+            asker.shutdown(wait=False, cancel_futures=True)
+            session.client.abandon()
+            raise
 
 
 def predict_shard(
@@ -145,19 +154,21 @@ def predict_shard(
     shards: int = 1,
 ) -> dict[str, Any]:
     """Writes the shard's plus values and then its minus values, and gives its record."""
+    keep_freed_memory()
     began, template = time.monotonic(), challenge.template
     planned = plan_windows(template, settings.window, settings.context)
     windows = [window for window in planned if window.first * shards // template.strand_length == shard]
     first, size = (windows[0].first, windows[-1].last - windows[0].first) if windows else (0, 0)
     store = Store.create(values_file, 2 * size, RAW_TYPE)
-    with progress.counting(f"{challenge.id}: bases predicted", size) as advance:
-        for request, tracks in _answered(
-            session, _requests(challenge, windows, settings, session.probe.bin_size)
-        ):
+    answers = _answered(session, _requests(challenge, windows, settings, session.probe.bin_size))
+    with progress.counting(f"{challenge.id}: bases predicted", size) as advance, closing(answers):
+        for request, tracks in answers:
             for window, plus, minus in request:
-                positions = template.positions(window.first, window.last)
-                store.write(window.first - first, tracks.values[plus.id][positions - plus.start])
-                store.write(size + window.first - first, tracks.values[minus.id][minus.end - 1 - positions])
-                advance(len(positions))
+                is_scored = scored_bases(template, window)
+                plus_values = tracks.values[plus.id][window.start - plus.start : window.end - plus.start]
+                minus_values = tracks.values[minus.id][minus.end - window.end : minus.end - window.start]
+                store.write(window.first - first, plus_values[is_scored])
+                store.write(size + window.first - first, minus_values[::-1][is_scored])
+                advance(window.last - window.first)
     seconds = round(time.monotonic() - began, 3)
     return {"shard": shard, "bases": size, "seconds": seconds, "predictor": session.describe()}

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from epic_bench.reference.genome import plain_bases, reverse_complement
 from epic_bench.reference.template import Template
 
@@ -50,6 +53,14 @@ def plan_windows(template: Template, size: int, context: int) -> Iterator[Window
         yield window
 
 
+def scored_bases(template: Template, window: Window) -> NDArray[np.bool_]:
+    """For each base of the window, whether it is in a row and not in a gap."""
+    first, last = template.rows_at(np.array([window.first, window.last - 1]))
+    edges = np.column_stack((template.starts[first : last + 1], template.ends[first : last + 1])).ravel()
+    widths = np.diff(edges.clip(window.start, window.end))
+    return np.repeat(np.arange(len(widths)) % 2 == 0, widths)
+
+
 def _widened(start: int, end: int, length: int, context: int, bin_size: int) -> tuple[int, int]:
     return max((start - context) // bin_size * bin_size, 0), min(
         -(-(end + context) // bin_size) * bin_size, length
@@ -60,8 +71,10 @@ def queries(window: Window, letters: bytearray, context: int, bin_size: int) -> 
     """Plus and minus. Each starts a whole number of bins from its strand's 5' end, whatever the window."""
     length, label = len(letters), re.sub(r"[^A-Za-z0-9_]", "_", window.contig)
     start, end = _widened(window.start, window.end, length, context, bin_size)
-    plus = Query(f"{label}_{start}_{end}_plus", plain_bases(letters[start:end]).decode(), start, end)
+    bases = plain_bases(letters[start:end])
+    plus = Query(f"{label}_{start}_{end}_plus", bases.decode(), start, end)
     near, far = _widened(length - window.end, length - window.start, length, context, bin_size)
     start, end = length - far, length - near
-    sequence = reverse_complement(plain_bases(letters[start:end])).decode()
-    return plus, Query(f"{label}_{start}_{end}_minus", sequence, start, end)
+    if (start, end) != (plus.start, plus.end):
+        bases = plain_bases(letters[start:end])
+    return plus, Query(f"{label}_{start}_{end}_minus", reverse_complement(bases).decode(), start, end)

@@ -1,0 +1,115 @@
+"""How fast `predict` gets a submission from the k-mer Predictor, beside a plain one-request JSON client."""
+
+import gzip
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import requests
+from measuring import EPIC_BENCH, Cost, run
+
+from epic_bench.models.kmer import LETTERS, KmerModel, Word
+from epic_bench.profiles.streams import write_gzip, write_lines
+from epic_bench.reference.challenge import Challenge
+from epic_bench.reference.genome import FastaWriter
+
+# The size and layout of EPIC's Nematostella test: 72 million positions in 27,000 rows, with 29% left out.
+CONTIGS, CONTIG_BASES, ROWS_PER_CONTIG, SCORED_SHARE = 3, 17_000_000, 9000, 0.71
+# One request for all of that would take gigabytes on both sides.
+PLAIN_CLIENT_BASES = 1_000_000
+SPECIES = "made_up"
+TARGETS = {"msgpack-numpy": 15, "msgpack": 4}
+TARGET_MEGABYTES = 500
+REPEATS = 3
+
+
+def random_bases(rng: np.random.Generator, count: int) -> bytes:
+    return np.frombuffer(b"ACGT", np.uint8)[rng.integers(0, 4, count, np.uint8)].tobytes()
+
+
+def write_challenge(rng: np.random.Generator, folder: Path) -> Challenge:
+    challenge, rows = Challenge(folder.name, folder), []
+    with write_gzip(challenge.genome_file) as stream:
+        genome = FastaWriter(stream)
+        for contig in (f"chr{number + 1}" for number in range(CONTIGS)):
+            genome.write(contig, random_bases(rng, CONTIG_BASES))
+            widths = rng.exponential([1 - SCORED_SHARE, SCORED_SHARE], (ROWS_PER_CONTIG, 2)).cumsum()
+            edges = (widths / widths[-1] * CONTIG_BASES).astype(int).reshape(-1, 2)
+            rows += [f"{contig}\t{start}\t{end}" for start, end in edges.tolist() if start < end]
+    write_lines(
+        challenge.template_file("test"), (f"{row}\t.\t0.0\t{strand}" for strand in "+-" for row in rows)
+    )
+    return challenge
+
+
+def write_model(rng: np.random.Generator, path: Path) -> None:
+    word = Word(before=3, after=2)
+    positions = np.full(LETTERS**word.length, 100_000)
+    positives = rng.exponential(500, len(positions)).astype(np.int64)
+    path.write_text(json.dumps(KmerModel(SPECIES, word, positions, positives).to_json()))
+
+
+@contextmanager
+def serving(model: Path) -> Iterator[str]:
+    command = [*EPIC_BENCH, "serve", "--model", model, "127.0.0.1", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr
+            yield server.stderr.readline().split()[-1]
+        finally:
+            server.terminate()
+
+
+def plain_client(url: str, output: str) -> None:
+    """What one would write first: both strands in one JSON request, and a formatted line for each value."""
+    plus = random_bases(np.random.default_rng(0), PLAIN_CLIENT_BASES).decode()
+    sequences = {"plus": plus, "minus": plus.translate(str.maketrans("ACGT", "TGCA"))[::-1]}
+    task = {"name": "tss", "type": "expression_pol2", "cell_type": "unknown", "species": SPECIES}
+    with requests.Session() as session:
+        session.trust_env = False
+        request = {"readout": "track", "prediction_tasks": [task], "sequences": sequences}
+        tracks = session.post(f"{url}/predict", json=request).json()["prediction_tasks"][0]["predictions"]
+    text = "".join(f"{value:.5f}\n" for value in tracks["plus"] + tracks["minus"][::-1])
+    Path(output).write_bytes(gzip.compress(text.encode(), compresslevel=1))
+
+
+def _row(client: str, positions: int, cost: Cost, target: str) -> str:
+    speed = positions / cost.seconds / 1e6
+    return (
+        f"| {client} | {positions:,} | {cost.seconds:.1f} | {speed:.1f} | {cost.megabytes:.0f} | {target} |"
+    )
+
+
+def measure(folder: Path) -> list[str]:
+    """Whole commands, from their start to the finished gzip. The Predictor runs on the same cores."""
+    rng = np.random.default_rng(0)
+    challenge = write_challenge(rng, folder / SPECIES)
+    model, output = folder / "model.json", folder / "submission.txt.gz"
+    write_model(rng, model)
+    lines = [
+        "| Client | Positions | Seconds | Million positions a second | Peak MB | Target |",
+        "|---|--:|--:|--:|--:|---|",
+    ]
+    megabytes = TARGET_MEGABYTES + CONTIG_BASES // 10**6
+    with serving(model) as url:
+        predict = [*EPIC_BENCH, "predict", "--url", url, "--challenge", challenge.folder, "--output", output]
+        for wire_format, speed in TARGETS.items():
+            cost = run(*predict, "--wire-format", wire_format, repeats=REPEATS)
+            target = f"{speed} million a second, {megabytes} MB"
+            lines.append(_row(f"`predict`, {wire_format}", challenge.template.length, cost, target))
+        cost = run(sys.executable, Path(__file__).resolve(), url, output, repeats=REPEATS)
+        lines.append(_row("A plain client, one JSON request", 2 * PLAIN_CLIENT_BASES, cost, "none"))
+    return lines
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        plain_client(*sys.argv[1:])
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            print("\n".join(measure(Path(scratch))))
