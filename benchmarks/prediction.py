@@ -29,7 +29,7 @@ REPEATS = 3
 
 
 def random_bases(rng: np.random.Generator, count: int) -> bytes:
-    return np.frombuffer(b"ACGT", np.uint8)[rng.integers(0, 4, count, np.uint8)].tobytes()
+    return rng.bytes(count).translate(b"ACGT" * 64)
 
 
 def write_challenge(rng: np.random.Generator, folder: Path) -> Challenge:
@@ -56,7 +56,7 @@ def write_model(rng: np.random.Generator, path: Path) -> None:
 
 @contextmanager
 def serving(model: Path) -> Iterator[str]:
-    command = [*EPIC_BENCH, "serve", "--model", model, "127.0.0.1", "0"]
+    command = [*map(str, EPIC_BENCH), "serve", "--model", str(model), "127.0.0.1", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr

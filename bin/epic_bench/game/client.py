@@ -60,7 +60,7 @@ class Client:
         self._request_timeout = request_timeout
         self._retries = retries
         self._is_abandoned = False
-        self._is_alive = lambda: not self._is_abandoned and is_alive()
+        self._is_alive: Callable[[], bool] = lambda: not self._is_abandoned and is_alive()
         self._formats = _checked_formats(formats) if formats else wire.FORMATS
         self._formats_warned_of: set[str] = set()
         self._who = f"The Predictor at {_without_password(self.url)}"

@@ -71,9 +71,8 @@ def decode(body: bytes, media_type: str) -> Message:
 
 
 def plain(message: Message) -> Message:
-    """A copy in JSON's own types, whichever format the message came in. NaN and infinity become null."""
-    copy: Message = json.loads(encode(message, JSON), parse_constant=lambda _: None)
-    return copy
+    """A copy in JSON's own types, whichever format the message came in."""
+    return decode(encode(message, JSON), JSON)
 
 
 def _as_plain(value: object) -> object:

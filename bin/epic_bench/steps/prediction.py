@@ -1,5 +1,6 @@
 """Asks a GAME Predictor for both strands of one shard of a challenge, and keeps its raw values."""
 
+import json
 import random
 import time
 from collections import deque
@@ -56,13 +57,18 @@ class Session:
     def describe(self) -> dict[str, Any]:
         return {
             "name": self.client.name,
-            "help": self.client.help(),
+            "help": _with_nan_as_null(self.client.help()),
             "task": self.task,
-            "actual": self.probe.actual,
+            "actual": _with_nan_as_null(self.probe.actual),
             "bin_size": self.probe.bin_size,
             "scale": self.probe.scale,
             "format": self.client.reply_format,
         }
+
+
+def _with_nan_as_null(said: dict[str, Any]) -> Any:
+    """Python's servers send NaN, which the record, being strict JSON, cannot hold."""
+    return json.loads(json.dumps(said), parse_constant=lambda _: None)
 
 
 def _tracks(client: Client, task: dict[str, str], sequences: dict[str, str]) -> Tracks:
