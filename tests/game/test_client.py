@@ -127,9 +127,15 @@ def test_a_predictors_words_are_bounded_and_harmless(mock, connect):
     assert client.name == "a [2J b"
 
 
-def test_two_threads_can_wait_at_once(mock, connect):
-    both_arrived = threading.Barrier(2, timeout=30)
-    client = connect(mock(then=lambda call: (both_arrived.wait(), steps.answer(call))).url)
+def test_the_next_request_is_sent_while_the_last_reply_is_read(mock, connect):
+    both_began = threading.Barrier(2, timeout=30)
+
+    def finish_together(call):
+        call.send_head(call.reply_format)
+        both_began.wait()
+        call.wfile.write(call.proper_body())
+
+    client = connect(mock(then=finish_together).url, retries=0)
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(track, [client] * 2, ["AC", "T"])) == [[0.1, 0.2], [0.8]]
 

@@ -58,8 +58,13 @@ def failure(command, url, *options):
 
 
 def midway(command, fault):
-    """The first request is the probe, and the second is about the genome's first contig."""
-    return MockPredictor(script=[] if command == "probe" else [None, None], then=fault)
+    """Unless the probe is all, the fault comes at the second of the three contigs."""
+
+    def step(call):
+        is_due = command == "probe" or any(key.startswith("chr1") for key in call.message["sequences"])
+        (fault if is_due else steps.answer)(call)
+
+    return MockPredictor(then=step)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -70,7 +75,7 @@ def test_a_fault_is_named_with_its_place_and_its_owner(command, name):
         message = failure(command, mock.url)
     assert words in message
     assert BLAME in message
-    assert len(mock.requests) == attempts + (0 if command == "probe" else 2)
+    assert max(map(mock.requests.count, mock.requests)) == attempts
     assert ("At chr1:" in message) is (command != "probe")
 
 

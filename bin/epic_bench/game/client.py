@@ -1,6 +1,7 @@
 """The Evaluator's side of GAME: bounded waits, bounded replies, and failures that say whose they are."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Sequence
 from urllib.parse import urlsplit
@@ -39,6 +40,8 @@ class _PassingError(Exception):
 class Client:
     """Call `connect` once. After that, any number of threads may call `predict`.
 
+    They take turns, since a model on a GPU has room for one request. A turn ends when the reply begins, so
+    the model works on the next request while the last reply is read.
     `request_timeout` is the deadline of one attempt, from connecting to the reply's last byte.
     `formats` holds media types, or their last part, such as `msgpack`.
     """
@@ -59,6 +62,7 @@ class Client:
         self._startup_timeout = startup_timeout
         self._request_timeout = request_timeout
         self._retries = retries
+        self._turn = threading.Lock()
         self._is_abandoned = False
         self._is_alive: Callable[[], bool] = lambda: not self._is_abandoned and is_alive()
         self._formats = _checked_formats(formats) if formats else wire.FORMATS
@@ -156,7 +160,13 @@ class Client:
             headers = {"Accept": self.reply_format, "Content-Type": self.request_format}
         try:
             response = transport.exchange(
-                self.url + path, body, headers, seconds=seconds, max_bytes=max_bytes, is_alive=self._is_alive
+                self.url + path,
+                body,
+                headers,
+                seconds=seconds,
+                max_bytes=max_bytes,
+                is_alive=self._is_alive,
+                turn=self._turn,
             )
         except transport.ConnectionFaultError as fault:
             raise _PassingError(f"gave no complete reply to {path} ({harmless(fault, 200)})") from fault

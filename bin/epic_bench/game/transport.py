@@ -4,9 +4,10 @@ import ipaddress
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, wait
-from contextlib import suppress
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -48,14 +49,14 @@ def exchange(
     seconds: float,
     max_bytes: int,
     is_alive: Callable[[], bool],
+    turn: AbstractContextManager[object],
 ) -> Response:
-    """POSTs `body`, or GETs without one.
+    """POSTs `body`, or GETs without one. `turn` is held until the reply begins, and `seconds` count from it.
 
     A socket's timeout starts again with every byte, so the work is done in a thread that can be left behind.
     """
-    deadline = time.monotonic() + seconds
+    opened: Future[requests.Response] = Future()
     outcome: Future[Response] = Future()
-    opened: list[requests.Response] = []
 
     def work() -> None:
         try:
@@ -69,7 +70,7 @@ def exchange(
                     stream=True,
                     timeout=seconds + _LIFE_CHECK_SECONDS,
                 )
-                opened.append(response)
+                opened.set_result(response)
                 with response:
                     outcome.set_result(_read(response, max_bytes))
         except (requests.RequestException, urllib3.exceptions.HTTPError) as fault:
@@ -77,17 +78,25 @@ def exchange(
         except Exception as fault:
             outcome.set_exception(fault)
 
-    threading.Thread(target=work, daemon=True).start()
-    try:
-        while not wait([outcome], min(_LIFE_CHECK_SECONDS, deadline - time.monotonic())).done:
+    def await_any(*futures: Future[Any]) -> None:
+        while not wait(futures, min(_LIFE_CHECK_SECONDS, deadline - time.monotonic()), FIRST_COMPLETED).done:
             if time.monotonic() >= deadline:
                 raise DeadlineError
             if not is_alive():
                 raise ConnectionFaultError("no reply")
+
+    try:
+        with turn:
+            if not is_alive():
+                raise ConnectionFaultError("not asked")
+            deadline = time.monotonic() + seconds
+            threading.Thread(target=work, daemon=True).start()
+            await_any(opened, outcome)
+        await_any(outcome)
     except BaseException:
-        for response in opened:
+        if opened.done():
             with suppress(OSError, ValueError, RuntimeError):  # it has ended meanwhile
-                response.raw.shutdown()
+                opened.result().raw.shutdown()
         raise
     return outcome.result()
 

@@ -26,6 +26,7 @@ from epic_bench.steps.windows import Query, Window, plan_windows, queries, score
 
 TASK_NAME = "initiation"
 PROBE_BASES = 300
+ASKERS = 2
 RAW_TYPE = np.dtype("<f8")
 
 Request = list[tuple[Window, Query, Query]]
@@ -129,19 +130,13 @@ def _requests(
 
 
 def _answered(session: Session, requests: Iterator[Request]) -> Generator[tuple[Request, Tracks], None, None]:
-    """One request at a time, as a model on a GPU needs, but the next is ready when the last is answered."""
+    """In order. While the model works on one request, the last reply is read and the next request made."""
     waiting: deque[tuple[Request, Future[Tracks]]] = deque()
-
-    def ask(request: Request, before: Future[Tracks] | None) -> Tracks:
-        if before and (fault := before.exception()):
-            raise fault
-        return session.ask(request)
-
-    with ThreadPoolExecutor(1) as asker:
+    with ThreadPoolExecutor(ASKERS) as asker:
         try:
             for request in requests:
-                waiting.append((request, asker.submit(ask, request, waiting[-1][1] if waiting else None)))
-                if len(waiting) > 1:
+                waiting.append((request, asker.submit(session.ask, request)))
+                if len(waiting) > ASKERS:
                     yield waiting[0][0], waiting.popleft()[1].result()
             yield from ((request, answer.result()) for request, answer in waiting)
         except BaseException:
