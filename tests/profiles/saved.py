@@ -13,6 +13,7 @@ SPELLINGS = {
     "repr": repr,
     "savetxt": "{:.18e}".format,
     "padded": "  {!r}\t".format,
+    "cell": '"{!r}",'.format,
     "signed": "{:+.6f}".format,
 }
 

@@ -68,6 +68,14 @@ def test_fast_and_general_parsers_agree(seed):
     assert {fault: where for fault, where in found.items() if fault.is_error} == errors
 
 
+@pytest.mark.parametrize("ending", [b"\n", b".0\n"])
+@pytest.mark.parametrize("stranger", [b"1", b"2", b"10", b"101", b"0.1", b"1.5", b"01"])
+def test_a_mask_like_block_with_one_other_line(ending, stranger):
+    lines = [b"0" + ending] * 5 + [stranger + b"\n"] + [b"1" + ending] * 4
+    values = parse_block(b"".join(lines), 0, 1, "file", Findings()).values()
+    assert values.tolist() == [float(line) for line in lines]
+
+
 @pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
 @pytest.mark.parametrize("tail", [0, 1, 4])
 def test_a_block_may_end_anywhere(tmp_path, monkeypatch, end, tail):

@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 import oracle
 from epic_bench import api
 from epic_bench.cli import main
+from epic_bench.cli.comparison_text import describe
 from oracle import close_to
 from places import TEST_DATA
 
@@ -41,8 +42,7 @@ def test_the_real_entries_rank_replicate_hexamer_dinucleotide(shared):
     gaps = {(names[gap["first"]], names[gap["second"]], gap["metric"]): gap for gap in output["differences"]}
     assert len(gaps) == 6
     assert all(gap["value"] > 0 for gap in gaps.values())
-    assert all(gap["is_real"] for (first, _, _), gap in gaps.items() if first == "replicate")
-    assert gaps["hexamer", "dinucleotide", "prauc"]["is_real"]
+    assert all(gap["is_real"] for gap in gaps.values())
 
 
 def test_verdicts_and_diagnosis_in_words(tmp_path, monkeypatch):
@@ -52,11 +52,30 @@ def test_verdicts_and_diagnosis_in_words(tmp_path, monkeypatch):
     text = compare(TOY, "same.npy", "swapped.npy", ENTRY)
     prauc = oracle.metrics(COUNTS[FIRST_HALF], SCORES[FIRST_HALF])["prauc"]
     assert re.search(rf"same.npy +{prauc:.4f} \(0\.\d+ to 0\.\d+\)", text)
+    assert f"{np.count_nonzero(COUNTS[FIRST_HALF])} of {FIRST_HALF.sum()} positions are positive" in text
     assert "prauc: same.npy is better than swapped.npy" in text
     assert f"prauc: swapped.npy is worse than {ENTRY}" in text
     assert f"spearman: same.npy cannot be told from {ENTRY}: +0.0000 (+0.0000 to +0.0000)" in text
     assert text.count("strand minus") == 3
     assert text.count("would score far better with the strands swapped") == 2
+
+
+def test_small_scores_keep_their_digits():
+    def result(prauc):
+        replicates = {"prauc": prauc * np.linspace(0.99, 1.01, 1001), "spearman": np.zeros(1001)}
+        return api.Result({"prauc": prauc, "spearman": 0}, replicates=replicates)
+
+    text = "\n".join(describe(api.Comparison({"a": result(0.00124), "b": result(0.00122)}, {})))
+    assert "0.001240 (0.001228 to 0.001252)" in text
+    assert "prauc: a is better than b: +0.00002000 (+0.00001981 to +0.00002019)" in text
+
+
+def test_a_folder_of_submissions_is_an_entry_and_is_not_mapped_again(caplog):
+    comparison = api.compare({"folder": ENTRY.parent}, TOY, rank_power=0.1)
+    assert comparison.results["folder"].metrics == close_to(
+        oracle.metrics(COUNTS[FIRST_HALF], SCORES[FIRST_HALF])
+    )
+    assert "folder is a submission, so it is scored as it is" in caplog.text
 
 
 def test_arrays_are_scored_as_they_would_be_submitted():

@@ -80,11 +80,11 @@ def test_groups_agree_with_the_oracle(monkeypatch, named_contigs):
 
 
 @pytest.mark.parametrize("levels", [LEVELS, np.roll(LEVELS, 1)], ids=["sound", "shifted"])
-@pytest.mark.parametrize("other", [0, 1, -3.5, COUNTS[::-1]], ids=["zero", "noise", "negative", "reversed"])
-def test_the_second_half_changes_nothing_in_the_leaderboard_phase(gold, caplog, other, levels):
+def test_the_second_half_changes_nothing_in_the_leaderboard_phase(gold, caplog, levels):
     before = assess(gold, threshold=1, levels=levels)
-    set_truth(gold, np.where(FIRST_HALF, COUNTS, other))
-    assert assess(gold, threshold=1, levels=levels) == before
+    for other in (0, np.resize([1, -3.5, 0, 900], len(COUNTS))):
+        set_truth(gold, np.where(FIRST_HALF, COUNTS, other))
+        assert assess(gold, threshold=1, levels=levels) == before
     assert bool(before.warnings) == (levels is not LEVELS)
     assert not caplog.text
 

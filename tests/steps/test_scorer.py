@@ -228,6 +228,13 @@ def test_degenerate_cases(tmp_path, caplog, flags, counts, scores, metrics, caus
     assert cause in caplog.text
 
 
+def test_swapped_files_are_suspected(example, caplog):
+    score(*example)
+    assert not caplog.text
+    score(*example[::-1])
+    assert "Are truth and predictions swapped?" in caplog.text
+
+
 def test_an_empty_mask_half_is_explained(caplog):
     parts = api.score_parts(COUNTS, SCORES, np.ones(6, bool))
     assert parts["inverted_mask"] == {"rocauc": None, "prauc": 0, "pearson": 0, "spearman": 0}

@@ -40,7 +40,7 @@ BAD_INPUT = [
     ({"y": gzip.compress(TRUTH)[:-4]}, "", "y: the gzip data is cut short"),
     ({"y": b"", "p": b""}, "", "y: it is empty"),
     ({"y": TRUTH.replace(b"2", b"-2")}, "", "y, line 5: found '-2', a negative count"),
-    ({"y": TRUTH.replace(b"2", b"NA")}, "", "y, line 5: found 'NA', a NaN"),
+    ({"y": TRUTH.replace(b"2", b"NA")}, "", "y, line 5: found 'NA', a missing value"),
     ({"y": TRUTH.replace(b"2", b"1_0")}, "", "y, line 5: found '1_0', which is not a number"),
     ({"m": b"True\nFalse\n" * 3}, "", "m, line 1: found 'True', a True/False value (6 such"),
     ({"m": MASK.replace(b"0", b"10", 1)}, "", "m, line 4: found '10', which is neither 0 nor 1"),

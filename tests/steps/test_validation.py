@@ -49,6 +49,8 @@ def test_what_epic_accepts_passes_in_silence(file, content):
         (second("0\N{NO-BREAK SPACE}".encode()), "line 2: found '0\\xa0', with spaces"),
         (CLEAN.replace(b"0.00001", b"1e-05"), "line 3: found '1e-05', a number spelled another way"),
         (CLEAN.replace(b"0.50000", b".5"), "found '.5'"),
+        (lines(VALUES, '"{}"'.format), "line 1: found '\"0.5\"', with quotes or a separator"),
+        (CLEAN.replace(b"\n", b";\n"), "line 1: found '0.50000;', with quotes or a separator"),
         (second(b"-0.00000"), "found '-0.00000'"),
         (second(b"0.000000"), "found '0.000000'"),
         (lines(VALUES, "{:.18e}".format), "(4 such lines in all)"),
@@ -84,9 +86,12 @@ def test_harmless_forms_warn_and_score_as_the_clean_file(file, content, message)
         (second(b"1e308"), "a value outside 0..1"),
         (second(b"nan"), "line 2: found 'nan', a NaN"),
         (second(b"0,5"), "a decimal comma"),
-        (second(b'"0.5"'), "a value in quotes"),
+        (second(b'""'), "line 2: found '\"\"', a missing value"),
+        (b"#DIV/0!" + CLEAN[7:], "line 1: found '#DIV/0!', a missing value"),
+        (second(b";;"), "a blank line"),
+        (second(b'"0.5'), "which is not a number"),
         (second(b"chr1\t5\t0.5"), "more than one column"),
-        (second(b"0.5;"), "more than one column"),
+        (second(b"1;0.5"), "more than one column"),
         (second(b"0.5.5"), "which is not a number"),
         (b"prediction\n" + CLEAN, "line 1: found 'prediction', a header"),
         (CLEAN + b"junk" * 20, "line 5: found 'junkjunk"),
@@ -100,6 +105,19 @@ def test_errors_are_named(file, content, message):
     assert verdict == "bad"
     assert findings.startswith(f"ERROR: {file}")
     assert message in findings
+
+
+def test_lines_above_the_values_are_named_and_the_count_is_not_blamed(file):
+    errors = api.validate(write(file, b"# model 7\n# by me\n\n" + CLEAN), 4).errors
+    kinds = ["line 1: found '# model 7', a header", "line 2: found '# by me', a comment", "line 3: a blank"]
+    assert all(kind in error for kind, error in zip(kinds, errors, strict=True))
+
+
+@pytest.mark.parametrize("content", [b"chr1\t5\t0.5\n" * 4, b"\x93NUMPY\x01\x00\r\n"], ids=["table", "array"])
+def test_another_kind_of_file_gets_one_finding(file, content):
+    verdict, findings = validate(4, write(file, content))
+    assert (verdict, findings.count("\n")) == ("bad", 1)
+    assert "epic-bench convert" in findings
 
 
 def test_a_gzip_cut_anywhere_or_with_a_wrong_checksum_or_junk_is_bad(file):

@@ -32,7 +32,10 @@ def _unabbreviated(token: str) -> str:
 @click.option("--mode", type=click.Choice([*MODES, "all"]), default="all", help="Which metrics to report.")
 @options.noise_threshold
 @click.option(
-    "--dtype", type=click.Choice(["int", "float", "float32", "byte"]), default="float", help="Of .bin files."
+    "--dtype",
+    type=click.Choice(["int", "float", "float32", "byte"]),
+    default="float",
+    help="Of .bin files. float32 also narrows predictions in text.",
 )
 @click.option("--name", help="A label to add to the output.")
 @click.option("--streaming", is_flag=True, help="Round predictions to --score-scale steps from 0 to 1.")
@@ -91,7 +94,10 @@ def validate(strict: bool, public_ref_dir: Path | None, expected: str, file: str
         elif public_ref_dir or (expected and folder.is_dir()):
             found = validation.validate_upload(file, Challenge.at(folder))
         else:
-            raise InputError(f"{expected!r} is neither a number of lines above 0 nor a challenge's folder.")
+            raise InputError(
+                f"{expected!r} is neither a number of lines above 0 nor a challenge's folder. "
+                "One of those comes first, then the file."
+            )
     except InputError as fault:
         found = validation.Validation([str(fault)])
     labelled = [

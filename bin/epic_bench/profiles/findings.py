@@ -39,6 +39,9 @@ class Findings:
         self.first.setdefault(fault, place)
         self.counts[fault] = self.counts.get(fault, 0) + count
 
+    def count(self, *faults: Fault) -> int:
+        return sum(self.counts.get(fault, 0) for fault in faults)
+
     @property
     def errors(self) -> list[str]:
         return [self._describe(fault) for fault in self.first if fault.is_error]

@@ -11,6 +11,7 @@ from epic_bench.profiles.findings import Fault, Findings, Place
 from epic_bench.profiles.spelling import (
     BINARY,
     BLANK,
+    COLUMNS,
     HEADER,
     MAX_LINE_BYTES,
     UNREADABLE,
@@ -23,7 +24,7 @@ from epic_bench.profiles.words import NONE, parse_bits, parse_words, split_commo
 
 BLOCK_BYTES = 1 << 18
 MAX_LAST_BLANKS = 10_000_000
-MAX_UNREADABLE_LINES = 1_000_000
+MAX_UNREADABLE_LINES = 100_000
 
 NOT_GZIPPED = Fault("the file is not gzipped", "Compress it with gzip.", is_error=False)
 BOM = Fault("the file starts with a byte-order mark (BOM)", "Save it as UTF-8 without one.", is_error=False)
@@ -85,12 +86,8 @@ def parse_block(text: bytes, start: int, first_line: int, name: str, findings: F
 
 def _split_header(text: bytes) -> tuple[bytes, bytes]:
     first, _, rest = text.partition(b"\n")
-    try:
-        float(first)
-    except ValueError:
-        if looks_like_header(first):
-            return first, rest
-    return b"", text
+    is_table = name_fault(first) == name_fault(rest.partition(b"\n")[0]) == COLUMNS
+    return (first, rest) if looks_like_header(first) and not is_table else (b"", text)
 
 
 def _split_last_blanks(text: bytes) -> tuple[bytes, int]:
@@ -109,6 +106,7 @@ def read_text(path: str | Path, name: str, findings: Findings, expect_gzip: bool
         for text in blocks:
             if line == 1 and not blanks:
                 if name_fault(text[:100].replace(b"\n", b" ")) == BINARY:
+                    findings.first.clear()  # Its line ends and its packing are beside the point.
                     findings.add(BINARY, Place(name))
                     findings.raise_errors()
                 header, text = _split_header(text)
@@ -124,7 +122,7 @@ def read_text(path: str | Path, name: str, findings: Findings, expect_gzip: bool
                 chunk = parse_block(text, start, line, name, findings)
                 start, line = start + chunk.size, line + chunk.size
                 yield chunk
-            if sum(findings.counts.get(fault, 0) for fault in UNREADABLE) > MAX_UNREADABLE_LINES:
+            if findings.count(*UNREADABLE) > MAX_UNREADABLE_LINES:
                 findings.add(GAVE_UP, Place(name, line - 1))
                 break
     if GAVE_UP in findings.first:

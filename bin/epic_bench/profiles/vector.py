@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from epic_bench.profiles.binary import as_array, map_npy, read_array, read_bin
 from epic_bench.profiles.chunk import Array, Chunk
 from epic_bench.profiles.findings import Fault, Findings, Place
-from epic_bench.profiles.spelling import BLANK, HEADER
+from epic_bench.profiles.spelling import HEADER, UNREADABLE
 from epic_bench.profiles.streams import STDIN_NAMES, display_name
 from epic_bench.profiles.text import read_text
 from epic_bench.profiles.wig import read_wig
@@ -92,8 +92,8 @@ class Vector:
 
     @staticmethod
     def _count_is_explained(found: int, expected: int, findings: Findings) -> bool:
-        """A blank or title line is an error of its own, and may or may not stand in for a value."""
-        return found - findings.counts.get(BLANK, 0) <= expected <= found + findings.counts.get(HEADER, 0)
+        """A line that is no number is an error of its own, and may or may not stand in for a value."""
+        return found - findings.count(*UNREADABLE) <= expected <= found + findings.count(HEADER)
 
     def _read(self, findings: Findings) -> Iterator[Chunk]:
         source = self.source

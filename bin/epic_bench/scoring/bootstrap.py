@@ -37,7 +37,7 @@ def prauc_replicates(weights: Array, histograms: Array, levels: Array, blocks: A
     thresholds, threshold_of = np.unique(-levels, return_inverse=True)
     found_at = np.zeros((len(histograms), len(thresholds)))
     np.add.at(found_at, (blocks, threshold_of), 1)
-    called = np.array([np.cumsum(row[::-1])[::-1][-thresholds] for row in histograms], np.float64)
+    called = np.add.reduceat(histograms, -thresholds[::-1], axis=1)[:, ::-1].cumsum(axis=1, dtype=np.float64)
     values = []
     for start in range(0, len(weights), _REPLICATES_AT_ONCE):
         some = weights[start : start + _REPLICATES_AT_ONCE]

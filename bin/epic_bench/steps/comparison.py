@@ -1,10 +1,13 @@
 """A participant's own experiments: several entries side by side, and one under several rank powers."""
 
+import logging
+import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 from epic_bench.errors import InputError
@@ -15,6 +18,8 @@ from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.result import RANKING_METRICS, Result
 from epic_bench.steps.judge import Judge
 from epic_bench.steps.validation import submission_levels
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,13 @@ class Comparison:
         for first, second in combinations(self.results, 2):
             for metric in RANKING_METRICS:
                 yield first, second, metric, difference(self.results[first], self.results[second], metric)
+
+
+def _submission(scores: Scores, challenge: Challenge) -> str | None:
+    """The entry's text file, which may lie in a folder as the workflow takes it."""
+    if isinstance(scores, str | os.PathLike) and (file := Path(scores, f"{challenge.id}.txt.gz")).is_file():
+        return str(file)
+    return str(scores) if is_text_file(scores) else None
 
 
 @contextmanager
@@ -48,8 +60,10 @@ def compare(
     """Arrays are rounded as `convert` would round them, since rounding changes the scores."""
     comparison = Comparison({}, {})
     for name, scores in entries.items():
-        if is_text_file(scores):
-            comparison.results[name] = judge.assess(submission_levels(str(scores), challenge.template))
+        if file := _submission(scores, challenge):
+            if rank_power is not None:
+                log.warning("%s is a submission, so it is scored as it is, without the rank power.", name)
+            comparison.results[name] = judge.assess(submission_levels(file, challenge.template))
             continue
         with tempfile.TemporaryFile() as scratch, _naming(name):
             read = score_reader(scores, challenge, scratch)

@@ -158,6 +158,8 @@ def tally_vectors(
     if sum(vector.is_stdin for vector in (truth, predictions, mask) if isinstance(vector, Vector)) > 1:
         raise InputError("Only one of the files can be standard input.")
     counts = truth if isinstance(truth, Counts) else read_counts(truth)
+    if np.any(counts.values < 1) and counts.values.max() <= 1:
+        log.warning("The truth has fractions and nothing above 1. Are truth and predictions swapped?")
     length = Length(counts.length, "the truth" if isinstance(truth, Counts) else truth.name)
     selection = read_mask(replace(mask, dtype="mask"), length) if mask else Mask.everything(counts.length)
     parts = MASK_MODES[mask_mode] if mask else ["total"]
