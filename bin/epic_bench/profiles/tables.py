@@ -22,6 +22,7 @@ RECORD = np.dtype([("line", "i8"), ("start", "i8"), ("end", "i8"), ("value", "f8
 _TYPES = {"contig": "O", "start": "i8", "end": "i8", "strand": "U2", "value": "f8"}
 _REMARK = re.compile(r"#|(track|browser)(\s|$)", re.IGNORECASE)
 _CONTIG = re.compile(r'[^\s"#\ufeff][^\s"]*')
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
 _WHOLE_FLOAT = re.compile(r"\d+\.0|\d(\.\d+)?e\+\d\d")
 
 
@@ -99,27 +100,33 @@ def _whole(field: str) -> str:
     return field
 
 
+def _separator(line: str) -> str:
+    return next((each for each in "\t;," if each in line.strip()), " ")
+
+
 def _tidy(line: str) -> str:
     """The line's fields between single tabs, or nothing for a blank line or a remark."""
     line = line.lstrip("\ufeff").strip()
-    separator = next((each for each in "\t;," if each in line), " ")
-    fields = [field.strip() for field in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    reader = csv.reader([line], delimiter=_separator(line), skipinitialspace=True)
+    fields = [field.strip() for field in next(reader)]
     fields[1:3] = map(_whole, fields[1:3])
     tidy = "\t".join(fields).rstrip("\t")
     return "" if _REMARK.match(tidy) else tidy
 
 
-def _is_title(tidy: str) -> bool:
-    """Data has a position in its second field; a title or the names of the columns have none."""
-    fields = tidy.split()
-    return len(fields) < 3 or not any(map(str.isdigit, fields[1][:1] + fields[1][-1:]))
+def _is_title(line: str, row: str) -> bool:
+    """A damaged row must not pass for a title. It has a number in a column, or starts as a row does."""
+    if _separator(line) == _separator(row):
+        return not any(map(_NUMBER.fullmatch, _tidy(line).split("\t")[1:]))
+    words = _tidy(line).split()
+    return len(words) < 3 or not all(map(_NUMBER.fullmatch, words[1:3]))
 
 
 def _misfit(path: Path, number: int, line: str, layouts: Sequence[Layout]) -> InputError:
     return InputError(
         f"{path}, line {number}: found {line[:80]!r}, which is not "
-        f"{' or '.join(layout.description for layout in layouts)}. Put one tab between fields, and write "
-        "plain numbers: no thousands separator, no decimal comma, no rounded position."
+        f"{' or '.join(layout.description for layout in layouts)}. Put one tab between fields and # before "
+        "a remark, and write plain numbers: no thousands separator, no decimal comma, no rounded position."
     )
 
 
@@ -138,22 +145,30 @@ def _blocks(path: Path) -> Iterator[tuple[range, list[str]]]:
             first += len(lines)
 
 
+def _no_first_row(path: Path, above: list[tuple[int, str]], layouts: Sequence[Layout]) -> InputError:
+    likeliest = next((each for each in above if not _is_title(each[1], above[-1][1])), above[-1])
+    return _misfit(path, *likeliest, layouts)
+
+
 def _data_blocks(path: Path, layouts: Sequence[Layout]) -> Iterator[tuple[Layout, range, list[str]]]:
     """From the first row of data on, which decides the layout."""
-    blocks, titles = _blocks(path), []
+    blocks = _blocks(path)
+    above: list[tuple[int, str]] = []
     for numbers, lines in blocks:
         for index, tidy in enumerate(map(_tidy, lines)):
             if not tidy:
                 continue
             if layout := next((each for each in layouts if _parse([tidy], [0], each)), None):
+                if damaged := [each for each in above if not _is_title(each[1], lines[index])]:
+                    raise _misfit(path, *damaged[0], [layout])
                 yield layout, numbers[index:], lines[index:]
                 yield from ((layout, *block) for block in blocks)
                 return
-            titles.append((numbers[index], lines[index]))
-            if not _is_title(tidy) or len(titles) > MAX_TITLE_LINES:
-                raise _misfit(path, *titles[-1], layouts)
-    if titles:
-        raise _misfit(path, *titles[-1], layouts)
+            above.append((numbers[index], lines[index]))
+            if len(above) > MAX_TITLE_LINES:
+                raise _no_first_row(path, above, layouts)
+    if above:
+        raise _no_first_row(path, above, layouts)
 
 
 def _parse_untidy(path: Path, lines: list[str], numbers: range, layout: Layout) -> Rows | None:

@@ -157,8 +157,13 @@ class Track:
                 )
             for strand in strands:
                 own = rows.where((is_unstranded | (rows.strands == strand)) & (rows.records["value"] != 0))
-                self._signs[strand].update(np.unique(own.records["value"] > 0).tolist())
+                values = own.records["value"]
+                self._signs[strand].update(np.unique(values[~np.isnan(values)] > 0).tolist())
                 self.spools[strand].add(own)
+
+    @property
+    def has_negative_values(self) -> bool:
+        return not self._minus_is_negative and any(False in signs for signs in self._signs.values())
 
     def warn_if_empty(self, contigs: Collection[str], where: str) -> None:
         for strand, spool in self.spools.items():

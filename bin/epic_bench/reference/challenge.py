@@ -168,11 +168,11 @@ class Challenge:
         for key in ("id", "species", "cell_type"):
             if not isinstance(chosen.get(key, ""), str):
                 raise InputError(f"{self.settings_file}: {key} must be text in quotes, not {chosen[key]!r}.")
-        if type(length := chosen["real_test_length"]) is not int or length < 0:
+        if type(length := chosen["real_test_length"]) not in (int, float) or length < 0 or length % 1 != 0:
             raise InputError(
                 f"{self.settings_file}: real_test_length must be a whole number from 0 up, not {length!r}."
             )
-        return Settings(chosen["species"], chosen["cell_type"], length)
+        return Settings(chosen["species"], chosen["cell_type"], int(length))
 
 
 def _bare(key: str) -> str:

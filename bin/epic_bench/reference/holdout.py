@@ -56,6 +56,8 @@ def hold_out(
         raise InputError(
             f"The held-out challenge would replace {source.folder}. Choose another output folder."
         )
+    if contigs and share is not None:
+        raise InputError("Name the contigs to hold out or give a share to draw, not both.")
     train = read_template(source.template_file("train"))
     check_contigs(contigs, train.contig_sizes, f"the train part of {source.id}")
     real_length = source.settings.real_test_length or source.template.length
@@ -64,7 +66,8 @@ def hold_out(
     held = set(contigs or draw_contigs(train, share, seed))
     if len(held) == len(train.contigs):
         raise InputError(
-            f"Holding out {', '.join(sorted(held))} would leave no contig of {source.id} to train on."
+            f"Holding out {', '.join(sorted(held))} would leave no contig of {source.id} to train on. "
+            "A holdout takes whole contigs."
         )
     is_test = np.array([contig in held for contig in train.contigs])[train.row_contigs]
     kept_rows: dict[Part, Array] = {"train": ~is_test, "test": is_test}

@@ -1,5 +1,6 @@
 """A model's scores in template order, from however the model left them."""
 
+import logging
 import os
 import re
 import zipfile
@@ -31,6 +32,8 @@ _Lookup = Callable[[Array], Array]
 
 _STRAND_WORDS = {"+": "plus", "-": "minus"}
 
+log = logging.getLogger(__name__)
+
 
 def _in_template_order(template: Template, look_up: Callable[[str, str], _Lookup]) -> Iterator[Array]:
     for strand in STRANDS:
@@ -51,7 +54,14 @@ def _from_tracks(files: TrackFiles, challenge: Challenge, scratch: IO[bytes]) ->
     def look_up(contig: str, strand: str) -> _Lookup:
         return partial(values_at, track.records(contig, strand, are_counts=False))
 
-    return partial(_in_template_order, challenge.template, look_up)
+    read = partial(_in_template_order, challenge.template, look_up)
+    if track.has_negative_values and (zeros := sum(np.count_nonzero(values == 0) for values in read())):
+        log.warning(
+            "%s: %d test positions are 0 or have no row, so they rank above the negative scores. "
+            "If these are logarithms, give every position a score.",
+            *(" and ".join(dict.fromkeys(map(str, files))), zeros),
+        )
+    return read
 
 
 def _from_contig_arrays(loaders: _Loaders, name: str, challenge: Challenge) -> Read:

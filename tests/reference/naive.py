@@ -1,0 +1,96 @@
+"""EPIC's layout, read and written a base at a time. It shares no code with the package."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+
+COMPLEMENT = str.maketrans("ACGT", "TGCA")
+
+
+def read_text(path):
+    data = Path(path).read_bytes()
+    return (gzip.decompress(data) if str(path).endswith(".gz") else data).decode()
+
+
+def read_table(path):
+    return [line.split("\t") for line in read_text(path).splitlines()]
+
+
+def write_table(path, rows):
+    path.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
+    return path
+
+
+def read_vector(path):
+    with gzip.open(path) as file:
+        return np.loadtxt(file)
+
+
+def write_levels(path, values):
+    """As a submission, by digits, since formatting millions of floats takes seconds."""
+    levels = np.rint(values * 1e5).astype(np.int32)
+    lines = np.tile(np.frombuffer(b"0.00000\n", np.uint8), (len(levels), 1))
+    for column, power in zip((0, 2, 3, 4, 5, 6), range(5, -1, -1), strict=True):
+        lines[:, column] += (levels // 10**power % 10).astype(np.uint8)
+    path.write_bytes(gzip.compress(lines.tobytes(), 0))
+    return path
+
+
+def read_genome(challenge):
+    records = (each.split("\n", 1) for each in read_text(challenge / "genome/genome.fa.gz").split(">")[1:])
+    return {name: letters.replace("\n", "") for name, letters in records}
+
+
+def template_rows(challenge, part="test"):
+    rows = read_table(challenge / f"for_participants/template.{part}.bed.gz")
+    return [(contig, int(start), int(end), strand) for contig, start, end, _, _, strand in rows]
+
+
+def sites(challenge, part="test"):
+    """The contig, position and strand of each of a vector's values."""
+    rows = template_rows(challenge, part)
+    return [
+        (contig, position, strand) for contig, start, end, strand in rows for position in range(start, end)
+    ]
+
+
+def in_template_order(challenge, arrays, part="test"):
+    rows = template_rows(challenge, part)
+    return np.concatenate([arrays[contig, strand][start:end] for contig, start, end, strand in rows])
+
+
+def read_bedgraphs(folder, samples, lengths):
+    """The sum of `<sample>.plus.bedGraph.gz` and `<sample>.minus.bedGraph.gz`, by contig and strand."""
+    arrays = {(contig, strand): np.zeros(length) for contig, length in lengths.items() for strand in "+-"}
+    for sample in samples:
+        for strand, word in (("+", "plus"), ("-", "minus")):
+            for contig, start, _, count in read_table(folder / f"{sample}.{word}.bedGraph.gz"):
+                arrays[contig, strand][int(start)] += int(count)
+    return arrays
+
+
+def word_at(genome, site, before, after):
+    """The letters around a site, on its strand."""
+    contig, position, strand = site
+    step = 1 if strand == "+" else -1
+    places = [position + step * distance for distance in range(-before, after + 1)]
+    word = "".join(genome[contig][at].upper() if 0 <= at < len(genome[contig]) else "N" for at in places)
+    word = "".join(letter if letter in "ACGT" else "N" for letter in word)
+    return word if strand == "+" else word.translate(COMPLEMENT)
+
+
+def is_initiator(genome, site):
+    return word_at(genome, site, 1, 0) in ("CA", "CG", "TA", "TG")
+
+
+def rank_power(scores, alpha, real_length=None):
+    """The levels of rank^-alpha, with tied scores at their mean rank."""
+    _, groups, sizes = np.unique(-np.asarray(scores, float), return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(sizes) - (sizes - 1) / 2)[groups] * ((real_length or len(scores)) / len(scores))
+    return np.rint(np.maximum(ranks, 1) ** -alpha * 1e5)
+
+
+def snapshot(folder):
+    """Everything under a folder, hidden or not."""
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
