@@ -57,10 +57,18 @@ def prediction(command: Command) -> Command:
         "--context", type=click.IntRange(0, 10**7), default=default.context, help="Bases sent on either side."
     )
     @click.option(
-        "--startup-timeout", type=ABOVE_ZERO, default=default.startup_timeout, help="Seconds to be ready."
+        "--startup-timeout",
+        envvar="EPIC_BENCH_STARTUP_TIMEOUT",
+        type=ABOVE_ZERO,
+        default=default.startup_timeout,
+        help="Seconds to be ready.",
     )
     @click.option(
-        "--request-timeout", type=ABOVE_ZERO, default=default.request_timeout, help="Seconds for each reply."
+        "--request-timeout",
+        envvar="EPIC_BENCH_REQUEST_TIMEOUT",
+        type=ABOVE_ZERO,
+        default=default.request_timeout,
+        help="Seconds for each reply.",
     )
     @click.option(
         "--wire-format",

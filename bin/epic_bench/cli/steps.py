@@ -1,6 +1,8 @@
 """The workflow's tasks. Each runs in its own folder, where Nextflow has staged its inputs by these names."""
 
 import json
+import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,24 +39,25 @@ def step() -> None:
 
 
 @step.command()
-@click.argument("table", type=options.FILE)
-def participants(table: Path) -> None:
+def participants() -> None:
     """Read the CSV of entries."""
     from epic_bench.steps.documents import write_json
     from epic_bench.steps.participants import read_participants
 
+    (table,) = Path("table").iterdir()
     write_json(Path("entries.json"), read_participants(table), "handover.json#/$defs/entries")
 
 
 @step.command()
 @challenge
 @click.option("--only-challenge", is_flag=True)
-@click.argument("sent", type=options.PATH)
-def check(challenge: "Challenge", only_challenge: bool, sent: Path) -> None:
+def check(challenge: "Challenge", only_challenge: bool) -> None:
     """Validate an entry's vector for one challenge."""
     from epic_bench.steps import handover
     from epic_bench.steps.tasks import check_entry
 
+    staged = list(Path("sent").iterdir())
+    sent = staged[0] if len(staged) == 1 else Path("sent")
     handover.write(Path("check.json"), check_entry(sent, challenge, only_challenge, Path("vector")))
 
 
@@ -129,14 +132,17 @@ def predict(url: str, challenge: "Challenge", settings: PredictionSettings, shar
 @step.command()
 @challenge
 @options.level_map
-def gather(challenge: "Challenge", **level_map: Any) -> None:
-    """Map all shards to five decimals, as one submission."""
+@click.argument("folder", type=options.PATH)
+def gather(challenge: "Challenge", folder: Path, **level_map: Any) -> None:
+    """Map all shards to five decimals, as one submission. Prints its warnings, for the run's log."""
     from epic_bench.steps import gathering
     from epic_bench.steps.documents import read_json
 
+    logging.basicConfig(format="%(message)s", stream=sys.stdout, force=True)
+    folder.mkdir(parents=True)
     files = Path("shards").glob("*.json")
     shards = [(read_json(file, "handover.json#/$defs/shard"), file.with_suffix(".values")) for file in files]
-    gathering.gather(shards, challenge, Path(f"{challenge.id}.txt.gz"), **level_map)
+    gathering.gather(shards, challenge, folder / f"{challenge.id}.txt.gz", **level_map)
 
 
 @step.command()

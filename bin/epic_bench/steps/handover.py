@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from epic_bench.scoring.result import Result
 from epic_bench.steps.documents import read_json, write_json
@@ -20,6 +20,15 @@ class Check:
     warnings: list[str] = field(default_factory=list)
     is_absent: bool = False
     source: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What the workflow noted of an entry's task that failed, or could not start."""
+
+    participant_id: str
+    status: Literal["corrupted", "interrupted"]
+    reason: str
 
 
 def write(path: Path, record: Check | Verdict | Score) -> None:
@@ -45,29 +54,29 @@ def read_scores(folder: Path) -> list[Score]:
     return sorted(scores, key=lambda score: score.challenge)
 
 
-def read_failures(folder: Path, participant_id: str) -> list[str]:
-    """What the workflow noted of this entry's tasks that failed, or could not start."""
-    noted = _read(folder, "failure")
-    return sorted({failure["reason"] for failure in noted if failure["participant_id"] == participant_id})
+def read_failures(folder: Path, participant_id: str) -> list[Failure]:
+    noted = [Failure(**stored) for stored in _read(folder, "failure")]
+    return sorted((each for each in noted if each.participant_id == participant_id), key=lambda f: f.reason)
 
 
 def decide(
-    participant_id: str, challenges: list[str], checks: list[Check], failures: list[str], may_skip: bool
+    participant_id: str, challenges: list[str], checks: list[Check], failures: list[Failure], may_skip: bool
 ) -> Verdict:
     """With `may_skip`, an entry takes part in the challenges that it has a vector for."""
     skipped = [check for check in checks if check.is_absent and may_skip]
     if len(skipped) == len(challenges):
         skipped = []
     entered = [check for check in checks if check not in skipped]
-    reasons = [*failures, *_by_challenge(entered, "errors")]
+    errors = _by_challenge(entered, "errors")
+    is_corrupted = errors or any(failure.status == "corrupted" for failure in failures)
     warnings = _by_challenge(entered, "warnings")
     warnings += [f"{check.challenge}: not entered. {check.errors[0]}" for check in skipped]
     return Verdict(
         participant_id,
-        "corrupted" if reasons else "ok",
+        "corrupted" if is_corrupted else "interrupted" if failures else "ok",
         [challenge for challenge in challenges if all(check.challenge != challenge for check in skipped)],
         datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-        reasons,
+        [failure.reason for failure in failures] + errors,
         warnings,
     )
 
@@ -76,10 +85,10 @@ def _by_challenge(checks: Iterable[Check], kind: str) -> list[str]:
     return [f"{check.challenge}: {message}" for check in checks for message in getattr(check, kind)]
 
 
-def after_failures(verdict: Verdict, failures: list[str]) -> Verdict:
+def after_failures(verdict: Verdict, failures: list[Failure]) -> Verdict:
     """An entry that passed validation is still out if one of its later tasks failed."""
     return (
-        replace(verdict, status="interrupted", reasons=failures)
+        replace(verdict, status="interrupted", reasons=[failure.reason for failure in failures])
         if failures and verdict.status == "ok"
         else verdict
     )

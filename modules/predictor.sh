@@ -1,0 +1,66 @@
+# Sourced by a task's wrapper, outside the task's container, since a task cannot start a container.
+# The Predictor runs beside the task with no mounts, on a private network that the task joins.
+
+# Usage: start_predictor url|sif|docker SOURCE NETWORK GPU STEP_IMAGE [ARGUMENT...]
+# Leaves its address in predictor.url.
+start_predictor() {
+    local kind=$1 source=$2 network=$3 host=127.0.0.1 port=5000 traps
+    if [[ $kind == url ]]; then
+        predictor_network=host
+        printf '%s\n' "$source" >predictor.url
+        return
+    fi
+    # This is the wrapper again, now on the Predictor's network.
+    [[ -z ${EPIC_BENCH_JOINED:-} ]] || return 0
+
+    if [[ $kind == sif && $network == true ]]; then
+        # All shards on this node share its network, so each takes an address of its own.
+        host=127.$((RANDOM % 254 + 1)).$((RANDOM % 256)).$((RANDOM % 254 + 1)) port=$((20000 + RANDOM % 10000))
+    fi
+    echo "http://$host:$port" >predictor.url
+    predictor_network=container:${NXF_BOXID:-}-network
+
+    # The wrapper's own trap would swallow these signals until the task has started.
+    traps=$(trap -p TERM INT USR2)
+    trap 'exit 143' TERM INT USR2
+    # In a process group of its own and nobody's child, so that it outlasts a killed wrapper.
+    (
+        set -m
+        bash "$(dirname "${BASH_SOURCE[0]}")/supervisor.sh" $$ "${@:1:5}" "$host" "$port" "${@:6}" </dev/null &>predictor.log &
+        echo $! >predictor.supervisor
+    )
+    until [[ -e predictor.started ]]; do
+        supervisor_is_running || [[ -e predictor.started ]] || give_up "The Predictor could not be started. $(tail -n 5 predictor.log)"
+        sleep 0.05
+    done
+    if [[ $kind == sif && $network != true ]]; then
+        join_network "$(<predictor.started)"
+    fi
+    eval "$traps"
+}
+
+stop_predictor() {
+    if [[ -e predictor.supervisor ]]; then
+        touch predictor.stop
+        while supervisor_is_running; do sleep 0.05; done
+    fi
+}
+
+supervisor_is_running() { [[ $(ps -o stat= -p "$(<predictor.supervisor)") == *[RSDT]* ]]; }
+
+give_up() {
+    echo "Error: $1" >&2
+    exit 1
+}
+
+# Starts the wrapper again inside the namespaces of this process. Once open, they outlive it.
+join_network() {
+    if [[ -n $1 ]] && { command exec 8<"/proc/$1/ns/user" 9<"/proc/$1/ns/net"; } 2>/dev/null; then
+        command -v nsenter >/dev/null || give_up "A Predictor's private network needs nsenter, from util-linux."
+        export EPIC_BENCH_JOINED=1
+        exec nsenter --user=/proc/self/fd/8 --net=/proc/self/fd/9 --preserve-credentials bash "$0"
+    fi
+    # It has ended already. The task reports that, and connects to nothing.
+    stop_predictor
+    [[ -e predictor.exit ]] || give_up "The Predictor's private network could not be joined."
+}

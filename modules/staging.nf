@@ -1,0 +1,71 @@
+// Files that the workflow itself puts in the work folder, and text on its way into a command.
+
+def readJson(path) {
+    new groovy.json.JsonSlurperClassic().parseText(path.getText('UTF-8'))
+}
+
+def jsonBytes(document) {
+    groovy.json.JsonOutput.toJson(document).getBytes('UTF-8')
+}
+
+def quoted(text) {
+    "'" + text.toString().replace("'", "'\\''") + "'"
+}
+
+// The options of `epic-bench step` that have these settings' names.
+def optionsOf(settings, names) {
+    def given = names.findAll { name -> settings[name] != null && !settings[name].is(false) }
+    given.collect { name -> "--${name.replace('_', '-')}" + (settings[name].is(true) ? '' : "=${quoted(settings[name])}") }.join(' ')
+}
+
+// A folder that `fill` writes once for each `identity`, so that -resume sees exactly the changes to that.
+def storedFolder(identity, fill) {
+    def folder = workflow.workDir.resolve("stored/${identity.toString().sha256().take(32)}")
+    if (!folder.exists()) {
+        def draft = java.nio.file.Files.createDirectories(folder.resolveSibling(UUID.randomUUID().toString()))
+        fill.call(draft)
+        // Another run may have been quicker.
+        draft.toFile().renameTo(folder.toFile()) || draft.deleteDir()
+    }
+    folder
+}
+
+// Takes each file's bytes by its name.
+def storedFiles(contents) {
+    storedFolder(contents.sort().collect { name, bytes -> [name, bytes.sha256()] }) { folder ->
+        contents.each { name, bytes ->
+            folder.resolve(name).parent.mkdirs()
+            folder.resolve(name).setBytes(bytes)
+        }
+    }
+}
+
+def filesIn(folder, depth) {
+    def visible = folder.toFile().listFiles().collect { child -> child.toPath() }.findAll { path -> !path.name.startsWith('.') }
+    visible.collectMany { path -> path.isDirectory() ? (depth > 1 ? filesIn(path, depth - 1) : []) : [path] }.sort()
+}
+
+def storedCopy(root, paths) {
+    storedFiles(paths.collectEntries { path -> [root.relativize(path).toString(), path.bytes] })
+}
+
+// Nextflow does not notice a change to a module that a script imports, so tasks get the code as an input.
+def storedCode() {
+    def root = workflow.projectDir
+    def paths = ['bin', 'schemas'].collectMany { name -> filesIn(root.resolve(name), 9) }.findAll { path -> path.extension != 'pyc' }
+    storedCopy(root, paths + filesIn(root.resolve('modules'), 1).findAll { path -> path.extension == 'sh' })
+}
+
+def versionOf(path) {
+    "${path.toRealPath()} ${path.size()} ${path.lastModified()}".toString()
+}
+
+// Nextflow writes an input's path into shell commands and mounts, where these characters would not stay text.
+def stageable(path) {
+    def unsafe = '[$`"\\\\{}\\[\\]*?:,;#\\p{Cntrl}]'
+    if ((path.toRealPath().toString() + path.name).find(unsafe) == null) {
+        return path
+    }
+    def name = path.name.replaceAll(unsafe, '_')
+    storedFolder([versionOf(path), name]) { folder -> java.nio.file.Files.copy(path, folder.resolve(name)) }.resolve(name)
+}

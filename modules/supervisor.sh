@@ -1,0 +1,80 @@
+# Usage: bash supervisor.sh WRAPPER_PID sif|docker IMAGE NETWORK GPU STEP_IMAGE HOST PORT [ARGUMENT...]
+# Runs a Predictor until it ends, predictor.stop appears, or the task's wrapper is gone, and leaves nothing behind.
+# Writes predictor.started when the task can join the network, and predictor.exit when the Predictor has ended.
+
+wrapper=$1 kind=$2 image=$3 network=$4 gpu=$5 step_image=$6
+shift 6
+
+is_wanted() { [[ ! -e predictor.stop ]] && kill -0 "$wrapper" 2>/dev/null; }
+is_running() { kill -0 "$predictor" 2>/dev/null; }
+report() { echo "$2" >"$1.part" && mv "$1.part" "$1"; }
+
+# The container's first process, once it has a namespace of this kind to itself.
+container_init() {
+    local child
+    for child in $(pgrep -P "$predictor"); do
+        [[ -e /proc/$child/ns/$1 && ! /proc/$child/ns/$1 -ef /proc/self/ns/$1 ]] && echo "$child" && return
+    done
+    return 1
+}
+
+start_sif() {
+    local engine options=(--userns --containall --no-mount bind-paths,hostfs,cwd)
+    engine=$(command -v apptainer || command -v singularity) || {
+        echo "${image##*/} needs Apptainer or Singularity, and neither is on PATH."
+        exit 1
+    }
+    if [[ $network == true ]]; then
+        options+=(--bind /etc/hosts:/etc/hosts:ro)
+    else
+        options+=(--net --network none)
+    fi
+    [[ $gpu != true ]] || options+=(--nv ${CUDA_VISIBLE_DEVICES:+--env "CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES"})
+    # An empty environment, since APPTAINER_BIND would defeat --containall.
+    env -i PATH="$PATH" HOME="${HOME:-/}" "$engine" run "${options[@]}" "$image" "$@" &
+    predictor=$!
+    until [[ $network == true ]] || joinable=$(container_init net); do
+        is_running && is_wanted || return 0
+        sleep 0.05
+    done
+}
+
+# KILL would strand Apptainer's helpers, so only the container itself gets it.
+stop_sif() {
+    local waited=0 init
+    kill "$predictor"
+    while is_running; do
+        sleep 0.05
+        ((++waited < 60)) || { init=$(container_init pid) && kill -KILL "$init"; }
+    done
+} 2>/dev/null
+
+# A third container holds the network, so that the task can start, and tell of it, after the Predictor has ended.
+start_docker() {
+    local holder=(--detach --name "$NXF_BOXID-network") options=(--security-opt no-new-privileges)
+    [[ $network == true ]] || holder+=(--network none)
+    [[ $gpu != true ]] || options+=(--gpus all)
+    docker run "${holder[@]}" "$step_image" sleep infinity >/dev/null &&
+        docker create --name "$NXF_BOXID-predictor" --network "container:$NXF_BOXID-network" "${options[@]}" "$image" "$@" >/dev/null || {
+        stop_docker
+        exit 1
+    }
+    docker start --attach "$NXF_BOXID-predictor" &
+    predictor=$!
+}
+
+stop_docker() { docker rm --force --volumes "$NXF_BOXID" "$NXF_BOXID-predictor" "$NXF_BOXID-network" &>/dev/null; }
+
+trap 'touch predictor.stop' TERM INT HUP USR2
+"start_$kind" "$@"
+report predictor.started "${joinable:-}"
+
+while is_running && is_wanted; do sleep 0.1; done
+if ! is_running; then
+    wait "$predictor"
+    report predictor.exit $?
+    while is_wanted; do sleep 0.1; done
+fi
+"stop_$kind"
+# The command of a killed wrapper lives on until it sees this.
+[[ -e predictor.exit ]] || report predictor.exit stopped
