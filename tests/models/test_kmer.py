@@ -4,7 +4,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from epic_bench.cli.organiser import baseline
 from epic_bench.errors import InputError, PredictorError
 from epic_bench.models.kmer import KmerModel, Word, load_predictor, train
 from epic_bench.reference.challenge import Challenge
@@ -19,9 +21,10 @@ def challenge(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def models(challenge, cli):
+def models(challenge):
     folder = challenge.parent.parent / "models"
-    cli("baseline", "--public-ref-dir", challenge.parent, "--before", 2, "--after", 1, "--output-dir", folder)
+    chosen = ["--public-ref-dir", challenge.parent, "--before", 2, "--after", 1, "--output-dir", folder]
+    assert CliRunner().invoke(baseline, list(map(str, chosen))).output == f"{folder / 'lab.json'}\n"
     return folder
 
 
@@ -60,7 +63,8 @@ def test_the_hexamer_is_the_real_entry(shared):
     challenge = Challenge.at(shared / "epic-layout/hg19-chr22")
     model = train(challenge, Word(3, 2))
     with gzip.open(shared / "submissions/hexamer/hg19-chr22.txt.gz") as file:
-        entry = np.frombuffer(file.read(), "S8").astype(float)
+        digits = np.frombuffer(file.read(), np.uint8).reshape(-1, 8) - ord("0")
+    entry = sum(digits[:, 1 + place] / 10**place for place in range(1, 6)) + digits[:, 0]
     assert np.abs(predicted(model, model.shares, challenge) - entry).max() < 0.501e-5
 
 

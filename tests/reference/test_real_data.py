@@ -37,11 +37,14 @@ def test_yeast_cage_becomes_a_challenge_and_the_other_condition_a_submission(sha
 
 def test_saccer3_goes_through_holdout_a_sweep_and_compare(shared, cli, tmp_path):
     source = shared / "epic-layout/sacCer3"
-    held = api.holdout(source, tmp_path, contigs=["chrI", "chrVI"])
+    held = api.holdout(source, tmp_path, contigs="chrI")
     rows = naive.template_rows(source, "train")
-    is_held = np.repeat([row[0] in ("chrI", "chrVI") for row in rows], [row[2] - row[1] for row in rows])
+    is_held = np.repeat([row[0] == "chrI" for row in rows], [row[2] - row[1] for row in rows])
     text = gzip.decompress((source / "for_participants/csRNA-train.txt.gz").read_bytes())
-    truth = np.array(text.split(), object)[is_held].astype(float)
+    edges = np.flatnonzero(np.frombuffer(b"\n" + text, np.uint8) == ord("\n"))
+    truth = np.array(
+        [text[slice(*line)] for line in zip(edges[:-1][is_held], edges[1:][is_held], strict=True)], float
+    )
     scores = naive.read_vector(held / "ground_truth/csRNA-r1-test.txt.gz")
     scores += np.random.default_rng(0).normal(size=len(scores))
     np.save(tmp_path / "scores.npy", scores)

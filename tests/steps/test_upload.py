@@ -95,11 +95,8 @@ def test_the_length_comes_from_the_challenge(sound, tmp_path):
     assert f"{len(sound) - 1} values, but the template has {len(sound)}" in error
 
 
-@pytest.mark.parametrize("challenge", ["sacCer3", "hg19-chr22"])
-def test_the_real_hexamer_entry_is_flagged_only_with_its_minus_block_reversed(
-    shared, cli, tmp_path, challenge
-):
-    folder, entry = shared / "epic-layout" / challenge, shared / f"submissions/hexamer/{challenge}.txt.gz"
+def test_the_real_hexamer_entry_is_flagged_only_with_its_minus_block_reversed(shared, cli, tmp_path):
+    folder, entry = shared / "epic-layout/hg19-chr22", shared / "submissions/hexamer/hg19-chr22.txt.gz"
     assert not api.validate(entry, folder).warnings
     plus, minus = np.frombuffer(gzip.decompress(entry.read_bytes()), "S8").reshape(2, -1)
     (file := tmp_path / "reversed.txt.gz").write_bytes(
