@@ -1,5 +1,6 @@
 import pickle
 import random
+import sys
 
 import msgpack
 import numpy as np
@@ -63,3 +64,11 @@ def test_damaged_msgpack_is_refused_or_read_as_the_library_reads_it():
         assert wire.encode(ours, wire.JSON) == wire.encode(msgpack.unpackb(body), wire.JSON)
         read += 1
     assert 0 < read < 2000
+
+
+@pytest.mark.parametrize("media_type", wire.FORMATS)
+def test_a_body_is_let_go_once_it_is_decoded(media_type):
+    body = wire.encode({"track": np.arange(100.0)}, media_type)
+    holders = sys.getrefcount(body)
+    wire.decode(body, media_type)
+    assert sys.getrefcount(body) == holders

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import msgpack
@@ -50,24 +51,25 @@ def pack(value: object, packer: msgpack.Packer, *, raw: bool) -> Iterator[bytes 
 def unpack_with_tracks(body: bytes, build_map: MapBuilder) -> Any:
     """Like `msgpack.unpackb`, but a long list of float64 no deeper than a track comes as an array."""
     unpacker = msgpack.Unpacker(io.BytesIO(body), object_pairs_hook=build_map, max_buffer_size=len(body) + 1)
-
-    def read(depth: int) -> Any:
-        start = unpacker.tell()
-        if depth > _TRACK_DEPTH or start == len(body):
-            return unpacker.unpack()
-        if body[start] in _MAP_TAGS:
-            return build_map((unpacker.unpack(), read(depth + 1)) for _ in range(unpacker.read_map_header()))
-        if body[start] in _SHORT_ARRAY_TAGS:
-            return [read(depth + 1) for _ in range(unpacker.read_array_header())]
-        if (track := _float_list(body, start)) is None:
-            return unpacker.unpack()
-        unpacker.skip()
-        return track
-
-    message = read(0)
+    message = _read(unpacker, body, build_map, 0)
     if unpacker.tell() < len(body):
         raise ValueError("more bytes follow the message")
     return message
+
+
+def _read(unpacker: msgpack.Unpacker, body: bytes, build_map: MapBuilder, depth: int) -> Any:
+    """As a closure this would refer to itself, and keep each body until the garbage collector ran."""
+    start, inner = unpacker.tell(), partial(_read, unpacker, body, build_map, depth + 1)
+    if depth > _TRACK_DEPTH or start == len(body):
+        return unpacker.unpack()
+    if body[start] in _MAP_TAGS:
+        return build_map((unpacker.unpack(), inner()) for _ in range(unpacker.read_map_header()))
+    if body[start] in _SHORT_ARRAY_TAGS:
+        return [inner() for _ in range(unpacker.read_array_header())]
+    if (track := _float_list(body, start)) is None:
+        return unpacker.unpack()
+    unpacker.skip()
+    return track
 
 
 def _float_list(body: bytes, start: int) -> NDArray[np.float64] | None:
