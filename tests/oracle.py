@@ -46,6 +46,16 @@ def weighted(counts, scores, weights):
     }
 
 
+def replicate(counts, scores, blocks, block_weights):
+    """One bootstrap replicate, as docs/metrics.md defines it."""
+    plain, drawn = (weighted(counts, scores, each) for each in (np.ones(len(counts)), block_weights[blocks]))
+    ranks, own_blocks = dense_ranks(counts[counts > 0]), blocks[counts > 0]
+    spreads = np.array([np.sum((ranks[own_blocks == each] - ranks.mean()) ** 2) for each in set(own_blocks)])
+    effective = max(spreads.sum() ** 2 / np.sum(spreads**2), 2)
+    step = (drawn["spearman"] - plain["spearman"]) * (effective + 1) / (effective - 1)
+    return drawn | {"spearman": plain["spearman"] + step}
+
+
 def close_to(expected):
     """Equal, to 1e-9, to a number or to dictionaries of numbers."""
     if isinstance(expected, dict):

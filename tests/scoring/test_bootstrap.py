@@ -20,8 +20,8 @@ def test_weights_are_exponential_and_follow_the_challenge_alone():
 
 
 def test_intervals_cover_and_equal_models_are_rarely_called_different():
-    """With as many positives as half of EPIC's smallest test set. docs/metrics.md has smaller sizes too."""
-    _, covered, called = simulate(genomes=100, promoters=3500)
+    """On small genomes, the hardest case. docs/metrics.md has the rates up to EPIC's size."""
+    _, covered, called = simulate(genomes=250, promoters=250)
     for metric in ("prauc", "spearman"):
         assert 0.90 <= covered[metric] <= 0.99
         assert 0.01 <= called[metric] <= 0.10

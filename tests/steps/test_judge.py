@@ -56,7 +56,7 @@ def test_metrics_and_replicates_agree_with_the_oracle(phase, threshold):
     assert [len(result.replicates[metric]) for metric in RANKING_METRICS] == [1000, 1000]
     for number in (0, 517, 999):
         found = {metric: values[number] for metric, values in result.replicates.items()}
-        assert found == close_to(oracle.weighted(COUNTS[kept], LEVELS[kept], weights[number][blocks[kept]]))
+        assert found == close_to(oracle.replicate(COUNTS[kept], LEVELS[kept], blocks[kept], weights[number]))
 
 
 @pytest.mark.parametrize("named_contigs", [1, 20])

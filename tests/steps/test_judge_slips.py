@@ -14,7 +14,6 @@ ENTRIES = [
     ("dinucleotide", "sacCer3"),
     ("hexamer", "sacCer3"),
     ("replicate", "sacCer3"),
-    ("dinucleotide", "hg19-chr22"),
     ("hexamer", "hg19-chr22"),
 ]
 

@@ -49,12 +49,24 @@ def prauc_replicates(weights: Array, histograms: Array, levels: Array, blocks: A
     return np.concatenate(values).round(_DECIMALS)
 
 
+def _widening(count_ranks: Array, blocks: Array) -> float:
+    """A few strong promoters hold most of the variance of the counts' ranks, which are standardised.
+
+    On what amounts to n blocks, the bootstrap understates the variance by (n - 1) / (n + 1), and Student's t
+    asks for about as much again. The factor follows from the truth alone, so replicates stay paired.
+    """
+    effective_blocks = max(1 / np.sum(np.bincount(blocks, count_ranks**2) ** 2), 2)
+    return float((effective_blocks + 1) / (effective_blocks - 1))
+
+
 def spearman_replicates(weights: Array, levels: Array, counts: Array, blocks: Array) -> Array:
     if not (varies(levels) and varies(counts)):
         return np.zeros(len(weights))
     x, y = standardised(dense_ranks(levels)), standardised(dense_ranks(counts))
     terms = (None, x, y, x * x, y * y, x * y)
     n, sx, sy, sxx, syy, sxy = (weights @ np.bincount(blocks, term, weights.shape[1]) for term in terms)
-    return np.asarray((n * sxy - sx * sy) / np.sqrt((n * sxx - sx * sx) * (n * syy - sy * sy))).round(
-        _DECIMALS
+    observed, weighted = (
+        np.sum(x * y),
+        (n * sxy - sx * sy) / np.sqrt((n * sxx - sx * sx) * (n * syy - sy * sy)),
     )
+    return np.asarray(observed + _widening(y, blocks) * (weighted - observed)).clip(-1, 1).round(_DECIMALS)
