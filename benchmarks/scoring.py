@@ -57,18 +57,16 @@ def score(made: Synthetic, predictions: Path, repeats: int = REPEATS) -> Cost:
 def against_the_floor(folder: Path) -> Iterator[str]:
     made = write_challenge(folder / "text", LINES)
     file = made.write_submission(folder / "submission.txt.gz")
-    floor = run(sys.executable, "-c", FLOOR, file, *gold_files(made), repeats=REPEATS).seconds
-    yield f"| The floor: one thread inflating the three files | {floor:.2f} s | | |"
+    floor = run(sys.executable, "-c", FLOOR, file, *gold_files(made), repeats=REPEATS)
+    yield f"| The floor: one thread inflating the three files | {floor.seconds:.2f} s | | |"
     for width, limit in (("fixed", 2.5), ("variable", 5)):
         for shape in SHAPES:
             if (width, shape) != ("fixed", "dense"):
                 made.write_submission(file, shape, fixed_width=width == "fixed")
             scored = score(made, file)
             checked = run(*EPIC_BENCH, "validate", LINES, file, repeats=REPEATS).seconds
-            ratio = scored.seconds / floor
-            measured = (
-                f"{scored.seconds:.2f} s, {ratio:.1f} times the floor ({scored.cpu_seconds:.2f} s of CPU)"
-            )
+            ratio, cpu_ratio = scored.seconds / floor.seconds, scored.cpu_seconds / floor.cpu_seconds
+            measured = f"{scored.seconds:.2f} s, {ratio:.1f} times the floor ({cpu_ratio:.1f} in CPU time)"
             yield row(f"`score`, {shape}, {width} width", measured, f"at most {limit} times", ratio <= limit)
             measured = f"{checked:.2f} s, {checked / scored.seconds:.2f} times `score`"
             yield row("`validate`, the same file", measured, "no slower", checked <= scored.seconds)

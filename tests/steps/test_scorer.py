@@ -265,13 +265,14 @@ def test_arrays_of_any_form_are_scored_and_left_alone(form):
     assert np.array_equal(scores, form(np.rint(SCORES * 10)))
 
 
-def test_the_api_masks_rounds_and_reuses_counts():
+def test_the_api_masks_rounds_and_reuses_counts(caplog):
     folder = TEST_DATA / "toyFly"
     counts = oracle.read_vector(folder / "ground_truth/csRNA-test.txt.gz")
     rng = np.random.default_rng(0)
     scores, mask = (rng.random(len(counts)) ** 3 / 100).astype(np.float32), rng.random(len(counts)) < 0.2
     found = api.score(api.load_counts(folder), scores, mask, noise_threshold=1, rounded=True)
     assert found == close_to(oracle.metrics(counts[mask], np.rint(scores[mask].astype(float) * 1e5), 1))
+    assert not caplog.text
 
 
 def test_scoring_imports_nothing_heavy_or_unix_only(example):

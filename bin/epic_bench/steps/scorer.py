@@ -58,7 +58,8 @@ def _as_scored(vector: Vector, length: Length, scale: int | None, findings: Find
             limit = np.finfo(np.float32).max
             chunk = chunk.with_data(chunk.values().clip(-limit, limit).astype(np.float32), are_levels=False)
         yield chunk
-    if changed:
+    # A training loop that asks for rounding need not hear of it at every step.
+    if changed and vector.kind != "array":
         log.warning("%s: rounding to steps of 1/%d changed %d values.", vector.name, scale, changed)
 
 
