@@ -28,10 +28,11 @@ test-data: setup
 	$(IN_VENV) python scripts/make_test_data.py
 
 # Keeps the pins that still fit; `make lock LOCK_FLAGS=--upgrade` takes the newest releases.
-# The images get the versions that the tests run on.
+# The images get the versions that the tests run on. jsonschema imports rfc3987-syntax wherever it finds it, which
+# takes two seconds in each task, for a format that no schema here has.
 COMPILE := $(IN_VENV) uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate $(LOCK_FLAGS)
 lock: $(VENV)/packages.stamp
-	$(COMPILE) pyproject.toml requirements/dev.in -o requirements/dev.txt
+	$(COMPILE) pyproject.toml requirements/dev.in --no-emit-package rfc3987-syntax --no-emit-package lark -o requirements/dev.txt
 	$(COMPILE) pyproject.toml -c requirements/dev.txt -o requirements/steps.txt
 	$(COMPILE) requirements/game.in -c requirements/dev.txt -o requirements/game.txt
 	$(IN_VENV) python scripts/install_nextflow.py lock
@@ -41,7 +42,7 @@ $(VENV)/packages.stamp: requirements/dev.txt
 	    echo "Error: EPIC Bench needs Python 3.11 or newer, and '$(PYTHON)' is older or missing. Name another: make PYTHON=python3.13" >&2; exit 1; }
 	@scripts/java --version >/dev/null
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv --clear $(VENV)
-	$(PIP_INSTALL) --no-compile --require-hashes -r requirements/dev.txt
+	$(PIP_INSTALL) --no-compile --no-deps --require-hashes -r requirements/dev.txt
 	@# pip would compile on one core, and the packages' own tests too. Like pip, pass over files meant for a newer Python.
 	$(VENV)/bin/python -m compileall -qq -j 0 -x 'site-packages/.*/tests?/' $(VENV)/lib || true
 	@touch $@
