@@ -14,6 +14,7 @@ NONE = np.empty(0, np.int64)
 _ZERO_LINE = np.uint64(int.from_bytes(b"0.00000\n", "little"))
 # Added to a line XOR the zero line, this sets the high bit of every byte that is past its limit.
 _HEADROOM = np.uint64(int.from_bytes(bytes(0x7F - limit for limit in (1, 0, 9, 9, 9, 9, 9, 0)), "little"))
+_FIXED_BITS = np.uint64(0xFF0000000000FFFE)  # The line feed, the point, and all but a bit of the first digit.
 _HIGH_BITS = np.uint64(0x8080808080808080)
 _FIRST_BYTES = np.array([(1 << 8 * width) - 1 for width in range(9)], np.uint64)
 _ONE = 1_000_000  # What `1.00000` comes to when its point is read as a digit 0.
@@ -23,21 +24,16 @@ _SAMPLE_BYTES = 1024
 
 def _decode(digits: Array) -> tuple[Array, Array]:
     """Levels, and the indices of malformed lines. It overwrites `digits`, the lines XOR the zero line."""
-    overflow = digits + _HEADROOM
-    overflow |= digits
     odd = NONE
-    if np.bitwise_or.reduce(overflow) & _HIGH_BITS:
-        odd = np.flatnonzero(overflow & _HIGH_BITS)
+    if np.bitwise_or.reduce(digits) & _FIXED_BITS or digits.view(np.uint8).max() > 9:
+        odd = np.flatnonzero(((digits + _HEADROOM) | digits) & _HIGH_BITS)
         digits[odd] = 0
-    # Each round joins neighbours: digits into pairs, pairs into fours, fours into the number.
-    digits *= np.uint64((10 << 8 | 1) << 8)
-    digits >>= np.uint64(8)
-    digits &= np.uint64(0x00FF00FF00FF00FF)
-    digits *= np.uint64(100 << 16 | 1)
-    digits >>= np.uint64(16)
-    digits &= np.uint64(0x0000FFFF0000FFFF)
-    digits *= np.uint64(10_000 << 32 | 1)
-    digits >>= np.uint64(32)
+    # With the line feed shifted out, each round joins neighbours: digits into pairs, fours and the number.
+    digits <<= np.uint64(8)
+    for lanes, scale in ((digits.view("<u2"), 10), (digits.view("<u4"), 100), (digits, 10_000)):
+        half = 4 * lanes.itemsize
+        lanes *= scale << half | 1
+        lanes >>= half
     levels = digits.view(np.int64)
     if levels.max(initial=0) >= _ONE:
         odd = np.union1d(odd, np.flatnonzero(levels > _ONE))
