@@ -1,6 +1,5 @@
 """How long it takes to consolidate 60 new entries on EPIC's five challenges."""
 
-import tempfile
 import time
 from pathlib import Path
 
@@ -56,8 +55,8 @@ def made_up_result(rng: np.random.Generator, challenge: str, prauc: float, spear
     )
 
 
-def measure(folder: Path) -> float:
-    """Seconds, with the imports that a task pays for."""
+def measure(folder: Path) -> list[str]:
+    """With the imports that a task pays for."""
     rng = np.random.default_rng(0)
     skills = {f"team_{number:02}": rng.uniform(0.1, 1) for number in range(ENTRIES)}
     verdicts = [Verdict(name, "ok", list(TEST_CONTIGS), "2026-01-01T00:00:00Z") for name in skills]
@@ -84,9 +83,7 @@ def measure(folder: Path) -> float:
         entry_folders=True,
         run={},
     )
-    return time.perf_counter() - start
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        print(f"{measure(Path(scratch)):.1f} s")
+    seconds = time.perf_counter() - start
+    return [
+        f"{ENTRIES} entries by {len(TEST_CONTIGS)} challenges: {seconds:.1f} s. The target is under 60 s."
+    ]

@@ -29,7 +29,13 @@ workflow CONSOLIDATION {
         optionsOf(settings, ['community_id', 'event_label', 'phase']) + (settings.participants ? ' --entry-folders' : ''),
         code,
     )
-    NOTHING_SCORED(outcome.filter { run -> run.verdicts && !anyScored.call(run) }.map { run -> run.verdicts.collect { verdict -> refusal(verdict) }.join('\n') })
+    NOTHING_SCORED(
+        outcome.filter { run -> run.verdicts && !anyScored.call(run) }.map { run ->
+            def reasons = run.verdicts.collect { verdict -> refusal(verdict) }.join('\n')
+            settings.participants ? error(reasons) : log.error(reasons)
+            reasons
+        }
+    )
 
     emit:
     CONSOLIDATE.out.summary.map { summary -> "\n${summary.getText('UTF-8')}\nReport: ${settings.otherdir.resolve('report.html')}\n" }
@@ -81,14 +87,15 @@ process CONSOLIDATE {
     """
 }
 
-// A process, since error() in the workflow would cut short the publishing of validation_result.
+// Fails the run through workflow.failOnIgnore, since error() would cut short the publishing of validation_result.
 process NOTHING_SCORED {
-    executor 'local'
-    errorStrategy 'finish'
+    errorStrategy 'ignore'
 
     input:
     val reasons
 
-    exec:
-    error(reasons)
+    script:
+    """
+    exit 1
+    """
 }

@@ -24,7 +24,10 @@ def singleEntry(settings) {
 // Paths in the table start from its folder.
 def listedEntry(row, settings) {
     def entry = [name: row.participant_id, key: row.key]
-    if (!row.input || row.input.contains('://')) {
+    if (!row.input) {
+        return refused(entry, 'Its input is empty.')
+    }
+    if (row.input.contains('://')) {
         return refused(entry, "Its input must be a local path, not '${row.input}'. Only --predictor takes a URL or a Docker image.")
     }
     admitted(entry, settings.participants.resolveSibling(row.input), settings)

@@ -7,7 +7,7 @@ def schema() {
 }
 
 def usage() {
-    def lines = schema().properties.collect { name, rule ->
+    def lines = schema()['properties'].collect { name, rule ->
         "  --${name.padRight(22)} ${rule.description}${rule['default'] in [null, false] ? '' : ' [' + rule['default'] + ']'}"
     }
     """\
@@ -21,10 +21,12 @@ def usage() {
 }
 
 def readParameters(given) {
-    def rules = schema().properties
+    def rules = schema()['properties']
+    def required = schema().required
     def texts = rules.collectEntries { name, _rule -> [name, asText(name, given[name])] }
     def faults = rules.findResults { name, rule ->
-        def fault = texts[name] ? faultOf(name, texts[name], rule) : (name in schema().required || given[name] == '' && isOutput(rule) ? 'is missing' : null)
+        def isRequired = name in required || isOutput(rule)
+        def fault = texts[name] ? faultOf(name, texts[name], rule) : (isRequired ? 'is missing' : null)
         fault ? "--${name} ${fault}. ${rule.description}." : null
     }
     stopFor(faults + misspellings(given.keySet(), rules.keySet()) + entryFaults(texts))

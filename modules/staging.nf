@@ -1,7 +1,7 @@
 // Files that the workflow itself puts in the work folder, and text on its way into a command.
 
 def readJson(path) {
-    new groovy.json.JsonSlurperClassic().parseText(path.getText('UTF-8'))
+    new groovy.json.JsonSlurper().parseText(path.getText('UTF-8'))
 }
 
 def jsonBytes(document) {

@@ -34,7 +34,6 @@ FAULTS = {
     f"{HEADER}a,x\n\na,y\n": "line 4: 'a' is on line 2 too",
     f"{HEADER}ü,x\nu\u0308,y\n": "line 3: 'ü' is on line 2 too",
     f"{HEADER},x\n": "line 2: its participant_id is empty",
-    f"{HEADER}a,x\nTotal: 1\n": "line 3: its input is empty",
     f'{HEADER}"a\nb",x\n': "line 2: its participant_id holds a tab, a line break",
     f"a,x\n{HEADER}z,y\n": "line 1: this looks like an entry, but is above the header on line 2",
     'participant_id,input,notes\na,x,"best\nb,y,\n': "line 2: a double quote is left open",

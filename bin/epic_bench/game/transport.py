@@ -88,7 +88,7 @@ def exchange(
     try:
         with turn:
             if not is_alive():
-                raise ConnectionFaultError("not asked")
+                raise ConnectionFaultError("no reply")
             deadline = time.monotonic() + seconds
             threading.Thread(target=work, daemon=True).start()
             await_any(opened, outcome)

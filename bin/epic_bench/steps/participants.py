@@ -91,9 +91,9 @@ def _entry_rows(text: str, file: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _check_entry(name: str, sent: str, where: str) -> None:
+    if not name:
+        raise InputError(f"{where}: its participant_id is empty. Fill it in, or delete the row.")
     for column, cell in zip(COLUMNS, (name, sent), strict=True):
-        if not cell:
-            raise InputError(f"{where}: its {column} is empty. Fill it in, or delete the row.")
         if any(unicodedata.category(character) == "Cc" for character in cell):
             raise InputError(
                 f"{where}: its {column} holds a tab, a line break or another control character: "

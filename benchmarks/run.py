@@ -1,0 +1,14 @@
+"""Prints the tables of docs/performance.md. Usage: run.py [BENCHMARK...]"""
+
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+BENCHMARKS = ("scoring", "prediction", "conversion", "consolidation", "whole_run")
+
+for name in sys.argv[1:] or BENCHMARKS:
+    with tempfile.TemporaryDirectory() as scratch:
+        print(
+            f"## {name}", "", *importlib.import_module(name).measure(Path(scratch)), "", sep="\n", flush=True
+        )

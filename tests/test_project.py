@@ -1,0 +1,90 @@
+"""What is written in more than one place agrees, and imports follow the table in docs/architecture.md."""
+
+import ast
+import json
+import re
+from dataclasses import asdict
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from epic_bench import __version__
+from epic_bench.reference.challenge import RESERVED_IDS
+from epic_bench.steps.settings import PredictionSettings
+from places import ROOT
+
+PACKAGE = ROOT / "bin/epic_bench"
+PARAMETERS = json.loads((ROOT / "schemas/parameters.json").read_bytes())["properties"]
+DEFAULTS = {name: rule.get("default") for name, rule in PARAMETERS.items()}
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def text(name):
+    return (ROOT / name).read_text()
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("schemas/*.json")), ids=lambda path: path.name)
+def test_a_schema_is_one(path):
+    Draft202012Validator.check_schema(json.loads(path.read_bytes()))
+
+
+def test_the_config_has_the_schemas_defaults():
+    block = re.search(r"^params \{$(.*?)^\}", text("nextflow.config"), re.DOTALL | re.MULTILINE)[1]
+    assigned = re.findall(r"(\w+) = (.*)", block)
+    in_outdir = {name for name, value in assigned if "params.outdir" in value}
+    assert {name: json.loads(value.replace("'", '"')) for name, value in assigned} | dict.fromkeys(
+        in_outdir
+    ) == DEFAULTS
+    for name, value in assigned:
+        if name in in_outdir:
+            assert value.strip('"').replace("${params.outdir}", "<outdir>") in PARAMETERS[name]["description"]
+
+
+def test_the_workflow_asks_a_predictor_as_the_command_does():
+    settings = asdict(PredictionSettings())
+    assert settings.keys() - DEFAULTS.keys() == {"wire_format"}
+    assert all(DEFAULTS.get(name) == value for name, value in settings.items())
+
+
+def test_the_manual_has_each_parameter_and_its_default():
+    listed = dict(re.findall(r"^\| `(\w+)` \| (?:`(.*?)`)? \| ", text("docs/parameters.md"), re.MULTILINE))
+    shown = {name: "" if value is None else json.dumps(value).strip('"') for name, value in DEFAULTS.items()}
+    assert listed | {"help": "false"} == shown
+
+
+def test_the_workflow_reserves_the_same_ids():
+    reserved = re.search(r"def reserved = (.*)", text("modules/challenges.nf"))[1]
+    assert tuple(ast.literal_eval(reserved)) == RESERVED_IDS
+
+
+def test_one_version():
+    files = [ROOT / "nextflow.config", ROOT / "CITATION.cff", *ROOT.glob("conf/*"), *PAGES]
+    pattern = r"(?:\bversion = '|^version: |':|epic-bench[\w-]*:)(\d+\.\d+\.\d+)"
+    assert {found for file in files for found in re.findall(pattern, file.read_text(), re.MULTILINE)} == {
+        __version__
+    }
+
+
+def test_imports_follow_the_table():
+    allowed = {}
+    table = text("docs/architecture.md").split("## The workflow")[0]
+    for name, others in re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", table, re.MULTILINE):
+        allowed[name] = set(allowed) if "all above" in others else set(re.findall(r"`(\w+)`", others))
+    parts = {path.stem for path in PACKAGE.iterdir() if path.name[0] != "_" and path.suffix in ("", ".py")}
+    assert parts == {*allowed, "errors"}
+    for file in PACKAGE.rglob("*.py"):
+        part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        imported = set(re.findall(r"(?:from|import) epic_bench(?:\.| import )([a-z]+)", file.read_text()))
+        assert part == "__main__" or imported <= {part, "errors", *allowed.get(part, ())}, file
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text())
+    ):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}

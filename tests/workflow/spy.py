@@ -1,0 +1,40 @@
+"""A Predictor that says what it can see, and then behaves as its file name or its arguments say."""
+
+import json
+import os
+import socket
+import sys
+import time
+from pathlib import Path
+
+from epic_bench.game.server import serve_function
+
+host, port, *wishes = sys.argv[1:]
+wishes.append(os.environ.get("APPTAINER_NAME", "").removesuffix(".sif"))
+
+
+def truth_files():
+    for folder, children, files in os.walk("/"):
+        children[:] = [name for name in children if Path(folder, name) not in (Path("/proc"), Path("/sys"))]
+        yield from (f"{folder}/{name}" for name in files if name == "csRNA-test.txt.gz")
+
+
+seen = {"truth": list(truth_files()), "interfaces": [name for _, name in socket.if_nameindex()]}
+print("SEEN", json.dumps(seen | {"network": str(Path("/proc/self/ns/net").readlink())}), flush=True)
+if "stillborn" in wishes:
+    sys.exit("the weights are missing")
+
+
+def purines(sequence):
+    is_probe = len(sequence) < 1000
+    if "dying" in wishes and not is_probe:
+        print("out of GPU memory", flush=True)
+        os._exit(3)
+    if "hanging" in wishes and not is_probe:
+        print("HANGING", flush=True)
+        time.sleep(1000)
+    return [0.5 * (base in "AG") for base in sequence]
+
+
+if "look" not in wishes:
+    serve_function(purines, host, int(port), name="spy")

@@ -1,0 +1,63 @@
+"""The package and the workflow, away from the checkout."""
+
+import shutil
+import sys
+
+import pytest
+
+from places import ROOT, TEST_DATA
+from workflow.launching import load, nextflow, output_of
+
+pytestmark = pytest.mark.workflow
+
+
+@pytest.fixture(scope="module")
+def repository(copy_project, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("repository")
+    output_of("git", "clone", "--bare", copy_project(folder / "checkout"), folder / "epic-bench.git")
+    shutil.rmtree(folder / "checkout")
+    return folder / "epic-bench.git"
+
+
+def assert_scored_as_in_the_earlier_results(run):
+    stored = load(TEST_DATA / "assess_dir/toyFly/replicates.json")["participants"]["motif-scan"]["metrics"]
+    assert run.scores("promoter-net") == pytest.approx({("toyFly", name): stored[name] for name in stored})
+    assert "<table" in (run.results / "report/report.html").read_text()
+
+
+ENTRY = {"input": TEST_DATA / "entries/motif-scan", "challenges_ids": "toyFly", "baselines": False}
+
+
+def test_a_pip_install_of_the_git_url_and_then_of_a_wheel(repository, tmp_path):
+    output_of(sys.executable, "-m", "venv", tmp_path / "venv")
+    pip, epic_bench = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/epic-bench"
+    output_of(pip, "install", "--no-compile", f"git+file://{repository}")
+    installed = set(output_of(pip, "show", "--files", "epic-bench").split())
+
+    only_python = {"cwd": tmp_path, "env": {"PATH": str(pip.parent)}}
+    held = ["--challenge", "held/toyFly"]
+    output_of(epic_bench, "holdout", "--challenge", TEST_DATA / "toyFly", "--output", "held", **only_python)
+    truth = "held/toyFly/ground_truth/csRNA-test.txt.gz"
+    assert "spearman" in output_of(epic_bench, "sweep", truth, *held, **only_python)
+    assert "1.0000" in output_of(epic_bench, "compare", truth, *held, **only_python)
+
+    output_of(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path / "dist", cwd=ROOT)
+    output_of(pip, "install", "--no-compile", "--force-reinstall", "--no-deps", *tmp_path.glob("dist/*.whl"))
+    assert set(output_of(pip, "show", "--files", "epic-bench").split()) == installed
+    assert_scored_as_in_the_earlier_results(
+        nextflow(tmp_path, "-profile", "test", launcher=[epic_bench, "run"], **ENTRY)
+    )
+
+
+def test_nextflow_runs_the_git_url(apptainer, repository, tmp_path):
+    run = nextflow(
+        tmp_path,
+        *("-r", "main", "-profile", "test,apptainer"),
+        project=f"file://{repository}",
+        env={"NXF_HOME": str(tmp_path / "nextflow")},
+        image_dir=ROOT / "containers",
+        **ENTRY,
+    )
+    assert_scored_as_in_the_earlier_results(run)
+    commit = output_of("git", "-C", repository, "rev-parse", "main").strip()
+    assert load(run.results / "report/provenance.json")["run"]["revision"] == commit

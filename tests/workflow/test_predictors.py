@@ -1,0 +1,168 @@
+"""Predictors beside their tasks, under Apptainer, Docker and Slurm: what they see, and what they leave."""
+
+import json
+import os
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from epic_bench import __version__
+from places import ROOT, TEST_DATA
+from workflow.launching import assessed, load, nextflow, output_of, processes_in, rows, start, wait_for
+
+pytestmark = pytest.mark.workflow
+SPY = Path(__file__).with_name("spy.py")
+ONE_CHALLENGE = {"challenges_ids": "toyFly", "baselines": False, "window": 20000}
+SMALL = {"predictor_cpus": 1, "predictor_memory": 1}
+
+
+@pytest.fixture(scope="module")
+def spy_sif(apptainer, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spy")
+    (folder / "spy.def").write_text(
+        f"Bootstrap: localimage\nFrom: {ROOT}/containers/game-runtime.sif\n"
+        f'%files\n  {SPY} /spy.py\n%runscript\n  exec python3 /spy.py "$@"\n'
+    )
+    output_of(*apptainer, folder / "spy.sif", folder / "spy.def")
+    for name in ("stillborn", "dying", "hanging"):
+        (folder / f"{name}.sif").hardlink_to(folder / "spy.sif")
+    return folder / "spy.sif"
+
+
+@pytest.fixture(scope="module")
+def spy_image(docker, tmp_path_factory):
+    folder, name = tmp_path_factory.mktemp("spy"), f"epic-bench-spy:{os.getpid()}"
+    shutil.copy(SPY, folder)
+    (folder / "Dockerfile").write_text(
+        f'FROM epic-bench-game-runtime:{__version__}\nCOPY spy.py /\nENTRYPOINT ["python3", "/spy.py"]\n'
+    )
+    output_of(*docker, "-t", name, folder)
+    yield name
+    output_of("docker", "rmi", name)
+
+
+def seen_in(text):
+    return [json.loads(found) for found in re.findall(r"^SEEN (.*)", text, re.MULTILINE)]
+
+
+def logs(folder):
+    return "".join(log.read_text() for log in folder.glob("work/*/*/predictor.log"))
+
+
+def containers():
+    return set(output_of("docker", "ps", "--all", "--quiet").split())
+
+
+def assert_isolated(folder, at_least):
+    seen = seen_in(logs(folder))
+    assert len(seen) >= at_least
+    assert all(each["truth"] == [] and each["interfaces"] == ["lo"] for each in seen), seen
+    assert str(Path("/proc/self/ns/net").readlink()) not in {each["network"] for each in seen}
+    assert processes_in(folder) == {}
+
+
+def test_the_spy_finds_the_truth_where_it_is_mounted(spy_sif, spy_image):
+    mount = f"{TEST_DATA}/toyFly:/mnt:ro"
+    for engine in (
+        ["apptainer", "run", "--containall", "-B", mount, spy_sif],
+        ["docker", "run", "--rm", "--network=none", "-v", mount, spy_image],
+    ):
+        (seen,) = seen_in(output_of(*engine, "127.0.0.1", 0, "look"))
+        assert seen["truth"] == ["/mnt/ground_truth/csRNA-test.txt.gz"]
+
+
+def test_a_docker_predictor_is_isolated_and_leaves_nothing(spy_image, tmp_path):
+    before = containers()
+    run = nextflow(
+        tmp_path, "-profile", "test,docker", predictor=spy_image, shards=2, **ONE_CHALLENGE, **SMALL
+    )
+    assert len(run.scores("promoter-net")) == 4
+    assert_isolated(tmp_path, at_least=3)
+    assert containers() == before
+
+
+@pytest.mark.parametrize("engine", ["apptainer", "docker"])
+def test_nothing_outlives_a_killed_wrapper_or_a_stopped_run(request, engine, tmp_path):
+    if engine == "docker":
+        entry = {"predictor": request.getfixturevalue("spy_image"), "predictor_args": "very hanging"}
+    else:
+        entry = {"input": request.getfixturevalue("spy_sif").with_name("hanging.sif")}
+    before = containers() if engine == "docker" else None
+    run = start(tmp_path, "-profile", f"test,{engine}", **entry, **ONE_CHALLENGE, **SMALL)
+    try:
+        wait_for(lambda: "HANGING" in logs(tmp_path), "the Predictor to hang")
+        (killed,) = (
+            log.parent for log in tmp_path.glob("work/*/*/predictor.log") if "HANGING" in log.read_text()
+        )
+        (wrapper,) = set(map(int, output_of("pgrep", "-P", run.pid).split())) & set(processes_in(killed))
+        os.kill(wrapper, signal.SIGKILL)
+        wait_for(lambda: not processes_in(killed), "the killed task's processes to end")
+        wait_for(lambda: logs(tmp_path).count("HANGING") == 2, "the killed task to be retried")
+    finally:
+        run.terminate()
+        run.wait()
+    wait_for(lambda: not processes_in(tmp_path), "the stopped run's processes to end")
+    assert before is None or containers() == before
+
+
+def test_many_entries_on_slurm_killed_midway_and_resumed(slurm, spy_sif, tmp_path):
+    (tmp_path / "cut.txt.gz").write_bytes((TEST_DATA / "entries/noisy-net/toyFly.txt.gz").read_bytes()[:999])
+    (tmp_path / "link.txt.gz").symlink_to(TEST_DATA / "toyFly/ground_truth/csRNA-test.txt.gz")
+    entries = {
+        "spy": spy_sif,
+        "=file's $(touch hit)": TEST_DATA / "entries/motif-scan",
+        "stillborn": spy_sif.with_name("stillborn.sif"),
+        "dying": spy_sif.with_name("dying.sif"),
+        "cut": "cut.txt.gz",
+        "absent": "absent.zip",
+        "link": "link.txt.gz",
+        "url": "http://127.0.0.1:1",
+        "blank": "",
+    }
+    lines = ["Participant ID;Input", *(f"{name};{sent}" for name, sent in entries.items()), ";"]
+    (tmp_path / "teams.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    profile = ["-profile", "test,slurm,apptainer", "-resume"]
+    parameters = {"participants": "teams.csv", "shards": 2, **ONE_CHALLENGE, **SMALL}
+
+    killed = start(tmp_path, *profile, **parameters)
+    try:
+        wait_for(lambda: "PREDICT" in (tmp_path / "started.log").read_text(), "the first shard")
+    finally:
+        killed.kill()
+        killed.wait()
+    jobs = [line.split(maxsplit=1) for line in output_of("squeue", "-h", "-o", "%i %Z").splitlines()]
+    for job in (job for job, folder in jobs if folder.startswith(str(tmp_path))):
+        output_of("scancel", job)
+    wait_for(lambda: not processes_in(tmp_path), "the cancelled jobs' processes to end")
+
+    run = nextflow(tmp_path, *profile, env={"APPTAINER_BIND": str(TEST_DATA)}, **parameters)
+    assert "PROBE (spy toyFly)" in run.tasks("Cached")
+    assert "Re-submitted" not in run.log
+    assert all(row["native_id"].isdigit() for row in rows(run.results / "stats/trace.txt"))
+    assert_isolated(tmp_path, at_least=7)
+    assert not list(tmp_path.rglob("hit"))
+
+    fates = {row["participant_id"]: row for row in rows(run.results / "report/entries.tsv")}
+    for name, status, reason in [
+        ("spy", "ok", ""),
+        ("stillborn", "corrupted", "the weights are missing"),
+        ("dying", "interrupted", "out of GPU memory"),
+        ("cut", "corrupted", "gzip"),
+        ("absent", "corrupted", "does not exist"),
+        ("link", "corrupted", "gold standard"),
+        ("url", "corrupted", "must be a local path"),
+        ("blank", "corrupted", "is empty"),
+    ]:
+        assert (fates[name]["status"], reason in fates[name]["reasons"]) == (status, True), fates[name]
+        own = run.results / "participants" / name
+        assert load(own / "validation_result.json")["datalink"]["status"] == status
+        assert len(list(own.iterdir())) == (3 if status == "ok" else 1)
+
+    # Nothing of the interruption shows: the file scores as it does in the demo's earlier results.
+    table = {row["participant_id"]: row for row in rows(run.results / "report/leaderboard.tsv")}
+    assert table["'=file's $(touch hit)"]["prauc"] == table["motif-scan"]["prauc"] != ""
+    assert len(assessed(run.results / "participants/spy/assessment_results.json", "spy")) == 4
+    output_of("gzip", "--test", run.results / "report/submissions/spy/toyFly.txt.gz")

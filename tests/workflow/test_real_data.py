@@ -1,0 +1,202 @@
+"""Real yeast and human data, against what the EPIC organisers' scorer gives."""
+
+import gzip
+import os
+import shutil
+import stat
+import subprocess
+import sys
+import tarfile
+import tempfile
+from json import dumps
+from pathlib import Path
+
+import pytest
+from jsonschema import Draft201909Validator
+
+from places import ROOT
+from workflow.launching import assessed, load, nextflow, output_of, rows
+
+pytestmark = pytest.mark.workflow
+CHALLENGES = ("hg19-chr22", "sacCer3")
+
+
+@pytest.fixture(scope="module")
+def reference(shared):
+    return {"public_ref_dir": shared / "epic-layout", "goldstandard_dir": shared / "epic-layout"}
+
+
+@pytest.fixture(scope="module")
+def expected(shared):
+    def scores(name, part):
+        known = load(shared / "submissions/expected.json")[name]
+        values = {(c, metric): value for c in known for metric, value in known[c][part].items()}
+        return pytest.approx(values, abs=1e-9, rel=0)
+
+    return scores
+
+
+@pytest.fixture(scope="module")
+def hexamer(apptainer, shared, reference, tmp_path_factory):
+    entry = {"input": shared / "submissions/hexamer", "participant_id": "hexamer"}
+    return nextflow(tmp_path_factory.mktemp("hexamer"), "-profile", "apptainer", **entry, **reference)
+
+
+def test_a_submission_in_the_leaderboard_phase(hexamer, expected):
+    assert hexamer.scores("hexamer") == expected("hexamer", "mask")
+    assert load(hexamer.results / "validation_result.json")["datalink"]["status"] == "ok"
+    stats = {file.name for file in (hexamer.results / "stats").iterdir()}
+    assert stats == {"trace.txt", "timeline.html", "report.html", "dag.dot"}
+    assert "sacCer3: prauc 0.0" in hexamer.log
+
+
+def test_a_submission_in_the_final_phase(apptainer, shared, reference, expected, tmp_path):
+    entry = {"input": shared / "submissions/hexamer", "participant_id": "007"}
+    run = nextflow(tmp_path, "-profile", "singularity", phase="final", **entry, **reference)
+    assert run.scores("007") == expected("hexamer", "inverted_mask")
+
+
+def test_the_hexamer_predictor_gives_the_hexamer_submission(apptainer, shared, reference, expected, tmp_path):
+    image = tmp_path / "hexamer.sif"
+    output_of("make", "kmer-predictor", f"REFERENCE={shared / 'epic-layout'}", f"KMER_SIF={image}", cwd=ROOT)
+    run = nextflow(
+        tmp_path, "-profile", "apptainer", input=image, participant_id="kmer", phase="final", **reference
+    )
+    assert run.scores("kmer") == expected("hexamer", "inverted_mask")
+    for name in (f"{challenge}.txt.gz" for challenge in CHALLENGES):
+        made, known = run.results / "report/submissions" / name, shared / "submissions/hexamer" / name
+        is_same = gzip.decompress(made.read_bytes()) == gzip.decompress(known.read_bytes())
+        assert is_same, name
+
+
+def test_three_runs_chained_through_outdir(hexamer, shared, reference, tmp_path):
+    run = hexamer
+    for name in ("replicate", "dinucleotide"):
+        entry = {"input": shared / "submissions" / name / "sacCer3.txt.gz", "participant_id": name}
+        run = nextflow(
+            tmp_path / name, challenges_ids="sacCer3", assess_dir=run.results, **entry, **reference
+        )
+    assert load(run.results / "Manifest.json") == [
+        {"id": "sacCer3", "participants": ["dinucleotide", "hexamer", "replicate"]}
+    ]
+    table = rows(run.results / "report/leaderboard.tsv")
+    assert [row["participant_id"] for row in table if row["challenge"] == "hg19-chr22"] == ["hexamer"]
+    yeast = [row for row in table if row["challenge"] == "sacCer3"]
+    assert [(row["participant_id"], row["rank"]) for row in yeast] == [
+        ("replicate", "1"),
+        ("hexamer", "2"),
+        ("dinucleotide", "3"),
+    ]
+    # There too, each of three participants beats the next on both metrics.
+    (three,) = (
+        c for c in load(shared / "openebench/own/classification_vectors.json") if c["name"] == "three"
+    )
+    for method in ("squares", "diagonals", "clusters"):
+        assert [int(row[method]) for row in yeast] == [three[method][name] for name in "acb"]
+
+
+@pytest.fixture
+def open_folder():
+    """One that another user can enter, as pytest's are not."""
+    folder = Path(tempfile.mkdtemp())
+    folder.chmod(0o755)
+    yield folder
+    output_of("chmod", "-R", "u+w", folder)
+    shutil.rmtree(folder)
+
+
+def as_unknown_user():
+    """Only root can become another user, who then needs the group of Docker's socket."""
+    if os.getuid():
+        return []
+    socket = Path(os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://"))
+    return ["setpriv", "--reuid=4321", "--regid=4321", f"--groups={socket.stat().st_gid}"]
+
+
+def test_as_openebench_launches_it(docker, shared, expected, copy_project, open_folder):
+    given, job, launch = open_folder / "given", open_folder / "job", open_folder / "launch"
+    checkout = copy_project(given / "checkout")
+    for name in ("bin/nextflow", "lib/nextflow"):
+        (given / name).parent.mkdir()
+        output_of("cp", "-rL", Path(sys.prefix) / name, given / name)
+    shutil.copytree(shared / "epic-layout", given / "reference")
+    (given / "assess").mkdir()
+    with tarfile.open(given / "upload.tar.gz", "w:gz", compresslevel=1) as tar:
+        tar.add(shared / "submissions/hexamer", "hexamer")
+    output_of("chmod", "-R", "a=rX", given)
+    for folder in (launch, job, job / "results", job / "nf_stats", job / "other_files"):
+        folder.mkdir()
+        folder.chmod(0o777)
+    name = 'Ünï\'s "net" $(touch hit) ../<script>'
+    parameters = {
+        "input": f"{given}/upload.tar.gz",
+        "public_ref_dir": f"{given}/reference/",
+        "goldstandard_dir": f"{given}/reference/",
+        "assess_dir": f"{given}/assess/",
+        "challenges_ids": " ".join(CHALLENGES),
+        "participant_id": name,
+        "community_id": "OEBC099",
+        "outdir": f"{job}/results/",
+        "results_dir": f"{job}/results/",
+        "statsdir": f"{job}/nf_stats/",
+        "otherdir": f"{job}/other_files/",
+        "validation_result": f"{job}/participant.json",
+        "assessment_results": f"{job}/assessments.json",
+        "data_model_export_dir": f"{job}/export.json",
+        "augmented_assess_dir": f"{job}/augmented/",
+        "event_label": "2026",
+    }
+    (job / "params.json").write_text(dumps(parameters))
+    nextflow(
+        launch,
+        *("-profile", "docker", "-params-file", job / "params.json"),
+        launcher=[*as_unknown_user(), given / "bin/nextflow", "run", checkout],
+        env={"HOME": str(given), "NXF_HOME": str(launch / "nextflow")},
+    )
+    assert not list(open_folder.rglob("hit"))
+    shutil.rmtree(launch)
+
+    assert assessed(job / "assessments.json", name) == expected("hexamer", "mask")
+    assert load(job / "participant.json")["_id"].startswith("EPIC:2026_")
+    assert all(stat.S_ISREG(file.lstat().st_mode) or file.is_dir() for file in job.rglob("*"))
+    assert {file.name for file in (job / "results").iterdir()} == {"Manifest.json", *CHALLENGES}
+    assert (job / "nf_stats/trace.txt").stat().st_uid == (os.getuid() or 4321)
+    gallery = [file.name for file in (job / "other_files").rglob("*") if file.is_file()]
+    assert len(gallery) == len(set(gallery)) > 12
+    assert all("." in file for file in gallery)
+
+    schema = shared / "openebench/schemas/minimal_bdm_oeb_level2.2024-01.json"
+    export = load(job / "export.json")
+    spoiled = [dataset | {"surplus": 1} for dataset in export]
+    (job / "spoiled.json").write_text(dumps(spoiled))
+    validator = Draft201909Validator(load(schema), format_checker=Draft201909Validator.FORMAT_CHECKER)
+    assert [validator.is_valid(document) for document in (export, spoiled)] == [True, False]
+    check = [Path(sys.executable).with_name("ext-json-validate"), "--guess-schema", schema]
+    statuses = [
+        subprocess.run([*check, job / file], capture_output=True).returncode
+        for file in ("export.json", "spoiled.json")
+    ]
+    assert statuses == [0, 2]
+
+
+def test_from_a_labs_tracks_to_a_report(cli, shared, tmp_path):
+    raw = shared / "raw/yeast-cage"
+
+    def tracks(*replicates):
+        strands = [(replicate, strand) for replicate in replicates for strand in ("plus", "minus")]
+        return [f"--{strand}={raw}/{replicate}.{strand}.bedGraph.gz" for replicate, strand in strands]
+
+    with gzip.open(raw / "genome.fa.gz", "rt") as genome:
+        contig = genome.readline()[1:].split()[0]
+    places = ["--output", tmp_path / "public", "--secret-output", tmp_path / "secret"]
+    made = ["--genome", raw / "genome.fa.gz", "--test-contigs", contig, "--challenge", "cage"]
+    cli("prepare", *made, *tracks("ypd_rep1", "ypd_rep2"), *places)
+    entry = tmp_path / "arrest.txt.gz"
+    cli("convert", *tracks("arrest_rep1"), "--challenge", tmp_path / "public/cage", "--output", entry)
+    reference = {"public_ref_dir": "public", "goldstandard_dir": "secret"}
+    run = nextflow(tmp_path, input=entry, participant_id="arrest", phase="whole", baselines=True, **reference)
+    (row,) = (
+        r for r in rows(run.results / "report/leaderboard.tsv") if r["kind"] == "participant" and r["prauc"]
+    )
+    assert row["clears_bar"] == "yes"
+    assert "arrest" in (run.results / "report/report.html").read_text()

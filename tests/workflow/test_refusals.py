@@ -1,0 +1,107 @@
+"""What stops a run, and how it says so."""
+
+import gzip
+import re
+import shutil
+
+import pytest
+
+from epic_bench.steps.documents import read_json
+from places import ROOT, TEST_DATA
+from workflow.launching import load, nextflow
+
+pytestmark = pytest.mark.workflow
+
+
+def test_help_explains_every_parameter_and_writes_no_results(tmp_path):
+    run = nextflow(tmp_path, "--help")
+    assert re.findall(r"^  --(\w+) +\w", run.log, re.MULTILINE) == [
+        *load(ROOT / "schemas/parameters.json")["properties"]
+    ]
+    assert not run.results.exists()
+
+
+def test_wrong_parameters_are_named_together(tmp_path):
+    wrong = {
+        "input": "absent.txt.gz",
+        "predictor": "http://127.0.0.1:1",
+        "public_ref_dir": TEST_DATA / "participants.csv",
+        "phase": "Final",
+        "noise_threshold": "0,5",
+        "shards": "1.5",
+        "baselines": "yes",
+        "community_id": "a b",
+        "data_model_export_dir": tmp_path,
+        "rank-power": 1,
+        "colour": "red",
+    }
+    run = nextflow(tmp_path, "--cell_type", status=1, **wrong)
+    for message in (
+        "--input does not exist",
+        "Give only one of --input and --predictor",
+        "--public_ref_dir must be a folder",
+        "--goldstandard_dir is missing",
+        "--participant_id is missing",
+        "--phase must be one of leaderboard, final, whole, not 'Final'",
+        "--noise_threshold must be a number",
+        "--shards must be a whole number",
+        "--baselines must be true or false",
+        '--community_id cannot be "a b"',
+        "--data_model_export_dir must be a file",
+        "--cell_type needs a value",
+        "is spelled --rank_power",
+        "--colour is not a parameter",
+    ):
+        assert message in run.log
+    assert run.tasks() == []
+
+
+@pytest.mark.parametrize(
+    ("profile", "parameters", "message"),
+    [
+        ("test", {"challenges_ids": "toyFly toyfly"}, "toyfly is not in --public_ref_dir, which has toyBug"),
+        ("test", {"goldstandard_dir": TEST_DATA / "entries"}, "mask1-test.txt.gz, or it cannot be read."),
+        (
+            "test,apptainer",
+            {"image_dir": TEST_DATA},
+            "epic-bench.sif is missing. Build it with `make images`",
+        ),
+        ("test", {"predictor": "some/image:1"}, "a Docker image needs -profile docker"),
+    ],
+)
+def test_what_is_missing_stops_the_run_before_any_task(tmp_path, profile, parameters, message):
+    run = nextflow(tmp_path, "-profile", profile, status=1, **parameters)
+    assert message in run.log
+    assert run.tasks() == []
+
+
+def test_assess_dir_is_not_written_to_even_by_a_refused_run(tmp_path):
+    earlier = shutil.copytree(TEST_DATA / "assess_dir", tmp_path / "results")
+    before = sorted(earlier.rglob("*"))
+    run = nextflow(tmp_path, "-profile", "test", assess_dir="results/", status=1)
+    assert "--outdir lies in --assess_dir" in run.log
+    assert sorted(earlier.rglob("*")) == before
+
+
+def test_a_bad_entry_gets_its_reasons_and_no_scores(tmp_path):
+    entry = tmp_path / "my $(touch hit) entry"
+    entry.mkdir()
+    lines = gzip.decompress((TEST_DATA / "entries/noisy-net/toyFly.txt.gz").read_bytes()).splitlines()
+    lines[4] = b"1.5"
+    (entry / "TOYFLY.TXT").write_bytes(b"\n".join(lines) + b"\n")
+    run = nextflow(tmp_path, "-profile", "test", input=entry, status=1)
+    assert "promoter-net was refused" in run.log
+    assert re.search(r"toyFly: TOYFLY.TXT.* line 5.*1\.5", run.log)
+    assert "has no toyBug_2.0.txt.gz. It has 'TOYFLY.TXT'" in run.log
+    result = read_json(run.results / "validation_result.json", "validation_result")
+    assert result["datalink"]["status"] == "corrupted"
+    assert {file.name for file in run.results.iterdir()} == {"stats", "validation_result.json"}
+    assert not list(tmp_path.rglob("hit"))
+    assert "Error executing process" not in run.log
+
+
+def test_a_sif_is_refused_under_docker(docker, tmp_path):
+    (tmp_path / "model.sif").touch()
+    run = nextflow(tmp_path, "-profile", "test,docker", input="model.sif", status=1)
+    assert "model.sif is an Apptainer image, and this run has Docker" in run.log
+    assert load(run.results / "validation_result.json")["datalink"]["status"] == "corrupted"
