@@ -22,7 +22,7 @@ lint: setup
 	$(IN_VENV) mypy
 
 bench: setup
-	$(IN_VENV) python benchmarks/run.py
+	$(IN_VENV) python benchmarks/run.py $(BENCHMARKS)
 
 test-data: setup
 	$(IN_VENV) python scripts/make_test_data.py

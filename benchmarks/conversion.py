@@ -1,6 +1,5 @@
 """The time and peak memory of `epic-bench convert` on as many float32 scores as the octopus test has."""
 
-import sys
 import tempfile
 from pathlib import Path
 
@@ -48,7 +47,3 @@ def measure(folder: Path, values: int = 417_000_000) -> list[str]:
             command = " ".join(["convert", *flags])
             lines.append(f"| `{command}` | {length:,} | {cost.seconds:.1f} s | {cost.megabytes:,.0f} MB |")
     return lines
-
-
-if __name__ == "__main__":
-    print("\n".join(measure(Path(tempfile.gettempdir()), *map(int, sys.argv[1:]))))

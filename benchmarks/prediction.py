@@ -4,7 +4,6 @@ import gzip
 import json
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -108,8 +107,4 @@ def measure(folder: Path) -> list[str]:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        plain_client(*sys.argv[1:])
-    else:
-        with tempfile.TemporaryDirectory() as scratch:
-            print("\n".join(measure(Path(scratch))))
+    plain_client(*sys.argv[1:])

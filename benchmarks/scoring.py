@@ -132,7 +132,3 @@ def measure(folder: Path) -> list[str]:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             lines += rows(Path(scratch))
     return lines
-
-
-if __name__ == "__main__":
-    print("\n".join(measure(Path(tempfile.gettempdir()))))

@@ -1,7 +1,6 @@
 """Seeded challenges and submissions of any size, written a stretch at a time."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,14 +43,10 @@ class Synthetic:
         table = np.array(
             [(line if fixed_width else line.rstrip(b"0").rstrip(b".")) + b"\n" for line in lines]
         )
-        with write_gzip(path) as stream, ThreadPoolExecutor(1) as writer:
-            written = writer.submit(stream.write, b"")
+        with write_gzip(path) as stream:
             for scores in self.scores(shape):
                 padded = table.take(np.rint(scores * TOP_LEVEL).astype(np.intp)).tobytes()
-                text = padded if fixed_width else padded.translate(None, b"\0")
-                written.result()
-                written = writer.submit(stream.write, text)
-            written.result()
+                stream.write(padded if fixed_width else padded.translate(None, b"\0"))
         return path
 
     def write_floats(self, path: Path) -> Path:

@@ -1,7 +1,7 @@
 // The files of each challenge. They are staged one by one, since a link in a folder would dangle in a container.
 
 include { stopFor } from './parameters'
-include { stageable } from './staging'
+include { stageable ; unsafeCharacterOf } from './staging'
 
 def findChallenges(settings) {
     def available = settings.public_ref_dir.toFile().list().findAll { name -> settings.public_ref_dir.resolve("${name}/for_participants").exists() }.sort()
@@ -19,7 +19,7 @@ def findChallenges(settings) {
     def needsGenome = settings.baselines || settings.predictor || settings.input?.name?.toLowerCase()?.endsWith('.sif')
     def needed = ['template', 'truth'] + (settings.phase == 'whole' ? [] : ['mask']) + (needsGenome ? ['genome'] : []) + (settings.baselines ? ['trainTemplate', 'trainCounts'] : [])
     def wanted = needed + ['description'] + (settings.participants ? ['genome'] : [])
-    stopFor(ids.collectMany { id -> needed.findResults { role -> missingFile(settings, id, role) } })
+    stopFor(ids.collectMany { id -> needed.findResults { role -> fileFault(settings, id, role) } })
     ids.collectEntries { id ->
         def files = layout().collectEntries { role, _place ->
             def path = locate(settings, id, role)
@@ -45,8 +45,12 @@ def locate(settings, id, role) {
     settings[layout()[role].first()].resolve(id).resolve(layout()[role].last())
 }
 
-def missingFile(settings, id, role) {
-    def remedy = role == 'mask' ? ' Without a mask, use --phase whole.' : ''
+def fileFault(settings, id, role) {
     def path = locate(settings, id, role)
-    java.nio.file.Files.isReadable(path) ? null : "--${layout()[role].first()} lacks ${path}, or it cannot be read.${remedy}"
+    if (!java.nio.file.Files.isReadable(path)) {
+        return "--${layout()[role].first()} lacks ${path}, or it cannot be read.${role == 'mask' ? ' Without a mask, use --phase whole.' : ''}"
+    }
+    // Any other file is copied to the work folder then, but the truth must not be.
+    def character = role == 'truth' ? unsafeCharacterOf(path) : null
+    character ? "--goldstandard_dir: Nextflow cannot stage ${path.toRealPath()}, as it has '${character}'. Rename that folder." : null
 }

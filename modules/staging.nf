@@ -61,11 +61,18 @@ def versionOf(path) {
 }
 
 // Nextflow writes an input's path into shell commands and mounts, where these characters would not stay text.
+def unsafeCharacters() {
+    '[$`"\\\\{}\\[\\]*?:,;#\\p{Cntrl}]'
+}
+
+def unsafeCharacterOf(path) {
+    (path.toRealPath().toString() + path.name).find(unsafeCharacters())
+}
+
 def stageable(path) {
-    def unsafe = '[$`"\\\\{}\\[\\]*?:,;#\\p{Cntrl}]'
-    if ((path.toRealPath().toString() + path.name).find(unsafe) == null) {
+    if (!unsafeCharacterOf(path)) {
         return path
     }
-    def name = path.name.replaceAll(unsafe, '_')
+    def name = path.name.replaceAll(unsafeCharacters(), '_')
     storedFolder([versionOf(path), name]) { folder -> java.nio.file.Files.copy(path, folder.resolve(name)) }.resolve(name)
 }

@@ -6,7 +6,7 @@ A `challenge` is the path of a challenge's folder, such as `data/sacCer3`.
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
@@ -218,8 +218,15 @@ def prepare(
     )
 
 
-def serve(function: Callable[[str], ArrayLike], host: str, port: int, *, name: str) -> None:
+def serve(
+    function: Callable[[str], ArrayLike],
+    host: str,
+    port: int,
+    *,
+    name: str,
+    scale: Literal["linear", "log"] = "linear",
+) -> None:
     """Runs a GAME Predictor whose `function` gives a value for each base of a sequence, on that strand."""
-    from epic_bench.game.server import serve_function
+    from epic_bench.game.server import ServerSettings, serve_function
 
-    serve_function(function, host, port, name=name)
+    serve_function(function, host, port, name=name, settings=ServerSettings(scale=scale))

@@ -39,7 +39,8 @@ def test_a_pip_install_of_the_git_url_and_then_of_a_wheel(repository, tmp_path):
     output_of(epic_bench, "holdout", "--challenge", TEST_DATA / "toyFly", "--output", "held", **only_python)
     truth = "held/toyFly/ground_truth/csRNA-test.txt.gz"
     assert "spearman" in output_of(epic_bench, "sweep", truth, *held, **only_python)
-    assert "1.0000" in output_of(epic_bench, "compare", truth, *held, **only_python)
+    output_of(epic_bench, "convert", truth, *held, "--output", "perfect.txt.gz", **only_python)
+    assert "1.0000" in output_of(epic_bench, "compare", "perfect.txt.gz", *held, **only_python)
 
     output_of(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path / "dist", cwd=ROOT)
     output_of(pip, "install", "--no-compile", "--force-reinstall", "--no-deps", *tmp_path.glob("dist/*.whl"))

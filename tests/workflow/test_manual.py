@@ -21,7 +21,7 @@ def script_of(page):
 
 
 @pytest.mark.parametrize(
-    "page", filter(script_of, sorted(ROOT.glob("docs/*.md"))), ids=lambda page: page.name
+    "page", [page for page in sorted(ROOT.glob("docs/*.md")) if script_of(page)], ids=lambda page: page.name
 )
 def test_a_pages_commands_work(page, request, copy_project, tmp_path):
     script, project = script_of(page), copy_project(tmp_path / "project")

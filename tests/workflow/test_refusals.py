@@ -75,6 +75,15 @@ def test_what_is_missing_stops_the_run_before_any_task(tmp_path, profile, parame
     assert run.tasks() == []
 
 
+def test_a_truth_that_cannot_be_linked_is_not_copied(tmp_path):
+    shutil.copytree(TEST_DATA / "toyFly", tmp_path / "gold $1/toyFly")
+    run = nextflow(
+        tmp_path, "-profile", "test", goldstandard_dir="gold $1", challenges_ids="toyFly", status=1
+    )
+    assert "as it has '$'. Rename that folder" in run.log
+    assert not list(tmp_path.glob("work/**/csRNA-test.txt.gz"))
+
+
 def test_assess_dir_is_not_written_to_even_by_a_refused_run(tmp_path):
     earlier = shutil.copytree(TEST_DATA / "assess_dir", tmp_path / "results")
     before = sorted(earlier.rglob("*"))

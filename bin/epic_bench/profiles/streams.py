@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_threaded, isal_zlib
 
 from epic_bench.errors import InputError
 from epic_bench.profiles import progress
@@ -17,6 +17,7 @@ from epic_bench.profiles import progress
 STDIN_NAMES = ("-", "stdin")
 GZIP_MAGIC = b"\x1f\x8b"
 READ_BYTES = 1 << 21
+GZIP_BLOCK_BYTES = 1 << 20
 
 
 def display_name(path: str | Path) -> str:
@@ -80,11 +81,10 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def write_gzip(path: Path) -> Iterator[IO[bytes]]:
-    """Equal content gives equal bytes: the header has no name and no date."""
+    """Compresses in the background. The header has no name and no date, so equal writes give equal bytes."""
     with (
         replacing(path) as unfinished,
-        unfinished.open("wb") as file,
-        igzip.IGzipFile(filename="", mode="wb", compresslevel=1, fileobj=file, mtime=0) as stream,
+        igzip_threaded.open(unfinished, "wb", 1, threads=2, block_size=GZIP_BLOCK_BYTES) as stream,
     ):
         yield stream
 

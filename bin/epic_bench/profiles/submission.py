@@ -1,14 +1,13 @@
 """EPIC's submission format: gzipped text, one value from 0 to 1 per line, five decimals at most."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 from epic_bench.profiles.chunk import TOP_LEVEL, Array, Chunk, has_five_decimals, nearest_levels
 from epic_bench.profiles.findings import Fault, Findings
-from epic_bench.profiles.streams import display_name, write_gzip
+from epic_bench.profiles.streams import GZIP_BLOCK_BYTES, display_name, write_gzip
 from epic_bench.profiles.vector import Length, Vector
 
 OUT_OF_RANGE = Fault("a value outside 0..1", "Map the scores into 0..1, as `epic-bench convert` does.")
@@ -32,12 +31,13 @@ def read_submission(vector: Vector, length: Length, findings: Findings) -> Itera
 
 
 def write_submission(path: Path, pieces: Iterable[Array]) -> None:
-    """Writes pieces of levels as fixed-width lines, compressing one piece while the next is made."""
+    """Writes pieces of levels as fixed-width lines."""
     table = np.frombuffer(b"".join(b"%d.%05d\n" % divmod(n, TOP_LEVEL) for n in range(TOP_LEVEL + 1)), "<u8")
-    with write_gzip(path) as stream, ThreadPoolExecutor(1) as writer:
-        written = writer.submit(stream.write, b"")
+    lines = table[:0]
+    with write_gzip(path) as stream:
         for levels in pieces:
-            lines = table.take(levels).view(np.uint8).data
-            written.result()
-            written = writer.submit(stream.write, lines)
-        written.result()
+            # Whole blocks, so that the file's bytes do not depend on how the levels were cut into pieces.
+            lines = np.concatenate([lines, table.take(levels)])
+            blocks, lines = np.split(lines, [len(lines) - len(lines) % (GZIP_BLOCK_BYTES // table.itemsize)])
+            stream.write(blocks.view(np.uint8).data)
+        stream.write(lines.view(np.uint8).data)

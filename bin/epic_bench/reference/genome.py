@@ -122,13 +122,13 @@ class FastaWriter:
     """Writes contigs to a stream, and keeps the lines of their `.fai` index."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
+        self._stream, self._written = stream, 0
         self.index: list[str] = []
 
     def write(self, name: str, letters: bytes | bytearray) -> None:
-        self._stream.write(f">{name}\n".encode())
-        self.index.append(f"{name}\t{len(letters)}\t{self._stream.tell()}\t{LINE_BASES}\t{LINE_BASES + 1}\n")
+        self._written += self._stream.write(f">{name}\n".encode())
+        self.index.append(f"{name}\t{len(letters)}\t{self._written}\t{LINE_BASES}\t{LINE_BASES + 1}\n")
         for start in range(0, len(letters), LINE_BASES << 14):
             piece = letters[start : start + (LINE_BASES << 14)]
             lines = [piece[at : at + LINE_BASES] for at in range(0, len(piece), LINE_BASES)]
-            self._stream.write(b"\n".join(lines) + b"\n")
+            self._written += self._stream.write(b"\n".join(lines) + b"\n")
