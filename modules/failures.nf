@@ -23,16 +23,20 @@ def textOf(task, name) {
 
 // By the kernel or the scheduler, for memory or time. A task that left no exit status has the largest integer.
 def wasKilled(task) {
-    task.exitStatus in [137, 140, 143, Integer.MAX_VALUE] && task.workDir?.resolve('.command.begin')?.exists() || textOf(task, 'predictor.exit') == '137'
+    task.exitStatus in [137, 140, 143, Integer.MAX_VALUE] || textOf(task, 'predictor.exit') == '137'
 }
 
 def retryOrFinish(task) {
+    // The scheduler refused the job. That is no entry's fault, and under any other strategy Nextflow waits for ever.
+    if (task.previousException?.message?.startsWith('Error submitting process')) {
+        return 'terminate'
+    }
     wasKilled(task) && task.attempt <= 2 ? 'retry' : 'finish'
 }
 
 def retryOrNote(task, entry, challenge, status) {
-    if (retryOrFinish(task) == 'retry') {
-        return 'retry'
+    if (retryOrFinish(task) != 'finish') {
+        return retryOrFinish(task)
     }
     def said = textOf(task, '.command.err') ?: textOf(task, '.command.log') ?: task.previousException?.message ?: ''
     def isExplained = said.find('(?m)^Error: ') != null

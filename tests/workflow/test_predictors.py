@@ -108,6 +108,14 @@ def test_nothing_outlives_a_killed_wrapper_or_a_stopped_run(request, engine, tmp
     assert before is None or containers() == before
 
 
+def test_a_gpu_is_asked_for_and_slurms_refusal_stops_the_run(slurm, spy_sif, tmp_path):
+    if "gpu" in output_of("sinfo", "--noheader", "--format", "%G"):
+        pytest.skip("needs a Slurm without GPUs")
+    profile = ["-profile", "test,slurm,apptainer"]
+    run = nextflow(tmp_path, *profile, input=spy_sif, predictor_gpu=True, status=1, **ONE_CHALLENGE)
+    assert "Invalid generic resource (gres)" in run.log
+
+
 def test_many_entries_on_slurm_killed_midway_and_resumed(slurm, spy_sif, tmp_path):
     (tmp_path / "cut.txt.gz").write_bytes((TEST_DATA / "entries/noisy-net/toyFly.txt.gz").read_bytes()[:999])
     (tmp_path / "link.txt.gz").symlink_to(TEST_DATA / "toyFly/ground_truth/csRNA-test.txt.gz")

@@ -79,6 +79,7 @@ def test_three_runs_chained_through_outdir(hexamer, shared, reference, tmp_path)
     assert load(run.results / "Manifest.json") == [
         {"id": "sacCer3", "participants": ["dinucleotide", "hexamer", "replicate"]}
     ]
+    assert "overall: rank 3 of 3, having entered 1 of 2 challenges" in run.log
     table = rows(run.results / "report/leaderboard.tsv")
     assert [row["participant_id"] for row in table if row["challenge"] == "hg19-chr22"] == ["hexamer"]
     yeast = [row for row in table if row["challenge"] == "sacCer3"]

@@ -66,6 +66,8 @@ def _describe(standing: Standing, board: Board) -> str:
     rank = f"rank {standing.rank} of {len(board.ranked)}"
     if standing.rank_range and len(set(standing.rank_range)) > 1:
         rank += f" (could be {places(standing.rank_range)})"
+    if len(standing.factors) < len(board.parts):
+        rank += f", having entered {len(standing.factors)} of {len(board.parts)} challenges"
     parts = [", ".join(scores), rank, _LEADER.get(standing.versus_leader), _BAR.get(standing.clears_bar)]
     return "; ".join(filter(None, parts))
 
