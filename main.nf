@@ -4,6 +4,7 @@
 
 include { CONSOLIDATION } from './modules/consolidation'
 include { findChallenges } from './modules/challenges'
+include { earlierResults ; HISTORY ; warnOfReplacing } from './modules/history'
 include { checkStepImage } from './modules/images'
 include { METRICS } from './modules/metrics'
 include { readParameters ; usage } from './modules/parameters'
@@ -18,10 +19,12 @@ workflow {
         def settings = readParameters(params)
         def challenges = findChallenges(settings)
         checkStepImage(settings)
+        def earlier = earlierResults(settings.assess_dir)
         def code = storedCode()
+        warnOfReplacing(settings)
 
-        def verdicts = VALIDATION(settings, challenges, code)
+        def verdicts = HISTORY(settings, earlier, code, VALIDATION(settings, challenges, code))
         def scores = METRICS(settings, challenges, code, verdicts)
-        CONSOLIDATION(settings, code, verdicts, scores).view()
+        CONSOLIDATION(settings, earlier, code, verdicts, scores).view()
     }
 }

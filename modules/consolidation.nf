@@ -1,12 +1,14 @@
 // OpenEBench's third step: merge with the earlier results, rank, plot and export.
 
 include { failuresOf ; retryOrFinish } from './failures'
-include { recordedParameters ; stopFor } from './parameters'
-include { filesIn ; jsonBytes ; optionsOf ; readJson ; storedCopy ; storedFiles } from './staging'
+include { leftoverNote ; staleNote } from './history'
+include { recordedParameters } from './parameters'
+include { jsonBytes ; optionsOf ; readJson ; storedFiles } from './staging'
 
 workflow CONSOLIDATION {
     take:
     settings
+    earlier
     code
     verdicts
     scores
@@ -24,28 +26,21 @@ workflow CONSOLIDATION {
         outcome.filter(anyScored).map { run ->
             [run.verdicts*.record, run.scores*.record, run.verdicts.collectMany { verdict -> failuresOf(verdict.entry) }]
         },
-        earlierResults(settings.assess_dir),
+        earlier,
         runRecord(settings),
         optionsOf(settings, ['community_id', 'event_label', 'phase']) + (settings.participants ? ' --entry-folders' : ''),
         code,
     )
     NOTHING_SCORED(
         outcome.filter { run -> run.verdicts && !anyScored.call(run) }.map { run ->
-            def reasons = run.verdicts.collect { verdict -> refusal(verdict) }.join('\n')
+            def reasons = run.verdicts.collect { verdict -> refusal(verdict) }.join('\n') + staleNote(settings)
             settings.participants ? error(reasons) : log.error(reasons)
             reasons
         }
     )
 
     emit:
-    CONSOLIDATE.out.summary.map { summary -> "\n${summary.getText('UTF-8')}\nReport: ${settings.otherdir.resolve('report.html')}\n" }
-}
-
-// A copy of the files that consolidation reads, so that -resume sees a change in any, and none can be written to.
-def earlierResults(folder) {
-    def paths = folder ? filesIn(folder, 2).findAll { path -> path.name.toLowerCase().endsWith('.json') } : []
-    stopFor(paths.findAll { path -> !java.nio.file.Files.isReadable(path) }.collect { path -> "--assess_dir: ${path} cannot be read." })
-    storedCopy(folder, paths)
+    CONSOLIDATE.out.summary.map { summary -> "\n${summary.getText('UTF-8')}${leftoverNote(settings, summary.resolveSibling('outdir'))}\nReport: ${settings.otherdir.resolve('report.html')}\n" }
 }
 
 def runRecord(settings) {

@@ -11,6 +11,7 @@ def singleEntry(settings) {
         return admitted(entry, settings.input, settings)
     }
     if (settings.predictor.matches('(?i)https?://.*')) {
+        log.info("The Predictor has ${settings.startup_timeout.toLong()} s to answer at its URL; see --startup_timeout.")
         // What answers there may have changed since the last run, so it is probed again.
         return [entry: entry, predictor: [kind: 'url', source: settings.predictor, version: workflow.runName]]
     }
@@ -30,13 +31,14 @@ def listedEntry(row, settings) {
     if (row.input.contains('://')) {
         return refused(entry, "Its input must be a local path, not '${row.input}'. Only --predictor takes a URL or a Docker image.")
     }
-    admitted(entry, settings.participants.resolveSibling(row.input), settings)
+    def path = settings.participants.resolveSibling(row.input)
+    if (!java.nio.file.Files.isReadable(path)) {
+        return refused(entry, "Its input ${row.input} does not exist or cannot be read. Paths start from the table's folder.")
+    }
+    admitted(entry, path, settings)
 }
 
 def admitted(entry, path, settings) {
-    if (!java.nio.file.Files.isReadable(path)) {
-        return refused(entry, "Its input ${path.name} does not exist or cannot be read.")
-    }
     if (path.name.toLowerCase().endsWith('.sif')) {
         return workflow.containerEngine == 'docker'
             ? refused(entry, "${path.name} is an Apptainer image, and this run has Docker. Send a submission, or use -profile apptainer.")

@@ -43,6 +43,9 @@ def retryOrNote(task, entry, challenge, status) {
     def ending = said.replaceFirst('(?ms)\\A.*?^Error: ', '').readLines().takeRight(25).join('\n')
     def what = wasKilled(task) ? "was killed ${task.attempt} times, last with ${task.memory} and ${task.time}" : 'failed'
     def reason = isExplained && !wasKilled(task) ? ending : "The task ${task.process} ${what}. ${ending}"
+    if (textOf(task, 'predictor.log')) {
+        log.warn("The Predictor's whole log is ${task.workDir.resolve('predictor.log')}")
+    }
     noteFailure(entry, isExplained && !wasKilled(task) ? status : 'interrupted', "${challenge}: ${reason}".trim())
     'ignore'
 }

@@ -26,7 +26,7 @@ def readParameters(given) {
     def texts = rules.collectEntries { name, _rule -> [name, asText(name, given[name])] }
     def faults = rules.findResults { name, rule ->
         def isRequired = name in required || isOutput(rule)
-        def fault = texts[name] ? faultOf(name, texts[name], rule) : (isRequired ? 'is missing' : null)
+        def fault = texts[name] ? (yamlFault(name, given[name], rule) ?: faultOf(name, texts[name], rule)) : (isRequired ? 'is missing' : null)
         fault ? "--${name} ${fault}. ${rule.description}." : null
     }
     stopFor(faults + misspellings(given.keySet(), rules.keySet()) + entryFaults(texts))
@@ -54,6 +54,13 @@ def asText(name, value) {
         return value.join(' ')
     }
     typed && !(value instanceof CharSequence) ? typed.last() : value?.toString()
+}
+
+// YAML makes 8 of `010` and false of `no`, and there the text is lost.
+def yamlFault(name, value, rule) {
+    def isFromYaml = workflow.commandLine.find('(?i)-params-file .*[.]ya?ml') && !workflow.commandLine.contains("--${name}")
+    def isText = (value instanceof List ? value : [value]).every { item -> item instanceof CharSequence }
+    isFromYaml && rule.type == 'string' && !isText ? "was read from YAML as ${value}; put it in quotes there" : null
 }
 
 def isOutput(rule) {

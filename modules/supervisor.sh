@@ -31,7 +31,7 @@ start_sif() {
     fi
     [[ $gpu != true ]] || options+=(--nv ${CUDA_VISIBLE_DEVICES:+--env "CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES"})
     # An empty environment, since APPTAINER_BIND would defeat --containall.
-    env -i PATH="$PATH" HOME="${HOME:-/}" "$engine" run "${options[@]}" "$image" "$@" &
+    env -i PATH="$PATH" HOME="${HOME:-/}" "$engine" --quiet run "${options[@]}" "$image" "$@" &
     predictor=$!
     until [[ $network == true ]] || joinable=$(container_init net); do
         is_running && is_wanted || return 0
@@ -51,11 +51,12 @@ stop_sif() {
 
 # A third container holds the network, so that the task can start, and tell of it, after the Predictor has ended.
 start_docker() {
-    local holder=(--detach --name "$NXF_BOXID-network") options=(--security-opt no-new-privileges)
+    local said holder=(--detach --name "$NXF_BOXID-network") options=(--security-opt no-new-privileges)
     [[ $network == true ]] || holder+=(--network none)
     [[ $gpu != true ]] || options+=(--gpus all)
-    docker run "${holder[@]}" "$step_image" sleep infinity >/dev/null &&
-        docker create --name "$NXF_BOXID-predictor" --network "container:$NXF_BOXID-network" "${options[@]}" "$image" "$@" >/dev/null || {
+    said=$(docker run "${holder[@]}" "$step_image" sleep infinity 2>&1) &&
+        said=$(docker create --name "$NXF_BOXID-predictor" --network "container:$NXF_BOXID-network" "${options[@]}" "$image" "$@" 2>&1) || {
+        echo "$said"
         stop_docker
         exit 1
     }

@@ -2,14 +2,16 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
 
 from epic_bench.errors import InputError
-from epic_bench.steps.history import merge
+from epic_bench.steps.history import check_early, merge
 from epic_bench.steps.records import Score, Verdict
 from leaderboard.made_up import DATE, FINGERPRINT, baselines, load, result, run, table
+from places import TEST_DATA
 
 OLD = Score("old", "fly", result(0.5, 0.4))
 NEW = Score("new", "fly", result(0.3, 0.2))
@@ -159,3 +161,20 @@ def test_entries_that_cannot_be_published_together_stop_the_run(earlier, scores,
 def test_results_may_not_go_into_assess_dir(earlier):
     with pytest.raises(InputError, match="never written to"):
         run(earlier, [NEW], assess_dir=earlier)
+
+
+@pytest.mark.parametrize(
+    ("names", "challenge", "settings", "is_refused"),
+    [
+        (["new"], "toyFly", ("leaderboard", 0), False),
+        (["new"], "toyFly", ("final", 0), True),
+        (["new"], "toyFly", ("leaderboard", 1), True),
+        (["new"], "other", ("final", 0), False),
+        (["noisy-net"], "toyFly", ("final", 0), True),
+        (["noisy-net", "motif-scan"], "toyFly", ("final", 0), False),
+    ],
+)
+def test_other_settings_show_early_unless_every_row_is_replaced(names, challenge, settings, is_refused):
+    verdicts = [Verdict(name, "ok", [challenge], "2026-01-01T00:00:00Z") for name in names]
+    with pytest.raises(InputError, match="this run has") if is_refused else nullcontext():
+        check_early(TEST_DATA / "assess_dir", verdicts, *settings)

@@ -35,7 +35,8 @@ def test_wrong_parameters_are_named_together(tmp_path):
         "rank-power": 1,
         "colour": "red",
     }
-    run = nextflow(tmp_path, "--cell_type", status=1, **wrong)
+    (tmp_path / "more.yaml").write_text("event_label: 010\n")
+    run = nextflow(tmp_path, "-params-file", "more.yaml", "--cell_type", status=1, **wrong)
     for message in (
         "--input does not exist",
         "Give only one of --input and --predictor",
@@ -49,6 +50,7 @@ def test_wrong_parameters_are_named_together(tmp_path):
         '--community_id cannot be "a b"',
         "--data_model_export_dir must be a file",
         "--cell_type needs a value",
+        "--event_label was read from YAML as 8; put it in quotes",
         "is spelled --rank_power",
         "--colour is not a parameter",
     ):
@@ -109,8 +111,25 @@ def test_a_bad_entry_gets_its_reasons_and_no_scores(tmp_path):
     assert "Error executing process" not in run.log
 
 
+def test_earlier_results_of_another_phase_stop_the_run_before_scoring(tmp_path):
+    run = nextflow(
+        tmp_path,
+        "-profile",
+        "test",
+        assess_dir=TEST_DATA / "assess_dir",
+        phase="final",
+        challenges_ids="toyFly",
+        status=1,
+    )
+    assert "with phase leaderboard and noise_threshold 0, but this run has final and 0" in run.log
+    assert [task for task in run.tasks() if "SCORE" in task or "BASELINES" in task] == []
+
+
 def test_a_sif_is_refused_under_docker(docker, tmp_path):
     (tmp_path / "model.sif").touch()
+    shutil.copytree(TEST_DATA / "assess_dir", tmp_path / "results")
     run = nextflow(tmp_path, "-profile", "test,docker", input="model.sif", status=1)
+    assert "already holds results" in run.log
+    assert "are from an earlier run" in run.log
     assert "model.sif is an Apptainer image, and this run has Docker" in run.log
     assert load(run.results / "validation_result.json")["datalink"]["status"] == "corrupted"

@@ -28,7 +28,11 @@ def test_resume_follows_the_code_and_the_second_half_changes_nothing(copy_projec
     before = outputs(first)
     (first.results / "report/leaderboard.tsv").write_text("cut sho")
     (first.results / "assessment_results.json").unlink()
+    (first.results / "oldFly").mkdir()
+    (first.results / "oldFly/oldFly.json").touch()
     repaired = run()
+    assert "an earlier run's oldFly" in repaired.log
+    shutil.rmtree(first.results / "oldFly")
     assert (repaired.tasks(), repaired.tasks("Cached")) == ([], first.tasks())
     assert outputs(repaired) == before
 

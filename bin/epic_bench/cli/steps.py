@@ -115,6 +115,16 @@ def verdict(participant: str, challenges: list[str], may_skip: bool, **names: An
 
 
 @step.command()
+@options.judging
+def history(**judging: Any) -> None:
+    """Check that the accepted entries can join the earlier results."""
+    from epic_bench.steps import handover
+    from epic_bench.steps.history import check_early
+
+    check_early(Path("assess_dir"), handover.read_verdicts(Path("verdicts")), **judging)
+
+
+@step.command()
 @predictor
 @click.option("--shard", type=int, required=True)
 @click.option("--shards", type=int, required=True)

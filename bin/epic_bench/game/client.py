@@ -122,7 +122,7 @@ class Client:
             if time.monotonic() >= deadline:
                 raise PredictorError(
                     f"{self._who} was not ready within {self._startup_timeout:g} s: {last}. The fault is the "
-                    "Predictor's, unless the address is wrong or it needs a longer startup timeout."
+                    "Predictor's, unless the address is wrong or it needs a longer startup_timeout."
                 )
             if time.monotonic() >= notice_time:
                 notice_time = deadline
@@ -140,7 +140,7 @@ class Client:
             except transport.DeadlineError:
                 raise PredictorError(
                     f"{self._who} did not answer {path} within {self._request_timeout:g} s. The fault is the "
-                    "Predictor's, unless it needs a longer request timeout or a smaller request."
+                    "Predictor's, unless it needs a longer request_timeout or a smaller window."
                 ) from None
             except _PassingError as fault:
                 alive = self._is_alive()

@@ -10,10 +10,15 @@ from epic_bench.oeb.assess_dir import Aggregations, AssessDir, read_assess_dir
 from epic_bench.oeb.datasets import Measurement
 from epic_bench.scoring.result import METRICS, Result
 from epic_bench.steps.datasets import standard_errors
-from epic_bench.steps.records import Score
+from epic_bench.steps.records import Score, Verdict
 from epic_bench.steps.replicates import Stored, read_stored
 
 logger = logging.getLogger(__name__)
+
+_REMEDY = (
+    "Use the same reference data and settings as for assess_dir, or score every entry and baseline again "
+    "with an empty assess_dir."
+)
 
 
 @dataclass
@@ -57,6 +62,24 @@ def merge(assess_dir: Path | None, scores: list[Score]) -> dict[str, History]:
     return histories
 
 
+def check_early(assess_dir: Path, verdicts: list[Verdict], phase: str, noise_threshold: float) -> None:
+    """The faults of `merge` that show without a score, since scores may take hours."""
+    for challenge, history in merge(assess_dir, []).items():
+        entering = {v.participant_id for v in verdicts if v.status == "ok" and challenge in v.challenges}
+        for name, result in history.participants.items():
+            made = result.fingerprint
+            if (
+                entering
+                and name not in entering
+                and made
+                and (made.phase, made.noise_threshold) != (phase, noise_threshold)
+            ):
+                raise InputError(
+                    f"On {challenge}, assess_dir has {name!r} with phase {made.phase} and noise_threshold "
+                    f"{made.noise_threshold:g}, but this run has {phase} and {noise_threshold:g}. {_REMEDY}"
+                )
+
+
 def _recall(challenge: str, aggregations: Aggregations, stored: Stored) -> History:
     history = History(aggregations, baselines=stored.baselines)
     for name, row in aggregations.rows.items():
@@ -88,6 +111,5 @@ def _require_one_fingerprint(challenge: str, history: History) -> None:
         ]
         raise InputError(
             f"On {challenge}, the scores of {first_names[0]} and {second_names[0]} cannot be compared: their "
-            f"fingerprints differ in {', '.join(differences)}. Use the same reference data and settings as "
-            "for assess_dir, or score every entry and baseline again with an empty assess_dir."
+            f"fingerprints differ in {', '.join(differences)}. {_REMEDY}"
         )
