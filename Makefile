@@ -13,8 +13,9 @@ demo: setup
 	$(IN_VENV) nextflow run . -profile test
 	@echo "The results are in results/. Open the report: results/report/report.html"
 
+# A file's tests share workflow runs, so each file stays with one worker.
 test: setup
-	$(IN_VENV) pytest $(PYTEST_FLAGS)
+	$(IN_VENV) pytest --numprocesses 2 --dist loadfile $(PYTEST_FLAGS)
 
 lint: setup
 	$(IN_VENV) ruff check .

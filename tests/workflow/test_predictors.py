@@ -52,8 +52,14 @@ def logs(folder):
     return "".join(log.read_text() for log in folder.glob("work/*/*/predictor.log"))
 
 
-def containers():
-    return set(output_of("docker", "ps", "--all", "--quiet").split())
+def containers(folder):
+    """Those of the folder's tasks, and of any Predictor, which has no mount to tell by."""
+    listed = output_of("docker", "ps", "--all", "--no-trunc", "--format", "{{.Names}} {{.Mounts}}")
+    return {
+        line
+        for line in listed.splitlines()
+        if re.search(rf"^nxf-\S+-(predictor|network) |{re.escape(str(folder))}", line)
+    }
 
 
 def assert_isolated(folder, at_least):
@@ -75,13 +81,13 @@ def test_the_spy_finds_the_truth_where_it_is_mounted(spy_sif, spy_image):
 
 
 def test_a_docker_predictor_is_isolated_and_leaves_nothing(spy_image, tmp_path):
-    before = containers()
+    before = containers(tmp_path)
     run = nextflow(
         tmp_path, "-profile", "test,docker", predictor=spy_image, shards=2, **ONE_CHALLENGE, **SMALL
     )
     assert len(run.scores("promoter-net")) == 4
     assert_isolated(tmp_path, at_least=3)
-    assert containers() == before
+    assert containers(tmp_path) == before
 
 
 @pytest.mark.parametrize("engine", ["apptainer", "docker"])
@@ -90,13 +96,14 @@ def test_nothing_outlives_a_killed_wrapper_or_a_stopped_run(request, engine, tmp
         entry = {"predictor": request.getfixturevalue("spy_image"), "predictor_args": "very hanging"}
     else:
         entry = {"input": request.getfixturevalue("spy_sif").with_name("hanging.sif")}
-    before = containers() if engine == "docker" else None
+    before = containers(tmp_path) if engine == "docker" else None
     run = start(tmp_path, "-profile", f"test,{engine}", **entry, **ONE_CHALLENGE, **SMALL)
     try:
         wait_for(lambda: "HANGING" in logs(tmp_path), "the Predictor to hang")
         (killed,) = (
             log.parent for log in tmp_path.glob("work/*/*/predictor.log") if "HANGING" in log.read_text()
         )
+        assert before is None or len(containers(tmp_path) - before) == 3
         (wrapper,) = set(map(int, output_of("pgrep", "-P", run.pid).split())) & set(processes_in(killed))
         os.kill(wrapper, signal.SIGKILL)
         wait_for(lambda: not processes_in(killed), "the killed task's processes to end")
@@ -105,7 +112,7 @@ def test_nothing_outlives_a_killed_wrapper_or_a_stopped_run(request, engine, tmp
         run.terminate()
         run.wait()
     wait_for(lambda: not processes_in(tmp_path), "the stopped run's processes to end")
-    assert before is None or containers() == before
+    assert before is None or containers(tmp_path) == before
 
 
 def test_a_gpu_is_asked_for_and_slurms_refusal_stops_the_run(slurm, spy_sif, tmp_path):
