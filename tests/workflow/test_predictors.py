@@ -53,8 +53,8 @@ def logs(folder):
 
 
 def containers(folder):
-    """Those of the folder's tasks, and of any Predictor, which has no mount to tell by."""
-    listed = output_of("docker", "ps", "--all", "--no-trunc", "--format", "{{.Names}} {{.Mounts}}")
+    """Those of the folder's tasks, and of any Predictor, whose command names no folder."""
+    listed = output_of("docker", "ps", "--all", "--no-trunc", "--format", "{{.Names}} {{.Command}}")
     return {
         line
         for line in listed.splitlines()
