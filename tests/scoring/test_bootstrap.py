@@ -10,10 +10,11 @@ from scoring.simulation import simulate
 
 
 def test_weights_are_exponential_and_follow_the_challenge_alone():
-    seed = int.from_bytes(hashlib.sha256(b"sacCer3").digest(), "little")
+    """The digest is of release 0.1.0's draws, with which all stored replicates were made."""
     draws = bootstrap.raw_draws("sacCer3")
     assert draws.shape == (1000, 100)
-    assert np.array_equal(draws.ravel(), np.random.PCG64(seed).random_raw(100_000))
+    digest = hashlib.sha256(draws.astype("<u8").tobytes()).hexdigest()
+    assert digest == "36eb0b599ff8b968927eec2249dff9e70df03c2907ceac814c07849886cb4cf4"
     assert stats.kstest(bootstrap.exponential_weights(draws).ravel(), "expon").pvalue > 0.01
     extremes = bootstrap.exponential_weights(np.array([0, 2**64 - 1], np.uint64))
     assert np.all((extremes > 0) & np.isfinite(extremes))

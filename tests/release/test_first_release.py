@@ -1,0 +1,130 @@
+"""What release 0.1.0 offered and wrote still works. Only that release can remake the files in `0.1.0/`."""
+
+import gzip
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import oracle
+from epic_bench import api
+from epic_bench.models.kmer import KmerModel
+from epic_bench.reference.challenge import Challenge, Settings
+from epic_bench.steps.documents import read_json
+from epic_bench.steps.records import Score
+from leaderboard.made_up import load, run
+from places import ROOT
+from reference import lab, naive
+from release.interface import interface
+from workflow.launching import rows
+
+STORED = Path(__file__).with_name("0.1.0")
+THEN, NOW = load(STORED / "interface.json"), json.loads(json.dumps(interface()))
+RESULTS = load(STORED / "assess_dir/lab/replicates.json")
+
+
+@pytest.mark.parametrize("name", THEN["functions"])
+def test_a_function_takes_the_same_arguments(name):
+    then, now = THEN["functions"][name], NOW["functions"][name]
+    positional = [each for each in then if each[1] != "KEYWORD_ONLY"]
+    assert [each[:2] for each in now[: len(positional)]] == [each[:2] for each in positional]
+    defaults = {argument: default for argument, _, default in now}
+    assert all(default in (None, defaults[argument]) for argument, _, default in then)
+    assert {argument for argument in defaults if defaults[argument] is None} <= {each[0] for each in then}
+
+
+@pytest.mark.parametrize("name", THEN["classes"])
+def test_a_class_has_the_same_members(name):
+    assert set(THEN["classes"][name]) <= set(NOW["classes"][name])
+
+
+@pytest.mark.parametrize("name", THEN["commands"])
+def test_a_command_has_the_same_flags_and_needs_no_others(name):
+    then, now = THEN["commands"][name], NOW["commands"][name]
+    assert then.keys() <= now.keys()
+    assert [flag for flag, is_required in now.items() if is_required and not then.get(flag)] == []
+
+
+def test_the_workflow_has_the_same_parameters():
+    now = load(ROOT / "schemas/parameters.json")["properties"]
+    assert {name: now[name].get("default") for name in THEN["parameters"]} == THEN["parameters"]
+
+
+@pytest.fixture(scope="module")
+def carried_on(tmp_path_factory):
+    """One stored participant enters its file again. The other, and the baselines, are only read."""
+    folder = tmp_path_factory.mktemp("carried_on")
+    result = api.compare({"sharp": STORED / "entries/sharp.txt.gz"}, STORED / "lab").results["sharp"]
+    run(folder, [Score("sharp", "lab", result)], assess_dir=STORED / "assess_dir")
+    return folder
+
+
+def test_an_assess_dir_opens_whole(carried_on):
+    now = load(carried_on / "lab/replicates.json")
+    for kind, name in [("participants", "blurred"), *(("baselines", name) for name in RESULTS["baselines"])]:
+        assert RESULTS[kind][name].items() <= now[kind][name].items()
+
+
+def test_a_new_score_pairs_with_the_stored_ones(carried_on):
+    then, now = (
+        each["participants"]["sharp"] for each in (RESULTS, load(carried_on / "lab/replicates.json"))
+    )
+    assert now["fingerprint"] == then["fingerprint"]
+    assert now["replicates"] == oracle.close_to(then["replicates"])
+
+
+@pytest.mark.parametrize("name", ["leaderboard.tsv", "breakdown.tsv", "entries.tsv"])
+def test_a_table_starts_with_the_same_columns(carried_on, name):
+    then, now = (list(rows(folder / "report" / name)[0]) for folder in (STORED, carried_on))
+    assert now[: len(then)] == then
+
+
+@pytest.mark.parametrize("name", ["leaderboard.tsv", "breakdown.tsv"])
+def test_a_table_has_the_same_cells(carried_on, name):
+    def value(cell):
+        return oracle.close_to(float(cell)) if "." in cell else cell
+
+    now = rows(carried_on / "report" / name)
+    for row in rows(STORED / "report" / name):
+        key = {
+            column: row[column] for column in ("challenge", "participant_id", "by", "group") if column in row
+        }
+        (same,) = (other for other in now if key.items() <= other.items())
+        assert {c: float(same[c]) if "." in row[c] else same[c] for c in row} == {
+            c: value(row[c]) for c in row
+        }
+
+
+def test_a_prepared_challenge_opens_whole():
+    assert asdict(Challenge.at(STORED / "lab").settings) == asdict(Settings("musca_ficta", "wing"))
+    assert Challenge.at(STORED / "lab").contig_lengths == lab.LENGTHS
+    for part in ("train", "test"):
+        reads = [
+            lab.reads(1).get(site, 0) + lab.reads(2).get(site, 0)
+            for site in naive.sites(STORED / "lab", part)
+        ]
+        counts = api.load_counts(STORED / "lab", part)
+        assert (counts.length, counts.offsets.tolist()) == (len(reads), np.flatnonzero(reads).tolist())
+        assert counts.values.tolist() == list(filter(None, reads))
+
+
+def test_a_kmer_model_gives_the_submission_that_it_gave():
+    model = KmerModel.load(STORED / "kmer_model.json")
+    tracks = {}
+    for contig in lab.TEST_CONTIGS:
+        letters = lab.GENOME[contig].upper()
+        tracks[contig, "+"] = model.track(letters)
+        tracks[contig, "-"] = model.track(letters.translate(str.maketrans("ACGT", "TGCA"))[::-1])[::-1]
+    values = [tracks[contig, strand][at] for contig, at, strand in naive.sites(STORED / "lab", "test")]
+    lines = gzip.decompress((STORED / "entries/kmer.txt.gz").read_bytes()).split()
+    assert np.rint(np.multiply(values, 1e5)).tolist() == [int(line.replace(b".", b"")) for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("file", "schema"),
+    [("entries/kmer.prediction.json", "prediction"), ("report/provenance.json", "provenance")],
+)
+def test_a_record_still_fits_its_schema(file, schema):
+    assert read_json(STORED / file, schema)["version"] == 1
