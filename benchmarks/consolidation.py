@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.oeb.datasets import Naming
 from epic_bench.scoring.intervals import REPLICATES
 from epic_bench.scoring.result import Fingerprint, Group, Result
-from epic_bench.steps.records import Score, Verdict
 
 ENTRIES = 60
 TEST_CONTIGS = {
@@ -69,7 +69,7 @@ def measure(folder: Path) -> list[str]:
             scores.append(Score(name, challenge, made_up_result(rng, challenge, *values), is_baseline=True))
 
     start = time.perf_counter()
-    from epic_bench.steps.consolidation import consolidate
+    from epic_bench.consolidation.consolidate import consolidate
 
     consolidate(
         verdicts,

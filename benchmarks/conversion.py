@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from measuring import EPIC_BENCH, run
 
-from epic_bench.profiles.streams import write_lines
-from epic_bench.reference.challenge import Challenge
+from epic_bench.challenge.folder import Challenge
+from epic_bench.formats.streams import write_lines
 
 ROW_BASES = 2_000
 PIECE_VALUES = 1 << 22

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 from measuring import EPIC_BENCH, run
-from prediction import SPECIES, random_bases, serving, write_model
 from synthetic import write_challenge_and_entry
 
-from epic_bench.profiles.streams import write_gzip
-from epic_bench.reference.challenge import EPIC_ASSEMBLIES, Challenge
-from epic_bench.reference.genome import FastaWriter
+from epic_bench.challenge.folder import EPIC_ASSEMBLIES, Challenge
+from epic_bench.challenge.genome import FastaWriter
+from epic_bench.formats.streams import write_gzip
+from prediction import SPECIES, random_bases, serving, write_model
 
 LENGTHS = {name: settings.real_test_length for name, settings in list(EPIC_ASSEMBLIES.items())[:5]}
 

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from epic_bench import api
+from epic_bench.consolidation.consolidate import consolidate
+from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.oeb.datasets import Naming
-from epic_bench.steps.consolidation import consolidate
-from epic_bench.steps.records import Score, Verdict
 
 TEST_DATA = Path(__file__).resolve().parents[1] / "test_data"
 SEED = 2026

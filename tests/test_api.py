@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import oracle
+from challenge import lab, naive
 from epic_bench import api
 from places import TEST_DATA
-from reference import lab, naive
 
 CHALLENGE = TEST_DATA / "toyBug_2.0"
 TRUTH, MASK = CHALLENGE / "ground_truth/csRNA-test.txt.gz", CHALLENGE / "scoring/mask1-test.txt.gz"

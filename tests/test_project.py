@@ -9,8 +9,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from epic_bench import __version__
-from epic_bench.reference.challenge import RESERVED_IDS
-from epic_bench.steps.settings import PredictionSettings
+from epic_bench.challenge.folder import RESERVED_IDS
+from epic_bench.prediction.settings import PredictionSettings
 from places import ROOT
 
 PACKAGE = ROOT / "bin/epic_bench"
@@ -66,16 +66,17 @@ def test_one_version():
 
 
 def test_imports_follow_the_table():
-    allowed = {}
-    table = text("docs/architecture.md").split("## The workflow")[0]
-    for name, others in re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", table, re.MULTILINE):
-        allowed[name] = set(allowed) if "all above" in others else set(re.findall(r"`(\w+)`", others))
+    table = text("docs/architecture.md").split("| Part |")[1].split("\n\n")[0]
+    rows = [re.findall(r"`(\w+)`", cell) for cell in re.findall(r"^\| (.*?) \|", table, re.MULTILINE)]
+    allowed = {
+        name: {n for below in rows[i + 1 :] for n in below} for i, row in enumerate(rows) for name in row
+    }
     parts = {path.stem for path in PACKAGE.iterdir() if path.name[0] != "_" and path.suffix in ("", ".py")}
-    assert parts == {*allowed, "errors"}
+    assert parts == {*allowed, "errors", "progress"}
     for file in PACKAGE.rglob("*.py"):
         part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
         imported = set(re.findall(r"(?:from|import) epic_bench(?:\.| import )([a-z]+)", file.read_text()))
-        assert part == "__main__" or imported <= {part, "errors", *allowed.get(part, ())}, file
+        assert part == "__main__" or imported <= {part, "errors", "progress", *allowed.get(part, ())}, file
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -10,22 +10,24 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
+from epic_bench.challenge import holdout as _holdout
+from epic_bench.challenge import prepare as _prepare
+from epic_bench.challenge.folder import Challenge, Part, default_settings
+from epic_bench.challenge.quality import Quality
+from epic_bench.challenge.template import Template, read_template
 from epic_bench.errors import EpicBenchError, InputError, PredictorError
-from epic_bench.profiles.counts import Counts
-from epic_bench.profiles.tracks import TrackFiles, pair_files
-from epic_bench.profiles.vector import Source, Vector
-from epic_bench.reference import holdout as _holdout
-from epic_bench.reference import prepare as _prepare
-from epic_bench.reference.challenge import Challenge, Part, default_settings
-from epic_bench.reference.quality import Quality
-from epic_bench.reference.scores import Scores
-from epic_bench.reference.template import Template, read_template
+from epic_bench.evaluation import comparison
+from epic_bench.evaluation import vectors as scorer
+from epic_bench.evaluation.comparison import Comparison
+from epic_bench.evaluation.scorer import Judge
+from epic_bench.formats.counts import Counts
+from epic_bench.formats.tracks import TrackFiles, pair_files
+from epic_bench.formats.vector import Source, Vector
+from epic_bench.prediction.settings import ALPHAS
 from epic_bench.scoring.result import Result
-from epic_bench.steps import comparison, conversion, scorer, validation
-from epic_bench.steps.comparison import Comparison
-from epic_bench.steps.judge import Judge
-from epic_bench.steps.settings import ALPHAS
-from epic_bench.steps.validation import Validation
+from epic_bench.submission import conversion, validation
+from epic_bench.submission.scores import Scores
+from epic_bench.submission.validation import Validation
 
 __all__ = [
     "Comparison",
@@ -227,6 +229,6 @@ def serve(
     scale: Literal["linear", "log"] = "linear",
 ) -> None:
     """Runs a GAME Predictor whose `function` gives a value for each base of a sequence, on that strand."""
-    from epic_bench.game.server import ServerSettings, serve_function
+    from epic_bench.game.server.listening import ServerSettings, serve_function
 
     serve_function(function, host, port, name=name, settings=ServerSettings(scale=scale))

@@ -11,3 +11,10 @@ class InputError(EpicBenchError, ValueError):
 
 class PredictorError(EpicBenchError):
     """A GAME Predictor refused a request, failed, or answered with something unusable."""
+
+
+def one_line(text: object, limit: int = 1000) -> str:
+    """One line of bounded length, in which no character can steer a terminal or break a table."""
+    whole = str(text)
+    line = "".join(char if char.isprintable() else " " for char in whole[:limit])
+    return " ".join(line.split()) + ("..." if len(whole) > limit else "")

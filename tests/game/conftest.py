@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from epic_bench.game import client as client_module
-from epic_bench.game.client import Client
+from epic_bench.game.client import connection as client_module
+from epic_bench.game.client.connection import Client
 from mock_predictor import MockPredictor
 from places import ROOT
 

@@ -6,8 +6,8 @@ import msgpack
 import pytest
 
 from epic_bench.errors import PredictorError
-from epic_bench.game.server import create_app
-from epic_bench.game.tracks import read_tracks
+from epic_bench.game.client.tracks import read_tracks
+from epic_bench.game.server.listening import create_app
 from epic_bench.models.random_model import RandomModel
 from mock_predictor import JSON, raw
 

@@ -4,10 +4,10 @@ import random
 import numpy as np
 import pytest
 
+from consolidation.made_up import result
 from epic_bench.leaderboard.ranks import overall_rank, rank_range
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.scoring.result import Result
-from leaderboard.made_up import result
 
 
 def board(points, challenge="fly", baselines=None):

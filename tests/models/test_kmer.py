@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from challenge import lab, naive
+from epic_bench.challenge.folder import Challenge
 from epic_bench.cli.organiser import baseline
 from epic_bench.errors import InputError, PredictorError
 from epic_bench.models.kmer import KmerModel, Word, load_predictor, train
-from epic_bench.reference.challenge import Challenge
-from reference import lab, naive
 
 TASK = {"type": "expression", "species": "LAB"}
 

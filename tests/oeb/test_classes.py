@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from consolidation.made_up import load
 from epic_bench.oeb.classes import CLASSIFIERS, pareto_frontier
-from leaderboard.made_up import load
 
 MINIMISED = {
     "top-right": [False, False],

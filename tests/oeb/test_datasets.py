@@ -2,10 +2,10 @@ import statistics
 
 import pytest
 
+from consolidation.made_up import DATE, baselines, result
+from epic_bench.consolidation.datasets import assessment_datasets
+from epic_bench.consolidation.records import Score
 from epic_bench.oeb.datasets import Naming, aggregation, assessments, participant
-from epic_bench.steps.datasets import assessment_datasets
-from epic_bench.steps.records import Score
-from leaderboard.made_up import DATE, baselines, result
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from consolidation.made_up import AWKWARD_NAMES
 from epic_bench.oeb.names import folder_names, merged_by_viewer, slug
-from leaderboard.made_up import AWKWARD_NAMES
 
 
 @pytest.mark.parametrize("name", ["toolA", "007", "my_model-v1.2", "x"])

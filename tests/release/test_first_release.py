@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 import oracle
+from challenge import lab, naive
+from consolidation.made_up import load, run
 from epic_bench import api
+from epic_bench.challenge.folder import Challenge, Settings
+from epic_bench.consolidation.records import Score
+from epic_bench.formats.documents import read_json
 from epic_bench.models.kmer import KmerModel
-from epic_bench.reference.challenge import Challenge, Settings
-from epic_bench.steps.documents import read_json
-from epic_bench.steps.records import Score
-from leaderboard.made_up import load, run
 from places import ROOT
-from reference import lab, naive
 from release.interface import interface
 from workflow.launching import rows
 

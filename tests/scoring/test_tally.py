@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import oracle
-from epic_bench.scoring.census import Census, Division, Picker
+from epic_bench.scoring.accumulators import Census, Division, Picker
 from epic_bench.scoring.tally import Tally, correlation
 
 

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from epic_bench.game.server import serve_function
+from epic_bench.game.server.listening import serve_function
 
 host, port, *wishes = sys.argv[1:]
 wishes.append(os.environ.get("APPTAINER_NAME", "").removesuffix(".sif"))

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from epic_bench.steps.documents import read_json
+from epic_bench.formats.documents import read_json
 from places import ROOT, TEST_DATA
 from workflow.launching import load, nextflow
 

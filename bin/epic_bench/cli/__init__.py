@@ -6,10 +6,9 @@ from typing import Any
 
 import click
 
-from epic_bench import __version__
+from epic_bench import __version__, progress
 from epic_bench.cli import game, organiser, participant, predictors, scorer, steps
 from epic_bench.errors import EpicBenchError
-from epic_bench.profiles import progress
 
 
 class _Commands(click.Group):

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from epic_bench.evaluation.comparison import Comparison
 from epic_bench.scoring.intervals import Difference, interval
 from epic_bench.scoring.result import METRICS, Group, Result
-from epic_bench.steps.comparison import Comparison
 
 _PARTS = {"leaderboard": "the first half", "final": "the second half", "whole": "the whole test part"}
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from epic_bench.game.settings import ServerSettings
+from epic_bench.game.server.settings import ServerSettings
 
 logger = logging.getLogger(__name__)
 
@@ -57,12 +57,12 @@ def serve(
 
     Further arguments, such as a Matcher's address, are ignored. Port 0 takes any free port.
     """
-    from epic_bench.game import server
+    from epic_bench.game.server import listening
 
-    server.exit_on_term()  # loading a model can take a while
+    listening.exit_on_term()  # loading a model can take a while
     if ignored:
         logger.warning("Ignoring the extra arguments: %s", " ".join(ignored))
-    model: server.Model
+    model: listening.Model
     if model_paths:
         from epic_bench.models.kmer import load_predictor
 
@@ -71,7 +71,7 @@ def serve(
         from epic_bench.models.random_model import RandomModel
 
         model = RandomModel(seed)
-    server.serve(model, host, port, ServerSettings(**settings))
+    listening.serve(model, host, port, ServerSettings(**settings))
 
 
 @click.command()
@@ -111,10 +111,11 @@ def evaluate(
     **connection: Any,
 ) -> None:
     """Run the GAME Test Evaluator: send one request, save the reply and append to the summary."""
-    from epic_bench.game import evaluator, evaluator_files, wire
-    from epic_bench.game.client import Client
+    from epic_bench.game import wire
+    from epic_bench.game.client.connection import Client
+    from epic_bench.game.evaluator import evaluation, files
 
-    request = evaluator_files.find_request(request, data_dir)
-    measured = measured or evaluator_files.find_measurements(request)
+    request = files.find_request(request, data_dir)
+    measured = measured or files.find_measurements(request)
     client = Client(wire.base_url(host, port), **connection)
-    click.echo(evaluator.evaluate(client, request, measured, output_dir))
+    click.echo(evaluation.evaluate(client, request, measured, output_dir))

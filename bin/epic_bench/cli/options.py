@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from epic_bench.errors import InputError
-from epic_bench.steps.settings import PredictionSettings
+from epic_bench.prediction.settings import PredictionSettings
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -84,7 +84,7 @@ def prediction(command: Command) -> Command:
 
 
 def track_or_file(file: str | None, plus: Path | None, minus: Path | None, both: Path | None) -> Any:
-    from epic_bench.profiles.tracks import pair_files
+    from epic_bench.formats.tracks import pair_files
 
     if bool(file) == bool(plus or minus or both) or (both and (plus or minus)):
         raise InputError("Give the scores in one way: as SCORES, as --plus and --minus, or as --both.")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from epic_bench.cli import options
-from epic_bench.steps.settings import ALPHAS
+from epic_bench.prediction.settings import ALPHAS
 
 
 @click.command()
@@ -59,7 +59,7 @@ def convert(
 
 
 def _gold(goldstandard_dir: Path | None, challenge: Path) -> Path | None:
-    from epic_bench.reference.challenge import Challenge
+    from epic_bench.challenge.folder import Challenge
 
     return goldstandard_dir / Challenge.at(challenge).id if goldstandard_dir else None
 

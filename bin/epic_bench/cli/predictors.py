@@ -33,8 +33,8 @@ def _cleaning_up_on_term() -> Iterator[None]:
 @options.level_map
 def predict(challenge: Path, **given: Any) -> None:
     """Make a Predictor's submission for one challenge."""
-    from epic_bench.reference.challenge import Challenge
-    from epic_bench.steps import gathering
+    from epic_bench.challenge.folder import Challenge
+    from epic_bench.prediction import gathering
 
     with _cleaning_up_on_term():
         record = gathering.predict(challenge=Challenge.at(challenge), **given)
@@ -62,7 +62,7 @@ def predict(challenge: Path, **given: Any) -> None:
 def evaluate_epic(host: str, port: int, data_dir: Path, challenge: str | None, **given: Any) -> None:
     """Run this benchmark as a GAME Evaluator, which writes a submission and GAME's summary."""
     from epic_bench.game.wire import base_url
-    from epic_bench.steps.epic_evaluator import evaluate, mounted_challenge
+    from epic_bench.tasks.epic_evaluator import evaluate, mounted_challenge
 
     with _cleaning_up_on_term():
         click.echo(evaluate(base_url(host, port), mounted_challenge(data_dir, challenge), **given))

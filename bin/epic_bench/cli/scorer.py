@@ -47,8 +47,8 @@ def score(mode: str, dtype: str, name: str | None, plots_dir: Path | None, **giv
 
     Files are .txt, .bin or .wig, gzipped or not, or .npy. One of them may be `-`, for standard input.
     """
-    from epic_bench.profiles.vector import Vector
-    from epic_bench.steps.scorer import tally_vectors
+    from epic_bench.evaluation.vectors import tally_vectors
+    from epic_bench.formats.vector import Vector
 
     tallies = tally_vectors(
         Vector.of(given["ground_truth"], dtype=dtype),
@@ -63,7 +63,7 @@ def score(mode: str, dtype: str, name: str | None, plots_dir: Path | None, **giv
         metrics = tally.metrics()
         parts[part] = {metric: metrics[metric] for metric in MODES.get(mode, metrics)}
         if plots_dir:
-            from epic_bench.leaderboard.metric_plots import plot_metrics
+            from epic_bench.report.metric_plots import plot_metrics
 
             parts[part]["plots"] = plot_metrics(tally, parts[part], plots_dir)
     output = parts if given["mask"] else parts["total"]
@@ -84,8 +84,8 @@ def validate(strict: bool, public_ref_dir: Path | None, expected: str, file: str
 
     With a challenge's folder or id in place of N, also look for misplaced values. That needs no truth.
     """
-    from epic_bench.reference.challenge import Challenge
-    from epic_bench.steps import validation
+    from epic_bench.challenge.folder import Challenge
+    from epic_bench.submission import validation
 
     folder = (public_ref_dir or Path()) / expected
     try:

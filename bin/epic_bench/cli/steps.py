@@ -12,17 +12,17 @@ import click
 
 from epic_bench.cli import options
 from epic_bench.errors import PredictorError
-from epic_bench.steps.settings import PredictionSettings
+from epic_bench.prediction.settings import PredictionSettings
 
 if TYPE_CHECKING:
-    from epic_bench.reference.challenge import Challenge
+    from epic_bench.challenge.folder import Challenge
 
 PREDICTOR_LOG, PREDICTOR_EXIT = Path("predictor.log"), Path("predictor.exit")
 LOG_TAIL_BYTES, LOG_TAIL_LINES = 4000, 15
 
 
 def _staged_challenge(context: click.Context, option: click.Parameter, name: str) -> "Challenge":
-    from epic_bench.reference.challenge import Challenge
+    from epic_bench.challenge.folder import Challenge
 
     return Challenge(name, Path("challenge"))
 
@@ -41,8 +41,8 @@ def step() -> None:
 @step.command()
 def participants() -> None:
     """Read the CSV of entries."""
-    from epic_bench.steps.documents import write_json
-    from epic_bench.steps.participants import read_participants
+    from epic_bench.formats.documents import write_json
+    from epic_bench.tasks.participants import read_participants
 
     (table,) = Path("table").iterdir()
     write_json(Path("entries.json"), read_participants(table), "handover.json#/$defs/entries")
@@ -53,8 +53,8 @@ def participants() -> None:
 @click.option("--only-challenge", is_flag=True)
 def check(challenge: "Challenge", only_challenge: bool) -> None:
     """Validate an entry's vector for one challenge."""
-    from epic_bench.steps import handover
-    from epic_bench.steps.tasks import check_entry
+    from epic_bench.tasks import handover
+    from epic_bench.tasks.validation import check_entry
 
     staged = list(Path("sent").iterdir())
     sent = staged[0] if len(staged) == 1 else Path("sent")
@@ -63,7 +63,7 @@ def check(challenge: "Challenge", only_challenge: bool) -> None:
 
 @contextmanager
 def _with_predictor_log() -> Iterator[None]:
-    from epic_bench.game.words import harmless
+    from epic_bench.errors import one_line
 
     try:
         yield
@@ -74,7 +74,7 @@ def _with_predictor_log() -> Iterator[None]:
             log.seek(max(PREDICTOR_LOG.stat().st_size - LOG_TAIL_BYTES, 0))
             lines = log.read(LOG_TAIL_BYTES).decode(errors="replace").splitlines()[-LOG_TAIL_LINES:]
         status = f" (exit status {PREDICTOR_EXIT.read_text().strip()})" if PREDICTOR_EXIT.exists() else ""
-        tail = "".join(f"\n  | {harmless(line)}" for line in lines) or " it is empty."
+        tail = "".join(f"\n  | {one_line(line)}" for line in lines) or " it is empty."
         raise PredictorError(f"{fault}\nThe end of the Predictor's log{status}:{tail}") from fault
 
 
@@ -82,8 +82,8 @@ def _with_predictor_log() -> Iterator[None]:
 @predictor
 def probe(url: str, challenge: "Challenge", settings: PredictionSettings) -> None:
     """Validate a Predictor for one challenge, with a tiny request."""
-    from epic_bench.steps import handover
-    from epic_bench.steps.prediction import open_session
+    from epic_bench.prediction.shards import open_session
+    from epic_bench.tasks import handover
 
     source: dict[str, Any] = {"positions": challenge.template.length}
     with _with_predictor_log():
@@ -98,10 +98,10 @@ def probe(url: str, challenge: "Challenge", settings: PredictionSettings) -> Non
 @click.option("--may-skip", is_flag=True)
 def verdict(participant: str, challenges: list[str], may_skip: bool, **names: Any) -> None:
     """Join an entry's checks into OEB's participant dataset."""
+    from epic_bench.consolidation.datasets import participant_dataset
+    from epic_bench.formats.documents import write_json
     from epic_bench.oeb.datasets import Naming
-    from epic_bench.steps import handover
-    from epic_bench.steps.datasets import participant_dataset
-    from epic_bench.steps.documents import write_json
+    from epic_bench.tasks import handover
 
     checks, failures = (
         handover.read_checks(Path("checks")),
@@ -118,8 +118,8 @@ def verdict(participant: str, challenges: list[str], may_skip: bool, **names: An
 @options.judging
 def history(**judging: Any) -> None:
     """Check that the accepted entries can join the earlier results."""
-    from epic_bench.steps import handover
-    from epic_bench.steps.history import check_early
+    from epic_bench.consolidation.history import check_early
+    from epic_bench.tasks import handover
 
     check_early(Path("assess_dir"), handover.read_verdicts(Path("verdicts")), **judging)
 
@@ -130,8 +130,8 @@ def history(**judging: Any) -> None:
 @click.option("--shards", type=int, required=True)
 def predict(url: str, challenge: "Challenge", settings: PredictionSettings, shard: int, shards: int) -> None:
     """Get one shard's raw values from a Predictor."""
-    from epic_bench.steps.documents import write_json
-    from epic_bench.steps.prediction import open_session, predict_shard
+    from epic_bench.formats.documents import write_json
+    from epic_bench.prediction.shards import open_session, predict_shard
 
     with _with_predictor_log():
         session = open_session(url, challenge, settings, PREDICTOR_EXIT)
@@ -145,8 +145,8 @@ def predict(url: str, challenge: "Challenge", settings: PredictionSettings, shar
 @click.argument("folder", type=options.PATH)
 def gather(challenge: "Challenge", folder: Path, **level_map: Any) -> None:
     """Map all shards to five decimals, as one submission. Prints its warnings, for the run's log."""
-    from epic_bench.steps import gathering
-    from epic_bench.steps.documents import read_json
+    from epic_bench.formats.documents import read_json
+    from epic_bench.prediction import gathering
 
     logging.basicConfig(format="%(message)s", stream=sys.stdout, force=True)
     folder.mkdir(parents=True)
@@ -161,9 +161,9 @@ def gather(challenge: "Challenge", folder: Path, **level_map: Any) -> None:
 @options.judging
 def score(participant: str, challenge: "Challenge", **judging: Any) -> None:
     """Score one vector."""
-    from epic_bench.steps import handover
-    from epic_bench.steps.judge import Judge
-    from epic_bench.steps.tasks import score_entry
+    from epic_bench.evaluation.scorer import Judge
+    from epic_bench.tasks import handover
+    from epic_bench.tasks.validation import score_entry
 
     origin = json.loads(Path("origin.json").read_bytes())
     judge = Judge(challenge, challenge, **judging)
@@ -176,22 +176,23 @@ def score(participant: str, challenge: "Challenge", **judging: Any) -> None:
 @options.judging
 def baselines(challenge: "Challenge", **judging: Any) -> None:
     """Train and score the baselines."""
-    from epic_bench.steps import handover
-    from epic_bench.steps.baselines import score_baselines
-    from epic_bench.steps.judge import Judge
+    from epic_bench.consolidation.records import Score
+    from epic_bench.evaluation.baselines import score_baselines
+    from epic_bench.evaluation.scorer import Judge
+    from epic_bench.tasks import handover
 
-    for scored in score_baselines(challenge, Judge(challenge, challenge, **judging), Path()):
-        handover.write(Path(f"{scored.participant_id}.json"), scored)
+    for name, result in score_baselines(challenge, Judge(challenge, challenge, **judging), Path()):
+        handover.write(Path(f"{name}.json"), Score(name, challenge.id, result, is_baseline=True))
 
 
 @step.command()
 @naming
 def assess(**names: Any) -> None:
     """Join an entry's scores into OEB's assessment datasets."""
+    from epic_bench.consolidation.datasets import assessment_datasets
+    from epic_bench.formats.documents import write_json
     from epic_bench.oeb.datasets import Naming
-    from epic_bench.steps import handover
-    from epic_bench.steps.datasets import assessment_datasets
-    from epic_bench.steps.documents import write_json
+    from epic_bench.tasks import handover
 
     datasets = assessment_datasets(Naming(**names), handover.read_scores(Path("scores")))
     write_json(Path("assessment_results.json"), datasets, "assessment_results")
@@ -203,8 +204,9 @@ def assess(**names: Any) -> None:
 @click.option("--entry-folders", is_flag=True)
 def consolidate(phase: str, entry_folders: bool, **names: Any) -> None:
     """Merge with earlier results, rank, plot and export."""
+    from epic_bench.consolidation import consolidate as consolidation
     from epic_bench.oeb.datasets import Naming
-    from epic_bench.steps import consolidation, handover
+    from epic_bench.tasks import handover
 
     verdicts = [
         handover.after_failures(each, handover.read_failures(Path("failures"), each.participant_id))

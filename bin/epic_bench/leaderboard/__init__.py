@@ -1,1 +1,1 @@
-"""Ranks, plots and the report."""
+"""Ranks and verdicts."""

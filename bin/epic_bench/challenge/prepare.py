@@ -1,0 +1,137 @@
+"""A challenge from a genome and tracks of read counts. Memory follows the largest contig."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from epic_bench.challenge.folder import PARTS, TARGET, Part, Settings
+from epic_bench.challenge.genome import FastaWriter, read_contigs
+from epic_bench.challenge.quality import Quality
+from epic_bench.challenge.template import Template, check_contigs
+from epic_bench.challenge.writer import Draft, new_challenge
+from epic_bench.errors import InputError
+from epic_bench.formats.chunk import Array
+from epic_bench.formats.counts import Counts
+from epic_bench.formats.streams import write_gzip
+from epic_bench.formats.tables import BED3, read_rows
+from epic_bench.formats.tracks import STRANDS, Spool, Track, TrackFiles, check_names, covered_bases
+
+log = logging.getLogger(__name__)
+
+
+def _scored_rows(contig: str, letters: bytearray, whitelist: Spool | None, unmasked_only: bool) -> Array:
+    """The starts and ends of the contig's scored intervals, ascending and apart."""
+    is_scored = np.zeros(len(letters) + 2, bool)
+    bases = is_scored[1:-1]
+    if whitelist is None:
+        bases[:] = True
+    else:
+        whitelist.check_ends(contig, len(letters))
+        for start, end in whitelist.records(contig)[["start", "end"]].tolist():
+            bases[start:end] = True
+    if unmasked_only:
+        bases &= np.frombuffer(letters, np.uint8) < ord("a")
+    return np.flatnonzero(is_scored[1:] != is_scored[:-1]).reshape(-1, 2).T
+
+
+def _scored_counts(
+    tracks: Sequence[Track], contig: str, strand: str, rows: Array
+) -> tuple[Array, Array, Array]:
+    """The scored positions with reads, their offsets within the contig's rows, and each track's counts."""
+    starts, ends = rows
+    bases = [covered_bases(track.records(contig, strand, are_counts=True)) for track in tracks]
+    # Merging the ascending runs is far quicker than `np.unique`.
+    merged = np.sort(np.concatenate([positions for positions, _ in bases]), kind="stable")
+    positions = merged[np.diff(merged, prepend=-1) > 0]
+    counts = np.zeros((len(tracks), len(positions)))
+    for own, (covered, values) in zip(counts, bases, strict=True):
+        own[positions.searchsorted(covered)] = values
+    row = ends.searchsorted(positions, "right")
+    is_scored = positions >= np.append(starts, np.inf)[row]
+    positions, row = positions[is_scored], row[is_scored]
+    offsets = positions - ends[row] + np.cumsum(ends - starts)[row]
+    return positions, offsets, counts[:, is_scored]
+
+
+def _vector(tracks: Sequence[Track], rows: dict[str, Array]) -> Iterator[Counts]:
+    for strand in STRANDS:
+        for contig, own in rows.items():
+            _, offsets, counts = _scored_counts(tracks, contig, strand, own)
+            yield Counts(int(np.sum(own[1] - own[0])), offsets, counts.sum(axis=0))
+
+
+def _template(rows: dict[str, Array]) -> Template:
+    contigs = [contig for contig, own in rows.items() for _ in own[0]]
+    return Template.of(contigs, *np.hstack([np.empty((2, 0), np.int64), *rows.values()]))
+
+
+def _write_vectors(draft: Draft, part: Part, tracks: list[Track], rows: dict[str, Array]) -> None:
+    draft.write_counts(part, _vector(tracks, rows))
+    for number, track in enumerate(tracks if len(tracks) > 1 else [], 1):
+        draft.write_counts(part, _vector([track], rows), f"{TARGET}-r{number}")
+
+
+def prepare(
+    genome: Path,
+    replicates: Sequence[TrackFiles],
+    test_contigs: Sequence[str],
+    challenge_id: str,
+    output: Path,
+    *,
+    settings: Settings,
+    secret_output: Path | None = None,
+    whitelist: Path | None = None,
+    exclude_soft_masked: bool = False,
+    overwrite: bool = False,
+) -> Quality:
+    with (
+        new_challenge(challenge_id, output, secret_output, overwrite) as draft,
+        tempfile.TemporaryFile(dir=draft.secret.folder) as scratch,
+    ):
+        tracks = [Track(files, scratch) for files in replicates]
+        allowed = None
+        if whitelist:
+            allowed = Spool(scratch, whitelist)
+            for intervals in read_rows(whitelist, [BED3]):
+                allowed.add(intervals)
+
+        quality, tested = Quality(len(tracks)), set(test_contigs)
+        lengths: dict[str, int] = {}
+        rows: dict[Part, dict[str, Array]] = {part: {} for part in PARTS}
+        with write_gzip(draft.public.genome_file) as stream:
+            fasta = FastaWriter(stream)
+            for contig, letters in read_contigs(genome):
+                fasta.write(contig, letters)
+                lengths[contig] = len(letters)
+                part: Part = "test" if contig in tested else "train"
+                own = rows[part][contig] = _scored_rows(contig, letters, allowed, exclude_soft_masked)
+                for track in tracks:
+                    track.check_ends(contig, len(letters))
+                sites = [_scored_counts(tracks, contig, strand, own)[::2] for strand in STRANDS]
+                quality.add(part, letters, int(np.sum(own[1] - own[0])), sites)
+        draft.public.genome_index_file.write_text("".join(fasta.index), encoding="utf-8")
+
+        for track in tracks:
+            track.check_names(lengths)
+            track.warn_if_empty(lengths, "the genome")
+        if allowed:
+            check_names(allowed.path, allowed.row_counts, lengths)
+        check_contigs(test_contigs, lengths, str(genome))
+        if not quality.positions["test"]:
+            raise InputError("No base of the test contigs is scored. Check the whitelist and the masking.")
+        if not quality.positives["test"]:
+            raise InputError(
+                "The scored bases of the test contigs have no reads, so nothing could be scored."
+            )
+        if not quality.positives["train"]:
+            log.warning("The train part has no reads, so no model or baseline can be trained on it.")
+
+        draft.write_templates({part: _template(rows[part]) for part in PARTS}, lengths)
+        for part in PARTS:
+            _write_vectors(draft, part, tracks, rows[part])
+        draft.write_settings(settings)
+    quality.warn()
+    return quality

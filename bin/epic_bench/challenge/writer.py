@@ -1,0 +1,116 @@
+"""Writes a challenge in EPIC's layout. It appears whole or not at all, and leaves its neighbours alone."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from epic_bench.challenge.folder import SETTINGS_VERSION, TARGET, Challenge, Part, Settings, check_id
+from epic_bench.challenge.template import STRETCH, Template
+from epic_bench.errors import InputError
+from epic_bench.formats.counts import Counts, write_counts
+from epic_bench.formats.streams import replacing, write_gzip, write_lines
+
+# The halves alternate over this many equal stretches, so that neither is one end of the genome.
+HALF_STRETCHES = 8
+
+
+@dataclass
+class Draft:
+    public: Challenge
+    secret: Challenge
+    metrics: dict[str, Any] = field(default_factory=dict)
+
+    def write_settings(self, settings: Settings) -> None:
+        stored = {"version": SETTINGS_VERSION, "id": self.public.id} | asdict(settings)
+        self.public.settings_file.write_text(json.dumps(stored, indent=1) + "\n", encoding="utf-8")
+
+    def write_templates(self, templates: Mapping[Part, Template], contig_lengths: Mapping[str, int]) -> None:
+        for part, template in templates.items():
+            write_lines(self.public.whitelist_file(part), _bed3(template))
+            rows = (f"{row}\t.\t0.0\t{strand}" for strand in "+-" for row in _bed3(template))
+            write_lines(self.public.template_file(part), rows)
+        self._write_halves(templates["test"])
+        self.metrics = {
+            "genome": {"size_bp": sum(contig_lengths.values()), "contig_count": len(contig_lengths)},
+            "template": {part: {"length": template.length} for part, template in templates.items()},
+            "whitelist": {
+                part: {"size_bp": template.strand_length, "contig_count": len(template.contigs)}
+                for part, template in templates.items()
+            },
+        }
+
+    def write_counts(self, part: Part, pieces: Iterable[Counts], track: str = TARGET) -> None:
+        write_counts((self.public if part == "train" else self.secret).counts_file(part, track), pieces)
+
+    def _write_halves(self, test: Template) -> None:
+        edges = np.arange(HALF_STRETCHES + 1) * test.strand_length // HALF_STRETCHES
+        stretches = list(pairwise(edges.tolist()))
+        for half in (1, 2):
+            own = stretches[half - 1 :: 2]
+            write_lines(
+                self.secret.half_file(half), (row for each in own for row in _bed3(test.between(*each)))
+            )
+            with write_gzip(self.secret.mask_file(half)) as stream:
+                for start, stop in stretches * 2:
+                    line = b"1\n" if (start, stop) in own else b"0\n"
+                    stream.writelines(line * min(STRETCH, stop - at) for at in range(start, stop, STRETCH))
+
+
+def _bed3(template: Template) -> Iterator[str]:
+    return (f"{contig}\t{start}\t{end}" for contig, start, end in template.rows())
+
+
+def _read_metrics(path: Path) -> dict[str, Any]:
+    try:
+        stored = json.loads(path.read_bytes()) if path.exists() else {"assemblies": {}}
+        return {**stored, "assemblies": {**stored["assemblies"]}}
+    except (ValueError, TypeError, KeyError) as fault:
+        raise InputError(
+            f"{path} is damaged: it must be a JSON object with `assemblies` ({fault})."
+        ) from fault
+
+
+def _check_vacant(folder: Path, overwrite: bool) -> None:
+    if not folder.exists():
+        return
+    if not overwrite:
+        raise InputError(f"{folder} exists. Choose another name or folder, or pass --overwrite.")
+    if not any((folder / own).is_dir() for own in ("for_participants", "ground_truth")):
+        raise InputError(f"{folder} is no challenge, so it is not replaced. Choose another name or folder.")
+
+
+@contextmanager
+def new_challenge(
+    challenge_id: str, root: Path, secret_root: Path | None, overwrite: bool
+) -> Iterator[Draft]:
+    roots = list(dict.fromkeys([root.resolve(), (secret_root or root).resolve()]))
+    for each in roots:
+        _check_vacant(each / check_id(challenge_id), overwrite)
+    metrics_file = root / "genome_metrics.json"
+    _read_metrics(metrics_file)
+    with ExitStack() as stack:
+        folders = []
+        for each in roots:
+            each.mkdir(parents=True, exist_ok=True)
+            folders.append(
+                Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".", dir=each))) / "new"
+            )
+            folders[-1].mkdir()
+        draft = Draft(Challenge(challenge_id, folders[0]), Challenge(challenge_id, folders[-1]))
+        yield draft
+        for each, folder in zip(roots, folders, strict=True):
+            if (each / challenge_id).exists():
+                shutil.move(each / challenge_id, folder.with_name("old"))
+            folder.rename(each / challenge_id)
+    metrics = _read_metrics(metrics_file)
+    metrics["assemblies"][challenge_id] = draft.metrics
+    with replacing(metrics_file) as unfinished:
+        unfinished.write_text(json.dumps(metrics, indent=1) + "\n", encoding="utf-8")

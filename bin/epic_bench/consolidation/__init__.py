@@ -1,0 +1,1 @@
+"""A run joined to `assess_dir`, and published."""

@@ -1,0 +1,126 @@
+"""OEB's third step: merge this run with the earlier ones, rank, plot and export."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from epic_bench.consolidation import publication
+from epic_bench.consolidation.history import History, merge
+from epic_bench.consolidation.provenance import provenance_document
+from epic_bench.consolidation.records import Score, Verdict
+from epic_bench.errors import InputError
+from epic_bench.formats.documents import write_json
+from epic_bench.leaderboard.standings import challenge_board, overall_board
+from epic_bench.oeb.datasets import Naming
+from epic_bench.oeb.names import merged_by_viewer
+from epic_bench.report import tables
+from epic_bench.report.page import write_report
+from epic_bench.report.run import Entry, Run
+from epic_bench.report.scatter import draw_scatters
+from epic_bench.report.summary import summarise
+
+logger = logging.getLogger(__name__)
+
+
+def consolidate(
+    verdicts: list[Verdict],
+    scores: list[Score],
+    *,
+    naming: Naming,
+    phase: str,
+    assess_dir: Path | None,
+    outdir: Path,
+    otherdir: Path,
+    export: Path,
+    entry_folders: bool,
+    run: dict[str, Any],
+) -> str:
+    """Writes every result and returns a summary for the log. Bad input stops it before any is written."""
+    for output in (outdir, otherdir, export):
+        if assess_dir and output.resolve().is_relative_to(assess_dir.resolve()):
+            raise InputError(f"{output} lies in assess_dir, which is never written to. Choose another place.")
+    verdicts, scores = _accepted(verdicts, scores)
+    histories = merge(assess_dir, scores)
+    if others := {s.result.fingerprint.phase for s in scores if s.result.fingerprint} - {phase}:
+        raise InputError(f"The phase is {phase}, but these scores were made in the {min(others)} phase.")
+    results = _rank(phase, verdicts, histories)
+    datasets = publication.export_datasets(naming, verdicts, scores, histories)
+    provenance = provenance_document(run, results.boards, scores)
+
+    write_json(export, datasets, "data_model_export")
+    publication.write_outdir(outdir, naming, histories)
+    if entry_folders:
+        publication.write_entry_folders(outdir / "participants", naming, verdicts, scores, histories)
+    write_json(otherdir / "provenance.json", provenance, "provenance")
+    tables.write_leaderboard(otherdir / "leaderboard.tsv", results.boards, results.overall)
+    tables.write_breakdown(otherdir / "breakdown.tsv", results.boards)
+    tables.write_entries(otherdir / "entries.tsv", results.entries)
+    scatters = {
+        board.challenge: draw_scatters(board, otherdir / "plots")["diagonals"]
+        for board in results.boards
+        if board.ranked
+    }
+    write_report(otherdir / "report.html", results, scatters, provenance)
+    return summarise(results)
+
+
+def _accepted(verdicts: list[Verdict], scores: list[Score]) -> tuple[list[Verdict], list[Score]]:
+    """Both in a fixed order, without the scores that an entry got before it was refused."""
+    if repeated := [name for name, uses in Counter(v.participant_id for v in verdicts).items() if uses > 1]:
+        raise InputError(f"Two entries are named {repeated[0]!r}. Give each its own participant_id.")
+    refused = {verdict.participant_id for verdict in verdicts if verdict.status != "ok"}
+    scores = [score for score in scores if score.is_baseline or score.participant_id not in refused]
+    due = Counter((v.participant_id, c) for v in verdicts if v.status == "ok" for c in v.challenges)
+    given = Counter((score.participant_id, score.challenge) for score in scores if not score.is_baseline)
+    if not due:
+        raise InputError("No entry was accepted, so there is nothing to consolidate.")
+    if odd := sorted((due - given) + (given - due)):
+        raise InputError(f"Each accepted entry needs one score for each challenge it entered; see {odd[:3]}.")
+    # OEB's dataset must name a challenge, even for an entry that was too broken to enter one.
+    entered = sorted({challenge for _, challenge in due})
+    verdicts = [replace(verdict, challenges=verdict.challenges or entered) for verdict in verdicts]
+    return (
+        sorted(verdicts, key=lambda verdict: verdict.participant_id),
+        sorted(scores, key=lambda score: (score.is_baseline, score.participant_id, score.challenge)),
+    )
+
+
+def _rank(phase: str, verdicts: list[Verdict], histories: Mapping[str, History]) -> Run:
+    boards = [
+        challenge_board(challenge, history.participants, history.baselines, history.new)
+        for challenge, history in histories.items()
+        if history.participants or history.baselines
+    ]
+    apart = {
+        b.challenge: b.fingerprint.phase for b in boards if b.fingerprint and b.fingerprint.phase != phase
+    }
+    overall = overall_board([board for board in boards if board.ranked and board.challenge not in apart])
+    notes = [
+        f"{c} was scored in the {other} phase, so it does not count overall." for c, other in apart.items()
+    ]
+    notes += _remarks(histories)
+    for note in notes:
+        logger.warning(note)
+    entries = []
+    for verdict in verdicts:
+        name = verdict.participant_id
+        kept = [
+            c for c, history in histories.items() if name in history.participants and name not in history.new
+        ]
+        entries.append(Entry(name, verdict.status, verdict.reasons, verdict.warnings, kept))
+    return Run(phase, entries, boards, overall, notes)
+
+
+def _remarks(histories: Mapping[str, History]) -> Iterator[str]:
+    if foreign := [challenge for challenge, history in histories.items() if history.aggregations.foreign]:
+        yield f"Plots of other metrics in assess_dir are carried on, but not ranked: {', '.join(foreign)}."
+    if merged := sorted(
+        {name for history in histories.values() for name in merged_by_viewer(history.participants)}
+    ):
+        yield (
+            "OpenEBench's viewer cuts names to 22 characters, and will hide some of these: "
+            f"{', '.join(map(repr, merged))}."
+        )

@@ -1,0 +1,115 @@
+"""Joining this run's scores to those in `assess_dir`."""
+
+import logging
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from epic_bench.consolidation.datasets import standard_errors
+from epic_bench.consolidation.records import Score, Verdict
+from epic_bench.consolidation.replicates import Stored, read_stored
+from epic_bench.errors import InputError
+from epic_bench.oeb.assess_dir import Aggregations, AssessDir, read_assess_dir
+from epic_bench.oeb.datasets import Measurement
+from epic_bench.scoring.result import METRICS, Result
+
+logger = logging.getLogger(__name__)
+
+_REMEDY = (
+    "Use the same reference data and settings as for assess_dir, or score every entry and baseline again "
+    "with an empty assess_dir."
+)
+
+
+@dataclass
+class History:
+    """Everything known of one challenge. `new` are the participants that this run scored."""
+
+    aggregations: Aggregations = field(default_factory=Aggregations)
+    participants: dict[str, Result] = field(default_factory=dict)
+    baselines: dict[str, Result] = field(default_factory=dict)
+    new: list[str] = field(default_factory=list)
+
+    def add(self, score: Score) -> None:
+        name, result = score.participant_id, score.result
+        if score.is_baseline:
+            self.baselines[name] = result
+            return
+        errors = standard_errors(result)
+        row = {
+            metric: Measurement(float(value), errors.get(metric)) for metric, value in result.metrics.items()
+        }
+        self.aggregations.rows[name], self.participants[name] = row, result
+        self.new.append(name)
+
+
+def merge(assess_dir: Path | None, scores: list[Score]) -> dict[str, History]:
+    """Every challenge, entered or not, in the order of their ids. A resubmitted name replaces its row."""
+    earlier = read_assess_dir(assess_dir, METRICS) if assess_dir else AssessDir()
+    stored = read_stored(earlier.others)
+    challenges = sorted({*earlier.challenges, *stored, *(score.challenge for score in scores)})
+    if len({challenge.lower() for challenge in challenges}) < len(challenges):
+        raise InputError(
+            f"Two challenge ids, here or in assess_dir, differ only in case: {' '.join(challenges)}"
+        )
+    histories = {c: _recall(c, earlier.challenges[c], stored.get(c, Stored("", {}, {}))) for c in challenges}
+    for score in scores:
+        histories[score.challenge].add(score)
+    for challenge, history in histories.items():
+        _require_one_fingerprint(challenge, history)
+        if history.new:
+            history.aggregations.plots = earlier.templates | history.aggregations.plots
+    return histories
+
+
+def check_early(assess_dir: Path, verdicts: list[Verdict], phase: str, noise_threshold: float) -> None:
+    """The faults of `merge` that show without a score, since scores may take hours."""
+    for challenge, history in merge(assess_dir, []).items():
+        entering = {v.participant_id for v in verdicts if v.status == "ok" and challenge in v.challenges}
+        for name, result in history.participants.items():
+            made = result.fingerprint
+            if (
+                entering
+                and name not in entering
+                and made
+                and (made.phase, made.noise_threshold) != (phase, noise_threshold)
+            ):
+                raise InputError(
+                    f"On {challenge}, assess_dir has {name!r} with phase {made.phase} and noise_threshold "
+                    f"{made.noise_threshold:g}, but this run has {phase} and {noise_threshold:g}. {_REMEDY}"
+                )
+
+
+def _recall(challenge: str, aggregations: Aggregations, stored: Stored) -> History:
+    history = History(aggregations, baselines=stored.baselines)
+    for name, row in aggregations.rows.items():
+        metrics = {metric: measurement.value for metric, measurement in row.items()}
+        result = history.participants[name] = stored.participants.get(name, Result(metrics))
+        if differing := [metric for metric in METRICS if result.metrics.get(metric) != metrics.get(metric)]:
+            raise InputError(
+                f"{stored.file} in assess_dir disagrees with the aggregations of {challenge} on "
+                f"{', '.join(differing)} of {name!r}, so one of them is damaged. Restore it. "
+                "To withdraw a participant, remove its row from every plot."
+            )
+    if withdrawn := sorted(stored.participants.keys() - aggregations.rows.keys()):
+        logger.warning("assess_dir: no aggregation lists %s of %s, who are left out", withdrawn, stored.file)
+    return history
+
+
+def _require_one_fingerprint(challenge: str, history: History) -> None:
+    holders = defaultdict(list)
+    for kind, results in (("", history.participants), ("baseline ", history.baselines)):
+        for name, result in results.items():
+            if result.fingerprint:
+                holders[result.fingerprint].append(f"{kind}{name!r}")
+    if len(holders) > 1:
+        (first, first_names), (second, second_names), *_ = holders.items()
+        differences = [
+            f"{part} ({mine!s:.16} against {theirs!s:.16})"
+            for (part, mine), theirs in zip(asdict(first).items(), asdict(second).values(), strict=True)
+            if mine != theirs
+        ]
+        raise InputError(
+            f"On {challenge}, the scores of {first_names[0]} and {second_names[0]} cannot be compared: their "
+            f"fingerprints differ in {', '.join(differences)}. {_REMEDY}"
+        )

@@ -1,0 +1,1 @@
+"""GAME's Test Evaluator, and the summary that every Evaluator writes."""

@@ -1,0 +1,104 @@
+"""GAME's three endpoints as a WSGI application."""
+
+import io
+import logging
+import threading
+
+import flask
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.wsgi import wrap_file
+
+from epic_bench.game import wire
+from epic_bench.game.naming import versioned_name
+from epic_bench.game.server.answer import answer
+from epic_bench.game.server.model import Model
+from epic_bench.game.server.request import RefusalError, parse_request
+from epic_bench.game.server.settings import ServerSettings
+
+logger = logging.getLogger(__name__)
+
+_ERROR_KEYS = {422: "prediction_request_failed", 500: "server_error"}
+
+
+def error_body(predictor_name: str, refusal: RefusalError) -> bytes:
+    key = _ERROR_KEYS.get(refusal.status, "bad_prediction_request")
+    errors = [{key: finding} for finding in refusal.findings]
+    return wire.encode({"predictor_name": predictor_name, "error": errors}, wire.JSON)
+
+
+def oversized_body(settings: ServerSettings) -> RefusalError:
+    return RefusalError(
+        400,
+        f"the request is too large for this Predictor's limit of {settings.max_body_bytes:,} bytes: "
+        "send fewer or shorter sequences",
+    )
+
+
+def create_app(model: Model, settings: ServerSettings | None = None) -> flask.Flask:
+    settings = settings or ServerSettings()
+    name = versioned_name(model.name)
+    model_lock = threading.Lock()  # few models are thread-safe; decoding and encoding still overlap
+    app = flask.Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = settings.max_body_bytes
+
+    def reply(message: wire.Message) -> flask.Response:
+        media_type = _accepted_format()
+        body = wire.encode({"predictor_name": name} | message, media_type)
+        # Waitress sends a file as it is, where it would copy bytes into a buffer of its own.
+        file = wrap_file(flask.request.environ, io.BytesIO(body))
+        headers = {"Content-Type": media_type, "Content-Length": str(len(body))}
+        return flask.Response(file, headers=headers, direct_passthrough=True)
+
+    @app.get("/formats")
+    def formats() -> flask.Response:
+        return reply(dict.fromkeys((wire.REQUEST_FORMATS_KEY, wire.RESPONSE_FORMATS_KEY), wire.FORMATS[::-1]))
+
+    @app.get("/help")
+    def describe() -> flask.Response:
+        return reply({"game_schema_version": wire.SCHEMA_VERSION, **model.help, "predictor_name": name})
+
+    @app.post("/predict")
+    def predict() -> flask.Response:
+        request = parse_request(_decoded_body(), half_open=settings.half_open)
+        with model_lock:
+            message = answer(model, request, settings)
+        return reply(message)
+
+    @app.errorhandler(Exception)
+    def refuse(fault: Exception) -> flask.Response:
+        refusal = _as_refusal(fault, settings)
+        return flask.Response(error_body(name, refusal), refusal.status, mimetype=wire.JSON)
+
+    return app
+
+
+def _accepted_format() -> str:
+    """Only a format asked for by name counts, so `*/*` gets JSON."""
+    quality = {media_type.lower(): q for media_type, q in flask.request.accept_mimetypes}
+    named = [media_type for media_type in wire.FORMATS if quality.get(media_type)]
+    return max(named, key=quality.__getitem__, default=wire.JSON)
+
+
+def _decoded_body() -> wire.Message:
+    # As strict as the published Predictors, so that an Evaluator which works here works with them.
+    media_type = flask.request.headers.get("Content-Type", "").lower()
+    if media_type not in wire.FORMATS:
+        raise RefusalError(
+            400, f"Content-Type {media_type!r} is not exactly one of {', '.join(wire.FORMATS)}"
+        )
+    try:
+        return wire.decode(flask.request.get_data(cache=False), media_type)
+    except wire.DecodeError as fault:
+        raise RefusalError(400, f"the request is {fault!s:.500}") from fault
+
+
+def _as_refusal(fault: Exception, settings: ServerSettings) -> RefusalError:
+    if isinstance(fault, RefusalError):
+        return fault
+    if isinstance(fault, RequestEntityTooLarge):
+        return oversized_body(settings)
+    if isinstance(fault, HTTPException):
+        endpoints = "the endpoints are GET /formats, GET /help and POST /predict"
+        return RefusalError(fault.code or 400, f"{fault.name}: {endpoints}")
+    logger.error("A prediction failed", exc_info=fault)
+    return RefusalError(500, f"{type(fault).__name__}: {fault}")

@@ -1,0 +1,105 @@
+"""Runs a model as a GAME Predictor, in the foreground, until the process is told to end."""
+
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from http import HTTPStatus
+from typing import Any, cast
+
+from numpy.typing import ArrayLike
+from waitress import wasyncore
+from waitress.channel import HTTPChannel
+from waitress.server import BaseWSGIServer, create_server
+from waitress.task import ErrorTask
+
+from epic_bench.errors import InputError
+from epic_bench.game import wire
+from epic_bench.game.memory import keep_freed_memory
+from epic_bench.game.naming import versioned_name
+from epic_bench.game.server.app import create_app, error_body, oversized_body
+from epic_bench.game.server.model import FunctionModel, Model
+from epic_bench.game.server.request import RefusalError
+from epic_bench.game.server.settings import ServerSettings
+
+__all__ = ["Model", "ServerSettings", "create_app", "exit_on_term", "serve", "serve_function"]
+
+_PIECE_BYTES = 2**18  # per socket call: few calls, and each copy stays in the processor's cache
+
+
+def serve(model: Model, host: str, port: int, settings: ServerSettings | None = None) -> None:
+    """Port 0 takes any free port. The address is printed on standard error once it is listening."""
+    settings = settings or ServerSettings()
+    name = versioned_name(model.name)
+    exit_on_term()
+    keep_freed_memory()
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting for the model is normal
+    sockets: dict[int, Any] = {}
+    try:
+        create_server(
+            create_app(model, settings),
+            map=sockets,
+            host=host,
+            port=port,
+            # A body somewhat over the limit is still read: its sender would otherwise see only a reset.
+            max_request_body_size=4 * settings.max_body_bytes,
+            # Never spill to disk: under `apptainer run --containall`, /tmp holds a few megabytes.
+            inbuf_overflow=sys.maxsize,
+            outbuf_overflow=sys.maxsize,
+            recv_bytes=_PIECE_BYTES,
+        )
+    except (OSError, ValueError) as fault:
+        raise InputError(f"cannot listen on {host} port {port}: {fault}") from fault
+    for listener in sockets.values():
+        if isinstance(listener, BaseWSGIServer):
+            listener.channel_class = _channel_class(name, settings)
+            address, bound_port = listener.getsockname()
+            print(f"{name} listens on {wire.base_url(address, bound_port)}", file=sys.stderr, flush=True)
+    # Unlike the server's own `run`, this does not wait for a busy model when told to end.
+    wasyncore.loop(timeout=1, map=sockets)
+
+
+def serve_function(
+    function: Callable[[str], ArrayLike],
+    host: str,
+    port: int,
+    *,
+    name: str = "function_predictor",
+    help: Mapping[str, Any] | None = None,
+    settings: ServerSettings | None = None,
+) -> None:
+    """Serves `function`, which takes a sequence of `ACGTN` and returns one value per base of that strand."""
+    described = {"model": name, "bin_size": 1, **(help or {})}
+    serve(FunctionModel(function, name, described), host, port, settings)
+
+
+def exit_on_term() -> None:
+    """A container's first process ignores TERM unless it has a handler."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
+def _channel_class(name: str, settings: ServerSettings) -> type[HTTPChannel]:
+    """Waitress answers some requests itself, before the application sees them, and in plain text."""
+
+    class JsonErrorTask(ErrorTask):
+        def execute(self) -> None:
+            error = cast(Any, self.request).error
+            too_large = error.code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+            refusal = oversized_body(settings) if too_large else RefusalError(error.code, error.body)
+            body = error_body(name, refusal)
+            self.status = f"{refusal.status} {HTTPStatus(refusal.status).phrase}"
+            self.response_headers = [("Content-Type", wire.JSON), ("Connection", "close")]
+            self.close_on_finish = True
+            self.content_length = len(body)
+            self.write(body)
+
+    class Channel(HTTPChannel):
+        error_task_class = JsonErrorTask
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options)
+            self.sendbuf_len = _PIECE_BYTES
+
+    return Channel

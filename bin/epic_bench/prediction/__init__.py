@@ -1,0 +1,1 @@
+"""A Predictor asked about a challenge."""

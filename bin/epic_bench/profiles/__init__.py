@@ -1,1 +1,0 @@
-"""Read, check and write one-value-per-position vectors and tracks."""

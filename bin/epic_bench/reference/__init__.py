@@ -1,1 +1,0 @@
-"""A challenge on disk: template, genome, truth and masks."""

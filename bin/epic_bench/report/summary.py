@@ -1,0 +1,79 @@
+"""A few lines about this run's entries, for the end of its log."""
+
+import textwrap
+
+from epic_bench.leaderboard.board import Board, Standing
+from epic_bench.report.run import Run
+from epic_bench.report.text import escaped, number, places, sentence
+from epic_bench.scoring.result import RANKING_METRICS
+
+_MOST_IN_DETAIL = 3
+_MOST_IN_A_LIST = 10
+_BAR = {
+    "yes": "clears the dinucleotide bar",
+    "by value": "clears the dinucleotide bar by value",
+    "within noise": "above the dinucleotide bar, but within noise",
+    "no": "does not clear the dinucleotide bar",
+}
+_LEADER = {
+    "indistinguishable": "cannot be told from the leader",
+    "trade-off": "beats the leader on one metric",
+}
+
+
+def summarise(run: Run) -> str:
+    scored = [entry.name for entry in run.entries if entry.status == "ok"]
+    lines = [f"EPIC Bench, {run.phase} phase: {len(scored)} scored, {len(run.refused)} refused"]
+    if len(scored) <= _MOST_IN_DETAIL:
+        for name in scored:
+            lines.append(escaped(name))
+            lines += [
+                f"  {board.challenge}: {_describe(standing, board)}"
+                for board in filter(None, [*run.boards, run.headline])
+                for standing in board.ranked
+                if standing.is_new and standing.name == name
+            ]
+    else:
+        board = run.headline or next(b for b in run.boards if any(s.is_new for s in b.standings))
+        lines += _section(
+            f"Best of this run, {board.challenge}",
+            [f"{escaped(s.name)}: {_describe(s, board)}" for s in board.ranked if s.is_new],
+        )
+    warnings = [f"{escaped(entry.name)}: {warning}" for entry in run.entries for warning in entry.warnings]
+    warnings += [
+        f"{escaped(standing.name)} on {board.challenge}: {warning}"
+        for board in run.boards
+        for standing in board.standings
+        for warning in standing.result.warnings
+        if standing.is_new
+    ]
+    refusals = [
+        f"{escaped(entry.name)} ({entry.status}{', earlier scores stand' if entry.kept else ''}): "
+        + "; ".join(entry.reasons)
+        for entry in run.refused
+    ]
+    lines += _section("Warnings", warnings) + _section("Refused", refusals) + _section("Notes", run.notes)
+    return "\n".join(lines)
+
+
+def _describe(standing: Standing, board: Board) -> str:
+    scores = [
+        f"{metric} {number(standing.result.metrics[metric])}"
+        + (" [{}, {}]".format(*map(number, standing.intervals[metric])) if standing.rank_range else "")
+        for metric in RANKING_METRICS
+        if metric in standing.result.metrics
+    ]
+    rank = f"rank {standing.rank} of {len(board.ranked)}"
+    if standing.rank_range and len(set(standing.rank_range)) > 1:
+        rank += f" (could be {places(standing.rank_range)})"
+    if len(standing.factors) < len(board.parts):
+        rank += f", having entered {len(standing.factors)} of {len(board.parts)} challenges"
+    parts = [", ".join(scores), rank, _LEADER.get(standing.versus_leader), _BAR.get(standing.clears_bar)]
+    return "; ".join(filter(None, parts))
+
+
+def _section(title: str, items: list[str]) -> list[str]:
+    lines = [f"  {textwrap.shorten(sentence(item), 500)}" for item in items[:_MOST_IN_A_LIST]]
+    if len(items) > _MOST_IN_A_LIST:
+        lines.append(f"  and {len(items) - _MOST_IN_A_LIST} more in report.html")
+    return [f"{title}:", *lines] if items else []

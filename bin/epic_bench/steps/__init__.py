@@ -1,1 +1,0 @@
-"""Validation, prediction, metrics and consolidation as functions."""

@@ -1,0 +1,68 @@
+"""Whether a file is a submission: of the right length, and with values that EPIC would take."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from epic_bench.challenge.folder import Challenge
+from epic_bench.challenge.template import Template
+from epic_bench.errors import InputError
+from epic_bench.formats.chunk import Array
+from epic_bench.formats.findings import Findings
+from epic_bench.formats.submission import read_submission, submission_file
+from epic_bench.formats.vector import Length
+from epic_bench.submission.inspection import inspect
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Validation:
+    """`refusals` are forms that score the same but that EPIC would refuse. `warnings` are on the values."""
+
+    errors: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def is_ok(self, strict: bool = False) -> bool:
+        return not self.errors and not (strict and self.refusals)
+
+
+def submission_levels(
+    path: str | Path, template: Template, findings: Findings | None = None
+) -> Iterator[Array]:
+    """Without `findings` to collect them, warnings are logged."""
+    own = findings or Findings(template.locate)
+    yield from (
+        chunk.dense() for chunk in read_submission(submission_file(path), Length(template.length), own)
+    )
+    for warning in [] if findings else own.warnings:
+        log.warning("%s", warning)
+
+
+def validate(path: str | Path, expected: int | Template, name: str | None = None) -> Validation:
+    findings = Findings(expected.locate) if isinstance(expected, Template) else Findings()
+    length = Length(expected.length if isinstance(expected, Template) else expected)
+    try:
+        for _ in read_submission(submission_file(path, name), length, findings):
+            pass
+    except InputError as fault:
+        return _refused(findings, fault)
+    return Validation(refusals=findings.warnings)
+
+
+def validate_upload(path: str | Path, challenge: Challenge) -> Validation:
+    """Also looks at the values, against the genome."""
+    findings = Findings(challenge.template.locate)
+    try:
+        inspection = inspect(challenge, submission_levels(path, challenge.template, findings))
+    except InputError as fault:
+        return _refused(findings, fault)
+    return Validation([], findings.warnings, inspection.warnings, inspection.notes)
+
+
+def _refused(findings: Findings, fault: InputError) -> Validation:
+    """A file that breaks off may have had faults before that."""
+    return Validation(list(dict.fromkeys([*findings.errors, *str(fault).splitlines()])), findings.warnings)

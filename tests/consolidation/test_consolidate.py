@@ -1,0 +1,192 @@
+"""A run's files, and chains of runs."""
+
+import shutil
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+
+from consolidation.made_up import DATE, FINGERPRINT, baselines, load, result, run, table
+from epic_bench.consolidation.records import Score, Verdict
+from epic_bench.scoring.result import Result
+
+A = Score("a", "fly", result(0.5, 0.4, seed=1), source={"sha256": "abc"})
+B = Score("b", "fly", result(0.3, 0.2, seed=2, warnings=["Strands look swapped."]))
+C = Score("c", "fly", result(0.4, 0.3, seed=3))
+WORM = Score("a", "worm", result(1 / 3, 0))
+
+
+def inline(plot):
+    return plot["datalink"]["inline_data"]
+
+
+def ranks(folder, challenge):
+    return [(row["participant_id"], row["rank"]) for row in table(folder) if row["challenge"] == challenge]
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def chain(tmp_path_factory):
+    """Three runs, each reading the one before. Only the first has baselines and the second challenge."""
+    folder = tmp_path_factory.mktemp("chain")
+    run(folder / "1", [A, WORM, *baselines("fly")])
+    run(folder / "2", [C], assess_dir=folder / "1")
+    (folder / "summary").write_text(run(folder / "3", [B], assess_dir=folder / "2"))
+    return folder
+
+
+def test_a_chain_carries_every_participant_challenge_and_baseline(chain):
+    last = chain / "3"
+    assert ranks(last, "fly")[:4] == [("a", "1"), ("c", "2"), ("b", "3"), ("baseline:hexamer", "")]
+    assert ranks(last, "overall") == [("a", "1"), ("c", "2"), ("b", "3")]
+    assert contents(last / "worm") == contents(chain / "1/worm")
+    assert load(last / "Manifest.json") == [{"id": "fly", "participants": ["b", "a", "c"]}]
+    stored = load(last / "fly/replicates.json")
+    assert stored["participants"]["a"] == asdict(A.result)
+    assert list(stored["baselines"]) == ["chance", "dinucleotide", "hexamer"]
+
+
+def test_the_aggregations_hold_all_four_metrics_with_the_headline_last(chain):
+    *bars, headline = map(inline, load(chain / "3/fly/fly.json"))
+    assert {
+        bar["visualization"]["metric"]: bar["challenge_participants"][0]["metric_value"] for bar in bars
+    } == {
+        "rocauc": 0.75,
+        "pearson": 0.2,
+    }
+    assert (headline["visualization"]["x_axis"], headline["visualization"]["y_axis"]) == ("prauc", "spearman")
+    rows = headline["challenge_participants"]
+    assert [(row["participant_id"], row["metric_x"], row["metric_y"]) for row in rows] == [
+        ("a", 0.5, 0.4),
+        ("b", 0.3, 0.2),
+        ("c", 0.4, 0.3),
+    ]
+    assert rows[0]["stderr_x"] == pytest.approx(0.001, rel=0.1)
+
+
+def test_the_table_has_full_precision_intervals_and_verdicts(chain):
+    rows = {(row["challenge"], row["participant_id"]): row for row in table(chain / "3")}
+    assert float(rows["worm", "a"]["prauc"]) == 1 / 3
+    assert rows["fly", "baseline:dinucleotide"]["kind"] == "baseline"
+    row, ordered = rows["fly", "c"], np.sort(C.result.replicates["spearman"])
+    assert ordered[24] <= float(row["spearman_low"]) <= ordered[25]
+    assert ordered[974] <= float(row["spearman_high"]) <= ordered[975]
+    assert [row[key] for key in ("rank_low", "rank_high", "versus_leader", "clears_bar")] == [
+        "2",
+        "2",
+        "behind",
+        "yes",
+    ]
+
+
+def test_the_tables_classes_are_oebs(chain, shared):
+    (case,) = (c for c in load(shared / "openebench/own/classification_vectors.json") if c["name"] == "three")
+    rows = [row for row in table(chain / "3") if row["challenge"] == "fly" and row["rank"]]
+    for method in ("squares", "diagonals", "clusters"):
+        assert {row["participant_id"]: int(row[method]) for row in rows} == case[method]
+
+
+def test_breakdown_provenance_and_summary(chain):
+    strand, contig = [list(row.values()) for row in table(chain / "3", "breakdown")[:2]]
+    assert strand == [
+        "fly",
+        "a",
+        "participant",
+        "strand",
+        "plus",
+        "500000",
+        "140",
+        "0.5",
+        "0.4",
+        "0.75",
+        "0.2",
+    ]
+    assert contig[3:] == ["contig", "chrI", "9", "0", "0.0", "", "", ""]
+    provenance = load(chain / "1/report/provenance.json")
+    assert provenance["run"]["nextflow"] == "25.04.6"
+    assert provenance["software"]["numpy"] == np.__version__
+    assert provenance["fingerprints"]["fly"] == asdict(FINGERPRINT)
+    assert provenance["sources"][0]["source"] == {"sha256": "abc"}
+    summary = (chain / "summary").read_text()
+    assert "fly: prauc 0.3000 [0.29" in summary
+    assert "rank 3 of 3; clears the dinucleotide bar" in summary
+    assert "b on fly: Strands look swapped." in summary
+
+
+def test_the_order_of_submission_changes_no_byte_of_the_results(chain, tmp_path):
+    run(tmp_path, [*baselines("fly"), C, WORM, B, A])
+    for file in ("report/leaderboard.tsv", "report/breakdown.tsv", "fly/fly.json", "fly/replicates.json"):
+        assert (tmp_path / file).read_bytes() == (chain / "3" / file).read_bytes()
+
+
+def test_a_repeated_run_gives_the_same_bytes_and_leaves_assess_dir_alone(chain, tmp_path):
+    before = contents(chain / "2")
+    run(tmp_path, [B], assess_dir=chain / "2")
+    assert contents(tmp_path) == contents(chain / "3")
+    assert contents(chain / "2") == before
+
+
+def test_a_resubmission_replaces_its_row_and_a_refusal_does_not(chain, tmp_path):
+    scores = [replace(B, result=result(0.9, 0.9)), replace(A, result=result(0.01, 0.01))]
+    refused = [
+        Verdict("a", "interrupted", ["fly", "worm"], DATE, ["The Predictor\nstopped."]),
+        Verdict("A", "missing", [], DATE, ["No such file."]),
+    ]
+    summary = run(tmp_path, scores, refused, assess_dir=chain / "3", entry_folders=True)
+
+    assert ranks(tmp_path, "fly")[:4] == [("b", "1"), ("a", "2"), ("c", "3"), ("baseline:hexamer", "")]
+    assert "a (interrupted, earlier scores stand): The Predictor stopped." in summary
+    assert [list(row.values()) for row in table(tmp_path, "entries")] == [
+        ["A", "missing", "No such file.", "", ""],
+        ["a", "interrupted", "The Predictor stopped.", "", "fly worm"],
+        ["b", "ok", "", "", ""],
+    ]
+    assert {dataset.get("participant_id") for dataset in load(tmp_path / "data_model_export.json")} == {
+        "b",
+        None,
+    }
+    folders = {
+        load(folder / "validation_result.json")["datalink"]["status"]: sorted(
+            f.stem for f in folder.iterdir()
+        )
+        for folder in (tmp_path / "participants").iterdir()
+    }
+    assert folders == {
+        "ok": ["assessment_results", "data_model_export", "validation_result"],
+        "interrupted": ["validation_result"],
+        "missing": ["validation_result"],
+    }
+
+
+def test_participants_without_replicates_are_ranked_by_value(chain, tmp_path):
+    shutil.copytree(chain / "2/fly", tmp_path / "earlier", ignore=shutil.ignore_patterns("replicates.json"))
+    run(tmp_path / "out", [B], assess_dir=tmp_path / "earlier")
+    rows = [row for row in table(tmp_path / "out") if row["challenge"] == "fly"]
+    assert [(r["participant_id"], r["rocauc"], r["rank_low"], bool(r["prauc_low"])) for r in rows] == [
+        ("a", "0.75", "", False),
+        ("c", "0.7", "", False),
+        ("b", "0.65", "3", True),
+    ]
+    assert load(tmp_path / "out/fly/fly.json") == load(chain / "3/fly/fly.json")
+
+
+def test_a_challenge_of_another_phase_does_not_count_overall(chain, tmp_path):
+    final = result(0.1, 0.1, fingerprint=replace(FINGERPRINT, phase="final"))
+    summary = run(tmp_path, [Score("z", "yeast", final)], assess_dir=chain / "3/worm", phase="final")
+    assert (ranks(tmp_path, "overall"), ranks(tmp_path, "worm")) == ([("z", "1")], [("a", "1")])
+    assert "worm was scored in the leaderboard phase" in summary
+
+
+def test_the_summary_of_many_entries_is_bounded(tmp_path, caplog):
+    scored = Result({"prauc": 0.1, "spearman": 0.1}, warnings=["odd " * 999])
+    scores = [Score(f"one name that is too long {number}", "fly", scored) for number in range(12)]
+    refused = [Verdict(f"bad {number}", "corrupted", ["fly"], DATE, ["cut gzip"]) for number in range(48)]
+    summary = run(tmp_path, scores, refused)
+    assert "12 scored, 48 refused" in summary
+    assert "and 38 more" in summary
+    assert len(summary.splitlines()) < 45
+    assert max(map(len, summary.splitlines())) < 510
+    assert "cuts names to 22 characters" in caplog.text

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+from epic_bench.errors import PredictorError
+from epic_bench.game.client.tracks import read_tracks, track_request
+from mock_predictor import JSON, MSGPACK, MSGPACK_NUMPY, base_values, failed_task
+
+TASK = {"name": "t", "type": "expression_pol2", "cell_type": "K562", "species": "homo_sapiens"}
+
+
+def read(track, length=3, bin_size=1, **fields):
+    tasks = [{"name": "other", "predictions": {}}, {"name": "t", "predictions": {"w7": track}} | fields]
+    return read_tracks({"bin_size": bin_size, "prediction_tasks": tasks}, "t", {"w7": length})
+
+
+def test_the_example_in_games_documents():
+    tracks = read([0.5, 2.0], 5, bin_size=4, trim_upstream={"w7": 1})
+    assert tracks.values["w7"].tolist() == [0.5, 0.5, 0.5, 2.0, 2.0]
+
+
+@pytest.mark.parametrize("media_type", [JSON, MSGPACK, MSGPACK_NUMPY])
+@pytest.mark.parametrize(("bin_size", "trim", "spare"), [(1, 0, 0), (4, 0, 0), (4, 3, 1), (32, 16, 0)])
+def test_each_base_takes_its_bins_value(mock, connect, media_type, bin_size, trim, spare):
+    sequences = {"long": "ACGGTNCATTGACCA" * 7, "one": "G"}
+    server = mock(bin_size=bin_size, trim=trim, spare_bins=spare, formats=[media_type], scale="log")
+    reply = connect(server.url).predict(track_request(sequences, TASK))
+    tracks = read_tracks(reply, "t", {key: len(sequence) for key, sequence in sequences.items()})
+    for key, sequence in sequences.items():
+        starts = [base - (base + trim) % bin_size for base in range(len(sequence))]
+        expected = [np.mean(base_values(sequence[max(start, 0) : start + bin_size])) for start in starts]
+        assert tracks.values[key] == pytest.approx(expected)
+    assert (tracks.bin_size, tracks.scale, tracks.actual["cell_type_actual"]) == (bin_size, "log", "K562")
+    assert server.requests == [{"readout": "track", "prediction_tasks": [TASK], "sequences": sequences}]
+
+
+@pytest.mark.parametrize(
+    ("track", "options"),
+    [
+        (2, {"bin_size": 128}),
+        (2.0, {"bin_size": 2**31}),
+        ([2], {"bin_size": 4.0, "trim_upstream": {}}),
+        ([2, 2.0, 2], {"bin_size": None, "trim_upstream": None, "scale_prediction_actual": "NA"}),
+        (np.array([2, 2, 2], "<f2"), {}),
+    ],
+)
+def test_quirks_are_tolerated(track, options):
+    tracks = read(track, **options)
+    assert (tracks.values["w7"].tolist(), tracks.values["w7"].dtype) == ([2, 2, 2], np.float64)
+    assert tracks.scale == "linear"
+
+
+@pytest.mark.parametrize(
+    ("track", "options", "words"),
+    [
+        ([1, 2], {}, "'w7' is too short"),
+        ([], {}, "'w7' is too short"),
+        (1.0, {}, "'w7' is too short"),
+        ([1], {"bin_size": 4, "trim_upstream": {"w7": 2}}, "'w7' is too short"),
+        ([1, 2, 3, 4], {}, "'w7' is too long"),
+        ([1] * 64, {"length": 64, "bin_size": 32}, "'w7' is too long"),
+        ([[1], [2], [3]], {}, "'w7' is nested"),
+        (np.ones((3, 1)), {}, "'w7' is nested"),
+        ([1, "2", 3], {}, "'w7' is not numeric: '2' at index 1"),
+        ([True, False, True], {}, "'w7' is not numeric"),
+        ([1, 2, None], {}, "'w7' is not numeric: null at index 2"),
+        (None, {}, "'w7' is not numeric"),
+        ([1, 2, 10**400], {}, "'w7' is not finite"),
+        ([1, float("nan"), 3], {}, "'w7' is not finite: nan at index 1"),
+        (np.array([1, 2, -np.inf]), {}, "'w7' is not finite"),
+        (None, {"predictions": {"w8": [1, 2, 3]}}, "'w7' is missing"),
+        (None, {"predictions": [1, 2, 3]}, "no predictions for the task 't'"),
+        ([1, 2, 3], {"name": "u"}, "no predictions for the task 't'"),
+        ([1, 2, 3], {"bin_size": 0}, "bin_size is 0"),
+        ([1, 2, 3], {"bin_size": 1.5}, "bin_size is 1.5"),
+        ([1, 2, 3], {"bin_size": "1"}, "bin_size is '1'"),
+        ([1, 2, 3], {"trim_upstream": {"w7": -1}}, "trim_upstream of 'w7'"),
+        ([1, 2, 3], {"trim_upstream": 1}, "trim_upstream does not map"),
+        ([1, 2, 3], {"scale_prediction_actual": "sqrt"}, "neither linear nor log"),
+    ],
+)
+def test_unusable_tracks_are_refused(track, options, words):
+    with pytest.raises(PredictorError, match=words):
+        read(track, **options)
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_failed_task_inside_a_200(mock, connect, listed):
+    server = mock(then=failed_task("only human is supported", listed=listed))
+    reply = connect(server.url).predict(track_request({"w": "ACG"}, TASK))
+    with pytest.raises(PredictorError, match="failed the task 't': only human is supported"):
+        read_tracks(reply, "t", {"w": 3})

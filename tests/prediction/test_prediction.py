@@ -1,0 +1,227 @@
+import gzip
+import json
+import threading
+
+import numpy as np
+import pytest
+
+import mock_predictor as steps
+from epic_bench.challenge.folder import Challenge
+from epic_bench.errors import InputError, PredictorError
+from epic_bench.prediction import strands
+from epic_bench.prediction.gathering import gather
+from epic_bench.prediction.settings import PredictionSettings
+from epic_bench.prediction.shards import open_session, predict_shard
+from mock_predictor import JSON, MSGPACK, MSGPACK_NUMPY, MockPredictor
+from prediction.predicting import (
+    LENGTH,
+    REACH,
+    expected_values,
+    five_decimals,
+    invoke,
+    lines,
+    lopsided,
+    started,
+    write_challenge,
+)
+
+
+@pytest.fixture(scope="module")
+def challenge(tmp_path_factory):
+    return write_challenge(tmp_path_factory.mktemp("reference") / "tiny")
+
+
+@pytest.fixture
+def predict(challenge, tmp_path):
+    """The submission's lines and its record."""
+
+    def predicted(mock, *options):
+        output = tmp_path / "out" / "tiny.txt.gz"
+        with mock:
+            invoke("predict", "--url", mock.url, "--challenge", challenge, "--output", output, *options)
+        assert sorted(path.name for path in output.parent.iterdir()) == ["tiny.prediction.json", output.name]
+        return lines(output), json.loads(output.with_name("tiny.prediction.json").read_bytes())
+
+    return predicted
+
+
+def in_shards(mock, folder, scratch, count):
+    challenge, settings = Challenge.at(folder), PredictionSettings(window=200, context=REACH)
+    with mock:
+        session = open_session(mock.url, challenge, settings)
+        files = [scratch / f"{shard}.values" for shard in range(count)]
+        return [(predict_shard(session, challenge, settings, f, i, count), f) for i, f in enumerate(files)]
+
+
+def gathered(shards, folder, output):
+    gather(shards, Challenge.at(folder), output, rank_power=None, divide=False)
+    return lines(output)
+
+
+def counts(sequence):
+    """Far outside 0..1, with a maximum that few windows hold."""
+    return np.exp(lopsided(sequence) * 20)
+
+
+def test_the_served_hexamer_model_gives_the_known_submissions(shared, tmp_path):
+    reference = ["--public-ref-dir", shared / "epic-layout"]
+    invoke("baseline", *reference, "--output-dir", tmp_path / "models")
+    with started("serve", "--model", tmp_path / "models", "127.0.0.1", 0) as server:
+        url = ["--url", server.stderr.readline().split()[-1]]
+        for name, wire_format in {"sacCer3": "msgpack-numpy", "hg19-chr22": "msgpack"}.items():
+            output = tmp_path / f"{name}.txt.gz"
+            asked = ["--challenge", name, "--wire-format", wire_format]
+            invoke("predict", *url, *reference, *asked, "--output", output)
+            known = shared / "submissions" / "hexamer" / output.name
+            is_same = gzip.decompress(output.read_bytes()) == gzip.decompress(known.read_bytes())
+            assert is_same, name  # pytest would take minutes to show the difference
+
+
+@pytest.mark.parametrize("media_type", [JSON, MSGPACK, MSGPACK_NUMPY])
+def test_each_position_gets_its_own_value_on_both_strands(predict, tmp_path, media_type):
+    written, record = predict(MockPredictor(lopsided, formats=[media_type]))
+    assert written == five_decimals(expected_values())
+    assert record["predictor"]["format"] == media_type
+    assert invoke("validate", "--strict", LENGTH, tmp_path / "out" / "tiny.txt.gz") == "ok\n"
+
+
+@pytest.mark.parametrize(("window", "context"), [(37, REACH), (130, REACH), (500, 600), (10**6, REACH)])
+def test_any_window_gives_the_same_with_enough_context(predict, window, context):
+    mock = MockPredictor(lopsided)
+    assert predict(mock, "--window", window, "--context", context)[0] == five_decimals(expected_values())
+    sent = [sequence for request in mock.requests[1:] for sequence in request["sequences"].values()]
+    assert max(map(len, sent)) <= window + 2 * context
+
+
+def test_no_more_context_is_sent_than_asked_for(predict):
+    written, _ = predict(MockPredictor(lopsided), "--window", 130, "--context", REACH - 1)
+    assert written != five_decimals(expected_values())
+
+
+@pytest.mark.parametrize("window", [101, 10**5])
+@pytest.mark.parametrize(("bin_size", "trim", "spare"), [(1, 2, 0), (4, 0, 0), (4, 3, 1), (32, 16, 0)])
+def test_bins_and_trims(predict, bin_size, trim, spare, window):
+    mock = MockPredictor(lopsided, bin_size=bin_size, trim=trim, spare_bins=spare)
+    written, record = predict(mock, "--window", window, "--context", bin_size + REACH)
+    assert written == five_decimals(expected_values(lopsided, bin_size, trim))
+    assert record["predictor"]["bin_size"] == bin_size
+
+
+def test_what_is_sent(predict):
+    mock = MockPredictor()
+    predict(mock, "--context", 10)
+    task = {"name": "initiation", "type": "expression_pol2", "scale": "linear"}
+    for request in mock.requests:
+        assert set(request) == {"readout", "prediction_tasks", "sequences"}
+        assert request["prediction_tasks"] == [task | {"cell_type": "wing", "species": "musca_ficta"}]
+    sent = {key: text for request in mock.requests[1:] for key, text in request["sequences"].items()}
+    assert set("".join(sent.values())) == set("ACGTN")
+    spans = ["chr1_0_430", "chr1_2790_3001", "chr1_1490_1550", "speck_0_3"]
+    spans += ["HiC_scaffold_2_190_400", "HiC_scaffold_2_0_100"]
+    assert set(sent) == {f"{span}_{strand}" for span in spans for strand in ("plus", "minus")}
+    assert len(mock.requests) == 1 + 3  # the probe, and one for each contig
+
+
+def test_a_model_is_never_asked_twice_at_once(predict):
+    busy, overlaps = threading.Lock(), []
+
+    def slowly(call):
+        overlaps.append(busy.locked())
+        with busy:
+            call.mock.closing.wait(0.02)
+        steps.answer(call)
+
+    predict(MockPredictor(then=slowly), "--window", 200)
+    assert len(overlaps) > 5
+    assert not any(overlaps)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 40])
+def test_any_number_of_shards_gives_the_same_under_one_map(challenge, tmp_path, count):
+    mock = MockPredictor(counts)
+    shards = in_shards(mock, challenge, tmp_path, count)
+    values = np.log1p(expected_values(counts))
+    assert gathered(shards[::-1], challenge, tmp_path / "x.txt.gz") == five_decimals(values / values.max())
+    assert sum(record["bases"] > 0 for record, _ in shards) >= min(count, 3)
+    sent = [key for request in mock.requests for key in request["sequences"]]
+    assert len(sent) == len(set(sent))
+
+
+def test_shards_that_do_not_belong_together_are_refused(challenge, tmp_path):
+    first, second = in_shards(MockPredictor(), challenge, tmp_path, 2)
+    output = tmp_path / "x.txt.gz"
+    with pytest.raises(InputError, match=f"do not add up to the {LENGTH} positions"):
+        gathered([first], challenge, output)
+    rebuilt = second[0] | {"predictor": second[0]["predictor"] | {"name": "mock_2"}}
+    with pytest.raises(PredictorError, match="name changed between shards: mock_dev, mock_2"):
+        gathered([first, (rebuilt, second[1])], challenge, output)
+    second[1].write_bytes(second[1].read_bytes()[:-8])
+    with pytest.raises(InputError, match="cut short"):
+        gathered([first, second], challenge, output)
+    assert not output.exists()
+
+
+def test_a_log_scale_is_kept_and_its_minimum_subtracted(predict, caplog):
+    def logs(sequence):
+        return np.log2(lopsided(sequence) + 0.001)
+
+    written, record = predict(MockPredictor(logs, scale="log"))
+    raw = expected_values(logs)
+    assert written == five_decimals(np.log1p(raw - raw.min()) / np.log1p(np.ptp(raw)))
+    assert record["predictor"]["scale"] == "log"
+    assert {"map": "log1p", "minimum": raw.min(), "maximum": raw.max()}.items() <= record["mapping"].items()
+    assert "log scale" in caplog.text
+
+
+def test_division_says_what_it_loses(predict, caplog):
+    def steep(sequence):
+        return counts(sequence) ** 2
+
+    written, record = predict(MockPredictor(steep), "--divide")
+    expected = five_decimals(expected_values(steep) / expected_values(steep).max())
+    assert written == expected
+    assert record["mapping"]["map"] == "divide"
+    assert record["mapping"]["share_rounded_to_zero"] == expected.count("0.00000") / LENGTH > 0.1
+    assert "became 0 under the divide map" in caplog.text
+
+
+def test_a_rank_power(predict):
+    written, record = predict(MockPredictor(lopsided), "--rank-power", 0.5)
+    raw = expected_values()
+    ranks = np.array([(raw > value).sum() + ((raw == value).sum() + 1) / 2 for value in raw])
+    assert written == five_decimals(ranks**-0.5)
+    assert (record["mapping"]["map"], record["mapping"]["alpha"]) == ("rank-power", 0.5)
+
+
+def test_the_record_says_who_was_asked_what(predict):
+    described = steps.raw(b'{"model": "Mine", "input_size": NaN}')
+    mock = MockPredictor(name="mine_20260302-090507_PST", pages={"/help": described})
+    _, record = predict(mock, "--cell-type", "K562", "--task-type", "expression")
+    predictor = record["predictor"]
+    assert (predictor["name"], predictor["help"]) == (mock.name, {"model": "Mine", "input_size": None})
+    assert (predictor["task"]["cell_type"], predictor["actual"]["type_actual"]) == ("K562", "expression")
+    assert record["mapping"] == {"map": "round", "minimum": 0, "maximum": 0.8, "share_rounded_to_zero": 0}
+    assert (record["challenge"], record["seconds"] > 0) == ("tiny", True)
+
+
+def is_strong(sequence):
+    return [float(base in "GC") for base in sequence]
+
+
+@pytest.mark.parametrize(
+    ("track", "bin_size", "is_stranded"),
+    [
+        (lopsided, 1, True),
+        (lopsided, 8, True),
+        (is_strong, 1, False),
+        (is_strong, 8, False),
+        (is_strong, 32, False),
+        (lambda sequence: is_strong(sequence) * np.linspace(0.99, 1, len(sequence)), 1, False),
+        (lambda sequence: [0.5] * len(sequence), 1, False),
+    ],
+)
+def test_whether_the_strands_are_told_apart(predict, caplog, monkeypatch, track, bin_size, is_stranded):
+    monkeypatch.setattr(strands, "SAMPLE_BASES", 200)  # every fifth base, as of a long challenge
+    _, record = predict(MockPredictor(track, bin_size=bin_size))
+    assert record["tells_strands_apart"] is is_stranded
+    assert ("both strands" in caplog.text) is not is_stranded

@@ -1,0 +1,28 @@
+import itertools
+
+import pytest
+
+from epic_bench.report.text import cell, number
+
+
+def test_cells_are_distinct_single_lines_that_no_spreadsheet_runs():
+    pieces = ["=", "'", "\\", "t", "\t", " ", "x20", "\n", "-", "\u202e", "baseline:"]
+    names = ["".join(parts) for length in (1, 2, 3) for parts in itertools.product(pieces, repeat=length)]
+    cells = [cell(name) for name in names]
+    assert len(set(cells)) == len(set(names))
+    assert all(each.isprintable() and each == each.strip() for each in cells)
+    assert not any(each.startswith(("=", "+", "-", "@", "baseline:")) for each in cells)
+
+
+@pytest.mark.parametrize("name", ["007", "Zoë 模型", "a-b=c", "$(x)"])
+def test_ordinary_names_are_left_alone(name):
+    assert cell(name) == name
+
+
+def test_scores_near_chance_keep_three_digits():
+    assert [number(value) for value in (0.28314, 0.0002634, 0, -0.5)] == [
+        "0.2831",
+        "0.000263",
+        "0.0000",
+        "-0.5000",
+    ]

@@ -1,0 +1,222 @@
+import gzip
+import json
+import re
+import shutil
+import tracemalloc
+
+import numpy as np
+import pybigtools
+import pytest
+
+from challenge import lab, naive
+from epic_bench import api
+from epic_bench.challenge import template
+from epic_bench.errors import InputError
+from epic_bench.formats import binary
+from epic_bench.submission import conversion
+
+WORDS = {"+": "plus", "-": "minus"}
+_rng = np.random.default_rng(0)
+# Runs of equal values and of zeros, which cross the whitelist's gaps.
+ARRAYS = {
+    (contig, strand): np.repeat(_rng.integers(-30_000, 100_001, length // 4).clip(0) / 1e5, 4)
+    for contig, length in lab.LENGTHS.items()
+    for strand in WORDS
+}
+NAMED = {f"{contig}.{WORDS[strand]}": array for (contig, strand), array in ARRAYS.items()}
+BY_SITE = {site: ARRAYS[site[0], site[2]][site[1]] for site in lab.SITES}
+
+
+@pytest.fixture(scope="module")
+def challenge(tmp_path_factory):
+    return lab.challenge(tmp_path_factory.mktemp("lab"))
+
+
+@pytest.fixture(scope="module")
+def vector(challenge):
+    return naive.in_template_order(challenge, ARRAYS)
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(template, "STRETCH", 301)
+    monkeypatch.setattr(binary, "CHUNK_VALUES", 1000)
+
+
+def saved(path, array):
+    np.save(path, array)
+    return path
+
+
+def as_npz(folder, arrays=NAMED):
+    np.savez_compressed(folder / "scores.npz", **arrays)
+    return folder / "scores.npz"
+
+
+def as_folder(folder):
+    for name, array in NAMED.items():
+        np.save(folder / f"{name}.npy", array)
+    return folder
+
+
+FORMS = {
+    "array": lambda folder, vector: vector,
+    "float32 .npy": lambda folder, vector: saved(folder / "scores.npy", vector.astype(np.float32)),
+    "text": lambda folder, vector: naive.write_table(folder / "scores.txt", vector[:, None]),
+    "dictionary": lambda folder, vector: ARRAYS,
+    ".npz": lambda folder, vector: as_npz(folder),
+    "folder": lambda folder, vector: as_folder(folder),
+    "BED6": lambda folder, vector: api.TrackFiles(*[lab.write_bed6(folder / "both.bed", BY_SITE)] * 2),
+    "bedGraph": lambda folder, vector: api.TrackFiles(
+        lab.write_bedgraph(folder / "plus", BY_SITE, "+"),
+        lab.write_bedgraph(folder / "minus", BY_SITE, "-", -1),
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_the_scores_gives_one_submission(challenge, vector, tmp_path, caplog, form):
+    record = api.convert(FORMS[form](tmp_path, vector), challenge, output := tmp_path / "out/lab.txt.gz")
+    assert naive.read_text(output) == "".join(f"{value:.5f}\n" for value in vector)
+    assert (record["map"], record["files"], caplog.text) == ("round", [str(output)], "")
+    assert api.validate(output, len(vector)).is_ok(strict=True)
+
+
+def test_the_command_rescales_ranks_on_a_held_out_challenge(challenge, vector, tmp_path, cli):
+    held = api.holdout(challenge, tmp_path / "held", contigs="chrX")
+    chosen = ["--public-ref-dir", held.parent, "--challenge", "lab", "--rank-power", 0.7]
+    done = cli("convert", as_npz(tmp_path), *chosen, "--output", tmp_path / "out.txt.gz")
+    expected = naive.rank_power(naive.in_template_order(held, ARRAYS), 0.7, len(vector))
+    assert np.array_equal(naive.read_vector(tmp_path / "out.txt.gz"), expected / 1e5)
+    assert json.loads(done.stdout)["rank_length"] == len(vector)
+
+
+def test_bed_has_a_row_for_each_run(challenge, vector, tmp_path):
+    api.convert(vector, challenge, tmp_path / "out.bed")
+    rows = naive.read_table(tmp_path / "out.bed")
+    found = [
+        ((c, at, s), float(value))
+        for c, start, end, _, value, s in rows
+        for at in range(int(start), int(end))
+    ]
+    assert sorted(found) == sorted((site, BY_SITE[site]) for site in naive.sites(challenge) if BY_SITE[site])
+    assert len(rows) < len(found) / 3
+
+
+def test_bigwigs_hold_each_strand(challenge, vector, tmp_path):
+    api.convert(vector, challenge, tmp_path / "out.bw")
+    scored = set(naive.sites(challenge))
+    for strand, word in WORDS.items():
+        with pybigtools.open(str(tmp_path / f"out.{word}.bw")) as bigwig:
+            for contig in lab.TEST_CONTIGS:
+                expected = [
+                    value * ((contig, at, strand) in scored)
+                    for at, value in enumerate(ARRAYS[contig, strand])
+                ]
+                found = np.zeros(bigwig.chroms()[contig])
+                for start, end, value in bigwig.records(contig):
+                    found[start:end] = value
+                assert np.array_equal(found, np.float32(expected))
+
+
+@pytest.mark.parametrize("name", ["out.bed.gz", "out.bw"])
+@pytest.mark.parametrize("kind", ["submission", "truth", "empty minus strand"])
+def test_the_round_trip_is_exact(challenge, vector, tmp_path, name, kind):
+    source = challenge / "ground_truth/csRNA-test.txt.gz"
+    if kind != "truth":
+        is_kept = (np.arange(len(vector)) < len(vector) / 2) | (kind == "submission")
+        source = naive.write_levels(tmp_path / "in.txt.gz", vector * is_kept)
+    files = api.convert(source, challenge, tmp_path / name)["files"]
+    api.convert(api.TrackFiles(files[0], files[-1]), challenge, tmp_path / "back.txt.gz", raw=kind == "truth")
+    assert naive.read_text(tmp_path / "back.txt.gz") == naive.read_text(source)
+
+
+def test_bases_without_a_row_would_beat_negative_scores(challenge, vector, tmp_path, caplog):
+    logs = {site: -1 - value for site, value in BY_SITE.items()}
+    for missing in (0, 7):
+        kept = {site: value for site, value in logs.items() if site[0] != "chr1" or site[1] >= missing}
+        api.convert(
+            api.TrackFiles(*[lab.write_bed6(tmp_path / "logs", kept)] * 2), challenge, tmp_path / "o.txt.gz"
+        )
+    assert re.findall(r"(\d+) test positions are 0 or have no row", caplog.text) == ["14"]
+
+
+def with_nan(array):
+    return np.where(np.arange(len(array)) == 151, np.nan, array)
+
+
+def track(folder, counts):
+    return api.TrackFiles(*[lab.write_bed6(folder / "track.bed", counts)] * 2)
+
+
+REFUSED = {
+    "is one strand missing": lambda folder, vector: vector[: len(vector) // 2],
+    r"shape \(2, 1758\)": lambda folder, vector: vector.reshape(2, -1),
+    r"chr10:172:\+": lambda folder, vector: with_nan(vector),
+    "no array chr10.plus": lambda folder, vector: as_npz(folder, {"chr1.plus": vector}),
+    "chr1.minus has a NaN .* index 151": lambda folder, _: (
+        ARRAYS | {("chr1", "-"): with_nan(ARRAYS["chr1", "-"])}
+    ),
+    "each of the contig's 1100 bases": lambda folder, vector: ARRAYS | {("chr1", "-"): vector[:1079]},
+    "contig and strand": lambda folder, vector: NAMED,
+    "no .npz file": lambda folder, vector: naive.write_table(folder / "scores.npz", [[1]]),
+    "cannot be opened": lambda folder, vector: folder / "absent.npy",
+    "not standard input": lambda folder, vector: "-",
+    "past the contig's end": lambda folder, vector: track(folder, {("chr1", 1100, "+"): 1}),
+    "says 1 where the genome says chr1": lambda folder, vector: track(folder, {("1", 0, "+"): 1}),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_bad_scores_leave_the_earlier_output(challenge, vector, tmp_path, message):
+    (output := tmp_path / "out" / "lab.txt.gz").parent.mkdir()
+    output.write_text("earlier")
+    with pytest.raises(InputError, match=message):
+        api.convert(REFUSED[message](tmp_path, vector), challenge, output)
+    assert naive.snapshot(output.parent) == {"lab.txt.gz": b"earlier"}
+
+
+@pytest.mark.parametrize(
+    ("name", "choices", "message"),
+    [
+        ("out.txt", {}, "must end in .txt.gz"),
+        ("out.bed", {"rank_power": 0.5}, "A map is for a submission"),
+        ("out.txt.gz", {"raw": True, "divide": True}, "A map is for a submission"),
+        ("in.txt.gz", {}, "is the input too"),
+        ("out.bw", {}, "single precision would change 16777217"),
+    ],
+)
+def test_outputs_that_are_refused(challenge, vector, tmp_path, name, choices, message):
+    (source := tmp_path / "in.txt.gz").write_bytes(gzip.compress(b"16777217\n" * len(vector)))
+    before = naive.snapshot(tmp_path)
+    with pytest.raises(InputError, match=message):
+        api.convert(source, challenge, tmp_path / name, **choices)
+    assert naive.snapshot(tmp_path) == before
+
+
+def test_the_command_takes_scores_in_one_way(challenge, tmp_path, cli):
+    chosen = ["--both", __file__, "--challenge", challenge, "--output", tmp_path / "out.txt.gz"]
+    assert "in one way" in cli("convert", "scores.npy", *chosen, status=1).stderr
+
+
+def test_a_genome_needs_no_index(challenge, vector, tmp_path):
+    bare = shutil.copytree(challenge, tmp_path / "lab", ignore=shutil.ignore_patterns("*.fai"))
+    api.convert(ARRAYS, bare, tmp_path / "out.txt.gz")
+    assert np.array_equal(naive.read_vector(tmp_path / "out.txt.gz"), vector)
+
+
+def test_ranking_holds_one_single_precision_copy_and_no_more(tmp_path, monkeypatch):
+    monkeypatch.setattr(binary, "CHUNK_VALUES", 1 << 15)
+    # Tracing the writer's table of levels is slow, and that table does not grow.
+    monkeypatch.setattr(conversion, "write_submission", lambda path, pieces: sum(map(len, pieces)))
+    peaks, step = [], 1_000_000
+    (tmp_path / "for_participants").mkdir()
+    for length in (step, 2 * step):
+        rows = [("a", 0, length // 2, ".", 0, strand) for strand in WORDS]
+        naive.write_table(tmp_path / "for_participants/template.test.bed.gz", rows)
+        scores = saved(tmp_path / "scores.npy", np.random.default_rng(0).random(length, np.float32))
+        tracemalloc.start()
+        api.convert(scores, tmp_path, tmp_path / "out.txt.gz", rank_power=0.7)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert (peaks[1] - peaks[0]) / step < 5

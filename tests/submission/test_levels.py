@@ -1,0 +1,82 @@
+import math
+
+import numpy as np
+import pytest
+
+from challenge import naive
+from epic_bench.errors import InputError
+from epic_bench.submission.levels import choose_map, sorted_scores
+
+
+def mapped(scores, **choices):
+    pieces = np.array_split(np.asarray(scores), 3)
+    level_map = choose_map(lambda: pieces, len(scores), **choices)
+    return np.concatenate(list(level_map.apply(pieces))).tolist(), level_map.record
+
+
+def test_scores_within_0_and_1_are_only_rounded(caplog):
+    levels, record = mapped([0, 0.000004, 0.123456, 0.5, 0.25])
+    assert levels == [0, 0, 12346, 50_000, 25_000]
+    assert record == {"map": "round", "minimum": 0, "maximum": 0.5, "share_rounded_to_zero": 0.25}
+    assert "25% of the non-zero values (1 of 4) became 0" in caplog.text
+
+
+def test_single_precision_is_rounded_in_double():
+    scores = ((np.arange(50_000, 52_000) + 0.5) / 1e5).astype(np.float32)
+    assert mapped(scores)[0] == [round(float(score) * 1e5) for score in scores]
+
+
+@pytest.mark.parametrize(("scores", "floor"), [([1, 2, 7, 300_000], 0), ([0.5, -3, 0, 0.25], -3)])
+def test_other_scores_become_log1p_over_all_pieces(scores, floor):
+    top = math.log1p(max(scores) - floor)
+    assert mapped(scores)[0] == [round(math.log1p(score - floor) / top * 1e5) for score in scores]
+
+
+def test_division_is_a_choice():
+    assert mapped([0, 0.1, 0.4], divide=True)[0] == [0, 25_000, 100_000]
+    assert mapped([-2, 0, 6], divide=True)[0] == [0, 25_000, 100_000]
+
+
+def test_constant_scores_divide_by_no_zero():
+    assert mapped([0, 0, 0], divide=True)[0] == mapped([-4, -4, -4])[0] == [0, 0, 0]
+
+
+def test_ties_share_their_mean_rank():
+    assert mapped([5, 9, 5, -1], rank_power=1)[0] == [40_000, 100_000, 40_000, 25_000]
+
+
+SCORES = {
+    "single": lambda rng: rng.normal(size=20_000).astype(np.float32),
+    "closer than single precision": lambda rng: 1 + rng.random(20_000) * 1e-9,
+    "mostly tied": lambda rng: rng.poisson(0.2, 20_000).astype(float),
+    "beyond single precision": lambda rng: rng.normal(size=100) * 1e300,
+}
+
+
+@pytest.mark.parametrize("kind", SCORES)
+@pytest.mark.parametrize(("alpha", "real_length"), [(0.2, 0), (0.7, 416_885_800), (2, 5000)])
+def test_the_rank_power_is_that_of_a_full_sort(kind, alpha, real_length):
+    scores = SCORES[kind](np.random.default_rng(1))
+    levels, record = mapped(scores, rank_power=alpha, real_length=real_length)
+    assert levels == naive.rank_power(scores, alpha, real_length).tolist()
+    assert record["rank_length"] == (real_length or len(scores))
+
+
+def test_the_sorted_copy_widens_only_when_it_must():
+    whole, tenth = np.array([3.0, 1.0]), np.array([0.1])
+    assert sorted_scores(lambda: [whole], 2).dtype == np.float32
+    assert sorted_scores(lambda: [whole, tenth], 3).tolist() == [0.1, 1, 3]
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"rank_power": 0}, "above 0"),
+        ({"rank_power": math.nan}, "above 0"),
+        ({"rank_power": 1, "divide": True}, "one map"),
+        ({}, "too far apart"),
+    ],
+)
+def test_refusals(choices, message):
+    with pytest.raises(InputError, match=message):
+        mapped([-1e308, 0, 1e308], **choices)
