@@ -3,10 +3,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from consolidation.made_up import result
 from epic_bench.leaderboard.standings import challenge_board
-from epic_bench.report.placement import place_labels
+from epic_bench.report.labels import draw_labels
 from epic_bench.report.scatter import draw_scatters
 
 
@@ -36,8 +37,10 @@ def test_names_are_drawn_as_text_and_the_new_one_is_marked(tmp_path):
 
 @pytest.mark.parametrize("spot", [(250, 200), (460, 360)])
 def test_sixty_labels_on_one_spot_neither_overlap_nor_leave_the_frame(spot):
-    size, frame = np.array([16.0, 11.0]), np.array([(0.0, 0.0), (500.0, 400.0)])
-    centres = place_labels(np.full((60, 2), spot, dtype=float), np.tile(size, (60, 1)), frame, 6)
-    assert all((abs(a - b) >= size).any() for a, b in itertools.combinations(centres, 2))
-    assert (centres - size / 2 >= frame[0]).all()
-    assert (centres + size / 2 <= frame[1]).all()
+    axes = Figure((7, 6), dpi=72).add_axes((0, 0, 1, 1), xlim=(0, 500), ylim=(0, 400))
+    board = challenge_board("Ofas_2.0", {f"team {i}": result(0.2, 0.4) for i in range(60)}, {})
+    draw_labels(axes, board, np.full((60, 2), spot, dtype=float))
+    boxes = [text.get_window_extent() for text in axes.texts if "team" not in text.get_text()]
+    assert len(boxes) == 60
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    assert all(axes.bbox.contains(*corner) for box in boxes for corner in box.corners())
