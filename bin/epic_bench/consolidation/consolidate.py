@@ -117,10 +117,8 @@ def _rank(phase: str, verdicts: list[Verdict], histories: Mapping[str, History])
 def _remarks(histories: Mapping[str, History]) -> Iterator[str]:
     if foreign := [challenge for challenge, history in histories.items() if history.aggregations.foreign]:
         yield f"Plots of other metrics in assess_dir are carried on, but not ranked: {', '.join(foreign)}."
-    if merged := sorted(
-        {name for history in histories.values() for name in merged_by_viewer(history.participants)}
-    ):
+    if merged := {name for history in histories.values() for name in merged_by_viewer(history.participants)}:
         yield (
             "OpenEBench's viewer cuts names to 22 characters, and will hide some of these: "
-            f"{', '.join(map(repr, merged))}."
+            f"{', '.join(map(repr, sorted(merged)))}."
         )

@@ -66,14 +66,9 @@ def check_early(assess_dir: Path, verdicts: list[Verdict], phase: str, noise_thr
     """The faults of `merge` that show without a score, since scores may take hours."""
     for challenge, history in merge(assess_dir, []).items():
         entering = {v.participant_id for v in verdicts if v.status == "ok" and challenge in v.challenges}
-        for name, result in history.participants.items():
-            made = result.fingerprint
-            if (
-                entering
-                and name not in entering
-                and made
-                and (made.phase, made.noise_threshold) != (phase, noise_threshold)
-            ):
+        staying = {name: r.fingerprint for name, r in history.participants.items() if name not in entering}
+        for name, made in staying.items():
+            if entering and made and (made.phase, made.noise_threshold) != (phase, noise_threshold):
                 raise InputError(
                     f"On {challenge}, assess_dir has {name!r} with phase {made.phase} and noise_threshold "
                     f"{made.noise_threshold:g}, but this run has {phase} and {noise_threshold:g}. {_REMEDY}"

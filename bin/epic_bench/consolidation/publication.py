@@ -22,9 +22,8 @@ def export_datasets(
 ) -> list[Dataset]:
     """The accepted entries, with every participant in the plots."""
     accepted = [verdict for verdict in verdicts if verdict.status == "ok"]
-    export = _export(
-        naming, accepted, scores, histories, {n for h in histories.values() for n in h.participants}
-    )
+    everyone = {name for history in histories.values() for name in history.participants}
+    export = _export(naming, accepted, scores, histories, everyone)
     ids = Counter(dataset["_id"] for dataset in export if "_id" in dataset)
     if repeated := [dataset_id for dataset_id, uses in ids.items() if uses > 1]:
         raise InputError(f"OpenEBench's naming gives two entries the id {repeated[0]}. Rename one of them.")
@@ -75,16 +74,12 @@ def _export(
     plotted: Collection[str],
 ) -> list[Dataset]:
     entered = {c: history for c, history in histories.items() if any(c in v.challenges for v in verdicts)}
-    return [
-        *(participant_dataset(naming, verdict) for verdict in verdicts),
-        *assessment_datasets(naming, scores),
-        *(_manifest(challenge, history, plotted) for challenge, history in entered.items()),
-        *(
-            plot
-            for challenge, history in entered.items()
-            for plot in _plots(naming, challenge, history, plotted)
-        ),
-    ]
+    export = [participant_dataset(naming, verdict) for verdict in verdicts]
+    export += assessment_datasets(naming, scores)
+    export += [_manifest(challenge, history, plotted) for challenge, history in entered.items()]
+    for challenge, history in entered.items():
+        export += _plots(naming, challenge, history, plotted)
+    return export
 
 
 def _manifest(challenge: str, history: History, plotted: Collection[str]) -> Dataset:

@@ -85,11 +85,10 @@ def _draw_common(axes: Axes, board: Board) -> list[Line2D]:
 def _error_bars(standings: list[Standing]) -> list[tuple[float, float]]:
     """One line, broken by NaN, is far quicker to draw than two for each entry."""
     gap, line = (np.nan, np.nan), []
-    for standing in standings:
+    for standing, (x, y) in zip(standings, _points(standings), strict=True):
         if has_replicates(standing.result):
-            (x, y), bounds = _points([standing])[0], standing.intervals
-            line += [*((end, y) for end in bounds["prauc"]), gap]
-            line += [*((x, end) for end in bounds["spearman"]), gap]
+            (left, right), (bottom, top) = (standing.intervals[metric] for metric in RANKING_METRICS)
+            line += [(left, y), (right, y), gap, (x, bottom), (x, top), gap]
     return line
 
 

@@ -40,13 +40,12 @@ def write_leaderboard(path: Path, boards: Sequence[Board], overall: Board) -> No
 
 def write_breakdown(path: Path, boards: Sequence[Board]) -> None:
     rows = (
-        who
+        _who(board, standing)
         | {"by": group.by, "group": cell(group.name)}
         | {"positions": group.positions, "positives": group.positives}
         | _floats(group.metrics)
         for board in boards
         for standing in board.standings
-        for who in [_who(board, standing)]
         for group in standing.result.groups
     )
     _write_table(path, _BREAKDOWN, rows)

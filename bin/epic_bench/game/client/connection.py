@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from epic_bench.errors import InputError, PredictorError, one_line
 from epic_bench.game import wire
 from epic_bench.game.client import transport
-from epic_bench.game.client.refusals import error_words
+from epic_bench.game.client.reply import error_words
 from epic_bench.game.client.reply_size import reply_size_limit
 
 logger = logging.getLogger(__name__)
@@ -148,10 +148,9 @@ class Client:
                 if not alive or attempts > self._retries:
                     ending = f"gave up after attempt {attempts}" if alive else "it has exited"
                     message = f"{self._who} {fault}; {ending}. The fault is the Predictor's."
-                    error = (
-                        StatusError(message, fault.response) if fault.response else PredictorError(message)
-                    )
-                    raise error from None
+                    if fault.response:
+                        raise StatusError(message, fault.response) from None
+                    raise PredictorError(message) from None
                 logger.warning("%s %s; trying again.", self._who, fault)
             time.sleep(min(_FIRST_BACKOFF_SECONDS * 3 ** (attempts - 1), _LONGEST_BACKOFF_SECONDS))
 

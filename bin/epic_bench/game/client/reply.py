@@ -1,13 +1,28 @@
-"""Finds a task in a 200 reply and turns its predictions into finite numbers."""
+"""What a reply says: a task's predictions as finite numbers, or the Predictor's reason for giving none."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from epic_bench.errors import PredictorError, one_line
-from epic_bench.game.client.refusals import error_words
 from epic_bench.game.wire import Message
+
+_DEEPEST_ERROR = 4
+
+
+def error_words(error: object) -> str:
+    """The messages under an `error` key, be it text or a list of `{kind: text}`."""
+    return one_line("; ".join(_messages(error, _DEEPEST_ERROR))) or "no reason given"
+
+
+def _messages(error: object, depth: int) -> Iterator[str]:
+    if isinstance(error, dict | list):
+        for item in error.values() if isinstance(error, dict) else error:
+            yield from _messages(item, depth - 1) if depth else ()
+    elif error is not None:
+        yield str(error)
 
 
 def unusable(what: str) -> PredictorError:

@@ -121,7 +121,5 @@ def _rows(
 
 
 def _differ_in_cell_type_alone(first: wire.Message, second: wire.Message) -> bool:
-    def assay(task: wire.Message) -> tuple[object, ...]:
-        return task.get("type"), task.get("species"), task.get("scale", "linear")
-
-    return assay(first) == assay(second) and first.get("cell_type") != second.get("cell_type")
+    one, other = ((t.get("type"), t.get("species"), t.get("scale", "linear")) for t in (first, second))
+    return one == other and first.get("cell_type") != second.get("cell_type")

@@ -4,7 +4,7 @@ import logging
 import signal
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any, cast
 
@@ -66,12 +66,10 @@ def serve_function(
     port: int,
     *,
     name: str = "function_predictor",
-    help: Mapping[str, Any] | None = None,
     settings: ServerSettings | None = None,
 ) -> None:
     """Serves `function`, which takes a sequence of `ACGTN` and returns one value per base of that strand."""
-    described = {"model": name, "bin_size": 1, **(help or {})}
-    serve(FunctionModel(function, name, described), host, port, settings)
+    serve(FunctionModel(function, name, {"model": name, "bin_size": 1}), host, port, settings)
 
 
 def exit_on_term() -> None:

@@ -1,5 +1,6 @@
 """Checks a `/predict` request as a Predictor must: 400 for its form, 422 for its sequences."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,8 +15,8 @@ READOUTS = ("point", "track", "interaction_matrix")
 SCALES = ("linear", "log")
 TASK_KEYS = ("name", "type", "cell_type", "species")
 
-_PLAIN_TYPES = ("accessibility", "expression")
-_TYPE_PREFIXES = ("binding_", "expression_", "conformation_")
+_TYPE = re.compile(r"accessibility|expression|(binding|expression|conformation)_.+", re.DOTALL)
+_TYPE_NAMES = "accessibility, expression, binding_<name>, expression_<name>, conformation_<name>"
 _FLANK_KEYS = ("upstream_seq", "downstream_seq")
 _MOST_FINDINGS = 20
 
@@ -51,7 +52,7 @@ def _is_plain(text: str) -> bool:
 
 def parse_request(message: Message, *, half_open: bool = False) -> Request:
     """Raises `RefusalError` with the findings of the first stage that has any. Unknown keys are ignored."""
-    _refuse(400, _missing_keys(message))
+    _refuse(400, _missing_keys(message, ("readout", "prediction_tasks", "sequences")))
     _refuse(400, _form_findings(message, half_open))
     _refuse(422, _base_findings(message))
     upstream, downstream = (message.get(key, "") for key in _FLANK_KEYS)
@@ -85,10 +86,12 @@ def _is_one_of(value: object, choices: tuple[str, ...]) -> bool:
     return isinstance(value, str) and value in choices
 
 
-def _missing_keys(message: Message) -> Iterator[str]:
-    for key in ("readout", "prediction_tasks", "sequences"):
-        if key not in message:
-            yield f"the required key {key!r} is missing"
+def _is_line(value: object) -> bool:
+    return isinstance(value, str) and value.isprintable() and value.strip() != ""
+
+
+def _missing_keys(holder: Message, keys: tuple[str, ...]) -> Iterator[str]:
+    return (f"the required key {key!r} is missing" for key in keys if key not in holder)
 
 
 def _form_findings(message: Message, half_open: bool) -> Iterator[str]:
@@ -103,7 +106,7 @@ def _form_findings(message: Message, half_open: bool) -> Iterator[str]:
     for key, text in sequences.items():
         if key == "error":
             yield "the sequence id 'error' is reserved: in a reply it marks a failed task"
-        elif not (key.strip() and key.isprintable()):
+        elif not _is_line(key):
             yield f"the sequence id {key!r:.80} is blank or holds a control character"
         if not isinstance(text, str):
             yield f"sequence {key!r} must be a string"
@@ -122,21 +125,15 @@ def _task_list_findings(tasks: Any) -> Iterator[str]:
 
 
 def _task_findings(task: Message) -> Iterator[str]:
+    yield from _missing_keys(task, TASK_KEYS)
     for key in TASK_KEYS:
-        if key not in task:
-            yield f"the required key {key!r} is missing"
-        elif not (isinstance(task[key], str) and task[key].strip() and task[key].isprintable()):
+        if key in task and not _is_line(task[key]):
             yield f"{key} must be a non-empty string on one line, not {task[key]!r:.80}"
     kind = task.get("type")
-    if isinstance(kind, str) and not _is_known_type(kind):
-        known = [*_PLAIN_TYPES, *(f"{prefix}<name>" for prefix in _TYPE_PREFIXES)]
-        yield f"type {kind!r:.80} is not one of {', '.join(known)}"
+    if isinstance(kind, str) and not _TYPE.fullmatch(kind):
+        yield f"type {kind!r:.80} is not one of {_TYPE_NAMES}"
     if "scale" in task and not _is_one_of(task["scale"], SCALES):
         yield f"scale {task['scale']!r:.80} is not one of {', '.join(SCALES)}"
-
-
-def _is_known_type(kind: str) -> bool:
-    return kind in _PLAIN_TYPES or (kind.startswith(_TYPE_PREFIXES) and kind not in _TYPE_PREFIXES)
 
 
 def _range_findings(ranges: Any, sequences: Message, half_open: bool) -> Iterator[str]:
