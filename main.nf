@@ -2,29 +2,25 @@
 
 // EPIC Bench: scores models of transcription initiation, in OpenEBench's three steps.
 
-include { CONSOLIDATION } from './modules/consolidation'
-include { findChallenges } from './modules/challenges'
-include { earlierResults ; HISTORY ; warnOfReplacing } from './modules/history'
-include { checkStepImage } from './modules/images'
-include { METRICS } from './modules/metrics'
-include { readParameters ; usage } from './modules/parameters'
-include { storedCode } from './modules/staging'
-include { VALIDATION } from './modules/validation'
+include { checkStepImage } from './helpers/images'
+include { launchRecord ; readPlan ; usage } from './helpers/parameters'
+include { storedCode } from './helpers/staging'
+include { PLAN } from './modules/plan'
+include { CONSOLIDATION } from './subworkflows/consolidation'
+include { METRICS } from './subworkflows/metrics'
+include { VALIDATION } from './subworkflows/validation'
 
 workflow {
     if (params.help.toString().equalsIgnoreCase('true')) {
         log.info(usage())
     }
     else {
-        def settings = readParameters(params)
-        def challenges = findChallenges(settings)
-        checkStepImage(settings)
-        def earlier = earlierResults(settings.assess_dir)
+        checkStepImage(params.image_registry)
         def code = storedCode()
-        warnOfReplacing(settings)
+        def plan = PLAN(launchRecord(params), code).plan.map { path -> readPlan(path) }
 
-        def verdicts = HISTORY(settings, earlier, code, VALIDATION(settings, challenges, code))
-        def scores = METRICS(settings, challenges, code, verdicts)
-        CONSOLIDATION(settings, earlier, code, verdicts, scores).view()
+        def verdicts = VALIDATION(plan, code)
+        def scores = METRICS(plan, code, verdicts)
+        CONSOLIDATION(plan, code, verdicts, scores).view()
     }
 }

@@ -1,55 +1,5 @@
-// OpenEBench's first step: check each vector, or probe the Predictor, and give each entry a verdict.
-
-include { listedEntry ; sentFor ; singleEntry } from './entries'
-include { failuresOf ; retryOrFinish ; retryOrNote } from './failures'
-include { askingAs ; joinPredictor ; startPredictor } from './predictor'
-include { optionsOf ; quoted ; readJson ; stageable } from './staging'
-
-workflow VALIDATION {
-    take:
-    settings
-    challenges
-    code
-
-    main:
-    def entries = settings.participants
-        ? READ_PARTICIPANTS(stageable(settings.participants), code).flatMap { table -> readJson(table).collect { row -> listedEntry(row, settings) } }
-        : channel.of(singleEntry(settings))
-
-    CHECK(
-        entries.filter { given -> given.sent }.flatMap { given ->
-            challenges.collect { id, files -> [given.entry, id, sentFor(given.sent, id), files.template] }
-        },
-        challenges.size() == 1 ? '--only-challenge' : '',
-        code,
-    )
-    PROBE(
-        entries.filter { given -> given.predictor }.flatMap { given ->
-            challenges.collect { id, files -> [given.entry, id, askingAs(given.predictor, settings), files.template, files.description] }
-        },
-        code,
-    )
-    def checks = CHECK.out
-        .map { entry, id, outputs -> [entry: entry, challenge: id, record: outputs.find { path -> path.name != 'vector' }, vector: outputs.find { path -> path.name == 'vector' }] }
-        .mix(PROBE.out.map { entry, id, predictor, record -> [entry: entry, challenge: id, record: record, predictor: predictor] })
-        .toSortedList { one, other -> one.challenge <=> other.challenge }
-        .map { all -> all.groupBy { check -> check.entry.key } }
-
-    VERDICT(
-        entries.combine(checks).map { given, checksByKey ->
-            [given.entry, checksByKey.getOrDefault(given.entry.key, []).collect { check -> check.record }, failuresOf(given.entry)]
-        },
-        "${optionsOf(settings, ['community_id', 'event_label'])} --challenges ${challenges.keySet().join(',')}${settings.participants ? ' --may-skip' : ''}",
-        code,
-    )
-
-    emit:
-    VERDICT.out.verdict.combine(checks).map { entry, record, checksByKey ->
-        def verdict = readJson(record)
-        def accepted = verdict.status == 'ok' ? checksByKey[entry.key].findAll { check -> check.challenge in verdict.challenges } : []
-        [entry: entry, record: record, status: verdict.status, reasons: verdict.reasons, accepted: accepted]
-    }
-}
+include { retryOrFinish ; retryOrNote } from '../helpers/failures'
+include { joinPredictor ; startPredictor } from '../helpers/predictor'
 
 process READ_PARTICIPANTS {
     errorStrategy { retryOrFinish(task) }
@@ -59,7 +9,7 @@ process READ_PARTICIPANTS {
     path 'code'
 
     output:
-    path 'entries.json'
+    path 'entries.json', emit: entries
 
     script:
     """
@@ -68,60 +18,73 @@ process READ_PARTICIPANTS {
 }
 
 process CHECK {
-    tag "${entry.key} ${challenge}"
-    errorStrategy { retryOrNote(task, entry, challenge, 'interrupted') }
+    tag "${meta.key} ${meta.challenge_id}"
+    errorStrategy { retryOrNote(task, meta, 'interrupted') }
 
     input:
-    tuple val(entry), val(challenge), path('sent/*'), path('challenge/for_participants/*')
-    val options
+    tuple val(meta), path('options.json'), path('challenge/*'), path('sent/*')
     path 'code'
 
     output:
-    tuple val(entry), val(challenge), path('{check.json,vector}', arity: '1..2')
+    tuple val(meta), path('check.json'), emit: record
+    tuple val(meta), path('vector'), optional: true, emit: vector
 
     script:
     """
-    python3 code/bin/epic-bench step check --challenge ${challenge} ${options}
+    python3 code/bin/epic-bench step check
     """
 }
 
 process PROBE {
-    tag "${entry.key} ${challenge}"
+    tag "${meta.key} ${meta.challenge_id}"
     label 'predictor'
-    errorStrategy { retryOrNote(task, entry, challenge, 'corrupted') }
-    scratch false
-    beforeScript { startPredictor(predictor, code, task.container) }
-    afterScript 'stop_predictor'
+    errorStrategy { retryOrNote(task, meta, 'corrupted') }
+    beforeScript { startPredictor(meta.predictor, code, task) }
     containerOptions { joinPredictor() }
 
     input:
-    tuple val(entry), val(challenge), val(predictor), path('challenge/for_participants/*'), path('challenge/*')
+    tuple val(meta), path('options.json'), path('challenge/*')
     path code, stageAs: 'code'
 
     output:
-    tuple val(entry), val(challenge), val(predictor), path('check.json')
+    tuple val(meta), path('check.json'), emit: record
 
     script:
     """
-    python3 code/bin/epic-bench step probe --url "\$(<predictor.url)" --challenge ${challenge} ${predictor.options}
+    python3 code/bin/epic-bench step probe --url "\$(<predictor.url)"
     """
 }
 
 process VERDICT {
-    tag "${entry.key}"
+    tag "${meta.key}"
     errorStrategy { retryOrFinish(task) }
 
     input:
-    tuple val(entry), path('checks/?.json'), path('failures/?.json')
-    val options
+    tuple val(meta), path('options.json'), path('checks/?.json'), path('failures/?.json')
     path 'code'
 
     output:
-    tuple val(entry), path('verdict.json'), emit: verdict
+    tuple val(meta), path('verdict.json'), emit: record
     path 'validation_result.json', emit: dataset
 
     script:
     """
-    python3 code/bin/epic-bench step verdict --participant=${quoted(entry.name)} ${options}
+    python3 code/bin/epic-bench step verdict
+    """
+}
+
+process CHECK_HISTORY {
+    errorStrategy { retryOrFinish(task) }
+
+    input:
+    tuple val(meta), path('options.json'), path('verdicts/?.json'), path('assess_dir')
+    path 'code'
+
+    output:
+    val true, emit: passed
+
+    script:
+    """
+    python3 code/bin/epic-bench step history
     """
 }

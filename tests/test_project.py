@@ -1,6 +1,5 @@
 """What is written in more than one place agrees, and imports follow the table in docs/architecture.md."""
 
-import ast
 import json
 import re
 from dataclasses import asdict
@@ -9,7 +8,6 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from epic_bench import __version__
-from epic_bench.challenge.folder import RESERVED_IDS
 from epic_bench.prediction.settings import PredictionSettings
 from places import ROOT
 
@@ -52,9 +50,10 @@ def test_the_manual_has_each_parameter_and_its_default():
     assert listed | {"help": "false"} == shown
 
 
-def test_the_workflow_reserves_the_same_ids():
-    reserved = re.search(r"def reserved = (.*)", text("modules/challenges.nf"))[1]
-    assert tuple(ast.literal_eval(reserved)) == RESERVED_IDS
+def test_the_workflow_does_not_know_a_challenges_layout():
+    sources = "".join(file.read_text() for file in [ROOT / "main.nf", *ROOT.glob("*/*.nf")])
+    assert "process SCORE" in sources
+    assert not re.findall("for_participants|ground_truth|csRNA|genome", sources)
 
 
 def test_one_version():

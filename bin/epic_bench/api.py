@@ -4,29 +4,25 @@ A `challenge` is the path of a challenge's folder, such as `data/sacCer3`.
 """
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from epic_bench.challenge import holdout as _holdout
-from epic_bench.challenge import prepare as _prepare
-from epic_bench.challenge.folder import Challenge, Part, default_settings
+from epic_bench.challenge.folder import Challenge, Part, PathLike
+from epic_bench.challenge.holdout import holdout
+from epic_bench.challenge.prepare import prepare
 from epic_bench.challenge.quality import Quality
 from epic_bench.challenge.template import Template, read_template
 from epic_bench.errors import EpicBenchError, InputError, PredictorError
-from epic_bench.evaluation import comparison
-from epic_bench.evaluation import vectors as scorer
-from epic_bench.evaluation.comparison import Comparison
-from epic_bench.evaluation.scorer import Judge
+from epic_bench.evaluation import vectors
+from epic_bench.evaluation.comparison import Comparison, compare, sweep
 from epic_bench.formats.counts import Counts
-from epic_bench.formats.tracks import TrackFiles, pair_files
+from epic_bench.formats.tracks import TrackFiles
 from epic_bench.formats.vector import Source, Vector
-from epic_bench.prediction.settings import ALPHAS
 from epic_bench.scoring.result import Result
-from epic_bench.submission import conversion, validation
-from epic_bench.submission.scores import Scores
+from epic_bench.submission import validation
+from epic_bench.submission.conversion import convert
 from epic_bench.submission.validation import Validation
 
 __all__ = [
@@ -53,7 +49,6 @@ __all__ = [
     "validate",
 ]
 
-PathLike = str | os.PathLike[str]
 Metrics = dict[str, float | None]
 
 
@@ -90,7 +85,7 @@ def _score(
     noise_threshold: float,
     rounded: bool,
 ) -> dict[str, Metrics]:
-    tallies = scorer.tally_vectors(
+    tallies = vectors.tally_vectors(
         truth if isinstance(truth, Counts) else Vector.of(truth, role="the truth"),
         Vector.of(predictions, role="the predictions"),
         None if mask is None else Vector.of(mask, role="the mask"),
@@ -116,108 +111,6 @@ def load_template(challenge: PathLike, part: Part = "test") -> Template:
 def load_counts(challenge: PathLike, part: Part = "test") -> Counts:
     """The read counts of a part, sparse. `score` takes them as its truth, so a loop reads them once."""
     return Challenge.at(challenge).read_counts(part, load_template(challenge, part))
-
-
-def _judge(challenge: Challenge, gold: PathLike | None, phase: str, noise_threshold: float) -> Judge:
-    return Judge(challenge, Challenge.at(gold) if gold else challenge, phase, noise_threshold)
-
-
-def compare(
-    entries: Mapping[str, Scores],
-    challenge: PathLike,
-    *,
-    gold: PathLike | None = None,
-    phase: str = "leaderboard",
-    noise_threshold: float = 0,
-    rank_power: float | None = None,
-) -> Comparison:
-    """Scores, intervals, diagnosis and paired differences. `gold` is the secret folder, if it lies apart."""
-    public = Challenge.at(challenge)
-    return comparison.compare(entries, public, _judge(public, gold, phase, noise_threshold), rank_power)
-
-
-def sweep(
-    scores: Scores,
-    challenge: PathLike,
-    alphas: Sequence[float] = ALPHAS,
-    *,
-    gold: PathLike | None = None,
-    phase: str = "leaderboard",
-    noise_threshold: float = 0,
-) -> dict[float, Result]:
-    """The result of `rank^-alpha` for each alpha, with ranks rescaled to the real test's length."""
-    public = Challenge.at(challenge)
-    return comparison.sweep(scores, public, _judge(public, gold, phase, noise_threshold), alphas)
-
-
-def convert(
-    scores: Scores,
-    challenge: PathLike,
-    output: PathLike,
-    *,
-    rank_power: float | None = None,
-    divide: bool = False,
-    raw: bool = False,
-) -> dict[str, Any]:
-    """Writes a submission (`.txt.gz`), BED6 (`.bed`) or bigWigs (`.bw`), and says which files and map.
-
-    `scores` is a vector in template order, `{(contig, "+" or "-"): array}`, or `TrackFiles`.
-    """
-    return conversion.convert(
-        scores, Challenge.at(challenge), Path(output), rank_power=rank_power, divide=divide, raw=raw
-    )
-
-
-def _several(given: Any) -> list[Any]:
-    """A lone name is one item, not a sequence of letters."""
-    return [given] if isinstance(given, str | os.PathLike) else list(given)
-
-
-def holdout(
-    challenge: PathLike,
-    output: PathLike,
-    *,
-    contigs: Sequence[str] = (),
-    share: float | None = None,
-    seed: int = 0,
-    overwrite: bool = False,
-) -> Path:
-    """Makes a challenge of the train data alone, and gives its folder. Without `contigs`, they are drawn."""
-    source = Challenge.at(challenge)
-    return _holdout.hold_out(
-        source, Path(output), contigs=_several(contigs), share=share, seed=seed, overwrite=overwrite
-    ).folder
-
-
-def prepare(
-    genome: PathLike,
-    test_contigs: Sequence[str],
-    challenge_id: str,
-    output: PathLike,
-    *,
-    plus: Sequence[PathLike] = (),
-    minus: Sequence[PathLike] = (),
-    both: Sequence[PathLike] = (),
-    secret_output: PathLike | None = None,
-    whitelist: PathLike | None = None,
-    exclude_soft_masked: bool = False,
-    species: str | None = None,
-    cell_type: str | None = None,
-    overwrite: bool = False,
-) -> Quality:
-    """Makes `output/challenge_id` from a genome and read counts, and gives the check of those counts."""
-    return _prepare.prepare(
-        Path(genome),
-        pair_files(*([Path(file) for file in _several(files)] for files in (plus, minus, both))),
-        _several(test_contigs),
-        challenge_id,
-        Path(output),
-        settings=default_settings(challenge_id, species, cell_type),
-        secret_output=Path(secret_output) if secret_output else None,
-        whitelist=Path(whitelist) if whitelist else None,
-        exclude_soft_masked=exclude_soft_masked,
-        overwrite=overwrite,
-    )
 
 
 def serve(

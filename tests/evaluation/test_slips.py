@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from epic_bench.challenge.folder import Challenge
-from epic_bench.evaluation.scorer import Judge
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.submission.validation import submission_levels
 
 ENTRIES = [
@@ -21,14 +21,14 @@ ENTRIES = [
 class Entry:
     def __init__(self, shared, name, challenge_id):
         challenge = Challenge.at(shared / "epic-layout" / challenge_id)
-        self.judge = Judge(challenge, challenge, "leaderboard", 0)
+        self.scorer = Scorer(challenge, challenge, "leaderboard", 0)
         file = shared / "submissions" / name / f"{challenge_id}.txt.gz"
         self.plus, self.minus = np.split(np.concatenate(list(submission_levels(file, challenge.template))), 2)
         rows = gzip.decompress(challenge.whitelist_file("test").read_bytes()).splitlines()
         self.rows = [(contig, int(end) - int(start)) for contig, start, end in map(bytes.split, rows)]
 
     def warnings(self, plus, minus):
-        return self.judge.assess([plus, minus]).warnings
+        return self.scorer.score([plus, minus]).warnings
 
 
 @pytest.fixture(scope="module", params=ENTRIES, ids="-".join)

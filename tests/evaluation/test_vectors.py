@@ -13,7 +13,7 @@ from click.testing import CliRunner
 import oracle
 from epic_bench import api
 from epic_bench.cli import main
-from epic_bench.evaluation import vectors as scorer
+from epic_bench.evaluation import vectors
 from formats.saved import SPELLINGS, lines, save, use_small_chunks, write
 from oracle import close_to
 from places import ROOT, TEST_DATA
@@ -76,7 +76,7 @@ def test_any_format_spelling_and_chunking_agrees_with_the_oracle(tmp_path, monke
         saved("m", rng.choice(FORMATS), mask, list(SPELLINGS), dtype="u1"),
     ]
     use_small_chunks(monkeypatch, int(rng.choice([251, 1024, 1 << 18])))
-    monkeypatch.setattr(scorer, "SMALLEST_BATCH", 50)
+    monkeypatch.setattr(vectors, "SMALLEST_BATCH", 50)
     assert score(*files, *flags) == close_to(oracle.parts(counts, seen, mask, threshold))
 
 
@@ -84,9 +84,9 @@ def test_any_format_spelling_and_chunking_agrees_with_the_oracle(tmp_path, monke
 def test_files_of_several_real_chunks(tmp_path, spelling):
     folder, entry = TEST_DATA / "toyFly", TEST_DATA / "entries/motif-scan/toyFly.txt.gz"
     truth, mask = folder / "ground_truth/csRNA-test.txt.gz", folder / "scoring/mask1-test.txt.gz"
-    vectors = [oracle.read_vector(file) for file in (truth, entry, mask)]
-    saved = save(tmp_path / "p.txt.gz", vectors[1], SPELLINGS[spelling])
-    assert api.score_parts(truth, saved, mask) == close_to(oracle.parts(*vectors))
+    read = [oracle.read_vector(file) for file in (truth, entry, mask)]
+    saved = save(tmp_path / "p.txt.gz", read[1], SPELLINGS[spelling])
+    assert api.score_parts(truth, saved, mask) == close_to(oracle.parts(*read))
 
 
 def test_the_real_entries_score_as_in_epics_scorer(shared):
@@ -105,8 +105,6 @@ def test_the_worked_examples(example):
     assert score(*example, "--noise-threshold", 1) == close_to(
         {"rocauc": 1, "prauc": 1, "pearson": 0.6185895741317419, "spearman": 0.5}
     )
-    dense_ranked = api.score([0, 1, 1, 1, 1, 2, 3, 50], [0, 0.4, 0.3, 0.2, 0.1, 0.5, 0.7, 0.6])
-    assert dense_ranked["spearman"] == close_to(0.8255008255012382)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 
 from epic_bench.errors import InputError
 from epic_bench.formats import tables
+from epic_bench.formats.store import Store
 from epic_bench.formats.tracks import Track, TrackFiles, covered_bases, pair_files, values_at
 
 
@@ -15,7 +16,7 @@ def load(tmp_path):
         files = [tmp_path / "plus", tmp_path / ("plus" if minus is None else "minus")]
         for file, text in zip(files, (plus, plus if minus is None else minus), strict=True):
             file.write_text(text.replace(" ", "\t").replace("/", "\n"))
-        return Track(TrackFiles(*files), io.BytesIO())
+        return Track(TrackFiles(*files), Store(io.BytesIO(), tables.RECORD))
 
     return track_of
 
@@ -98,7 +99,7 @@ def bigwigs(tmp_path):
 
 
 def test_bigwig_is_known_by_its_content_and_another_length_is_a_warning(bigwigs, caplog):
-    track = Track(bigwigs, io.BytesIO())
+    track = Track(bigwigs, Store(io.BytesIO(), tables.RECORD))
     assert values(track, "a", "+") == values(track, "a", "-") == [0, 4, 4, 0, 0, 0]
     track.check_names({"a": 6})
     assert not caplog.text
@@ -109,7 +110,7 @@ def test_bigwig_is_known_by_its_content_and_another_length_is_a_warning(bigwigs,
 def test_a_cut_bigwig_is_refused(bigwigs):
     bigwigs.minus.write_bytes(bigwigs.minus.read_bytes()[:200])
     with pytest.raises(InputError, match=r"minus\.any: the bigWig is damaged"):
-        Track(bigwigs, io.BytesIO())
+        Track(bigwigs, Store(io.BytesIO(), tables.RECORD))
 
 
 def test_files_pair_up_in_order():
@@ -122,6 +123,6 @@ def test_files_pair_up_in_order():
 
 def test_a_real_ctss_file_has_its_published_totals(shared):
     file = shared / "raw/native/Zf.prim6.rep1.chr17.ctss"
-    track = Track(TrackFiles(file, file), io.BytesIO())
+    track = Track(TrackFiles(file, file), Store(io.BytesIO(), tables.RECORD))
     counts = np.concatenate([track.records("chr17", strand, are_counts=True)["value"] for strand in "+-"])
     assert (len(counts), counts.sum()) == (7273, 34_053)

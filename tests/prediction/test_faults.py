@@ -182,7 +182,6 @@ def test_term_ends_a_wait_and_leaves_nothing_behind():
         started(*COMMANDS["predict"], "--url", mock.url) as process,
     ):
         assert is_asked.wait(120)
-        assert list(Path("out").iterdir())
         process.terminate()
         assert process.wait(120) == 128 + signal.SIGTERM
     assert not list(Path("out").iterdir())

@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 import threading
 
@@ -8,6 +9,7 @@ import pytest
 import mock_predictor as steps
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, PredictorError
+from epic_bench.formats.store import Store
 from epic_bench.prediction import strands
 from epic_bench.prediction.gathering import gather
 from epic_bench.prediction.settings import PredictionSettings
@@ -50,10 +52,13 @@ def in_shards(mock, folder, scratch, count):
     with mock:
         session = open_session(mock.url, challenge, settings)
         files = [scratch / f"{shard}.values" for shard in range(count)]
-        return [(predict_shard(session, challenge, settings, f, i, count), f) for i, f in enumerate(files)]
+        for number, path in enumerate(files):
+            with path.open("wb") as file:
+                yield predict_shard(session, challenge, settings, Store(file, "<f8"), number, count), path
 
 
 def gathered(shards, folder, output):
+    shards = [(record, Store(io.BytesIO(path.read_bytes()), "<f8")) for record, path in shards]
     gather(shards, Challenge.at(folder), output, rank_power=None, divide=False)
     return lines(output)
 
@@ -139,7 +144,7 @@ def test_a_model_is_never_asked_twice_at_once(predict):
 @pytest.mark.parametrize("count", [1, 2, 3, 40])
 def test_any_number_of_shards_gives_the_same_under_one_map(challenge, tmp_path, count):
     mock = MockPredictor(counts)
-    shards = in_shards(mock, challenge, tmp_path, count)
+    shards = list(in_shards(mock, challenge, tmp_path, count))
     values = np.log1p(expected_values(counts))
     assert gathered(shards[::-1], challenge, tmp_path / "x.txt.gz") == five_decimals(values / values.max())
     assert sum(record["bases"] > 0 for record, _ in shards) >= min(count, 3)

@@ -1,16 +1,20 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from challenge import naive
+from epic_bench.challenge.folder import Settings
 from epic_bench.errors import InputError
 from epic_bench.submission.levels import choose_map, sorted_scores
 
 
 def mapped(scores, **choices):
     pieces = np.array_split(np.asarray(scores), 3)
-    level_map = choose_map(lambda: pieces, len(scores), **choices)
+    settings = Settings("any", real_test_length=choices.pop("real_length", 0))
+    challenge = SimpleNamespace(template=SimpleNamespace(length=len(scores)), settings=settings)
+    level_map = choose_map(lambda: pieces, challenge, **choices)
     return np.concatenate(list(level_map.apply(pieces))).tolist(), level_map.record
 
 

@@ -11,7 +11,17 @@ import pytest
 
 from epic_bench import __version__
 from places import ROOT, TEST_DATA
-from workflow.launching import assessed, load, nextflow, output_of, processes_in, rows, start, wait_for
+from workflow.launching import (
+    assessed,
+    environment,
+    load,
+    nextflow,
+    output_of,
+    processes_in,
+    rows,
+    start,
+    wait_for,
+)
 
 pytestmark = pytest.mark.workflow
 SPY = Path(__file__).with_name("spy.py")
@@ -113,6 +123,19 @@ def test_nothing_outlives_a_killed_wrapper_or_a_stopped_run(request, engine, tmp
         run.wait()
     wait_for(lambda: not processes_in(tmp_path), "the stopped run's processes to end")
     assert before is None or containers(tmp_path) == before
+
+
+def test_a_container_that_never_starts_is_given_up(tmp_path):
+    """The engine here is one that hangs, as a real one can on a slow file system."""
+    (engine := tmp_path / "bin/apptainer").parent.mkdir()
+    engine.write_text("#!/bin/sh\nexec sleep 1000\n")
+    engine.chmod(0o755)
+    (tmp_path / "model.sif").touch()
+    path = {"PATH": f"{engine.parent}:{environment()['PATH']}"}
+    entry = {"input": "model.sif", "startup_timeout": 2, **ONE_CHALLENGE}
+    run = nextflow(tmp_path, "-profile", "test", env=path, status=1, **entry)
+    assert "did not start within 2 s" in run.log
+    assert processes_in(tmp_path) == {}
 
 
 def test_a_gpu_is_asked_for_and_slurms_refusal_stops_the_run(slurm, spy_sif, tmp_path):

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from mock_predictor import MockPredictor, answer, status
-from workflow.launching import load, nextflow
+from workflow.launching import load, nextflow, wait_for
 
 pytestmark = pytest.mark.workflow
 
@@ -51,6 +51,23 @@ def test_resume_follows_the_code_and_the_second_half_changes_nothing(copy_projec
         file for file in (tmp_path / "work").glob("??/*/*") if file.is_file() and not file.is_symlink()
     ]
     assert not [file for file in written if re.search(rb"\b987654321\b", file.read_bytes())]
+
+
+def test_a_challenge_is_gathered_while_another_is_still_predicted(tmp_path):
+    def hold_back_the_bug(call):
+        request = mock.requests[-1]
+        if (
+            request["prediction_tasks"][0]["species"] == "cimex_fictus"
+            and "probe" not in request["sequences"]
+        ):
+            wait_for(lambda: (tmp_path / "results/report/submissions/toyFly.txt.gz").exists(), "the fly")
+        return answer(call)
+
+    (tmp_path / "room.config").write_text("executor { cpus = 8 }")
+    with MockPredictor(then=hold_back_the_bug) as mock:
+        entry = {"predictor": mock.url, "participant_id": "mock", "baselines": False, "predictor_cpus": 1}
+        run = nextflow(tmp_path, "-profile", "test", "-c", "room.config", **entry)
+    assert len(run.scores("mock")) == 8
 
 
 def test_resume_redoes_only_the_missing_shard_of_a_url(tmp_path):

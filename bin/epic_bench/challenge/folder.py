@@ -1,6 +1,5 @@
 """One assembly folder of EPIC's archive layout."""
 
-import json
 import logging
 import os
 import re
@@ -16,9 +15,11 @@ from epic_bench.formats.counts import Counts, read_counts
 from epic_bench.formats.streams import open_text
 from epic_bench.formats.vector import Length, Vector
 
+PathLike = str | os.PathLike[str]
 Part = Literal["train", "test"]
 PARTS: tuple[Part, ...] = ("train", "test")
 TARGET = "csRNA"  # EPIC's name for the scored track, whatever the assay
+PUBLIC, TRUTH, HALVES = "for_participants", "ground_truth", "scoring"
 SETTINGS_VERSION = 1
 # The leaderboard and outdir use these names beside the challenges' own.
 RESERVED_IDS = ("overall", "participants", "replicates", "report", "stats")
@@ -60,8 +61,13 @@ def check_id(challenge_id: str) -> str:
     return challenge_id
 
 
+def several(given: Any) -> list[Any]:
+    """A lone name is one item, not a sequence of letters."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
+
+
 def challenge_ids(root: Path) -> list[str]:
-    return sorted(folder.parent.name for folder in root.glob("*/for_participants"))
+    return sorted(folder.parent.name for folder in root.glob(f"*/{PUBLIC}"))
 
 
 @dataclass(frozen=True)
@@ -70,9 +76,10 @@ class Challenge:
 
     id: str
     folder: Path
+    is_flat: bool = False
 
     @classmethod
-    def at(cls, folder: str | os.PathLike[str]) -> Self:
+    def at(cls, folder: PathLike) -> Self:
         path = Path(folder)
         if not path.is_dir() or challenge_ids(path):
             root = path if path.is_dir() else path.parent
@@ -80,36 +87,35 @@ class Challenge:
             raise InputError(f"{path} is not a challenge's folder. The challenges in {root} are: {there}.")
         return cls(Path(os.path.normpath(path.absolute())).name, path)
 
+    def _file(self, subfolder: str, name: str) -> Path:
+        return self.folder / ("" if self.is_flat else subfolder) / name
+
     @property
     def genome_file(self) -> Path:
-        return self.folder / "genome" / "genome.fa.gz"
+        return self._file("genome", "genome.fa.gz")
 
     @property
     def genome_index_file(self) -> Path:
-        return self.folder / "genome" / "genome.fa.fai"
+        return self._file("genome", "genome.fa.fai")
 
     @property
     def settings_file(self) -> Path:
         return self.folder / "challenge.json"
 
     def template_file(self, part: Part) -> Path:
-        return self.folder / "for_participants" / f"template.{part}.bed.gz"
+        return self._file(PUBLIC, f"template.{part}.bed.gz")
 
     def whitelist_file(self, part: Part) -> Path:
-        return self.folder / "for_participants" / f"whitelist.{part}.bed.gz"
+        return self._file(PUBLIC, f"whitelist.{part}.bed.gz")
 
     def counts_file(self, part: Part, track: str = TARGET) -> Path:
-        return (
-            self.folder
-            / ("for_participants" if part == "train" else "ground_truth")
-            / f"{track}-{part}.txt.gz"
-        )
+        return self._file(PUBLIC if part == "train" else TRUTH, f"{track}-{part}.txt.gz")
 
     def half_file(self, half: int) -> Path:
-        return self.folder / "scoring" / f"half{half}-test.bed.gz"
+        return self._file(HALVES, f"half{half}-test.bed.gz")
 
     def mask_file(self, half: int) -> Path:
-        return self.folder / "scoring" / f"mask{half}-test.txt.gz"
+        return self._file(HALVES, f"mask{half}-test.txt.gz")
 
     def read_counts(self, part: Part, template: Template, track: str = TARGET) -> Counts:
         return read_counts(Vector.of(self.counts_file(part, track)), Length(template.length))
@@ -141,39 +147,26 @@ class Challenge:
     def stored_settings(self) -> dict[str, Any]:
         if not self.settings_file.exists():
             return {}
-        try:
-            stored = json.loads(self.settings_file.read_bytes())
-        except ValueError as fault:
-            raise InputError(f"{self.settings_file} is not JSON: {fault}") from fault
-        if not isinstance(stored, dict):
-            raise InputError(f"{self.settings_file} must hold one JSON object.")
-        keys = {_bare(key): key for key in ("version", "id", *vars(default_settings(self.id)))}
-        if unknown := [key for key in stored if _bare(key) not in keys]:
+        from epic_bench.formats.documents import check, read_json
+
+        stored = read_json(self.settings_file, "challenge.json#/$defs/as_typed")
+        keys = {bare_key(key): key for key in ("version", "id", *vars(default_settings(self.id)))}
+        if unknown := [key for key in stored if bare_key(key) not in keys]:
             known = ", ".join(keys.values())
             log.warning("%s: %r is ignored. The keys are: %s.", self.settings_file, unknown[0], known)
         settings = {
-            keys[_bare(key)]: value.strip() if isinstance(value, str) else value
+            keys[bare_key(key)]: value.strip() if isinstance(value, str) else value
             for key, value in stored.items()
-            if _bare(key) in keys and value not in (None, "")
+            if bare_key(key) in keys and value not in (None, "")
         }
-        if (version := settings.get("version", SETTINGS_VERSION)) != SETTINGS_VERSION:
-            raise InputError(
-                f"{self.settings_file}: the version must be {SETTINGS_VERSION}, not {version!r}."
-            )
+        check(settings, "challenge", self.settings_file)
         return settings
 
     @cached_property
     def settings(self) -> Settings:
         chosen = vars(default_settings(self.id)) | self.stored_settings
-        for key in ("id", "species", "cell_type"):
-            if not isinstance(chosen.get(key, ""), str):
-                raise InputError(f"{self.settings_file}: {key} must be text in quotes, not {chosen[key]!r}.")
-        if type(length := chosen["real_test_length"]) not in (int, float) or length < 0 or length % 1 != 0:
-            raise InputError(
-                f"{self.settings_file}: real_test_length must be a whole number from 0 up, not {length!r}."
-            )
-        return Settings(chosen["species"], chosen["cell_type"], int(length))
+        return Settings(chosen["species"], chosen["cell_type"], int(chosen["real_test_length"]))
 
 
-def _bare(key: str) -> str:
+def bare_key(key: str) -> str:
     return re.sub("[-_ ]", "", key.lower())

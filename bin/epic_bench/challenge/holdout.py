@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from epic_bench.challenge.folder import TARGET, Challenge, Part
+from epic_bench.challenge.folder import TARGET, Challenge, Part, PathLike, several
 from epic_bench.challenge.template import Template, check_contigs, read_template
 from epic_bench.challenge.writer import new_challenge
 from epic_bench.errors import InputError
-from epic_bench.formats.chunk import Array
 from epic_bench.formats.counts import Counts
+from epic_bench.scoring.tally import Array
 
 LARGEST_DEFAULT_SHARE = 0.2
 
@@ -43,15 +43,17 @@ def _subvector(counts: Counts, template: Template, is_kept: Array) -> Counts:
     return Counts(counts.length - 2 * int(dropped[-1]), offsets[is_kept[rows]], counts.values[is_kept[rows]])
 
 
-def hold_out(
-    source: Challenge,
-    output: Path,
+def holdout(
+    challenge: PathLike,
+    output: PathLike,
     *,
     contigs: Sequence[str] = (),
     share: float | None = None,
     seed: int = 0,
     overwrite: bool = False,
-) -> Challenge:
+) -> Path:
+    """Makes a challenge of the train data alone, and gives its folder. Without `contigs`, they are drawn."""
+    source, output, contigs = Challenge.at(challenge), Path(output), several(contigs)
     if (output / source.id).resolve() == source.folder.resolve():
         raise InputError(
             f"The held-out challenge would replace {source.folder}. Choose another output folder."
@@ -73,7 +75,7 @@ def hold_out(
     kept_rows: dict[Part, Array] = {"train": ~is_test, "test": is_test}
     replicates = source.counts_file("train").parent.glob(f"{TARGET}-*-train.txt.gz")
 
-    with new_challenge(source.id, output, None, overwrite) as draft:
+    with new_challenge(source.id, output, output, overwrite) as draft:
         for track in [TARGET, *(file.name.removesuffix("-train.txt.gz") for file in replicates)]:
             counts = source.read_counts("train", train, track)
             for part, is_kept in kept_rows.items():
@@ -89,4 +91,4 @@ def hold_out(
         draft.public.genome_file.parent.mkdir()
         for file in source.genome_file.parent.glob("genome.fa.*"):
             shutil.copyfile(file, draft.public.genome_file.with_name(file.name))
-    return Challenge(source.id, output / source.id)
+    return output / source.id

@@ -4,7 +4,7 @@ import numpy as np
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.genome import ALPHABET, N, base_codes, template_contigs
-from epic_bench.formats.chunk import Array
+from epic_bench.scoring.tally import Array
 
 # What `site_classes` gives each position: whether it is an initiator on either strand, or an N.
 PLUS, MINUS, UNKNOWN = 1, 2, 4

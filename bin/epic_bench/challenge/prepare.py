@@ -1,28 +1,28 @@
 """A challenge from a genome and tracks of read counts. Memory follows the largest contig."""
 
 import logging
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from epic_bench.challenge.folder import PARTS, TARGET, Part, Settings
+from epic_bench.challenge.folder import PARTS, TARGET, Part, PathLike, default_settings, several
 from epic_bench.challenge.genome import FastaWriter, read_contigs
 from epic_bench.challenge.quality import Quality
 from epic_bench.challenge.template import Template, check_contigs
 from epic_bench.challenge.writer import Draft, new_challenge
 from epic_bench.errors import InputError
-from epic_bench.formats.chunk import Array
 from epic_bench.formats.counts import Counts
+from epic_bench.formats.store import scratch
 from epic_bench.formats.streams import write_gzip
-from epic_bench.formats.tables import BED3, read_rows
-from epic_bench.formats.tracks import STRANDS, Spool, Track, TrackFiles, check_names, covered_bases
+from epic_bench.formats.tables import BED3, RECORD, read_rows
+from epic_bench.formats.tracks import STRANDS, StoredRows, Track, check_names, covered_bases, pair_files
+from epic_bench.scoring.tally import Array
 
 log = logging.getLogger(__name__)
 
 
-def _scored_rows(contig: str, letters: bytearray, whitelist: Spool | None, unmasked_only: bool) -> Array:
+def _scored_rows(contig: str, letters: bytearray, whitelist: StoredRows | None, unmasked_only: bool) -> Array:
     """The starts and ends of the contig's scored intervals, ascending and apart."""
     is_scored = np.zeros(len(letters) + 2, bool)
     bases = is_scored[1:-1]
@@ -75,27 +75,33 @@ def _write_vectors(draft: Draft, part: Part, tracks: list[Track], rows: dict[str
 
 
 def prepare(
-    genome: Path,
-    replicates: Sequence[TrackFiles],
+    genome: PathLike,
     test_contigs: Sequence[str],
     challenge_id: str,
-    output: Path,
+    output: PathLike,
     *,
-    settings: Settings,
-    secret_output: Path | None = None,
-    whitelist: Path | None = None,
+    plus: Sequence[PathLike] = (),
+    minus: Sequence[PathLike] = (),
+    both: Sequence[PathLike] = (),
+    secret_output: PathLike | None = None,
+    whitelist: PathLike | None = None,
     exclude_soft_masked: bool = False,
+    species: str | None = None,
+    cell_type: str | None = None,
     overwrite: bool = False,
 ) -> Quality:
+    """Makes `output/challenge_id` from a genome and read counts, and gives the check of those counts."""
+    replicates = pair_files(*([Path(file) for file in several(files)] for files in (plus, minus, both)))
+    test_contigs, secret_root = several(test_contigs), Path(secret_output or output)
     with (
-        new_challenge(challenge_id, output, secret_output, overwrite) as draft,
-        tempfile.TemporaryFile(dir=draft.secret.folder) as scratch,
+        new_challenge(challenge_id, Path(output), secret_root, overwrite) as draft,
+        scratch(RECORD, draft.secret.folder) as store,
     ):
-        tracks = [Track(files, scratch) for files in replicates]
+        tracks = [Track(files, store) for files in replicates]
         allowed = None
         if whitelist:
-            allowed = Spool(scratch, whitelist)
-            for intervals in read_rows(whitelist, [BED3]):
+            allowed = StoredRows(store, Path(whitelist))
+            for intervals in read_rows(allowed.path, [BED3]):
                 allowed.add(intervals)
 
         quality, tested = Quality(len(tracks)), set(test_contigs)
@@ -103,7 +109,7 @@ def prepare(
         rows: dict[Part, dict[str, Array]] = {part: {} for part in PARTS}
         with write_gzip(draft.public.genome_file) as stream:
             fasta = FastaWriter(stream)
-            for contig, letters in read_contigs(genome):
+            for contig, letters in read_contigs(Path(genome)):
                 fasta.write(contig, letters)
                 lengths[contig] = len(letters)
                 part: Part = "test" if contig in tested else "train"
@@ -132,6 +138,6 @@ def prepare(
         draft.write_templates({part: _template(rows[part]) for part in PARTS}, lengths)
         for part in PARTS:
             _write_vectors(draft, part, tracks, rows[part])
-        draft.write_settings(settings)
+        draft.write_settings(default_settings(challenge_id, species, cell_type))
     quality.warn()
     return quality

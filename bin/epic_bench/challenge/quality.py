@@ -9,8 +9,8 @@ import numpy as np
 from epic_bench.challenge.folder import PARTS, Part
 from epic_bench.challenge.genome import base_codes
 from epic_bench.challenge.initiator import MINUS, PLUS, UNKNOWN, site_classes
-from epic_bench.formats.chunk import Array
 from epic_bench.formats.tracks import STRANDS
+from epic_bench.scoring.tally import Array
 
 STRONG_READS = 10
 SHIFTS = (0, -1, 1, -2, 2)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Self
 
@@ -74,11 +74,18 @@ class Template:
 
     def stretches(self, contig: str | None = None) -> Iterator[tuple[str, int, Integers]]:
         """One strand in order, or one contig's share of it: contig, first offset, positions."""
-        firsts, lasts = self.contig_offsets[:-1], self.contig_offsets[1:]
-        for run in range(len(firsts)) if contig is None else self._contig_runs[contig]:
-            for start in range(firsts[run], lasts[run], STRETCH):
-                name = self.contigs[self.row_contigs[self.rows_at(firsts[run])]]
-                yield name, start, self.positions(start, min(start + STRETCH, lasts[run]))
+        for first, last in pairwise(self.contig_offsets) if contig is None else self.contig_runs[contig]:
+            for start in range(first, last, STRETCH):
+                yield self.contig_at(start)[0], start, self.positions(start, min(start + STRETCH, last))
+
+    def contig_at(self, offset: int) -> tuple[str, int]:
+        """The contig of a plus-strand offset, and the offset at which the next one begins."""
+        end = self.contig_offsets[self.contig_offsets.searchsorted(offset, "right")]
+        return self.contigs[self.row_contigs[self.offsets.searchsorted(offset, "right") - 1]], int(end)
+
+    def on_both_strands(self, rows: ArrayLike) -> Integers:
+        """Rows of plus-strand offsets, followed by the same on the minus strand."""
+        return np.concatenate([rows, np.add(rows, self.strand_length)])
 
     def positions(self, start: int, stop: int) -> Integers:
         """The 0-based positions of these plus-strand offsets."""
@@ -88,10 +95,11 @@ class Template:
         return np.arange(start, stop) + np.repeat(self.starts[rows] - self.offsets[rows], widths)
 
     @cached_property
-    def _contig_runs(self) -> dict[str, list[int]]:
+    def contig_runs(self) -> dict[str, list[tuple[int, int]]]:
+        """The plus-strand offsets from which and up to which each contig's rows follow one another."""
         runs = defaultdict(list)
-        for run, number in enumerate(self.row_contigs[self.rows_at(self.contig_offsets[:-1])].tolist()):
-            runs[self.contigs[number]].append(run)
+        for first, last in pairwise(self.contig_offsets.tolist()):
+            runs[self.contig_at(first)[0]].append((first, last))
         return runs
 
     def rows(self) -> Iterator[tuple[str, int, int]]:

@@ -1,12 +1,17 @@
 """The part of the gold standard that a phase may see."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from epic_bench.challenge.folder import Challenge
+from epic_bench.challenge.template import STRETCH, Integers, Template
 from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts, read_counts
 from epic_bench.formats.mask import Mask, read_mask
 from epic_bench.formats.vector import Length, Vector
+from epic_bench.scoring.tally import Array
 
 PHASES = ("leaderboard", "final", "whole")
 
@@ -15,11 +20,32 @@ PHASES = ("leaderboard", "final", "whole")
 class Truth:
     """In the leaderboard phase, `counts` has nothing of the second half."""
 
+    template: Template
+    phase: str
     counts: Counts
     ranked: Mask
 
+    def _ranked_bases(self) -> Iterator[tuple[int, Array]]:
+        """Which bases are ranked on either strand, a stretch at a time."""
+        half = self.template.strand_length
+        for start in range(0, half, STRETCH):
+            stop = min(start + STRETCH, half)
+            yield start, self.ranked.between(start, stop) | self.ranked.between(half + start, half + stop)
 
-def read_truth(gold: Challenge, phase: str, length: int) -> Truth:
+    def block_edges(self, blocks: int) -> Integers:
+        """The plus-strand offsets that cut the ranked bases into equal shares."""
+        if not (total := sum(np.count_nonzero(bases) for _, bases in self._ranked_bases())):
+            raise InputError(f"The mask leaves no position to score in the {self.phase} phase.")
+        firsts, edges, seen = np.arange(1, blocks) * total // blocks, [0], 0
+        for start, bases in self._ranked_bases():
+            count = int(np.count_nonzero(bases))
+            if len(here := firsts[(firsts >= seen) & (firsts < seen + count)]):
+                edges.extend(start + np.flatnonzero(bases)[here - seen])
+            seen += count
+        return np.array([*edges, self.template.strand_length], np.int64)
+
+
+def read_truth(gold: Challenge, phase: str, template: Template) -> Truth:
     if phase not in PHASES:
         raise InputError(f"The phase is one of {', '.join(PHASES)}, not {phase!r}.")
     if not gold.counts_file("test").exists():
@@ -27,6 +53,7 @@ def read_truth(gold: Challenge, phase: str, length: int) -> Truth:
             f"{gold.counts_file('test')} is missing, so {gold.id} cannot be scored. "
             "`epic-bench holdout` makes a challenge with a truth from the train data."
         )
+    length = template.length
     ranked = Mask.everything(length)
     if phase != "whole":
         if not gold.mask_file(1).exists():
@@ -35,4 +62,4 @@ def read_truth(gold: Challenge, phase: str, length: int) -> Truth:
         ranked = first_half if phase == "leaderboard" else first_half.inverted()
     within = ranked if phase == "leaderboard" else None
     counts = read_counts(Vector.of(gold.counts_file("test")), Length(length), within=within, secret=True)
-    return Truth(counts, ranked)
+    return Truth(template, phase, counts, ranked)

@@ -12,7 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import SETTINGS_VERSION, TARGET, Challenge, Part, Settings, check_id
+from epic_bench.challenge.folder import (
+    PUBLIC,
+    SETTINGS_VERSION,
+    TARGET,
+    TRUTH,
+    Challenge,
+    Part,
+    Settings,
+    check_id,
+)
 from epic_bench.challenge.template import STRETCH, Template
 from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts, write_counts
@@ -83,15 +92,13 @@ def _check_vacant(folder: Path, overwrite: bool) -> None:
         return
     if not overwrite:
         raise InputError(f"{folder} exists. Choose another name or folder, or pass --overwrite.")
-    if not any((folder / own).is_dir() for own in ("for_participants", "ground_truth")):
+    if not any((folder / own).is_dir() for own in (PUBLIC, TRUTH)):
         raise InputError(f"{folder} is no challenge, so it is not replaced. Choose another name or folder.")
 
 
 @contextmanager
-def new_challenge(
-    challenge_id: str, root: Path, secret_root: Path | None, overwrite: bool
-) -> Iterator[Draft]:
-    roots = list(dict.fromkeys([root.resolve(), (secret_root or root).resolve()]))
+def new_challenge(challenge_id: str, root: Path, secret_root: Path, overwrite: bool) -> Iterator[Draft]:
+    roots = list(dict.fromkeys([root.resolve(), secret_root.resolve()]))
     for each in roots:
         _check_vacant(each / check_id(challenge_id), overwrite)
     metrics_file = root / "genome_metrics.json"

@@ -1,21 +1,20 @@
 """The two GAME test modules. Options are also read from the environment, which suits containers."""
 
 import logging
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+from epic_bench.cli.options import FILE, WIRE_FORMAT, Decorator
 from epic_bench.game.server.settings import ServerSettings
 
 logger = logging.getLogger(__name__)
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 _SECONDS = click.FloatRange(0, 10**6, min_open=True)
 
 
-def _option(flag: str, *names: str, **details: Any) -> Callable[[_Command], _Command]:
+def _option(flag: str, *names: str, **details: Any) -> Decorator:
     variable = "EPIC_BENCH_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(flag, *names, envvar=variable, show_envvar=True, **details)
 
@@ -84,17 +83,11 @@ def serve(
 @_option("--data-dir", type=click.Path(path_type=Path), default="/evaluator_data", help="The data folder.")
 @_option(
     "--measured",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=FILE,
     show_default="<request>.measured.json, if there is one",
     help="Measured values to score against.",
 )
-@_option(
-    "--format",
-    "formats",
-    type=click.Choice(["msgpack-numpy", "msgpack", "json"]),
-    multiple=True,
-    help="Use only this format. May be repeated.",
-)
+@_option("--format", "formats", type=WIRE_FORMAT, multiple=True, help="Use only this. May be repeated.")
 @_option("--startup-timeout", type=_SECONDS, default=30, help="Seconds to wait for the Predictor to listen.")
 @_option("--request-timeout", type=_SECONDS, default=600, help="Seconds to wait for a whole reply.")
 @_option("--retries", type=click.IntRange(0, 100), default=3, help="Further attempts after a passing fault.")

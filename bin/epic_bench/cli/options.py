@@ -17,6 +17,7 @@ Decorator = Callable[[Command], Command]
 PATH = click.Path(path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+WIRE_FORMAT = click.Choice(["msgpack-numpy", "msgpack", "json"])
 ABOVE_ZERO = click.FloatRange(min=0, max=1e9, min_open=True)
 
 
@@ -48,33 +49,17 @@ def prediction(command: Command) -> Command:
     """Hands the command the `settings` for asking a Predictor."""
     default = PredictionSettings()
 
-    @click.option("--task-type", default=default.task_type, help="GAME's type of task.")
-    @click.option("--cell-type", help="The cell type to ask for, if not the challenge's.")
-    @click.option(
-        "--window", type=click.IntRange(1, 10**7), default=default.window, help="Bases scored per request."
-    )
-    @click.option(
-        "--context", type=click.IntRange(0, 10**7), default=default.context, help="Bases sent on either side."
-    )
-    @click.option(
-        "--startup-timeout",
-        envvar="EPIC_BENCH_STARTUP_TIMEOUT",
-        type=ABOVE_ZERO,
-        default=default.startup_timeout,
-        help="Seconds to be ready.",
-    )
-    @click.option(
-        "--request-timeout",
-        envvar="EPIC_BENCH_REQUEST_TIMEOUT",
-        type=ABOVE_ZERO,
-        default=default.request_timeout,
-        help="Seconds for each reply.",
-    )
-    @click.option(
-        "--wire-format",
-        type=click.Choice(["msgpack-numpy", "msgpack", "json"]),
-        help="If not the fastest on offer.",
-    )
+    def option(name: str, kind: Any, meaning: str, variable: str | None = None) -> Decorator:
+        flag = "--" + name.replace("_", "-")
+        return click.option(flag, type=kind, default=getattr(default, name), help=meaning, envvar=variable)
+
+    @option("task_type", str, "GAME's type of task.")
+    @option("cell_type", str, "The cell type to ask for, if not the challenge's.")
+    @option("window", click.IntRange(1, 10**7), "Bases scored per request.")
+    @option("context", click.IntRange(0, 10**7), "Bases sent on either side.")
+    @option("startup_timeout", ABOVE_ZERO, "Seconds to be ready.", "EPIC_BENCH_STARTUP_TIMEOUT")
+    @option("request_timeout", ABOVE_ZERO, "Seconds for each reply.", "EPIC_BENCH_REQUEST_TIMEOUT")
+    @option("wire_format", WIRE_FORMAT, "If not the fastest on offer.")
     @functools.wraps(command)
     def with_settings(**given: Any) -> Any:
         settings = PredictionSettings(**{field.name: given.pop(field.name) for field in fields(default)})
@@ -83,20 +68,24 @@ def prediction(command: Command) -> Command:
     return with_settings
 
 
-def track_or_file(file: str | None, plus: Path | None, minus: Path | None, both: Path | None) -> Any:
-    from epic_bench.formats.tracks import pair_files
+def scores(command: Command) -> Command:
+    """Hands the command its `scores`: a file, or tracks."""
 
-    if bool(file) == bool(plus or minus or both) or (both and (plus or minus)):
-        raise InputError("Give the scores in one way: as SCORES, as --plus and --minus, or as --both.")
-    return file or pair_files(*([each] if each else [] for each in (plus, minus, both)))[0]
+    @click.argument("file", metavar="[SCORES]", required=False)
+    @click.option("--plus", type=FILE, help="In place of SCORES: the plus strand, as bigWig or bedGraph.")
+    @click.option("--minus", type=FILE, help="The minus strand.")
+    @click.option("--both", type=FILE, help="In place of SCORES: both strands, as BED6 or CTSS.")
+    @functools.wraps(command)
+    def with_scores(file: str | None, plus: Any, minus: Any, both: Any, **others: Any) -> Any:
+        from epic_bench.formats.tracks import TrackFiles
+
+        if bool(file) == bool(plus or minus or both) or (both and (plus or minus)) or (minus and not plus):
+            raise InputError("Give the scores in one way: as SCORES, as --plus and --minus, or as --both.")
+        return command(scores=file or TrackFiles(plus or both, minus or plus or both), **others)
+
+    return with_scores
 
 
-scores = together(
-    click.argument("file", metavar="[SCORES]", required=False),
-    click.option("--plus", type=FILE, help="In place of SCORES: the plus strand, as bigWig or bedGraph."),
-    click.option("--minus", type=FILE, help="The minus strand."),
-    click.option("--both", type=FILE, help="In place of SCORES: both strands, as BED6 or CTSS."),
-)
 noise_threshold = click.option(
     "--noise-threshold", type=float, default=0.0, help="Positions with 0 < count <= this are left out."
 )

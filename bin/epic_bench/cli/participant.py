@@ -37,15 +37,7 @@ def holdout(challenge: Path, output: Path, **choices: Any) -> None:
 @click.option("--output", type=options.PATH, required=True, help="X.txt.gz, X.bed, X.bed.gz or X.bw.")
 @options.level_map
 @click.option("--raw", is_flag=True, help="Write a vector of the values as they are, such as counts.")
-def convert(
-    file: str | None,
-    plus: Path | None,
-    minus: Path | None,
-    both: Path | None,
-    challenge: Path,
-    output: Path,
-    **choices: Any,
-) -> None:
+def convert(**given: Any) -> None:
     """Turn scores into a submission, or into BED6 or bigWig for a genome browser.
 
     SCORES is a vector in template order, or a folder or .npz of CONTIG.plus.npy and CONTIG.minus.npy.
@@ -53,9 +45,7 @@ def convert(
     """
     from epic_bench import api
 
-    click.echo(
-        json.dumps(api.convert(options.track_or_file(file, plus, minus, both), challenge, output, **choices))
-    )
+    click.echo(json.dumps(api.convert(**given)))
 
 
 def _gold(goldstandard_dir: Path | None, challenge: Path) -> Path | None:
@@ -71,19 +61,11 @@ def _gold(goldstandard_dir: Path | None, challenge: Path) -> Path | None:
 @options.judging
 @options.list_option("--alphas", default=[",".join(map(str, ALPHAS))], help="The rank powers to try.")
 def sweep(
-    file: str | None,
-    plus: Path | None,
-    minus: Path | None,
-    both: Path | None,
-    challenge: Path,
-    goldstandard_dir: Path | None,
-    alphas: list[str],
-    **judging: Any,
+    scores: Any, challenge: Path, goldstandard_dir: Path | None, alphas: list[str], **judging: Any
 ) -> None:
     """Print prauc and spearman under rank^-alpha, for each alpha. SCORES is as for `convert`."""
     from epic_bench import api
 
-    scores = options.track_or_file(file, plus, minus, both)
     powers = [options.ABOVE_ZERO(alpha) for alpha in alphas]
     results = api.sweep(scores, challenge, powers, gold=_gold(goldstandard_dir, challenge), **judging)
     click.echo("alpha\tprauc\tspearman\tdistinct_values")

@@ -1,6 +1,5 @@
 """Chance, the dinucleotide and the hexamer, trained in one pass and scored like any entry."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge
-from epic_bench.evaluation.scorer import Judge
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.chunk import nearest_levels
-from epic_bench.formats.store import Store
+from epic_bench.formats.store import scratch
 from epic_bench.models.kmer import Word, train
 from epic_bench.scoring.result import Result
 
@@ -18,18 +17,17 @@ DINUCLEOTIDE = Word(before=1, after=0)
 HEXAMER = Word(before=3, after=2)
 
 
-def score_baselines(challenge: Challenge, judge: Judge, scratch: Path) -> Iterator[tuple[str, Result]]:
+def score_baselines(challenge: Challenge, scorer: Scorer, folder: Path) -> Iterator[tuple[str, Result]]:
     model = train(challenge, HEXAMER)
     shares = {
         "chance": np.full(len(model.shares), 0.5),
         "dinucleotide": model.shares_within(DINUCLEOTIDE),
         "hexamer": model.shares,
     }
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        words = Store.create(Path(folder) / "words", challenge.template.length, np.uint16)
+    with scratch(np.uint16, folder) as words:
         for offset, stretch in HEXAMER.along(challenge, challenge.template):
             words.write(offset, stretch)
         for name, share in shares.items():
-            result = judge.assess(map(nearest_levels(share).take, words.pieces()))
+            result = scorer.score(map(nearest_levels(share).take, words.pieces(0, len(words))))
             # Warnings are advice to an entry's author, and a baseline has none.
             yield name, replace(result, warnings=[])

@@ -1,61 +1,85 @@
-"""The ways in which a challenge's positions are grouped: by bootstrap block, strand and contig."""
+"""The ways in which a challenge's scores are broken down. Each is one small class in `BREAKDOWNS`."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import ClassVar, Self
 
 import numpy as np
 
-from epic_bench.challenge.template import STRETCH, Template
-from epic_bench.formats.chunk import Array
-from epic_bench.formats.mask import Mask
-from epic_bench.scoring.accumulators import Division
-from epic_bench.scoring.bootstrap import BLOCKS
+from epic_bench.challenge.truth import Truth
+from epic_bench.scoring.accumulators import Stretch, Tallies
+from epic_bench.scoring.slips import STRAND_NAMES
+from epic_bench.scoring.tally import Array, Tally
 
 # Each group costs a histogram of 100,001 levels, and a challenge may have hundreds of contigs.
 NAMED_CONTIGS = 20
+COUNT_LEVELS = {"1": 0, "2-9": 2, "10-99": 10, "100+": 100, "": np.inf}
 
 
-def _on_both_strands(starts: Array, groups: Array, template: Template) -> Division:
-    return Division(np.concatenate([starts, starts + template.strand_length]), np.tile(groups, 2))
+class Breakdown:
+    """It names its `groups` of offsets, or counts for itself in `add` and `merge` and gives `tallies`."""
+
+    by: ClassVar[str]
+
+    def __init__(self, truth: Truth) -> None:
+        self.truth = truth
+
+    def groups(self) -> dict[str, Array]:
+        return {}
+
+    def add(self, stretch: Stretch) -> None:
+        pass
+
+    def merge(self, other: Self) -> None:
+        pass
+
+    def tallies(self, counted: Tallies) -> Iterator[tuple[str, Tally]]:
+        return ((name, counted.tally((self.by, name))) for name in self.groups())
 
 
-def _ranked_bases(ranked: Mask, template: Template) -> Iterator[tuple[int, Array]]:
-    """Which bases are ranked on either strand, a stretch at a time."""
-    half = template.strand_length
-    for start in range(0, half, STRETCH):
-        stop = min(start + STRETCH, half)
-        yield start, ranked.between(start, stop) | ranked.between(half + start, half + stop)
+class ByPart(Breakdown):
+    by = "part"
+
+    def tallies(self, counted: Tallies) -> Iterator[tuple[str, Tally]]:
+        if self.truth.phase == "final":
+            yield "first_half", counted.tally(selected=False, unselected=True)
+            yield "second_half", counted.tally()
+            yield "whole", counted.tally(unselected=True)
 
 
-def count_ranked(ranked: Mask, template: Template) -> int:
-    return sum(int(np.count_nonzero(bases)) for _, bases in _ranked_bases(ranked, template))
+class ByStrand(Breakdown):
+    by = "strand"
+
+    def groups(self) -> dict[str, Array]:
+        rows = self.truth.template.on_both_strands([[0, self.truth.template.strand_length]])
+        return dict(zip(STRAND_NAMES, rows[:, None], strict=True))
 
 
-def by_block(ranked: Mask, template: Template, total: int) -> Division:
-    """Contiguous blocks that hold equal shares of the `total` ranked bases."""
-    firsts = np.arange(1, BLOCKS) * total // BLOCKS
-    starts, seen = [0], 0
-    for start, bases in _ranked_bases(ranked, template):
-        count = int(np.count_nonzero(bases))
-        if len(here := firsts[(firsts >= seen) & (firsts < seen + count)]):
-            starts.extend(start + np.flatnonzero(bases)[here - seen])
-        seen += count
-    return _on_both_strands(np.array(starts, np.int64), np.arange(BLOCKS), template)
-
-
-def by_strand(template: Template) -> Division:
-    return Division(np.array([0, template.strand_length]), np.arange(2))
-
-
-def by_contig(template: Template) -> tuple[Division, list[str]]:
+class ByContig(Breakdown):
     """The largest contigs by name, and the rest as one group."""
-    sizes = template.contig_sizes
-    largest = set(sorted(sizes, key=lambda contig: -sizes[contig])[:NAMED_CONTIGS])
-    names = [contig for contig in template.contigs if contig in largest]
-    numbers = np.array(
-        [names.index(contig) if contig in largest else len(names) for contig in template.contigs]
-    )
-    starts = template.contig_offsets[:-1]
-    groups = numbers[template.row_contigs[template.rows_at(starts)]]
-    changes = np.diff(groups, prepend=-1) != 0
-    others = [f"the other {len(sizes) - len(names)}"] if len(sizes) > len(names) else []
-    return _on_both_strands(starts[changes], groups[changes], template), names + others
+
+    by = "contig"
+
+    def groups(self) -> dict[str, Array]:
+        template = self.truth.template
+        sizes = template.contig_sizes
+        named = set(sorted(sizes, key=lambda contig: -sizes[contig])[:NAMED_CONTIGS])
+        others = f"the other {len(sizes) - len(named)}"
+        rows: dict[str, list[tuple[int, int]]] = {contig: [] for contig in sizes if contig in named}
+        for contig, runs in template.contig_runs.items():
+            rows.setdefault(contig if contig in named else others, []).extend(runs)
+        return {name: template.on_both_strands(own) for name, own in rows.items()}
+
+
+class ByCount(Breakdown):
+    """The positives with so many reads, against all negatives."""
+
+    by = "count"
+
+    def tallies(self, counted: Tallies) -> Iterator[tuple[str, Tally]]:
+        for (name, least), (_, limit) in pairwise(COUNT_LEVELS.items()):
+            if (tally := counted.tally(reads=(counted.counts >= least) & (counted.counts < limit))).positives:
+                yield name, tally
+
+
+BREAKDOWNS: list[type[Breakdown]] = [ByPart, ByStrand, ByContig, ByCount]

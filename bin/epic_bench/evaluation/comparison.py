@@ -2,7 +2,6 @@
 
 import logging
 import os
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,9 +9,10 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from epic_bench.challenge.folder import Challenge
+from epic_bench.challenge.folder import Challenge, PathLike
 from epic_bench.errors import InputError
-from epic_bench.evaluation.scorer import Judge
+from epic_bench.evaluation.scorer import Scorer
+from epic_bench.prediction.settings import ALPHAS
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.result import RANKING_METRICS, Result
 from epic_bench.submission.levels import choose_map, rank_power_map, sorted_scores
@@ -55,33 +55,47 @@ def _naming(entry: str) -> Iterator[None]:
 
 
 def compare(
-    entries: Mapping[str, Scores], challenge: Challenge, judge: Judge, rank_power: float | None
+    entries: Mapping[str, Scores],
+    challenge: PathLike,
+    *,
+    gold: PathLike | None = None,
+    phase: str = "leaderboard",
+    noise_threshold: float = 0,
+    rank_power: float | None = None,
 ) -> Comparison:
-    """Arrays are rounded as `convert` would round them, since rounding changes the scores."""
-    comparison = Comparison({}, {})
+    """Scores, intervals, diagnosis and paired differences. `gold` is the secret folder, if it lies apart.
+
+    Arrays are rounded as `convert` would round them, since rounding changes the scores.
+    """
+    public, comparison = Challenge.at(challenge), Comparison({}, {})
+    scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold)
     for name, scores in entries.items():
-        if file := _submission(scores, challenge):
+        if file := _submission(scores, public):
             if rank_power is not None:
                 log.warning("%s is a submission, so it is scored as it is, without the rank power.", name)
-            comparison.results[name] = judge.assess(submission_levels(file, challenge.template))
+            comparison.results[name] = scorer.score(submission_levels(file, public.template))
             continue
-        with tempfile.TemporaryFile() as scratch, _naming(name):
-            read = score_reader(scores, challenge, scratch)
-            real_length = challenge.settings.real_test_length
-            level_map = choose_map(
-                read, challenge.template.length, rank_power=rank_power, real_length=real_length
-            )
-            comparison.results[name] = judge.assess(level_map.apply(read()))
+        with _naming(name), score_reader(scores, public) as read:
+            level_map = choose_map(read, public, rank_power=rank_power)
+            comparison.results[name] = scorer.score(level_map.apply(read()))
             comparison.maps[name] = level_map.record
     return comparison
 
 
-def sweep(scores: Scores, challenge: Challenge, judge: Judge, alphas: Sequence[float]) -> dict[float, Result]:
-    with tempfile.TemporaryFile() as scratch:
-        read = score_reader(scores, challenge, scratch)
-        ascending = sorted_scores(read, challenge.template.length)
-        maps = {
-            alpha: rank_power_map(ascending, alpha, challenge.settings.real_test_length) for alpha in alphas
-        }
+def sweep(
+    scores: Scores,
+    challenge: PathLike,
+    alphas: Sequence[float] = ALPHAS,
+    *,
+    gold: PathLike | None = None,
+    phase: str = "leaderboard",
+    noise_threshold: float = 0,
+) -> dict[float, Result]:
+    """The result of `rank^-alpha` for each alpha, with ranks rescaled to the real test's length."""
+    public = Challenge.at(challenge)
+    scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold)
+    with score_reader(scores, public) as read:
+        ascending = sorted_scores(read, public.template.length)
+        maps = {alpha: rank_power_map(ascending, alpha, public.settings.real_test_length) for alpha in alphas}
         del ascending
-        return {alpha: judge.assess(map(level_map.function, read())) for alpha, level_map in maps.items()}
+        return {alpha: scorer.score(map(level_map.function, read())) for alpha, level_map in maps.items()}

@@ -1,24 +1,25 @@
 """EPIC's scorer, for any finite floats, in memory that follows the positives and not the positions."""
 
 import logging
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import IO
+from typing import Self
 
 import numpy as np
 
 from epic_bench.errors import InputError
-from epic_bench.formats.chunk import TOP_LEVEL, Array, Chunk, is_level, nearest_levels
+from epic_bench.evaluation.scan import scan
+from epic_bench.formats.chunk import Chunk, is_level, nearest_levels
 from epic_bench.formats.counts import Counts, read_counts
 from epic_bench.formats.findings import Fault, Findings
 from epic_bench.formats.mask import Mask, read_mask
+from epic_bench.formats.store import Store, scratch
 from epic_bench.formats.vector import Length, Vector
-from epic_bench.scoring.accumulators import LEVEL_SCORES, Picker, count_levels
-from epic_bench.scoring.tally import Tally
+from epic_bench.scoring.accumulators import Stretch, Tallies
+from epic_bench.scoring.tally import TOP_LEVEL, Array, Tally
 
-# Which values of the mask each part takes in.
-PARTS = {"mask": (True,), "inverted_mask": (False,), "total": (False, True)}
+# Whether each part takes in the positions that the mask selects, and the others.
+PARTS = {"mask": (True, False), "inverted_mask": (False, True), "total": (True, True)}
 MASK_MODES = {"mask": ["mask"], "inverse": ["inverted_mask"], "both": list(PARTS), "all": list(PARTS)}
 # Each sorted batch is searched once per positive, so it must outgrow them for time to stay linear.
 BATCH_PER_POSITIVE = 8
@@ -48,7 +49,7 @@ def _rounded(chunk: Chunk, scale: int, findings: Findings) -> Chunk:
     return chunk.with_data(values, are_levels=False)
 
 
-def _as_scored(vector: Vector, length: Length, scale: int | None, findings: Findings) -> Iterator[Chunk]:
+def _as_scored(vector: Vector, length: Length, scale: int | None, findings: Findings) -> Iterator[Array]:
     changed = 0
     for chunk in vector.chunks(findings, length):
         if scale is not None:
@@ -57,90 +58,49 @@ def _as_scored(vector: Vector, length: Length, scale: int | None, findings: Find
         elif vector.is_text and vector.dtype == "float32":
             limit = np.finfo(np.float32).max
             chunk = chunk.with_data(chunk.values().clip(-limit, limit).astype(np.float32), are_levels=False)
-        yield chunk
+        yield chunk.dense()
     # A training loop that asks for rounding need not hear of it at every step.
     if changed and vector.kind != "array":
         log.warning("%s: rounding to steps of 1/%d changed %d values.", vector.name, scale, changed)
 
 
-class _Spool:
-    """Floats that were parsed from text, kept on disk for the second pass."""
+class _Floats:
+    """Notes where scores are no levels. Those parsed from text are stored, to be counted after the pass."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
+    def __init__(self, store: Store | None) -> None:
+        self.store = store
         self.spans: list[tuple[int, int]] = []
 
-    def write(self, start: int, values: Array) -> None:
-        self.file.write(values.astype(np.float64, copy=False).data)
-        self.spans.append((start, len(values)))
+    def add(self, stretch: Stretch) -> None:
+        if not stretch.are_levels:
+            self.spans.append((stretch.start, stretch.start + len(stretch.scores)))
+            if self.store is not None:
+                self.store.write(stretch.start, stretch.scores)
 
-    def read(self) -> Iterator[tuple[int, Array]]:
-        self.file.seek(0)
-        for start, size in self.spans:
-            yield start, np.frombuffer(self.file.read(8 * size), np.float64)
+    def merge(self, other: Self) -> None:
+        self.spans += other.spans
 
 
 def _sorted_batches(
     pieces: Iterable[tuple[int, Array]], mask: Mask, size: int
-) -> Iterator[tuple[bool, Array]]:
-    waiting: dict[bool, list[Array]] = {False: [], True: []}
-    held = {False: 0, True: 0}
+) -> Iterator[tuple[int, Array]]:
+    """Those that the mask selects come with 0, and the others with 1."""
+    waiting: list[list[Array]] = [[], []]
+    held = [0, 0]
 
-    def batch(side: bool) -> tuple[bool, Array]:
-        values = np.concatenate(waiting[side])
-        waiting[side], held[side] = [], 0
+    def batch(side: int) -> tuple[int, Array]:
+        values, waiting[side], held[side] = np.concatenate(waiting[side]), [], 0
         values.sort()
         return side, values
 
     for start, values in pieces:
         selected = mask.between(start, start + len(values))
-        for side, taken in ((False, values[~selected]), (True, values[selected])):
+        for side, taken in enumerate((values[selected], values[~selected])):
             waiting[side].append(taken)
             held[side] += len(taken)
             if held[side] >= size:
                 yield batch(side)
-    yield from (batch(side) for side in waiting if held[side])
-
-
-def _tally_parts(
-    read: Callable[[], Iterator[Chunk]],
-    spool: _Spool | None,
-    truth: Counts,
-    mask: Mask,
-    noise: float,
-    parts: list[str],
-) -> dict[str, Tally]:
-    """Levels are counted as they pass. Other floats wait until the positives' scores are known."""
-    histograms = np.zeros((2, TOP_LEVEL + 1), np.int64)
-    picker = Picker(truth.offsets, np.float64)
-    has_floats = False
-    for chunk in read():
-        data = chunk.dense()
-        picked = picker.pick(chunk.start, data)
-        if chunk.are_levels:
-            picked /= TOP_LEVEL
-            count_levels(histograms, data, mask.between(chunk.start, chunk.start + chunk.size))
-        else:
-            has_floats = True
-            if spool:
-                spool.write(chunk.start, data)
-
-    sides, is_noise, tallies = mask.at(truth.offsets), truth.values <= noise, {}
-    for part in parts:
-        inside = np.isin(sides, PARTS[part])
-        tally = tallies[part] = Tally(picker.values[inside & ~is_noise], truth.values[inside & ~is_noise])
-        tally.add(LEVEL_SCORES, histograms[np.array(PARTS[part], int)].sum(axis=0))
-        dropped = np.sort(picker.values[inside & is_noise])
-        tally.add(dropped, np.full(len(dropped), -1))
-
-    if has_floats:
-        floats = spool.read() if spool else ((c.start, c.dense()) for c in read() if not c.are_levels)
-        size = max(SMALLEST_BATCH, BATCH_PER_POSITIVE * len(truth.offsets))
-        for side, ascending in _sorted_batches(floats, mask, size):
-            for part, tally in tallies.items():
-                if side in PARTS[part]:
-                    tally.add(ascending)
-    return tallies
+    yield from (batch(side) for side in (0, 1) if held[side])
 
 
 def tally_vectors(
@@ -165,16 +125,22 @@ def tally_vectors(
     selection = read_mask(replace(mask, dtype="mask"), length) if mask else Mask.everything(counts.length)
     parts = MASK_MODES[mask_mode] if mask else ["total"]
     findings = Findings()
-    with tempfile.TemporaryFile() as file:
-        spool = _Spool(file) if predictions.is_text or scale else None
-        tallies = _tally_parts(
-            lambda: _as_scored(predictions, length, scale, findings),
-            spool,
-            counts,
-            selection,
-            noise_threshold,
-            parts,
+    counted = Tallies(
+        counts.length, counts.offsets, counts.values, selection.at(counts.offsets), noise_threshold, {}
+    )
+    with scratch(np.float64) as store:
+        floats = _Floats(store if predictions.is_text or scale else None)
+        scan(_as_scored(predictions, length, scale, findings), selection, [counted, floats])
+        tallies = {part: counted.tally(selected=PARTS[part][0], unselected=PARTS[part][1]) for part in parts}
+        pieces = (
+            ((chunk.start, chunk.data) for chunk in predictions.chunks(findings, length))
+            if floats.store is None
+            else ((start, store.read(start, stop)) for start, stop in floats.spans)
         )
+        size = max(SMALLEST_BATCH, BATCH_PER_POSITIVE * len(counts.offsets))
+        for side, ascending in _sorted_batches(pieces, selection, size):
+            for part in (part for part in parts if PARTS[part][side]):
+                tallies[part].add(ascending)
     for warning in findings.warnings if predictions.kind == "txt" else []:
         log.warning("%s", warning)
     for part, tally in tallies.items():

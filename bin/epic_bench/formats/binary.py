@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from epic_bench import progress
 from epic_bench.errors import InputError
-from epic_bench.formats.chunk import Array, Chunk
+from epic_bench.formats.chunk import Chunk
 from epic_bench.formats.findings import Findings
 from epic_bench.formats.spelling import NOT_FINITE
 from epic_bench.formats.streams import open_bytes
+from epic_bench.scoring.tally import Array
 
 CHUNK_VALUES = 1 << 20
 BIN_TYPES = {"float": "<f8", "float32": "<f4", "int": "<i8", "byte": "u1", "mask": "u1"}

@@ -1,16 +1,13 @@
 """A stretch of a vector, in the cheapest form that its reader could give."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from epic_bench.formats.findings import Fault, Findings, Place
-
-TOP_LEVEL = 100_000  # A submission's value is a level from 0 to this, divided by this.
-
-Array = NDArray[Any]
+from epic_bench.scoring.tally import TOP_LEVEL, Array
 
 
 def has_five_decimals(values: Array) -> NDArray[np.bool_]:

@@ -6,7 +6,7 @@ Each function takes whole lines that end in a line feed.
 
 import numpy as np
 
-from epic_bench.formats.chunk import TOP_LEVEL, Array
+from epic_bench.scoring.tally import TOP_LEVEL, Array
 
 NEWLINE = ord("\n")
 NONE = np.empty(0, np.int64)

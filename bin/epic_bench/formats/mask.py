@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from epic_bench.formats.chunk import TOP_LEVEL, Array
 from epic_bench.formats.findings import Fault, Findings
 from epic_bench.formats.vector import Length, Vector
+from epic_bench.scoring.tally import TOP_LEVEL, Array
 
 NOT_A_MASK = Fault("which is neither 0 nor 1", "A mask has 1 for the positions to score, and 0 for the rest.")
 

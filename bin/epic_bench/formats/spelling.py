@@ -6,8 +6,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from epic_bench.formats.chunk import Array, is_level
+from epic_bench.formats.chunk import is_level
 from epic_bench.formats.findings import Fault
+from epic_bench.scoring.tally import Array
 
 MAX_LINE_BYTES = 1000
 

@@ -1,43 +1,49 @@
-"""A vector on disk that is filled in any order, since a genome's order need not be its template's."""
+"""Values on disk, written and read in any order. A mapped file would count against a job's memory."""
 
+import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import IO
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from epic_bench.errors import InputError
-from epic_bench.formats.chunk import Array
+from epic_bench.scoring.tally import Array
 
 PIECE_VALUES = 1 << 18
 
 
-@dataclass(frozen=True)
 class Store:
-    """Bare values. The file is not mapped, as mapped pages count against a job's memory."""
+    def __init__(self, file: IO[bytes], dtype: DTypeLike) -> None:
+        self._file, self.dtype = file, np.dtype(dtype)
 
-    path: Path
-    length: int
-    dtype: np.dtype
-
-    @classmethod
-    def create(cls, path: Path, length: int, dtype: DTypeLike) -> Self:
-        path.write_bytes(b"")
-        return cls(path, length, np.dtype(dtype))
+    def __len__(self) -> int:
+        return self._file.seek(0, 2) // self.dtype.itemsize
 
     def write(self, offset: int, values: Array) -> None:
-        with self.path.open("r+b") as file:
-            file.seek(offset * self.dtype.itemsize)
-            file.write(np.ascontiguousarray(values, self.dtype).data)
+        self._file.seek(offset * self.dtype.itemsize)
+        self._file.write(np.ascontiguousarray(values, self.dtype).data)
 
-    def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[Array]:
-        stop = self.length if stop is None else stop
-        with self.path.open("rb") as file:
-            file.seek(start * self.dtype.itemsize)
-            for done in range(start, stop, PIECE_VALUES):
-                count = min(PIECE_VALUES, stop - done)
-                if len(piece := np.fromfile(file, self.dtype, count)) < count:
-                    raise InputError(f"{self.path} is cut short: it should hold {self.length} values.")
-                yield piece
+    def append(self, values: Array) -> int:
+        """Gives their offset."""
+        self.write(offset := len(self), values)
+        return offset
+
+    def read(self, start: int, stop: int) -> Array:
+        self._file.seek(start * self.dtype.itemsize)
+        values = np.empty(stop - start, self.dtype)
+        if self._file.readinto(values.view(np.uint8)) < values.nbytes:  # type: ignore[attr-defined]
+            raise InputError(f"A scratch file is cut short: it should hold at least {stop} values.")
+        return values
+
+    def pieces(self, start: int, stop: int) -> Iterator[Array]:
+        return (self.read(at, min(at + PIECE_VALUES, stop)) for at in range(start, stop, PIECE_VALUES))
+
+
+@contextmanager
+def scratch(dtype: DTypeLike, folder: Path | None = None) -> Iterator[Store]:
+    """In a file with no name, which not even a killed process leaves behind."""
+    with tempfile.TemporaryFile(dir=folder) as file:
+        yield Store(file, dtype)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from epic_bench.formats.chunk import TOP_LEVEL, Array, Chunk, has_five_decimals, nearest_levels
+from epic_bench.formats.chunk import Chunk, has_five_decimals, nearest_levels
 from epic_bench.formats.findings import Fault, Findings
 from epic_bench.formats.streams import GZIP_BLOCK_BYTES, display_name, write_gzip
 from epic_bench.formats.vector import Length, Vector
+from epic_bench.scoring.tally import TOP_LEVEL, Array
 
 OUT_OF_RANGE = Fault("a value outside 0..1", "Map the scores into 0..1, as `epic-bench convert` does.")
 TOO_PRECISE = Fault("more than five decimals", "Round to five, as `epic-bench convert` does.")

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from epic_bench.errors import InputError
-from epic_bench.formats.chunk import Array
 from epic_bench.formats.streams import open_text
+from epic_bench.scoring.tally import Array
 
 BLOCK_CHARACTERS = 1 << 21
 MAX_LINE_CHARACTERS = 10_000

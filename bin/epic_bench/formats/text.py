@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import IO
 
-from epic_bench.formats.chunk import TOP_LEVEL, Array, Chunk, is_level, nearest_levels
+from epic_bench.formats.chunk import Chunk, is_level, nearest_levels
 from epic_bench.formats.fast_parser import NONE, parse_bits, parse_words, split_common
 from epic_bench.formats.findings import Fault, Findings, Place
 from epic_bench.formats.spelling import (
@@ -21,6 +21,7 @@ from epic_bench.formats.spelling import (
     parse_lines,
 )
 from epic_bench.formats.streams import is_gzipped, open_bytes, read_ahead
+from epic_bench.scoring.tally import TOP_LEVEL, Array
 
 BLOCK_BYTES = 1 << 18
 MAX_LAST_BLANKS = 10_000_000

@@ -5,14 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from epic_bench.errors import InputError
-from epic_bench.formats.chunk import Array
+from epic_bench.formats.store import Store
 from epic_bench.formats.streams import open_bytes
 from epic_bench.formats.tables import RECORD, TRACK_LAYOUTS, Rows, read_rows
+from epic_bench.scoring.tally import Array
 
 STRANDS = ("+", "-")
 BIGWIG_BATCH_ROWS = 200_000
@@ -39,31 +40,26 @@ def pair_files(plus: Sequence[Path], minus: Sequence[Path], both: Sequence[Path]
     return samples
 
 
-class Spool:
-    """Rows in a scratch file, found again by contig."""
+class StoredRows:
+    """Rows in a store of records, found again by contig."""
 
-    def __init__(self, scratch: IO[bytes], path: Path) -> None:
+    def __init__(self, store: Store, path: Path) -> None:
         self.path = path
         self.pieces: dict[str, list[tuple[int, int]]] = defaultdict(list)
         self.row_counts: Counter[str] = Counter()
-        self._scratch = scratch
+        self._store = store
 
     def add(self, rows: Rows) -> None:
-        offset = self._scratch.seek(0, 2)
-        self._scratch.write(rows.records[np.argsort(rows.row_contigs, kind="stable")].data)
+        offset = self._store.append(rows.records[np.argsort(rows.row_contigs, kind="stable")])
         for contig, count in zip(rows.contigs, np.bincount(rows.row_contigs).tolist(), strict=False):
             if count:
-                self.pieces[contig].append((offset, count))
+                self.pieces[contig].append((offset, offset + count))
                 self.row_counts[contig] += count
-                offset += count * RECORD.itemsize
+                offset += count
 
     def records(self, contig: str) -> Array:
         """By ascending start."""
-        data = bytearray()
-        for offset, count in self.pieces.get(contig, []):
-            self._scratch.seek(offset)
-            data += self._scratch.read(count * RECORD.itemsize)
-        records = np.frombuffer(data, RECORD)
+        records = np.concatenate([self._store.read(*piece) for piece in self.pieces.get(contig, [(0, 0)])])
         return records.take(np.argsort(records["start"], kind="stable"))
 
     def refuse(self, contig: str, records: Array, what: str) -> None:
@@ -117,16 +113,16 @@ def _is_bigwig(path: Path) -> bool:
 class Track:
     """Both strands of one sample. A minus strand that is written as negative numbers is made positive."""
 
-    def __init__(self, files: TrackFiles, scratch: IO[bytes]) -> None:
+    def __init__(self, files: TrackFiles, store: Store) -> None:
         plus, minus = map(Path, files)
-        self.spools = {"+": Spool(scratch, plus), "-": Spool(scratch, minus)}
+        self.by_strand = {"+": StoredRows(store, plus), "-": StoredRows(store, minus)}
         self._stated_lengths: dict[Path, dict[str, int]] = {}
         self._signs: dict[str, set[bool]] = {strand: set() for strand in STRANDS}
         if plus.resolve() == minus.resolve():
             self._load(plus, STRANDS)
         else:
-            for strand, spool in self.spools.items():
-                self._load(spool.path, (strand,))
+            for strand, stored in self.by_strand.items():
+                self._load(stored.path, (strand,))
         self._minus_is_negative = self._signs["-"] == {False} and False not in self._signs["+"]
 
     def _bigwig_rows(self, path: Path) -> Iterator[Rows]:
@@ -159,24 +155,26 @@ class Track:
                 own = rows.where((is_unstranded | (rows.strands == strand)) & (rows.records["value"] != 0))
                 values = own.records["value"]
                 self._signs[strand].update(np.unique(values[~np.isnan(values)] > 0).tolist())
-                self.spools[strand].add(own)
+                self.by_strand[strand].add(own)
 
     @property
     def has_negative_values(self) -> bool:
         return not self._minus_is_negative and any(False in signs for signs in self._signs.values())
 
     def warn_if_empty(self, contigs: Collection[str], where: str) -> None:
-        for strand, spool in self.spools.items():
-            if not any(contig in spool.row_counts for contig in contigs):
-                log.warning("%s has only zeros on the %s strand of %s.", spool.path, strand, where)
+        for strand, stored in self.by_strand.items():
+            if not any(contig in stored.row_counts for contig in contigs):
+                log.warning("%s has only zeros on the %s strand of %s.", stored.path, strand, where)
 
     def check_ends(self, contig: str, length: int) -> None:
-        for spool in self.spools.values():
-            spool.check_ends(contig, length)
+        for stored in self.by_strand.values():
+            stored.check_ends(contig, length)
 
     def check_names(self, lengths: Mapping[str, int]) -> None:
-        for path in dict.fromkeys(spool.path for spool in self.spools.values()):
-            rows = sum((spool.row_counts for spool in self.spools.values() if spool.path == path), Counter())
+        for path in dict.fromkeys(stored.path for stored in self.by_strand.values()):
+            rows = sum(
+                (stored.row_counts for stored in self.by_strand.values() if stored.path == path), Counter()
+            )
             check_names(path, rows, lengths)
         for path, stated in self._stated_lengths.items():
             if differing := [name for name in stated if lengths.get(name, stated[name]) != stated[name]]:
@@ -186,23 +184,23 @@ class Track:
 
     def records(self, contig: str, strand: str, *, are_counts: bool) -> Array:
         """The non-zero rows, ascending and apart."""
-        spool = self.spools[strand]
-        records = spool.records(contig)
+        stored = self.by_strand[strand]
+        records = stored.records(contig)
         values = records["value"]
-        spool.refuse(contig, records[~np.isfinite(values)], "is not a finite number.")
-        spool.refuse(
+        stored.refuse(contig, records[~np.isfinite(values)], "is not a finite number.")
+        stored.refuse(
             contig,
             records[1:][records["start"][1:] < records["end"][:-1]],
             "overlaps another. Each base needs one value: sum repeated rows, and count reads' 5' ends first.",
         )
         is_flipped = strand == "-" and self._minus_is_negative
         if are_counts:
-            spool.refuse(
+            stored.refuse(
                 contig,
                 records[values != np.rint(values)],
                 "is not a count. Give raw read counts, not normalised ones such as tags per million.",
             )
-            spool.refuse(
+            stored.refuse(
                 contig,
                 records[(values < 0) & (not is_flipped)],
                 "is negative, as only a whole minus strand may be. Are the strands swapped, or in one file?",

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from epic_bench.formats.binary import as_array, map_npy, read_array, read_bin
-from epic_bench.formats.chunk import Array, Chunk
+from epic_bench.formats.chunk import Chunk
 from epic_bench.formats.findings import Fault, Findings, Place
 from epic_bench.formats.spelling import HEADER, UNREADABLE
 from epic_bench.formats.streams import STDIN_NAMES, display_name
 from epic_bench.formats.text import read_text
 from epic_bench.formats.wig import read_wig
+from epic_bench.scoring.tally import Array
 
 Source = str | os.PathLike[str] | ArrayLike
 Kind = Literal["txt", "wig", "bin", "npy", "array"]

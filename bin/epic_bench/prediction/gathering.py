@@ -1,33 +1,32 @@
 """Joins a Predictor's shards into one submission, under one map for the whole challenge."""
 
 import logging
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, PredictorError
-from epic_bench.formats.chunk import Array
 from epic_bench.formats.documents import write_json
-from epic_bench.formats.store import Store
+from epic_bench.formats.store import Store, scratch
 from epic_bench.formats.submission import write_submission
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.shards import RAW_TYPE, open_session, predict_shard
 from epic_bench.prediction.strands import StrandSample
+from epic_bench.scoring.tally import Array
 from epic_bench.submission.levels import check_map, choose_map
 
 FORMAT: dict[str, Any] = {"format": "epic-bench-prediction", "version": 1}
 
 log = logging.getLogger(__name__)
 
-Shard = tuple[dict[str, Any], Path]
+Shard = tuple[dict[str, Any], Store]
 
 
 def gather(
     shards: Sequence[Shard], challenge: Challenge, output: Path, *, rank_power: float | None, divide: bool
 ) -> dict[str, Any]:
-    """Takes each shard's record and file of values. The submission's own record is written beside it."""
+    """Takes each shard's record and values. The submission's own record is written beside it."""
     shards = sorted(shards, key=lambda shard: shard[0]["shard"])
     records = [record for record, _ in shards]
     predictor, length = records[0]["predictor"], challenge.template.length
@@ -38,16 +37,13 @@ def gather(
             raise PredictorError(
                 f"The Predictor's {key} changed between shards: {predictor[key]}, {min(others)}."
             )
-    stores = [Store(path, 2 * record["bases"], RAW_TYPE) for record, path in shards]
 
     def read() -> Iterator[Array]:
         for strand in (0, 1):
-            for store in stores:
-                yield from store.pieces(strand * store.length // 2, (strand + 1) * store.length // 2)
+            for record, store in shards:
+                yield from store.pieces(strand * record["bases"], (strand + 1) * record["bases"])
 
-    level_map = choose_map(
-        read, length, divide=divide, rank_power=rank_power, real_length=challenge.settings.real_test_length
-    )
+    level_map = choose_map(read, challenge, divide=divide, rank_power=rank_power)
     sample = StrandSample(length // 2, predictor["bin_size"])
     write_submission(output, level_map.apply(sample.watch(read())))
     if not (is_stranded := sample.tells_strands_apart()):
@@ -92,7 +88,6 @@ def predict(
     _check_before_waiting(challenge, output)
     session = open_session(url, challenge, settings)
     output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=output.parent) as scratch:
-        values = Path(scratch) / "values"
+    with scratch(RAW_TYPE, output.parent) as values:
         shard = predict_shard(session, challenge, settings, values), values
         return gather([shard], challenge, output, rank_power=rank_power, divide=divide)

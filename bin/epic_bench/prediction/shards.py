@@ -150,7 +150,7 @@ def predict_shard(
     session: Session,
     challenge: Challenge,
     settings: PredictionSettings,
-    values_file: Path,
+    store: Store,
     shard: int = 0,
     shards: int = 1,
 ) -> dict[str, Any]:
@@ -160,7 +160,6 @@ def predict_shard(
     planned = plan_windows(template, settings.window, settings.context)
     windows = [window for window in planned if window.first * shards // template.strand_length == shard]
     first, size = (windows[0].first, windows[-1].last - windows[0].first) if windows else (0, 0)
-    store = Store.create(values_file, 2 * size, RAW_TYPE)
     answers = _answered(session, _requests(challenge, windows, settings, session.probe.bin_size))
     with progress.counting(f"{challenge.id}: bases predicted", size) as advance, closing(answers):
         for request, tracks in answers:

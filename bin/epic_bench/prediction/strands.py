@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from epic_bench.formats.chunk import Array
-from epic_bench.scoring.tally import correlation
+from epic_bench.scoring.tally import Array, correlation
 
 SAMPLE_BASES = 250_000
 # An unstranded model's two tracks differ only by what its arithmetic adds.

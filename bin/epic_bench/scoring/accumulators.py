@@ -1,80 +1,142 @@
-"""Counting a submission's levels as they stream past. There are only 100,001, so nothing is sorted."""
+"""What the pass over a prediction feeds. A submission's 100,001 levels are counted, not sorted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from typing import Protocol, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from epic_bench.scoring.tally import Array
+from epic_bench.scoring.tally import TOP_LEVEL, Array, Tally
 
-LEVEL_SCORES = np.arange(100_001) / 100_000
-
-
-def count_levels(histograms: Array, levels: Array, selected: Array) -> None:
-    """Adds the selected levels to `histograms[1]`, and the others to `histograms[0]`."""
-    chosen = np.count_nonzero(selected)
-    if chosen in (0, len(levels)):
-        np.add.at(histograms[int(chosen > 0)], levels, 1)
-    else:
-        np.add.at(histograms.reshape(-1), levels + selected * histograms.shape[1], 1)
-
-
-class Picker:
-    """Keeps the values that pass at ascending offsets."""
-
-    def __init__(self, offsets: Array, dtype: DTypeLike) -> None:
-        self.offsets = offsets
-        self.values = np.zeros(len(offsets), dtype)
-
-    def pick(self, start: int, values: Array) -> Array:
-        first, last = self.offsets.searchsorted((start, start + len(values)))
-        self.values[first:last] = values[self.offsets[first:last] - start]
-        return self.values[first:last]
-
-    def at(self, offsets: Array) -> Array:
-        return self.values[self.offsets.searchsorted(offsets)]
+LEVEL_SCORES = np.arange(TOP_LEVEL + 1) / TOP_LEVEL
 
 
 @dataclass(frozen=True)
-class Division:
-    """Cuts a vector into groups: from `starts[i]` up to the next start, positions are in `groups[i]`."""
+class Stretch:
+    """Scores from the offset `start` on: levels if they are integers. `selected` is the mask there.
 
-    starts: Array
-    groups: Array
+    In a pass over a challenge, it lies on one `contig` and `strand` (0 is plus), and `bases()` are 0-based.
+    """
 
-    def group_at(self, offsets: Array) -> Array:
-        return np.asarray(self.groups[self.starts.searchsorted(offsets, "right") - 1])
-
-
-class Census:
-    """One pass gives a histogram of the selected positions for every group of every division."""
-
-    def __init__(self, length: int, divisions: Sequence[Division]) -> None:
-        self.tables = [np.zeros((max(each.groups) + 1, len(LEVEL_SCORES)), np.int64) for each in divisions]
-        self._divisions = divisions
-        self._cuts = np.unique(np.concatenate([[length], *(each.starts for each in divisions)]))
-        self._groups = [each.group_at(self._cuts[:-1]) for each in divisions]
-        self._open = np.zeros((2, len(LEVEL_SCORES)), np.int64)
-        self._segment = 0
+    start: int
+    scores: Array
+    selected: Array
+    contig: str = ""
+    strand: int = 0
+    bases: Callable[[], Array] | None = None
 
     @property
-    def unselected(self) -> Array:
-        return np.asarray(self._open[0])
+    def are_levels(self) -> bool:
+        return self.scores.dtype.kind != "f"
 
-    def add(self, start: int, levels: Array, selected: Array) -> None:
-        while len(levels):
-            room = int(self._cuts[self._segment + 1]) - start
-            count_levels(self._open, levels[:room], selected[:room])
-            if room <= len(levels):
-                for table, groups in zip(self.tables, self._groups, strict=True):
-                    table[groups[self._segment]] += self._open[1]
-                self._open[1] = 0
-                self._segment += 1
-            start, levels, selected = start + room, levels[room:], selected[room:]
 
-    def remove(self, offsets: Array, levels: Array, selected: Array) -> None:
-        """Takes back single positions, once the pass is over."""
-        for table, division in zip(self.tables, self._divisions, strict=True):
-            np.subtract.at(table, (division.group_at(offsets[selected]), levels[selected]), 1)
-        np.subtract.at(self.unselected, levels[~selected], 1)
+class Accumulator(Protocol):
+    def add(self, stretch: Stretch) -> None: ...
+
+    def merge(self, other: Self) -> None:
+        """Takes in one that was fed other stretches, as on another thread."""
+
+
+class Picker:
+    """Keeps the scores that pass at ascending offsets."""
+
+    def __init__(self, offsets: Array) -> None:
+        self.offsets, self.scores = offsets, np.zeros(len(offsets))
+
+    def add(self, stretch: Stretch) -> None:
+        own = slice(*self.offsets.searchsorted((stretch.start, stretch.start + len(stretch.scores))))
+        self.scores[own] = stretch.scores[self.offsets[own] - stretch.start]
+        self.scores[own] /= TOP_LEVEL if stretch.are_levels else 1
+
+    def merge(self, other: Self) -> None:
+        self.scores += other.scores
+
+    def levels(self, offsets: Array) -> Array:
+        return np.asarray(np.rint(self.scores[self.offsets.searchsorted(offsets)] * TOP_LEVEL), np.int64)
+
+
+class Tallies:
+    """All that EPIC's metrics need: the scores at the reads, and the histogram of each group of positions.
+
+    A group is rows of a start and an end offset, and may overlap others. Positions that are in the same
+    groups are one class, with one histogram, so the pass costs the same however many groups there are.
+    """
+
+    def __init__(
+        self,
+        length: int,
+        offsets: Array,
+        counts: Array,
+        is_selected: Array,
+        noise_threshold: float,
+        groups: Mapping[Hashable, Array],
+    ) -> None:
+        self.reads, self.counts, self.is_selected = Picker(offsets), counts, is_selected
+        self.is_noise = counts <= noise_threshold
+        groups = {None: np.array([[0, length]]), **groups}
+        self._cuts = np.unique(np.concatenate([rows.ravel() for rows in groups.values()]))
+        bounds = (np.sort(rows, axis=0).T for rows in groups.values())
+        inside = [
+            a.searchsorted(self._cuts, "right") > b.searchsorted(self._cuts, "right") for a, b in bounds
+        ]
+        members, classes = np.unique(inside, axis=1, return_inverse=True)
+        self._members, self._classes = dict(zip(groups, members, strict=True)), classes.ravel()
+        self._read_classes = self._classes[self._cuts.searchsorted(offsets, "right") - 1]
+        # The last row is for the positions that are not selected.
+        shape = (members.shape[1] + 1, len(LEVEL_SCORES))
+        self._histograms: Array = np.zeros(shape, np.uint32 if length < 2**32 else np.uint64)
+
+    def add(self, stretch: Stretch) -> None:
+        """Floats are only picked: they can be counted once the positives' scores are known."""
+        self.reads.add(stretch)
+        if not stretch.are_levels:
+            return
+        levels, stop, one = (
+            stretch.scores,
+            stretch.start + len(stretch.scores),
+            self._histograms.dtype.type(1),
+        )
+        first, last = self._cuts.searchsorted((stretch.start, stop - 1), "right") - 1
+        selected = np.count_nonzero(stretch.selected)
+        if not selected or (selected == len(levels) and first == last):
+            np.add.at(self._histograms[self._classes[first] if selected else -1], levels, one)
+        else:
+            widths = np.diff(self._cuts[first : last + 2].clip(stretch.start, stop))
+            rows = np.where(stretch.selected, self._classes[first : last + 1].repeat(widths), -1)
+            np.add.at(self._histograms.reshape(-1), rows * len(LEVEL_SCORES) + levels, one)
+
+    def merge(self, other: Self) -> None:
+        self.reads.merge(other.reads)
+        self._histograms += other._histograms
+
+    def _part(self, group: Hashable, selected: bool, unselected: bool) -> tuple[Array, Array]:
+        """Its histogram with the noise still in, and which reads are in it."""
+        members = self._members[group] & selected
+        rows = np.flatnonzero(np.append(members, unselected))
+        histogram = np.zeros(len(LEVEL_SCORES), np.int64)
+        for row in rows:
+            np.add(histogram, self._histograms[row], out=histogram, dtype=np.int64, casting="unsafe")
+        return histogram, np.where(self.is_selected, members[self._read_classes], unselected)
+
+    def histogram(self, group: Hashable = None) -> Array:
+        """Of a submission's selected positions in the group, less the noise."""
+        histogram, inside = self._part(group, True, False)
+        np.subtract.at(histogram, self.reads.levels(self.reads.offsets[inside & self.is_noise]), 1)
+        return histogram
+
+    def tally(
+        self,
+        group: Hashable = None,
+        *,
+        selected: bool = True,
+        unselected: bool = False,
+        reads: Array | None = None,
+    ) -> Tally:
+        """Only selected positions are told apart by group. Of the positives, only those in `reads` stay."""
+        histogram, inside = self._part(group, selected, unselected)
+        kept = inside & ~self.is_noise & (True if reads is None else reads)
+        tally = Tally(self.reads.scores[kept], self.counts[kept])
+        tally.add(LEVEL_SCORES, histogram)
+        dropped = np.sort(self.reads.scores[inside & ~kept])
+        tally.add(dropped, np.full(len(dropped), -1))
+        return tally

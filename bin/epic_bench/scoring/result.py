@@ -1,7 +1,7 @@
 """What scoring one entry on one challenge yields. `dataclasses.asdict` of these is plain JSON."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 METRICS = ("prauc", "spearman", "rocauc", "pearson")
 RANKING_METRICS = ("prauc", "spearman")
@@ -22,7 +22,7 @@ class Fingerprint:
 class Group:
     """The scores of a subset of the positions, such as one strand. Undefined metrics are left out."""
 
-    by: Literal["part", "strand", "contig", "count"]
+    by: str
     name: str
     positions: int
     positives: int

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+TOP_LEVEL = 100_000  # A submission's value is a level from 0 to this, divided by this.
 
 
 def dense_ranks(values: Array) -> Array:

@@ -1,6 +1,5 @@
 """A vector as BED6 or bigWig, for a genome browser. Equal neighbours share a row, and zeros have none."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
@@ -11,11 +10,12 @@ import numpy as np
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError
-from epic_bench.formats.chunk import Array, has_five_decimals
+from epic_bench.formats.chunk import has_five_decimals
 from epic_bench.formats.counts import shortest
-from epic_bench.formats.store import Store
+from epic_bench.formats.store import Store, scratch
 from epic_bench.formats.streams import replacing, write_lines
 from epic_bench.formats.tracks import STRANDS
+from epic_bench.scoring.tally import Array
 
 Run = tuple[str, int, int, float]
 
@@ -25,7 +25,7 @@ def _runs(template: Template, store: Store, strand: int) -> Iterator[Run]:
     for contig in sorted(template.contigs):
         for _, offset, positions in template.stretches(contig):
             start = strand * template.strand_length + offset
-            values = np.concatenate(list(store.pieces(start, start + len(positions))))
+            values = store.read(start, start + len(positions))
             breaks = np.flatnonzero((np.diff(positions) != 1) | (values[1:] != values[:-1])) + 1
             firsts, lasts = np.append(0, breaks), np.append(breaks, len(values)) - 1
             firsts, lasts = firsts[values[firsts] != 0], lasts[values[firsts] != 0]
@@ -39,7 +39,7 @@ def _check_bigwig_can_hold(template: Template, store: Store) -> None:
             raise InputError(
                 "bigWig needs a template whose rows ascend within each contig. Write BED instead."
             )
-    for values in store.pieces():
+    for values in store.pieces(0, len(store)):
         with np.errstate(over="ignore"):
             single = values.astype(np.float32)
         is_exact = (single == values) | (has_five_decimals(values) & (np.abs(values) <= 1))
@@ -80,11 +80,9 @@ def output_files(output: Path) -> list[Path]:
 
 def write_for_browser(challenge: Challenge, pieces: Iterable[Array], output: Path) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=output.parent) as scratch:
-        store, end = Store.create(Path(scratch) / "values", challenge.template.length, np.float64), 0
+    with scratch(np.float64, output.parent) as store:
         for values in pieces:
-            store.write(end, values)
-            end += len(values)
+            store.append(values)
         if _is_bigwig(output):
             _write_bigwigs(challenge, store, output)
             return

@@ -1,13 +1,12 @@
 """From a model's scores to a submission, a vector of counts, or tracks for a genome browser."""
 
 import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge
+from epic_bench.challenge.folder import Challenge, PathLike
 from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts, write_counts
 from epic_bench.formats.submission import write_submission
@@ -25,14 +24,18 @@ def _input_files(scores: Scores) -> list[Path]:
 
 def convert(
     scores: Scores,
-    challenge: Challenge,
-    output: Path,
+    challenge: PathLike,
+    output: PathLike,
     *,
     rank_power: float | None = None,
     divide: bool = False,
     raw: bool = False,
 ) -> dict[str, Any]:
-    """Says which files it wrote, and under which map."""
+    """Writes a submission (`.txt.gz`), BED6 (`.bed`) or bigWigs (`.bw`), and says which files and map.
+
+    `scores` is a vector in template order, `{(contig, "+" or "-"): array}`, or `TrackFiles`.
+    """
+    public, output = Challenge.at(challenge), Path(output)
     is_for_browser = is_browser_file(output)
     if not is_for_browser and not output.name.lower().endswith(".txt.gz"):
         raise InputError(
@@ -47,18 +50,14 @@ def convert(
         )
 
     record: dict[str, Any] = {"map": "none"}
-    with tempfile.TemporaryFile() as scratch:
-        read = score_reader(scores, challenge, scratch)
+    with score_reader(scores, public) as read:
         if is_for_browser:
-            write_for_browser(challenge, read(), output)
+            write_for_browser(public, read(), output)
         elif raw:
             sparse = (Counts(len(v), np.flatnonzero(v), v[v != 0].astype(np.float64)) for v in read())
             write_counts(output, sparse)
         else:
-            length, real_length = challenge.template.length, challenge.settings.real_test_length
-            level_map = choose_map(
-                read, length, divide=divide, rank_power=rank_power, real_length=real_length
-            )
+            level_map = choose_map(read, public, divide=divide, rank_power=rank_power)
             write_submission(output, level_map.apply(read()))
             record = level_map.record
     return {"files": [str(file) for file in files]} | record

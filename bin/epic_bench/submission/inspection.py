@@ -7,9 +7,9 @@ import numpy as np
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.initiator import MINUS, PLUS, UNKNOWN, template_classes
-from epic_bench.formats.chunk import TOP_LEVEL, Array
-from epic_bench.scoring.accumulators import LEVEL_SCORES, count_levels
+from epic_bench.scoring.accumulators import LEVEL_SCORES
 from epic_bench.scoring.slips import STRAND_NAMES, SWAPPED, Layout, advice, rounding_warning
+from epic_bench.scoring.tally import TOP_LEVEL, Array
 
 TOP_SHARE, MOST_TOP = 0.01, 20_000
 # Undoing a slip must raise the initiators among the top scores by this share, and by this many errors.
@@ -96,9 +96,12 @@ def inspect(challenge: Challenge, pieces: Iterable[Array]) -> Inspection:
         for levels in np.split(piece, [max(half - start, 0)]):
             if len(levels):
                 tops[start // half].add(start, levels)
-                count_levels(histograms, levels, classes[start % half :][: len(levels)] == UNKNOWN)
+                is_unknown = classes[start % half :][: len(levels)] == UNKNOWN
+                np.add.at(histograms[0], levels, 1)
+                np.add.at(histograms[1], levels[is_unknown], 1)
                 start += len(levels)
 
+    histograms[0] -= histograms[1]
     totals = histograms.sum(axis=1)
     elsewhere, on_unknown = (histograms * np.arange(TOP_LEVEL + 1)).sum(axis=1) / totals.clip(1) / TOP_LEVEL
     notes = [

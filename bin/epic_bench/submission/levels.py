@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError
-from epic_bench.formats.chunk import Array, nearest_levels
+from epic_bench.formats.chunk import nearest_levels
+from epic_bench.scoring.tally import Array
 
 Read = Callable[[], Iterable[Array]]
 
@@ -47,12 +49,13 @@ def check_map(divide: bool, rank_power: float | None) -> None:
 
 
 def choose_map(
-    read: Read, length: int, *, divide: bool = False, rank_power: float | None = None, real_length: int = 0
+    read: Read, challenge: Challenge, *, divide: bool = False, rank_power: float | None = None
 ) -> LevelMap:
     """Reads the finite scores once, to fit one map to all of them."""
     check_map(divide, rank_power)
     if rank_power is not None:
-        return rank_power_map(sorted_scores(read, length), rank_power, real_length)
+        ascending = sorted_scores(read, challenge.template.length)
+        return rank_power_map(ascending, rank_power, challenge.settings.real_test_length)
     extremes = np.array([(values.min(), values.max()) for values in read() if len(values)], np.float64)
     low, high = float(extremes.min()), float(extremes.max())
     record: dict[str, Any] = {"minimum": low, "maximum": high}

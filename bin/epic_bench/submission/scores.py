@@ -6,11 +6,11 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,10 +19,12 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError
 from epic_bench.formats.binary import map_npy
-from epic_bench.formats.chunk import Array
 from epic_bench.formats.findings import Findings
+from epic_bench.formats.store import Store, scratch
+from epic_bench.formats.tables import RECORD
 from epic_bench.formats.tracks import STRANDS, Track, TrackFiles, values_at
 from epic_bench.formats.vector import Length, Source, Vector
+from epic_bench.scoring.tally import Array
 from epic_bench.submission.levels import Read
 
 ContigArrays = Mapping[tuple[str, str], ArrayLike]
@@ -43,9 +45,9 @@ def _in_template_order(template: Template, look_up: Callable[[str, str], _Lookup
             del values_of  # It holds a whole contig, and the next one is as large.
 
 
-def _from_tracks(files: TrackFiles, challenge: Challenge, scratch: IO[bytes]) -> Read:
+def _from_tracks(files: TrackFiles, challenge: Challenge, store: Store) -> Read:
     challenge.check_genome()
-    track = Track(files, scratch)
+    track = Track(files, store)
     track.check_names(challenge.contig_lengths)
     track.warn_if_empty(challenge.template.contigs, "the test contigs")
     for contig in challenge.template.contigs:
@@ -127,10 +129,17 @@ def _holds_arrays(path: str | os.PathLike[str]) -> bool:
     return Path(path).is_dir() or Path(path).suffix.lower() == ".npz"
 
 
-def score_reader(scores: Scores, challenge: Challenge, scratch: IO[bytes]) -> Read:
+@contextmanager
+def score_reader(scores: Scores, challenge: Challenge) -> Iterator[Read]:
     """A function that gives the finite scores in pieces, as often as it is called."""
     if isinstance(scores, TrackFiles):
-        return _from_tracks(scores, challenge, scratch)
+        with scratch(RECORD) as store:
+            yield _from_tracks(scores, challenge, store)
+    else:
+        yield _from_arrays(scores, challenge)
+
+
+def _from_arrays(scores: Source | ContigArrays, challenge: Challenge) -> Read:
     if isinstance(scores, Mapping):
         loaders = {key: partial(np.asarray, array) for key, array in scores.items()}
         if not all(isinstance(key, tuple) and len(key) == 2 for key in loaders):

@@ -8,10 +8,10 @@ from pathlib import Path
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError
-from epic_bench.formats.chunk import Array
 from epic_bench.formats.findings import Findings
 from epic_bench.formats.submission import read_submission, submission_file
 from epic_bench.formats.vector import Length
+from epic_bench.scoring.tally import Array
 from epic_bench.submission.inspection import inspect
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES, Challenge, challenge_ids, check_id
-from epic_bench.evaluation.scorer import Judge
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.game.evaluator.summary import SummaryRow, append_summary
 from epic_bench.game.naming import versioned_name
 from epic_bench.prediction.gathering import predict
@@ -42,14 +42,14 @@ def evaluate(
 ) -> Path:
     """Writes the submission and its record, then adds the scores to the summary, which it gives."""
     has_truth = challenge.counts_file("test").exists()
-    judge = Judge(challenge, challenge, phase, noise_threshold) if has_truth else None
+    scorer = Scorer(challenge, challenge, phase, noise_threshold) if has_truth else None
     submission = output_dir / f"{challenge.id}.txt.gz"
     record = predict(url, challenge, submission, settings, rank_power=rank_power, divide=divide)
     predictor = record["predictor"]
     metrics: dict[str, float] = {}
     warnings = ["The challenge has no truth, so the submission is written but its scores are NaN."]
-    if judge:
-        result = judge.assess(submission_levels(submission, challenge.template))
+    if scorer:
+        result = scorer.score(submission_levels(submission, challenge.template))
         metrics, warnings = result.metrics, result.warnings
     for warning in warnings:
         log.warning("%s", warning)

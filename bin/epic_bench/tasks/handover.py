@@ -1,5 +1,6 @@
 """The files that the workflow's tasks pass to one another. They live in Nextflow's work folder only."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from epic_bench.consolidation.records import Score, Verdict
-from epic_bench.formats.documents import read_json, write_json
 from epic_bench.scoring.result import Result
 
 
@@ -32,31 +32,30 @@ class Failure:
 
 
 def write(path: Path, record: Check | Verdict | Score) -> None:
-    write_json(path, asdict(record), f"handover.json#/$defs/{type(record).__name__.lower()}")
+    path.write_text(json.dumps(asdict(record)))
 
 
-def _read(folder: Path, kind: str) -> list[Any]:
-    return [read_json(path, f"handover.json#/$defs/{kind}") for path in sorted(folder.glob("*"))]
+def _read(kind: str) -> list[Any]:
+    """A task finds the records of each kind in a folder of their own."""
+    return [json.loads(file.read_bytes()) for file in sorted(Path(f"{kind}s").glob("*"))]
 
 
-def read_checks(folder: Path) -> list[Check]:
-    return sorted((Check(**stored) for stored in _read(folder, "check")), key=lambda check: check.challenge)
+def read_checks() -> list[Check]:
+    return sorted((Check(**stored) for stored in _read("check")), key=lambda check: check.challenge)
 
 
-def read_verdicts(folder: Path) -> list[Verdict]:
-    return [Verdict(**stored) for stored in _read(folder, "verdict")]
+def read_verdicts() -> list[Verdict]:
+    return sorted((Verdict(**stored) for stored in _read("verdict")), key=lambda each: each.participant_id)
 
 
-def read_scores(folder: Path) -> list[Score]:
-    scores = [
-        Score(**stored | {"result": Result.from_json(stored["result"])}) for stored in _read(folder, "score")
-    ]
+def read_scores() -> list[Score]:
+    scores = [Score(**stored | {"result": Result.from_json(stored["result"])}) for stored in _read("score")]
     return sorted(scores, key=lambda score: score.challenge)
 
 
-def read_failures(folder: Path, participant_id: str) -> list[Failure]:
-    noted = [Failure(**stored) for stored in _read(folder, "failure")]
-    return sorted((each for each in noted if each.participant_id == participant_id), key=lambda f: f.reason)
+def read_failures(participant_id: str) -> list[Failure]:
+    noted = [Failure(**stored) for stored in _read("failure") if stored["participant_id"] == participant_id]
+    return sorted(noted, key=lambda failure: failure.reason)
 
 
 def decide(
@@ -85,10 +84,8 @@ def _by_challenge(checks: Iterable[Check], kind: str) -> list[str]:
     return [f"{check.challenge}: {message}" for check in checks for message in getattr(check, kind)]
 
 
-def after_failures(verdict: Verdict, failures: list[Failure]) -> Verdict:
+def after_failures(verdict: Verdict) -> Verdict:
     """An entry that passed validation is still out if one of its later tasks failed."""
-    return (
-        replace(verdict, status="interrupted", reasons=[failure.reason for failure in failures])
-        if failures and verdict.status == "ok"
-        else verdict
-    )
+    if verdict.status == "ok" and (failures := read_failures(verdict.participant_id)):
+        return replace(verdict, status="interrupted", reasons=[failure.reason for failure in failures])
+    return verdict

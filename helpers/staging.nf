@@ -1,21 +1,33 @@
-// Files that the workflow itself puts in the work folder, and text on its way into a command.
+// The inputs of tasks, and the files that the workflow itself puts in the work folder for them.
 
+// The classic parser's maps can be shared between threads.
 def readJson(path) {
-    new groovy.json.JsonSlurper().parseText(path.getText('UTF-8'))
+    new groovy.json.JsonSlurperClassic().parseText(path.getText('UTF-8'))
 }
 
-def jsonBytes(document) {
-    groovy.json.JsonOutput.toJson(document).getBytes('UTF-8')
+def jsonOf(document) {
+    groovy.json.JsonOutput.toJson(document)
 }
 
-def quoted(text) {
-    "'" + text.toString().replace("'", "'\\''") + "'"
+def pathOf(text) {
+    workflow.launchDir.resolve(text)
 }
 
-// The options of `epic-bench step` that have these settings' names.
-def optionsOf(settings, names) {
-    def given = names.findAll { name -> settings[name] != null && !settings[name].is(false) }
-    given.collect { name -> "--${name.replace('_', '-')}" + (settings[name].is(true) ? '' : "=${quoted(settings[name])}") }.join(' ')
+def isReadable(path) {
+    java.nio.file.Files.isReadable(path)
+}
+
+def stopFor(faults) {
+    if (faults) {
+        error((['The run did not start:'] + faults).join('\n  '))
+    }
+}
+
+// What each task starts with: its record, its options, and the files of its challenge that it may read.
+// Those are staged one by one, since a link in a folder would dangle in a container.
+def inputsOf(plan, step, meta) {
+    def files = meta.challenge_id ? [plan.challenges[meta.challenge_id][step].collect { text -> stageable(pathOf(text)) }] : []
+    [meta, storedText(jsonOf(plan.options[step] + meta))] + files
 }
 
 // A folder that `fill` writes once for each `identity`, so that -resume sees exactly the changes to that.
@@ -40,8 +52,12 @@ def storedFiles(contents) {
     }
 }
 
+def storedText(text) {
+    storedFiles([text: text.getBytes('UTF-8')]).resolve('text')
+}
+
 def filesIn(folder, depth) {
-    def visible = folder.toFile().listFiles().collect { child -> child.toPath() }.findAll { path -> !path.name.startsWith('.') }
+    def visible = (folder.toFile().listFiles() ?: []).collect { child -> child.toPath() }.findAll { path -> !path.name.startsWith('.') }
     visible.collectMany { path -> path.isDirectory() ? (depth > 1 ? filesIn(path, depth - 1) : []) : [path] }.sort()
 }
 
@@ -53,7 +69,7 @@ def storedCopy(root, paths) {
 def storedCode() {
     def root = workflow.projectDir
     def paths = ['bin', 'schemas'].collectMany { name -> filesIn(root.resolve(name), 9) }.findAll { path -> path.extension != 'pyc' }
-    storedCopy(root, paths + filesIn(root.resolve('modules'), 1).findAll { path -> path.extension == 'sh' })
+    storedCopy(root, paths + filesIn(root.resolve('helpers'), 1).findAll { path -> path.extension == 'sh' })
 }
 
 def versionOf(path) {

@@ -1,12 +1,13 @@
-# Usage: bash supervisor.sh WRAPPER_PID sif|docker IMAGE NETWORK GPU STEP_IMAGE HOST PORT [ARGUMENT...]
+# Usage: bash supervisor.sh WRAPPER_PID sif|docker IMAGE NETWORK GPU STEP_IMAGE STARTUP_SECONDS HOST PORT [ARGUMENT...]
 # Runs a Predictor until it ends, predictor.stop appears, or the task's wrapper is gone, and leaves nothing behind.
 # Writes predictor.started when the task can join the network, and predictor.exit when the Predictor has ended.
 
-wrapper=$1 kind=$2 image=$3 network=$4 gpu=$5 step_image=$6
-shift 6
+wrapper=$1 kind=$2 image=$3 network=$4 gpu=$5 step_image=$6 startup_seconds=$7
+shift 7
 
 is_wanted() { [[ ! -e predictor.stop ]] && kill -0 "$wrapper" 2>/dev/null; }
 is_running() { kill -0 "$predictor" 2>/dev/null; }
+abandon() { echo "$1"; "stop_$kind"; exit 1; }
 report() { echo "$2" >"$1.part" && mv "$1.part" "$1"; }
 
 # The container's first process, once it has a namespace of this kind to itself.
@@ -20,10 +21,8 @@ container_init() {
 
 start_sif() {
     local engine options=(--userns --containall --no-mount bind-paths,hostfs,cwd)
-    engine=$(command -v apptainer || command -v singularity) || {
-        echo "${image##*/} needs Apptainer or Singularity, and neither is on PATH."
-        exit 1
-    }
+    engine=$(command -v apptainer || command -v singularity) ||
+        abandon "${image##*/} needs Apptainer or Singularity, and neither is on PATH."
     if [[ $network == true ]]; then
         options+=(--bind /etc/hosts:/etc/hosts:ro)
     else
@@ -35,36 +34,35 @@ start_sif() {
     predictor=$!
     until [[ $network == true ]] || joinable=$(container_init net); do
         is_running && is_wanted || return 0
+        ((SECONDS < startup_seconds)) || abandon "Its container did not start within $startup_seconds s; see --startup_timeout."
         sleep 0.05
     done
 }
 
-# KILL would strand Apptainer's helpers, so only the container itself gets it.
+# KILL would strand Apptainer's helpers, so the container gets it after 3 s, and Apptainer only after 10.
 stop_sif() {
     local waited=0 init
     kill "$predictor"
-    while is_running; do
+    while is_running && ((++waited < 200)); do
         sleep 0.05
-        ((++waited < 60)) || { init=$(container_init pid) && kill -KILL "$init"; }
+        ((waited < 60)) || { init=$(container_init pid) && kill -KILL "$init"; }
     done
+    ! is_running || kill -KILL "$predictor"
 } 2>/dev/null
 
 # A third container holds the network, so that the task can start, and tell of it, after the Predictor has ended.
 start_docker() {
-    local said holder=(--detach --name "$NXF_BOXID-network") options=(--security-opt no-new-privileges)
+    local holder=(--detach --name "$NXF_BOXID-network") options=(--security-opt no-new-privileges)
     [[ $network == true ]] || holder+=(--network none)
     [[ $gpu != true ]] || options+=(--gpus all)
-    said=$(docker run "${holder[@]}" "$step_image" sleep infinity 2>&1) &&
-        said=$(docker create --name "$NXF_BOXID-predictor" --network "container:$NXF_BOXID-network" "${options[@]}" "$image" "$@" 2>&1) || {
-        echo "$said"
-        stop_docker
-        exit 1
-    }
+    timeout "$startup_seconds" docker run "${holder[@]}" "$step_image" sleep infinity &>predictor.docker &&
+        timeout "$startup_seconds" docker create --name "$NXF_BOXID-predictor" --network "container:$NXF_BOXID-network" "${options[@]}" "$image" "$@" &>predictor.docker ||
+        abandon "Docker refused it, or took over $startup_seconds s. $(<predictor.docker)"
     docker start --attach "$NXF_BOXID-predictor" &
     predictor=$!
 }
 
-stop_docker() { docker rm --force --volumes "$NXF_BOXID" "$NXF_BOXID-predictor" "$NXF_BOXID-network" &>/dev/null; }
+stop_docker() { timeout 60 docker rm --force --volumes "$NXF_BOXID" "$NXF_BOXID-predictor" "$NXF_BOXID-network" &>/dev/null; }
 
 trap 'touch predictor.stop' TERM INT HUP USR2
 "start_$kind" "$@"

@@ -1,7 +1,7 @@
 # Sourced by a task's wrapper, outside the task's container, since a task cannot start a container.
 # The Predictor runs beside the task with no mounts, on a private network that the task joins.
 
-# Usage: start_predictor url|sif|docker SOURCE NETWORK GPU STEP_IMAGE [ARGUMENT...]
+# Usage: start_predictor url|sif|docker SOURCE NETWORK GPU STEP_IMAGE STARTUP_SECONDS [ARGUMENT...]
 # Leaves its address in predictor.url.
 start_predictor() {
     local kind=$1 source=$2 network=$3 host=127.0.0.1 port=5000 traps
@@ -26,7 +26,7 @@ start_predictor() {
     # In a process group of its own and nobody's child, so that it outlasts a killed wrapper.
     (
         set -m
-        bash "$(dirname "${BASH_SOURCE[0]}")/supervisor.sh" $$ "${@:1:5}" "$host" "$port" "${@:6}" </dev/null &>predictor.log &
+        bash "$(dirname "${BASH_SOURCE[0]}")/supervisor.sh" $$ "${@:1:6}" "$host" "$port" "${@:7}" </dev/null &>predictor.log &
         echo $! >predictor.supervisor
     )
     until [[ -e predictor.started ]]; do
@@ -49,7 +49,7 @@ stop_predictor() {
 supervisor_is_running() { [[ $(ps -o stat= -p "$(<predictor.supervisor)") == *[RSDT]* ]]; }
 
 give_up() {
-    echo "Error: $1" >&2
+    echo "$1" | tee failure.txt >&2
     exit 1
 }
 

@@ -1,0 +1,115 @@
+"""The workflow's parameters, as `schemas/parameters.json` declares them. All faults are named together.
+
+A task cannot see the host's files, so the workflow gives each path's `real` form, `kind` and permissions.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+from jsonschema import Draft202012Validator
+
+from epic_bench.challenge.folder import bare_key
+from epic_bench.formats.installation import WORKFLOW_DIR
+
+SCHEMA = json.loads((WORKFLOW_DIR / "schemas/parameters.json").read_bytes())
+RULES: dict[str, Any] = SCHEMA["properties"]
+OUTPUTS = [name for name, rule in RULES.items() if rule.get("format", "").startswith("output-")]
+_LARGEST = 10**9
+
+
+def _typed(text: str, rule: dict[str, Any]) -> Any:
+    if rule["type"] == "boolean":
+        return {"true": True, "false": False}.get(text.lower(), text)
+    if rule["type"] == "string" or not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text.strip()):
+        return text
+    return int(float(text)) if rule["type"] == "integer" and float(text).is_integer() else float(text)
+
+
+def _value_fault(text: str, rule: dict[str, Any]) -> str | None:
+    rule = {"maximum": _LARGEST} | rule
+    # To Python, a pattern's `$` also fits before a last line feed.
+    if Draft202012Validator(rule).is_valid(_typed(text, rule)) and not text.endswith("\n"):
+        return None
+    if "enum" in rule:
+        return f"must be one of {', '.join(rule['enum'])}, not {text!r}"
+    if rule["type"] == "string":
+        return f"cannot be {json.dumps(text[:250])}"
+    if rule["type"] == "boolean":
+        return f"must be true or false, not {text!r}"
+    whole = "whole " * (rule["type"] == "integer")
+    return f"must be a {whole}number from {rule['minimum']} to {rule['maximum']}, not {text!r}"
+
+
+def _path_fault(text: str, form: str, found: dict[str, Any]) -> str | None:
+    role, kind = form.split("-")
+    if "://" in text:
+        return f"must be a local path, not {text!r}"
+    if role == "existing" and not found["is_readable"]:
+        return f"does not exist or cannot be read: {found['path']}"
+    if kind == "file" and (found["kind"] == "folder" or text.endswith("/")):
+        return f"must be a file, not a folder: {text}"
+    if kind == "folder" and found["kind"] == "file":
+        return f"must be a folder, not a file: {found['path']}"
+    if role == "output" and re.fullmatch(r"-?0[\d.]+|-?\d+\.\d*0", text):
+        return f"would be read as a number; write ./{text}"
+    return f"cannot be written: {found['path']}" if role == "output" and not found["is_writable"] else None
+
+
+def _fault(name: str, given: dict[str, Any], command: str) -> str | None:
+    text, rule = given["text"], RULES[name]
+    if not text:
+        return "is missing" if name in (*SCHEMA["required"], *OUTPUTS) else None
+    # YAML makes 8 of `010` and false of `no`, and there the text is lost.
+    is_from_yaml = re.search(r"(?i)-params-file .*\.ya?ml", command) and f"--{name}" not in command
+    if is_from_yaml and rule["type"] == "string" and not given["was_text"]:
+        return f"was read from YAML as {text}; put it in quotes there"
+    # Nextflow makes 'true' of a parameter without a value.
+    if text == "true" and rule["type"] != "boolean" and re.search(rf"--{name}( +(-|''| )| *$)", command):
+        return f"needs a value; write --{name}=VALUE if that starts with a dash"
+    return _value_fault(text, rule) or (rule.get("format") and _path_fault(text, rule["format"], given))
+
+
+def _clashes(given: dict[str, Any]) -> Iterator[str]:
+    real = {name: PurePath(each["real"]) for name, each in given.items() if "real" in each}
+    for name in OUTPUTS:
+        for other in sorted(real.keys() - {name}):
+            # Output folders may be shared, but for the two that each get a report.html.
+            may_share = {name, other} in ({"outdir", "otherdir"}, {"outdir", "statsdir"})
+            if other in ("assess_dir", "public_ref_dir", "goldstandard_dir"):
+                if real[name].is_relative_to(real[other]):
+                    yield f"--{name} lies in --{other}, which is never written to: {given[name]['path']}"
+            elif real[name] == real[other] and not may_share and other != "image_dir":
+                yield f"--{name} is the same as --{other}: {given[name]['path']}"
+
+
+def read_parameters(given: dict[str, Any], command: str) -> tuple[dict[str, Any], list[str], list[str]]:
+    """The settings in their own types, the faults and the warnings."""
+    settings, faults, warnings = {}, [], []
+    for name, rule in RULES.items():
+        text = given[name]["text"]
+        settings[name] = given[name].get("path", _typed(text, rule)) if text else rule.get("default")
+        if fault := _fault(name, given[name], command):
+            faults.append(f"--{name} {fault}. {rule['description']}.")
+    # OpenEBench sends parameters of its own, so an unknown one is a fault only if it is meant as ours.
+    ours = {bare_key(name): name for name in RULES}
+    others = {bare_key(name): name for name in given if name not in (*RULES, "results_dir")}
+    for bare, name in others.items():
+        if bare in ours:
+            faults.append(f"--{name} is spelled --{ours[bare]}.")
+        else:
+            warnings.append(f"--{name} is not a parameter, and is ignored. See --help.")
+
+    ways = [name for name in ("input", "predictor", "participants") if settings[name]]
+    is_named = settings["participants"] or (settings["participant_id"] or "").strip()
+    conflicts = {
+        "--input is missing. Give it, --predictor or --participants.": not ways,
+        f"Give only one of --{' and --'.join(ways)}.": len(ways) > 1,
+        "--participant_id is missing. It names the entry.": not is_named,
+        "Give only one of --rank_power and --divide.": settings["rank_power"] and settings["divide"] is True,
+        "--image_digest needs --image_registry.": settings["image_digest"] and not settings["image_registry"],
+    }
+    faults += [fault for fault, applies in conflicts.items() if applies]
+    return settings, faults or list(_clashes(given)), warnings

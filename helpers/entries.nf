@@ -1,0 +1,64 @@
+// What an entry's input is: files to check, a Predictor to ask, or a reason to refuse it.
+
+include { noteFailure } from './failures'
+include { dockerImageId } from './images'
+include { filesIn ; isReadable ; pathOf ; stageable ; storedFiles ; versionOf } from './staging'
+
+def singleEntry(plan) {
+    def meta = [participant: plan.settings.participant_id, key: 'entry']
+    def source = plan.settings.predictor
+    if (!source) {
+        return admitted(meta, pathOf(plan.settings.input), plan)
+    }
+    if (source.matches('(?i)https?://.*')) {
+        log.info("The Predictor has ${plan.settings.startup_timeout.toLong()} s to answer at its URL; see --startup_timeout.")
+        // What answers there may have changed since the last run, so it is probed again.
+        return predictorEntry(meta, 'url', source, workflow.runName, plan)
+    }
+    def id = dockerImageId(source, '--predictor', 'Pull or build it first.')
+    predictorEntry(meta, 'docker', id, id, plan)
+}
+
+// Paths in the table start from its folder.
+def listedEntry(row, plan) {
+    def meta = [participant: row.participant_id, key: row.key]
+    if (!row.input) {
+        return refused(meta, 'Its input is empty.')
+    }
+    if (row.input.contains('://')) {
+        return refused(meta, "Its input must be a local path, not '${row.input}'. Only --predictor takes a URL or a Docker image.")
+    }
+    def path = pathOf(plan.settings.participants).resolveSibling(row.input)
+    isReadable(path) ? admitted(meta, path, plan) : refused(meta, "Its input ${row.input} does not exist or cannot be read. Paths start from the table's folder.")
+}
+
+def admitted(meta, path, plan) {
+    if (path.name.toLowerCase().endsWith('.sif')) {
+        return workflow.containerEngine == 'docker'
+            ? refused(meta, "${path.name} is an Apptainer image, and this run has Docker. Send a submission, or use -profile apptainer.")
+            : predictorEntry(meta, 'sif', path.toRealPath().toString(), versionOf(path), plan)
+    }
+    def files = path.isDirectory() ? filesIn(path, 1).findAll { member -> member.name.matches('(?i).*[.](txt|gz)') } : [path]
+    def unusable = files.find { member -> !isReadable(member) || member.toRealPath().toString() in plan.secrets }
+    unusable ? refused(meta, "${unusable.name} cannot be read, or leads to the gold standard. Send the file itself.") : [meta: meta, sent: path]
+}
+
+def predictorEntry(meta, kind, source, version, plan) {
+    def started = [arguments: plan.settings.predictor_args ?: '', network: plan.settings.predictor_network, gpu: plan.settings.predictor_gpu]
+    [meta: meta, predictor: [kind: kind, source: source, version: version] + started]
+}
+
+def refused(meta, reason) {
+    noteFailure(meta, 'corrupted', reason)
+    [meta: meta]
+}
+
+// Of a folder, only the challenge's file is staged. Without one, the check gets the other names to quote.
+def sentFor(path, challenge) {
+    if (!path.isDirectory()) {
+        return [stageable(path)]
+    }
+    def own = filesIn(path, 1).findAll { member -> ['.txt.gz', '.txt', '.gz'].any { ending -> member.name.equalsIgnoreCase(challenge + ending) } }
+    def others = path.toFile().list().findAll { name -> !path.resolve(name).isDirectory() || !name.toLowerCase().startsWith(challenge.toLowerCase() + '.') }
+    own.collect { member -> stageable(member) } ?: [storedFiles(others.sort().take(10).collectEntries { name -> [name, ''.bytes] })]
+}

@@ -1,0 +1,61 @@
+// How the run was launched, for the task PLAN to check against schemas/parameters.json.
+
+include { earlierResults ; warnOfReplacing } from './results'
+include { filesIn ; isReadable ; jsonOf ; pathOf ; readJson ; stopFor ; storedText ; unsafeCharacterOf } from './staging'
+
+def rules() {
+    new groovy.json.JsonSlurper().parseText(workflow.projectDir.resolve('schemas/parameters.json').text)['properties']
+}
+
+def usage() {
+    def lines = rules().collect { name, rule ->
+        "  --${name.padRight(22)} ${rule.description}${rule['default'] in [null, false] ? '' : ' [' + rule['default'] + ']'}"
+    }
+    """\
+    EPIC Bench ${workflow.manifest.version}: ${workflow.manifest.description}.
+
+    nextflow run . -profile PROFILE --input ENTRY --participant_id NAME --public_ref_dir DIR --goldstandard_dir DIR
+
+    Profiles: apptainer, singularity or docker, or none for the Python on PATH; slurm; test for the demo's data.
+    Parameters, also by -params-file:
+    """.stripIndent(true) + lines.join('\n')
+}
+
+def launchRecord(given) {
+    def forms = rules().collectEntries { name, rule -> [name, rule.format] }
+    def parameters = given.collectEntries { name, value ->
+        def items = value instanceof List ? value : [value].findAll { item -> item != null }
+        def wasText = items.every { item -> item instanceof CharSequence }
+        // The old parser makes 7 of `007`, so the text is taken back from the command line.
+        def typed = wasText ? [] : workflow.commandLine.findAll("--\\Q${name}\\E[= ](-?[0-9.]+|(?i:true|false))(?= |\$)") { _all, text -> text }
+        def text = typed ? typed.last() : items.join(' ')
+        [name, [text: text, was_text: wasText] + (text && forms[name] ? described(pathOf(text), name in ['public_ref_dir', 'goldstandard_dir']) : [:])]
+    }
+    def run = [nextflow: workflow.nextflow.version.toString(), engine: workflow.containerEngine ?: 'none', revision: workflow.commitId ?: 'local']
+    storedText(jsonOf([parameters: parameters, command: workflow.commandLine, run: run]))
+}
+
+// A task sees only what is staged for it, so it is told what is at a path.
+def described(path, withFiles) {
+    [
+        path: path.toString(),
+        real: path.toFile().canonicalPath,
+        kind: path.isDirectory() ? 'folder' : (path.exists() ? 'file' : null),
+        is_readable: isReadable(path),
+        is_writable: canCreate(path.isDirectory() ? path : path.parent),
+        unsafe: path.exists() ? unsafeCharacterOf(path) : null,
+        files: withFiles ? filesIn(path, 3).findAll { inner -> isReadable(inner) }.collect { inner -> described(inner, false) } : [],
+    ]
+}
+
+def canCreate(folder) {
+    folder.exists() ? folder.isDirectory() && java.nio.file.Files.isWritable(folder) : canCreate(folder.parent)
+}
+
+def readPlan(path) {
+    def plan = readJson(path)
+    plan.warnings.each { warning -> log.warn(warning) }
+    stopFor(plan.faults)
+    warnOfReplacing(pathOf(plan.settings.outdir))
+    plan + [earlier: earlierResults(plan.settings.assess_dir)]
+}

@@ -1,0 +1,17 @@
+include { retryOrFinish } from '../helpers/failures'
+
+process PLAN {
+    errorStrategy { retryOrFinish(task) }
+
+    input:
+    path 'launch.json'
+    path 'code'
+
+    output:
+    path 'plan.json', emit: plan
+
+    script:
+    """
+    python3 code/bin/epic-bench step plan
+    """
+}

@@ -1,0 +1,50 @@
+// OpenEBench's first step: check each vector, or probe the Predictor, and give each entry a verdict.
+
+include { listedEntry ; sentFor ; singleEntry } from '../helpers/entries'
+include { failuresOf } from '../helpers/failures'
+include { inputsOf ; pathOf ; readJson ; stageable } from '../helpers/staging'
+include { CHECK ; CHECK_HISTORY ; PROBE ; READ_PARTICIPANTS ; VERDICT } from '../modules/validation'
+
+workflow VALIDATION {
+    take:
+    planned
+    code
+
+    main:
+    READ_PARTICIPANTS(planned.flatMap { plan -> plan.settings.participants ? [stageable(pathOf(plan.settings.participants))] : [] }, code)
+    entries = READ_PARTICIPANTS.out.entries.combine(planned)
+        .flatMap { table, plan -> readJson(table).collect { row -> listedEntry(row, plan) } }
+        .mix(planned.flatMap { plan -> plan.settings.participants ? [] : [singleEntry(plan)] })
+    cases = entries.combine(planned).flatMap { entry, plan ->
+        plan.challenges.keySet().collect { id -> [entry + [meta: entry.meta + [challenge_id: id]], plan] }
+    }
+
+    CHECK(cases.filter { one, _plan -> one.sent }.map { one, plan -> inputsOf(plan, 'check', one.meta) + [sentFor(one.sent, one.meta.challenge_id)] }, code)
+    PROBE(cases.filter { one, _plan -> one.predictor }.map { one, plan -> inputsOf(plan, 'probe', one.meta + [predictor: one.predictor]) }, code)
+
+    // Only when every check has ended is it known which have failed.
+    checks = CHECK.out.record.mix(PROBE.out.record).join(CHECK.out.vector, remainder: true)
+        .map { meta, record, vector -> [meta: meta, record: record, vector: vector] }
+        .toSortedList { one, other -> one.meta.challenge_id <=> other.meta.challenge_id }
+        .map { all -> all.groupBy { check -> check.meta.key } }
+
+    VERDICT(
+        entries.combine(checks).combine(planned).map { entry, checksByKey, plan ->
+            inputsOf(plan, 'verdict', entry.meta) + [checksByKey.getOrDefault(entry.meta.key, [])*.record, failuresOf(entry.meta)]
+        },
+        code,
+    )
+    verdicts = VERDICT.out.record.combine(checks).map { meta, record, checksByKey ->
+        def verdict = readJson(record)
+        def accepted = verdict.status == 'ok' ? checksByKey[meta.key].findAll { check -> check.meta.challenge_id in verdict.challenges } : []
+        [meta: meta, record: record, accepted: accepted]
+    }
+
+    // Entries wait until assess_dir is known to be sound, since a Predictor may take hours.
+    records = verdicts.map { verdict -> verdict.record }.toSortedList().map { all -> [records: all] }.combine(planned)
+    CHECK_HISTORY(records.filter { _all, plan -> plan.earlier.toFile().list() }.map { all, plan -> inputsOf(plan, 'history', [:]) + [all.records, plan.earlier] }, code)
+    passed = CHECK_HISTORY.out.passed.mix(planned.filter { plan -> !plan.earlier.toFile().list() })
+
+    emit:
+    verdicts.combine(passed).map { verdict, _passed -> verdict }
+}
