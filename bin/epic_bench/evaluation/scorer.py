@@ -68,8 +68,7 @@ class Scorer:
 
         tally, histogram = counted.tally(), counted.histogram()
         levels, own_blocks = counted.reads.levels(self._positives), self._block_at(self._positives)
-        by_block = np.fromiter(map(counted.histogram, blocks), (np.int64, len(histogram)), len(blocks))
-        prauc = bootstrap.prauc_replicates(self.weights, by_block, levels, own_blocks)
+        prauc = bootstrap.prauc_replicates(self.weights, map(counted.histogram, blocks), levels, own_blocks)
         spearman = bootstrap.spearman_replicates(self.weights, levels, self._counts, own_blocks)
         recall, precision = tally.precision_recall(CURVE_POINTS)
         warnings = [

@@ -84,7 +84,7 @@ class Tallies:
         self._read_classes = self._classes[self._cuts.searchsorted(offsets, "right") - 1]
         # The last row is for the positions that are not selected.
         shape = (members.shape[1] + 1, len(LEVEL_SCORES))
-        self._histograms: Array = np.zeros(shape, np.uint32 if length < 2**32 else np.uint64)
+        self._histograms: Array = np.zeros(shape, np.int32 if length < 2**31 else np.int64)
 
     def add(self, stretch: Stretch) -> None:
         """Floats are only picked: they can be counted once the positives' scores are known."""
@@ -115,7 +115,7 @@ class Tallies:
         rows = np.flatnonzero(np.append(members, unselected))
         histogram = np.zeros(len(LEVEL_SCORES), np.int64)
         for row in rows:
-            np.add(histogram, self._histograms[row], out=histogram, dtype=np.int64, casting="unsafe")
+            histogram += self._histograms[row]
         return histogram, np.where(self.is_selected, members[self._read_classes], unselected)
 
     def histogram(self, group: Hashable = None) -> Array:

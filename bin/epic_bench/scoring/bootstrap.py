@@ -1,6 +1,7 @@
 """A Bayesian bootstrap over genomic blocks. Every position stays in, so dense ranks stay fixed."""
 
 import hashlib
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -30,14 +31,14 @@ def few_blocks_warning(blocks: Array) -> str | None:
     return f"The positives lie in only {occupied} of the {BLOCKS} blocks, so the intervals may be too narrow."
 
 
-def prauc_replicates(weights: Array, histograms: Array, levels: Array, blocks: Array) -> Array:
-    """`histograms` counts all positions by block and level; `levels` and `blocks` are the positives'."""
+def prauc_replicates(weights: Array, histograms: Iterable[Array], levels: Array, blocks: Array) -> Array:
+    """Each block's histogram counts all its positions by level; `levels` and `blocks` are the positives'."""
     if not len(levels):
         return np.zeros(len(weights))
     thresholds, threshold_of = np.unique(-levels, return_inverse=True)
-    found_at = np.zeros((len(histograms), len(thresholds)))
+    found_at = np.zeros((weights.shape[1], len(thresholds)))
     np.add.at(found_at, (blocks, threshold_of), 1)
-    called = np.add.reduceat(histograms, -thresholds[::-1], axis=1)[:, ::-1].cumsum(axis=1, dtype=np.float64)
+    called = np.array([np.add.reduceat(own, -thresholds[::-1])[::-1].cumsum() for own in histograms], float)
     values = []
     for start in range(0, len(weights), _REPLICATES_AT_ONCE):
         some = weights[start : start + _REPLICATES_AT_ONCE]
