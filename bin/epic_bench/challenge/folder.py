@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from epic_bench.challenge.genome import read_contigs
+from epic_bench.challenge.initiator import template_classes
 from epic_bench.challenge.template import Template, read_template
 from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts, read_counts
 from epic_bench.formats.streams import open_text
 from epic_bench.formats.vector import Length, Vector
+from epic_bench.scoring.tally import Array
 
 PathLike = str | os.PathLike[str]
 Part = Literal["train", "test"]
@@ -91,8 +93,21 @@ class Challenge:
         return self.folder / ("" if self.is_flat else subfolder) / name
 
     @property
+    def genome_files(self) -> list[Path]:
+        """The names that the genome may have. The first that exists is read."""
+        return [self._file("genome", name) for name in ("genome.fa.gz", "genome.fa")]
+
+    @property
     def genome_file(self) -> Path:
-        return self._file("genome", "genome.fa.gz")
+        return next(filter(Path.exists, self.genome_files), self.genome_files[0])
+
+    @property
+    def regions_files(self) -> list[Path]:
+        return [self.folder / name for name in ("regions.bed", "regions.bed.gz")]
+
+    def replicate_pattern(self, part: Part) -> Path:
+        """Its name is a glob for each replicate's counts."""
+        return self.counts_file(part, f"{TARGET}-*")
 
     @property
     def genome_index_file(self) -> Path:
@@ -134,6 +149,11 @@ class Challenge:
                 return {name: int(length) for name, length, *_ in filter(None, map(str.split, index))}
             except ValueError as fault:
                 raise InputError(f"{self.genome_index_file}: this is not a FASTA index: {fault}") from fault
+
+    @cached_property
+    def site_classes(self) -> Array | None:
+        """Where the test template has initiators and N, as `initiator.py` codes them; None with no genome."""
+        return template_classes(self.genome_file, self.template) if self.genome_file.exists() else None
 
     def check_genome(self) -> None:
         """That the genome's contigs hold the test template."""

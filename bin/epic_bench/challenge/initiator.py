@@ -1,9 +1,11 @@
 """Transcription tends to start at a purine that follows a pyrimidine, which exposes misplaced values."""
 
+from pathlib import Path
+
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.genome import ALPHABET, N, base_codes, template_contigs
+from epic_bench.challenge.template import Template
 from epic_bench.scoring.tally import Array
 
 # What `site_classes` gives each position: whether it is an initiator on either strand, or an N.
@@ -21,11 +23,10 @@ def site_classes(codes: Array, positions: Array) -> Array:
     return np.asarray(on_plus * np.uint8(PLUS) | on_minus * np.uint8(MINUS) | (base == N) * np.uint8(UNKNOWN))
 
 
-def template_classes(challenge: Challenge) -> Array:
+def template_classes(genome: Path, template: Template) -> Array:
     """One byte for each position of one strand of the test template."""
-    template = challenge.template
     classes = np.zeros(template.strand_length, np.uint8)
-    for contig, letters in template_contigs(challenge.genome_file, template):
+    for contig, letters in template_contigs(genome, template):
         codes = base_codes(letters, 1)
         for _, offset, positions in template.stretches(contig):
             classes[offset : offset + len(positions)] = site_classes(codes, positions)

@@ -20,10 +20,15 @@ PHASES = ("leaderboard", "final", "whole")
 class Truth:
     """In the leaderboard phase, `counts` has nothing of the second half."""
 
-    template: Template
+    public: Challenge
+    gold: Challenge
     phase: str
     counts: Counts
     ranked: Mask
+
+    @property
+    def template(self) -> Template:
+        return self.public.template
 
     def _ranked_bases(self) -> Iterator[tuple[int, Array]]:
         """Which bases are ranked on either strand, a stretch at a time."""
@@ -45,7 +50,7 @@ class Truth:
         return np.array([*edges, self.template.strand_length], np.int64)
 
 
-def read_truth(gold: Challenge, phase: str, template: Template) -> Truth:
+def read_truth(public: Challenge, gold: Challenge, phase: str) -> Truth:
     if phase not in PHASES:
         raise InputError(f"The phase is one of {', '.join(PHASES)}, not {phase!r}.")
     if not gold.counts_file("test").exists():
@@ -53,7 +58,7 @@ def read_truth(gold: Challenge, phase: str, template: Template) -> Truth:
             f"{gold.counts_file('test')} is missing, so {gold.id} cannot be scored. "
             "`epic-bench holdout` makes a challenge with a truth from the train data."
         )
-    length = template.length
+    length = public.template.length
     ranked = Mask.everything(length)
     if phase != "whole":
         if not gold.mask_file(1).exists():
@@ -62,4 +67,4 @@ def read_truth(gold: Challenge, phase: str, template: Template) -> Truth:
         ranked = first_half if phase == "leaderboard" else first_half.inverted()
     within = ranked if phase == "leaderboard" else None
     counts = read_counts(Vector.of(gold.counts_file("test")), Length(length), within=within, secret=True)
-    return Truth(template, phase, counts, ranked)
+    return Truth(public, gold, phase, counts, ranked)

@@ -2,14 +2,12 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
 from epic_bench.errors import InputError
-from epic_bench.prediction.settings import PredictionSettings
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -43,29 +41,6 @@ def challenge(command: Command) -> Command:
         return command(challenge=(public_ref_dir or Path()) / challenge, **others)
 
     return with_folder
-
-
-def prediction(command: Command) -> Command:
-    """Hands the command the `settings` for asking a Predictor."""
-    default = PredictionSettings()
-
-    def option(name: str, kind: Any, meaning: str, variable: str | None = None) -> Decorator:
-        flag = "--" + name.replace("_", "-")
-        return click.option(flag, type=kind, default=getattr(default, name), help=meaning, envvar=variable)
-
-    @option("task_type", str, "GAME's type of task.")
-    @option("cell_type", str, "The cell type to ask for, if not the challenge's.")
-    @option("window", click.IntRange(1, 10**7), "Bases scored per request.")
-    @option("context", click.IntRange(0, 10**7), "Bases sent on either side.")
-    @option("startup_timeout", ABOVE_ZERO, "Seconds to be ready.", "EPIC_BENCH_STARTUP_TIMEOUT")
-    @option("request_timeout", ABOVE_ZERO, "Seconds for each reply.", "EPIC_BENCH_REQUEST_TIMEOUT")
-    @option("wire_format", WIRE_FORMAT, "If not the fastest on offer.")
-    @functools.wraps(command)
-    def with_settings(**given: Any) -> Any:
-        settings = PredictionSettings(**{field.name: given.pop(field.name) for field in fields(default)})
-        return command(settings=settings, **given)
-
-    return with_settings
 
 
 def scores(command: Command) -> Command:

@@ -1,15 +1,42 @@
 """Asking a running Predictor about a challenge."""
 
+import functools
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
 from epic_bench.cli import options
+from epic_bench.cli.options import ABOVE_ZERO, WIRE_FORMAT, Command, Decorator
+from epic_bench.prediction.settings import PredictionSettings
+
+
+def asking(command: Command) -> Command:
+    """Hands the command the `settings` for asking a Predictor."""
+    default = PredictionSettings()
+
+    def option(name: str, kind: Any, meaning: str, variable: str | None = None) -> Decorator:
+        flag = "--" + name.replace("_", "-")
+        return click.option(flag, type=kind, default=getattr(default, name), help=meaning, envvar=variable)
+
+    @option("task_type", str, "GAME's type of task.")
+    @option("cell_type", str, "The cell type to ask for, if not the challenge's.")
+    @option("window", click.IntRange(1, 10**7), "Bases scored per request.")
+    @option("context", click.IntRange(0, 10**7), "Bases sent on either side.")
+    @option("startup_timeout", ABOVE_ZERO, "Seconds to be ready.", "EPIC_BENCH_STARTUP_TIMEOUT")
+    @option("request_timeout", ABOVE_ZERO, "Seconds for each reply.", "EPIC_BENCH_REQUEST_TIMEOUT")
+    @option("wire_format", WIRE_FORMAT, "If not the fastest on offer.")
+    @functools.wraps(command)
+    def with_settings(**given: Any) -> Any:
+        settings = PredictionSettings(**{field.name: given.pop(field.name) for field in fields(default)})
+        return command(settings=settings, **given)
+
+    return with_settings
 
 
 @contextmanager
@@ -29,7 +56,7 @@ def _cleaning_up_on_term() -> Iterator[None]:
 @click.option(
     "--output", type=options.PATH, required=True, help="X.txt.gz. Its record goes to X.prediction.json."
 )
-@options.prediction
+@asking
 @options.level_map
 def predict(challenge: Path, **given: Any) -> None:
     """Make a Predictor's submission for one challenge."""
@@ -57,7 +84,7 @@ def predict(challenge: Path, **given: Any) -> None:
     "--challenge", help="Its id, if it is one of several, or is not EPIC's and has no challenge.json."
 )
 @options.judging
-@options.prediction
+@asking
 @options.level_map
 def evaluate_epic(host: str, port: int, data_dir: Path, challenge: str | None, **given: Any) -> None:
     """Run this benchmark as a GAME Evaluator, which writes a submission and GAME's summary."""

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from epic_bench.cli import options
+from epic_bench.cli.predictors import asking
 from epic_bench.errors import EpicBenchError
 
 OPTIONS_FILE, FAILURE_FILE = Path("options.json"), Path("failure.txt")
@@ -43,7 +44,7 @@ def _flag(flag: str) -> options.Decorator:
 
 challenge, participant = _required("--challenge", "challenge_id"), _required("--participant")
 naming = options.together(_required("--community-id"), click.option("--event-label"))
-predictor = options.together(_required("--url"), challenge, options.prediction)
+predictor = options.together(_required("--url"), challenge, asking)
 shard = options.together(_required("--shard", kind=int), _required("--shards", kind=int))
 challenges, folder = options.list_option("--challenges", required=True), click.argument("folder", type=Path)
 

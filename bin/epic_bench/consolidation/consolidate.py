@@ -16,11 +16,9 @@ from epic_bench.formats.documents import write_json
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.oeb.datasets import Naming
 from epic_bench.oeb.names import merged_by_viewer
-from epic_bench.report import tables
-from epic_bench.report.page import write_report
 from epic_bench.report.run import Entry, Run
-from epic_bench.report.scatter import draw_scatters
 from epic_bench.report.summary import summarise
+from epic_bench.report.writing import write_report
 
 logger = logging.getLogger(__name__)
 
@@ -55,15 +53,7 @@ def consolidate(
     if entry_folders:
         publication.write_entry_folders(outdir / "participants", naming, verdicts, scores, histories)
     write_json(otherdir / "provenance.json", provenance, "provenance")
-    tables.write_leaderboard(otherdir / "leaderboard.tsv", results.boards, results.overall)
-    tables.write_breakdown(otherdir / "breakdown.tsv", results.boards)
-    tables.write_entries(otherdir / "entries.tsv", results.entries)
-    scatters = {
-        board.challenge: draw_scatters(board, otherdir / "plots")["diagonals"]
-        for board in results.boards
-        if board.ranked
-    }
-    write_report(otherdir / "report.html", results, scatters, provenance)
+    write_report(otherdir, results, provenance)
     return summarise(results)
 
 

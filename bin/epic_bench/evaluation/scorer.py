@@ -1,22 +1,21 @@
 """Scores, replicates and diagnosis of a submission on a challenge."""
 
 import hashlib
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.truth import read_truth
+from epic_bench.evaluation.advice import Advice
 from epic_bench.evaluation.breakdowns import BREAKDOWNS
 from epic_bench.evaluation.scan import scan
 from epic_bench.evaluation.vectors import check_noise_threshold
 from epic_bench.scoring import bootstrap
-from epic_bench.scoring.accumulators import Picker, Tallies
+from epic_bench.scoring.accumulators import Tallies
 from epic_bench.scoring.result import Fingerprint, Group, Result
-from epic_bench.scoring.slips import STRAND_NAMES, Layout, rounding_warning, slip_warning
 from epic_bench.scoring.tally import Array
 
-SLIP_SAMPLE = 50_000
 CURVE_POINTS = 200
 
 
@@ -32,7 +31,7 @@ class Scorer:
 
     def __init__(self, public: Challenge, gold: Challenge, phase: str, noise_threshold: float) -> None:
         check_noise_threshold(noise_threshold)
-        self.truth = truth = read_truth(gold, phase, public.template)
+        self.truth = truth = read_truth(public, gold, phase)
         template, offsets, counts = truth.template, truth.counts.offsets, truth.counts.values
         self._is_ranked = truth.ranked.at(offsets)
         is_positive = self._is_ranked & (counts > noise_threshold)
@@ -48,12 +47,6 @@ class Scorer:
             mask=_digest(truth.ranked.bits),
             bootstrap=_digest(draws, self._blocks[:, 0]),
         )
-        # For each strand: evenly spread positives, how many it has, and where each slip would put them.
-        layout, self._samples = Layout(template.offsets, template.contig_offsets), []
-        for strand in range(len(STRAND_NAMES)):
-            own = self._positives[self._positives // template.strand_length == strand]
-            sample = own[:: len(own) // SLIP_SAMPLE + 1]
-            self._samples.append((sample, len(own), layout.moves(sample, strand)))
 
     def score(self, pieces: Iterable[Array]) -> Result:
         """`pieces` are the submission's levels, in order."""
@@ -63,18 +56,18 @@ class Scorer:
         groups |= {(each.by, name): rows for each in breakdowns for name, rows in each.groups().items()}
         counts, noise = truth.counts, self.fingerprint.noise_threshold
         counted = Tallies(counts.length, counts.offsets, counts.values, self._is_ranked, noise, groups)
-        moved = Picker(np.unique(np.concatenate([at for *_, own in self._samples for at in own.values()])))
-        scan(pieces, truth.ranked, [counted, moved, *breakdowns], truth.template)
+        own_blocks = self._block_at(self._positives)
+        advice = Advice(truth, self._positives, own_blocks)
+        scan(pieces, truth.ranked, [counted, advice, *breakdowns], truth.template)
 
         tally, histogram = counted.tally(), counted.histogram()
-        levels, own_blocks = counted.reads.levels(self._positives), self._block_at(self._positives)
+        levels = counted.reads.levels(self._positives)
         prauc = bootstrap.prauc_replicates(self.weights, map(counted.histogram, blocks), levels, own_blocks)
         spearman = bootstrap.spearman_replicates(self.weights, levels, self._counts, own_blocks)
         recall, precision = tally.precision_recall(CURVE_POINTS)
         warnings = [
             *(cause.capitalize() for cause in tally.degeneracies()),
-            *self._slip_warnings(counted, moved),
-            rounding_warning(histogram) if histogram.any() else None,
+            *advice.warnings(counted),
             bootstrap.few_blocks_warning(own_blocks),
         ]
         return Result(
@@ -97,10 +90,3 @@ class Scorer:
 
     def _block_at(self, offsets: Array) -> Array:
         return np.asarray((self._blocks[:, 0].searchsorted(offsets, "right") - 1) % bootstrap.BLOCKS)
-
-    def _slip_warnings(self, counted: Tallies, moved: Picker) -> Iterator[str | None]:
-        histograms = [counted.histogram(("strand", name)) for name in STRAND_NAMES]
-        for strand, (sample, positives, moves) in enumerate(self._samples):
-            given = counted.reads.levels(sample)
-            undone = {slip: moved.levels(at) for slip, at in moves.items()}
-            yield slip_warning(strand, given, undone, self._block_at(sample), positives, histograms)

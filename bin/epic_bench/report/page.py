@@ -17,7 +17,7 @@ from epic_bench.scoring.result import METRICS, RANKING_METRICS, Group
 _MOST_CONTIGS = 6
 
 
-def write_report(path: Path, run: Run, scatters: Mapping[str, Path], provenance: dict[str, Any]) -> None:
+def write_page(path: Path, run: Run, scatters: Mapping[str, Path], provenance: dict[str, Any]) -> None:
     """`scatters` has the SVG file to show for each challenge with a ranked participant."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),

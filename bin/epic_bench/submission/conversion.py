@@ -12,7 +12,7 @@ from epic_bench.formats.counts import Counts, write_counts
 from epic_bench.formats.submission import write_submission
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.submission.browser import is_browser_file, output_files, write_for_browser
-from epic_bench.submission.levels import choose_map
+from epic_bench.submission.levels import Read, choose_map
 from epic_bench.submission.scores import Scores, score_reader
 
 
@@ -20,6 +20,15 @@ def _input_files(scores: Scores) -> list[Path]:
     if isinstance(scores, TrackFiles):
         return [Path(file).resolve() for file in scores]
     return [Path(scores).resolve()] if isinstance(scores, str | os.PathLike) else []
+
+
+def write_mapped(
+    read: Read, challenge: Challenge, output: Path, *, rank_power: float | None, divide: bool
+) -> dict[str, Any]:
+    """Writes a submission of the scores, and gives the record of their map."""
+    level_map = choose_map(read, challenge, divide=divide, rank_power=rank_power)
+    write_submission(output, level_map.apply(read()))
+    return level_map.record
 
 
 def convert(
@@ -57,7 +66,5 @@ def convert(
             sparse = (Counts(len(v), np.flatnonzero(v), v[v != 0].astype(np.float64)) for v in read())
             write_counts(output, sparse)
         else:
-            level_map = choose_map(read, public, divide=divide, rank_power=rank_power)
-            write_submission(output, level_map.apply(read()))
-            record = level_map.record
+            record = write_mapped(read, public, output, rank_power=rank_power, divide=divide)
     return {"files": [str(file) for file in files]} | record

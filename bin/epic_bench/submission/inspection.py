@@ -88,7 +88,7 @@ def _check_initiators(challenge: Challenge, classes: Array, tops: list[Array]) -
 
 def inspect(challenge: Challenge, pieces: Iterable[Array]) -> Inspection:
     """`pieces` are the submission's levels, in order."""
-    classes = template_classes(challenge)
+    classes = template_classes(challenge.genome_file, challenge.template)
     half = len(classes)
     tops = [_Top(min(int(TOP_SHARE * half) + 1, MOST_TOP)) for _ in STRAND_NAMES]
     histograms, start = np.zeros((2, len(LEVEL_SCORES)), np.int64), 0

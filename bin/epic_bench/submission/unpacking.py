@@ -51,7 +51,7 @@ def _is_for(challenge_id: str, name: str) -> bool:
     return _base(name).lower() in {challenge_id.lower() + ending for ending in (".txt.gz", ".txt", ".gz")}
 
 
-def _the_one(challenge_id: str, names: list[str], where: str) -> str:
+def choose_file(challenge_id: str, names: list[str], where: str) -> str:
     matches = [name for name in names if _is_for(challenge_id, name)]
     if len(matches) > 1:
         raise InputError(f"{where} has both {matches[0]!r} and {matches[1]!r}. Send one file per challenge.")
@@ -122,7 +122,7 @@ def _extract(path: Path, challenge_id: str, target: Path) -> str:
                 raise InputError(f"{path.name}: {member.name!r} is a link or a folder. Pack the file itself.")
             with source, target.open("wb") as copy:
                 shutil.copyfileobj(source, copy, 1 << 20)
-    return f"{path.name}:{one_line(_the_one(challenge_id, names, path.name), 200)}"
+    return f"{path.name}:{one_line(choose_file(challenge_id, names, path.name), 200)}"
 
 
 def _is_damage(fault: Exception) -> bool:
@@ -138,7 +138,7 @@ def find_vector(sent: Path, challenge_id: str, is_only_challenge: bool, target: 
         raise InputError(f"{sent.name}: there is no such file or folder.")
     if sent.is_dir():
         names = sorted(file.name for file in sent.iterdir())
-        sent /= _the_one(challenge_id, names, "The input folder")
+        sent /= choose_file(challenge_id, names, "The input folder")
     elif _is_zip(sent) or _is_tar(sent):
         try:
             return _extract(sent, challenge_id, target)

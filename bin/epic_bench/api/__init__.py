@@ -9,6 +9,7 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from epic_bench.api.comparing import compare
 from epic_bench.challenge.folder import Challenge, Part, PathLike
 from epic_bench.challenge.holdout import holdout
 from epic_bench.challenge.prepare import prepare
@@ -16,7 +17,7 @@ from epic_bench.challenge.quality import Quality
 from epic_bench.challenge.template import Template, read_template
 from epic_bench.errors import EpicBenchError, InputError, PredictorError
 from epic_bench.evaluation import vectors
-from epic_bench.evaluation.comparison import Comparison, compare, sweep
+from epic_bench.evaluation.comparison import Comparison, sweep
 from epic_bench.formats.counts import Counts
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.formats.vector import Source, Vector

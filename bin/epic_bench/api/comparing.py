@@ -1,0 +1,5 @@
+"""Comparing entries."""
+
+from epic_bench.evaluation.comparison import compare
+
+__all__ = ["compare"]
