@@ -2,9 +2,9 @@
 
 // EPIC Bench: scores models of transcription initiation, in OpenEBench's three steps.
 
-include { checkStepImage } from './helpers/images'
+include { stepImageFaults } from './helpers/images'
 include { launchRecord ; readPlan ; usage } from './helpers/parameters'
-include { storedCode } from './helpers/staging'
+include { refusalOf ; storedCode } from './helpers/staging'
 include { PLAN } from './modules/plan'
 include { CONSOLIDATION } from './subworkflows/consolidation'
 include { METRICS } from './subworkflows/metrics'
@@ -15,9 +15,12 @@ workflow {
         log.info(usage())
     }
     else {
-        checkStepImage(params.image_registry)
+        def faults = stepImageFaults(params.image_registry)
+        if (faults) {
+            error(refusalOf(faults))
+        }
         def code = storedCode()
-        def plan = PLAN(launchRecord(params), code).plan.map { path -> readPlan(path) }
+        def plan = PLAN(launchRecord(params), code).plan.map { path -> readPlan(path) }.map { made -> made.faults ? error(refusalOf(made.faults)) : made }
 
         def verdicts = VALIDATION(plan, code)
         def scores = METRICS(plan, code, verdicts)

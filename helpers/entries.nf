@@ -1,7 +1,6 @@
 // What an entry's input is: files to check, a Predictor to ask, or a reason to refuse it.
 
 include { noteFailure } from './failures'
-include { dockerImageId } from './images'
 include { filesIn ; isReadable ; pathOf ; stageable ; storedFiles ; versionOf } from './staging'
 
 def singleEntry(plan) {
@@ -10,13 +9,12 @@ def singleEntry(plan) {
     if (!source) {
         return admitted(meta, pathOf(plan.settings.input), plan)
     }
-    if (source.matches('(?i)https?://.*')) {
-        log.info("The Predictor has ${plan.settings.startup_timeout.toLong()} s to answer at its URL; see --startup_timeout.")
-        // What answers there may have changed since the last run, so it is probed again.
-        return predictorEntry(meta, 'url', source, workflow.runName, plan)
+    if (plan.image) {
+        return predictorEntry(meta, 'docker', plan.image, plan.image, plan)
     }
-    def id = dockerImageId(source, '--predictor', 'Pull or build it first.')
-    predictorEntry(meta, 'docker', id, id, plan)
+    log.info("The Predictor has ${plan.settings.startup_timeout.toLong()} s to answer at its URL; see --startup_timeout.")
+    // What answers there may have changed since the last run, so it is probed again.
+    predictorEntry(meta, 'url', source, workflow.runName, plan)
 }
 
 // Paths in the table start from its folder.

@@ -1,7 +1,8 @@
 // How the run was launched, for the task PLAN to check against schemas/parameters.json.
 
+include { dockerImage } from './images'
 include { earlierResults ; warnOfReplacing } from './results'
-include { filesIn ; isReadable ; jsonOf ; pathOf ; readJson ; stopFor ; storedText ; unsafeCharacterOf } from './staging'
+include { filesIn ; isReadable ; jsonOf ; pathOf ; readJson ; storedText ; unsafeCharacterOf } from './staging'
 
 def rules() {
     new groovy.json.JsonSlurper().parseText(workflow.projectDir.resolve('schemas/parameters.json').text)['properties']
@@ -55,7 +56,11 @@ def canCreate(folder) {
 def readPlan(path) {
     def plan = readJson(path)
     plan.warnings.each { warning -> log.warn(warning) }
-    stopFor(plan.faults)
+    if (plan.faults) {
+        return plan
+    }
     warnOfReplacing(pathOf(plan.settings.outdir))
-    plan + [earlier: earlierResults(plan.settings.assess_dir)]
+    def earlier = earlierResults(plan.settings.assess_dir)
+    def image = plan.image ? dockerImage(plan.image, '--predictor', 'Pull or build it first.') : [faults: []]
+    plan + [earlier: earlier.copy, image: image.id, faults: earlier.faults + image.faults]
 }

@@ -1,12 +1,12 @@
 // Earlier results: those in assess_dir, which the run carries on, and those in outdir, which it replaces.
 
-include { filesIn ; isReadable ; pathOf ; stopFor ; storedCopy } from './staging'
+include { filesIn ; isReadable ; pathOf ; storedCopy } from './staging'
 
 // A copy of the files that consolidation reads, so that -resume sees a change in any, and none can be written to.
 def earlierResults(folder) {
     def paths = folder ? filesIn(pathOf(folder), 2).findAll { path -> path.name.toLowerCase().endsWith('.json') } : []
-    stopFor(paths.findAll { path -> !isReadable(path) }.collect { path -> "--assess_dir: ${path} cannot be read." })
-    storedCopy(pathOf(folder ?: '.'), paths)
+    def faults = paths.findAll { path -> !isReadable(path) }.collect { path -> "--assess_dir: ${path} cannot be read." }
+    [copy: faults ? null : storedCopy(pathOf(folder ?: '.'), paths), faults: faults]
 }
 
 def challengesIn(outdir) {

@@ -112,6 +112,7 @@ def make_plan(launch: dict[str, Any]) -> dict[str, Any]:
         "faults": faults,
         "warnings": warnings,
         "settings": settings,
+        "image": predictor if is_image else None,
         "run": json.dumps(launch["run"] | {"parameters": recorded}),
         "secrets": reference.secrets,
         "options": {
