@@ -57,7 +57,7 @@ def test_verdicts_and_diagnosis_in_words(tmp_path, monkeypatch):
     assert f"prauc: swapped.npy is worse than {ENTRY}" in text
     assert f"spearman: same.npy cannot be told from {ENTRY}: +0.0000 (+0.0000 to +0.0000)" in text
     assert text.count("strand minus") == 3
-    assert text.count("would score far better with the strands swapped") == 2
+    assert text.count("The strands look swapped.") == 1
 
 
 def test_small_scores_keep_their_digits():

@@ -7,6 +7,7 @@ import pytest
 from challenge import naive
 from epic_bench import api
 from epic_bench.challenge.folder import Challenge
+from epic_bench.submission import inspection
 from epic_bench.submission.inspection import inspect
 from places import TEST_DATA
 
@@ -51,43 +52,19 @@ def test_the_notes_on_a_sound_entry(bases, sound):
         assert f"{is_initiator[top].mean():.0%} of the top {len(top)} scores" in note
 
 
-def reversed_within(minus, sizes):
-    return np.concatenate([piece[::-1] for piece in np.split(minus, np.cumsum(sizes)[:-1])])
-
-
-def planted(plus, minus):
-    rows = [row for row in naive.template_rows(CHALLENGE) if row[3] == "+"]
-    by_contig = [
-        sum(end - start for own, start, end, _ in rows if own == contig) for contig in ("chr3", "chr4")
-    ]
-    return {
-        "the strands swapped": (minus, plus),
-        "a shift of -1 base": (np.roll(plus, 1), np.roll(minus, 1)),
-        "a shift of +2 bases": (plus, np.roll(minus, -2)),
-        "the minus block reversed.": (plus, minus[::-1]),
-        "the minus block reversed by contig": (plus, reversed_within(minus, by_contig)),
-        "the minus block reversed by row": (plus, reversed_within(minus, [row[2] - row[1] for row in rows])),
-    }
-
-
-def test_each_slip_is_named_on_the_strands_that_have_it(sound):
-    plus, minus = np.split(sound, 2)
-    for slip, (first, second) in planted(plus, minus).items():
-        warnings = inspected(np.concatenate([first, second])).warnings
-        assert [each.split()[2] for each in warnings if slip in each] == ["plus", "minus"][first is plus :], (
-            slip
-        )
-        assert len(warnings) == 2 - (first is plus)
-
-
-def test_scores_that_ignore_the_sequence_are_no_slip(sound):
-    assert not inspected(np.random.default_rng(1).permutation(sound)).warnings
+def test_the_findings_do_not_depend_on_how_the_levels_are_cut(sound, monkeypatch):
+    monkeypatch.setattr(inspection, "MOST_WINDOWS", 3000)
+    shifted = np.roll(sound, 2)
+    cuts = np.sort(np.random.default_rng(2).integers(0, len(sound), 300))
+    found = inspect(Challenge.at(CHALLENGE), np.split(shifted, cuts))
+    assert "two lines earlier" in found.warnings[0]
+    assert found == inspect(Challenge.at(CHALLENGE), [shifted])
 
 
 def test_few_levels_and_high_scores_on_n(bases, sound):
     assert "only 6 distinct values" in inspected(sound // 10_000 * 10_000).warnings[0]
     assert "only 1 distinct value," in inspected(sound * 0).warnings[0]
-    assert "N bases score higher" in inspected(np.where(bases[1], 49_000, sound)).warnings[0]
+    assert "N bases hold" in inspected(np.where(bases[1], 49_000, sound)).warnings[0]
 
 
 def test_the_length_comes_from_the_challenge(sound, tmp_path):
@@ -103,5 +80,5 @@ def test_the_real_hexamer_entry_is_flagged_only_with_its_minus_block_reversed(sh
         gzip.compress(plus.tobytes() + minus[::-1].tobytes(), 0)
     )
     (warning,) = re.findall("WARNING: .*", cli("validate", folder, file).stderr)
-    assert re.match(r"WARNING: On the minus strand, .* with the minus block reversed\. ", warning)
+    assert warning.startswith("WARNING: On the minus strand, the values look reversed as a whole.")
     file.unlink()

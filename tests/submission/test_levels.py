@@ -22,7 +22,12 @@ def test_scores_within_0_and_1_are_only_rounded(caplog):
     levels, record = mapped([0, 0.000004, 0.123456, 0.5, 0.25])
     assert levels == [0, 0, 12346, 50_000, 25_000]
     assert record == {"map": "round", "minimum": 0, "maximum": 0.5, "share_rounded_to_zero": 0.25}
-    assert "25% of the non-zero values (1 of 4) became 0" in caplog.text
+    assert not caplog.text
+
+
+def test_a_map_that_makes_0_of_most_values_says_so(caplog):
+    mapped([0, 1e-6, 2e-6, 3e-6, 0.5])
+    assert "75% of the non-zero values became 0 under the round map" in caplog.text
 
 
 def test_single_precision_is_rounded_in_double():

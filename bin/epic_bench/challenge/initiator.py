@@ -4,30 +4,39 @@ from pathlib import Path
 
 import numpy as np
 
-from epic_bench.challenge.genome import ALPHABET, N, base_codes, template_contigs
-from epic_bench.challenge.template import Template
+from epic_bench.challenge.genome import N, base_codes, template_contigs
+from epic_bench.challenge.template import STRETCH, Template
 from epic_bench.scoring.tally import Array
 
 # What `site_classes` gives each position: whether it is an initiator on either strand, or an N.
 PLUS, MINUS, UNKNOWN = 1, 2, 4
 
-_IS_PYRIMIDINE = np.array([base in "CT" for base in ALPHABET])
-_IS_PURINE = np.array([base in "AG" for base in ALPHABET])
+
+def _classes(before: Array, base: Array, after: Array) -> Array:
+    """Among the codes of ACGTN, the pyrimidines are odd and the purines have only the bit of 2, if any."""
+    on_plus = before & (base & 5 == 0)
+    on_minus = base & (after & 5 == 0)
+    return np.asarray(on_plus * PLUS | on_minus * MINUS | (base == N) * np.uint8(UNKNOWN))
 
 
 def site_classes(codes: Array, positions: Array) -> Array:
     """`codes` are a contig's, with a margin of 1."""
-    before, base, after = codes.take(positions), codes[1:].take(positions), codes[2:].take(positions)
-    on_plus = _IS_PYRIMIDINE.take(before) & _IS_PURINE.take(base)
-    on_minus = _IS_PYRIMIDINE.take(base) & _IS_PURINE.take(after)
-    return np.asarray(on_plus * np.uint8(PLUS) | on_minus * np.uint8(MINUS) | (base == N) * np.uint8(UNKNOWN))
+    return _classes(codes.take(positions), codes[1:].take(positions), codes[2:].take(positions))
 
 
 def template_classes(genome: Path, template: Template) -> Array:
     """One byte for each position of one strand of the test template."""
     classes = np.zeros(template.strand_length, np.uint8)
     for contig, letters in template_contigs(genome, template):
-        codes = base_codes(letters, 1)
-        for _, offset, positions in template.stretches(contig):
-            classes[offset : offset + len(positions)] = site_classes(codes, positions)
+        rows = template.contig_rows[contig]
+        starts, ends, offsets = template.starts[rows], template.ends[rows], template.offsets[rows]
+        for first in range(0, len(letters), STRETCH):
+            last = first + STRETCH
+            codes = base_codes(letters[max(first - 1, 0) : last + 1], 1)[bool(first) :]
+            own, here = _classes(codes[:-2], codes[1:-1], codes[2:]), (starts < last) & (ends > first)
+            lows, highs = starts[here].clip(first), ends[here].clip(max=last)
+            targets = offsets[here] + lows - starts[here]
+            for low, high, at in np.column_stack([lows - first, highs - first, targets]).tolist():
+                classes[at : at + high - low] = own[low:high]
+        del letters  # It is a whole contig, and the next one is as large.
     return classes

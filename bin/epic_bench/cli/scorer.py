@@ -102,8 +102,8 @@ def validate(strict: bool, public_ref_dir: Path | None, expected: str, file: str
         found = validation.Validation([str(fault)])
     labelled = [
         ("ERROR", found.errors),
-        ("ERROR" if strict else "WARNING", found.refusals),
-        ("WARNING", found.warnings),
+        ("ERROR" if strict else "WARNING", found.warnings[: len(found.refusals)]),
+        ("WARNING", found.warnings[len(found.refusals) :]),
         ("NOTE", found.notes),
     ]
     for label, messages in labelled:

@@ -1,19 +1,27 @@
 """From a model's scores to a submission, a vector of counts, or tracks for a genome browser."""
 
+import logging
 import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.challenge.initiator import UNKNOWN
 from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts, write_counts
 from epic_bench.formats.submission import write_submission
 from epic_bench.formats.tracks import TrackFiles
+from epic_bench.scoring.causes import ties_warning
+from epic_bench.scoring.tally import Array
 from epic_bench.submission.browser import is_browser_file, output_files, write_for_browser
+from epic_bench.submission.inspection import Inspector
 from epic_bench.submission.levels import Read, choose_map
 from epic_bench.submission.scores import Scores, score_reader
+
+log = logging.getLogger(__name__)
 
 
 def _input_files(scores: Scores) -> list[Path]:
@@ -22,13 +30,45 @@ def _input_files(scores: Scores) -> list[Path]:
     return [Path(scores).resolve()] if isinstance(scores, str | os.PathLike) else []
 
 
+def _with_known(pieces: Iterable[Array], classes: Array) -> Iterator[tuple[Array, Array]]:
+    """Each piece, and which of its positions are not N."""
+    start = 0
+    for values in pieces:
+        stop, half = start + len(values), len(classes)
+        on_minus = classes[max(start - half, 0) : max(stop - half, 0)]
+        yield values, np.concatenate([classes[start:stop], on_minus]) != UNKNOWN
+        start = stop
+
+
+def _genome_classes(challenge: Challenge) -> Array:
+    if (classes := challenge.site_classes) is None:
+        raise InputError(f"{challenge.genome_file} is missing, and only the genome says which bases are N.")
+    if classes.min() == UNKNOWN:
+        raise InputError(f"{challenge.genome_file}: every base of the test template is N.")
+    return classes
+
+
 def write_mapped(
-    read: Read, challenge: Challenge, output: Path, *, rank_power: float | None, divide: bool
+    read: Read,
+    challenge: Challenge,
+    output: Path,
+    *,
+    rank_power: float | None,
+    divide: bool,
+    zero_n: bool = False,
 ) -> dict[str, Any]:
-    """Writes a submission of the scores, and gives the record of their map."""
-    level_map = choose_map(read, challenge, divide=divide, rank_power=rank_power)
-    write_submission(output, level_map.apply(read()))
-    return level_map.record
+    """Writes a submission of the scores, logs the advice on it, and gives the record of their map."""
+    kept = _genome_classes(challenge) if zero_n else None
+    fitted = read if kept is None else lambda: (values[known] for values, known in _with_known(read(), kept))
+    level_map = choose_map(fitted, challenge, divide=divide, rank_power=rank_power)
+    inspector = Inspector(challenge)
+    pieces = ((values, None) for values in read()) if kept is None else _with_known(read(), kept)
+    write_submission(output, inspector.watch(level_map.levels(pieces)))
+    for warning in inspector.findings().warnings:
+        log.warning("%s", warning)
+    if not ties_warning(inspector.histogram):
+        level_map.warn_of_zeros()
+    return level_map.record | ({"zero_n": True} if zero_n else {})
 
 
 def convert(
@@ -39,10 +79,15 @@ def convert(
     rank_power: float | None = None,
     divide: bool = False,
     raw: bool = False,
+    zero_n: bool = False,
 ) -> dict[str, Any]:
     """Writes a submission (`.txt.gz`), BED6 (`.bed`) or bigWigs (`.bw`), and says which files and map.
 
     `scores` is a vector in template order, `{(contig, "+" or "-"): array}`, or `TrackFiles`.
+    `rank_power` or `divide` chooses the map to five decimals, and `zero_n` gives N bases the lowest score.
+    `raw` writes the values as they are, as a vector of counts. Advice on a submission goes to `logging`.
+
+        api.convert("scores.npy", "test_data/toyFly", "toyFly.txt.gz", rank_power=0.3, zero_n=True)
     """
     public, output = Challenge.at(challenge), Path(output)
     is_for_browser = is_browser_file(output)
@@ -50,7 +95,7 @@ def convert(
         raise InputError(
             f"{output}: the name must end in .txt.gz, .bed, .bed.gz or .bw, which sets the format."
         )
-    if (is_for_browser or raw) and (divide or rank_power is not None):
+    if (is_for_browser or raw) and (divide or zero_n or rank_power is not None):
         raise InputError("Tracks and raw vectors keep the values as they are. A map is for a submission.")
     files = output_files(output)
     if lost := [file for file in files if file.resolve() in _input_files(scores)]:
@@ -66,5 +111,5 @@ def convert(
             sparse = (Counts(len(v), np.flatnonzero(v), v[v != 0].astype(np.float64)) for v in read())
             write_counts(output, sparse)
         else:
-            record = write_mapped(read, public, output, rank_power=rank_power, divide=divide)
+            record = write_mapped(read, public, output, rank_power=rank_power, divide=divide, zero_n=zero_n)
     return {"files": [str(file) for file in files]} | record

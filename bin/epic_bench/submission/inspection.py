@@ -1,19 +1,136 @@
-"""What can be said of a submission with no truth at hand, from the genome alone."""
+"""Judges the causes of a poor score with no truth at hand, by the genome's initiators and N."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge
-from epic_bench.challenge.initiator import MINUS, PLUS, UNKNOWN, template_classes
+from epic_bench.challenge.initiator import MINUS, PLUS, UNKNOWN
+from epic_bench.challenge.template import Template
+from epic_bench.errors import InputError
 from epic_bench.scoring.accumulators import LEVEL_SCORES
-from epic_bench.scoring.slips import STRAND_NAMES, SWAPPED, Layout, advice, rounding_warning
+from epic_bench.scoring.causes import Trial, advise, ties_warning
+from epic_bench.scoring.slips import SHIFTS, STRAND_NAMES, SWAPPED, UPSIDE_DOWN, Layout, Slip
 from epic_bench.scoring.tally import TOP_LEVEL, Array
 
-TOP_SHARE, MOST_TOP = 0.01, 20_000
-# Undoing a slip must raise the initiators among the top scores by this share, and by this many errors.
+TOP_SHARE, MOST_TOP, MOST_WINDOWS = 0.01, 20_000, 200_000
+# A repair must raise the initiators among the top scores by this share, and by this many errors.
 _SHARE_GAIN, _STANDARD_ERRORS = 0.15, 5
+_NEXT_DOOR = 1.8
+
+log = logging.getLogger(__name__)
+
+
+def layout_of(template: Template) -> Layout:
+    numbers = template.row_contigs[template.rows_at(template.contig_offsets[:-1])]
+    return Layout(template.offsets, template.contig_offsets, [template.contigs[each] for each in numbers])
+
+
+class LevelCounts:
+    """A histogram for each strand, of `every` position and of those `on_n`. With no genome, no base is N."""
+
+    def __init__(self, challenge: Challenge) -> None:
+        self._half = challenge.template.strand_length
+        self.every, self.on_n = np.zeros((2, len(STRAND_NAMES), len(LEVEL_SCORES)), np.int64)
+        try:
+            self.classes = challenge.site_classes
+        except InputError as fault:
+            log.warning("The checks against the genome are skipped. %s", fault)
+            self.classes = None
+
+    def is_n(self, offsets: Array) -> Array:
+        if self.classes is None:
+            return np.zeros(len(offsets), bool)
+        return np.asarray(self.classes[offsets % self._half] == UNKNOWN)
+
+    def add(self, start: int, levels: Array) -> Array:
+        """The levels lie on one strand. Gives the indices of those on N."""
+        strand, offset = divmod(start, self._half)
+        np.add.at(self.every[strand], levels, 1)
+        if self.classes is None:
+            return np.empty(0, np.int64)
+        indices = np.flatnonzero(self.classes[offset : offset + len(levels)] == UNKNOWN)
+        np.add.at(self.on_n[strand], levels[indices], 1)
+        return indices
+
+
+class _Peaks:
+    """The highest level in each window of one strand, so that one plateau cannot fill the top."""
+
+    def __init__(self, length: int) -> None:
+        self._width, self._count = length // MOST_WINDOWS + 1, min(int(TOP_SHARE * length) + 1, MOST_TOP)
+        self._levels, self._offsets = np.zeros((2, length // self._width + 1), np.int64)
+
+    def add(self, start: int, levels: Array) -> None:
+        head = min(-start % self._width, len(levels))
+        tail = len(levels) - (len(levels) - head) % self._width
+        for first, last in [(0, head), (head, tail), (tail, len(levels))]:
+            if first < last:
+                width = min(self._width, last - first)
+                at = np.arange(first, last, width) + levels[first:last].reshape(-1, width).argmax(axis=1)
+                at = at[levels[at] > self._levels[(start + at) // self._width]]
+                windows = (start + at) // self._width
+                self._levels[windows], self._offsets[windows] = levels[at], start + at
+
+    def top(self, histogram: Array) -> Array:
+        """Offsets of the best, above the histogram's lowest level. Ties are drawn from the whole strand."""
+        windows = np.random.default_rng(0).permutation(
+            np.flatnonzero(self._levels > (histogram > 0).argmax())
+        )
+        return np.asarray(
+            self._offsets[windows[np.argsort(-self._levels[windows], kind="stable")][: self._count]]
+        )
+
+
+class _ByInitiators:
+    """`tops` and `bottoms` are the offsets of each strand's highest and lowest scores."""
+
+    def __init__(self, layout: Layout, classes: Array, tops: list[Array], bottoms: list[Array]) -> None:
+        self._classes, self.tops = classes, tops
+        sample = classes[:: len(classes) // 1_000_000 + 1]
+        self.chance = float(np.count_nonzero(sample & PLUS) / (np.count_nonzero(sample != UNKNOWN) or 1))
+        self._repaired = [
+            {UPSIDE_DOWN: bottoms[strand]} | layout.moves(top, strand, undo=True)
+            for strand, top in enumerate(tops)
+        ]
+
+    def share(self, offsets: Array) -> float:
+        flags = np.where(offsets < len(self._classes), PLUS, MINUS)
+        found = self._classes[offsets % len(self._classes)] & flags != 0
+        return float(found.mean()) if len(offsets) else self.chance
+
+    def trials(self, strand: int) -> dict[Slip, Trial]:
+        trials = {}
+        for slip, after in self._repaired[strand].items():
+            before = self.tops[strand]
+            if slip != UPSIDE_DOWN:
+                # Sorting the contigs may leave most of them in place, so only what moves is judged.
+                before, after = before[before != after], after[before != after]
+            if len(after):
+                now, repaired, error = self.share(before), self.share(after), np.sqrt(0.5 / len(after))
+                least = max(1.5 * now, max(now, self.chance) + max(_SHARE_GAIN, _STANDARD_ERRORS * error))
+                if slip == SWAPPED or slip in SHIFTS:
+                    # Where initiators are scarce they are common next door, whatever the model.
+                    least = max(least, self.chance + _NEXT_DOOR * (self.chance - now))
+                is_clear = repaired >= least
+                trials[slip] = Trial(now - self.chance, repaired - self.chance, bool(is_clear))
+        return trials
+
+    def gain(self, slips: Mapping[int, Slip]) -> str:
+        now = self.share(np.concatenate([self.tops[strand] for strand in slips]))
+        repaired = self.share(
+            np.concatenate([self._repaired[strand][slip] for strand, slip in slips.items()])
+        )
+        whose = "the" if len(slips) > 1 else "its"
+        words = f"Then {repaired:.0%} of {whose} top scores would be on initiators instead of {now:.0%}."
+        # A pyrimidine-purine step reads the same on the other strand, one base along.
+        doubt = " Values one base upstream on both strands look the same; only a truth can tell."
+        return words + doubt * (SWAPPED in slips.values())
+
+    def gain_without_n(self) -> str:
+        return ""
 
 
 @dataclass(frozen=True)
@@ -22,97 +139,64 @@ class Inspection:
     warnings: list[str]
 
 
-class _Top:
-    """The offsets of the highest levels above 0 that have passed."""
+class Inspector:
+    """Watches a submission's levels go by, in order, and then says what it found."""
 
-    def __init__(self, count: int) -> None:
-        self._count, self._floor = count, 0
-        self._kept: list[Array] = [np.empty((2, 0), np.int64)]
-        self._held = 0
+    def __init__(self, challenge: Challenge) -> None:
+        self._template, self._counts = challenge.template, LevelCounts(challenge)
+        self._peaks = [_Peaks(self._template.strand_length) for _ in STRAND_NAMES]
+        self._troughs = [_Peaks(self._template.strand_length) for _ in STRAND_NAMES]
 
-    def add(self, start: int, levels: Array) -> None:
-        if levels.max(initial=0) > self._floor:
-            higher = np.flatnonzero(levels > self._floor)
-            self._kept.append(np.array([start + higher, levels[higher]]))
-            self._held += len(higher)
-        if self._held > 2 * self._count:
-            self.offsets()
+    @property
+    def histogram(self) -> Array:
+        """Of the positions that are not N."""
+        return np.asarray((self._counts.every - self._counts.on_n).sum(axis=0))
 
-    def offsets(self) -> Array:
-        kept = np.hstack(self._kept)
-        kept = kept[:, np.argsort(-kept[1], kind="stable")[: self._count]]
-        self._kept, self._held = [kept], kept.shape[1]
-        self._floor = kept[1, -1] if self._held == self._count else 0
-        return np.asarray(kept[0])
+    def watch(self, pieces: Iterable[Array]) -> Iterator[Array]:
+        start = 0
+        for piece in pieces:
+            for levels in np.split(piece, [max(self._template.strand_length - start, 0)]):
+                if len(levels):
+                    self._add(start, levels)
+                    start += len(levels)
+            yield piece
 
+    def _add(self, start: int, levels: Array) -> None:
+        strand, offset = divmod(start, self._template.strand_length)
+        on_n, own = self._counts.add(start, levels), levels.astype(np.int32)
+        own[on_n] = 0
+        self._peaks[strand].add(offset, own)
+        np.subtract(TOP_LEVEL, own, out=own)
+        own[on_n] = 0
+        self._troughs[strand].add(offset, own)
 
-def _initiator_share(classes: Array, offsets: Array) -> float:
-    flags = np.where(offsets < len(classes), PLUS, MINUS)
-    return float(np.mean(classes[offsets % len(classes)] & flags != 0))
-
-
-def _likely_slips(given: float, undone: dict[str, float], count: int) -> list[str]:
-    """Several may fit: a pyrimidine-purine step reads the same on the other strand, one base along."""
-    best = max(undone.values())
-    if best - given < max(_SHARE_GAIN, _STANDARD_ERRORS * np.sqrt(0.5 / count)) or best < 1.5 * given:
-        return []
-    return [slip for slip, share in undone.items() if share > best - 0.02]
-
-
-def _check_initiators(challenge: Challenge, classes: Array, tops: list[Array]) -> Inspection:
-    layout = Layout(challenge.template.offsets, challenge.template.contig_offsets)
-    sample = classes[:: len(classes) // 1_000_000 + 1]
-    background = np.count_nonzero(sample & PLUS) / (np.count_nonzero(sample != UNKNOWN) or 1)
-    notes, suspects = [], {}
-    for strand, top in enumerate(tops):
-        if len(top):
-            given = _initiator_share(classes, top)
-            undone = {
-                slip: _initiator_share(classes, at) for slip, at in layout.moves(top, strand, True).items()
-            }
-            suspects[strand] = (given, undone, _likely_slips(given, undone, len(top)))
-            notes.append(
-                f"{STRAND_NAMES[strand]} strand: {given:.0%} of the top {len(top)} scores are on initiators "
-                f"(a purine after a pyrimidine), against {background:.0%} of all bases"
-            )
-    warnings = []
-    is_swap_likely = all(SWAPPED in slips for _, _, slips in suspects.values())
-    for strand, (given, undone, slips) in suspects.items():
-        if slips := [slip for slip in slips if slip != SWAPPED or is_swap_likely]:
-            warnings.append(
-                f"On the {STRAND_NAMES[strand]} strand, {given:.0%} of the top scores are on initiators, but "
-                f"{undone[slips[0]]:.0%} would be with {' or with '.join(slips)}. {advice(slips[0])}"
-            )
-    return Inspection(notes, warnings)
+    def findings(self) -> Inspection:
+        counts, half = self._counts, self._template.strand_length
+        histogram, on_n = counts.every.sum(axis=0), counts.on_n.sum(axis=0)
+        notes = [f"{np.count_nonzero(histogram)} distinct values among {2 * half} positions"]
+        if counts.classes is None:
+            notes.append("there is no genome, so the values' places are not checked")
+            return Inspection(notes, list(filter(None, [ties_warning(histogram)])))
+        notes.append(f"{on_n.sum()} positions are on N bases")
+        if on_n.any() and self.histogram.any():
+            mean, elsewhere = (np.average(LEVEL_SCORES, weights=each) for each in (on_n, self.histogram))
+            notes[-1] += f", with a mean score of {mean:.3g} against {elsewhere:.3g} elsewhere"
+        known = list(enumerate(counts.every - counts.on_n))
+        tops = [strand * half + self._peaks[strand].top(own) for strand, own in known]
+        bottoms = [strand * half + self._troughs[strand].top(own[::-1]) for strand, own in known]
+        judge = _ByInitiators(layout_of(self._template), counts.classes, tops, bottoms)
+        notes += [
+            f"{name} strand: {judge.share(top):.0%} of the top {len(top)} scores are on initiators "
+            f"(a purine after a pyrimidine), against {judge.chance:.0%} of all bases"
+            for name, top in zip(STRAND_NAMES, tops, strict=True)
+            if len(top)
+        ]
+        return Inspection(notes, advise(judge, histogram, on_n))
 
 
 def inspect(challenge: Challenge, pieces: Iterable[Array]) -> Inspection:
     """`pieces` are the submission's levels, in order."""
-    classes = template_classes(challenge.genome_file, challenge.template)
-    half = len(classes)
-    tops = [_Top(min(int(TOP_SHARE * half) + 1, MOST_TOP)) for _ in STRAND_NAMES]
-    histograms, start = np.zeros((2, len(LEVEL_SCORES)), np.int64), 0
-    for piece in pieces:
-        for levels in np.split(piece, [max(half - start, 0)]):
-            if len(levels):
-                tops[start // half].add(start, levels)
-                is_unknown = classes[start % half :][: len(levels)] == UNKNOWN
-                np.add.at(histograms[0], levels, 1)
-                np.add.at(histograms[1], levels[is_unknown], 1)
-                start += len(levels)
-
-    histograms[0] -= histograms[1]
-    totals = histograms.sum(axis=1)
-    elsewhere, on_unknown = (histograms * np.arange(TOP_LEVEL + 1)).sum(axis=1) / totals.clip(1) / TOP_LEVEL
-    notes = [
-        f"{np.count_nonzero(histograms.any(axis=0))} distinct values among {2 * half} positions",
-        f"{totals[1]} positions are on N bases"
-        + (f", with a mean score of {on_unknown:.3g} against {elsewhere:.3g} elsewhere" if totals[1] else ""),
-    ]
-    warnings = [rounding_warning(histograms.sum(axis=0))]
-    if on_unknown > 1.5 * elsewhere:
-        warnings.append(
-            "N bases score higher than the others, though they are rarely positive. Score them 0."
-        )
-    initiators = _check_initiators(challenge, classes, [top.offsets() for top in tops])
-    return Inspection(notes + initiators.notes, [*filter(None, warnings), *initiators.warnings])
+    inspector = Inspector(challenge)
+    for _ in inspector.watch(pieces):
+        pass
+    return inspector.findings()

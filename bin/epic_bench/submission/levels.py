@@ -20,24 +20,36 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class LevelMap:
-    """`record` says how scores become levels, and after `apply` what that cost."""
+    """`record` says how scores become levels, and once they have passed, what that cost."""
 
     function: Callable[[Array], Array]
     record: dict[str, Any]
 
     def apply(self, pieces: Iterable[Array]) -> Iterator[Array]:
+        yield from self.levels((values, None) for values in pieces)
+        self.warn_of_zeros()
+
+    def levels(self, pieces: Iterable[tuple[Array, Array | None]]) -> Iterator[Array]:
+        """A piece may come with which of its values are mapped. The others become 0."""
         nonzero = lost = 0
-        for values in pieces:
+        for piece, is_mapped in pieces:
+            values = piece if is_mapped is None else piece[is_mapped]
             levels = self.function(values)
             is_nonzero = values != 0
             nonzero += int(np.count_nonzero(is_nonzero))
             lost += int(np.count_nonzero(is_nonzero & (levels == 0)))
+            if is_mapped is not None:
+                mapped, levels = levels, np.zeros(len(piece), levels.dtype)
+                levels[is_mapped] = mapped
             yield levels
         self.record["share_rounded_to_zero"] = lost / max(nonzero, 1)
-        if lost:
+
+    def warn_of_zeros(self) -> None:
+        """The lowest scores may well be 0, and a rank power is chosen to make them so."""
+        if (share := self.record["share_rounded_to_zero"]) > 0.5 and self.record["map"] != "rank-power":
             log.warning(
-                "%.3g%% of the non-zero values (%d of %d) became 0 under the %s map.",
-                *(100 * lost / nonzero, lost, nonzero, self.record["map"]),
+                "%.3g%% of the non-zero values became 0 under the %s map. `--rank-power` keeps them apart.",
+                *(100 * share, self.record["map"]),
             )
 
 
@@ -51,11 +63,12 @@ def check_map(divide: bool, rank_power: float | None) -> None:
 def choose_map(
     read: Read, challenge: Challenge, *, divide: bool = False, rank_power: float | None = None
 ) -> LevelMap:
-    """Reads the finite scores once, to fit one map to all of them."""
+    """Reads the finite scores once, to fit one map to all of them. Any that `read` leaves out rank last."""
     check_map(divide, rank_power)
     if rank_power is not None:
-        ascending = sorted_scores(read, challenge.template.length)
-        return rank_power_map(ascending, rank_power, challenge.settings.real_test_length)
+        length = challenge.template.length
+        ascending = sorted_scores(read, length)
+        return rank_power_map(ascending, rank_power, challenge.settings.real_test_length, length)
     extremes = np.array([(values.min(), values.max()) for values in read() if len(values)], np.float64)
     low, high = float(extremes.min()), float(extremes.max())
     record: dict[str, Any] = {"minimum": low, "maximum": high}
@@ -74,7 +87,7 @@ def choose_map(
 
 
 def sorted_scores(read: Read, length: int) -> Array:
-    """One sorted copy, in single precision for as long as that loses nothing."""
+    """One sorted copy of up to `length` scores, in single precision for as long as that loses nothing."""
     ascending, end = np.empty(length, np.float32), 0
     for values in read():
         with np.errstate(over="ignore"):
@@ -84,19 +97,21 @@ def sorted_scores(read: Read, length: int) -> Array:
                 del narrow
         ascending[end : end + len(values)] = values
         end += len(values)
-    ascending.sort()
-    return ascending
+    ascending[:end].sort()
+    return ascending[:end]
 
 
-def rank_power_map(ascending: Array, alpha: float, real_length: int = 0) -> LevelMap:
+def rank_power_map(ascending: Array, alpha: float, real_length: int = 0, length: int = 0) -> LevelMap:
     """rank^-alpha, where 1 is the best rank and ties share their mean rank.
 
     Ranks are rescaled to `real_length`, so that a held-out part is rounded as the real test will be.
+    `length` counts the part's positions, if some have no score in `ascending`.
     The map is a step function of the score: finding its steps spares an argsort.
     """
     check_map(False, alpha)
     count = len(ascending)
-    stretch = (real_length or count) / count
+    length = length or count
+    stretch = (real_length or length) / length
 
     def exact_levels(values: Array) -> Array:
         search = partial(ascending.searchsorted, values)
@@ -112,5 +127,5 @@ def rank_power_map(ascending: Array, alpha: float, real_length: int = 0) -> Leve
         low, high = np.where(reaches, low, middle + 1), np.where(reaches, middle, high)
     steps = np.unique(ascending[high])
     step_levels = exact_levels(steps)
-    record = {"map": "rank-power", "alpha": alpha, "rank_length": real_length or count}
+    record = {"map": "rank-power", "alpha": alpha, "rank_length": real_length or length}
     return LevelMap(lambda values: step_levels[steps.searchsorted(values, "right") - 1], record)

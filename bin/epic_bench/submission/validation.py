@@ -1,7 +1,7 @@
 """Whether a file is a submission: of the right length, and with values that EPIC would take."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +19,14 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Validation:
-    """`refusals` are forms that score the same but that EPIC would refuse. `warnings` are on the values."""
+    """What `validate` found. It is true only of a file that EPIC's upload would take.
+
+    `errors` keep the file from being scored. `refusals` are forms that score the same here but that EPIC
+    would refuse. `warnings` repeat each refusal, and then give the advice on the values. `notes` are figures.
+
+        found = api.validate("toyFly.txt.gz", "test_data/toyFly")
+        assert found, found.errors + found.warnings
+    """
 
     errors: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
@@ -27,7 +34,11 @@ class Validation:
     notes: list[str] = field(default_factory=list)
 
     def is_ok(self, strict: bool = False) -> bool:
+        """Whether the file can be scored here; with `strict`, whether EPIC would take it too."""
         return not self.errors and not (strict and self.refusals)
+
+    def __bool__(self) -> bool:
+        return self.is_ok(strict=True)
 
 
 def submission_levels(
@@ -50,7 +61,7 @@ def validate(path: str | Path, expected: int | Template, name: str | None = None
             pass
     except InputError as fault:
         return _refused(findings, fault)
-    return Validation(refusals=findings.warnings)
+    return _validation([], findings)
 
 
 def validate_upload(path: str | Path, challenge: Challenge) -> Validation:
@@ -60,9 +71,16 @@ def validate_upload(path: str | Path, challenge: Challenge) -> Validation:
         inspection = inspect(challenge, submission_levels(path, challenge.template, findings))
     except InputError as fault:
         return _refused(findings, fault)
-    return Validation([], findings.warnings, inspection.warnings, inspection.notes)
+    return _validation([], findings, inspection.warnings, inspection.notes)
 
 
 def _refused(findings: Findings, fault: InputError) -> Validation:
     """A file that breaks off may have had faults before that."""
-    return Validation(list(dict.fromkeys([*findings.errors, *str(fault).splitlines()])), findings.warnings)
+    return _validation(list(dict.fromkeys([*findings.errors, *str(fault).splitlines()])), findings)
+
+
+def _validation(
+    errors: list[str], findings: Findings, advice: Sequence[str] = (), notes: Sequence[str] = ()
+) -> Validation:
+    refused = [f"{refusal} EPIC's upload would refuse the file for this." for refusal in findings.warnings]
+    return Validation(errors, findings.warnings, [*refused, *advice], list(notes))

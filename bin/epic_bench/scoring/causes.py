@@ -1,0 +1,109 @@
+"""The one list of checks on an entry's values. A judge weighs each repair, by the genome or by a truth."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from epic_bench.scoring.slips import SHIFTS, STRAND_NAMES, UPSIDE_DOWN, Slip
+from epic_bench.scoring.tally import Array
+
+_FEW_LEVELS = 200
+# Of two repairs, the one that is suspected first need only get this share as far above chance.
+_AS_GOOD = 0.9
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How far above chance one strand is, as it stands and with a slip repaired."""
+
+    now: float
+    repaired: float
+    is_clear: bool
+
+
+class Judge(Protocol):
+    def trials(self, strand: int) -> dict[Slip, Trial]:
+        """In the order of suspicion. N bases take no part."""
+
+    def gain(self, slips: Mapping[int, Slip]) -> str:
+        """A sentence on what repairing these strands would bring."""
+
+    def gain_without_n(self) -> str:
+        """The same for the lowest score on N, if it can tell."""
+
+
+def advise(judge: Judge, histogram: Array, on_n: Array) -> list[str]:
+    """`histogram` counts the levels of all positions, and `on_n` those of the N bases among them."""
+    slips = _likeliest_slips([judge.trials(strand) for strand in range(len(STRAND_NAMES))])
+    warnings = [
+        # Scores that are upside down put N on top as well.
+        None if UPSIDE_DOWN in slips.values() else _n_warning(judge, histogram, on_n),
+        f"{_in_words(slips)} {judge.gain(slips)}" if slips else None,
+        ties_warning(histogram - on_n),
+    ]
+    return [warning for warning in warnings if warning]
+
+
+def _fitting(trials: dict[Slip, Trial]) -> list[Slip]:
+    """The repairs that help, and about as much as any."""
+    best = max((trial.repaired for trial in trials.values()), default=0)
+    return [slip for slip, trial in trials.items() if trial.repaired > max(trial.now, _AS_GOOD * best, 0)]
+
+
+def _likeliest_slips(trials: list[dict[Slip, Trial]]) -> dict[int, Slip]:
+    fitting, slips = [_fitting(own) for own in trials], {}
+    for strand, own in enumerate(trials):
+        for slip in fitting[strand]:
+            if own[slip].is_clear and slip.takes_both_strands and slip in fitting[1 - strand]:
+                return {0: slip, 1: slip}
+            if own[slip].is_clear and not slip.takes_both_strands:
+                slips[strand] = slip
+                break
+    # Where one strand clearly has a slip, the other needs less evidence for one of its kind.
+    for strand, slip in list(slips.items()):
+        if kin := [each for each in fitting[1 - strand] if each == slip or {each, slip} <= SHIFTS.keys()]:
+            slips.setdefault(1 - strand, kin[0])
+    return dict(sorted(slips.items()))
+
+
+def _in_words(slips: Mapping[int, Slip]) -> str:
+    if slips.get(0) == slips.get(1):
+        return slips[0].advice[0].upper() + slips[0].advice[1:]
+    return " ".join(f"On the {STRAND_NAMES[strand]} strand, {slip.advice}" for strand, slip in slips.items())
+
+
+def _n_warning(judge: Judge, histogram: Array, on_n: Array) -> str | None:
+    """N must hold a tenth of the scores above some level, and reach it thrice as often as other bases do."""
+    above, n_above = np.cumsum(histogram[::-1]), np.cumsum(on_n[::-1])
+    others = above - n_above
+    is_high = (n_above >= np.maximum(above / 10, 20)) & (n_above * others[-1] > 3 * others * n_above[-1])
+    if not is_high.any():
+        return None
+    level = np.argmax(is_high * n_above * (n_above / above.clip(1)))
+    return (
+        f"N bases hold {n_above[level] / above[level]:.0%} of the top {above[level]} scores, though they "
+        f"rarely have reads. Give them the lowest score, as `--zero-n` does. {judge.gain_without_n()}"
+    ).strip()
+
+
+def ties_warning(histogram: Array) -> str | None:
+    """Few values that crowd a grid point to rounding. Few that lie apart may be all that a model has."""
+    if not len(used := np.flatnonzero(histogram)):
+        return None
+    span, gaps = used[-1] - used[0], np.diff(used)
+    narrow = gaps[gaps <= span / 100]
+    if len(narrow) > len(gaps) / 2 and narrow.sum() < min(span / 50, 4 * len(narrow)):
+        cause = "Outlying scores take up most of the range, and have merged the others"
+        remedy = "Clip them, or use `--rank-power`, which goes by the order alone."
+        return f"{cause} into {len(narrow) + 1} distinct values. Ties cost both prauc and spearman. {remedy}"
+    grid = max(step for step in (1, 10, 100, 1000, 10_000, 100_000) if not np.any(used % step))
+    is_flat = len(used) <= 10 and histogram.max() > 0.9999 * histogram.sum()
+    if len(used) >= _FEW_LEVELS or (span // grid >= 4 * len(used) and not is_flat):
+        return None
+    return (
+        f"There {'is' if len(used) == 1 else 'are'} only {len(used)} distinct value{'s' * (len(used) > 1)}, "
+        "and ties cost both prauc and spearman. If rounding or an outlier did that, spread the scores "
+        "over all five decimals, as `--rank-power` does."
+    )

@@ -1,0 +1,104 @@
+"""What `convert` says of the submission that it writes, and `zero_n`."""
+
+import gzip
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from challenge import naive
+from epic_bench import api
+from places import TEST_DATA
+
+CHALLENGE = TEST_DATA / "toyFly"
+ENTRY = TEST_DATA / "entries/promoter-net/toyFly.txt.gz"
+LOGS = np.log(naive.read_vector(ENTRY) + 1e-5)
+GENOME = naive.read_genome(CHALLENGE)
+IS_N = np.array([GENOME[contig][at] in "Nn" for contig, at, _ in naive.sites(CHALLENGE)])
+
+
+@pytest.fixture
+def convert(tmp_path, caplog):
+    def run(scores, challenge=CHALLENGE, **options):
+        caplog.clear()
+        run.record = api.convert(scores, challenge, tmp_path / "out.txt.gz", **options)
+        return caplog.messages
+
+    run.levels = lambda: np.rint(naive.read_vector(tmp_path / "out.txt.gz") * 1e5)
+    return run
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"divide": True}, *({"rank_power": each} for each in (0.2, 0.9, 1.5))]
+)
+def test_sound_scores_get_no_warning_under_any_map(convert, options):
+    assert convert(LOGS, **options) == convert(40 * np.exp(LOGS), **options) == []
+
+
+def test_a_slip_is_named(convert):
+    (warning,) = convert(-LOGS)
+    assert warning.startswith("The scores look upside down.")
+
+
+@pytest.mark.parametrize("outliers", [[-1e4], [-1e4, -9990], [-1e9], [-1e9, 5 - 1e9], [-1e4] * 5000])
+def test_outliers_that_merge_the_levels_get_one_warning_whose_remedy_works(convert, outliers):
+    scores = np.concatenate([outliers, LOGS[len(outliers) :]])
+    (warning,) = convert(scores)
+    assert "outl" in warning.lower()
+    assert "--rank-power" in warning
+    assert convert(scores, rank_power=0.3) == []
+
+
+def test_a_high_outlier_is_named_once_though_most_values_became_0(convert):
+    (warning,) = convert(np.concatenate([[5000], np.exp(LOGS[1:])]), divide=True)
+    assert warning.startswith("Outlying scores")
+    assert convert.record["share_rounded_to_zero"] > 0.5
+
+
+def test_zero_n_fits_the_map_without_n(convert):
+    scores = np.where(IS_N, 1e6, LOGS)
+    assert convert(scores)[0].startswith("N bases hold 100% of the top")
+    assert "zero_n" not in convert.record
+    assert convert.levels()[IS_N].min() == 100_000
+
+    assert convert(scores, zero_n=True) == []
+    low, high = LOGS[~IS_N].min(), LOGS[~IS_N].max()
+    assert {"zero_n": True, "minimum": low, "maximum": high}.items() <= convert.record.items()
+    expected = np.rint(np.log1p(LOGS[~IS_N] - low) / np.log1p(high - low) * 1e5)
+    assert convert.levels()[~IS_N].tolist() == expected.tolist()
+    assert not convert.levels()[IS_N].any()
+
+
+def test_zero_n_ranks_n_last(convert):
+    real_length = json.loads((CHALLENGE / "challenge.json").read_text()).get("real_test_length")
+    convert(np.where(IS_N, 1e6, LOGS), zero_n=True, rank_power=0.4)
+    expected = naive.rank_power(np.where(IS_N, -np.inf, LOGS), 0.4, real_length) * ~IS_N
+    assert convert.levels().tolist() == expected.tolist()
+
+
+def test_zero_n_is_for_a_submission(convert):
+    with pytest.raises(api.InputError, match="keep the values as they are"):
+        convert(LOGS, zero_n=True, raw=True)
+
+
+@pytest.mark.parametrize("genome", [None, b">other\nACGT\n"])
+def test_only_zero_n_needs_a_genome(convert, tmp_path, genome):
+    bare = shutil.copytree(CHALLENGE, tmp_path / "toyFly")
+    (bare / "genome/genome.fa.gz").unlink()
+    if genome:
+        (bare / "genome/genome.fa.gz").write_bytes(gzip.compress(genome))
+    assert ["skipped" in each for each in convert(-LOGS, bare)] == [True] * bool(genome)
+    assert api.validate(ENTRY, bare).is_ok(strict=True)
+    (warning,) = api.compare({"it": -LOGS}, bare).results["it"].warnings
+    assert "upside down" in warning
+    with pytest.raises(api.InputError, match=r"genome\.fa\.gz"):
+        convert(LOGS, bare, zero_n=True)
+
+
+def test_the_api_shows_what_epic_would_refuse(tmp_path):
+    (file := tmp_path / "crlf.txt.gz").write_bytes(gzip.compress(b"0.5\r\n0.25\r\n"))
+    found = api.validate(file, 2)
+    assert (bool(found), found.is_ok(), found.errors) == (False, True, [])
+    assert found.warnings == [f"{found.refusals[0]} EPIC's upload would refuse the file for this."]
+    assert api.validate(ENTRY, CHALLENGE)
