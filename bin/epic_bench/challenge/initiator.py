@@ -38,5 +38,5 @@ def template_classes(genome: Path, template: Template) -> Array:
             targets = offsets[here] + lows - starts[here]
             for low, high, at in np.column_stack([lows - first, highs - first, targets]).tolist():
                 classes[at : at + high - low] = own[low:high]
-        del letters  # It is a whole contig, and the next one is as large.
+        letters.clear()  # It is a whole contig, and the next one is as large.
     return classes

@@ -11,7 +11,7 @@ from epic_bench.scoring.tally import Array
 
 _FEW_LEVELS = 200
 # Of two repairs, the one that is suspected first need only get this share as far above chance.
-_AS_GOOD = 0.9
+_AS_GOOD, _HALF_AS_GOOD = 0.9, 0.5
 
 
 @dataclass(frozen=True)
@@ -46,25 +46,24 @@ def advise(judge: Judge, histogram: Array, on_n: Array) -> list[str]:
     return [warning for warning in warnings if warning]
 
 
-def _fitting(trials: dict[Slip, Trial]) -> list[Slip]:
-    """The repairs that help, and about as much as any."""
+def _fitting(trials: dict[Slip, Trial], share: float) -> list[Slip]:
+    """The repairs that help, and get this share as far above chance as the best."""
     best = max((trial.repaired for trial in trials.values()), default=0)
-    return [slip for slip, trial in trials.items() if trial.repaired > max(trial.now, _AS_GOOD * best, 0)]
+    return [slip for slip, trial in trials.items() if trial.repaired > max(trial.now, share * best, 0)]
 
 
 def _likeliest_slips(trials: list[dict[Slip, Trial]]) -> dict[int, Slip]:
-    fitting, slips = [_fitting(own) for own in trials], {}
-    for strand, own in enumerate(trials):
-        for slip in fitting[strand]:
-            if own[slip].is_clear and slip.takes_both_strands and slip in fitting[1 - strand]:
-                return {0: slip, 1: slip}
-            if own[slip].is_clear and not slip.takes_both_strands:
-                slips[strand] = slip
-                break
-    # Where one strand clearly has a slip, the other needs less evidence for one of its kind.
+    """Where one strand clearly has a slip, the other needs less evidence for the same, or another shift."""
+    possible, slips = [_fitting(own, _HALF_AS_GOOD) for own in trials], {}
+    clear = [[slip for slip in _fitting(own, _AS_GOOD) if own[slip].is_clear] for own in trials]
+    for strand, own in enumerate(clear):
+        if own := [slip for slip in own if slip in possible[1 - strand] or not slip.takes_both_strands]:
+            slips[strand] = own[0]
     for strand, slip in list(slips.items()):
-        if kin := [each for each in fitting[1 - strand] if each == slip or {each, slip} <= SHIFTS.keys()]:
-            slips.setdefault(1 - strand, kin[0])
+        if slip not in SHIFTS and slip in possible[1 - strand]:
+            return {0: slip, 1: slip}
+        if slip in SHIFTS and (shifts := [each for each in possible[1 - strand] if each in SHIFTS]):
+            slips.setdefault(1 - strand, max(shifts, key=lambda each: trials[1 - strand][each].repaired))
     return dict(sorted(slips.items()))
 
 

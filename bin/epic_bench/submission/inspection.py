@@ -112,8 +112,9 @@ class _ByInitiators:
                 now, repaired, error = self.share(before), self.share(after), np.sqrt(0.5 / len(after))
                 least = max(1.5 * now, max(now, self.chance) + max(_SHARE_GAIN, _STANDARD_ERRORS * error))
                 if slip == SWAPPED or slip in SHIFTS:
-                    # Where initiators are scarce they are common next door, whatever the model.
-                    least = max(least, self.chance + _NEXT_DOOR * (self.chance - now))
+                    # Next door to a chosen base, initiators can be twice as common with no slip at all,
+                    # and more so where the base itself avoids them.
+                    least = max(least, 2 * self.chance, self.chance + _NEXT_DOOR * (self.chance - now))
                 is_clear = repaired >= least
                 trials[slip] = Trial(now - self.chance, repaired - self.chance, bool(is_clear))
         return trials

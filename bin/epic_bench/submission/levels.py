@@ -46,9 +46,10 @@ class LevelMap:
 
     def warn_of_zeros(self) -> None:
         """The lowest scores may well be 0, and a rank power is chosen to make them so."""
-        if (share := self.record["share_rounded_to_zero"]) > 0.5 and self.record["map"] != "rank-power":
+        if (share := self.record["share_rounded_to_zero"]) > 0.25 and self.record["map"] != "rank-power":
             log.warning(
-                "%.3g%% of the non-zero values became 0 under the %s map. `--rank-power` keeps them apart.",
+                "%.3g%% of the non-zero values became 0 under the %s map. "
+                "A low `--rank-power`, such as 0.3, keeps more of them apart.",
                 *(100 * share, self.record["map"]),
             )
 
