@@ -105,6 +105,14 @@ def test_one_strand_upside_down(toy):
     assert words.startswith("On the minus strand, the scores look upside down.")
 
 
+def test_a_weak_entry_is_upside_down_on_both_strands(human, shared):
+    pieces = submission_levels(
+        shared / "submissions/dinucleotide/hg19-chr22.txt.gz", human.challenge.template
+    )
+    (words,) = human.advice(*(TOP - levels for levels in pieces))
+    assert words.startswith("The scores look upside down.")
+
+
 def test_swapped_strands(toy):
     (words,) = toy.advice(toy.minus, toy.plus)
     assert words.startswith("The strands look swapped.")

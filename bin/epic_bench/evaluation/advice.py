@@ -127,9 +127,9 @@ class _ByTruth:
             ranking, before, after = _Ranking(histogram), sample.levels[moves], levels[moves]
             now, repaired = given.prauc(before, positives), ranking.prauc(after, positives)
             ranks, blocks = ranking.percentiles(after), sample.blocks[moves]
+            least = max(_PRAUC_GAIN * now, chance + _EXCESS_GAIN * (now - chance), _OVER_CHANCE * chance)
             is_clear = (
-                repaired
-                >= max(_PRAUC_GAIN * now, chance + _EXCESS_GAIN * (now - chance), _OVER_CHANCE * chance)
+                repaired >= least
                 and _is_clear_gain(ranks - given.percentiles(before), blocks)
                 and _is_clear_gain(ranks - 0.5, blocks)
             )

@@ -11,7 +11,7 @@ from epic_bench.scoring.tally import Array
 
 _FEW_LEVELS = 200
 # Of two repairs, the one that is suspected first need only get this share as far above chance.
-_AS_GOOD, _HALF_AS_GOOD = 0.9, 0.5
+_AS_GOOD = 0.9
 
 
 @dataclass(frozen=True)
@@ -46,17 +46,21 @@ def advise(judge: Judge, histogram: Array, on_n: Array) -> list[str]:
     return [warning for warning in warnings if warning]
 
 
-def _fitting(trials: dict[Slip, Trial], share: float) -> list[Slip]:
-    """The repairs that help, and get this share as far above chance as the best."""
+def _clear(trials: dict[Slip, Trial]) -> list[Slip]:
     best = max((trial.repaired for trial in trials.values()), default=0)
-    return [slip for slip, trial in trials.items() if trial.repaired > max(trial.now, share * best, 0)]
+    return [slip for slip, trial in trials.items() if trial.is_clear and trial.repaired >= _AS_GOOD * best]
+
+
+def _possible(trials: dict[Slip, Trial]) -> list[Slip]:
+    """The repairs that help, and that no clear one outdoes twice over."""
+    best = max((trial.repaired for trial in trials.values() if trial.is_clear), default=0)
+    return [slip for slip, trial in trials.items() if trial.repaired > max(trial.now, best / 2)]
 
 
 def _likeliest_slips(trials: list[dict[Slip, Trial]]) -> dict[int, Slip]:
     """Where one strand clearly has a slip, the other needs less evidence for the same, or another shift."""
-    possible, slips = [_fitting(own, _HALF_AS_GOOD) for own in trials], {}
-    clear = [[slip for slip in _fitting(own, _AS_GOOD) if own[slip].is_clear] for own in trials]
-    for strand, own in enumerate(clear):
+    possible, slips = [_possible(own) for own in trials], {}
+    for strand, own in enumerate(map(_clear, trials)):
         if own := [slip for slip in own if slip in possible[1 - strand] or not slip.takes_both_strands]:
             slips[strand] = own[0]
     for strand, slip in list(slips.items()):
