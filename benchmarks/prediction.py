@@ -31,11 +31,11 @@ def random_bases(rng: np.random.Generator, count: int) -> bytes:
     return rng.bytes(count).translate(b"ACGT" * 64)
 
 
-def write_challenge(rng: np.random.Generator, folder: Path) -> Challenge:
+def write_challenge(rng: np.random.Generator, folder: Path, contigs: int = CONTIGS) -> Challenge:
     challenge, rows = Challenge(folder.name, folder), []
     with write_gzip(challenge.genome_file) as stream:
         genome = FastaWriter(stream)
-        for contig in (f"chr{number + 1}" for number in range(CONTIGS)):
+        for contig in (f"chr{number + 1}" for number in range(contigs)):
             genome.write(contig, random_bases(rng, CONTIG_BASES))
             widths = rng.exponential([1 - SCORED_SHARE, SCORED_SHARE], (ROWS_PER_CONTIG, 2)).cumsum()
             edges = (widths / widths[-1] * CONTIG_BASES).astype(int).reshape(-1, 2)

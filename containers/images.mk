@@ -15,7 +15,7 @@ MODELS := build/kmer-models
 files_in = $(shell find $(1) -name __pycache__ -prune -o -print)
 train = $(VENV)/bin/epic-bench baseline --public-ref-dir "$(1)" --output-dir "$(2)"
 
-.PHONY: images apptainer-images docker-images kmer-predictor docker-epic-bench docker-game-runtime $(MODULES:%=docker-%)
+.PHONY: images apptainer-images docker-images kmer-predictor onnx-predictor docker-epic-bench docker-game-runtime $(MODULES:%=docker-%)
 
 # A Docker client may be installed with no engine behind it.
 engines = $(strip $(if $(APPTAINER),apptainer) $(shell docker info >/dev/null 2>&1 && echo docker))
@@ -62,3 +62,10 @@ kmer-predictor: $(if $(KMER_SIF),$(RUNTIME_SIF)) $(if $(KMER_IMAGE),docker-game-
 	models=$$(mktemp -d) && trap 'rm -rf "$$models"' EXIT && $(call train,$(REFERENCE),$$models) \
 	$(if $(KMER_SIF),&& $(SIF_BUILD) --force --build-arg MODELS="$$models" "$(KMER_SIF)" containers/kmer-predictor.def) \
 	$(if $(KMER_IMAGE),&& $(DOCKER_BUILD) --build-arg BASE=$(RUNTIME_IMAGE) -t "$(KMER_IMAGE)" -f containers/kmer-predictor.Dockerfile "$$models")
+
+# A Predictor of a network: make onnx-predictor MODEL=FILE.onnx [SIF=FILE] [IMAGE=DOCKER_NAME]
+onnx-predictor: $(if $(SIF),$(RUNTIME_SIF)) $(if $(IMAGE),docker-game-runtime)
+	$(if $(and $(MODEL),$(SIF)$(IMAGE)),,$(error Name the network with MODEL=FILE.onnx, and the result with SIF=FILE or IMAGE=DOCKER_NAME))
+	context=$$(mktemp -d) && trap 'rm -rf "$$context"' EXIT && cp "$(MODEL)" "$$context/network.onnx" \
+	$(if $(SIF),&& $(SIF_BUILD) --force --build-arg MODEL="$$context/network.onnx" "$(SIF)" containers/onnx-predictor.def) \
+	$(if $(IMAGE),&& $(DOCKER_BUILD) --build-arg BASE=$(RUNTIME_IMAGE) -t "$(IMAGE)" -f containers/onnx-predictor.Dockerfile "$$context")

@@ -9,6 +9,10 @@ class InputError(EpicBenchError, ValueError):
     """A file, array or setting cannot be used as it is."""
 
 
+class ModelError(InputError):
+    """A network cannot be loaded or run, or gave something unusable."""
+
+
 class PredictorError(EpicBenchError):
     """A GAME Predictor refused a request, failed, or answered with something unusable."""
 

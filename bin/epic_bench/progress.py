@@ -1,11 +1,15 @@
 """Progress bars for long work. They stay off unless the command line turns them on for a terminal."""
 
 import os
+import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from datetime import timedelta
 from typing import IO, Any
 
+FIRST_LINE_SECONDS, LINE_SECONDS = 10, 60
 is_shown = ContextVar("is_shown", default=False)
 _STYLE: dict[str, Any] = {"delay": 1, "leave": False, "unit_scale": True}
 
@@ -29,3 +33,30 @@ def counting(what: str, total: int) -> Iterator[Callable[[int], object]]:
 
     with tqdm(desc=what, total=total, unit="", **_STYLE) as bar:
         yield bar.update
+
+
+@contextmanager
+def timing(what: str, total: int, done: int) -> Iterator[Callable[[int], object]]:
+    """For work that may take hours, so it is always shown: as a bar in a terminal, and as lines in a log."""
+    if sys.stderr.isatty():
+        from tqdm import tqdm
+
+        with tqdm(desc=what, total=total, initial=done, unit="", **_STYLE) as bar:
+            yield bar.update
+        return
+    began, before = time.monotonic(), done
+    due = began + FIRST_LINE_SECONDS
+
+    def advance(amount: int) -> None:
+        nonlocal done, due
+        done += amount
+        if (now := time.monotonic()) >= due:
+            left = timedelta(seconds=round((now - began) * (total - done) / (done - before)))
+            print(
+                f"{what}: {done:,} of {total:,} ({done / total:.0%}), {left} left",
+                file=sys.stderr,
+                flush=True,
+            )
+            due = now + LINE_SECONDS
+
+    yield advance

@@ -12,8 +12,9 @@ from epic_bench.errors import InputError, PredictorError
 from epic_bench.formats.store import Store
 from epic_bench.prediction import strands
 from epic_bench.prediction.gathering import gather
+from epic_bench.prediction.predictor import PredictorSource
 from epic_bench.prediction.settings import PredictionSettings
-from epic_bench.prediction.shards import open_session, predict_shard
+from epic_bench.prediction.shards import predict_shard
 from mock_predictor import JSON, MSGPACK, MSGPACK_NUMPY, MockPredictor
 from prediction.predicting import (
     LENGTH,
@@ -50,11 +51,11 @@ def predict(challenge, tmp_path):
 def in_shards(mock, folder, scratch, count):
     challenge, settings = Challenge.at(folder), PredictionSettings(window=200, context=REACH)
     with mock:
-        session = open_session(mock.url, challenge, settings)
+        session = PredictorSource(mock.url, challenge, settings)
         files = [scratch / f"{shard}.values" for shard in range(count)]
         for number, path in enumerate(files):
             with path.open("wb") as file:
-                yield predict_shard(session, challenge, settings, Store(file, "<f8"), number, count), path
+                yield predict_shard(session, challenge, Store(file, "<f8"), number, count), path
 
 
 def gathered(shards, folder, output):
@@ -71,6 +72,12 @@ def counts(sequence):
 def test_the_served_hexamer_model_gives_the_known_submissions(shared, tmp_path):
     reference = ["--public-ref-dir", shared / "epic-layout"]
     invoke("baseline", *reference, "--output-dir", tmp_path / "models")
+    direct, known = tmp_path / "direct.txt.gz", shared / "submissions/hexamer/sacCer3.txt.gz"
+    invoke(
+        "predict", "--model", tmp_path / "models", *reference, "--challenge", "sacCer3", "--output", direct
+    )
+    is_same = gzip.decompress(direct.read_bytes()) == gzip.decompress(known.read_bytes())
+    assert is_same
     with started("serve", "--model", tmp_path / "models", "127.0.0.1", 0) as server:
         url = ["--url", server.stderr.readline().split()[-1]]
         for name, wire_format in {"sacCer3": "msgpack-numpy", "hg19-chr22": "msgpack"}.items():
@@ -119,12 +126,12 @@ def test_what_is_sent(predict):
     for request in mock.requests:
         assert set(request) == {"readout", "prediction_tasks", "sequences"}
         assert request["prediction_tasks"] == [task | {"cell_type": "wing", "species": "musca_ficta"}]
-    sent = {key: text for request in mock.requests[1:] for key, text in request["sequences"].items()}
+    sent = {key: text for request in mock.requests[2:] for key, text in request["sequences"].items()}
     assert set("".join(sent.values())) == set("ACGTN")
     spans = ["chr1_0_430", "chr1_2790_3001", "chr1_1490_1550", "speck_0_3"]
     spans += ["HiC_scaffold_2_190_400", "HiC_scaffold_2_0_100"]
     assert set(sent) == {f"{span}_{strand}" for span in spans for strand in ("plus", "minus")}
-    assert len(mock.requests) == 1 + 3  # the probe, and one for each contig
+    assert len(mock.requests) == 2 + 3  # the probe, the two framings, and one for each contig
 
 
 def test_a_model_is_never_asked_twice_at_once(predict):
@@ -157,7 +164,7 @@ def test_shards_that_do_not_belong_together_are_refused(challenge, tmp_path):
     output = tmp_path / "x.txt.gz"
     with pytest.raises(InputError, match=f"do not add up to the {LENGTH} positions"):
         gathered([first], challenge, output)
-    rebuilt = second[0] | {"predictor": second[0]["predictor"] | {"name": "mock_2"}}
+    rebuilt = second[0] | {"source": {"predictor": second[0]["source"]["predictor"] | {"name": "mock_2"}}}
     with pytest.raises(PredictorError, match="name changed between shards: mock_dev, mock_2"):
         gathered([first, (rebuilt, second[1])], challenge, output)
     second[1].write_bytes(second[1].read_bytes()[:-8])

@@ -4,23 +4,22 @@ A `challenge` is the path of a challenge's folder, such as `data/sacCer3`.
 """
 
 import os
-from collections.abc import Callable
-from typing import Literal
-
-from numpy.typing import ArrayLike
 
 from epic_bench.api.comparing import compare
+from epic_bench.api.serving import serve
 from epic_bench.challenge.folder import Challenge, Part, PathLike
 from epic_bench.challenge.holdout import holdout
 from epic_bench.challenge.prepare import prepare
 from epic_bench.challenge.quality import Quality
 from epic_bench.challenge.template import Template, read_template
-from epic_bench.errors import EpicBenchError, InputError, PredictorError
+from epic_bench.errors import EpicBenchError, InputError, ModelError, PredictorError
 from epic_bench.evaluation import vectors
 from epic_bench.evaluation.comparison import Comparison, sweep
 from epic_bench.formats.counts import Counts
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.formats.vector import Source, Vector
+from epic_bench.models.model import Model
+from epic_bench.prediction.running import predict
 from epic_bench.scoring.result import Result
 from epic_bench.submission import validation
 from epic_bench.submission.conversion import convert
@@ -31,6 +30,8 @@ __all__ = [
     "Counts",
     "EpicBenchError",
     "InputError",
+    "Model",
+    "ModelError",
     "PredictorError",
     "Quality",
     "Result",
@@ -42,6 +43,7 @@ __all__ = [
     "holdout",
     "load_counts",
     "load_template",
+    "predict",
     "prepare",
     "score",
     "score_parts",
@@ -112,17 +114,3 @@ def load_template(challenge: PathLike, part: Part = "test") -> Template:
 def load_counts(challenge: PathLike, part: Part = "test") -> Counts:
     """The read counts of a part, sparse. `score` takes them as its truth, so a loop reads them once."""
     return Challenge.at(challenge).read_counts(part, load_template(challenge, part))
-
-
-def serve(
-    function: Callable[[str], ArrayLike],
-    host: str,
-    port: int,
-    *,
-    name: str,
-    scale: Literal["linear", "log"] = "linear",
-) -> None:
-    """Runs a GAME Predictor whose `function` gives a value for each base of a sequence, on that strand."""
-    from epic_bench.game.server.listening import ServerSettings, serve_function
-
-    serve_function(function, host, port, name=name, settings=ServerSettings(scale=scale))

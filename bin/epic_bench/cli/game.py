@@ -22,11 +22,12 @@ def _option(flag: str, *names: str, **details: Any) -> Decorator:
 @click.command(context_settings={"ignore_unknown_options": True})
 @_option(
     "--model",
-    "model_paths",
-    type=click.Path(exists=True, path_type=Path),
+    "models",
+    type=click.Path(),
     multiple=True,
-    help="A trained k-mer model, or a folder of them. May be repeated.",
+    help="An .onnx file; FILE.py:NAME, an api.Model; or k-mer models, for which it may be repeated.",
 )
+@_option("--scale", type=click.Choice(["linear", "log"]), default="linear", help="Of the model's values.")
 @_option("--seed", type=int, help="Make the random values depend on this, the task and the sequence alone.")
 @_option("--half-open", is_flag=True, help="A range leaves out its end. Published images include it.")
 @_option(
@@ -45,14 +46,14 @@ def _option(flag: str, *names: str, **details: Any) -> Decorator:
 @click.argument("port", type=click.IntRange(0, 65535))
 @click.argument("ignored", nargs=-1, type=click.UNPROCESSED)
 def serve(
-    model_paths: tuple[Path, ...],
+    models: tuple[str, ...],
     seed: int | None,
     host: str,
     port: int,
     ignored: tuple[str, ...],
     **settings: Any,
 ) -> None:
-    """Run a GAME Predictor: the random test one, or trained models.
+    """Run a GAME Predictor: a network, k-mer models, or random values to test with.
 
     Further arguments, such as a Matcher's address, are ignored. Port 0 takes any free port.
     """
@@ -62,10 +63,10 @@ def serve(
     if ignored:
         logger.warning("Ignoring the extra arguments: %s", " ".join(ignored))
     model: listening.Model
-    if model_paths:
-        from epic_bench.models.kmer import load_predictor
+    if models:
+        from epic_bench.models.served import load_served
 
-        model = load_predictor(model_paths)
+        model = load_served(models)
     else:
         from epic_bench.models.random_model import RandomModel
 

@@ -78,6 +78,8 @@ goldstandard_dir = click.option(
 )
 rank_power = click.option("--rank-power", type=ABOVE_ZERO, metavar="ALPHA", help="Map scores to rank^-ALPHA.")
 level_map = together(
-    rank_power, click.option("--divide", is_flag=True, help="Divide scores by their maximum.")
+    rank_power,
+    click.option("--divide", is_flag=True, help="Divide scores by their maximum."),
+    click.option("--zero-n", is_flag=True, help="Give N bases the lowest score."),
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace a challenge of the same name.")

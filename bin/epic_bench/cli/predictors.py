@@ -1,4 +1,4 @@
-"""Asking a running Predictor about a challenge."""
+"""Asking a model or a running Predictor about a challenge."""
 
 import functools
 import signal
@@ -13,6 +13,7 @@ import click
 
 from epic_bench.cli import options
 from epic_bench.cli.options import ABOVE_ZERO, WIRE_FORMAT, Command, Decorator
+from epic_bench.errors import InputError
 from epic_bench.prediction.settings import PredictionSettings
 
 
@@ -25,6 +26,7 @@ def asking(command: Command) -> Command:
         return click.option(flag, type=kind, default=getattr(default, name), help=meaning, envvar=variable)
 
     @option("task_type", str, "GAME's type of task.")
+    @option("species", str, "The species to ask for, if not the challenge's.")
     @option("cell_type", str, "The cell type to ask for, if not the challenge's.")
     @option("window", click.IntRange(1, 10**7), "Bases scored per request.")
     @option("context", click.IntRange(0, 10**7), "Bases sent on either side.")
@@ -49,24 +51,47 @@ def _cleaning_up_on_term() -> Iterator[None]:
         signal.signal(signal.SIGTERM, usual)
 
 
+batch_size = click.option("--batch-size", type=click.IntRange(min=1), help="Replaces the model's own.")
+
+
 # The Predictor runs already, so a long wait would only hide a wrong URL.
 @click.command(context_settings={"default_map": {"startup_timeout": 30}})
-@click.option("--url", required=True, help="A running GAME Predictor, as in http://127.0.0.1:5000.")
+@click.option("--model", metavar="MODEL", help="An .onnx file; FILE.py:NAME, an api.Model; or k-mer models.")
+@click.option("--url", help="In place of --model: a running GAME Predictor, as in http://127.0.0.1:5000.")
 @options.challenge
 @click.option(
     "--output", type=options.PATH, required=True, help="X.txt.gz. Its record goes to X.prediction.json."
 )
-@asking
+@click.option("--raw-output", type=options.PATH, help="X.npy, for the values as the model gave them.")
+@batch_size
 @options.level_map
-def predict(challenge: Path, **given: Any) -> None:
-    """Make a Predictor's submission for one challenge."""
-    from epic_bench.challenge.folder import Challenge
-    from epic_bench.prediction import gathering
+@asking
+def predict(
+    model: str | None, url: str | None, challenge: Path, batch_size: int | None, settings: Any, **given: Any
+) -> None:
+    """Make a model's or a Predictor's submission for one challenge. It needs no truth.
 
+    If it is stopped, the same command goes on where it was. The options from --task-type on are for --url.
+    """
+    from epic_bench.challenge.folder import Challenge
+    from epic_bench.prediction import running
+
+    if bool(model) == bool(url):
+        raise InputError("Give either --model or --url.")
     with _cleaning_up_on_term():
-        record = gathering.predict(challenge=Challenge.at(challenge), **given)
+        if model:
+            record = running.predict(
+                model, challenge, batch_size=batch_size, species=settings.species, **given
+            )
+        else:
+            record = running.ask_predictor(str(url), Challenge.at(challenge), settings=settings, **given)
     click.echo(
         f"{given['output']}: from {record['predictor']['name']}, under the {record['mapping']['map']} map"
+    )
+    raw = given["raw_output"] or "the values that --raw-output keeps"
+    click.echo(
+        f"The map moves spearman. On a challenge with a truth, `epic-bench sweep` tries others on {raw}.",
+        err=True,
     )
 
 

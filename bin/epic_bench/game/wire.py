@@ -17,6 +17,10 @@ MSGPACK_NUMPY = "application/msgpack-numpy"
 FORMATS = (MSGPACK_NUMPY, MSGPACK, JSON)  # fastest first
 REQUEST_FORMATS_KEY = "predictor_supported_request_formats"
 RESPONSE_FORMATS_KEY = "predictor_supported_response_formats"
+# Two additions of ours, which other modules ignore. A served network states its lengths under this key.
+LENGTHS_KEY = "epic_bench_model"
+# Such a Predictor answers a task that has this for the strand opposite the one sent, in the same order.
+OPPOSITE_STRAND = {"strand": "opposite"}
 
 Message = dict[str, Any]
 

@@ -16,11 +16,12 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.genome import ALPHABET, base_codes, template_contigs
 from epic_bench.challenge.template import Integers, Template, read_template
 from epic_bench.errors import InputError, PredictorError
+from epic_bench.models.model import COMPLEMENT_CODES, Model
 
 FORMAT = {"format": "epic-bench-kmer-model", "version": 1}
 MAX_LETTERS = 9
+TILE_BASES = 4000
 LETTERS = len(ALPHABET)
-_COMPLEMENT = np.array([ALPHABET.index(base) for base in "TGCAN"], np.uint8)
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Word:
 
     def number(self, letters: Sequence[Any]) -> Any:
         """`letters[i]` holds the codes at distance `i - margin` from each position."""
-        words = np.zeros(len(letters[0]), np.min_scalar_type(LETTERS**self.length))
+        words = np.zeros(letters[0].shape, np.min_scalar_type(LETTERS**self.length))
         for codes in letters[self.margin - self.before :][: self.length]:
             words *= LETTERS
             words += codes
@@ -57,7 +58,7 @@ class Word:
             for _, offset, positions in template.stretches(contig):
                 around = [codes[distance:].take(positions) for distance in range(2 * self.margin + 1)]
                 yield offset, self.number(around)
-                minus = [_COMPLEMENT.take(each) for each in reversed(around)]
+                minus = [COMPLEMENT_CODES.take(each) for each in reversed(around)]
                 yield template.strand_length + offset, self.number(minus)
 
 
@@ -80,10 +81,18 @@ class KmerModel:
         )
         return np.broadcast_to(positives / positions.clip(1), self.shares.reshape(shape).shape).ravel()
 
-    def track(self, sequence: str) -> Any:
-        codes = base_codes(sequence.encode(), self.word.margin)
-        around = [codes[distance:][: len(sequence)] for distance in range(2 * self.word.margin + 1)]
+    def _central(self, codes: Any) -> Any:
+        """The shares of all but the margins."""
+        width = codes.shape[-1] - 2 * self.word.margin
+        around = [codes[..., distance : distance + width] for distance in range(2 * self.word.margin + 1)]
         return self.shares.take(self.word.number(around))
+
+    def track(self, sequence: str) -> Any:
+        return self._central(base_codes(sequence.encode(), self.word.margin))
+
+    def as_model(self) -> Model:
+        length = TILE_BASES + 2 * self.word.margin
+        return Model(self._central, length, TILE_BASES, encoding="codes", name=KmerPredictor.name)
 
     def to_json(self) -> dict[str, Any]:
         counts = {"positions": self.positions.tolist(), "positives": self.positives.tolist()}
@@ -138,13 +147,16 @@ class KmerPredictor:
             "expression_strand_specific": True,
         }
 
+    def for_species(self, species: str) -> KmerModel:
+        if (model := self.models.get(species.lower())) is None:
+            known = ", ".join(self.help["species"])
+            raise PredictorError(f"there is no model for the species {species}, only for {known}")
+        return model
+
     def predict(self, sequence: str, readout: str, task: Mapping[str, str]) -> Any:
         if not task["type"].startswith("expression"):
             raise PredictorError(f"this model predicts expression, not {task['type']}")
-        if (model := self.models.get(task["species"].lower())) is None:
-            known = ", ".join(self.help["species"])
-            raise PredictorError(f"there is no model for the species {task['species']}, only for {known}")
-        track = model.track(sequence)
+        track = self.for_species(task["species"]).track(sequence)
         return track if readout == "track" else track.mean()
 
 

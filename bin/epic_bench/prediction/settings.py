@@ -8,6 +8,7 @@ ALPHAS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 @dataclass(frozen=True)
 class PredictionSettings:
     task_type: str = "expression_pol2"
+    species: str | None = None
     cell_type: str | None = None
     window: int = 250_000
     context: int = 5000

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from epic_bench.challenge.genome import plain_bases, reverse_complement
 from epic_bench.challenge.template import Template
+from epic_bench.scoring.tally import Array
 
 # Rows nearer than this, or than two contexts, share a window: the gap costs less than a new window would.
 NEAR_BASES = 1000
@@ -33,6 +34,13 @@ class Query:
     sequence: str
     start: int
     end: int
+    is_minus: bool = False
+
+    def within(self, window: Window, values: Array) -> Array:
+        """Of this sequence's values, the window's, ascending."""
+        return (values[::-1] if self.is_minus else values)[
+            window.start - self.start : window.end - self.start
+        ]
 
 
 def plan_windows(template: Template, size: int, context: int) -> Iterator[Window]:
@@ -61,20 +69,20 @@ def scored_bases(template: Template, window: Window) -> NDArray[np.bool_]:
     return np.repeat(np.arange(len(widths)) % 2 == 0, widths)
 
 
-def _widened(start: int, end: int, length: int, context: int, bin_size: int) -> tuple[int, int]:
-    return max((start - context) // bin_size * bin_size, 0), min(
-        -(-(end + context) // bin_size) * bin_size, length
-    )
+def _widened(start: int, end: int, length: int, context: int, grid: int) -> tuple[int, int]:
+    return max((start - context) // grid * grid, 0), min(-(-(end + context) // grid) * grid, length)
 
 
-def queries(window: Window, letters: bytearray, context: int, bin_size: int) -> tuple[Query, Query]:
-    """Plus and minus. Each starts a whole number of bins from its strand's 5' end, whatever the window."""
+def queries(window: Window, letters: bytearray, context: int, grid: int, with_minus: bool) -> list[Query]:
+    """Each starts a multiple of `grid`, a bin or a tile, from its strand's 5' end, whatever the window."""
     length, label = len(letters), re.sub(r"[^A-Za-z0-9_]", "_", window.contig)
-    start, end = _widened(window.start, window.end, length, context, bin_size)
+    start, end = _widened(window.start, window.end, length, context, grid)
     bases = plain_bases(letters[start:end])
     plus = Query(f"{label}_{start}_{end}_plus", bases.decode(), start, end)
-    near, far = _widened(length - window.end, length - window.start, length, context, bin_size)
+    if not with_minus:
+        return [plus]
+    near, far = _widened(length - window.end, length - window.start, length, context, grid)
     start, end = length - far, length - near
     if (start, end) != (plus.start, plus.end):
         bases = plain_bases(letters[start:end])
-    return plus, Query(f"{label}_{start}_{end}_minus", reverse_complement(bases).decode(), start, end)
+    return [plus, Query(f"{label}_{start}_{end}_minus", reverse_complement(bases).decode(), start, end, True)]

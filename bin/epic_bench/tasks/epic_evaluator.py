@@ -2,12 +2,13 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES, Challenge, challenge_ids, check_id
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.game.evaluator.summary import SummaryRow, append_summary
 from epic_bench.game.naming import versioned_name
-from epic_bench.prediction.gathering import predict
+from epic_bench.prediction.running import ask_predictor
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.scoring.result import METRICS
 from epic_bench.submission.validation import submission_levels
@@ -37,14 +38,13 @@ def evaluate(
     *,
     phase: str,
     noise_threshold: float,
-    rank_power: float | None,
-    divide: bool,
+    **level_map: Any,
 ) -> Path:
     """Writes the submission and its record, then adds the scores to the summary, which it gives."""
     has_truth = challenge.counts_file("test").exists()
     scorer = Scorer(challenge, challenge, phase, noise_threshold) if has_truth else None
     submission = output_dir / f"{challenge.id}.txt.gz"
-    record = predict(url, challenge, submission, settings, rank_power=rank_power, divide=divide)
+    record = ask_predictor(url, challenge, submission, settings, **level_map)
     predictor = record["predictor"]
     metrics: dict[str, float] = {}
     warnings = ["The challenge has no truth, so the submission is written but its scores are NaN."]

@@ -29,6 +29,10 @@ class StatusError(PredictorError):
         self.response = response
 
 
+class UnreachableError(PredictorError):
+    """Nothing answered at the address in time."""
+
+
 class _PassingError(Exception):
     """A fault that another attempt may not meet."""
 
@@ -121,15 +125,14 @@ class Client:
             if garbled_replies > self._retries:
                 raise PredictorError(f"{self._who} does not speak GAME: {last}. Check the host and port.")
             if time.monotonic() >= deadline:
-                raise PredictorError(
+                raise UnreachableError(
                     f"{self._who} was not ready within {self._startup_timeout:g} s: {last}. The fault is the "
                     "Predictor's, unless the address is wrong or it needs a longer startup_timeout."
                 )
             if time.monotonic() >= notice_time:
                 notice_time = deadline
-                logger.warning(
-                    "%s is not ready: %s. Waiting up to %g s.", self._who, last, self._startup_timeout
-                )
+                notice = f"{self._who} is not ready: {last}. Waiting up to {self._startup_timeout:g} s."
+                logger.warning("%s", notice, extra={"is_passing": True})
             time.sleep(_STARTUP_POLL_SECONDS)
 
     def _call(self, path: str, body: bytes | None, max_bytes: int) -> wire.Message:

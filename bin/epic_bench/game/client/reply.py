@@ -12,6 +12,10 @@ from epic_bench.game.wire import Message
 _DEEPEST_ERROR = 4
 
 
+class FailedTaskError(PredictorError):
+    """The Predictor refused a task inside a 200."""
+
+
 def error_words(error: object) -> str:
     """The messages under an `error` key, be it text or a list of `{kind: text}`."""
     return one_line("; ".join(_messages(error, _DEEPEST_ERROR))) or "no reason given"
@@ -48,7 +52,7 @@ def successful_task(reply: Message, name: str) -> Message:
             return holder
         holder = predictions
     if "error" in holder:
-        raise PredictorError(f"The Predictor failed the task {name!r}: {error_words(holder['error'])}")
+        raise FailedTaskError(f"The Predictor failed the task {name!r}: {error_words(holder['error'])}")
     raise unusable(f"it has no predictions for the task {name!r}")
 
 
@@ -73,7 +77,9 @@ def _as_floats(value: Any, dimensions: int) -> NDArray[np.float64]:
     if isinstance(value, np.ndarray):
         if max(value.ndim, 1) != dimensions:
             raise ValueError(f"is nested to the wrong depth, with shape {value.shape}")
-        return np.atleast_1d(value).astype(np.float64, copy=False)
+        return np.atleast_1d(value).astype(
+            np.float32 if value.dtype == np.float32 else np.float64, copy=False
+        )
     items = value if isinstance(value, list) else [value]
     if dimensions == 2:
         rows = [_as_floats(row, 1) for row in items]

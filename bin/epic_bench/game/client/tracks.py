@@ -25,9 +25,9 @@ class Tracks:
     actual: dict[str, Any]  # the task's `*_actual` fields, in plain JSON types
 
 
-def track_request(sequences: Mapping[str, str], task: Mapping[str, str]) -> wire.Message:
+def track_request(sequences: Mapping[str, str], *tasks: wire.Message) -> wire.Message:
     """Sends no `prediction_ranges`, since Predictors disagree on whether a range includes its end."""
-    return {"readout": "track", "prediction_tasks": [dict(task)], "sequences": dict(sequences)}
+    return {"readout": "track", "prediction_tasks": list(tasks), "sequences": dict(sequences)}
 
 
 def read_tracks(reply: wire.Message, task_name: str, lengths: Mapping[str, int]) -> Tracks:

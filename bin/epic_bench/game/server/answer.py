@@ -1,5 +1,6 @@
 """Puts a checked request to a model and lays out the reply."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,14 @@ def answer(model: Model, request: Request, settings: ServerSettings) -> Message:
         offered = ", ".join(model.readouts)
         raise RefusalError(400, f"this Predictor has no {request.readout} readout, only {offered}")
     _refuse_oversized_reply(request, settings.max_reply_values)
-    tasks = [_answer_task(model, request, task, settings.scale) for task in request.tasks]
+    tasks = [_described(task, settings.scale) for task in request.tasks]
+    # A sequence at a time, so that a model can answer several tasks from one run.
+    for key, (task, answered) in product(request.sequences, zip(request.tasks, tasks, strict=True)):
+        try:
+            # A requested scale is only a wish, so the model is told the one that the reply will state.
+            answered["predictions"][key] = _predict(model, request, key, task | {"scale": settings.scale})
+        except PredictorError as refusal:
+            raise RefusalError(422, f"task {task['name']!r}: {refusal}") from refusal
     return ({} if request.readout == "point" else {"bin_size": 1}) | {"prediction_tasks": tasks}
 
 
@@ -36,13 +44,7 @@ def _refuse_oversized_reply(request: Request, limit: int) -> None:
         )
 
 
-def _answer_task(model: Model, request: Request, task: dict[str, str], scale: str) -> Message:
-    # A requested scale is only a wish, so the model is told the one that the reply will state.
-    model_task = task | {"scale": scale}
-    try:
-        predictions = {key: _predict(model, request, key, model_task) for key in request.sequences}
-    except PredictorError as refusal:
-        raise RefusalError(422, f"task {task['name']!r}: {refusal}") from refusal
+def _described(task: dict[str, str], scale: str) -> Message:
     return {
         "name": task["name"],
         "type_requested": task["type"],
@@ -53,7 +55,7 @@ def _answer_task(model: Model, request: Request, task: dict[str, str], scale: st
         "species_actual": task["species"],
         "scale_prediction_requested": task.get("scale", "linear"),
         "scale_prediction_actual": scale,
-        "predictions": predictions,
+        "predictions": {},
     }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.game.wire import Message
+from epic_bench.game.wire import OPPOSITE_STRAND, Message
 
 READOUTS = ("point", "track", "interaction_matrix")
 SCALES = ("linear", "log")
@@ -71,7 +71,7 @@ def parse_request(message: Message, *, half_open: bool = False) -> Request:
         ),
     )
     tasks = [
-        {key: task[key] for key in (*TASK_KEYS, "scale") if key in task}
+        {key: task[key] for key in (*TASK_KEYS, "scale", *OPPOSITE_STRAND) if key in task}
         for task in message["prediction_tasks"]
     ]
     return Request(message["readout"], tasks, message["sequences"], upstream, downstream, spans)

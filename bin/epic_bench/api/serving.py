@@ -1,0 +1,40 @@
+"""A model as a GAME Predictor."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from epic_bench.models.model import Model
+
+
+def serve(
+    function: Model | Callable[[str], ArrayLike],
+    host: str,
+    port: int,
+    *,
+    name: str | None = None,
+    scale: Literal["linear", "log"] = "linear",
+) -> None:
+    """Runs a GAME Predictor until the process is told to end.
+
+    Args:
+        function: A `Model`, or a function that takes a sequence of `ACGTN` and gives a value for each base
+            of that strand.
+        host: The address to listen on.
+        port: The port to listen on. 0 takes a free one.
+        name: The Predictor's name. By default the `Model`'s or the function's.
+        scale: Says whether the values are logarithms. They are never transformed.
+
+    Example:
+        >>> serve(lambda sequence: [base in "AG" for base in sequence], "127.0.0.1", 5000, name="purines")
+    """
+    from epic_bench.game.server import listening
+    from epic_bench.models.served import ServedModel
+
+    settings = listening.ServerSettings(scale=scale)
+    if isinstance(function, Model):
+        listening.serve(ServedModel(function, name or function.name), host, port, settings)
+    else:
+        name = name or getattr(function, "__name__", "function")
+        listening.serve_function(function, host, port, name=str(name), settings=settings)

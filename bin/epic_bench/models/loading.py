@@ -1,0 +1,50 @@
+"""What `--model` names: an ONNX file, a `Model` in a Python file, or k-mer models."""
+
+import hashlib
+import runpy
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from epic_bench.errors import InputError
+from epic_bench.models.kmer import load_predictor
+from epic_bench.models.model import Model
+
+
+def _split(named: str) -> tuple[Path, str]:
+    file, _, variable = named.rpartition(":")
+    return (Path(file), variable) if file.endswith(".py") else (Path(named), "")
+
+
+def is_network(named: str) -> bool:
+    return _split(named)[0].suffix.lower() in (".onnx", ".py")
+
+
+def digest(named: str) -> str:
+    """Of the files that hold the model."""
+    path, found = _split(named)[0], hashlib.sha256()
+    for file in sorted(path.glob("*.json")) if path.is_dir() else [path]:
+        with file.open("rb") as content:
+            hashlib.file_digest(content, lambda: found)
+    return found.hexdigest()
+
+
+def load_model(named: str, species: str = "") -> Model:
+    """`species` chooses among k-mer models."""
+    path, variable = _split(named)
+    if not path.exists():
+        raise InputError(f"{path} does not exist. A model is an .onnx file, FILE.py:NAME, or k-mer models.")
+    if path.suffix.lower() == ".onnx":
+        from epic_bench.models.onnx_model import load_onnx
+
+        return load_onnx(path)
+    if path.suffix != ".py":
+        return load_predictor([path]).for_species(species).as_model()
+    # As if it were run as a script, it can import its neighbours.
+    sys.path.insert(0, str(path.resolve().parent))
+    models = {name: each for name, each in runpy.run_path(str(path)).items() if isinstance(each, Model)}
+    if variable not in models:
+        has = ", ".join(f"{path}:{name}" for name in models) or "none"
+        raise InputError(f"{named} is no `api.Model`. Name one as FILE.py:NAME; that file has {has}.")
+    model = models[variable]
+    return replace(model, name=path.stem) if model.name == Model.name else model

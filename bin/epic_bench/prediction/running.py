@@ -1,0 +1,124 @@
+"""A whole challenge, from a model or a running Predictor to a submission."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.errors import InputError
+from epic_bench.models import loading
+from epic_bench.models.model import Model
+from epic_bench.prediction.gathering import gather, warn_of_context
+from epic_bench.prediction.resuming import unfinished_values
+from epic_bench.prediction.settings import PredictionSettings
+from epic_bench.prediction.shards import Source, predict_shard
+from epic_bench.prediction.tiles import ModelSource
+from epic_bench.submission.levels import check_map
+
+log = logging.getLogger(__name__)
+
+
+def _check_before_waiting(challenge: Challenge, output: Path, raw_output: Path | None) -> None:
+    """A model may take minutes to start and hours to answer."""
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Name a file, such as {output / challenge.id}.txt.gz.")
+    if output.suffix.lower() != ".gz":
+        log.warning("%s will be gzipped, as a submission must be, though its name does not say so.", output)
+    if raw_output and (raw_output.suffix != ".npy" or raw_output.is_dir() or raw_output == output):
+        raise InputError(f"{raw_output}: the raw values need a file of their own, whose name ends in .npy.")
+    if challenge.template.length and not challenge.genome_file.is_file():
+        raise InputError(f"{challenge.genome_file} is missing, and a model needs the sequence.")
+
+
+def _predict(
+    open_source: Callable[[], Source[Any]],
+    challenge: Challenge,
+    output: Path,
+    raw_output: Path | None = None,
+    **level_map: Any,
+) -> dict[str, Any]:
+    check_map(level_map["divide"], level_map["rank_power"])
+    _check_before_waiting(challenge, output, raw_output)
+    source, template, genome = open_source(), challenge.template, challenge.genome_file.stat()
+    warn_of_context(source.record)
+    rows = hashlib.sha256(
+        np.array([template.row_contigs, template.starts, template.ends]).tobytes()
+    ).hexdigest()
+    identity = {
+        "source": {key: value for key, value in source.record.items() if key != "framings_agree"},
+        "template": [template.contigs, rows],
+        "genome": [genome.st_size, genome.st_mtime_ns],
+    }
+    with unfinished_values(output, identity, source.probe) as (values, journal):
+        record = predict_shard(source, challenge, values, journal=journal)
+        return gather([(record, values)], challenge, output, raw_output, **level_map)
+
+
+def ask_predictor(
+    url: str, challenge: Challenge, output: Path, settings: PredictionSettings, **choices: Any
+) -> dict[str, Any]:
+    def open_source() -> Source[Any]:
+        from epic_bench.prediction.predictor import PredictorSource
+
+        source = PredictorSource(url, challenge, settings)
+        source.check_context()
+        return source
+
+    return _predict(open_source, challenge, output, **choices)
+
+
+def predict(
+    model: Model | PathLike,
+    challenge: PathLike,
+    output: PathLike,
+    *,
+    raw_output: PathLike | None = None,
+    rank_power: float | None = None,
+    divide: bool = False,
+    zero_n: bool = False,
+    batch_size: int | None = None,
+    species: str | None = None,
+) -> dict[str, Any]:
+    """Writes a model's submission for a challenge's test part, in this process. It needs no truth.
+
+    If it is stopped, the same call goes on where it was, provided that the model is the same.
+
+    Args:
+        model: A `Model`, or the path of an `.onnx` file, of `FILE.py:NAME` or of k-mer models.
+        challenge: The challenge's folder.
+        output: The submission, `X.txt.gz`. Its record, which is also returned, goes to `X.prediction.json`.
+        raw_output: An `.npy` file for the values as the model gave them, in template order, for `sweep`.
+        rank_power: Maps the values to rank^-alpha with this alpha, as `convert` does.
+        divide: Maps the values by dividing by their maximum.
+        zero_n: Gives N bases the lowest score in the submission.
+        batch_size: Replaces the model's own.
+        species: Chooses among k-mer models, if not the challenge's.
+
+    Example:
+        >>> record = predict("network.onnx", "data/sacCer3", "sacCer3.txt.gz", raw_output="raw.npy")
+    """
+    public = Challenge.at(challenge)
+
+    def open_source() -> Source[Any]:
+        if not isinstance(model, Model | str | os.PathLike):
+            raise InputError(f"The model is a {type(model).__name__}. Describe it as an `api.Model` first.")
+        named = "" if isinstance(model, Model) else os.fspath(model)
+        own = (
+            model
+            if isinstance(model, Model)
+            else loading.load_model(named, species or public.settings.species)
+        )
+        source = ModelSource(own if batch_size is None else replace(own, batch_size=batch_size))
+        source.record |= {"model_sha256": loading.digest(named)} if named else {}
+        return source
+
+    raw = Path(raw_output) if raw_output else None
+    return _predict(
+        open_source, public, Path(output), raw, rank_power=rank_power, divide=divide, zero_n=zero_n
+    )

@@ -1,0 +1,97 @@
+"""A `Model` in this process as a source of values: batches of the tiles that hold a scored base."""
+
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from epic_bench.challenge.template import Template
+from epic_bench.errors import ModelError
+from epic_bench.models.model import Model
+from epic_bench.prediction.shards import Answer, Contigs, random_bases
+from epic_bench.scoring.tally import Array
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The tiles at `starts` hold the plus-strand offsets from `first` to `last`.
+
+    With the tiles' outputs laid end to end, scored bases begin and end in turn at `edges`.
+    """
+
+    contig: str
+    first: int
+    last: int
+    starts: Array
+    edges: Array
+
+
+def plan_batches(template: Template, width: int, size: int) -> Iterator[Batch]:
+    """In template order, `size` tiles of one contig at a time."""
+    # A piece is the part of one row that lies in one tile.
+    counts = (template.ends - 1) // width - template.starts // width + 1
+    rows = np.repeat(np.arange(len(counts)), counts)
+    tiles = (np.arange(len(rows)) + (template.starts // width - np.cumsum(counts) + counts)[rows]) * width
+    starts, ends = np.maximum(template.starts[rows], tiles), np.minimum(template.ends[rows], tiles + width)
+    offsets = np.concatenate([[0], np.cumsum(ends - starts)])
+    is_new = np.concatenate([[True], (tiles[1:] != tiles[:-1]) | (starts[1:] < ends[:-1])])
+    contig_cuts = offsets.searchsorted(template.contig_offsets)
+    is_new[contig_cuts[:-1]] = True
+    for begin, end in pairwise(contig_cuts):
+        contig = template.contig_at(offsets[begin])[0]
+        for first, last in pairwise([*(begin + np.flatnonzero(is_new[begin:end])[::size]), end]):
+            own = slice(first, last)
+            shifts = (np.cumsum(is_new[own]) - 1) * width - tiles[own]
+            edges = np.column_stack([starts[own] + shifts, ends[own] + shifts]).ravel()
+            yield Batch(contig, int(offsets[first]), int(offsets[last]), tiles[own][is_new[own]], edges)
+
+
+class ModelSource:
+    def __init__(self, model: Model) -> None:
+        self._model, self._both = model, model.needs_both_orientations()
+        letters = random_bases(model.input_length).encode()
+        # The second tile lies half past the end, so that it shows what the model makes of N.
+        starts = [model.margin, model.margin + model.output_length // 2]
+        self.probe = np.concatenate(
+            [model.both_strands(model.inputs(letters, [at], self._both)) for at in starts]
+        )
+        if not np.isfinite(self.probe[0]).all():
+            raise ModelError(
+                f"{model.name} gave NaN or infinity for a random sequence. Each value must be finite."
+            )
+        self.record = {
+            "predictor": {"name": model.name, "help": model.describe(), "task": {}, "actual": {}}
+            | {"bin_size": int(model.bin_size), "scale": "linear", "format": "in-process"},
+            "window": int(model.output_length),
+            "context": model.margin,
+        }
+
+    def plan(self, template: Template) -> list[Batch]:
+        return list(plan_batches(template, self._model.output_length, self._model.tiles_per_batch))
+
+    def _prepared(self, contigs: Contigs[Batch]) -> Iterator[tuple[Batch, list[Array], Array]]:
+        for letters, batches in contigs:
+            for batch in batches:
+                widths = np.diff(batch.edges, prepend=0, append=len(batch.starts) * self._model.output_length)
+                is_scored = np.repeat(np.arange(len(widths)) % 2 == 1, widths).reshape(len(batch.starts), -1)
+                yield batch, self._model.inputs(letters, batch.starts.tolist(), self._both), is_scored
+
+    def answers(self, contigs: Contigs[Batch]) -> Generator[Answer, None, None]:
+        """The model runs in the caller's thread, where its device and its `no_grad` were set."""
+        prepared = self._prepared(contigs)
+        with ThreadPoolExecutor(1) as preparer:
+            coming = preparer.submit(next, prepared, None)
+            while ready := coming.result():
+                coming = preparer.submit(next, prepared, None)
+                batch, inputs, is_scored = ready
+                values = self._model.both_strands(inputs)
+                plus, minus = values[:, 0][is_scored], values[:, 1][is_scored]
+                if not (np.isfinite(plus).all() and np.isfinite(minus).all()):
+                    tile, strand, base = np.argwhere(~np.isfinite(values) & is_scored[:, None])[0]
+                    raise ModelError(
+                        f"The model gave {values[tile, strand, base]} at {batch.contig}:"
+                        f"{batch.starts[tile] + base + 1}:{'+-'[strand]} (1-based). Values must be finite."
+                    )
+                yield batch, plus, minus

@@ -1,0 +1,111 @@
+"""An ONNX file's shapes say how to run it. A bad one is a reason, never a crash or a hang."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx.helper import make_node
+
+from epic_bench import api
+from epic_bench.models import onnx_model
+from models.networks import expected, head, save, save_convolution, save_endless
+from prediction.predicting import started, write_challenge
+
+FILE = Path("model.onnx")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_challenge(Path("challenge"))
+
+
+def raw():
+    api.predict(FILE, "challenge", "x.txt.gz", raw_output="x.npy")
+    return np.load("x.npy")
+
+
+@pytest.mark.parametrize("batch", ["batch", None, 1, 4])
+@pytest.mark.parametrize("encoding", ["one-hot", "one-hot-last", "codes"])
+def test_each_encoding_with_a_free_or_a_fixed_batch(encoding, batch):
+    save_convolution(FILE, batch, encoding=encoding)
+    assert np.array_equal(raw(), expected())
+
+
+def test_metadata_asks_for_both_orientations():
+    save_convolution(FILE, average_orientations="true")
+    mean = expected(
+        lambda strand, contig, at: (head(strand, contig, at) + head(1 - strand, contig, at, True)) / 2
+    )
+    assert np.array_equal(raw(), mean)
+
+
+def test_metadata_gives_the_bin_size():
+    nodes = [make_node("Conv", ["x", "w"], ["y"], strides=[10])]
+    save(FILE, nodes, ["batch", 4, 50], {"w": np.ones((2, 4, 10), "f4")}, bin_size="10")
+    assert onnx_model.load_onnx(FILE).output_length == 50
+    assert raw()[:10].tolist() == [raw()[0]] * 10
+
+
+def with_external_weights():
+    onnx.save(onnx.load(save_convolution(FILE)), FILE, save_as_external_data=True, size_threshold=0)
+
+
+def with_an_external_constant():
+    tensor = onnx.TensorProto(name="c", data_type=1, dims=[1], data_location=onnx.TensorProto.EXTERNAL)
+    tensor.external_data.add(key="location", value="challenge/challenge.json")
+    save(FILE, [make_node("Constant", [], ["c"], value=tensor), make_node("Add", ["x", "c"], ["y"])], [1, 9])
+
+
+BAD = {
+    "cut short": (lambda: FILE.write_bytes(save_convolution(FILE).read_bytes()[:200]), "cut short, damaged"),
+    "empty": (FILE.touch, "has 0 inputs"),
+    "external weights": (with_external_weights, "weights in another file"),
+    "an external constant": (with_an_external_constant, "weights in another file"),
+    "custom": (
+        lambda: save(FILE, [make_node("F", ["x"], ["y"], domain="my")], [1, 9]),
+        "custom operator my.F",
+    ),
+    "unknown": (lambda: save(FILE, [make_node("Fancy", ["x"], ["y"])], [1, 9]), "cannot load"),
+    "free length": (lambda: save(FILE, [make_node("Neg", ["x"], ["y"])], [1, 4, "n"]), r"\(1, 4, free\)"),
+    "huge input": (lambda: save(FILE, [make_node("Neg", ["x"], ["y"])], [10**6, 999]), "The limits are"),
+    "four tracks": (lambda: save(FILE, [make_node("Neg", ["x"], ["y"])], [1, 4, 9]), r"\(1, 4, 9\), where"),
+    "two heads": (
+        lambda: save(FILE, [make_node("Neg", ["x"], [name]) for name in "yz"], [1, 9], outputs="yz"),
+        "2 outputs.* a profile and a total",
+    ),
+    "metadata": (lambda: save_convolution(FILE, bin_size="wide"), "bin_size must be a whole number"),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_a_bad_file_is_named(name):
+    write, message = BAD[name]
+    write()
+    with pytest.raises(api.ModelError, match=message):
+        raw()
+
+
+def test_an_oversized_file_is_not_read():
+    with FILE.open("wb") as file:
+        file.truncate(onnx_model.MAX_BYTES + 1)
+    with pytest.raises(api.ModelError, match="over the limit of 2 GB"):
+        raw()
+
+
+def save_greedy(path):
+    nodes = [make_node("Expand", ["x", "shape"], ["big"]), make_node("ReduceMax", ["big"], ["y"], axes=[0])]
+    return save(path, nodes, [1, 100], {"shape": np.array([5_000_000, 100])})
+
+
+@pytest.mark.parametrize(
+    ("write", "seconds", "reason"),
+    [(save_endless, 1, "did not finish in time"), (save_greedy, 60, "The limit is 1 GB of memory")],
+)
+def test_in_a_task_a_model_runs_under_limits(monkeypatch, write, seconds, reason):
+    monkeypatch.setenv("EPIC_BENCH_MODEL_GB", "1")
+    write(FILE)
+    with started("step", "probe", "--challenge", "tiny", "--url=", "--startup-timeout", seconds) as task:
+        assert task.wait(120) == 1
+    assert reason in Path("failure.txt").read_text()

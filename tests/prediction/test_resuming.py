@@ -1,0 +1,117 @@
+"""A stopped run goes on where it was, and only with the same model."""
+
+import signal
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mock_predictor as steps
+from epic_bench import api
+from mock_predictor import MockPredictor
+from models.networks import convolve, expected
+from prediction.predicting import (
+    expected_values,
+    five_decimals,
+    invoke,
+    lines,
+    lopsided,
+    started,
+    write_challenge,
+)
+
+UNFINISHED = Path("out/.x.txt.gz.unfinished")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_challenge(Path("tiny"))
+
+
+def batches_run(function=convolve, stop_at=None, output="out/x.txt.gz"):
+    """The three calls that show what kind of model it is are not counted."""
+    calls = []
+
+    def counted(batch):
+        calls.append(batch)
+        if len(calls) - 3 == stop_at:
+            raise KeyboardInterrupt
+        return function(batch)
+
+    api.predict(api.Model(counted, 108, 100, batch_size=2), "tiny", output, raw_output="raw.npy")
+    return len(calls) - 3
+
+
+@pytest.fixture
+def stopped():
+    """After four batches. It gives the batches of a whole run."""
+    whole = batches_run(output="whole.txt.gz")
+    with pytest.raises(KeyboardInterrupt):
+        batches_run(stop_at=5)
+    assert list(Path("out").iterdir()) == [UNFINISHED]
+    return whole
+
+
+def test_only_what_is_missing_is_asked_for(stopped, caplog):
+    assert batches_run() == stopped - 4
+    assert Path("out/x.txt.gz").read_bytes() == Path("whole.txt.gz").read_bytes()
+    assert not UNFINISHED.exists()
+
+
+@pytest.mark.parametrize("damage", [lambda held: b"\1" + held[1:], lambda held: held[:100]])
+def test_values_that_a_crash_spoiled_are_asked_for_again(stopped, damage):
+    (UNFINISHED / "values").write_bytes(damage((UNFINISHED / "values").read_bytes()))
+    assert batches_run() > stopped - 4
+    assert np.array_equal(np.load("raw.npy"), expected())
+
+
+def test_another_models_values_are_never_taken(stopped, caplog):
+    assert batches_run(lambda batch: convolve(batch) + 1 / 128) == stopped
+    assert np.array_equal(np.load("raw.npy"), expected() + 1 / 128)
+    assert "of another model or setting" in caplog.text
+
+
+def test_nor_those_of_another_genome(stopped):
+    genome = Path("tiny/genome/genome.fa.gz")
+    genome.write_bytes(genome.read_bytes())
+    assert batches_run() == stopped
+
+
+def test_a_second_run_to_the_same_output_is_refused():
+    def meanwhile(batch):
+        if UNFINISHED.exists():
+            with pytest.raises(api.InputError, match="Another run is writing"):
+                batches_run()
+        return convolve(batch)
+
+    assert batches_run(meanwhile) > 0
+    assert np.array_equal(np.load("raw.npy"), expected())
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=["TERM", "KILL"])
+def test_the_same_command_finishes_a_predictors_run(number):
+    is_midway = threading.Event()
+    script = [None] * 10 + [lambda call: (is_midway.set(), steps.hang(call))]
+    with MockPredictor(lopsided, script=script) as mock:
+        command = [
+            "predict",
+            "--url",
+            mock.url,
+            "--challenge",
+            "tiny",
+            "--output",
+            "x.txt.gz",
+            "--window",
+            50,
+        ]
+        with started(*command) as process:
+            assert is_midway.wait(120)
+            process.send_signal(number)
+            assert process.wait(120) != 0
+        first = mock.requests[2]
+        mock.requests.clear()
+        invoke(*command)
+    assert first not in mock.requests
+    assert lines(Path("x.txt.gz")) == five_decimals(expected_values())
