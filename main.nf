@@ -4,6 +4,7 @@
 
 include { stepImageFaults } from './helpers/images'
 include { launchRecord ; readPlan ; usage } from './helpers/parameters'
+include { escapeForStatistics } from './helpers/publishing'
 include { refusalOf ; storedCode } from './helpers/staging'
 include { PLAN } from './modules/plan'
 include { CONSOLIDATION } from './subworkflows/consolidation'
@@ -15,15 +16,18 @@ workflow {
         log.info(usage())
     }
     else {
+        def metadata = workflow
+        workflow.onComplete = { escapeForStatistics(metadata) }
         def faults = stepImageFaults(params.image_registry)
         if (faults) {
             error(refusalOf(faults))
         }
         def code = storedCode()
-        def plan = PLAN(launchRecord(params), code).plan.map { path -> readPlan(path) }.map { made -> made.faults ? error(refusalOf(made.faults)) : made }
+        PLAN(launchRecord(params), code)
+        def plan = PLAN.out.plan.map { path -> readPlan(path) }.map { made -> made.faults ? error(refusalOf(made.faults)) : made }
 
-        def verdicts = VALIDATION(plan, code)
-        def scores = METRICS(plan, code, verdicts)
-        CONSOLIDATION(plan, code, verdicts, scores).view()
+        VALIDATION(plan, code)
+        METRICS(plan, code, VALIDATION.out.verdicts)
+        CONSOLIDATION(plan, code, VALIDATION.out.verdicts, METRICS.out.scores, PLAN.out.warnings.mix(VALIDATION.out.warnings, METRICS.out.warnings)).view()
     }
 }

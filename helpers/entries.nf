@@ -1,7 +1,7 @@
 // What an entry's input is: files to check, a Predictor to ask, or a reason to refuse it.
 
 include { noteFailure } from './failures'
-include { filesIn ; isReadable ; pathOf ; stageable ; storedFiles ; versionOf } from './staging'
+include { filesIn ; isReadable ; jsonOf ; pathOf ; stageable ; storedText ; versionOf } from './staging'
 
 def singleEntry(plan) {
     def meta = [participant: plan.settings.participant_id, key: 'entry']
@@ -36,7 +36,7 @@ def admitted(meta, path, plan) {
             ? refused(meta, "${path.name} is an Apptainer image, and this run has Docker. Send a submission, or use -profile apptainer.")
             : predictorEntry(meta, 'sif', path.toRealPath().toString(), versionOf(path), plan)
     }
-    def files = path.isDirectory() ? filesIn(path, 1).findAll { member -> member.name.matches('(?i).*[.](txt|gz)') } : [path]
+    def files = path.isDirectory() ? plan.challenges.keySet().collectMany { id -> membersFor(path, id) } : [path]
     def unusable = files.find { member -> !isReadable(member) || member.toRealPath().toString() in plan.secrets }
     unusable ? refused(meta, "${unusable.name} cannot be read, or leads to the gold standard. Send the file itself.") : [meta: meta, sent: path]
 }
@@ -46,17 +46,27 @@ def predictorEntry(meta, kind, source, version, plan) {
     [meta: meta, predictor: [kind: kind, source: source, version: version] + started]
 }
 
+// It runs inside its task, so nothing is started for it.
+def onnxModel() {
+    [kind: 'onnx', source: '', arguments: '', network: false, gpu: false]
+}
+
 def refused(meta, reason) {
     noteFailure(meta, 'corrupted', reason)
     [meta: meta]
 }
 
-// Of a folder, only the challenge's file is staged. Without one, the check gets the other names to quote.
+def membersFor(folder, challenge) {
+    filesIn(folder, 4).findAll { member -> folder.relativize(member).toString().toLowerCase().contains(challenge.toLowerCase()) }
+}
+
+// A lone file; or of a folder, the files that may be the challenge's, and a listing from which the check chooses.
 def sentFor(path, challenge) {
     if (!path.isDirectory()) {
-        return [stageable(path)]
+        return [[stageable(path)], [], []]
     }
-    def own = filesIn(path, 1).findAll { member -> ['.txt.gz', '.txt', '.gz'].any { ending -> member.name.equalsIgnoreCase(challenge + ending) } }
-    def others = path.toFile().list().findAll { name -> !path.resolve(name).isDirectory() || !name.toLowerCase().startsWith(challenge.toLowerCase() + '.') }
-    own.collect { member -> stageable(member) } ?: [storedFiles(others.sort().take(10).collectEntries { name -> [name, ''.bytes] })]
+    def members = membersFor(path, challenge)
+    def others = members ? [] : filesIn(path, 4).take(20)
+    def listing = [staged: members, others: others].collectEntries { key, paths -> [key, paths.collect { member -> path.relativize(member).toString() }] }
+    [[], members.collect { member -> stageable(member) }, [storedText(jsonOf(listing))]]
 }

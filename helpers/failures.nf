@@ -42,7 +42,8 @@ def retryOrNote(task, meta, status) {
     def said = textOf(task, 'failure.txt')
     def what = wasKilled(task) ? "was killed ${task.attempt} times, last with ${task.memory} and ${task.time}" : "failed with exit status ${task.exitStatus}"
     def isExplained = said && !wasKilled(task)
-    noteFailure(meta, isExplained ? status : 'interrupted', "${meta.challenge_id}: ${isExplained ? '' : "The task ${task.process} ${what}. "}${said}".trim())
+    def isEntrysFault = isExplained && !task.workDir.resolve('unreachable').exists()
+    noteFailure(meta, isEntrysFault ? status : 'interrupted', "${meta.challenge_id}: ${isExplained ? '' : "The task ${task.process} ${what}. "}${said}".trim())
     if (!isExplained || textOf(task, 'predictor.log')) {
         log.warn("The whole log is ${task.workDir?.resolve(isExplained ? 'predictor.log' : '.command.log')}")
     }

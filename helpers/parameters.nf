@@ -1,6 +1,7 @@
 // How the run was launched, for the task PLAN to check against schemas/parameters.json.
 
 include { dockerImage } from './images'
+include { lockFaults } from './publishing'
 include { earlierResults ; warnOfReplacing } from './results'
 include { filesIn ; isReadable ; jsonOf ; pathOf ; readJson ; storedText ; unsafeCharacterOf } from './staging'
 
@@ -59,8 +60,11 @@ def readPlan(path) {
     if (plan.faults) {
         return plan
     }
-    warnOfReplacing(pathOf(plan.settings.outdir))
     def earlier = earlierResults(plan.settings.assess_dir)
     def image = plan.image ? dockerImage(plan.image, '--predictor', 'Pull or build it first.') : [faults: []]
-    plan + [earlier: earlier.copy, image: image.id, faults: earlier.faults + image.faults]
+    def faults = earlier.faults + image.faults ?: lockFaults(pathOf(plan.settings.outdir))
+    if (!faults) {
+        warnOfReplacing(pathOf(plan.settings.outdir))
+    }
+    plan + [earlier: earlier.copy, image: image.id, faults: faults]
 }

@@ -1,12 +1,12 @@
 # Sourced by a task's wrapper, outside the task's container, since a task cannot start a container.
 # The Predictor runs beside the task with no mounts, on a private network that the task joins.
 
-# Usage: start_predictor url|sif|docker SOURCE NETWORK GPU STEP_IMAGE STARTUP_SECONDS [ARGUMENT...]
+# Usage: start_predictor url|onnx|sif|docker SOURCE NETWORK GPU STEP_IMAGE STARTUP_SECONDS MEGABYTES CPUS [ARGUMENT...]
 # Leaves its address in predictor.url.
 start_predictor() {
     local kind=$1 source=$2 network=$3 host=127.0.0.1 port=5000 traps
-    if [[ $kind == url ]]; then
-        predictor_network=host
+    if [[ $kind == url || $kind == onnx ]]; then
+        [[ $kind == url ]] && predictor_network=host || predictor_network=none
         printf '%s\n' "$source" >predictor.url
         return
     fi
@@ -26,7 +26,7 @@ start_predictor() {
     # In a process group of its own and nobody's child, so that it outlasts a killed wrapper.
     (
         set -m
-        bash "$(dirname "${BASH_SOURCE[0]}")/supervisor.sh" $$ "${@:1:6}" "$host" "$port" "${@:7}" </dev/null &>predictor.log &
+        bash "$(dirname "${BASH_SOURCE[0]}")/supervisor.sh" $$ "${@:1:8}" "$host" "$port" "${@:9}" </dev/null &>>predictor.log &
         echo $! >predictor.supervisor
     )
     until [[ -e predictor.started ]]; do

@@ -6,7 +6,7 @@ include { filesIn ; isReadable ; pathOf ; storedCopy } from './staging'
 def earlierResults(folder) {
     def paths = folder ? filesIn(pathOf(folder), 2).findAll { path -> path.name.toLowerCase().endsWith('.json') } : []
     def faults = paths.findAll { path -> !isReadable(path) }.collect { path -> "--assess_dir: ${path} cannot be read." }
-    [copy: faults ? null : storedCopy(pathOf(folder ?: '.'), paths), faults: faults]
+    [copy: faults || !folder ? [] : [storedCopy(pathOf(folder), paths)], faults: faults]
 }
 
 def challengesIn(outdir) {

@@ -1,14 +1,20 @@
-# Usage: bash supervisor.sh WRAPPER_PID sif|docker IMAGE NETWORK GPU STEP_IMAGE STARTUP_SECONDS HOST PORT [ARGUMENT...]
+# Usage: bash supervisor.sh WRAPPER_PID sif|docker IMAGE NETWORK GPU STEP_IMAGE STARTUP_SECONDS MEGABYTES CPUS HOST PORT [ARGUMENT...]
 # Runs a Predictor until it ends, predictor.stop appears, or the task's wrapper is gone, and leaves nothing behind.
 # Writes predictor.started when the task can join the network, and predictor.exit when the Predictor has ended.
 
 wrapper=$1 kind=$2 image=$3 network=$4 gpu=$5 step_image=$6 startup_seconds=$7
-shift 7
+caps=(--memory "$8m" --cpus "$9")
+shift 9
 
 is_wanted() { [[ ! -e predictor.stop ]] && kill -0 "$wrapper" 2>/dev/null; }
 is_running() { kill -0 "$predictor" 2>/dev/null; }
 abandon() { echo "$1"; "stop_$kind"; exit 1; }
 report() { echo "$2" >"$1.part" && mv "$1.part" "$1"; }
+
+# Past 10 MB, only the last megabyte is kept.
+cap_log() {
+    (($(stat -c %s predictor.log) < 10000000)) || { tail -c 1000000 predictor.log >predictor.tail && cat predictor.tail >predictor.log; }
+}
 
 # The container's first process, once it has a namespace of this kind to itself.
 container_init() {
@@ -29,9 +35,13 @@ start_sif() {
         options+=(--net --network none)
     fi
     [[ $gpu != true ]] || options+=(--nv ${CUDA_VISIBLE_DEVICES:+--env "CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES"})
+    # Caps need control groups, which few sites give to users. A trial shows whether this one does.
+    env -i PATH="$PATH" HOME="${HOME:-/}" timeout "$startup_seconds" "$engine" exec "${options[@]}" "${caps[@]}" "${step_image:-$image}" true &>/dev/null &&
+        options+=("${caps[@]}")
     # An empty environment, since APPTAINER_BIND would defeat --containall.
     env -i PATH="$PATH" HOME="${HOME:-/}" "$engine" --quiet run "${options[@]}" "$image" "$@" &
     predictor=$!
+    SECONDS=0
     until [[ $network == true ]] || joinable=$(container_init net); do
         is_running && is_wanted || return 0
         ((SECONDS < startup_seconds)) || abandon "Its container did not start within $startup_seconds s; see --startup_timeout."
@@ -52,7 +62,8 @@ stop_sif() {
 
 # A third container holds the network, so that the task can start, and tell of it, after the Predictor has ended.
 start_docker() {
-    local holder=(--detach --name "$NXF_BOXID-network") options=(--security-opt no-new-privileges)
+    local holder=(--detach --name "$NXF_BOXID-network") options=(--security-opt no-new-privileges --log-driver none "${caps[@]::2}" --memory-swap "${caps[1]}")
+    [[ $(docker info --format '{{.CPUCfsQuota}}') != true ]] || options+=("${caps[@]:2}")
     [[ $network == true ]] || holder+=(--network none)
     [[ $gpu != true ]] || options+=(--gpus all)
     timeout "$startup_seconds" docker run "${holder[@]}" "$step_image" sleep infinity &>predictor.docker &&
@@ -68,7 +79,11 @@ trap 'touch predictor.stop' TERM INT HUP USR2
 "start_$kind" "$@"
 report predictor.started "${joinable:-}"
 
-while is_running && is_wanted; do sleep 0.1; done
+while is_running && is_wanted; do
+    cap_log
+    sleep 0.1
+done
+cap_log
 if ! is_running; then
     wait "$predictor"
     report predictor.exit $?

@@ -9,11 +9,12 @@ process PREDICT {
     containerOptions { joinPredictor() }
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*')
+    tuple val(meta), path('options.json'), path('challenge/*'), path('model.onnx')
     path code, stageAs: 'code'
 
     output:
     tuple val(meta), path('shard*', arity: '2'), emit: shard
+    path 'warnings.json', optional: true, emit: warnings
 
     script:
     """
@@ -31,7 +32,8 @@ process GATHER {
 
     output:
     tuple val(meta), path("${meta.folder}/*.txt.gz"), path("${meta.folder}/*.prediction.json"), emit: submission
-    tuple val(meta), stdout, emit: warnings
+    path "${meta.folder}/*", emit: files
+    path 'warnings.json', optional: true, emit: warnings
 
     script:
     """
@@ -49,6 +51,7 @@ process SCORE {
 
     output:
     path 'score.json', emit: score
+    path 'warnings.json', optional: true, emit: warnings
 
     script:
     """
@@ -66,6 +69,7 @@ process BASELINES {
 
     output:
     path '*.score.json', arity: '3', emit: scores
+    path 'warnings.json', optional: true, emit: warnings
 
     script:
     """

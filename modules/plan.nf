@@ -9,6 +9,7 @@ process PLAN {
 
     output:
     path 'plan.json', emit: plan
+    path 'warnings.json', optional: true, emit: warnings
 
     script:
     """

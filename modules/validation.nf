@@ -10,6 +10,7 @@ process READ_PARTICIPANTS {
 
     output:
     path 'entries.json', emit: entries
+    path 'warnings.json', optional: true, emit: warnings
 
     script:
     """
@@ -22,12 +23,14 @@ process CHECK {
     errorStrategy { retryOrNote(task, meta, 'interrupted') }
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*'), path('sent/*')
+    tuple val(meta), path('options.json'), path('challenge/*'), path('sent/*'), path('member?/*'), path('listing.json')
     path 'code'
 
     output:
     tuple val(meta), path('check.json'), emit: record
     tuple val(meta), path('vector'), optional: true, emit: vector
+    tuple val(meta), path('model.onnx'), optional: true, emit: model
+    path 'warnings.json', optional: true, emit: warnings
 
     script:
     """
@@ -43,11 +46,12 @@ process PROBE {
     containerOptions { joinPredictor() }
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*')
+    tuple val(meta), path('options.json'), path('challenge/*'), path('model.onnx')
     path code, stageAs: 'code'
 
     output:
     tuple val(meta), path('check.json'), emit: record
+    path 'warnings.json', optional: true, emit: warnings
 
     script:
     """

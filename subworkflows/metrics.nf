@@ -1,5 +1,6 @@
 // OpenEBench's second step: turn each Predictor into a submission, and score every submission.
 
+include { published } from '../helpers/publishing'
 include { inputsOf ; readJson } from '../helpers/staging'
 include { ASSESS ; BASELINES ; GATHER ; PREDICT ; SCORE } from '../modules/metrics'
 
@@ -19,10 +20,10 @@ workflow METRICS {
         },
         code,
     )
-    GATHER.out.warnings.subscribe { meta, text -> text.eachLine { line -> log.warn("${meta.participant} on ${meta.challenge_id}: ${line}") } }
+    published(GATHER.out.files, planned)
 
     submissions = accepted.filter { check -> check.vector }.mix(GATHER.out.submission.map { meta, vector, record -> [meta: meta, vector: vector, record: record] })
-    SCORE(submissions.combine(planned).map { one, plan -> inputsOf(plan, 'score', one.meta) + [one.vector, one.record] }, code)
+    SCORE(submissions.combine(planned).filter { _one, plan -> !plan.settings.predict_only }.map { one, plan -> inputsOf(plan, 'score', one.meta) + [one.vector, one.record] }, code)
 
     entered = accepted.map { check -> check.meta.subMap('challenge_id') }.unique().combine(planned)
     BASELINES(entered.filter { _meta, plan -> plan.settings.baselines }.map { meta, plan -> inputsOf(plan, 'baselines', meta) }, code)
@@ -34,9 +35,11 @@ workflow METRICS {
             .map { all, plan -> inputsOf(plan, 'assess', [:]) + [all.scores] },
         code,
     )
+    published(ASSESS.out.datasets, planned)
 
     emit:
-    SCORE.out.score.mix(BASELINES.out.scores.flatMap { all -> all })
+    scores = SCORE.out.score.mix(BASELINES.out.scores.flatMap { all -> all })
+    warnings = PREDICT.out.warnings.mix(GATHER.out.warnings, SCORE.out.warnings, BASELINES.out.warnings)
 }
 
 def shardsOf(check, plan) {
@@ -44,7 +47,7 @@ def shardsOf(check, plan) {
     def count = (plan.settings.shards ?: Math.ceil(probed.positions / 50000000)).toInteger()
     // A URL has no version but the name that it gives itself.
     def predictor = check.meta.predictor + (check.meta.predictor.kind == 'url' ? [version: probed.predictor_name] : [:])
-    (0..<count).collect { shard -> inputsOf(plan, 'predict', check.meta + [predictor: predictor, shard: shard, shards: count]) }
+    (0..<count).collect { shard -> inputsOf(plan, 'predict', check.meta + [predictor: predictor, shard: shard, shards: count]) + [check.model] }
 }
 
 // Passes on the shards of one entry and challenge as soon as the last of them is done.

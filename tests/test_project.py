@@ -40,8 +40,7 @@ def test_the_config_has_the_schemas_defaults():
 
 def test_the_workflow_asks_a_predictor_as_the_command_does():
     settings = asdict(PredictionSettings())
-    assert settings.keys() - DEFAULTS.keys() == {"wire_format"}
-    assert all(DEFAULTS.get(name) == value for name, value in settings.items())
+    assert settings.items() <= DEFAULTS.items()
 
 
 def test_the_manual_has_each_parameter_and_its_default():

@@ -96,7 +96,7 @@ def test_removing_a_row_from_the_aggregations_withdraws_the_participant(earlier,
 
     edit(earlier / "fly/fly.json", withdraw)
     assert list(merge(earlier, [NEW])["fly"].participants) == ["new"]
-    assert "['old'] of fly/replicates.json" in caplog.text
+    assert "once had 'old' on fly" in caplog.text
 
 
 def test_other_plots_are_carried_and_those_of_our_metrics_refilled(tmp_path):
@@ -177,4 +177,4 @@ def test_results_may_not_go_into_assess_dir(earlier):
 def test_other_settings_show_early_unless_every_row_is_replaced(names, challenge, settings, is_refused):
     verdicts = [Verdict(name, "ok", [challenge], "2026-01-01T00:00:00Z") for name in names]
     with pytest.raises(InputError, match="this run has") if is_refused else nullcontext():
-        check_early(TEST_DATA / "assess_dir", verdicts, *settings)
+        check_early(TEST_DATA / "assess_dir", verdicts, *settings, has_baselines=False)

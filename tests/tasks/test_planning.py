@@ -48,7 +48,7 @@ def test_a_wrong_value_is_named(name, text, fault):
     assert any(each.startswith(f"--{name} ") and fault in each for each in plan(**{name: text})["faults"])
 
 
-@pytest.mark.parametrize(("phase", "secrets"), [("final", 2), ("whole", 1)])
+@pytest.mark.parametrize(("phase", "secrets"), [("final", 4), ("whole", 3)])
 def test_only_tasks_that_score_get_the_gold_standard(phase, secrets):
     made = plan(phase=phase)
     held = {

@@ -20,6 +20,9 @@ def truth_files():
 
 
 seen = {"truth": list(truth_files()), "interfaces": [name for _, name in socket.if_nameindex()]}
+if "flooding" in wishes:
+    print("chatter\n" * 4_000_000, flush=True)
+    time.sleep(1)
 print("SEEN", json.dumps(seen | {"network": str(Path("/proc/self/ns/net").readlink())}), flush=True)
 if "stillborn" in wishes:
     sys.exit("the weights are missing")

@@ -93,10 +93,18 @@ def test_the_spy_finds_the_truth_where_it_is_mounted(spy_sif, spy_image):
 def test_a_docker_predictor_is_isolated_and_leaves_nothing(spy_image, tmp_path):
     before = containers(tmp_path)
     run = nextflow(
-        tmp_path, "-profile", "test,docker", predictor=spy_image, shards=2, **ONE_CHALLENGE, **SMALL
+        tmp_path,
+        "-profile",
+        "test,docker",
+        predictor=spy_image,
+        predictor_args="flooding",
+        shards=2,
+        **ONE_CHALLENGE,
+        **SMALL,
     )
     assert len(run.scores("promoter-net")) == 4
     assert_isolated(tmp_path, at_least=3)
+    assert all(log.stat().st_size < 10**7 for log in tmp_path.glob("work/*/*/predictor.log"))
     assert containers(tmp_path) == before
 
 
@@ -114,6 +122,11 @@ def test_nothing_outlives_a_killed_wrapper_or_a_stopped_run(request, engine, tmp
             log.parent for log in tmp_path.glob("work/*/*/predictor.log") if "HANGING" in log.read_text()
         )
         assert before is None or len(containers(tmp_path) - before) == 3
+        for name in (line.split()[0] for line in containers(tmp_path) - before) if before is not None else ():
+            caps = output_of(
+                "docker", "inspect", "--format", "{{.HostConfig.Memory}} {{.HostConfig.NanoCpus}}", name
+            )
+            assert caps.split() == [str(2**30), str(10**9)] or not name.endswith("-predictor")
         (wrapper,) = set(map(int, output_of("pgrep", "-P", run.pid).split())) & set(processes_in(killed))
         os.kill(wrapper, signal.SIGKILL)
         wait_for(lambda: not processes_in(killed), "the killed task's processes to end")

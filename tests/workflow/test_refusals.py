@@ -82,7 +82,7 @@ def test_a_truth_that_cannot_be_linked_is_not_copied(tmp_path):
     run = nextflow(
         tmp_path, "-profile", "test", goldstandard_dir="gold $1", challenges_ids="toyFly", status=1
     )
-    assert "as it has '$'. Rename that folder" in run.log
+    assert "as it has '$'. Rename that" in run.log
     assert not list(tmp_path.glob("work/**/csRNA-test.txt.gz"))
 
 

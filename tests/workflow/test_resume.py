@@ -54,17 +54,17 @@ def test_resume_follows_the_code_and_the_second_half_changes_nothing(copy_projec
 
 
 def test_a_challenge_is_gathered_while_another_is_still_predicted(tmp_path):
-    def hold_back_the_bug(call):
-        request = mock.requests[-1]
-        if (
-            request["prediction_tasks"][0]["species"] == "cimex_fictus"
-            and "probe" not in request["sequences"]
-        ):
-            wait_for(lambda: (tmp_path / "results/report/submissions/toyFly.txt.gz").exists(), "the fly")
+    species = []
+
+    def hold_back_the_second(call):
+        if "probe" not in call.message["sequences"]:
+            species.append(call.message["prediction_tasks"][0]["species"])
+            if species[-1] != species[0]:
+                wait_for(lambda: list(tmp_path.glob("results/report/submissions/*.txt.gz")), "the first")
         return answer(call)
 
     (tmp_path / "room.config").write_text("executor { cpus = 8 }")
-    with MockPredictor(then=hold_back_the_bug) as mock:
+    with MockPredictor(then=hold_back_the_second) as mock:
         entry = {"predictor": mock.url, "participant_id": "mock", "baselines": False, "predictor_cpus": 1}
         run = nextflow(tmp_path, "-profile", "test", "-c", "room.config", **entry)
     assert len(run.scores("mock")) == 8
@@ -75,7 +75,7 @@ def test_resume_redoes_only_the_missing_shard_of_a_url(tmp_path):
     asked = []
 
     def fail_once(call):
-        is_probe = "probe" in mock.requests[-1]["sequences"]
+        is_probe = bool({"probe", "framing_end"} & mock.requests[-1]["sequences"].keys())
         asked.append(is_probe)
         return status(422, "no room")(call) if asked.count(False) == 1 and not is_probe else answer(call)
 

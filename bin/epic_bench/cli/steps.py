@@ -9,9 +9,8 @@ import click
 
 from epic_bench.cli import options
 from epic_bench.cli.predictors import asking
-from epic_bench.errors import EpicBenchError
 
-OPTIONS_FILE, FAILURE_FILE = Path("options.json"), Path("failure.txt")
+OPTIONS_FILE = Path("options.json")
 
 
 @click.group()
@@ -24,12 +23,10 @@ def step(context: click.Context) -> None:
 
 def _add(function: str, summary: str, *parameters: options.Decorator) -> None:
     def run(**given: Any) -> None:
-        try:
-            resolve_name(f"epic_bench.tasks.{function}")(**given)
-        except (EpicBenchError, OSError) as fault:
-            if OPTIONS_FILE.exists():
-                FAILURE_FILE.write_text(str(fault), encoding="utf-8")
-            raise
+        from epic_bench.tasks.running import run_task
+
+        meta = click.get_current_context().default_map or {}
+        run_task(resolve_name(f"epic_bench.tasks.{function}"), given, dict(meta))
 
     step.command(function.partition(":")[2], help=summary)(options.together(*parameters)(run))
 
@@ -53,10 +50,29 @@ _add("validation:participants", "Read the CSV of entries.")
 _add("validation:check", "Validate an entry's vector for a challenge.", challenge, _flag("--only-challenge"))
 _add("validation:probe", "Validate a Predictor for a challenge, with a tiny request.", predictor)
 _add("validation:verdict", "Join an entry's checks.", participant, naming, challenges, _flag("--may-skip"))
-_add("validation:history", "Check that the accepted entries can join the earlier results.", options.judging)
+_add(
+    "validation:history",
+    "Check that the accepted entries can join the earlier results.",
+    options.judging,
+    _flag("--baselines"),
+)
 _add("metrics:predict", "Get one shard's raw values from a Predictor.", predictor, shard)
-_add("metrics:gather", "Map all shards to five decimals, as one file.", challenge, options.level_map, folder)
+_add(
+    "metrics:gather",
+    "Map all shards to five decimals, as one file.",
+    challenge,
+    options.level_map,
+    _flag("--raw-output"),
+    folder,
+)
 _add("metrics:score", "Score one vector.", participant, challenge, options.judging)
 _add("metrics:baselines", "Train and score the baselines.", challenge, options.judging)
 _add("metrics:assess", "Join an entry's scores into OEB's assessment datasets.", naming)
-_add("consolidation:consolidate", "Rank and publish.", naming, _required("--phase"), _flag("--entry-folders"))
+_add(
+    "consolidation:consolidate",
+    "Rank and publish.",
+    naming,
+    _required("--phase"),
+    _flag("--entry-folders"),
+    _flag("--predict-only"),
+)

@@ -2,13 +2,14 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from epic_bench.consolidation import publication
 from epic_bench.consolidation.history import History, merge
+from epic_bench.consolidation.notes import collected_warnings
 from epic_bench.consolidation.provenance import provenance_document
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.errors import InputError
@@ -35,16 +36,18 @@ def consolidate(
     export: Path,
     entry_folders: bool,
     run: dict[str, Any],
+    notes: Sequence[str] = (),
 ) -> str:
     """Writes every result and returns a summary for the log. Bad input stops it before any is written."""
     for output in (outdir, otherdir, export):
         if assess_dir and output.resolve().is_relative_to(assess_dir.resolve()):
             raise InputError(f"{output} lies in assess_dir, which is never written to. Choose another place.")
     verdicts, scores = _accepted(verdicts, scores)
-    histories = merge(assess_dir, scores)
+    with collected_warnings() as found:
+        histories = merge(assess_dir, scores)
     if others := {s.result.fingerprint.phase for s in scores if s.result.fingerprint} - {phase}:
         raise InputError(f"The phase is {phase}, but these scores were made in the {min(others)} phase.")
-    results = _rank(phase, verdicts, histories)
+    results = _rank(phase, verdicts, histories, [*notes, *found])
     datasets = publication.export_datasets(naming, verdicts, scores, histories)
     provenance = provenance_document(run, results.boards, scores)
 
@@ -78,7 +81,7 @@ def _accepted(verdicts: list[Verdict], scores: list[Score]) -> tuple[list[Verdic
     )
 
 
-def _rank(phase: str, verdicts: list[Verdict], histories: Mapping[str, History]) -> Run:
+def _rank(phase: str, verdicts: list[Verdict], histories: Mapping[str, History], earlier: list[str]) -> Run:
     boards = [
         challenge_board(challenge, history.participants, history.baselines, history.new)
         for challenge, history in histories.items()
@@ -91,7 +94,7 @@ def _rank(phase: str, verdicts: list[Verdict], histories: Mapping[str, History])
     notes = [
         f"{c} was scored in the {other} phase, so it does not count overall." for c, other in apart.items()
     ]
-    notes += _remarks(histories)
+    notes += _remarks(phase, histories)
     for note in notes:
         logger.warning(note)
     entries = []
@@ -101,10 +104,18 @@ def _rank(phase: str, verdicts: list[Verdict], histories: Mapping[str, History])
             c for c, history in histories.items() if name in history.participants and name not in history.new
         ]
         entries.append(Entry(name, verdict.status, verdict.reasons, verdict.warnings, kept))
-    return Run(phase, entries, boards, overall, notes)
+    return Run(phase, entries, boards, overall, earlier + notes)
 
 
-def _remarks(histories: Mapping[str, History]) -> Iterator[str]:
+def _remarks(phase: str, histories: Mapping[str, History]) -> Iterator[str]:
+    for challenge, history in histories.items():
+        if unknown := [
+            name for name, result in sorted(history.participants.items()) if not result.fingerprint
+        ]:
+            yield (
+                f"On {challenge}, assess_dir has no replicates.json for {', '.join(map(repr, unknown))}, "
+                f"so their phase is unknown. They are ranked by value, as if it were the {phase} phase."
+            )
     if foreign := [challenge for challenge, history in histories.items() if history.aggregations.foreign]:
         yield f"Plots of other metrics in assess_dir are carried on, but not ranked: {', '.join(foreign)}."
     if merged := {name for history in histories.values() for name in merged_by_viewer(history.participants)}:

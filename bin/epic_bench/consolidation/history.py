@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from epic_bench.consolidation.datasets import standard_errors
+from epic_bench.consolidation.inventory import vanished
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.consolidation.replicates import Stored, read_stored
 from epic_bench.errors import InputError
@@ -30,6 +31,10 @@ class History:
     baselines: dict[str, Result] = field(default_factory=dict)
     new: list[str] = field(default_factory=list)
 
+    @property
+    def names(self) -> list[str]:
+        return [*sorted(self.participants), *(f"baseline:{name}" for name in sorted(self.baselines))]
+
     def add(self, score: Score) -> None:
         name, result = score.participant_id, score.result
         if score.is_baseline:
@@ -53,6 +58,8 @@ def merge(assess_dir: Path | None, scores: list[Score]) -> dict[str, History]:
             f"Two challenge ids, here or in assess_dir, differ only in case: {' '.join(challenges)}"
         )
     histories = {c: _recall(c, earlier.challenges[c], stored.get(c, Stored("", {}, {}))) for c in challenges}
+    if assess_dir:
+        _name_what_is_missing(earlier, stored, histories)
     for score in scores:
         histories[score.challenge].add(score)
     for challenge, history in histories.items():
@@ -62,15 +69,44 @@ def merge(assess_dir: Path | None, scores: list[Score]) -> dict[str, History]:
     return histories
 
 
-def check_early(assess_dir: Path, verdicts: list[Verdict], phase: str, noise_threshold: float) -> None:
+def _name_what_is_missing(earlier: AssessDir, stored: dict[str, Stored], found: dict[str, History]) -> None:
+    gone = vanished(earlier.others, {challenge: history.names for challenge, history in found.items()})
+    for challenge, history in found.items():
+        if (
+            unlisted := stored[challenge].participants.keys() - history.participants
+            if challenge in stored
+            else ()
+        ):
+            gone[challenge] = sorted({*unlisted, *gone.get(challenge, ())})
+    for challenge, names in sorted(gone.items()):
+        logger.warning(
+            "assess_dir once had %s on %s, but no aggregation lists them now, so they are left out. "
+            "Unless they were withdrawn, restore that challenge's folder, or give the outdir that holds it.",
+            *(", ".join(map(repr, names)), challenge),
+        )
+    if not (gone or earlier.templates or any(history != History() for history in found.values())):
+        logger.warning("assess_dir holds no earlier results. If it should, give the outdir of the last run.")
+
+
+def check_early(
+    assess_dir: Path, verdicts: list[Verdict], phase: str, noise_threshold: float, has_baselines: bool
+) -> None:
     """The faults of `merge` that show without a score, since scores may take hours."""
     for challenge, history in merge(assess_dir, []).items():
         entering = {v.participant_id for v in verdicts if v.status == "ok" and challenge in v.challenges}
-        staying = {name: r.fingerprint for name, r in history.participants.items() if name not in entering}
-        for name, made in staying.items():
-            if entering and made and (made.phase, made.noise_threshold) != (phase, noise_threshold):
+        staying = {
+            repr(name): result for name, result in history.participants.items() if name not in entering
+        }
+        staying |= (
+            {} if has_baselines else {f"the baseline {n!r}": each for n, each in history.baselines.items()}
+        )
+        for name, result in staying.items() if entering else ():
+            if (made := result.fingerprint) and (made.phase, made.noise_threshold) != (
+                phase,
+                noise_threshold,
+            ):
                 raise InputError(
-                    f"On {challenge}, assess_dir has {name!r} with phase {made.phase} and noise_threshold "
+                    f"On {challenge}, assess_dir has {name} with phase {made.phase} and noise_threshold "
                     f"{made.noise_threshold:g}, but this run has {phase} and {noise_threshold:g}. {_REMEDY}"
                 )
 
@@ -86,8 +122,6 @@ def _recall(challenge: str, aggregations: Aggregations, stored: Stored) -> Histo
                 f"{', '.join(differing)} of {name!r}, so one of them is damaged. Restore it. "
                 "To withdraw a participant, remove its row from every plot."
             )
-    if withdrawn := sorted(stored.participants.keys() - aggregations.rows.keys()):
-        logger.warning("assess_dir: no aggregation lists %s of %s, who are left out", withdrawn, stored.file)
     return history
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from epic_bench.consolidation import inventory
 from epic_bench.consolidation.datasets import assessment_datasets, participant_dataset
 from epic_bench.consolidation.history import History
 from epic_bench.consolidation.records import Score, Verdict
@@ -40,6 +41,11 @@ def write_outdir(outdir: Path, naming: Naming, histories: Mapping[str, History])
         stored = replicates_document(challenge, history.participants, history.baselines)
         if stored["participants"] or stored["baselines"]:
             write_json(outdir / challenge / FILE_NAME, stored, "replicates")
+        if history.new:
+            held = inventory.inventory_document(
+                {c: each.names for c, each in histories.items() if each.names}
+            )
+            write_json(outdir / challenge / inventory.FILE_NAME, held, "inventory")
     manifest = [
         _manifest(c, history, history.participants) for c, history in histories.items() if history.new
     ]

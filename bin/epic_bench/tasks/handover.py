@@ -1,12 +1,15 @@
 """The files that the workflow's tasks pass to one another. They live in Nextflow's work folder only."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Literal
 
+from epic_bench.challenge.folder import Challenge
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.scoring.result import Result
 
@@ -31,6 +34,12 @@ class Failure:
     reason: str
 
 
+def staged_challenge(challenge_id: str) -> Challenge:
+    """The workflow links in, side by side, only the files that the task may read."""
+    folder = Path("challenge")
+    return Challenge(challenge_id, folder, is_flat=not any(path.is_dir() for path in folder.iterdir()))
+
+
 def write(path: Path, record: Check | Verdict | Score) -> None:
     path.write_text(json.dumps(asdict(record)))
 
@@ -51,6 +60,16 @@ def read_verdicts() -> list[Verdict]:
 def read_scores() -> list[Score]:
     scores = [Score(**stored | {"result": Result.from_json(stored["result"])}) for stored in _read("score")]
     return sorted(scores, key=lambda score: score.challenge)
+
+
+def read_warnings() -> dict[str | None, list[str]]:
+    """By entry, each once. Those of no entry's task are under None."""
+    found = defaultdict(list)
+    for name, text in sorted(
+        {tuple(each) for noted in _read("warning") for each in noted}, key=itemgetter(1)
+    ):
+        found[name].append(text)
+    return found
 
 
 def read_failures(participant_id: str) -> list[Failure]:

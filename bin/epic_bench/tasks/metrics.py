@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import logging
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -15,33 +13,43 @@ from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.documents import write_json
 from epic_bench.formats.findings import Findings
 from epic_bench.formats.store import Store
+from epic_bench.models.loading import digest
 from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction import gathering
 from epic_bench.prediction.settings import PredictionSettings
-from epic_bench.prediction.shards import RAW_TYPE, open_session, predict_shard
+from epic_bench.prediction.shards import predict_shard
 from epic_bench.submission.validation import submission_levels
 from epic_bench.tasks import handover
-from epic_bench.tasks.staging import PREDICTOR_EXIT, staged_challenge, with_predictor_log
+from epic_bench.tasks.handover import staged_challenge
+from epic_bench.tasks.sources import MODEL, with_source
 
 
 def predict(url: str, challenge_id: str, settings: PredictionSettings, shard: int, shards: int) -> None:
     challenge = staged_challenge(challenge_id)
-    with with_predictor_log(), Path(f"shard{shard}.values").open("wb") as file:
-        session = open_session(url, challenge, settings, PREDICTOR_EXIT)
-        record = predict_shard(session, challenge, settings, Store(file, RAW_TYPE), shard, shards)
+
+    def work(source: Any) -> dict[str, Any]:
+        if MODEL.exists():
+            source.record["model_sha256"] = digest(str(MODEL))
+        elif shard == 0:
+            source.check_context()
+        with Path(f"shard{shard}.values").open("wb") as file:
+            return predict_shard(source, challenge, Store(file, source.probe.dtype), shard, shards)
+
+    record = with_source(url, challenge, settings, work)
+    gathering.warn_of_context(record["source"])
     Path(f"shard{shard}.json").write_text(json.dumps(record))
 
 
-def gather(challenge_id: str, folder: Path, **level_map: Any) -> None:
-    """Prints its warnings, for the run's log."""
-    logging.basicConfig(format="%(message)s", stream=sys.stdout, force=True)
+def gather(challenge_id: str, folder: Path, raw_output: bool, **level_map: Any) -> None:
     with ExitStack() as stack:
         shards = []
         for file in Path("shards").glob("*.json"):
-            values = stack.enter_context(file.with_suffix(".values").open("rb"))
-            shards.append((json.loads(file.read_bytes()), Store(values, RAW_TYPE)))
-        output = folder / f"{challenge_id}.txt.gz"
-        gathering.gather(shards, staged_challenge(challenge_id), output, **level_map)
+            record, values = json.loads(file.read_bytes()), file.with_suffix(".values")
+            shards.append((record, Store(stack.enter_context(values.open("rb")), record["dtype"])))
+        output, raw = folder / f"{challenge_id}.txt.gz", folder / f"{challenge_id}.raw.npy"
+        gathering.gather(
+            shards, staged_challenge(challenge_id), output, raw if raw_output else None, **level_map
+        )
 
 
 def score(participant: str, challenge_id: str, **judging: Any) -> None:

@@ -17,6 +17,7 @@ from epic_bench.formats.installation import WORKFLOW_DIR
 SCHEMA = json.loads((WORKFLOW_DIR / "schemas/parameters.json").read_bytes())
 RULES: dict[str, Any] = SCHEMA["properties"]
 OUTPUTS = [name for name, rule in RULES.items() if rule.get("format", "").startswith("output-")]
+WITHOUT_TRUTH = " With no truth, --predict_only makes a model's submissions and stops."
 _LARGEST = 10**9
 
 
@@ -107,6 +108,9 @@ def read_parameters(given: dict[str, Any], command: str) -> tuple[dict[str, Any]
     conflicts = {
         "--input is missing. Give it, --predictor or --participants.": not ways,
         f"Give only one of --{' and --'.join(ways)}.": len(ways) > 1,
+        f"--goldstandard_dir is missing.{WITHOUT_TRUTH}": not (
+            settings["goldstandard_dir"] or settings["predict_only"]
+        ),
         "--participant_id is missing. It names the entry.": not is_named,
         "Give only one of --rank_power and --divide.": settings["rank_power"] and settings["divide"] is True,
         "--image_digest needs --image_registry.": settings["image_digest"] and not settings["image_registry"],

@@ -1,6 +1,7 @@
 """The first task. It checks the launch, and says which options and files each later task gets."""
 
 import json
+import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,23 +9,26 @@ from typing import Any
 
 from epic_bench.challenge.folder import HALVES, PUBLIC, TRUTH, Challenge, check_id
 from epic_bench.errors import InputError
-from epic_bench.tasks.parameters import RULES, read_parameters
+from epic_bench.tasks.parameters import RULES, WITHOUT_TRUTH, read_parameters
 
 _NAMING, _JUDGING = ("community_id", "event_label"), ("phase", "noise_threshold")
-_ASKING = ("task_type", "cell_type")
+_WITHOUT_MASK = " Without a mask, use --phase whole."
+_ASKING = ("task_type", "species", "cell_type", "wire_format")
 # A task gets no other setting, so -resume redoes it only when one of these changes.
 OPTIONS = {
     "check": ("only_challenge",),
     "probe": _ASKING,
     "verdict": (*_NAMING, "challenges", "may_skip"),
-    "history": _JUDGING,
+    "history": (*_JUDGING, "baselines"),
     "predict": (*_ASKING, "window", "context"),
-    "gather": ("rank_power", "divide"),
+    "gather": ("rank_power", "divide", "zero_n", "raw_output"),
     "score": _JUDGING,
     "baselines": _JUDGING,
     "assess": _NAMING,
-    "consolidate": (*_NAMING, "phase", "entry_folders"),
+    "consolidate": (*_NAMING, "phase", "entry_folders", "predict_only"),
 }
+
+log = logging.getLogger(__name__)
 
 
 class Reference:
@@ -32,8 +36,11 @@ class Reference:
 
     def __init__(self, settings: dict[str, Any], given: dict[str, Any]) -> None:
         self.settings = settings
-        self.public, self.gold = Path(settings["public_ref_dir"]), Path(settings["goldstandard_dir"])
-        listed = given["public_ref_dir"]["files"] + given["goldstandard_dir"]["files"]
+        self.public, self.gold = (
+            Path(settings["public_ref_dir"]),
+            Path(settings["goldstandard_dir"] or settings["public_ref_dir"]),
+        )
+        listed = given["public_ref_dir"]["files"] + given["goldstandard_dir"].get("files", [])
         self.files = {Path(each["path"]): each for each in listed}
         self.available = sorted({file.parent.parent.name for file in self._within(self.public, PUBLIC)})
         self.ids = sorted(set((settings["challenges_ids"] or "").replace(",", " ").split())) or self.available
@@ -43,22 +50,34 @@ class Reference:
     def _within(self, root: Path, *folders: str) -> list[Path]:
         return [f for f in self.files if f.parent.name in folders and f.parent.parent.parent == root]
 
-    def by_task(self, name: str) -> dict[str, list[Path]]:
+    def _first(self, names: list[Path]) -> list[Path]:
+        return [file for file in names if file in self.files][:1]
+
+    def by_task(self, name: str) -> dict[str, tuple[list[Path], list[Path]]]:
+        """The files that each task needs, and the others that it reads."""
         public, gold = Challenge(name, self.public / name), Challenge(name, self.gold / name)
-        template, genome, described = public.template_file("test"), public.genome_file, public.settings_file
+        template, described = [public.template_file("test")], self._first([public.settings_file])
+        found = self._first(public.genome_files)
+        genome = found or public.genome_files[:1]
         truth = [gold.counts_file("test")] + [gold.mask_file(1)] * (self.settings["phase"] != "whole")
+        pattern = gold.replicate_pattern("test")
+        diagnosis = [
+            file for file in self.files if file.parent == pattern.parent and file.match(pattern.name)
+        ]
+        diagnosis += self._first(gold.regions_files + public.regions_files)
         train = [public.template_file("train"), public.counts_file("train")]
         return {
-            "check": [template],
-            "probe": [template, described],
-            "predict": [template, described, genome],
-            "gather": [template, described],
-            "score": [template, *truth],
-            "baselines": [template, genome, *train, *truth],
+            "check": (template, []),
+            "probe": (template, described),
+            "predict": (template + genome, described),
+            "gather": (template + genome, described),
+            "score": (template + truth, found + diagnosis),
+            "baselines": (template + genome + train + truth, diagnosis),
         }
 
     def staged(self, name: str) -> dict[str, list[str]]:
-        return {task: [str(f) for f in own if f in self.files] for task, own in self.by_task(name).items()}
+        files = {task: needed + others for task, (needed, others) in self.by_task(name).items()}
+        return {task: [str(file) for file in own if file in self.files] for task, own in files.items()}
 
     def faults(self, tasks: list[str]) -> Iterator[str]:
         """`tasks` are those that are sure to run."""
@@ -78,15 +97,16 @@ class Reference:
                 yield f"--challenges_ids: {fault} Rename the folder."
             gold = Challenge(name, self.gold / name)
             truth, mask = gold.counts_file("test"), gold.mask_file(1)
-            for file in dict.fromkeys(file for task in tasks for file in self.by_task(name)[task]):
-                if file not in self.files and file.name != gold.settings_file.name:
+            for file in dict.fromkeys(file for task in tasks for file in self.by_task(name)[task][0]):
+                if file not in self.files:
                     folder = "goldstandard_dir" if file in (truth, mask) else "public_ref_dir"
-                    remedy = " Without a mask, use --phase whole." * (file == mask)
+                    remedy = {mask: _WITHOUT_MASK, truth: WITHOUT_TRUTH}.get(file, "")
                     yield f"--{folder} lacks {file}, or it cannot be read.{remedy}"
-            # Any other file is copied to the work folder then, but the truth must not be.
-            if unsafe := self.files.get(truth, {}).get("unsafe"):
-                real = self.files[truth]["real"]
-                yield f"--goldstandard_dir: cannot stage {real}, as it has '{unsafe}'. Rename that folder."
+            # Any other file is copied to the work folder then, but no read counts of the test may be.
+            for file in (self.files[Path(each)] for each in self.staged(name)["score"] if "score" in tasks):
+                if file.get("unsafe") and Path(file["path"]).parent == truth.parent:
+                    real, unsafe = file["real"], file["unsafe"]
+                    yield f"--goldstandard_dir: cannot stage {real}, as it has '{unsafe}'. Rename that."
 
 
 def make_plan(launch: dict[str, Any]) -> dict[str, Any]:
@@ -94,8 +114,11 @@ def make_plan(launch: dict[str, Any]) -> dict[str, Any]:
     if faults:
         return {"faults": faults, "warnings": warnings}
     reference, predictor = Reference(settings, launch["parameters"]), settings["predictor"]
-    is_predicted = predictor or (settings["input"] or "").lower().endswith(".sif")
-    tasks = ["score"] + ["predict"] * bool(is_predicted) + ["baselines"] * settings["baselines"]
+    is_predicted = predictor or (settings["input"] or "").lower().endswith((".sif", ".onnx"))
+    if settings["predict_only"]:
+        settings |= {"baselines": False, "assess_dir": None}
+    tasks = ["predict"] * bool(is_predicted) + ["baselines"] * settings["baselines"]
+    tasks += ["check" if settings["predict_only"] else "score"]
     faults += reference.faults(tasks)
     is_image = predictor and not re.match("(?i)https?://", predictor)
     if is_image and (predictor.lower().endswith(".sif") or launch["run"]["engine"] != "docker"):
@@ -114,6 +137,14 @@ def make_plan(launch: dict[str, Any]) -> dict[str, Any]:
         "settings": settings,
         "image": predictor if is_image else None,
         "run": json.dumps(launch["run"] | {"parameters": recorded}),
+        # Where each name in a task's folder is published.
+        "places": {
+            "validation_result.json": None if settings["participants"] else settings["validation_result"],
+            "assessment_results.json": settings["assessment_results"],
+            "data_model_export.json": settings["data_model_export_dir"],
+            "submissions": f"{settings['otherdir']}/submissions",
+        }
+        | {name: settings[name] for name in ("outdir", "otherdir")},
         "secrets": reference.secrets,
         "options": {
             task: {n: known[n] for n in names if known[n] is not None} for task, names in OPTIONS.items()
@@ -123,4 +154,7 @@ def make_plan(launch: dict[str, Any]) -> dict[str, Any]:
 
 
 def plan() -> None:
-    Path("plan.json").write_text(json.dumps(make_plan(json.loads(Path("launch.json").read_bytes()))))
+    made = make_plan(json.loads(Path("launch.json").read_bytes()))
+    for warning in made["warnings"]:
+        log.warning("%s", warning)
+    Path("plan.json").write_text(json.dumps(made))

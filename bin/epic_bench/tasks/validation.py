@@ -6,16 +6,16 @@ from typing import Any
 
 from epic_bench.consolidation.datasets import participant_dataset
 from epic_bench.consolidation.history import check_early
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, one_line
 from epic_bench.formats.documents import write_json
 from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction.settings import PredictionSettings
-from epic_bench.submission.unpacking import AbsentError, find_vector
-from epic_bench.submission.validation import validate
+from epic_bench.submission.unpacking import AbsentError, choose_file, find_vector
+from epic_bench.submission.validation import Validation, validate
 from epic_bench.tasks import handover
-from epic_bench.tasks.handover import Check
+from epic_bench.tasks.handover import Check, staged_challenge
 from epic_bench.tasks.participants import read_participants
-from epic_bench.tasks.staging import PREDICTOR_EXIT, staged_challenge, with_predictor_log
+from epic_bench.tasks.sources import MODEL, with_source
 
 
 def participants() -> None:
@@ -23,15 +23,28 @@ def participants() -> None:
     Path("entries.json").write_text(json.dumps(read_participants(table)))
 
 
-def check(challenge_id: str, only_challenge: bool) -> None:
-    """A bad entry is a result, not a failure. `vector` exists afterwards only if it is sound."""
-    template, vector = staged_challenge(challenge_id).template, Path("vector")
-    staged = list(Path("sent").iterdir())
-    try:
-        name = find_vector(
-            staged[0] if len(staged) == 1 else Path("sent"), challenge_id, only_challenge, vector
+def _find(challenge_id: str, only_challenge: bool, target: Path) -> str:
+    """Of a folder, the workflow lists the files and stages those whose paths hold the challenge's id."""
+    if not (listing := Path("listing.json")).exists():
+        staged = list(Path("sent").iterdir())
+        return find_vector(
+            staged[0] if len(staged) == 1 else Path("sent"), challenge_id, only_challenge, target
         )
-        validation = validate(vector, template, name)
+    listed = json.loads(listing.read_bytes())
+    name = choose_file(challenge_id, listed["staged"] + listed["others"], "The input folder")
+    (file,) = Path(f"member{listed['staged'].index(name) + 1}").iterdir()
+    target.symlink_to(file.resolve())
+    return one_line(name, 200)
+
+
+def check(challenge_id: str, only_challenge: bool) -> None:
+    """A bad entry is a result, not a failure. It leaves a sound `vector`, or a model to be probed."""
+    template, vector = staged_challenge(challenge_id).template, Path("vector")
+    try:
+        name = _find(challenge_id, only_challenge, vector)
+        if name.lower().endswith(".onnx"):
+            vector.rename(MODEL)
+        validation = Validation() if MODEL.exists() else validate(vector, template, name)
         checked = Check(challenge_id, validation.errors, validation.refusals, source={"file": name})
     except InputError as fault:
         checked = Check(challenge_id, [str(fault)], is_absent=isinstance(fault, AbsentError))
@@ -41,13 +54,10 @@ def check(challenge_id: str, only_challenge: bool) -> None:
 
 
 def probe(url: str, challenge_id: str, settings: PredictionSettings) -> None:
-    from epic_bench.prediction.shards import open_session
-
     challenge = staged_challenge(challenge_id)
-    source: dict[str, Any] = {"positions": challenge.template.length}
-    with with_predictor_log():
-        source["predictor_name"] = open_session(url, challenge, settings, PREDICTOR_EXIT).client.name
-    handover.write(Path("check.json"), Check(challenge_id, source=source))
+    name = with_source(url, challenge, settings, lambda source: source.record["predictor"]["name"])
+    found = {"positions": challenge.template.length, "predictor_name": name}
+    handover.write(Path("check.json"), Check(challenge_id, source=found))
 
 
 def verdict(participant: str, challenges: list[str], may_skip: bool, **names: Any) -> None:
@@ -58,5 +68,5 @@ def verdict(participant: str, challenges: list[str], may_skip: bool, **names: An
     write_json(Path("validation_result.json"), dataset, "validation_result")
 
 
-def history(phase: str, noise_threshold: float) -> None:
-    check_early(Path("assess_dir"), handover.read_verdicts(), phase, noise_threshold)
+def history(phase: str, noise_threshold: float, baselines: bool) -> None:
+    check_early(Path("assess_dir"), handover.read_verdicts(), phase, noise_threshold, baselines)

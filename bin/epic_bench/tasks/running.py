@@ -1,0 +1,29 @@
+"""What every task leaves for the workflow: its warnings, and its reason if it fails."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from epic_bench.consolidation.notes import collected_warnings
+from epic_bench.errors import EpicBenchError
+
+_FLAGS = re.compile(r"--(task-type|cell-type|wire-format|rank-power|zero-n)\b")
+
+
+def _as_parameters(message: str) -> str:
+    """The workflow spells with underscores what the commands spell with dashes."""
+    return _FLAGS.sub(lambda flag: "--" + flag[1].replace("-", "_"), message)
+
+
+def run_task(task: Callable[..., None], given: dict[str, Any], meta: dict[str, Any]) -> None:
+    with collected_warnings() as warnings:
+        try:
+            task(**given)
+        except (EpicBenchError, OSError) as fault:
+            Path("failure.txt").write_text(_as_parameters(str(fault)), encoding="utf-8")
+            raise
+    place = f"{meta['challenge_id']}: " if "challenge_id" in meta else ""
+    if noted := [[meta.get("participant"), place + _as_parameters(warning)] for warning in warnings]:
+        Path("warnings.json").write_text(json.dumps(noted))

@@ -1,0 +1,120 @@
+"""Networks with no glue: the shared one by each route, and ONNX files as entries."""
+
+import tarfile
+import threading
+
+import numpy as np
+import pytest
+
+from epic_bench import api
+from mock_predictor import MockPredictor, answer
+from models.networks import save_convolution, save_endless
+from places import ROOT, TEST_DATA
+from prediction.predicting import invoke, started
+from workflow.launching import load, nextflow, output_of, rows
+
+pytestmark = pytest.mark.workflow
+
+
+def assert_as_expected(shared, path):
+    """The figures are those that come with the network."""
+    values = np.load(path)
+    assert (values.shape, values.dtype, values.argmax()) == ((4_837_462,), np.float32, 4_693_011)
+    found = [values.min(), values.mean(dtype=float), values.max(), *values[[0, 1, 1000, 2_418_731, -1]]]
+    known = [-17.79005, -7.146781, 4.075090, -8.235414, -8.396877, -7.330195, -6.432007, -0.536496]
+    assert found == pytest.approx(known, abs=2e-4)
+    metrics = api.score(api.load_counts(shared / "epic-layout/sacCer3"), values)
+    assert [metrics[name] for name in ("prauc", "rocauc", "spearman")] == pytest.approx(
+        [0.303806, 0.935714, 0.32149], abs=1e-4
+    )
+
+
+def predicted(shared, folder, *source):
+    outputs = ["--output", folder / "x.txt.gz", "--raw-output", folder / "x.npy"]
+    invoke("predict", *source, "--challenge", shared / "epic-layout/sacCer3", *outputs)
+    return folder / "x.npy"
+
+
+def test_the_shared_network_through_predict(shared, tmp_path, caplog):
+    assert_as_expected(shared, predicted(shared, tmp_path, "--model", shared / "models/sacCer3.onnx"))
+    assert not caplog.text
+
+
+def test_the_shared_network_through_serve(shared, tmp_path):
+    with started("serve", "--model", shared / "models/sacCer3.onnx", "127.0.0.1", 0) as server:
+        url = next(line for line in server.stderr if "listens" in line).split()[-1]
+        assert_as_expected(shared, predicted(shared, tmp_path, "--url", url))
+
+
+def test_the_shared_network_as_a_container_and_as_an_onnx_entry(apptainer, shared, tmp_path):
+    network, reference = shared / "models/sacCer3.onnx", shared / "epic-layout"
+    output_of("make", "onnx-predictor", f"MODEL={network}", f"SIF={tmp_path / 'net.sif'}", cwd=ROOT)
+    (tmp_path / "teams.csv").write_text(f"participant_id,input\nimage,net.sif\nfile,{network}\n")
+    entries = {"participants": "teams.csv", "challenges_ids": "sacCer3", "shards": 2, "raw_output": True}
+    run = nextflow(
+        tmp_path, "-profile", "apptainer", public_ref_dir=reference, goldstandard_dir=reference, **entries
+    )
+    for name in ("image", "file"):
+        assert_as_expected(shared, run.results / f"report/submissions/{name}/sacCer3.raw.npy")
+    assert [(row["status"], row["warnings"]) for row in rows(run.results / "report/entries.tsv")] == [
+        ("ok", "")
+    ] * 2
+
+
+def test_onnx_entries_under_docker_good_and_bad(docker, tmp_path):
+    good = save_convolution(tmp_path / "good.onnx")
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder/toyFly.onnx").write_bytes(good.read_bytes()[:200])
+    with tarfile.open(tmp_path / "models.tar", "w") as tar:
+        tar.add(good, "models/toyFly.onnx")
+    save_endless(tmp_path / "endless.onnx")
+    (tmp_path / "teams.csv").write_text(
+        "participant_id,input\ngood,models.tar\ncut,folder\nendless,endless.onnx\n"
+    )
+    entries = {"participants": "teams.csv", "challenges_ids": "toyFly", "baselines": False, "shards": 2}
+    run = nextflow(
+        tmp_path, "-profile", "test,docker", startup_timeout=10, predictor_cpus=1, zero_n=True, **entries
+    )
+    fates = {row["participant_id"]: row for row in rows(run.results / "report/entries.tsv")}
+    assert [fates[name]["status"] for name in ("good", "cut", "endless")] == ["ok", "corrupted", "corrupted"]
+    assert "cut short, damaged" in fates["cut"]["reasons"]
+    assert "did not finish in time" in fates["endless"]["reasons"]
+    api.predict(good, TEST_DATA / "toyFly", tmp_path / "own.txt.gz", zero_n=True)
+    assert (run.results / "report/submissions/good/toyFly.txt.gz").read_bytes() == (
+        tmp_path / "own.txt.gz"
+    ).read_bytes()
+
+
+def test_with_no_truth_a_url_gets_one_shard_at_a_time_and_its_warnings_are_shown(tmp_path):
+    busy, overlaps = threading.Lock(), []
+
+    def slowly(call):
+        overlaps.append(busy.locked())
+        with busy:
+            call.mock.closing.wait(0.5)
+        answer(call)
+
+    (tmp_path / "room.config").write_text("executor { cpus = 8 }")
+    asked = {
+        "species": "homo_sapiens",
+        "wire_format": "json",
+        "shards": 3,
+        "window": 20000,
+        "predictor_cpus": 1,
+    }
+    with MockPredictor(then=slowly, scale="log") as mock:
+        entry = {
+            "predictor": mock.url,
+            "participant_id": "mock",
+            "challenges_ids": "toyFly",
+            "predict_only": True,
+        }
+        run = nextflow(tmp_path, "-c", "room.config", public_ref_dir=TEST_DATA, **entry, **asked)
+    assert (len(overlaps) > 3, any(overlaps)) == (True, False)
+    assert "Warning: toyFly: mock_dev answers on a log scale" in run.log
+    assert not [task for task in run.tasks() if "SCORE" in task]
+    assert api.validate(run.results / "report/submissions/toyFly.txt.gz", TEST_DATA / "toyFly").is_ok(
+        strict=True
+    )
+    record = load(run.results / "report/submissions/toyFly.prediction.json")["predictor"]
+    assert (record["task"]["species"], record["format"]) == ("homo_sapiens", "application/json")
