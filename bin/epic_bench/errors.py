@@ -9,6 +9,10 @@ class InputError(EpicBenchError, ValueError):
     """A file, array or setting cannot be used as it is."""
 
 
+class OutputError(EpicBenchError, OSError):
+    """A file could not be written, as on a full disk. What it would have replaced is kept."""
+
+
 class PredictorError(EpicBenchError):
     """A GAME Predictor refused a request, failed, or answered with something unusable."""
 

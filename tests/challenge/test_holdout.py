@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from challenge import lab, naive
@@ -35,6 +36,15 @@ def test_a_holdout_is_the_challenge_that_the_train_contigs_alone_would_make(publ
 def test_a_holdout_of_a_holdout_keeps_the_real_length(public, tmp_path):
     twice = api.holdout(api.holdout(public, tmp_path / "once", contigs="chrX"), tmp_path / "twice")
     assert json.loads((twice / "challenge.json").read_text())["real_test_length"] == len(naive.sites(public))
+
+
+def test_an_unzipped_genome_is_read_and_copied(public, tmp_path):
+    packed = shutil.copytree(public, tmp_path / "lab") / "genome/genome.fa.gz"
+    packed.with_suffix("").write_text(genome := naive.read_text(packed))
+    packed.unlink()
+    entry = naive.write_levels(tmp_path / "entry.txt.gz", np.linspace(0, 1, len(naive.sites(public))))
+    assert api.validate(entry, tmp_path / "lab") == api.validate(entry, public)
+    assert (api.holdout(tmp_path / "lab", tmp_path / "held") / "genome/genome.fa").read_text() == genome
 
 
 def test_the_draw_follows_the_seed_and_nears_the_share():

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from challenge import lab, naive
+from epic_bench import api
 from epic_bench.errors import InputError
 from epic_bench.formats.documents import read_json
 
@@ -88,6 +89,57 @@ def test_bedgraph_and_ctss_give_the_bytes_that_bed6_gives(made, tmp_path, caplog
     )
     assert naive.snapshot(tmp_path / "ref") == naive.snapshot(made[0].parent)
     assert not caplog.text
+
+
+def sample_table(path, samples):
+    rows = [(c, at + 1, s, *(each.get((c, at, s), 0) for each in samples)) for c, at, s in TOTAL]
+    return naive.write_table(path, [("chr", "pos", "strand", *(f"S{n}" for n in range(len(samples)))), *rows])
+
+
+def write_wig(path, counts, strand):
+    own = [(contig, at, n) for (contig, at, s), n in counts.items() if s == strand]
+    path.write_text("".join(f"variableStep chrom={contig}\n{at + 1} {n}\n" for contig, at, n in own))
+    return path
+
+
+@pytest.mark.parametrize("form", ["table", "wig"])
+def test_sample_columns_and_wig_give_the_bytes_that_bed6_gives(made, tmp_path, caplog, form):
+    tracks = {"both": sample_table(tmp_path / "table", [lab.reads(1), lab.reads(2)])}
+    if form == "wig":
+        tracks = {
+            word: [write_wig(tmp_path / f"{word}{seed}", lab.reads(seed), strand) for seed in (1, 2)]
+            for word, strand in (("plus", "+"), ("minus", "-"))
+        }
+    lab.prepare(tmp_path, **tracks, species="musca_ficta", cell_type="wing")
+    assert naive.snapshot(tmp_path / "ref") == naive.snapshot(made[0].parent)
+    assert not caplog.text
+
+
+def test_a_column_of_totals_and_binned_counts_are_noticed(tmp_path, caplog):
+    lab.prepare(tmp_path, both=sample_table(tmp_path / "table", [lab.reads(1), lab.reads(2), TOTAL]))
+    assert "column 6 is the sum of the other samples" in caplog.text
+    bins = naive.write_table(tmp_path / "bins", [("chr1", 0, 50, ".", 3, strand) for strand in "+-"])
+    lab.prepare(tmp_path, "binned", both=bins)
+    assert "does not seem to hold single-base 5' ends" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "name", ["track", "browser", "a,b;c", "1", "gi|7|é", "#7", 'a"b', "a" * 300], ids=range(8)
+)
+def test_any_contig_name_gives_a_usable_challenge_or_a_refusal(tmp_path, name):
+    (genome := tmp_path / "own.fa").write_text(f">chr1\nACGTACGT\n>{name}\nACGT\n", encoding="utf-8")
+    reads = naive.write_table(tmp_path / "reads", [(name, 2, "+", 4), ("chr1", 1, "-", 3)])
+    choices = {"genome": genome, "test_contigs": [name], "whitelist": None, "both": reads}
+    if name[0] == "#" or '"' in name or len(name) > 255:
+        reads.write_text("chr1\t1\t-\t3\n")
+        with pytest.raises(InputError, match="cannot hold the contig name"):
+            lab.prepare(tmp_path, **choices)
+        return
+    lab.prepare(tmp_path, **choices)
+    assert list(api.load_template(tmp_path / "ref/lab").rows()) == [(name, 0, 4)]
+    assert (
+        naive.read_vector(tmp_path / "ref/lab" / VECTORS["test"].format("csRNA")).tolist() == [0, 4] + [0] * 6
+    )
 
 
 def test_soft_masked_bases_leave_a_whitelist_that_is_unsorted_and_overlaps(tmp_path):

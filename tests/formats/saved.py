@@ -1,6 +1,8 @@
 """Vectors saved in each format and spelling, without the package's own writers."""
 
 import gzip
+import resource
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -45,6 +47,17 @@ def save(path, values, spell=repr, end="\n", dtype="<f8"):
     else:
         write(path, lines(values, spell, end))
     return path
+
+
+@contextmanager
+def room_for(size):
+    """No file can grow past `size` bytes, as on a full disk."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def use_small_chunks(monkeypatch, size):

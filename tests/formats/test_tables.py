@@ -65,6 +65,12 @@ def test_gzip_is_known_by_its_content(read):
         read(gzip.compress(CLEAN["CTSS"].encode())[:-6])
 
 
+@pytest.mark.parametrize("name", ["track", "browser"])
+@pytest.mark.parametrize("form", ["as it is", "spaces", "track lines"])
+def test_a_contig_may_be_called_as_a_remark_is(read, name, form):
+    assert read(SAVED[form](f"{name}\t8\t+\t2\n")) == [(name, 7, 8, "+", 2)]
+
+
 def test_numbered_contigs_names_with_spaces_and_further_columns(read):
     assert read("1\t4\t6\tmy peak, strong\t2.5\t-\t0\t7\n") == [("1", 4, 6, "-", 2.5)]
 

@@ -7,7 +7,12 @@ import pytest
 from epic_bench.errors import InputError
 from epic_bench.formats import tables
 from epic_bench.formats.store import Store
-from epic_bench.formats.tracks import Track, TrackFiles, covered_bases, pair_files, values_at
+from epic_bench.formats.tracks import TrackFiles, covered_bases, pair_files, read_tracks
+
+
+def track_in(files):
+    (track,) = read_tracks(files, Store(io.BytesIO(), tables.RECORD))
+    return track
 
 
 @pytest.fixture
@@ -16,13 +21,14 @@ def load(tmp_path):
         files = [tmp_path / "plus", tmp_path / ("plus" if minus is None else "minus")]
         for file, text in zip(files, (plus, plus if minus is None else minus), strict=True):
             file.write_text(text.replace(" ", "\t").replace("/", "\n"))
-        return Track(TrackFiles(*files), Store(io.BytesIO(), tables.RECORD))
+        return track_in(TrackFiles(*files))
 
     return track_of
 
 
 def values(track, contig, strand, are_counts=True):
-    return values_at(track.records(contig, strand, are_counts=are_counts), np.arange(6)).tolist()
+    track.check_values(contig, are_counts=are_counts)
+    return track.values_at(contig, strand, np.arange(6)).tolist()
 
 
 @pytest.mark.parametrize("block", [1, 1000])
@@ -34,7 +40,7 @@ def test_unsorted_rows_that_span_bases_with_a_negative_minus_strand(load, monkey
     assert values(track, "a", "-") == [0, 0, 0, 0, 0, 1]
     assert values(track, "b", "-") == [7, 7, 0, 0, 0, 0]
     assert values(track, "c", "-") == [0] * 6
-    positions, counts = covered_bases(track.records("a", "+", are_counts=True))
+    positions, counts = covered_bases(track.records("a", "+"))
     assert (positions.tolist(), counts.tolist()) == ([1, 2, 4, 5], [5, 5, 2, 2])
 
 
@@ -42,7 +48,7 @@ def test_unsorted_rows_that_span_bases_with_a_negative_minus_strand(load, monkey
     ("plus", "minus", "expected"),
     [
         ("a 0 1 -2", "a 0 2 -3", [-3, -3]),
-        ("a 0 1 2", "a 0 1 -3/a 1 2 4", [-3, 4]),
+        ("a 0 1 2/a 1 2 -1", "a 0 1 -3/a 1 2 4", [-3, 4]),
         ("b 0 1 nan", "a 0 2 -3", [3, 3]),
     ],
 )
@@ -66,6 +72,107 @@ def test_scores_keep_their_sign_unless_only_the_minus_strand_is_negative(load, p
 def test_what_is_no_count_is_refused(load, plus, minus, message):
     with pytest.raises(InputError, match=message):
         [values(load(plus, minus), "a", strand) for strand in "+-"]
+
+
+def rows(scores):
+    return "/".join(f"a {at} {at + 1} {score}" for at, score in enumerate(scores))
+
+
+RISING = list(range(1, 41))
+FALLING = [-score for score in RISING]
+NOISY = [0.01, -0.01] * 19 + [5, 7]
+
+
+@pytest.mark.parametrize(
+    ("plus", "minus", "expected"),
+    [
+        ([*RISING, -0.0001], FALLING, [1, 2]),
+        ([*RISING, -1e9], FALLING, [1, 2]),
+        (RISING, [0.5, *FALLING], [-0.5, 1]),
+    ],
+)
+def test_a_negated_minus_strand_survives_a_stray_sign(load, caplog, plus, minus, expected):
+    (track := load(rows(plus), rows(minus))).check_signs()
+    assert values(track, "a", "-", are_counts=False)[:2] == expected
+    assert "taken as negated. 1 rows have the other sign" in caplog.text
+
+
+@pytest.mark.parametrize("scores", [RISING, FALLING, NOISY, [*RISING, -1e9], [*FALLING, 3]])
+def test_scores_that_are_alike_on_both_strands_pass_unremarked(load, caplog, scores):
+    (track := load(rows(scores[:-1]), rows(scores))).check_signs()
+    assert (values(track, "a", "-", are_counts=False), caplog.text) == (scores[:6], "")
+
+
+@pytest.mark.parametrize("scores", [FALLING, NOISY, RISING + FALLING[:10]])
+def test_a_strand_of_signed_scores_that_may_be_negated_is_refused(load, scores):
+    with pytest.raises(InputError, match="the sign is ambiguous"):
+        load(rows(scores), rows(-score for score in scores)).check_signs()
+
+
+def test_among_counts_it_is_the_stray_row_that_is_named(load):
+    with pytest.raises(InputError, match=r"minus, line 41: .* is positive, but the rest"):
+        values(load(rows(RISING), rows([*FALLING, 1])), "a", "-")
+    with pytest.raises(InputError, match=r"plus, line 41: .* is negative"):
+        values(load(rows([*RISING, -1]), rows(FALLING)), "a", "-")
+
+
+@pytest.mark.parametrize(
+    ("plus", "width"),
+    [
+        ("a 0 50 3/a 50 100 4", "50.0"),
+        (rows([1] * 6 + [2] * 4), "5.0"),
+        ("a 0 2 1/a 2 3 4/a 9 10 4", None),
+    ],
+)
+def test_counts_that_span_bases_are_no_five_prime_ends(load, caplog, plus, width):
+    load(plus, "").warn_if_wide()
+    assert f"spans {width} bases" in caplog.text if width else not caplog.text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_in_any_order_and_any_blocks_give_each_base_its_value(load, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    monkeypatch.setattr(tables, "BLOCK_CHARACTERS", 60)
+    edges = np.sort(rng.choice(300, 61, replace=False))
+    scores, expected = rng.integers(0, 4, 60), np.zeros(300)
+    expected[edges[0] : edges[-1]] = np.repeat(scores, np.diff(edges))
+    lines = [f"a {edges[n]} {edges[n + 1]} {scores[n]}" for n in (rng.permutation(60) if seed else range(60))]
+    track = load("/".join(lines), "")
+    track.check_values("a", are_counts=True)
+    for positions in np.split(rng.permutation(300) if seed == 1 else np.arange(300), 10):
+        assert np.array_equal(track.values_at("a", "+", positions), expected[positions])
+    with pytest.raises(InputError, match="overlaps"):
+        load("/".join([*lines, "a 0 300 1"]), "").check_values("a", are_counts=True)
+
+
+@pytest.mark.parametrize(
+    "wig",
+    [
+        "variableStep chrom=a/2 5/3 5/5 2/6 2",
+        "\ufefftrack type=wiggle_0/# by hand//variableStep chrom=a span=2\r/2 5.0\r/ 5 2\r/",
+        "fixedStep chrom=a start=1 step=1/0/5/5/0/2/2",
+        'fixedStep chrom="a" start=2 step=3 span=2/5/2/variableStep chrom=b/1 9',
+        "fixedstep chrom=a start=5/2/2/track name=more/variableStep chrom=a span=2/2 5",
+    ],
+)
+@pytest.mark.parametrize("block", [1, 1000])
+def test_wig_is_read_by_its_coordinates(load, monkeypatch, wig, block):
+    monkeypatch.setattr(tables, "BLOCK_CHARACTERS", block)
+    assert values(load(wig, ""), "a", "+") == [0, 5, 5, 0, 2, 2]
+
+
+@pytest.mark.parametrize(
+    "wig",
+    [
+        *(f"variableStep chrom=a/{line}" for line in ("0 5", "2", "2 1,5", "2 1_0", "2 NA", "a 1 2 3")),
+        *(f"#/fixedStep chrom=a {rest}" for rest in ("step=1", "start=1 step=0", "start=1 spam=2")),
+        "#/variableStep span=1",
+        "fixedStep chrom=a start=1 step=1/2 5",
+    ],
+)
+def test_a_damaged_wig_names_its_line(load, wig):
+    with pytest.raises(InputError, match=r"plus, line 2: found .* which is not WIG"):
+        load(wig, "")
 
 
 def test_a_row_may_reach_the_contigs_end_but_not_pass_it(load):
@@ -99,7 +206,7 @@ def bigwigs(tmp_path):
 
 
 def test_bigwig_is_known_by_its_content_and_another_length_is_a_warning(bigwigs, caplog):
-    track = Track(bigwigs, Store(io.BytesIO(), tables.RECORD))
+    track = track_in(bigwigs)
     assert values(track, "a", "+") == values(track, "a", "-") == [0, 4, 4, 0, 0, 0]
     track.check_names({"a": 6})
     assert not caplog.text
@@ -110,7 +217,7 @@ def test_bigwig_is_known_by_its_content_and_another_length_is_a_warning(bigwigs,
 def test_a_cut_bigwig_is_refused(bigwigs):
     bigwigs.minus.write_bytes(bigwigs.minus.read_bytes()[:200])
     with pytest.raises(InputError, match=r"minus\.any: the bigWig is damaged"):
-        Track(bigwigs, Store(io.BytesIO(), tables.RECORD))
+        track_in(bigwigs)
 
 
 def test_files_pair_up_in_order():
@@ -123,6 +230,6 @@ def test_files_pair_up_in_order():
 
 def test_a_real_ctss_file_has_its_published_totals(shared):
     file = shared / "raw/native/Zf.prim6.rep1.chr17.ctss"
-    track = Track(TrackFiles(file, file), Store(io.BytesIO(), tables.RECORD))
-    counts = np.concatenate([track.records("chr17", strand, are_counts=True)["value"] for strand in "+-"])
+    track = track_in(TrackFiles(file, file))
+    counts = np.concatenate([track.records("chr17", strand)["value"] for strand in "+-"])
     assert (len(counts), counts.sum()) == (7273, 34_053)

@@ -151,14 +151,13 @@ def track(folder, counts):
 
 REFUSED = {
     "is one strand missing": lambda folder, vector: vector[: len(vector) // 2],
-    r"shape \(2, 1758\)": lambda folder, vector: vector.reshape(2, -1),
+    r"shape \(3, 1172\)": lambda folder, vector: vector.reshape(3, -1),
     r"chr10:172:\+": lambda folder, vector: with_nan(vector),
     "no array chr10.plus": lambda folder, vector: as_npz(folder, {"chr1.plus": vector}),
     "chr1.minus has a NaN .* index 151": lambda folder, _: (
         ARRAYS | {("chr1", "-"): with_nan(ARRAYS["chr1", "-"])}
     ),
-    "each of the contig's 1100 bases": lambda folder, vector: ARRAYS | {("chr1", "-"): vector[:1079]},
-    "contig and strand": lambda folder, vector: NAMED,
+    "each of the contig's 1100 bases": lambda folder, vector: ARRAYS | {("chr1", "-"): vector[:1078]},
     "no .npz file": lambda folder, vector: naive.write_table(folder / "scores.npz", [[1]]),
     "cannot be opened": lambda folder, vector: folder / "absent.npy",
     "not standard input": lambda folder, vector: "-",

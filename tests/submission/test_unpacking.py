@@ -1,5 +1,6 @@
 import gzip
 import io
+import lzma
 import random
 import stat
 import tarfile
@@ -8,14 +9,17 @@ import zipfile
 import pytest
 
 from epic_bench.errors import InputError
+from epic_bench.formats import archives
 from epic_bench.submission import unpacking
-from epic_bench.submission.unpacking import AbsentError, find_vector
+from epic_bench.submission.unpacking import AbsentError, choose_file, find_vector
+from formats.saved import room_for
 
 CHALLENGE, NAME = "Ofas_2.0", "Ofas_2.0.txt.gz"
 VECTOR = gzip.compress(b"".join(b"0.%05d\n" % (n * 7919 % 100_000) for n in range(300)), mtime=0)
 OTHER = gzip.compress(b"0\n" * 300, mtime=0)
 TARS = {"tar": "w", "tgz": "w:gz", "tar.bz2": "w:bz2", "tar.xz": "w:xz"}
-ARCHIVES = [*TARS, "zip"]
+ZIPS = {"zip": zipfile.ZIP_DEFLATED, "bz2.zip": zipfile.ZIP_BZIP2, "lzma.zip": zipfile.ZIP_LZMA}
+ARCHIVES = [*TARS, *ZIPS]
 
 
 @pytest.fixture
@@ -27,13 +31,14 @@ def pack(tmp_path):
         if kind == "folder":
             path.mkdir()
             for name, content in members.items():
+                (path / name).parent.mkdir(parents=True, exist_ok=True)
                 (path / name).write_bytes(content)
-        elif kind == "zip":
+        elif kind in ZIPS:
             with zipfile.ZipFile(path, "w") as archive:
                 for name, content in members.items():
                     info = zipfile.ZipInfo(name)
                     info.external_attr = (stat.S_IFLNK if isinstance(content, str) else stat.S_IFREG) << 16
-                    archive.writestr(info, content, zipfile.ZIP_DEFLATED)
+                    archive.writestr(info, content, ZIPS[kind])
         else:
             with tarfile.open(path, TARS[kind]) as archive:
                 for name, content in members.items():
@@ -52,9 +57,9 @@ def find(tmp_path):
     target = tmp_path / "task" / "vector"
     target.parent.mkdir()
 
-    def found(sent, is_only_challenge=False):
+    def found(sent, is_only_challenge=False, **more):
         target.unlink(missing_ok=True)
-        return find_vector(sent, CHALLENGE, is_only_challenge, target), target.read_bytes()
+        return find_vector(sent, CHALLENGE, is_only_challenge, target, **more), target.read_bytes()
 
     return found
 
@@ -161,7 +166,7 @@ def test_a_tar_with_a_damaged_header(pack, find):
         find(sent)
 
 
-@pytest.mark.parametrize("kind", ["tgz", "tar.bz2", "tar.xz", "zip"])
+@pytest.mark.parametrize("kind", ARCHIVES[1:])
 def test_a_changed_byte_gives_the_right_vector_or_a_message(pack, find, kind):
     sent = pack(kind, {NAME: VECTOR})
     content, rng = sent.read_bytes(), random.Random(0)
@@ -174,10 +179,93 @@ def test_a_changed_byte_gives_the_right_vector_or_a_message(pack, find, kind):
         assert vector == VECTOR
 
 
-def test_a_full_disk_is_not_blamed_on_the_archive(pack, find, monkeypatch):
-    def fill(*_):
-        raise OSError(28, "No space left on device")
+def test_a_full_disk_is_not_blamed_on_the_archive(pack, find, tmp_path):
+    sent = pack("tar", {NAME: VECTOR})
+    with room_for(100), pytest.raises(OSError, match="vector could not be written"):
+        find(sent)
+    assert not list((tmp_path / "task").iterdir())
 
-    monkeypatch.setattr(unpacking.shutil, "copyfileobj", fill)
-    with pytest.raises(OSError, match="No space"):
-        find(pack("tar", {NAME: VECTOR}))
+
+BY_PATH = [
+    "Ofas_2.0.predictions.alpha0.65.txt.gz",
+    "Ofas_2.0/run1/predictions.txt.gz",
+    "out/my_ofas_2.0-v3.txt",
+]
+DECOYS = [
+    "Ofas_2.0/README.txt",
+    "Ofas_2.0/model.onnx",
+    "Ofas_2.0/peaks.bed.gz",
+    "Ofas_2.0/._predictions.txt.gz",
+    "Ofas_2.0/.ipynb_checkpoints/a.txt.gz",
+    "__MACOSX/Ofas_2.0/a.txt.gz",
+    "Ofas_2.01.txt.gz",
+    "Ofas_2.0.1.txt.gz",
+    "xOfas_2.0.txt.gz",
+    "trained_on_Ofas_2.0/ilPloInte3.2.txt.gz",
+    "predictions.txt.gz",
+]
+
+
+@pytest.mark.parametrize("seed", range(21))
+def test_among_any_members_the_one_that_names_the_challenge_is_found(pack, find, monkeypatch, caplog, seed):
+    rng = random.Random(seed)
+    monkeypatch.setattr(archives, "PIECE_BYTES", rng.choice([50, 700, 1 << 20]))
+    kind = ["folder", *ARCHIVES][seed % 8]
+    own, vector = rng.choice([*BY_PATH, NAME, f"{'deep/' * 40}{NAME}"]), rng.randbytes(rng.randrange(3000))
+    files = [(name, rng.randbytes(rng.randrange(1100))) for name in rng.sample(DECOYS, rng.randrange(1, 9))]
+    files += [(name, OTHER) for name in BY_PATH if own.endswith(NAME)]
+    files.insert(rng.randint(0, len(files)), (own, vector))
+    name, found = find(pack(kind, dict(files)))
+    assert (name.rpartition(":")[2][:150], found) == (own[:150], vector)
+    assert ("taken by its path" in caplog.text) == (own in BY_PATH)
+
+
+def test_a_path_must_name_one_challenge_and_be_the_only_one_that_does(caplog):
+    with pytest.raises(AbsentError, match=r"It has 'Ofas_2.0/README.txt', 'Ofas_2.0/model.onnx'"):
+        choose_file(CHALLENGE, DECOYS, "It")
+    with pytest.raises(InputError, match=r"has both .*alpha0.65.txt.gz' and 'Ofas_2.0/run1"):
+        choose_file(CHALLENGE, BY_PATH, "It")
+    with pytest.raises(AbsentError):
+        choose_file("hg19", ["hg19-chr22.txt.gz"], "It", ["hg19-chr22"])
+    assert choose_file("hg19-chr22", ["hg19-chr22.a.txt.gz"], "It", ["hg19"]) == "hg19-chr22.a.txt.gz"
+    assert choose_file(CHALLENGE, [f"old/{NAME}", NAME], "It") == NAME
+    assert f"and not 'old/{NAME}'" in caplog.text
+
+
+@pytest.mark.parametrize("kind", ["bz2.zip", "lzma.zip"])
+def test_a_tightly_packed_member_is_unpacked_in_pieces(pack, find, monkeypatch, kind):
+    sent = pack(kind, {NAME: bytes(4 << 20)})
+    with pytest.raises(InputError, match="unpacks to 4,194,304 bytes, past the limit of 100 for each"):
+        find(sent, length=300)
+    monkeypatch.setattr(archives, "PIECE_BYTES", 1 << 16)
+    with archives.zip_members(sent) as (member,):
+        sizes = list(map(len, member.pieces()))
+    assert (sum(sizes), max(sizes)) == (4 << 20, 1 << 16)
+
+
+@pytest.mark.parametrize("kind", [tarfile.GNUTYPE_LONGNAME, tarfile.XHDTYPE, tarfile.XGLTYPE])
+@pytest.mark.parametrize("place", ["first", "later", "chained"])
+def test_huge_headers_are_refused_unread(find, tmp_path, kind, place):
+    header = tarfile.TarInfo("header")
+    header.type, header.size = kind, 0 if place == "chained" else 1 << 32
+    before = tarfile.TarInfo("a").tobuf() * (place == "later")
+    (sent := tmp_path / "entry.tgz").write_bytes(gzip.compress(before + header.tobuf() * 50 + bytes(1024)))
+    with pytest.raises(InputError, match="name or header is past the limit of 16,000 bytes"):
+        find(sent)
+
+
+def test_a_huge_dictionary_or_list_of_members_is_refused(pack, find, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_LZMA_BYTES", 10**6)
+    for kind in ("tar.xz", "lzma.zip"):
+        with pytest.raises(InputError, match="needs more memory to unpack than the limit of 1 MB"):
+            find(pack(kind, {NAME: VECTOR}))
+    monkeypatch.setattr(archives, "MAX_ZIP_LISTING_BYTES", 1000)
+    with pytest.raises(InputError, match="list of members past the limit"):
+        find(pack("zip", dict.fromkeys(map(str, range(30)), b"")))
+
+
+def test_joined_xz_streams_are_one_tar(pack, find):
+    sent = pack("tar", {"a": OTHER, NAME: VECTOR})
+    tar = sent.read_bytes()
+    sent.write_bytes(lzma.compress(tar[:1700], preset=0) + bytes(8) + lzma.compress(tar[1700:], preset=0))
+    assert find(sent)[1] == VECTOR

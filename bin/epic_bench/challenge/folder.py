@@ -69,7 +69,7 @@ def several(given: Any) -> list[Any]:
 
 
 def challenge_ids(root: Path) -> list[str]:
-    return sorted(folder.parent.name for folder in root.glob(f"*/{PUBLIC}"))
+    return sorted(folder.parent.name for folder in root.glob(f"[!.]*/{PUBLIC}"))
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,6 @@ def holdout(
         draft.write_templates(templates, source.contig_lengths)
         draft.write_settings(replace(source.settings, real_test_length=real_length))
         draft.public.genome_file.parent.mkdir()
-        for file in source.genome_file.parent.glob("genome.fa.*"):
+        for file in source.genome_file.parent.glob("genome.fa*"):
             shutil.copyfile(file, draft.public.genome_file.with_name(file.name))
     return output / source.id

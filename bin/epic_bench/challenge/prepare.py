@@ -14,12 +14,23 @@ from epic_bench.challenge.writer import Draft, new_challenge
 from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts
 from epic_bench.formats.store import scratch
-from epic_bench.formats.streams import write_gzip
-from epic_bench.formats.tables import BED3, RECORD, read_rows
-from epic_bench.formats.tracks import STRANDS, StoredRows, Track, check_names, covered_bases, pair_files
+from epic_bench.formats.stored_rows import StoredRows
+from epic_bench.formats.streams import write_gzip, write_text
+from epic_bench.formats.tables import BED3, CONTIG_NAME, RECORD, read_rows
+from epic_bench.formats.tracks import STRANDS, Track, check_names, covered_bases, pair_files, read_tracks
 from epic_bench.scoring.tally import Array
 
+MAX_CONTIG_NAME = 255
+
 log = logging.getLogger(__name__)
+
+
+def _check_contig_name(contig: str, genome: PathLike) -> None:
+    if len(contig) > MAX_CONTIG_NAME or not contig.isprintable() or not CONTIG_NAME.fullmatch(contig):
+        raise InputError(
+            f"{genome}: a BED file cannot hold the contig name {contig[:80]!r}. Rename it: a name has at "
+            f'most {MAX_CONTIG_NAME} printable characters, no " among them, and does not start with #.'
+        )
 
 
 def _scored_rows(contig: str, letters: bytearray, whitelist: StoredRows | None, unmasked_only: bool) -> Array:
@@ -42,7 +53,7 @@ def _scored_counts(
 ) -> tuple[Array, Array, Array]:
     """The scored positions with reads, their offsets within the contig's rows, and each track's counts."""
     starts, ends = rows
-    bases = [covered_bases(track.records(contig, strand, are_counts=True)) for track in tracks]
+    bases = [covered_bases(track.records(contig, strand)) for track in tracks]
     # Merging the ascending runs is far quicker than `np.unique`.
     merged = np.sort(np.concatenate([positions for positions, _ in bases]), kind="stable")
     positions = merged[np.diff(merged, prepend=-1) > 0]
@@ -97,7 +108,7 @@ def prepare(
         new_challenge(challenge_id, Path(output), secret_root, overwrite) as draft,
         scratch(RECORD, draft.secret.folder) as store,
     ):
-        tracks = [Track(files, store) for files in replicates]
+        tracks = [track for files in replicates for track in read_tracks(files, store)]
         allowed = None
         if whitelist:
             allowed = StoredRows(store, Path(whitelist))
@@ -110,19 +121,22 @@ def prepare(
         with write_gzip(draft.public.genome_file) as stream:
             fasta = FastaWriter(stream)
             for contig, letters in read_contigs(Path(genome)):
+                _check_contig_name(contig, genome)
                 fasta.write(contig, letters)
                 lengths[contig] = len(letters)
                 part: Part = "test" if contig in tested else "train"
                 own = rows[part][contig] = _scored_rows(contig, letters, allowed, exclude_soft_masked)
                 for track in tracks:
                     track.check_ends(contig, len(letters))
+                    track.check_values(contig, are_counts=True)
                 sites = [_scored_counts(tracks, contig, strand, own)[::2] for strand in STRANDS]
                 quality.add(part, letters, int(np.sum(own[1] - own[0])), sites)
-        draft.public.genome_index_file.write_text("".join(fasta.index), encoding="utf-8")
+        write_text(draft.public.genome_index_file, "".join(fasta.index))
 
         for track in tracks:
             track.check_names(lengths)
             track.warn_if_empty(lengths, "the genome")
+            track.warn_if_wide()
         if allowed:
             check_names(allowed.path, allowed.row_counts, lengths)
         check_contigs(test_contigs, lengths, str(genome))

@@ -1,10 +1,8 @@
 """Writes a challenge in EPIC's layout. It appears whole or not at all, and leaves its neighbours alone."""
 
 import json
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -25,7 +23,7 @@ from epic_bench.challenge.folder import (
 from epic_bench.challenge.template import STRETCH, Template
 from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts, write_counts
-from epic_bench.formats.streams import replacing, write_gzip, write_lines
+from epic_bench.formats.streams import replacing_together, write_gzip, write_lines, write_text
 
 # The halves alternate over this many equal stretches, so that neither is one end of the genome.
 HALF_STRETCHES = 8
@@ -39,7 +37,7 @@ class Draft:
 
     def write_settings(self, settings: Settings) -> None:
         stored = {"version": SETTINGS_VERSION, "id": self.public.id} | asdict(settings)
-        self.public.settings_file.write_text(json.dumps(stored, indent=1) + "\n", encoding="utf-8")
+        write_text(self.public.settings_file, json.dumps(stored, indent=1) + "\n")
 
     def write_templates(self, templates: Mapping[Part, Template], contig_lengths: Mapping[str, int]) -> None:
         for part, template in templates.items():
@@ -78,10 +76,12 @@ def _bed3(template: Template) -> Iterator[str]:
 
 
 def _read_metrics(path: Path) -> dict[str, Any]:
+    from epic_bench.formats.documents import load_json
+
+    stored = load_json(path) if path.exists() else {"assemblies": {}}
     try:
-        stored = json.loads(path.read_bytes()) if path.exists() else {"assemblies": {}}
         return {**stored, "assemblies": {**stored["assemblies"]}}
-    except (ValueError, TypeError, KeyError) as fault:
+    except (TypeError, KeyError) as fault:
         raise InputError(
             f"{path} is damaged: it must be a JSON object with `assemblies` ({fault})."
         ) from fault
@@ -103,21 +103,11 @@ def new_challenge(challenge_id: str, root: Path, secret_root: Path, overwrite: b
         _check_vacant(each / check_id(challenge_id), overwrite)
     metrics_file = root / "genome_metrics.json"
     _read_metrics(metrics_file)
-    with ExitStack() as stack:
-        folders = []
-        for each in roots:
-            each.mkdir(parents=True, exist_ok=True)
-            folders.append(
-                Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".", dir=each))) / "new"
-            )
-            folders[-1].mkdir()
+    with replacing_together([*(each / challenge_id for each in roots), metrics_file]) as (*folders, listing):
+        for folder in folders:
+            folder.mkdir()
         draft = Draft(Challenge(challenge_id, folders[0]), Challenge(challenge_id, folders[-1]))
         yield draft
-        for each, folder in zip(roots, folders, strict=True):
-            if (each / challenge_id).exists():
-                shutil.move(each / challenge_id, folder.with_name("old"))
-            folder.rename(each / challenge_id)
-    metrics = _read_metrics(metrics_file)
-    metrics["assemblies"][challenge_id] = draft.metrics
-    with replacing(metrics_file) as unfinished:
-        unfinished.write_text(json.dumps(metrics, indent=1) + "\n", encoding="utf-8")
+        metrics = _read_metrics(metrics_file)
+        metrics["assemblies"][challenge_id] = draft.metrics
+        write_text(listing, json.dumps(metrics, indent=1) + "\n")

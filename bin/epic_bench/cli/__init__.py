@@ -1,8 +1,12 @@
 """Options, progress, messages and exit codes. Commands import their work late, so that each starts fast."""
 
 import logging
+import signal
 import sys
-from typing import Any
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
 
 import click
 
@@ -10,11 +14,44 @@ from epic_bench import __version__, progress
 from epic_bench.cli import game, organiser, participant, predictors, scorer, steps
 from epic_bench.errors import EpicBenchError
 
+CLEAN_UP_SECONDS = 10
+
+
+class _Stopped(SystemExit):
+    """Unwinds as Ctrl-C does, so that unfinished files are removed."""
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    # A second signal must not break off the cleaning, nor may a stalled pipe hold it up for ever.
+    signal.signal(number, signal.SIG_IGN)
+    signal.alarm(CLEAN_UP_SECONDS)
+    raise _Stopped(128 + number)
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """A signal that is ignored, as under `nohup`, stays ignored."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [
+        n for n in (signal.SIGTERM, signal.SIGHUP) if is_main and signal.getsignal(n) == signal.SIG_DFL
+    ]
+    for number in numbers:
+        signal.signal(number, _stop)
+    try:
+        yield
+    except _Stopped:
+        click.echo("Stopped by a signal. No unfinished file was kept.", err=True)
+        raise
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _stopping_cleanly():
+                return super().invoke(ctx)
         except (EpicBenchError, OSError) as fault:
             raise click.ClickException(str(fault)) from fault
 

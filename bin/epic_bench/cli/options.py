@@ -16,6 +16,9 @@ PATH = click.Path(path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 WIRE_FORMAT = click.Choice(["msgpack-numpy", "msgpack", "json"])
+RAW_TYPE = click.Choice(
+    ["float16", "float32", "float64", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))]
+)
 ABOVE_ZERO = click.FloatRange(min=0, max=1e9, min_open=True)
 
 
@@ -47,16 +50,28 @@ def scores(command: Command) -> Command:
     """Hands the command its `scores`: a file, or tracks."""
 
     @click.argument("file", metavar="[SCORES]", required=False)
-    @click.option("--plus", type=FILE, help="In place of SCORES: the plus strand, as bigWig or bedGraph.")
+    @click.option(
+        "--plus", type=FILE, help="In place of SCORES: the plus strand, as bigWig, bedGraph or WIG."
+    )
     @click.option("--minus", type=FILE, help="The minus strand.")
     @click.option("--both", type=FILE, help="In place of SCORES: both strands, as BED6 or CTSS.")
+    @click.option(
+        "--dtype", type=RAW_TYPE, metavar="TYPE", help="Of SCORES in raw binary or .bin, as in float32."
+    )
     @functools.wraps(command)
-    def with_scores(file: str | None, plus: Any, minus: Any, both: Any, **others: Any) -> Any:
+    def with_scores(
+        file: str | None, plus: Any, minus: Any, both: Any, dtype: str | None, **others: Any
+    ) -> Any:
+        from epic_bench.formats.raw import TypedFile
         from epic_bench.formats.tracks import TrackFiles
 
         if bool(file) == bool(plus or minus or both) or (both and (plus or minus)) or (minus and not plus):
             raise InputError("Give the scores in one way: as SCORES, as --plus and --minus, or as --both.")
-        return command(scores=file or TrackFiles(plus or both, minus or plus or both), **others)
+        if file:
+            return command(scores=TypedFile(file, dtype) if dtype else file, **others)
+        if dtype:
+            raise InputError("--dtype is for SCORES in raw binary. A track needs none.")
+        return command(scores=TrackFiles(plus or both, minus or plus or both), **others)
 
     return with_scores
 

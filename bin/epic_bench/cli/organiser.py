@@ -12,12 +12,17 @@ from epic_bench.errors import InputError
 @click.command()
 @click.option("--genome", type=options.FILE, required=True, help="FASTA, gzipped or not.")
 @click.option(
-    "--plus", type=options.FILE, multiple=True, help="A replicate's plus strand: bigWig or bedGraph."
+    "--plus", type=options.FILE, multiple=True, help="A replicate's plus strand: bigWig, bedGraph or WIG."
 )
 @click.option(
     "--minus", type=options.FILE, multiple=True, help="Its minus strand. Repeat both per replicate."
 )
-@click.option("--both", type=options.FILE, multiple=True, help="A replicate with both strands: BED6 or CTSS.")
+@click.option(
+    "--both",
+    type=options.FILE,
+    multiple=True,
+    help="Both strands: BED6, or CTSS with a column per replicate.",
+)
 @options.list_option("--test-contigs", required=True, help="The contigs of the test part.")
 @click.option("--challenge", "challenge_id", required=True, help="The new challenge's id.")
 @click.option("--output", type=options.PATH, required=True, help="The folder to put the challenge in.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,11 +18,11 @@ CHUNK_VALUES = 1 << 20
 BIN_TYPES = {"float": "<f8", "float32": "<f4", "int": "<i8", "byte": "u1", "mask": "u1"}
 
 
-def _checked(start: int, values: Array, name: str, findings: Findings) -> Chunk:
+def checked(start: int, values: Array, name: str, findings: Findings) -> Chunk:
     if values.dtype not in (np.float32, np.float64):
         values = values.astype(np.float64)
     chunk = Chunk(start, len(values), values, False, name)
-    finite = np.isfinite(values)
+    finite = findings.is_allowed(values)
     if finite.all():
         return chunk
     chunk.report(findings, NOT_FINITE, np.flatnonzero(~finite))
@@ -52,19 +51,8 @@ def read_array(get: Callable[[], Array], name: str, findings: Findings) -> Itera
     with progress.counting(name, get().size) as advance:
         for start in range(0, get().size, CHUNK_VALUES):
             values = np.asarray(get()).reshape(-1)[start : start + CHUNK_VALUES]
-            yield _checked(start, values, name, findings)
+            yield checked(start, values, name, findings)
             advance(len(values))
-
-
-def map_npy(path: str | Path) -> Array:
-    try:
-        return np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-any-return,no-untyped-call,unused-ignore]
-    except OSError as fault:
-        raise InputError(f"{path}: cannot be opened: {fault.strerror}.") from fault
-    except (ValueError, TokenError) as fault:
-        raise InputError(
-            f"{path}: this is not a whole, uncompressed .npy of numbers ({fault}). Write it with numpy.save."
-        ) from fault
 
 
 def _other_wide_type(values: Array, dtype: str) -> str | None:
@@ -107,7 +95,7 @@ def read_bin(path: str | Path, name: str, dtype: str, findings: Findings) -> Ite
                 suspected = _other_wide_type(values, dtype)
                 other_type = other_type or suspected
                 is_plausible = is_plausible or not suspected
-            yield _checked(start, values, name, findings)
+            yield checked(start, values, name, findings)
     if len(header) < 8 or size != count * width:
         raise InputError(f"{name}: {_wrong_size(count, size, dtype)}")
     # Tiny floats may fill a stretch of a real file, whereas no count is past 2^53.

@@ -11,6 +11,12 @@ from referencing import Registry, Resource
 
 from epic_bench.errors import InputError
 from epic_bench.formats.installation import WORKFLOW_DIR
+from epic_bench.formats.streams import write_text
+
+# The largest k-mer model has 4 million numbers in about 20 MB.
+MAX_BYTES = 64 * 10**6
+MAX_ITEMS = 5 * 10**6
+MAX_DEPTH = 100
 
 
 @cache
@@ -31,14 +37,40 @@ def check(document: Any, schema: str, name: str | Path) -> None:
 
 def write_json(path: Path, document: Any, schema: str) -> None:
     check(document, schema, path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(document, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+    write_text(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
+
+
+def _is_too_deep(document: Any) -> bool:
+    level = [document]
+    for _ in range(MAX_DEPTH + 1):
+        if not (containers := [each for each in level if isinstance(each, dict | list)]):
+            return False
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+    return True
+
+
+def load_json(path: Path, name: str | Path | None = None) -> Any:
+    """Any JSON that is within the limits of size and depth. Messages call the file `name`."""
+    name = name or path
+    with path.open("rb") as file:
+        text = file.read(MAX_BYTES + 1)
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB for JSON.")
+    # Three bytes of text can take 70 in memory.
+    if sum(map(text.count, b"[{,:")) > MAX_ITEMS:
+        raise InputError(f"{name} has more keys and values than the limit of {MAX_ITEMS:,} for JSON.")
+    too_deep = InputError(f"{name} is nested deeper than the limit of {MAX_DEPTH} levels for JSON.")
+    try:
+        document = json.loads(text)
+    except ValueError as fault:
+        raise InputError(f"{name} is not JSON: {fault}") from fault
+    except RecursionError:
+        raise too_deep from None
+    if _is_too_deep(document):
+        raise too_deep
+    return document
 
 
 def read_json(path: Path, schema: str) -> Any:
-    try:
-        document = json.loads(path.read_bytes())
-    except ValueError as fault:
-        raise InputError(f"{path} is not JSON: {fault}") from fault
-    check(document, schema, path)
+    check(document := load_json(path), schema, path)
     return document

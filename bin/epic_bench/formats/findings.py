@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from epic_bench.errors import InputError
+from epic_bench.scoring.tally import Array
 
 SHOWN_BYTES = 40
 
@@ -32,12 +35,17 @@ class Findings:
 
     locate: Callable[[int], str | None] = lambda offset: None
     secret: bool = False
+    allows_minus_infinity: bool = False
     first: dict[Fault, Place] = field(default_factory=dict)
     counts: dict[Fault, int] = field(default_factory=dict)
 
     def add(self, fault: Fault, place: Place, count: int = 1) -> None:
         self.first.setdefault(fault, place)
         self.counts[fault] = self.counts.get(fault, 0) + count
+
+    def is_allowed(self, values: Array) -> Array:
+        finite = np.isfinite(values)
+        return finite | (values == -np.inf) if self.allows_minus_infinity else finite
 
     def count(self, *faults: Fault) -> int:
         return sum(self.counts.get(fault, 0) for fault in faults)

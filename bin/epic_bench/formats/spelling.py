@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from epic_bench.formats.chunk import is_level
-from epic_bench.formats.findings import Fault
+from epic_bench.formats.findings import Fault, Findings
 from epic_bench.scoring.tally import Array
 
 MAX_LINE_BYTES = 1000
@@ -21,7 +21,8 @@ DECIMAL_COMMA = Fault(
 BOOLEAN = Fault("a True/False value", "Write 1 and 0.")
 COLUMNS = Fault(
     "more than one column",
-    "Write the value alone, with no index or position. `epic-bench convert` reads BED and bedGraph tracks.",
+    "Write the value alone, with no index or position. `epic-bench convert` reads BED and bedGraph tracks "
+    "that are given as --plus and --minus, or as --both.",
 )
 COMMENT = Fault("a comment line", "Remove it: the file holds values only.")
 MISSING = Fault("a missing value", "Give every position a finite number.")
@@ -89,13 +90,13 @@ def _read_lines(lines: list[bytes]) -> tuple[Array, dict[Fault, Array]]:
     return values, {fault: np.array(at) for fault, at in indices.items()}
 
 
-def parse_lines(lines: list[bytes]) -> tuple[Array, dict[Fault, Array]]:
+def parse_lines(lines: list[bytes], findings: Findings) -> tuple[Array, dict[Fault, Array]]:
     """The values of lines that EPIC's upload would not take, and the indices that each fault applies to.
 
     A line with an error has the value 0.
     """
     values, faults = _read_lines(lines)
-    finite = np.isfinite(values)
+    finite = findings.is_allowed(values)
     # How a value is spelled matters only if it could be submitted.
     could_be_submitted = is_level(values)
     for fault, kept in ((SPACES, could_be_submitted), (SPELLING, could_be_submitted), (CELL, finite)):

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from epic_bench.errors import InputError
+from epic_bench.formats.streams import writing
 from epic_bench.scoring.tally import Array
 
 PIECE_VALUES = 1 << 18
@@ -38,6 +39,11 @@ class Store:
             raise InputError(f"A scratch file is cut short: it should hold at least {stop} values.")
         return values
 
+    def mapped(self, start: int, stop: int) -> Array:
+        """To be dropped after each piece that is read from it, which gives its pages back."""
+        self._file.flush()
+        return np.memmap(self._file, self.dtype, "r", start * self.dtype.itemsize, stop - start)
+
     def pieces(self, start: int, stop: int) -> Iterator[Array]:
         return (self.read(at, min(at + PIECE_VALUES, stop)) for at in range(start, stop, PIECE_VALUES))
 
@@ -45,5 +51,6 @@ class Store:
 @contextmanager
 def scratch(dtype: DTypeLike, folder: Path | None = None) -> Iterator[Store]:
     """In a file with no name, which not even a killed process leaves behind."""
-    with tempfile.TemporaryFile(dir=folder) as file:
+    where = folder or f"TMPDIR ({tempfile.gettempdir()})"
+    with writing(f"A scratch file in {where}"), tempfile.TemporaryFile(dir=folder) as file:
         yield Store(file, dtype)

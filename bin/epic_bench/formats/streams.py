@@ -1,9 +1,12 @@
 """Files as streams of bytes: gzipped or not on the way in, whole or absent on the way out."""
 
+import errno
 import io
 import os
+import re
+import shutil
 import sys
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,12 +15,15 @@ from typing import IO, Any
 from isal import igzip, igzip_threaded, isal_zlib
 
 from epic_bench import progress
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, OutputError
 
 STDIN_NAMES = ("-", "stdin")
 GZIP_MAGIC = b"\x1f\x8b"
 READ_BYTES = 1 << 21
 GZIP_BLOCK_BYTES = 1 << 20
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_UNFINISHED = re.compile(r"\.part[0-9a-f]{8}\.")
 
 
 def display_name(path: str | Path) -> str:
@@ -68,15 +74,66 @@ def read_ahead(stream: IO[bytes]) -> Generator[bytes, None, None]:
 
 
 @contextmanager
+def writing(what: str) -> Iterator[None]:
+    """A full disk's own error names no file."""
+    try:
+        yield
+    except OSError as fault:
+        if isinstance(fault, OutputError) or fault.errno not in _NO_ROOM:
+            raise
+        named = OutputError(
+            f"{_UNFINISHED.sub('', what)} could not be written: {fault.strerror}. Make room, and try again."
+        )
+        named.errno = fault.errno
+        raise named from fault
+
+
+def _move(source: Path, target: Path, undo: ExitStack) -> None:
+    # The way back comes first, since a signal may arrive between any two lines.
+    undo.callback(lambda: os.path.lexists(target) and not os.path.lexists(source) and target.rename(source))
+    if os.path.lexists(source):
+        source.rename(target)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
+    """Names to write to, which all become `paths` or none does. Any but the last may be a folder."""
+    tag = os.urandom(4).hex()
+    new, old = ([path.with_name(f".{state}{tag}.{path.name}") for path in paths] for state in ("part", "old"))
+    with writing(str(paths[0])), ExitStack() as scratch:
+        for path, *hidden in zip(paths, new, old, strict=True):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            for each in hidden:
+                scratch.callback(_remove, each)
+        yield new
+        for path, unfinished in zip(paths, new, strict=True):
+            if path.is_dir() and not unfinished.is_dir():
+                raise InputError(f"{path} is a folder. Choose another name for the file.")
+        with ExitStack() as undo:
+            for path, unfinished, earlier in zip(paths[:-1], new, old, strict=False):
+                _move(path, earlier, undo)
+                _move(unfinished, path, undo)
+            new[-1].replace(paths[-1])
+            undo.pop_all()
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A name to write to, which becomes `path` only if the writing succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".part{os.getpid()}.{path.name}")
-    try:
+    with replacing_together([path]) as (unfinished,):
         yield unfinished
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as unfinished:
+        unfinished.write_text(text, encoding="utf-8", newline="")
 
 
 @contextmanager

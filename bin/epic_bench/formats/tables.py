@@ -4,7 +4,7 @@ import csv
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +18,12 @@ MAX_LINE_CHARACTERS = 10_000
 MAX_POSITION = 2**40
 MAX_TITLE_LINES = 5
 RECORD = np.dtype([("line", "i8"), ("start", "i8"), ("end", "i8"), ("value", "f8")])
+CONTIG_NAME = re.compile(r'[^\s"#\ufeff][^\s"]*')
+
+Block = tuple[range, list[str]]
 
 _TYPES = {"contig": "O", "start": "i8", "end": "i8", "strand": "U2", "value": "f8"}
-_REMARK = re.compile(r"#|(track|browser)(\s|$)", re.IGNORECASE)
-_CONTIG = re.compile(r'[^\s"#\ufeff][^\s"]*')
+_REMARK = re.compile(r"#|(track|browser)(?!\t\d+\t)(\s|$)", re.IGNORECASE)  # Or a contig's name.
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
 _WHOLE_FLOAT = re.compile(r"\d+\.0|\d(\.\d+)?e\+\d\d")
 
@@ -33,13 +35,22 @@ class Layout:
     description: str
     columns: dict[str, int]
     may_have_more: bool
+    samples: int = 1
+
+    def fitted(self, row: str) -> "Layout":
+        """CTSS has a column of values for each sample, as many as its first row has."""
+        if self is not CTSS or (samples := row.count("\t") - 2) < 2:
+            return self
+        return replace(self, description=f"CTSS with {samples} samples, like the first row", samples=samples)
 
 
 BEDGRAPH = Layout(
     "bedGraph (contig, start, end, value)", {"contig": 0, "start": 1, "end": 2, "value": 3}, False
 )
 CTSS = Layout(
-    "CTSS (contig, 1-based position, strand, value)", {"contig": 0, "end": 1, "strand": 2, "value": 3}, False
+    "CTSS (contig, 1-based position, strand, a value for each sample)",
+    {"contig": 0, "end": 1, "strand": 2, "value": 3},
+    False,
 )
 BED3 = Layout("BED (contig, start, end)", {"contig": 0, "start": 1, "end": 2}, True)
 BED6 = Layout(
@@ -59,9 +70,17 @@ class Rows:
     row_contigs: Array
     strands: Array
     records: Array
+    sample_values: Array | None = None
 
-    def where(self, is_kept: Array) -> "Rows":
-        return Rows(self.contigs, self.row_contigs[is_kept], self.strands[is_kept], self.records[is_kept])
+    def where(self, is_kept: Array, sample: int = 0) -> "Rows":
+        records = self.records[is_kept]
+        records["value"] = self.values[is_kept, sample]
+        return Rows(self.contigs, self.row_contigs[is_kept], self.strands[is_kept], records)
+
+    @property
+    def values(self) -> Array:
+        """A column for each sample. The records hold the first."""
+        return self.records["value"][:, None] if self.sample_values is None else self.sample_values
 
 
 def _parse(lines: Sequence[str], numbers: Sequence[int], layout: Layout) -> Rows | None:
@@ -71,7 +90,10 @@ def _parse(lines: Sequence[str], numbers: Sequence[int], layout: Layout) -> Rows
         with warnings.catch_warnings(action="error"):
             table = np.loadtxt(
                 lines,
-                [(name, _TYPES[name]) for name in layout.columns],
+                [
+                    (name, _TYPES[name], (layout.samples,) if name == "value" else ())
+                    for name in layout.columns
+                ],
                 comments=None,
                 delimiter="\t",
                 usecols=list(layout.columns.values()) if layout.may_have_more else None,
@@ -83,13 +105,16 @@ def _parse(lines: Sequence[str], numbers: Sequence[int], layout: Layout) -> Rows
     contigs = {name: number for number, name in enumerate(dict.fromkeys(names))}
     strands = table["strand"] if "strand" in layout.columns else np.full(len(table), ".")
     is_stranded = (strands == "+") | (strands == "-") | (strands == ".")
-    if len(table) != len(lines) or not all(map(_CONTIG.fullmatch, contigs)) or not is_stranded.all():
+    if len(table) != len(lines) or not all(map(CONTIG_NAME.fullmatch, contigs)) or not is_stranded.all():
         return None
     records = np.zeros(len(table), RECORD)
     records["line"], records["end"] = numbers, table["end"]
     records["start"] = table["start"] if "start" in layout.columns else table["end"] - 1
-    records["value"] = table["value"] if "value" in layout.columns else np.nan
-    return Rows(list(contigs), np.fromiter(map(contigs.get, names), np.int64), strands.copy(), records)
+    records["value"] = table["value"][:, 0] if "value" in layout.columns else np.nan
+    row_contigs = np.fromiter(map(contigs.get, names), np.int64)
+    return Rows(
+        list(contigs), row_contigs, strands.copy(), records, table["value"] if layout.samples > 1 else None
+    )
 
 
 def _whole(field: str) -> str:
@@ -104,7 +129,7 @@ def _separator(line: str) -> str:
     return next((each for each in "\t;," if each in line.strip()), " ")
 
 
-def _tidy(line: str) -> str:
+def tidied(line: str) -> str:
     """The line's fields between single tabs, or nothing for a blank line or a remark."""
     line = line.lstrip("\ufeff").strip()
     reader = csv.reader([line], delimiter=_separator(line), skipinitialspace=True)
@@ -117,8 +142,8 @@ def _tidy(line: str) -> str:
 def _is_title(line: str, row: str) -> bool:
     """A damaged row must not pass for a title. It has a number in a column, or starts as a row does."""
     if _separator(line) == _separator(row):
-        return not any(map(_NUMBER.fullmatch, _tidy(line).split("\t")[1:]))
-    words = _tidy(line).split()
+        return not any(map(_NUMBER.fullmatch, tidied(line).split("\t")[1:]))
+    words = tidied(line).split()
     return len(words) < 3 or not all(map(_NUMBER.fullmatch, words[1:3]))
 
 
@@ -130,7 +155,7 @@ def _misfit(path: Path, number: int, line: str, layouts: Sequence[Layout]) -> In
     )
 
 
-def _blocks(path: Path) -> Iterator[tuple[range, list[str]]]:
+def line_blocks(path: Path) -> Iterator[Block]:
     """Lines, and their numbers."""
     first = 1
     with open_text(path) as text:
@@ -150,15 +175,17 @@ def _no_first_row(path: Path, above: list[tuple[int, str]], layouts: Sequence[La
     return _misfit(path, *likeliest, layouts)
 
 
-def _data_blocks(path: Path, layouts: Sequence[Layout]) -> Iterator[tuple[Layout, range, list[str]]]:
+def _data_blocks(
+    path: Path, blocks: Iterator[Block], layouts: Sequence[Layout]
+) -> Iterator[tuple[Layout, range, list[str]]]:
     """From the first row of data on, which decides the layout."""
-    blocks = _blocks(path)
     above: list[tuple[int, str]] = []
     for numbers, lines in blocks:
-        for index, tidy in enumerate(map(_tidy, lines)):
+        for index, tidy in enumerate(map(tidied, lines)):
             if not tidy:
                 continue
-            if layout := next((each for each in layouts if _parse([tidy], [0], each)), None):
+            fitted = (each.fitted(tidy) for each in layouts)
+            if layout := next((each for each in fitted if _parse([tidy], [0], each)), None):
                 if damaged := [each for each in above if not _is_title(each[1], lines[index])]:
                     raise _misfit(path, *damaged[0], [layout])
                 yield layout, numbers[index:], lines[index:]
@@ -172,7 +199,7 @@ def _data_blocks(path: Path, layouts: Sequence[Layout]) -> Iterator[tuple[Layout
 
 
 def _parse_untidy(path: Path, lines: list[str], numbers: range, layout: Layout) -> Rows | None:
-    kept = {number: tidy for number, tidy in zip(numbers, map(_tidy, lines), strict=True) if tidy}
+    kept = {number: tidy for number, tidy in zip(numbers, map(tidied, lines), strict=True) if tidy}
     if rows := _parse(list(kept.values()), list(kept), layout):
         return rows
     for number, tidy in kept.items():
@@ -181,8 +208,9 @@ def _parse_untidy(path: Path, lines: list[str], numbers: range, layout: Layout) 
     return None
 
 
-def read_rows(path: Path, layouts: Sequence[Layout]) -> Iterator[Rows]:
-    for layout, numbers, lines in _data_blocks(path, layouts):
+def read_rows(path: Path, layouts: Sequence[Layout], blocks: Iterator[Block] | None = None) -> Iterator[Rows]:
+    """`blocks` are the file's lines, if it is open already."""
+    for layout, numbers, lines in _data_blocks(path, blocks or line_blocks(path), layouts):
         if rows := _parse(lines, numbers, layout) or _parse_untidy(path, lines, numbers, layout):
             starts, ends = rows.records["start"], rows.records["end"]
             if len(wrong := rows.records["line"][(starts < 0) | (ends <= starts) | (ends > MAX_POSITION)]):

@@ -71,7 +71,7 @@ def parse_block(text: bytes, start: int, first_line: int, name: str, findings: F
     if len(odd):
         every = lines.split(b"\n")
         values, faults = parse_lines(
-            every[:-1] if len(odd) == len(data) else [every[i] for i in odd.tolist()]
+            every[:-1] if len(odd) == len(data) else [every[i] for i in odd.tolist()], findings
         )
         if is_level(values).all():
             data[odd] = nearest_levels(values)

@@ -1,29 +1,37 @@
-"""Values along a genome, from bigWig or a table in any order, set aside on disk by contig and strand."""
+"""Values along a genome, from bigWig, WIG or a table in any order, by sample, contig and strand."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from epic_bench.errors import InputError
+from epic_bench.formats.bigwig import is_bigwig, read_bigwig
+from epic_bench.formats.signs import Signs, is_ambiguous, is_negated
 from epic_bench.formats.store import Store
-from epic_bench.formats.streams import open_bytes
-from epic_bench.formats.tables import RECORD, TRACK_LAYOUTS, Rows, read_rows
+from epic_bench.formats.stored_rows import StoredRows
+from epic_bench.formats.tables import Rows
+from epic_bench.formats.wig_track import read_text_track
 from epic_bench.scoring.tally import Array
 
 STRANDS = ("+", "-")
-BIGWIG_BATCH_ROWS = 200_000
-_BIGWIG_MAGIC = (bytes.fromhex("26fc8f88"), bytes.fromhex("888ffc26"))
+# In real 5' ends, a count seldom equals its neighbour's, so a run of equal counts is about one base long.
+WIDE_RUN_BASES = 2
+
+_NOT_FINITE = "is not a finite number."
+_OVERLAP = "overlaps another. Each base needs one value: sum repeated rows, and count reads' 5' ends first."
+_NO_COUNT = "is not a count. Give raw read counts, not normalised ones such as tags per million."
+_NEGATIVE = "is negative, as only a whole minus strand may be. Are the strands swapped, or in one file?"
+_STRAY_POSITIVE = "is positive, but the rest of the minus strand is negative. Give a strand one sign."
 
 log = logging.getLogger(__name__)
 
 
 class TrackFiles(NamedTuple):
-    """One sample. BED6 and CTSS hold both strands, so then the two are the same file."""
+    """A track's two strands. BED6 and CTSS hold both, so then the two are the same file."""
 
     plus: Path
     minus: Path
@@ -38,46 +46,6 @@ def pair_files(plus: Sequence[Path], minus: Sequence[Path], both: Sequence[Path]
     if not samples:
         raise InputError("Give a track: a file for each strand, or one that holds both.")
     return samples
-
-
-class StoredRows:
-    """Rows in a store of records, found again by contig."""
-
-    def __init__(self, store: Store, path: Path) -> None:
-        self.path = path
-        self.pieces: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        self.row_counts: Counter[str] = Counter()
-        self._store = store
-
-    def add(self, rows: Rows) -> None:
-        offset = self._store.append(rows.records[np.argsort(rows.row_contigs, kind="stable")])
-        for contig, count in zip(rows.contigs, np.bincount(rows.row_contigs).tolist(), strict=False):
-            if count:
-                self.pieces[contig].append((offset, offset + count))
-                self.row_counts[contig] += count
-                offset += count
-
-    def records(self, contig: str) -> Array:
-        """By ascending start."""
-        records = np.concatenate([self._store.read(*piece) for piece in self.pieces.get(contig, [(0, 0)])])
-        return records.take(np.argsort(records["start"], kind="stable"))
-
-    def refuse(self, contig: str, records: Array, what: str) -> None:
-        """Raises if there are any `records`, naming the first and counting the rest."""
-        if len(records):
-            line, start, end, value = records[np.argmin(records["line"])].tolist()
-            where = f"{self.path}, line {line}" if line else self.path
-            others = f" ({len(records)} such rows on this contig)" if len(records) > 1 else ""
-            valued = "" if np.isnan(value) else f" with value {value:.9g}"
-            raise InputError(f"{where}: the row {contig} {start} {end}{valued}{others} {what}")
-
-    def check_ends(self, contig: str, length: int) -> None:
-        records = self.records(contig)
-        self.refuse(
-            contig,
-            records[records["end"] > length],
-            f"runs past the contig's end at {length}. Is it from another assembly, or 1-based?",
-        )
 
 
 def check_names(path: Path, row_counts: Counter[str], lengths: Mapping[str, int]) -> None:
@@ -102,64 +70,64 @@ def _bare(contig: str) -> str:
     return contig.lower().removeprefix("chr").replace("mt", "m")
 
 
-def _is_bigwig(path: Path) -> bool:
-    # A look into a pipe would take its first rows away.
-    if not path.is_file():
-        return False
-    with open_bytes(path) as stream:
-        return stream.read(4) in _BIGWIG_MAGIC
-
-
 class Track:
     """Both strands of one sample. A minus strand that is written as negative numbers is made positive."""
 
-    def __init__(self, files: TrackFiles, store: Store) -> None:
-        plus, minus = map(Path, files)
-        self.by_strand = {"+": StoredRows(store, plus), "-": StoredRows(store, minus)}
-        self._stated_lengths: dict[Path, dict[str, int]] = {}
-        self._signs: dict[str, set[bool]] = {strand: set() for strand in STRANDS}
-        if plus.resolve() == minus.resolve():
-            self._load(plus, STRANDS)
-        else:
-            for strand, stored in self.by_strand.items():
-                self._load(stored.path, (strand,))
-        self._minus_is_negative = self._signs["-"] == {False} and False not in self._signs["+"]
+    def __init__(self, files: TrackFiles, store: Store, stated_lengths: dict[Path, dict[str, int]]) -> None:
+        self.name = " and ".join(dict.fromkeys(map(str, files)))
+        self.by_strand = {
+            strand: StoredRows(store, file) for strand, file in zip(STRANDS, files, strict=True)
+        }
+        self._stated_lengths = stated_lengths
+        self._signs = {strand: Signs() for strand in STRANDS}
 
-    def _bigwig_rows(self, path: Path) -> Iterator[Rows]:
-        import pybigtools
+    def add(self, strand: str, rows: Rows) -> None:
+        self._signs[strand].add(rows.records["value"])
+        self.by_strand[strand].add(rows)
 
-        try:
-            with path.open("rb") as file, pybigtools.open(file) as bigwig:
-                self._stated_lengths[path] = bigwig.chroms()
-                for contig in bigwig.chroms():
-                    records = ((0, *record) for record in bigwig.records(contig))
-                    while len(batch := np.fromiter(islice(records, BIGWIG_BATCH_ROWS), RECORD)):
-                        yield Rows([contig], np.zeros(len(batch), int), np.full(len(batch), "."), batch)
-        except (KeyboardInterrupt, GeneratorExit):
-            raise
-        except BaseException as fault:  # A panic in the library's Rust is no Exception.
-            raise InputError(f"{path}: the bigWig is damaged, cut short or gzipped ({fault}).") from fault
-
-    def _load(self, path: Path, strands: Sequence[str]) -> None:
-        for rows in self._bigwig_rows(path) if _is_bigwig(path) else read_rows(path, TRACK_LAYOUTS):
-            lines, is_unstranded = rows.records["line"], rows.strands == "."
-            if len(strands) > 1 and is_unstranded.any():
-                where = f"{path}, line {line}" if (line := lines[is_unstranded][0]) else path
-                raise InputError(f"{where} names no strand, so each strand needs a file of its own.")
-            if len(strands) == 1 and len(wrong := lines[~is_unstranded & (rows.strands != strands[0])]):
-                raise InputError(
-                    f"{path}, line {wrong[0]}: a row of the other strand in the file for the {strands[0]} "
-                    "strand. A file that holds both strands is given once, with --both."
-                )
-            for strand in strands:
-                own = rows.where((is_unstranded | (rows.strands == strand)) & (rows.records["value"] != 0))
-                values = own.records["value"]
-                self._signs[strand].update(np.unique(values[~np.isnan(values)] > 0).tolist())
-                self.by_strand[strand].add(own)
+    def _sign(self, strand: str) -> int:
+        return -1 if strand == "-" and is_negated(*self._signs.values()) else 1
 
     @property
-    def has_negative_values(self) -> bool:
-        return not self._minus_is_negative and any(False in signs for signs in self._signs.values())
+    def negative_rows(self) -> int:
+        """Once a negated minus strand has been made positive."""
+        plus, minus = self._signs.values()
+        return plus.negative_rows + (
+            minus.negative_rows if self._sign("-") > 0 else minus.rows - minus.negative_rows
+        )
+
+    def check_signs(self) -> None:
+        """For scores, which may be negative in their own right."""
+        plus, minus = self._signs.values()
+        if is_ambiguous(plus, minus):
+            raise InputError(
+                f"{self.name}: the sign is ambiguous. Of the rows, {plus.share:.0%} are negative on the plus "
+                f"strand and {minus.share:.0%} on the minus; weighed by their squares, "
+                f"{plus.peak_share:.0%} and {minus.peak_share:.0%}. If one strand was negated, undo that. "
+                "If these are the true scores, add one number to all of them, so that none is negative."
+            )
+        if is_negated(plus, minus) and self.negative_rows:
+            log.warning(
+                "%s: the minus strand is taken as negated. %d rows have the other sign than the rest of "
+                "their strand, and count as negative scores.",
+                *(self.name, self.negative_rows),
+            )
+
+    def warn_if_wide(self) -> None:
+        """Bins, peaks and the coverage of whole reads all give neighbouring bases one count."""
+        bases = runs = 0
+        for stored in self.by_strand.values():
+            for records in (batch for contig in stored.row_counts for batch in stored.batches(contig)):
+                starts, ends, values = records["start"], records["end"], records["value"]
+                bases += int(np.sum(ends - starts))
+                runs += 1 + int(np.sum((starts[1:] != ends[:-1]) | (values[1:] != values[:-1])))
+        if bases >= WIDE_RUN_BASES * runs > 0:
+            log.warning(
+                "%s does not seem to hold single-base 5' ends: a count spans %.1f bases on average, as in "
+                "bins, peaks or the coverage of whole reads, and each of them becomes a positive. Count "
+                "each read at its first base alone, as `bedtools genomecov -5` does.",
+                *(self.name, bases / runs),
+            )
 
     def warn_if_empty(self, contigs: Collection[str], where: str) -> None:
         for strand, stored in self.by_strand.items():
@@ -182,40 +150,75 @@ class Track:
                 message = "%s gives %s the length %d, but the genome gives it %d. Are they of one assembly?"
                 log.warning(message, path, name, stated[name], lengths[name])
 
-    def records(self, contig: str, strand: str, *, are_counts: bool) -> Array:
-        """The non-zero rows, ascending and apart."""
-        stored = self.by_strand[strand]
-        records = stored.records(contig)
-        values = records["value"]
-        stored.refuse(contig, records[~np.isfinite(values)], "is not a finite number.")
-        stored.refuse(
-            contig,
-            records[1:][records["start"][1:] < records["end"][:-1]],
-            "overlaps another. Each base needs one value: sum repeated rows, and count reads' 5' ends first.",
-        )
-        is_flipped = strand == "-" and self._minus_is_negative
-        if are_counts:
-            stored.refuse(
-                contig,
-                records[values != np.rint(values)],
-                "is not a count. Give raw read counts, not normalised ones such as tags per million.",
-            )
-            stored.refuse(
-                contig,
-                records[(values < 0) & (not is_flipped)],
-                "is negative, as only a whole minus strand may be. Are the strands swapped, or in one file?",
-            )
-        if is_flipped:
-            np.negative(values, out=values)
+    def check_values(self, contig: str, *, are_counts: bool) -> None:
+        for strand, stored in self.by_strand.items():
+            reached = 0
+            for records in stored.batches(contig):
+                values = self._sign(strand) * records["value"]
+                faults = {
+                    _NOT_FINITE: ~np.isfinite(values) & (are_counts | (values != -np.inf)),
+                    _OVERLAP: records["start"] < np.append(reached, records["end"][:-1]),
+                }
+                if are_counts:
+                    faults[_NO_COUNT] = values != np.rint(values)
+                    faults[_NEGATIVE if self._sign(strand) > 0 else _STRAY_POSITIVE] = values < 0
+                for what, is_wrong in faults.items():
+                    stored.refuse(contig, records[is_wrong], what)
+                reached = records["end"][-1]
+
+    def records(self, contig: str, strand: str) -> Array:
+        """The non-zero rows, ascending."""
+        records = self.by_strand[strand].records(contig)
+        records["value"] *= self._sign(strand)
         return records
 
+    def values_at(self, contig: str, strand: str, positions: Array) -> Array:
+        """The value of each position: that of the row that covers it, or 0."""
+        values = np.zeros(len(positions))
+        for records in self.by_strand[strand].batches(contig, positions.min(), positions.max() + 1):
+            near = np.flatnonzero((positions >= records["start"][0]) & (positions < records["end"][-1]))
+            rows = records[records["start"].searchsorted(positions[near], "right") - 1]
+            values[near] = np.where(positions[near] < rows["end"], self._sign(strand) * rows["value"], 0)
+        return values
 
-def values_at(records: Array, positions: Array) -> Array:
-    """The value of each position: that of the row that covers it, or 0."""
-    if not len(records):
-        return np.zeros(len(positions))
-    rows = records["start"].searchsorted(positions, "right") - 1
-    return np.where((rows >= 0) & (positions < records["end"][rows]), records["value"][rows], 0)
+
+def _checked_rows(path: Path, strands: Sequence[str], stated_lengths: dict[str, int]) -> Iterator[Rows]:
+    is_total = np.array(True)
+    for rows in read_bigwig(path, stated_lengths) if is_bigwig(path) else read_text_track(path):
+        lines, is_unstranded = rows.records["line"], rows.strands == "."
+        if len(strands) > 1 and is_unstranded.any():
+            where = f"{path}, line {line}" if (line := lines[is_unstranded][0]) else path
+            raise InputError(f"{where} names no strand, so each strand needs a file of its own.")
+        if len(strands) == 1 and len(wrong := lines[~is_unstranded & (rows.strands != strands[0])]):
+            raise InputError(
+                f"{path}, line {wrong[0]}: a row of the other strand in the file for the {strands[0]} "
+                "strand. A file that holds both strands is given once, with --both."
+            )
+        if rows.values.shape[1] > 2:
+            is_total = is_total & np.all(2 * rows.values == rows.values.sum(axis=1, keepdims=True), axis=0)
+        yield rows
+    if is_total.ndim and is_total.any():
+        message = "%s: column %d is the sum of the other samples, so every read counts twice. Remove it."
+        log.warning(message, path, 4 + is_total.argmax())
+
+
+def read_tracks(files: TrackFiles, store: Store) -> list[Track]:
+    """One for each sample that the files have a column for."""
+    plus, minus = files = TrackFiles(*map(Path, files))
+    sources = {plus: STRANDS} if plus.resolve() == minus.resolve() else {plus: ("+",), minus: ("-",)}
+    stated_lengths: dict[Path, dict[str, int]] = {path: {} for path in sources}
+    tracks: list[Track] = []
+    for path, strands in sources.items():
+        for rows in _checked_rows(path, strands, stated_lengths[path]):
+            samples = rows.values.shape[1]
+            tracks = tracks or [Track(files, store, stated_lengths) for _ in range(samples)]
+            if samples != len(tracks):
+                raise InputError(f"{plus} has columns for {len(tracks)} samples, but {minus} for {samples}.")
+            for strand in strands:
+                is_own = (rows.strands == ".") | (rows.strands == strand)
+                for sample, track in enumerate(tracks):
+                    track.add(strand, rows.where(is_own & (rows.values[:, sample] != 0), sample))
+    return tracks or [Track(files, store, stated_lengths)]
 
 
 def covered_bases(records: Array) -> tuple[Array, Array]:

@@ -9,9 +9,10 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from epic_bench.formats.binary import as_array, map_npy, read_array, read_bin
+from epic_bench.formats.binary import as_array, read_array, read_bin
 from epic_bench.formats.chunk import Chunk
 from epic_bench.formats.findings import Fault, Findings, Place
+from epic_bench.formats.npy import map_npy
 from epic_bench.formats.spelling import HEADER, UNREADABLE
 from epic_bench.formats.streams import STDIN_NAMES, display_name
 from epic_bench.formats.text import read_text

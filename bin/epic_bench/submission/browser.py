@@ -1,8 +1,6 @@
 """A vector as BED6 or bigWig, for a genome browser. Equal neighbours share a row, and zeros have none."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +8,13 @@ import numpy as np
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError
+from epic_bench.formats.bigwig import Run, write_bigwig
 from epic_bench.formats.chunk import has_five_decimals
 from epic_bench.formats.counts import shortest
 from epic_bench.formats.store import Store, scratch
-from epic_bench.formats.streams import replacing, write_lines
+from epic_bench.formats.streams import replacing_together, write_lines
 from epic_bench.formats.tracks import STRANDS
 from epic_bench.scoring.tally import Array
-
-Run = tuple[str, int, int, float]
 
 
 def _runs(template: Template, store: Store, strand: int) -> Iterator[Run]:
@@ -50,17 +47,13 @@ def _check_bigwig_can_hold(template: Template, store: Store) -> None:
 
 
 def _write_bigwigs(challenge: Challenge, store: Store, output: Path) -> None:
-    import pybigtools
-
     challenge.check_genome()
     _check_bigwig_can_hold(challenge.template, store)
-    with ExitStack() as stack:
-        for strand, path in enumerate(output_files(output)):
-            runs = _runs(challenge.template, store, strand)
-            # The library cannot write a file without rows.
-            first = next(runs, (challenge.template.contigs[0], 0, 1, 0.0))
-            writer = pybigtools.open(str(stack.enter_context(replacing(path))), "w")
-            writer.write(challenge.contig_lengths, chain([first], runs))
+    with replacing_together(files := output_files(output)) as unfinished:
+        for strand, path in enumerate(unfinished):
+            write_bigwig(
+                path, challenge.contig_lengths, _runs(challenge.template, store, strand), files[strand]
+            )
 
 
 def _is_bigwig(path: Path) -> bool:

@@ -2,154 +2,157 @@
 
 import logging
 import os
-import re
-import zipfile
-import zlib
+import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial
-from itertools import groupby
-from operator import itemgetter
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from epic_bench.challenge.folder import Challenge
-from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError
-from epic_bench.formats.binary import map_npy
+from epic_bench.formats.archives import is_zip
+from epic_bench.formats.binary import as_array
 from epic_bench.formats.findings import Findings
+from epic_bench.formats.npy import NPY_MAGIC, LazyArray, map_npy, open_npz
+from epic_bench.formats.raw import BIN_NAMES, TypedFile, first_bytes, raw_array
 from epic_bench.formats.store import Store, scratch
 from epic_bench.formats.tables import RECORD
-from epic_bench.formats.tracks import STRANDS, Track, TrackFiles, values_at
+from epic_bench.formats.tracks import STRANDS, TrackFiles, read_tracks
 from epic_bench.formats.vector import Length, Source, Vector
 from epic_bench.scoring.tally import Array
+from epic_bench.submission.arrays import STRAND_WORDS, Pieces, from_named_arrays, from_whole_array
 from epic_bench.submission.levels import Read
 
-ContigArrays = Mapping[tuple[str, str], ArrayLike]
+ContigArrays = Mapping[Any, Any]
 Scores = Source | ContigArrays | TrackFiles
-_Loaders = Mapping[tuple[str, str], Callable[[], Array]]
-_Lookup = Callable[[Array], Array]
-
-_STRAND_WORDS = {"+": "plus", "-": "minus"}
 
 log = logging.getLogger(__name__)
 
 
-def _in_template_order(template: Template, look_up: Callable[[str, str], _Lookup]) -> Iterator[Array]:
-    for strand in STRANDS:
-        for contig, stretches in groupby(template.stretches(), itemgetter(0)):
-            values_of = look_up(contig, strand)
-            yield from (values_of(positions) for _, _, positions in stretches)
-            del values_of  # It holds a whole contig, and the next one is as large.
-
-
-def _from_tracks(files: TrackFiles, challenge: Challenge, store: Store) -> Read:
+def _from_tracks(files: TrackFiles, challenge: Challenge, store: Store) -> Pieces:
     challenge.check_genome()
-    track = Track(files, store)
-    track.check_names(challenge.contig_lengths)
-    track.warn_if_empty(challenge.template.contigs, "the test contigs")
-    for contig in challenge.template.contigs:
-        track.check_ends(contig, challenge.contig_lengths[contig])
-
-    def look_up(contig: str, strand: str) -> _Lookup:
-        return partial(values_at, track.records(contig, strand, are_counts=False))
-
-    read = partial(_in_template_order, challenge.template, look_up)
-    if track.has_negative_values and (zeros := sum(np.count_nonzero(values == 0) for values in read())):
-        log.warning(
-            "%s: %d test positions are 0 or have no row, so they rank above the negative scores. "
-            "If these are logarithms, give every position a score.",
-            *(" and ".join(dict.fromkeys(map(str, files))), zeros),
+    template = challenge.template
+    track, *others = read_tracks(files, store)
+    if others:
+        raise InputError(
+            f"{track.name} has {1 + len(others)} columns of values. Keep the one with the scores."
         )
+    track.check_names(challenge.contig_lengths)
+    track.warn_if_empty(template.contigs, "the test contigs")
+    track.check_signs()
+    for contig in template.contigs:
+        track.check_ends(contig, challenge.contig_lengths[contig])
+        track.check_values(contig, are_counts=False)
+
+    def read() -> Iterator[Array]:
+        for strand in STRANDS:
+            yield from (track.values_at(contig, strand, at) for contig, _, at in template.stretches())
+
+    if track.negative_rows:
+        zeros, negatives = np.sum([(np.sum(values == 0), np.sum(values < 0)) for values in read()], axis=0)
+        if zeros and negatives:
+            log.warning(
+                "%s: %d test positions are 0 or have no row, so they rank above the negative scores. "
+                "If these are logarithms, give every position a score.",
+                *(track.name, zeros),
+            )
     return read
 
 
-def _from_contig_arrays(loaders: _Loaders, name: str, challenge: Challenge) -> Read:
-    challenge.check_genome()
-
-    def look_up(contig: str, strand: str) -> _Lookup:
-        label = f"{contig}.{_STRAND_WORDS[strand]}"
-        if (contig, strand) not in loaders:
-            has = ", ".join(f"{c}.{_STRAND_WORDS.get(s, s)}" for c, s in list(loaders)[:4]) or "none so named"
-            raise InputError(
-                f"{name}: there is no array {label}. Each test contig needs two; there are: {has}"
-            )
-        values, length = loaders[contig, strand](), challenge.contig_lengths[contig]
-        if values.shape != (length,) or values.dtype.kind not in "biuf":
-            raise InputError(
-                f"{name}: {label} holds {values.dtype} in the shape {values.shape}. It needs a number for "
-                f"each of the contig's {length} bases, ascending on both strands."
-            )
-
-        def finite_values(positions: Array) -> Array:
-            taken = np.asarray(values[positions], np.promote_types(values.dtype, np.float32))
-            if len(wrong := positions[~np.isfinite(taken)]):
-                raise InputError(f"{name}: {label} has a NaN or infinite value at index {wrong[0]}.")
-            return taken
-
-        return finite_values
-
-    return partial(_in_template_order, challenge.template, look_up)
+def _labelled(arrays: ContigArrays, prefix: str = "") -> Iterator[tuple[str, Callable[[], LazyArray]]]:
+    """`("chr1", "+")` is `chr1.plus`, and so is the key `+` of a mapping under `chr1`."""
+    for key, values in arrays.items():
+        parts = map(str, key if isinstance(key, tuple) else [key])
+        label = prefix + ".".join(STRAND_WORDS.get(part, part) for part in parts)
+        if isinstance(values, Mapping):
+            yield from _labelled(values, f"{label}.")
+        else:
+            yield label, partial(LazyArray.of, cache(partial(as_array, values, label)))
 
 
-def _load_member(archive: Mapping[str, Array], member: str, path: Path) -> Array:
-    try:
-        return np.asarray(archive[member])
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as fault:
-        raise InputError(f"{path}: {member} cannot be read as an array of numbers ({fault}).") from fault
+def _holds_arrays(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".npz" or (path.is_file() and is_zip(path))
 
 
-def _stored_arrays(path: Path) -> _Loaders:
-    """A folder or `.npz` of `<contig>.plus.npy` and `<contig>.minus.npy`."""
-    if path.is_dir():
-        by_name = {file.stem: partial(map_npy, file) for file in sorted(path.glob("*.npy"))}
-    elif zipfile.is_zipfile(path):
-        archive = np.load(path)
-        by_name = {member: partial(_load_member, archive, member, path) for member in archive}
-    else:
-        raise InputError(f"{path} is missing, cut short or no .npz file.")
-    loaders = {}
-    for name, load in by_name.items():
-        if match := re.fullmatch(r"(.+)[._](plus|minus)", name, re.IGNORECASE):
-            loaders[match[1], "+" if match[2].lower() == "plus" else "-"] = load
-    return loaders
+def _is_npy(path: Path) -> bool:
+    return path.suffix.lower() == ".npy" or first_bytes(path).startswith(NPY_MAGIC)
 
 
 def is_text_file(scores: Scores) -> bool:
-    return (
-        isinstance(scores, str | os.PathLike)
-        and not _holds_arrays(scores)
-        and Vector.of(scores).kind == "txt"
-    )
+    if not isinstance(scores, str | os.PathLike) or isinstance(scores, TypedFile):
+        return False
+    return Vector.of(scores).kind == "txt" and not _holds_arrays(Path(scores)) and not _is_npy(Path(scores))
 
 
-def _holds_arrays(path: str | os.PathLike[str]) -> bool:
-    return Path(path).is_dir() or Path(path).suffix.lower() == ".npz"
+def _from_file(scores: str | os.PathLike[str], challenge: Challenge, stack: ExitStack) -> Pieces:
+    path, template = Path(scores), challenge.template
+    dtype = scores.dtype if isinstance(scores, TypedFile) else ""
+    vector = Vector.of(scores, dtype=BIN_NAMES.get(dtype, "float"))
+    if vector.is_stdin or path.is_fifo():
+        raise InputError("The scores are read more than once, so give a file and not standard input.")
+    if path.is_dir():
+        files = sorted(path.glob("[!.]*.npy"))
+        if not files:
+            has = ", ".join(sorted(file.name for file in path.iterdir())[:10]) or "nothing"
+            raise InputError(f"{path} has no .npy file. It has {has}.")
+        arrays = [(file.stem, partial(LazyArray.of, partial(map_npy, file))) for file in files]
+        return from_named_arrays(arrays, vector.name, challenge)
+    if _holds_arrays(path):
+        if not (path.is_file() and is_zip(path)):
+            raise InputError(f"{path} is missing, or is no .npz file.")
+        return from_named_arrays(stack.enter_context(open_npz(path)), vector.name, challenge)
+    if _is_npy(path):
+        return from_whole_array(LazyArray.of(partial(map_npy, path)), vector.name, template)
+    if raw := raw_array(path, dtype, template.length):
+        return from_whole_array(raw, vector.name, template)
+    if dtype and (vector.kind != "bin" or dtype not in BIN_NAMES):
+        raise InputError(f"{path} is missing, gzipped or text, so it cannot be read as raw {dtype}.")
+
+    def read() -> Iterator[Array]:
+        findings = Findings(template.locate, allows_minus_infinity=True)
+        return (chunk.values() for chunk in vector.chunks(findings, Length(template.length)))
+
+    return read
+
+
+def _lowest_score(read: Pieces) -> float:
+    """What stands in for minus infinity: 0 if all else is above that, or a thousandth of the range lower."""
+    low, high = np.inf, -np.inf
+    for values in read():
+        low = min(low, float(values.min(initial=np.inf, where=values != -np.inf)))
+        high = max(high, float(values.max(initial=-np.inf)))
+    if low > 0:
+        return 0.0
+    lowest = low - max((high / 1000 - low / 1000) or 1, -low / 2**20)
+    # In single precision, where it can be, a sorted copy takes half the room.
+    return float(np.float32(lowest)) if 1e-30 < -lowest < 1e30 else max(lowest, -sys.float_info.max)
+
+
+def _finite(read: Pieces) -> Read:
+    # Only scores that have a minus infinity are read once more.
+    lowest = cache(partial(_lowest_score, read))
+
+    def finite(values: Array) -> Array:
+        is_finite = values.min(initial=0) > -np.inf
+        return values if is_finite else np.where(values == -np.inf, np.float64(lowest()), values)
+
+    return lambda: map(finite, read())
 
 
 @contextmanager
 def score_reader(scores: Scores, challenge: Challenge) -> Iterator[Read]:
     """A function that gives the finite scores in pieces, as often as it is called."""
-    if isinstance(scores, TrackFiles):
-        with scratch(RECORD) as store:
-            yield _from_tracks(scores, challenge, store)
-    else:
-        yield _from_arrays(scores, challenge)
-
-
-def _from_arrays(scores: Source | ContigArrays, challenge: Challenge) -> Read:
-    if isinstance(scores, Mapping):
-        loaders = {key: partial(np.asarray, array) for key, array in scores.items()}
-        if not all(isinstance(key, tuple) and len(key) == 2 for key in loaders):
-            raise InputError("Name each array by its contig and strand, as in ('chr1', '+').")
-        return _from_contig_arrays(loaders, "the arrays", challenge)
-    if isinstance(scores, str | os.PathLike) and _holds_arrays(scores):
-        return _from_contig_arrays(_stored_arrays(Path(scores)), str(scores), challenge)
-    vector, template = Vector.of(scores), challenge.template
-    if vector.is_stdin:
-        raise InputError("The scores are read more than once, so give a file and not standard input.")
-    return lambda: (
-        chunk.values() for chunk in vector.chunks(Findings(template.locate), Length(template.length))
-    )
+    with ExitStack() as stack:
+        if isinstance(scores, TrackFiles):
+            read = _from_tracks(scores, challenge, stack.enter_context(scratch(RECORD)))
+        elif isinstance(scores, Mapping):
+            read = from_named_arrays(list(_labelled(scores)), "the arrays", challenge)
+        elif isinstance(scores, str | os.PathLike):
+            read = _from_file(scores, challenge, stack)
+        else:
+            array = LazyArray.of(cache(partial(as_array, scores, "the array")))
+            read = from_whole_array(array, "the array", challenge.template)
+        yield _finite(read)

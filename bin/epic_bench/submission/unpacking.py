@@ -1,156 +1,159 @@
 """Finds one challenge's vector in what a participant sent: a file, a folder, a tar or a zip."""
 
-import errno
-import lzma
-import shutil
-import stat
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+import logging
+import os
+import re
+from collections.abc import Collection
+from enum import IntEnum
 from pathlib import Path, PurePosixPath
-from typing import IO
 
+from epic_bench.challenge.folder import EPIC_ASSEMBLIES
 from epic_bench.errors import InputError, one_line
+from epic_bench.formats.archives import Member, is_tar, is_zip, members, naming_damage
+from epic_bench.formats.streams import replacing
 
 MAX_MEMBERS = 1000
 MAX_UNPACKED_BYTES = 20 * 10**9  # All five of EPIC's submissions are 11.2 GB as plain text.
-# What the readers raise on damage, with no common base. A zip raises the last two for a garbled header.
-_DAMAGE = (
-    tarfile.TarError,
-    zipfile.BadZipFile,
-    EOFError,
-    zlib.error,
-    lzma.LZMAError,
-    RuntimeError,
-    ValueError,
-)
-_TAR_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+MAX_BYTES_PER_VALUE = 100  # `numpy.savetxt` writes 25.
+
+_PROSE = re.compile("readme|licen[cs]e|requirements|notes")
+
+log = logging.getLogger(__name__)
 
 
 class AbsentError(InputError):
     """The entry has no vector for this challenge."""
 
 
-@dataclass(frozen=True)
-class _Member:
-    name: str
-    size: int
-    is_file: bool
-    open: Callable[[], IO[bytes] | None]
+class _Fit(IntEnum):
+    """How surely a path is a challenge's vector. Only the best fit counts."""
+
+    NONE = 0
+    TEXT_BY_PATH = 1
+    GZIP_BY_PATH = 2
+    NAMED_IN_SUBFOLDER = 3
+    NAMED = 4
 
 
-def _base(name: str) -> str:
-    return PurePosixPath(name.replace("\\", "/")).name
+def _path(name: str) -> PurePosixPath:
+    return PurePosixPath(name.replace("\\", "/").lower())
 
 
-def _is_for(challenge_id: str, name: str) -> bool:
-    return _base(name).lower() in {challenge_id.lower() + ending for ending in (".txt.gz", ".txt", ".gz")}
+def _is_hidden(name: str) -> bool:
+    """macOS and Jupyter add files such as `._name` and `.DS_Store`, which their sender has never seen."""
+    parts = _path(name).parts
+    return not parts or any(part == "__macosx" or (part[0] == "." and part != "..") for part in parts)
 
 
-def choose_file(challenge_id: str, names: list[str], where: str) -> str:
-    matches = [name for name in names if _is_for(challenge_id, name)]
-    if len(matches) > 1:
-        raise InputError(f"{where} has both {matches[0]!r} and {matches[1]!r}. Send one file per challenge.")
-    if not matches:
-        # macOS adds files such as `._name` and `.DS_Store`, which their sender has never seen.
-        seen = [name for name in names if _base(name)[:1] not in ("", ".") and "__MACOSX" not in name]
-        has = ", ".join(repr(name[:100]) for name in seen[:10]) or "no file"
+def _challenges_named(path: PurePosixPath, challenge_ids: Collection[str]) -> set[str]:
+    """As whole words, the longest first: `Ofas_2.0` names neither `Ofas` nor `Ofas_2` if it is known."""
+    words = "|".join(re.escape(each.lower()) for each in sorted(challenge_ids, key=len, reverse=True))
+    return set(re.findall(rf"(?<![a-z0-9])(?:{words})(?![a-z0-9]|(?<=\d)\.\d)", str(path)))
+
+
+def _fit(challenge_id: str, name: str, others: Collection[str]) -> _Fit:
+    path = _path(name)
+    if path.name in {challenge_id.lower() + ending for ending in (".txt.gz", ".txt", ".gz")}:
+        return _Fit.NAMED if len(path.parts) == 1 else _Fit.NAMED_IN_SUBFOLDER
+    is_only_one_named = _challenges_named(path, {challenge_id, *others, *EPIC_ASSEMBLIES}) == {
+        challenge_id.lower()
+    }
+    if not is_only_one_named or _is_hidden(name) or _PROSE.match(path.name):
+        return _Fit.NONE
+    if path.name.endswith(".txt.gz"):
+        return _Fit.GZIP_BY_PATH
+    return _Fit.TEXT_BY_PATH if path.suffix == ".txt" else _Fit.NONE
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - 10} more" if len(names) > 10 else ""
+    return ", ".join(repr(name[:100]) for name in names[:10]) + more
+
+
+def choose_file(challenge_id: str, names: list[str], where: str, others: Collection[str] = ()) -> str:
+    """The one of these relative paths that is the challenge's vector. `others` are the run's challenges."""
+    fits = [(name, _fit(challenge_id, name, others)) for name in names]
+    if not (best := max((fit for _, fit in fits), default=_Fit.NONE)):
+        has = _listed([name for name in names if not _is_hidden(name)]) or "no file"
         raise AbsentError(f"{where} has no {challenge_id}.txt.gz. It has {has}.")
-    return matches[0]
-
-
-def _is_zip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
-
-
-def _is_tar(path: Path) -> bool:
-    try:
-        return path.name.lower().endswith(_TAR_ENDINGS) or tarfile.is_tarfile(path)
-    except (*_DAMAGE, OSError):
-        return False
-
-
-def _open_zipped(zipped: zipfile.ZipFile, info: zipfile.ZipInfo, archive: str) -> IO[bytes]:
-    if info.flag_bits & 1:
-        raise InputError(f"{archive}: {info.filename!r} has a password. Pack it without one.")
-    if info.compress_type not in _ZIP_METHODS:
+    chosen, *rivals = [name for name, fit in fits if fit == best]
+    if rivals:
         raise InputError(
-            f"{archive}: {info.filename!r} is packed by a method that cannot be read here, such as the "
-            "Deflate64 that Windows uses for large files. Gzip the vectors first, or send a tar."
+            f"{where} has both {chosen[:100]!r} and {_listed(rivals)}. Send one file per challenge, "
+            f"named {challenge_id}.txt.gz."
         )
-    return zipped.open(info)
+    if best < _Fit.NAMED_IN_SUBFOLDER:
+        message = "%s has no %s.txt.gz, so %r is taken by its path, which names that challenge."
+        log.warning(message, where, challenge_id, chosen[:200])
+    elif deeper := [name for name, fit in fits if best > fit == _Fit.NAMED_IN_SUBFOLDER]:
+        log.warning("%s: %r is taken, and not %s.", where, chosen, _listed(deeper))
+    return chosen
 
 
-def _zip_members(path: Path) -> Iterator[_Member]:
-    with zipfile.ZipFile(path) as zipped:
-        for info in zipped.infolist():
-            is_file = not (info.filename.endswith("/") or stat.S_ISLNK(info.external_attr >> 16))
-            yield _Member(
-                info.filename, info.file_size, is_file, partial(_open_zipped, zipped, info, path.name)
-            )
+def _why_unusable(member: Member, length: int | None) -> str | None:
+    if not member.is_file:
+        return "is a link or a folder. Pack the file itself."
+    if length and member.size > MAX_BYTES_PER_VALUE * length:
+        return (
+            f"unpacks to {member.size:,} bytes, past the limit of {MAX_BYTES_PER_VALUE} for each of the "
+            f"template's {length:,} values."
+        )
+    return None
 
 
-def _tar_members(path: Path) -> Iterator[_Member]:
-    with tarfile.open(path) as tar:
-        for member in tar:
-            yield _Member(member.name, member.size, member.isfile(), partial(tar.extractfile, member))
-        # `tarfile` takes a missing or damaged header for the end, where only zeros should be. Reading past
-        # them also checks a compressed tar's checksum.
-        if tar.fileobj.tell() < tar.offset + tarfile.BLOCKSIZE or tar.fileobj.read(1 << 24).strip(b"\0"):
-            raise tarfile.ReadError("it does not end as a tar does")
-
-
-def _extract(path: Path, challenge_id: str, target: Path) -> str:
-    """Only `target` is ever written, whatever the members are called."""
-    names, unpacked = [], 0
-    for member in _zip_members(path) if _is_zip(path) else _tar_members(path):
-        names.append(member.name)
+def _extract(path: Path, challenge_id: str, target: Path, others: Collection[str], length: int | None) -> str:
+    """Only `target` is ever written, whatever the members are called. A tar is read once, in its order."""
+    names, unpacked, best, fault = [], 0, _Fit.NONE, None
+    for count, member in enumerate(members(path), 1):
         unpacked += member.size
-        if len(names) > MAX_MEMBERS:
+        if count > MAX_MEMBERS:
             raise InputError(f"{path.name} has more members than the limit of {MAX_MEMBERS}.")
         if unpacked > MAX_UNPACKED_BYTES:
             raise InputError(
                 f"{path.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**9} GB."
             )
-        if _is_for(challenge_id, member.name):
-            if not member.is_file or (source := member.open()) is None:
-                raise InputError(f"{path.name}: {member.name!r} is a link or a folder. Pack the file itself.")
-            with source, target.open("wb") as copy:
-                shutil.copyfileobj(source, copy, 1 << 20)
-    return f"{path.name}:{one_line(choose_file(challenge_id, names, path.name), 200)}"
+        if (fit := _fit(challenge_id, member.name, others)) or member.is_file:
+            names.append(member.name)
+        if fit > best:
+            best, fault = fit, _why_unusable(member, length)
+            if not fault:
+                with target.open("wb") as copy:
+                    copy.writelines(member.pieces())
+    chosen = choose_file(challenge_id, names, path.name, others)
+    if fault:
+        raise InputError(f"{path.name}: {chosen[:200]!r} {fault}")
+    return f"{path.name}:{one_line(chosen, 200)}"
 
 
-def _is_damage(fault: Exception) -> bool:
-    """gzip and bzip2 raise `OSError` too, and so does a seek to a garbled offset. A full disk is ours."""
-    if isinstance(fault, OSError):
-        return fault.errno in (None, errno.EINVAL)
-    return isinstance(fault, _DAMAGE) and not isinstance(fault, InputError)
+def find_vector(
+    sent: Path,
+    challenge_id: str,
+    is_only_challenge: bool,
+    target: Path,
+    *,
+    others: Collection[str] = (),
+    length: int | None = None,
+) -> str:
+    """Makes `target` the vector, and gives the name by which the participant knows it.
 
-
-def find_vector(sent: Path, challenge_id: str, is_only_challenge: bool, target: Path) -> str:
-    """Makes `target` the vector, and gives the name by which the participant knows it."""
+    With the template's `length`, a member that is far too large is refused without being unpacked.
+    """
     if not sent.exists():
         raise InputError(f"{sent.name}: there is no such file or folder.")
+    name = sent.name
     if sent.is_dir():
-        names = sorted(file.name for file in sent.iterdir())
-        sent /= choose_file(challenge_id, names, "The input folder")
-    elif _is_zip(sent) or _is_tar(sent):
-        try:
-            return _extract(sent, challenge_id, target)
-        except Exception as fault:
-            if not _is_damage(fault):
-                raise
-            reason = one_line(fault, 200)
-            raise InputError(f"{sent.name}: the archive is cut short or damaged ({reason}).") from fault
-    elif not is_only_challenge and not _is_for(challenge_id, sent.name):
-        raise AbsentError(
-            f"{sent.name} is one vector, and is not named {challenge_id}.txt.gz. For several challenges, "
-            "send a folder, tar or zip with one such file for each."
-        )
+        files = (Path(folder, file) for folder, _, files in os.walk(sent) for file in files)
+        names = sorted(file.relative_to(sent).as_posix() for file in files)
+        sent /= (name := choose_file(challenge_id, names, "The input folder", others))
+    elif is_zip(sent) or is_tar(sent):
+        with replacing(target) as unfinished, naming_damage(name):
+            return _extract(sent, challenge_id, unfinished, others, length)
+    elif not is_only_challenge:
+        if not _fit(challenge_id, name, others):
+            raise AbsentError(
+                f"{name} is one vector, and is not named {challenge_id}.txt.gz. For several challenges, "
+                "send a folder, tar or zip with one such file for each."
+            )
+        choose_file(challenge_id, [name], "The entry", others)
     target.symlink_to(sent.resolve())
-    return sent.name
+    return name

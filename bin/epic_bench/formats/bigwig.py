@@ -1,0 +1,98 @@
+"""bigWig through `pybigtools`, which panics on damage and hides every fault of its writing."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from epic_bench.errors import InputError, OutputError
+from epic_bench.formats.streams import open_bytes
+from epic_bench.formats.tables import RECORD, Rows
+
+BATCH_ROWS = 200_000
+MAGIC = (bytes.fromhex("26fc8f88"), bytes.fromhex("888ffc26"))
+
+Run = tuple[str, int, int, float]
+
+
+def is_bigwig(path: Path) -> bool:
+    # A look into a pipe would take its first rows away.
+    if not path.is_file():
+        return False
+    with open_bytes(path) as stream:
+        return stream.read(4) in MAGIC
+
+
+@contextmanager
+def _failing_as(error: Exception) -> Iterator[None]:
+    """The library's Rust prints a trace to standard error when it panics, and raises no `Exception`."""
+    stderr, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    try:
+        os.dup2(nowhere, 2)
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as fault:
+        raise error from fault
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+        os.close(nowhere)
+
+
+def read_bigwig(path: Path, lengths: dict[str, int]) -> Iterator[Rows]:
+    """Fills in the `lengths` that the file states."""
+    import pybigtools
+
+    damaged = InputError(f"{path}: the bigWig is damaged, cut short or gzipped. Write or copy it again.")
+
+    def batches() -> Iterator[Rows]:
+        with pybigtools.open(file) as bigwig:
+            lengths.update(bigwig.chroms())
+            for contig in lengths:
+                records = ((0, *record) for record in bigwig.records(contig))
+                while len(batch := np.fromiter(islice(records, BATCH_ROWS), RECORD)):
+                    yield Rows([contig], np.zeros(len(batch), int), np.full(len(batch), "."), batch)
+
+    with path.open("rb") as file:
+        # The guard holds only while a batch is read, so that the caller's messages still show.
+        yield from iter(partial(_failing_as(damaged)(next), batches(), None), None)
+
+
+def write_bigwig(path: Path, lengths: dict[str, int], runs: Iterator[Run], name: Path) -> None:
+    """`runs` are sorted by contig name and position. Messages call the file `name`."""
+    import pybigtools
+
+    faults: list[BaseException] = []
+    given = 0
+
+    def watched(first: Run) -> Iterator[Run | None]:
+        nonlocal given
+        try:
+            yield None
+            yield first
+            for run in runs:
+                given += 1
+                yield run
+        except GeneratorExit:
+            raise
+        except BaseException as fault:
+            faults.append(fault)
+
+    # The library cannot write a file without rows.
+    rows = watched(next(runs, (next(iter(lengths)), 0, 1, 0.0)))
+    next(rows)  # From here on, a signal finds it inside its `try`.
+    cut = OutputError(f"{name} could not be written whole. Is its disk full, or that of TMPDIR?")
+    with _failing_as(cut):
+        pybigtools.open(str(path), "w").write(lengths, rows)
+    if faults:
+        raise faults[0]
+    with path.open("rb") as file, suppress(InputError):
+        file.seek(max(path.stat().st_size - 4, 0))
+        if file.read() in MAGIC and sum(len(each.records) for each in read_bigwig(path, {})) == given + 1:
+            return
+    raise cut

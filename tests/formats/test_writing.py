@@ -1,0 +1,100 @@
+"""Every output is whole or absent."""
+
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from challenge import lab, naive
+from epic_bench.cli import main
+from epic_bench.errors import InputError, OutputError
+from epic_bench.formats.bigwig import write_bigwig
+from epic_bench.formats.documents import write_json
+from epic_bench.formats.store import scratch
+from epic_bench.formats.streams import replacing, write_lines, write_text
+from epic_bench.submission import browser
+from formats.saved import room_for
+
+NUMBERS = np.random.default_rng(0).random(4000).tolist()
+
+
+def write_runs(path):
+    with replacing(path) as unfinished:
+        write_bigwig(unfinished, {"a": 4000}, (("a", n, n + 1, x) for n, x in enumerate(NUMBERS)), path)
+
+
+WRITERS = {
+    "out.json": lambda path: write_json(path, {"species": str(NUMBERS)}, "challenge"),
+    "out.html": lambda path: write_text(path, str(NUMBERS)),
+    "out.bed": lambda path: write_lines(path, map(str, NUMBERS)),
+    "out.bed.gz": lambda path: write_lines(path, map(str, NUMBERS)),
+    "out.bw": write_runs,
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_wherever_the_disk_fills_the_earlier_file_stays(tmp_path, name):
+    WRITERS[name](path := tmp_path / name)
+    size = path.stat().st_size
+    path.write_text("earlier")
+    for room in (0, 100, size // 2, size - 200, size - 1):
+        with pytest.raises(OutputError, match=f"^{path} could not be written"), room_for(room):
+            WRITERS[name](path)
+        assert naive.snapshot(tmp_path) == {name: b"earlier"}
+
+
+def test_a_full_tmpdir_is_named():
+    with pytest.raises(OutputError, match="scratch file in TMPDIR"), room_for(100), scratch(float) as store:
+        store.append(np.zeros(20))
+
+
+def test_a_folder_is_not_replaced_by_a_file(tmp_path):
+    with pytest.raises(InputError, match="is a folder"):
+        write_text(tmp_path, "text")
+
+
+@pytest.fixture(scope="module")
+def challenge(tmp_path_factory):
+    return lab.challenge(tmp_path_factory.mktemp("lab"))
+
+
+@pytest.mark.parametrize("name", ["x.bw", "x.bed.gz"])
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 1), (signal.SIGTERM, 143)])
+def test_a_signal_keeps_the_earlier_files(challenge, tmp_path, monkeypatch, name, number, status):
+    def runs(template, store, strand):
+        yield from (("chr1", at, at + 1, 0.5) for at in range(50))
+        if strand:
+            signal.raise_signal(number)
+
+    monkeypatch.setattr(browser, "_runs", runs)
+    for file in browser.output_files(tmp_path / name):
+        file.write_text("earlier")
+    before, usual = naive.snapshot(tmp_path), signal.signal(signal.SIGINT, signal.default_int_handler)
+    truth = challenge / "ground_truth/csRNA-test.txt.gz"
+    done = CliRunner().invoke(
+        main, ["convert", str(truth), f"--challenge={challenge}", f"--output={tmp_path / name}"]
+    )
+    signal.signal(signal.SIGINT, usual)
+    assert (done.exit_code, naive.snapshot(tmp_path)) == (status, before)
+    assert done.stderr.strip() in ("Aborted!", "Stopped by a signal. No unfinished file was kept.")
+    assert (signal.getsignal(signal.SIGTERM), signal.alarm(0)) == (signal.SIG_DFL, 0)
+
+
+def test_a_challenge_that_is_interrupted_at_any_move_is_the_earlier_one(tmp_path, monkeypatch):
+    choices = {"secret_output": tmp_path / "secret", "overwrite": True}
+    lab.prepare(tmp_path, **choices)
+    before, rename = naive.snapshot(tmp_path), Path.rename
+    for last in range(4):
+        moves = iter(range(99))
+
+        def interrupted(source, target, moves=moves, last=last):
+            rename(source, target)
+            if next(moves) == last:
+                raise KeyboardInterrupt
+
+        monkeypatch.setattr(Path, "rename", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            lab.prepare(tmp_path, test_contigs="chrX", **choices)
+        assert (naive.snapshot(tmp_path), list(tmp_path.rglob(".*"))) == (before, [])
