@@ -40,6 +40,7 @@ def _stopping_cleanly() -> Iterator[None]:
     try:
         yield
     except _Stopped:
+        signal.alarm(0)
         click.echo("Stopped by a signal. No unfinished file was kept.", err=True)
         raise
     finally:

@@ -146,12 +146,15 @@ def write_gzip(path: Path) -> Iterator[IO[bytes]]:
         yield stream
 
 
+@contextmanager
+def _write_plain(path: Path) -> Iterator[IO[bytes]]:
+    with replacing(path) as unfinished, unfinished.open("wb") as stream:
+        yield stream
+
+
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     """Gzipped if the name ends in `.gz`."""
-    with ExitStack() as stack:
-        if path.suffix.lower() == ".gz":
-            stream = stack.enter_context(write_gzip(path))
-        else:
-            stream = stack.enter_context(stack.enter_context(replacing(path)).open("wb"))
-        text = stack.enter_context(io.TextIOWrapper(stream, encoding="utf-8", newline=""))
+    # No `ExitStack`: on a full disk ISA-L raises one exception twice, which sends that into an endless loop.
+    write = write_gzip if path.suffix.lower() == ".gz" else _write_plain
+    with write(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as text:
         text.writelines(f"{line}\n" for line in lines)
