@@ -120,7 +120,7 @@ def test_a_column_of_totals_and_binned_counts_are_noticed(tmp_path, caplog):
     assert "column 6 is the sum of the other samples" in caplog.text
     bins = naive.write_table(tmp_path / "bins", [("chr1", 0, 50, ".", 3, strand) for strand in "+-"])
     lab.prepare(tmp_path, "binned", both=bins)
-    assert "does not seem to hold single-base 5' ends" in caplog.text
+    assert "do not seem to be single-base 5' ends" in caplog.text
 
 
 @pytest.mark.parametrize(

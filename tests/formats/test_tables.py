@@ -83,6 +83,7 @@ def test_numbered_contigs_names_with_spaces_and_further_columns(read):
         "chr1\t\t5\t3",
         "chr1\t4",
         "chr 1\t4\t5\t3",
+        "\x1b[32mchr1\t4\t5\t3",
         "chr1\t4\t5\tNA",
         "chr1\t4\t5\t1,5",
         "chr1 4 5 1,5",

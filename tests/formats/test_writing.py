@@ -50,6 +50,13 @@ def test_a_full_tmpdir_is_named():
         store.append(np.zeros(20))
 
 
+def test_a_bigwig_that_lost_its_zoom_levels_is_not_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
+    with pytest.raises(OutputError, match="TMPDIR"):
+        write_runs(tmp_path / "out.bw")
+    assert not naive.snapshot(tmp_path)
+
+
 def test_a_folder_is_not_replaced_by_a_file(tmp_path):
     with pytest.raises(InputError, match="is a folder"):
         write_text(tmp_path, "text")

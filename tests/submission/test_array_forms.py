@@ -167,7 +167,9 @@ def test_a_shape_with_two_readings_is_refused(tmp_path):
         read({"a": np.arange(10)}, bare(tmp_path, 10, 5))
 
 
-@pytest.mark.parametrize("finite", [[0, 1.5, 9], [-7, -3, 0], [0.2, 0.5, 0.9], [-4, -4, -4], [-1e300, -2, -1]])
+@pytest.mark.parametrize(
+    "finite", [[0, 1.5, 9], [-7, -3, 0], [0.2, 0.5, 0.9], [-4, -4, -4], [-1e300, -2, -1]]
+)
 @pytest.mark.parametrize("form", ["array", "contigs", "s.txt", "s.bin", "s.npy", "track"])
 def test_minus_infinity_is_below_every_other_score(tmp_path, finite, form):
     challenge, scores = bare(tmp_path, 3, 3), np.array([-np.inf, *finite, -np.inf, finite[0]])

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def _check_contig_name(contig: str, genome: PathLike) -> None:
-    if len(contig) > MAX_CONTIG_NAME or not contig.isprintable() or not CONTIG_NAME.fullmatch(contig):
+    if len(contig) > MAX_CONTIG_NAME or not CONTIG_NAME.fullmatch(contig):
         raise InputError(
             f"{genome}: a BED file cannot hold the contig name {contig[:80]!r}. Rename it: a name has at "
             f'most {MAX_CONTIG_NAME} printable characters, no " among them, and does not start with #.'

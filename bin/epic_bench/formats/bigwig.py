@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -63,6 +63,23 @@ def read_bigwig(path: Path, lengths: dict[str, int]) -> Iterator[Rows]:
         yield from iter(partial(_failing_as(damaged)(next), batches(), None), None)
 
 
+def _read_back(path: Path, rows: int) -> None:
+    """The zoom levels pass through TMPDIR, and may be lost from a file that ends as it should."""
+    import pybigtools
+
+    with path.open("rb") as file:
+        file.seek(-4, os.SEEK_END)
+        is_whole = file.read() in MAGIC
+        file.seek(0)
+        bigwig = pybigtools.open(file)
+        for contig in bigwig.chroms():
+            rows -= (own := sum(1 for _ in bigwig.records(contig)))
+            for level in bigwig.zooms() if own else ():
+                is_whole &= sum(1 for _ in bigwig.zoom_records(level, contig)) > 0
+    if rows or not is_whole:
+        raise EOFError(path)
+
+
 def write_bigwig(path: Path, lengths: dict[str, int], runs: Iterator[Run], name: Path) -> None:
     """`runs` are sorted by contig name and position. Messages call the file `name`."""
     import pybigtools
@@ -91,8 +108,5 @@ def write_bigwig(path: Path, lengths: dict[str, int], runs: Iterator[Run], name:
         pybigtools.open(str(path), "w").write(lengths, rows)
     if faults:
         raise faults[0]
-    with path.open("rb") as file, suppress(InputError):
-        file.seek(max(path.stat().st_size - 4, 0))
-        if file.read() in MAGIC and sum(len(each.records) for each in read_bigwig(path, {})) == given + 1:
-            return
-    raise cut
+    with _failing_as(cut):
+        _read_back(path, given + 1)

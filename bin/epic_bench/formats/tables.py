@@ -18,7 +18,7 @@ MAX_LINE_CHARACTERS = 10_000
 MAX_POSITION = 2**40
 MAX_TITLE_LINES = 5
 RECORD = np.dtype([("line", "i8"), ("start", "i8"), ("end", "i8"), ("value", "f8")])
-CONTIG_NAME = re.compile(r'[^\s"#\ufeff][^\s"]*')
+CONTIG_NAME = re.compile(r'(?![#\ufeff])[^\s"\x00-\x1f]+')
 
 Block = tuple[range, list[str]]
 

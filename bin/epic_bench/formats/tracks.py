@@ -123,7 +123,7 @@ class Track:
                 runs += 1 + int(np.sum((starts[1:] != ends[:-1]) | (values[1:] != values[:-1])))
         if bases >= WIDE_RUN_BASES * runs > 0:
             log.warning(
-                "%s does not seem to hold single-base 5' ends: a count spans %.1f bases on average, as in "
+                "%s: these do not seem to be single-base 5' ends. A count spans %.1f bases on average, as in "
                 "bins, peaks or the coverage of whole reads, and each of them becomes a positive. Count "
                 "each read at its first base alone, as `bedtools genomecov -5` does.",
                 *(self.name, bases / runs),
