@@ -102,7 +102,7 @@ def test_any_shape_name_type_and_container_gives_the_same_scores(challenge, tmp_
     if seed % 6 == 0:
         scores = rng.choice([whole, save(tmp_path / "scores.npy", whole).rename(tmp_path / "scores")])
     elif seed % 6 == 1:
-        scores = stored(rng, tmp_path, {"scores": whole})
+        scores = stored(rng, tmp_path, rng.choice([{"scores": whole}, {"fly": whole[::-1], "lab": whole}]))
     elif seed % 6 == 2:
         scores = stored(rng, tmp_path, named(rng, "", *np.split(expected, 2)))
     else:

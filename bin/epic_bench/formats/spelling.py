@@ -28,7 +28,8 @@ COMMENT = Fault("a comment line", "Remove it: the file holds values only.")
 MISSING = Fault("a missing value", "Give every position a finite number.")
 BINARY = Fault(
     "binary data or UTF-16, not plain text",
-    "Save it as UTF-8 text, packed with gzip alone. `epic-bench convert` turns an array into a submission.",
+    "Save it as UTF-8 text, packed with gzip alone. `epic-bench convert` turns an array into a submission, "
+    "from .npy, .npz or raw binary that is not gzipped.",
 )
 NOT_A_NUMBER = Fault("which is not a number", "Write one number per line.")
 NOT_FINITE = Fault("a NaN or infinite value", "Give every position a finite number.")

@@ -177,8 +177,9 @@ def _by_contig(catalogue: _Catalogue, challenge: Challenge) -> Pieces:
 def from_named_arrays(arrays: Named, name: str, challenge: Challenge) -> Pieces:
     template = challenge.template
     catalogue = _Catalogue(arrays, name, template.contig_sizes)
-    if len(arrays) == 1 and not catalogue.by_meaning:
-        label, load = arrays[0]
+    wholes = [each for each in arrays if len(arrays) == 1 or each[0] == challenge.id]
+    if len(wholes) == 1 and not catalogue.by_meaning:
+        label, load = wholes[0]
         return from_whole_array(load(), f"{name}, {one_line(label, 100)}", template)
     if {contig for contig, _ in catalogue.by_meaning} == {""}:
         strands = [catalogue.strand("", strand, [template.strand_length])[1] for strand in STRANDS]
