@@ -228,6 +228,14 @@ def test_files_pair_up_in_order():
         pair_files([], [])
 
 
+def test_real_five_prime_ends_pass_unremarked(shared, caplog):
+    track = track_in(TrackFiles(shared / "raw/native/pl.chr22.bw", shared / "raw/native/mn.chr22.bw"))
+    track.check_signs()
+    track.warn_if_wide()
+    totals = [covered_bases(track.records("chr22", strand))[1].sum() for strand in "+-"]
+    assert (totals, caplog.text) == ([362_895, 353_607], "")
+
+
 def test_a_real_ctss_file_has_its_published_totals(shared):
     file = shared / "raw/native/Zf.prim6.rep1.chr17.ctss"
     track = track_in(TrackFiles(file, file))

@@ -77,8 +77,10 @@ def _whole(strands: Sequence[_Strand], name: str, template: Template) -> Iterato
 def from_whole_array(array: LazyArray, name: str, template: Template) -> Pieces:
     half = template.strand_length
     if not _holds_both_strands(array, half):
-        is_flat = array.dtype.kind in "biuf" and len(_sides(array)) == 1
-        hint = f" {Length(template.length).fault(_sides(array)[0]).remedy}" if is_flat else ""
+        hint = ""
+        if array.dtype.kind in "biuf" and len(_sides(array)) == 1:
+            fault = Length(template.length).fault(_sides(array)[0])
+            hint = f" So {fault.what}. {fault.remedy}"
         raise InputError(
             f"{name}: it holds {_described(array)}, but the template needs numbers in the shape "
             f"({template.length},), (2, {half}) or ({half}, 2), with the plus strand first.{hint}"
