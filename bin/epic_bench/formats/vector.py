@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from epic_bench.formats.binary import as_array, read_array, read_bin
 from epic_bench.formats.chunk import Chunk
 from epic_bench.formats.findings import Fault, Findings, Place
-from epic_bench.formats.npy import map_npy
 from epic_bench.formats.spelling import HEADER, UNREADABLE
 from epic_bench.formats.streams import STDIN_NAMES, display_name
 from epic_bench.formats.text import read_text
@@ -102,6 +101,8 @@ class Vector:
         if isinstance(source, np.ndarray):
             return read_array(lambda: source, self.name, findings)
         if self.kind == "npy":
+            from epic_bench.formats.npy import map_npy
+
             return read_array(lambda: map_npy(source), self.name, findings)
         if self.kind == "bin":
             return read_bin(source, self.name, self.dtype, findings)
