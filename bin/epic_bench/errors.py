@@ -13,6 +13,10 @@ class ModelError(InputError):
     """A network cannot be loaded or run, or gave something unusable."""
 
 
+class OutputError(EpicBenchError, OSError):
+    """A file could not be written, as on a full disk. What it would have replaced is kept."""
+
+
 class PredictorError(EpicBenchError):
     """A GAME Predictor refused a request, failed, or answered with something unusable."""
 

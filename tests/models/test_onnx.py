@@ -89,7 +89,7 @@ def test_a_bad_file_is_named(name):
 
 def test_an_oversized_file_is_not_read():
     with FILE.open("wb") as file:
-        file.truncate(onnx_model.MAX_BYTES + 1)
+        file.truncate(2 * 10**9 + 1)
     with pytest.raises(api.ModelError, match="over the limit of 2 GB"):
         raw()
 

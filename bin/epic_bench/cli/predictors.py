@@ -1,10 +1,6 @@
 """Asking a model or a running Predictor about a challenge."""
 
 import functools
-import signal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -41,16 +37,6 @@ def asking(command: Command) -> Command:
     return with_settings
 
 
-@contextmanager
-def _cleaning_up_on_term() -> Iterator[None]:
-    """TERM would otherwise leave gigabytes of raw values, or be ignored by a container's first process."""
-    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, usual)
-
-
 batch_size = click.option("--batch-size", type=click.IntRange(min=1), help="Replaces the model's own.")
 
 
@@ -78,13 +64,10 @@ def predict(
 
     if bool(model) == bool(url):
         raise InputError("Give either --model or --url.")
-    with _cleaning_up_on_term():
-        if model:
-            record = running.predict(
-                model, challenge, batch_size=batch_size, species=settings.species, **given
-            )
-        else:
-            record = running.ask_predictor(str(url), Challenge.at(challenge), settings=settings, **given)
+    if model:
+        record = running.predict(model, challenge, batch_size=batch_size, species=settings.species, **given)
+    else:
+        record = running.ask_predictor(str(url), Challenge.at(challenge), settings=settings, **given)
     click.echo(
         f"{given['output']}: from {record['predictor']['name']}, under the {record['mapping']['map']} map"
     )
@@ -116,5 +99,4 @@ def evaluate_epic(host: str, port: int, data_dir: Path, challenge: str | None, *
     from epic_bench.game.wire import base_url
     from epic_bench.tasks.epic_evaluator import evaluate, mounted_challenge
 
-    with _cleaning_up_on_term():
-        click.echo(evaluate(base_url(host, port), mounted_challenge(data_dir, challenge), **given))
+    click.echo(evaluate(base_url(host, port), mounted_challenge(data_dir, challenge), **given))

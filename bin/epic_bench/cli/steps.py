@@ -43,11 +43,11 @@ challenge, participant = _required("--challenge", "challenge_id"), _required("--
 naming = options.together(_required("--community-id"), click.option("--event-label"))
 predictor = options.together(_required("--url"), challenge, asking)
 shard = options.together(_required("--shard", kind=int), _required("--shards", kind=int))
-challenges, folder = options.list_option("--challenges", required=True), click.argument("folder", type=Path)
+challenges, folder = options.list_option("--challenges"), click.argument("folder", type=Path)
 
 _add("planning:plan", "Check the parameters, and say which options and files each task gets.")
 _add("validation:participants", "Read the CSV of entries.")
-_add("validation:check", "Validate an entry's vector for a challenge.", challenge, _flag("--only-challenge"))
+_add("validation:check", "Validate an entry's file.", challenge, challenges, _flag("--only-challenge"))
 _add("validation:probe", "Validate a Predictor for a challenge, with a tiny request.", predictor)
 _add("validation:verdict", "Join an entry's checks.", participant, naming, challenges, _flag("--may-skip"))
 _add(

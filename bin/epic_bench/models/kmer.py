@@ -3,7 +3,6 @@
 Words are read on the transcribed strand. N is a fifth letter, also used past a contig's end.
 """
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -100,8 +99,10 @@ class KmerModel:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        from epic_bench.formats.documents import load_json
+
         try:
-            stored = json.loads(path.read_bytes())
+            stored = load_json(path)
             if {key: stored[key] for key in FORMAT} != FORMAT:
                 raise ValueError(f"it is {stored['format']}, version {stored['version']}")
             word = Word(stored["before"], stored["after"])

@@ -14,6 +14,7 @@ from epic_bench.scoring.tally import Array
 Encoding = Literal["one-hot", "one-hot-last", "codes"]
 COMPLEMENT_CODES = np.array([ALPHABET.index(base) for base in "TGCAN"], np.uint8)
 MAX_INPUT_LENGTH = 1 << 24
+MAX_MODEL_BYTES = 2 * 10**9  # of an ONNX file, whose format allows little more
 _LARGEST_BATCH, _BATCH_BASES = 64, 1 << 18
 
 

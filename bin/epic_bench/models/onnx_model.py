@@ -11,10 +11,9 @@ import onnxruntime
 from google.protobuf.message import DecodeError, Message
 
 from epic_bench.errors import InputError, ModelError, one_line
-from epic_bench.models.model import MAX_INPUT_LENGTH, Encoding, Model, encode
+from epic_bench.models.model import MAX_INPUT_LENGTH, MAX_MODEL_BYTES, Encoding, Model, encode
 from epic_bench.scoring.tally import Array
 
-MAX_BYTES = 2 * 10**9
 MAX_BATCH_BASES = 1 << 26
 _STANDARD_DOMAINS = {"", "ai.onnx", "ai.onnx.ml"}
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "MIGraphXExecutionProvider")
@@ -84,8 +83,10 @@ def _session(content: bytes, threads: int | None) -> Any:
 def load_onnx(path: Path, name: str | None = None, threads: int | None = None) -> Model:
     """Its shapes give the lengths and the encoding; its metadata `bin_size` and `average_orientations`."""
     name = name or path.name
-    if (size := path.stat().st_size) > MAX_BYTES:
-        raise ModelError(f"{name} has {size:,} bytes, which is over the limit of {MAX_BYTES // 10**9} GB.")
+    if (size := path.stat().st_size) > MAX_MODEL_BYTES:
+        raise ModelError(
+            f"{name} has {size:,} bytes, which is over the limit of {MAX_MODEL_BYTES // 10**9} GB."
+        )
     content = path.read_bytes()
     tensor, metadata = _checked_input(content, name)
     encoding, length, fixed_batch = _layout(tensor, name)

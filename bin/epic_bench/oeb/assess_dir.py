@@ -1,6 +1,5 @@
 """Reading the earlier participants from `assess_dir`, whatever its layout."""
 
-import json
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench.errors import InputError
+from epic_bench.formats.documents import load_json
 from epic_bench.oeb.aggregations import Plot, read_plot
 from epic_bench.oeb.datasets import Dataset, Measurement, Naming, Rows, aggregation
 
@@ -40,7 +40,7 @@ def read_assess_dir(folder: Path, metrics: Sequence[str]) -> AssessDir:
     for path in _json_files(folder):
         file = path.relative_to(folder).as_posix()
         try:
-            document = json.loads(path.read_bytes())
+            document = load_json(path, "it")
             datasets = _aggregations_in(document, metrics, file)
             for dataset in datasets:
                 _add(found, read_plot(dataset, metrics, file), file, origins)
@@ -48,8 +48,6 @@ def read_assess_dir(folder: Path, metrics: Sequence[str]) -> AssessDir:
                 found.others[file] = document
         except InputError as fault:
             faults.append(f"{file}: {fault}")
-        except ValueError as fault:
-            faults.append(f"{file}: not JSON: {fault}")
         except OSError as fault:
             faults.append(f"{file}: {fault.strerror}")
     if faults:

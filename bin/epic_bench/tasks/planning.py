@@ -16,7 +16,7 @@ _WITHOUT_MASK = " Without a mask, use --phase whole."
 _ASKING = ("task_type", "species", "cell_type", "wire_format")
 # A task gets no other setting, so -resume redoes it only when one of these changes.
 OPTIONS = {
-    "check": ("only_challenge",),
+    "check": ("only_challenge", "challenges"),
     "probe": _ASKING,
     "verdict": (*_NAMING, "challenges", "may_skip"),
     "history": (*_JUDGING, "baselines"),

@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 from typing import Any
 
+from epic_bench.challenge.folder import Challenge
 from epic_bench.consolidation.datasets import participant_dataset
 from epic_bench.consolidation.history import check_early
 from epic_bench.errors import InputError, one_line
 from epic_bench.formats.documents import write_json
 from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction.settings import PredictionSettings
-from epic_bench.submission.unpacking import AbsentError, choose_file, find_vector
+from epic_bench.submission.unpacking import AbsentError, choose_file, find_vector, is_model
 from epic_bench.submission.validation import Validation, validate
 from epic_bench.tasks import handover
 from epic_bench.tasks.handover import Check, staged_challenge
@@ -23,26 +24,26 @@ def participants() -> None:
     Path("entries.json").write_text(json.dumps(read_participants(table)))
 
 
-def _find(challenge_id: str, only_challenge: bool, target: Path) -> str:
+def _find(challenge: Challenge, only_challenge: bool, others: list[str], target: Path) -> str:
     """Of a folder, the workflow lists the files and stages those whose paths hold the challenge's id."""
     if not (listing := Path("listing.json")).exists():
-        staged = list(Path("sent").iterdir())
-        return find_vector(
-            staged[0] if len(staged) == 1 else Path("sent"), challenge_id, only_challenge, target
-        )
+        staged, length = list(Path("sent").iterdir()), challenge.template.length
+        sent = staged[0] if len(staged) == 1 else Path("sent")
+        return find_vector(sent, challenge.id, only_challenge, target, others=others, length=length)
     listed = json.loads(listing.read_bytes())
-    name = choose_file(challenge_id, listed["staged"] + listed["others"], "The input folder")
+    name = choose_file(challenge.id, listed["staged"] + listed["others"], "The input folder", others)
     (file,) = Path(f"member{listed['staged'].index(name) + 1}").iterdir()
     target.symlink_to(file.resolve())
     return one_line(name, 200)
 
 
-def check(challenge_id: str, only_challenge: bool) -> None:
+def check(challenge_id: str, only_challenge: bool, challenges: list[str]) -> None:
     """A bad entry is a result, not a failure. It leaves a sound `vector`, or a model to be probed."""
-    template, vector = staged_challenge(challenge_id).template, Path("vector")
+    challenge, vector = staged_challenge(challenge_id), Path("vector")
+    template = challenge.template
     try:
-        name = _find(challenge_id, only_challenge, vector)
-        if name.lower().endswith(".onnx"):
+        name = _find(challenge, only_challenge, challenges, vector)
+        if is_model(name):
             vector.rename(MODEL)
         validation = Validation() if MODEL.exists() else validate(vector, template, name)
         checked = Check(challenge_id, validation.errors, validation.refusals, source={"file": name})

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from epic_bench.errors import InputError, PredictorError
+from epic_bench.formats.streams import replacing
 from epic_bench.game import wire
 from epic_bench.game.client.connection import Client, StatusError
 from epic_bench.game.client.reply import finite_prediction, successful_task, tasks_named, unusable
@@ -43,9 +44,9 @@ def evaluate(client: Client, request_path: Path, measured_path: Path | None, out
         reply = client.predict(request)
     except StatusError as refusal:
         suffix = "json" if refusal.response.media_type == wire.JSON else "txt"
-        (output_dir / f"{name}_error_{origin}.{suffix}").write_bytes(refusal.response.body)
+        _save(output_dir / f"{name}_error_{origin}.{suffix}", refusal.response.body)
         raise
-    (output_dir / f"{name}_predictions_{origin}.json").write_bytes(wire.encode(reply, wire.JSON))
+    _save(output_dir / f"{name}_predictions_{origin}.json", wire.encode(reply, wire.JSON))
 
     if not measured_path:
         logger.warning(
@@ -62,6 +63,11 @@ def evaluate(client: Client, request_path: Path, measured_path: Path | None, out
     if failures:
         raise PredictorError("\n".join([*dict.fromkeys(failures), f"Failed tasks are NaN in {summary}."]))
     return summary
+
+
+def _save(path: Path, content: bytes) -> None:
+    with replacing(path) as unfinished:
+        unfinished.write_bytes(content)
 
 
 def _pair(request: wire.Message, reply: wire.Message, name: str, measured: Values) -> Paired:

@@ -1,7 +1,10 @@
 """GAME's evaluation summary: named `.csv`, separated by tabs, and appended to by every run."""
 
 import csv
+import errno
+import io
 import math
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench.errors import one_line
+from epic_bench.formats.streams import writing
 from epic_bench.game import wire
 
 COLUMNS = (
@@ -37,15 +41,21 @@ def append_summary(
     """Adds `rows` to `evaluation_summary_<evaluator_name>.csv`, and returns that file."""
     path = folder / f"evaluation_summary_{evaluator_name}.csv"
     stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S.%f}"
-    with path.open("a", encoding="utf-8", newline="") as file:
+    with io.StringIO() as file:
         table = csv.writer(file, delimiter="\t", lineterminator="\n")
-        if file.tell() == 0:
+        if not (path.exists() and path.stat().st_size):
             table.writerow(COLUMNS)
         for row in rows:
             value = "NaN" if row.value is None or math.isnan(row.value) else float(row.value)
             tasks = " - ".join(map(_task_data, row.tasks))
             names = (evaluator_name, one_line(row.description), one_line(predictor_name))
             table.writerow([*names, stamp, row.metric, value, tasks])
+        added = file.getvalue().encode()
+    # Appended, since other Evaluators may be adding their rows, but taken back if the disk fills.
+    with writing(str(path)), path.open("ab", buffering=0) as summary:
+        if (written := summary.write(added)) < len(added):
+            summary.truncate(summary.tell() - written)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     return path
 
 
