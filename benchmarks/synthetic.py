@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge
+from epic_bench.challenge.folder import TARGET, Challenge
+from epic_bench.challenge.genome import FastaWriter
 from epic_bench.formats.counts import Counts, write_counts
 from epic_bench.formats.streams import write_gzip, write_lines
 from epic_bench.scoring.tally import TOP_LEVEL, Array
@@ -14,6 +15,7 @@ from epic_bench.scoring.tally import TOP_LEVEL, Array
 # As in EPIC's data, where 0.03% to 0.26% of positions are positive and a whitelist row has 1,300 bases.
 POSITIVE_SHARE, CLUSTER_SIZE, CLUSTER_WIDTH, ROW_BASES = 0.001, 8, 40, 1300
 CONTIGS, MASK_STRETCHES, STRETCH = 15, 100, 1 << 20
+REGION_SPACING, REGION_CLASSES = 5000, {"promoter": 1000, "enhancer": 500, "gene": 8000}
 
 # From a position's rank as a share of the length, where the best is near 0, to its score.
 SHAPES: dict[str, Callable[[Array, int], Array]] = {
@@ -59,6 +61,27 @@ class Synthetic:
                 file.write(self.truth.length.to_bytes(8, "little"))
             file.writelines((20 * scores - 15).astype("<f8").data for scores in self.scores())
         return path
+
+    def write_for_diagnosis(self) -> None:
+        """A genome, two replicates that add up to the truth, and regions in classes that overlap."""
+        rng, challenge, truth = np.random.default_rng([self.seed, 2]), self.challenge, self.truth
+        template, regions = challenge.template, []
+        with write_gzip(challenge.genome_file) as stream:
+            fasta = FastaWriter(stream)
+            for contig, rows in template.contig_rows.items():
+                length = int(template.ends[rows].max())
+                letters = rng.bytes(length).translate(b"ACGT" * 64)
+                fasta.write(contig, letters)
+                for start in np.sort(rng.integers(length, size=length // REGION_SPACING)):
+                    name = list(REGION_CLASSES)[rng.integers(len(REGION_CLASSES))]
+                    end = min(start + REGION_CLASSES[name], length)
+                    regions.append(f"{contig}\t{start}\t{end}\t{name}\t0\t{'+-.'[rng.integers(3)]}")
+        challenge.genome_index_file.write_text("".join(fasta.index))
+        write_lines(challenge.regions_files[0], regions)
+        first = rng.binomial(truth.values.astype(np.int64), 0.5).astype(float)
+        for name, values in (("r1", first), ("r2", truth.values - first)):
+            counts = Counts(truth.length, truth.offsets[values > 0], values[values > 0])
+            write_counts(challenge.counts_file("test", f"{TARGET}-{name}"), [counts])
 
 
 def _write_template(challenge: Challenge, bases: int, rng: np.random.Generator) -> None:

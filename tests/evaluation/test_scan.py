@@ -67,12 +67,9 @@ def test_a_new_breakdown_is_one_small_class(monkeypatch):
 
     monkeypatch.setattr(scorer, "BREAKDOWNS", [*scorer.BREAKDOWNS, ByEnd])
     toy, entry = Challenge.at(TEST_DATA / "toyFly"), TEST_DATA / "entries/noisy-net/toyFly.txt.gz"
-    *_, group = api.compare({"entry": entry}, toy.folder, phase="whole").results["entry"].groups
+    groups = api.compare({"entry": entry}, toy.folder, phase="whole").results["entry"].groups
+    (group,) = (group for group in groups if group.by == "end")
     counts, scores = (
         naive.read_vector(f).reshape(2, -1)[:, :9000].ravel() for f in (toy.counts_file("test"), entry)
     )
-    assert (group.by, group.name, group.metrics) == (
-        "end",
-        "first",
-        oracle.close_to(oracle.metrics(counts, scores)),
-    )
+    assert (group.name, group.metrics) == ("first", oracle.close_to(oracle.metrics(counts, scores)))

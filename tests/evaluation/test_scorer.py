@@ -12,7 +12,7 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError
 from epic_bench.evaluation import breakdowns
 from epic_bench.evaluation.scorer import Scorer
-from epic_bench.scoring.result import RANKING_METRICS, Result
+from epic_bench.scoring.result import RANKING_METRICS, Result, plain
 from formats.saved import SPELLINGS, save, write
 from oracle import close_to
 from places import TEST_DATA
@@ -46,13 +46,13 @@ def test_metrics_and_replicates_agree_with_the_oracle(phase, threshold):
     assert result.metrics == close_to(oracle.metrics(COUNTS[kept], LEVELS[kept]))
     assert (result.positions, result.positives) == (kept.sum(), np.count_nonzero(COUNTS[kept]))
     assert result.distinct_values == len(set(LEVELS[kept]))
-    assert Result.from_json(asdict(result)) == result
+    assert Result.from_json(asdict(result)) == Result.from_json(plain(result)) == result
 
     # 100 contiguous blocks with equal shares of the ranked bases, both strands together.
     bases = RANKED[phase][STRANDS == "+"]
     edges = np.arange(1, 100) * bases.sum() // 100
     blocks = np.tile(edges.searchsorted(np.cumsum(bases) - 1, "right"), 2)
-    weights = Scorer(TOY, TOY, phase, threshold).weights
+    weights = Scorer(TOY, TOY, phase, threshold).reference.weights
     assert [len(result.replicates[metric]) for metric in RANKING_METRICS] == [1000, 1000]
     for number in (0, 517, 999):
         found = {metric: values[number] for metric, values in result.replicates.items()}
@@ -75,8 +75,10 @@ def test_groups_agree_with_the_oracle(monkeypatch, named_contigs):
     }
     for name, low, high in (("2-9", 2, 9), ("10-99", 10, 99), ("100+", 100, np.inf)):
         groups["count", name] = ranked & ((COUNTS == 0) | ((low <= COUNTS) & (high >= COUNTS)))
-    found = {(group.by, group.name): group.metrics for group in assess(phase="final", threshold=1).groups}
+    result = Scorer(TOY, TOY, "final", 1, diagnose=False).score([LEVELS])
+    found = {(group.by, group.name): group.metrics for group in result.groups}
     assert found == close_to({key: oracle.metrics(COUNTS[at], LEVELS[at], 1) for key, at in groups.items()})
+    assert assess(phase="final", threshold=1).groups[: len(groups)] == result.groups
 
 
 @pytest.mark.parametrize("levels", [LEVELS, np.roll(LEVELS, 1)], ids=["sound", "shifted"])

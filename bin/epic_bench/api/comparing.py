@@ -1,5 +1,149 @@
-"""Comparing entries."""
+"""Comparing entries, and looking at where they err."""
 
-from epic_bench.evaluation.comparison import compare
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-__all__ = ["compare"]
+from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.challenge.truth import read_truth
+from epic_bench.errors import InputError
+from epic_bench.evaluation.comparison import Comparison, entry_levels, score_entries
+from epic_bench.evaluation.locus import named_window
+from epic_bench.evaluation.scorer import Scorer
+from epic_bench.formats.streams import replacing
+from epic_bench.scoring.intervals import interval
+from epic_bench.scoring.result import METRICS
+from epic_bench.submission.scores import Scores
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+_FIGURE_ENDINGS = (".svg", ".png", ".pdf")
+
+
+class ComparisonTables(Comparison):
+    """A `Comparison` with its tables as pandas DataFrames, in which an undefined metric is NaN."""
+
+    @property
+    def scores(self) -> "DataFrame":
+        """A row for each entry and baseline: the four metrics, and the 95% intervals of two."""
+        from pandas import DataFrame, Index
+
+        rows = [
+            {metric: float(result.metrics.get(metric, "nan")) for metric in METRICS}
+            | {
+                f"{metric}_{end}": bound
+                for metric, values in result.replicates.items()
+                for end, bound in zip(("low", "high"), interval(values), strict=True)
+            }
+            for _, result in self.everyone
+        ]
+        return DataFrame(rows, Index([name for name, _ in self.everyone], name="participant_id"))
+
+    @property
+    def pairs(self) -> "DataFrame":
+        """The paired `differences()`, with their 95% intervals."""
+        from pandas import DataFrame
+
+        rows = [(*pair, gap.value, gap.low, gap.high, gap.is_real) for *pair, gap in self.differences()]
+        return DataFrame(rows, columns=["first", "second", "metric", "value", "low", "high", "is_real"])
+
+    @property
+    def breakdown(self) -> "DataFrame":
+        """The scores of each group, with the columns of `breakdown.tsv`."""
+        from pandas import DataFrame
+
+        from epic_bench.report.tables import breakdown_rows
+
+        return DataFrame(breakdown_rows(self.challenge_id, self.results, self.baselines))
+
+    @property
+    def summits(self) -> "DataFrame":
+        """The shares of summits hit, with the columns of `summits.tsv`."""
+        from pandas import DataFrame
+
+        from epic_bench.report.tables import summit_rows
+
+        return DataFrame(summit_rows(self.challenge_id, self.results, self.baselines))
+
+
+def compare(
+    entries: Mapping[str, Scores],
+    challenge: PathLike,
+    *,
+    gold: PathLike | None = None,
+    phase: str = "leaderboard",
+    noise_threshold: float = 0,
+    rank_power: float | None = None,
+    regions: PathLike | None = None,
+    baselines: bool = False,
+    report: PathLike | None = None,
+) -> ComparisonTables:
+    """Scores, intervals, diagnosis and paired differences.
+
+    Args:
+        entries: By name, each a submission, a folder that holds one, or arrays as `convert` takes them.
+            Arrays are rounded as `convert` would round them, since rounding changes the scores.
+        challenge: The challenge's folder.
+        gold: Its secret folder, if that lies apart.
+        phase: `leaderboard` scores the first half, `final` the second, and `whole` both.
+        noise_threshold: Positions with 0 < count <= this are left out.
+        rank_power: Maps arrays to `rank ** -rank_power`.
+        regions: A BED, GFF or GTF file whose classes are scored apart. By default the challenge's own.
+        baselines: Whether to train and score chance, the dinucleotide and the hexamer too.
+        report: A folder for `report.html`, its tables and its plots. They show the truth.
+
+    Example:
+        comparison = api.compare({"mine": "model.npz"}, "held/toyFly", baselines=True)
+        print(comparison)
+        comparison.breakdown.query("by == 'resolution'")
+    """
+    public, secret = Challenge.at(challenge), Challenge.at(gold or challenge)
+    if report is not None and Path(report).is_file():
+        raise InputError(f"{report} is a file. The report needs a folder, for its page, tables and plots.")
+    scorer = Scorer(
+        public, secret, phase, noise_threshold, regions=None if regions is None else Path(regions)
+    )
+    found = score_entries(entries, scorer, rank_power, baselines, examples=report is not None)
+    if report is not None:
+        from epic_bench.report.writing import write_comparison
+
+        write_comparison(Path(report), public.id, phase, found.results, found.baselines, found.examples)
+    return ComparisonTables(**vars(found))
+
+
+def draw_locus(
+    scores: Scores,
+    challenge: PathLike,
+    locus: str,
+    output: PathLike | None = None,
+    *,
+    gold: PathLike | None = None,
+    phase: str = "leaderboard",
+    rank_power: float | None = None,
+) -> "Figure":
+    """A matplotlib figure of a locus: the reads above and the entry's scores below, on both strands.
+
+    Args:
+        scores: An entry, as `compare` takes it.
+        challenge: The challenge's folder.
+        locus: `CONTIG:FIRST-LAST`, counting from 1, or `CONTIG:POSITION` for 100 bases on either side.
+        output: An `.svg`, `.png` or `.pdf` file to save the figure in.
+        gold, phase, rank_power: As for `compare`. Bases that the phase does not rank are left blank.
+
+    Example:
+        api.draw_locus("model.npz", "held/toyFly", "chr2:1,200-1,500", "locus.svg", phase="whole")
+    """
+    from epic_bench.report.loci import locus_figure
+
+    if output is not None and Path(output).suffix.lower() not in _FIGURE_ENDINGS:
+        raise InputError(f"{output}: a figure's name ends in one of {', '.join(_FIGURE_ENDINGS)}.")
+    public = Challenge.at(challenge)
+    window = named_window(read_truth(public, Challenge.at(gold or challenge), phase), locus)
+    with entry_levels("The entry", scores, public, rank_power) as (levels, _):
+        figure = locus_figure(window.picked(levels), f"{public.id} {locus}")
+    if output is not None:
+        with replacing(Path(output)) as unfinished:
+            figure.savefig(unfinished)
+    return figure

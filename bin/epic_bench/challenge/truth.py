@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +30,24 @@ class Truth:
     @property
     def template(self) -> Template:
         return self.public.template
+
+    @cached_property
+    def ranked_positions(self) -> int:
+        length = self.template.length
+        starts = range(0, length, STRETCH)
+        return sum(int(np.count_nonzero(self.ranked.between(at, min(at + STRETCH, length)))) for at in starts)
+
+    def read_replicates(self) -> dict[str, Counts]:
+        """The ranked counts of each replicate by its name, such as r1. A lone one has no other to judge."""
+        pattern = self.gold.replicate_pattern("test")
+        files = sorted(pattern.parent.glob(pattern.name), key=lambda file: (len(file.name), file.name))
+        before, after = pattern.name.split("*")
+        return {
+            file.name.removeprefix(before).removesuffix(after): read_counts(
+                Vector.of(file), Length(self.template.length), within=self.ranked, secret=True
+            )
+            for file in (files if len(files) > 1 else [])
+        }
 
     def _ranked_bases(self) -> Iterator[tuple[int, Array]]:
         """Which bases are ranked on either strand, a stretch at a time."""

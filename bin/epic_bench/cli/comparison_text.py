@@ -1,53 +1,39 @@
 """A comparison as text for a terminal."""
 
-import math
 from collections.abc import Iterator
 
 from epic_bench.evaluation.comparison import Comparison
-from epic_bench.scoring.intervals import Difference, interval
+from epic_bench.evaluation.score_table import cell, estimate, score_table, table
+from epic_bench.scoring.intervals import Difference
 from epic_bench.scoring.result import METRICS, Group, Result
 
 _PARTS = {"leaderboard": "the first half", "final": "the second half", "whole": "the whole test part"}
 
 
-def _table(rows: list[list[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _decimals(size: float) -> int:
-    """Four, or enough for two digits of `size`. On EPIC's genomes a baseline's prauc is near 0.001."""
-    return min(max(4, 1 - math.floor(math.log10(size))), 9) if size > 0 else 4
-
-
-def _cell(metrics: dict[str, float], metric: str) -> str:
-    if metric not in metrics:
-        return "undefined"
-    return f"{metrics[metric]:.{_decimals(metrics[metric]) if metric == 'prauc' else 4}f}"
-
-
-def _estimate(value: float, low: float, high: float, sign: str = "") -> str:
-    style = f"{sign}.{_decimals(high - low)}f"
-    return f"{value:{style}} ({low:{style}} to {high:{style}})"
-
-
-def _entry_row(name: str, result: Result) -> list[str]:
-    cells = (
-        _estimate(result.metrics[metric], *interval(result.replicates[metric]))
-        if metric in result.replicates
-        else _cell(result.metrics, metric)
-        for metric in METRICS
-    )
-    return [name, *cells]
-
-
 def _group_row(group: Group) -> list[str]:
-    return [f"{group.by} {group.name}", str(group.positives), *(_cell(group.metrics, m) for m in METRICS)]
+    cells = [cell(group.metrics, metric) for metric in METRICS]
+    if group.interval:
+        cells[0] = estimate(group.metrics["prauc"], *group.interval)
+    times = "-" if group.enrichment is None else f"{group.enrichment:.1f}"
+    return [f"{group.by} {group.name}", str(group.positives), f"{group.chance:.2g}", times, *cells]
+
+
+def _diagnosis(result: Result) -> Iterator[str]:
+    yield from table([["", "positives", "chance", "x chance", *METRICS], *map(_group_row, result.groups)])
+    for group in result.groups:
+        if group.no_interval and group.positives:
+            yield f"  No interval for {group.by} {group.name}. {group.no_interval}"
+    if (summits := result.summits) and summits.loci:
+        yield (
+            f"  Summits of {summits.loci} loci: "
+            f"{summits.exact:.1%} exact (chance {summits.chance_exact:.1%}), "
+            f"{summits.within_5:.1%} within 5 bases (chance {summits.chance_within_5:.1%})"
+        )
 
 
 def _verdict(first: str, second: str, metric: str, gap: Difference) -> str:
     words = "cannot be told from" if not gap.is_real else "is better than" if gap.low > 0 else "is worse than"
-    return f"  {metric}: {first} {words} {second}: {_estimate(gap.value, gap.low, gap.high, '+')}"
+    return f"  {metric}: {first} {words} {second}: {estimate(gap.value, gap.low, gap.high, '+')}"
 
 
 def _heading(result: Result) -> str:
@@ -63,7 +49,7 @@ def _heading(result: Result) -> str:
 def describe(comparison: Comparison) -> Iterator[str]:
     results = comparison.results
     yield _heading(next(iter(results.values())))
-    yield from _table([["entry", *METRICS], *(_entry_row(*entry) for entry in results.items())])
+    yield from score_table(comparison.everyone)
     if warnings := [f"  {name}: {each}" for name, result in results.items() for each in result.warnings]:
         yield from ("\nWarnings", *warnings)
     if verdicts := [_verdict(*pair) for pair in comparison.differences()]:
@@ -71,4 +57,4 @@ def describe(comparison: Comparison) -> Iterator[str]:
     for name, result in results.items():
         mapped = f" under the {comparison.maps[name]['map']} map" if name in comparison.maps else ""
         yield f"\n{name}: {result.distinct_values} distinct values{mapped}"
-        yield from _table([["", "positives", *METRICS], *map(_group_row, result.groups)])
+        yield from _diagnosis(result)

@@ -3,12 +3,15 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from epic_bench.cli import options
 from epic_bench.prediction.settings import ALPHAS
+
+if TYPE_CHECKING:
+    from epic_bench.scoring.result import Result
 
 
 @click.command()
@@ -81,6 +84,13 @@ def sweep(
 @options.goldstandard_dir
 @options.judging
 @options.rank_power
+@click.option(
+    "--regions",
+    type=options.FILE,
+    help="Also score by the classes in this BED, GFF or GTF. By default the challenge's regions.bed, if any.",
+)
+@click.option("--baselines", is_flag=True, help="Also score chance, the dinucleotide and the hexamer.")
+@click.option("--report", type=options.PATH, metavar="DIR", help="Write a page, tables and plots there.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every digit.")
 def compare(
     entries: tuple[str, ...], challenge: Path, goldstandard_dir: Path | None, as_json: bool, **choices: Any
@@ -91,7 +101,6 @@ def compare(
     """
     from epic_bench import api
     from epic_bench.cli.comparison_text import describe
-    from epic_bench.scoring.intervals import interval
 
     names = [entry if entry not in entries[:i] else f"{entry} ({i + 1})" for i, entry in enumerate(entries)]
     comparison = api.compare(
@@ -100,18 +109,52 @@ def compare(
     if not as_json:
         click.echo("\n".join(describe(comparison)))
         return
-    results = {
-        name: {
-            "metrics": result.metrics,
-            "intervals": {metric: interval(values) for metric, values in result.replicates.items()},
-            "groups": [asdict(group) for group in result.groups],
-            "warnings": result.warnings,
-            "mapping": comparison.maps.get(name),
-        }
-        for name, result in comparison.results.items()
+    document = {
+        kind: {name: _summary(result, maps.get(name)) for name, result in results.items()}
+        for kind, results, maps in (
+            ("entries", comparison.results, comparison.maps),
+            ("baselines", comparison.baselines, {}),
+        )
     }
     differences = [
         {"first": first, "second": second, "metric": metric, **asdict(gap), "is_real": gap.is_real}
         for first, second, metric, gap in comparison.differences()
     ]
-    click.echo(json.dumps({"entries": results, "differences": differences}))
+    click.echo(json.dumps(document | {"differences": differences}))
+
+
+def _summary(result: "Result", mapping: dict[str, Any] | None) -> dict[str, Any]:
+    from epic_bench.scoring.intervals import interval
+
+    return {
+        "metrics": result.metrics,
+        "intervals": {metric: interval(values) for metric, values in result.replicates.items()},
+        "groups": [
+            asdict(each) | {"chance": each.chance, "enrichment": each.enrichment} for each in result.groups
+        ],
+        "summits": result.summits and asdict(result.summits),
+        "warnings": result.warnings,
+        "mapping": mapping,
+    }
+
+
+@click.command("draw-locus")
+@options.scores
+@options.challenge
+@options.goldstandard_dir
+@click.option("--locus", required=True, help="CONTIG:FIRST-LAST or CONTIG:POSITION, counting from 1.")
+@click.option("--output", type=options.PATH, required=True, help="X.svg, X.png or X.pdf.")
+@click.option(
+    "--phase",
+    type=click.Choice(["leaderboard", "final", "whole"]),
+    default="leaderboard",
+    help="Show the first half, the second, or all.",
+)
+@options.rank_power
+def draw_locus(
+    scores: Any, challenge: Path, goldstandard_dir: Path | None, locus: str, **choices: Any
+) -> None:
+    """Draw the reads and an entry's scores at a locus, on both strands. SCORES is as for `compare`."""
+    from epic_bench.api import comparing
+
+    comparing.draw_locus(scores, challenge, locus, gold=_gold(goldstandard_dir, challenge), **choices)

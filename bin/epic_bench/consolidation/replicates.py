@@ -10,10 +10,10 @@ import numpy as np
 from epic_bench.errors import InputError
 from epic_bench.formats.documents import check
 from epic_bench.scoring.intervals import REPLICATES
-from epic_bench.scoring.result import RANKING_METRICS, Result
+from epic_bench.scoring.result import RANKING_METRICS, Result, plain
 
 FILE_NAME = "replicates.json"
-_FORMAT, _VERSION = "epic-bench-replicates", 1
+_FORMAT, _VERSION = "epic-bench-replicates", 2
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,16 @@ def replicates_document(
 ) -> dict[str, Any]:
     """Results without a fingerprint came from elsewhere, and the aggregation has all there is of them."""
     return {"format": _FORMAT, "version": _VERSION, "challenge": challenge} | {
-        kind: {name: _plain(results[name]) for name in sorted(results) if results[name].fingerprint}
+        kind: {name: plain(results[name]) for name in sorted(results) if results[name].fingerprint}
         for kind, results in (("participants", participants), ("baselines", baselines))
     }
 
 
 def read_stored(documents: Mapping[str, Any]) -> dict[str, Stored]:
-    """Picks the replicate files from the documents of `assess_dir`, and returns them by challenge."""
+    """Picks the replicate files from the documents of `assess_dir`, and returns them by challenge.
+
+    Version 2 only added to a result, so what version 1 lacks is read as not computed.
+    """
     found: dict[str, Stored] = {}
     for file, document in documents.items():
         is_ours = isinstance(document, dict) and document.get("format") == _FORMAT
@@ -62,11 +65,6 @@ def read_stored(documents: Mapping[str, Any]) -> dict[str, Stored]:
     return found
 
 
-def _plain(result: Result) -> dict[str, Any]:
-    """Equal to `asdict`, which would take seconds to copy every number."""
-    return vars(result) | {"fingerprint": vars(result.fingerprint), "groups": list(map(vars, result.groups))}
-
-
 def _result(stored: dict[str, Any], owner: str) -> Result:
     result = Result.from_json(stored)
     if not set(RANKING_METRICS) <= set(result.metrics):
@@ -81,4 +79,11 @@ def _result(stored: dict[str, Any], owner: str) -> Result:
         is_numeric = len(values) == length and set(map(type, values)) <= {int, float}
         if not is_numeric or not np.all(np.abs(values) <= 1 + 1e-6):
             raise InputError(f"{owner} should have {length} {what}, all numbers from -1 to 1")
+    if (summits := result.summits) and not (
+        all(type(count) is int and count >= 0 for count in summits.offsets)
+        and sum(summits.offsets) == summits.loci
+    ):
+        raise InputError(
+            f"{owner} should have counts of summit offsets that add up to its {summits.loci} loci"
+        )
     return result

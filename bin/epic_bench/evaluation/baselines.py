@@ -17,7 +17,9 @@ DINUCLEOTIDE = Word(before=1, after=0)
 HEXAMER = Word(before=3, after=2)
 
 
-def score_baselines(challenge: Challenge, scorer: Scorer, folder: Path) -> Iterator[tuple[str, Result]]:
+def score_baselines(
+    challenge: Challenge, scorer: Scorer, folder: Path | None = None
+) -> Iterator[tuple[str, Result]]:
     model = train(challenge, HEXAMER)
     shares = {
         "chance": np.full(len(model.shares), 0.5),

@@ -1,13 +1,17 @@
-"""The ways in which a challenge's scores are broken down. Each is one small class in `BREAKDOWNS`."""
+"""How a challenge's scores are broken down. Each way is one class, in `BREAKDOWNS` or in `DIAGNOSES`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import ClassVar, Self
 
 import numpy as np
 
-from epic_bench.challenge.truth import Truth
+from epic_bench.evaluation.reference import Reference
+from epic_bench.formats.store import Store
+from epic_bench.scoring import bootstrap
 from epic_bench.scoring.accumulators import Stretch, Tallies
+from epic_bench.scoring.result import Group
 from epic_bench.scoring.slips import STRAND_NAMES
 from epic_bench.scoring.tally import Array, Tally
 
@@ -17,12 +21,15 @@ COUNT_LEVELS = {"1": 0, "2-9": 2, "10-99": 10, "100+": 100, "": np.inf}
 
 
 class Breakdown:
-    """It names its `groups` of offsets, or counts for itself in `add` and `merge` and gives `tallies`."""
+    """It names `groups` of offsets, or counts for itself in `add` and `merge`, for one pass.
+
+    Each stretch lies in one bootstrap block. `store` takes integers that are too many for memory.
+    """
 
     by: ClassVar[str]
 
-    def __init__(self, truth: Truth) -> None:
-        self.truth = truth
+    def __init__(self, reference: Reference, store: Store) -> None:
+        self.reference, self.truth, self.store = reference, reference.truth, store
 
     def groups(self) -> dict[str, Array]:
         return {}
@@ -33,18 +40,30 @@ class Breakdown:
     def merge(self, other: Self) -> None:
         pass
 
-    def tallies(self, counted: Tallies) -> Iterator[tuple[str, Tally]]:
-        return ((name, counted.tally((self.by, name))) for name in self.groups())
+    def scored(self, counted: Tallies) -> Iterator[Group]:
+        return (self.group(name, counted.tally((self.by, name))) for name in self.groups())
+
+    def group(self, name: str, tally: Tally) -> Group:
+        return Group(self.by, name, tally.positions, tally.positives, tally.meaningful_metrics())
+
+    def with_interval(
+        self, group: Group, parts: Iterable[bootstrap.Part], levels: Array, blocks: Array
+    ) -> Group:
+        """`levels` and `blocks` are those of the group's positives."""
+        if reason := bootstrap.why_no_interval(blocks):
+            return replace(group, no_interval=reason)
+        weights, prauc = self.reference.weights, group.metrics["prauc"]
+        return replace(group, interval=bootstrap.group_interval(weights, prauc, parts, levels, blocks))
 
 
 class ByPart(Breakdown):
     by = "part"
 
-    def tallies(self, counted: Tallies) -> Iterator[tuple[str, Tally]]:
+    def scored(self, counted: Tallies) -> Iterator[Group]:
         if self.truth.phase == "final":
-            yield "first_half", counted.tally(selected=False, unselected=True)
-            yield "second_half", counted.tally()
-            yield "whole", counted.tally(unselected=True)
+            yield self.group("first_half", counted.tally(selected=False, unselected=True))
+            yield self.group("second_half", counted.tally())
+            yield self.group("whole", counted.tally(unselected=True))
 
 
 class ByStrand(Breakdown):
@@ -76,10 +95,10 @@ class ByCount(Breakdown):
 
     by = "count"
 
-    def tallies(self, counted: Tallies) -> Iterator[tuple[str, Tally]]:
+    def scored(self, counted: Tallies) -> Iterator[Group]:
         for (name, least), (_, limit) in pairwise(COUNT_LEVELS.items()):
             if (tally := counted.tally(reads=(counted.counts >= least) & (counted.counts < limit))).positives:
-                yield name, tally
+                yield self.group(name, tally)
 
 
 BREAKDOWNS: list[type[Breakdown]] = [ByPart, ByStrand, ByContig, ByCount]

@@ -2,19 +2,21 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from epic_bench.challenge.folder import Challenge, PathLike
 from epic_bench.errors import InputError
+from epic_bench.evaluation.baselines import score_baselines
+from epic_bench.evaluation.score_table import score_table
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.prediction.settings import ALPHAS
 from epic_bench.scoring.intervals import Difference, difference
-from epic_bench.scoring.result import RANKING_METRICS, Result
+from epic_bench.scoring.result import RANKING_METRICS, Example, Result
+from epic_bench.scoring.tally import Array
 from epic_bench.submission.levels import choose_map, rank_power_map, sorted_scores
 from epic_bench.submission.scores import Scores, is_text_file, score_reader
 from epic_bench.submission.validation import submission_levels
@@ -22,18 +24,34 @@ from epic_bench.submission.validation import submission_levels
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
-    """`maps` says how each entry that was no submission became one."""
+    """Each entry's `Result` by its name. It prints as a short table.
+
+    `maps` says how each entry that was no submission became one. `baselines` are there if they were asked
+    for, and `examples` of each entry's errors if a report was.
+    """
 
     results: dict[str, Result]
     maps: dict[str, dict[str, Any]]
+    baselines: dict[str, Result] = field(default_factory=dict)
+    examples: dict[str, list[Example]] = field(default_factory=dict)
+    challenge_id: str = ""
+
+    @property
+    def everyone(self) -> list[tuple[str, Result]]:
+        """The entries, and then the baselines under names such as `baseline:hexamer`."""
+        return [*self.results.items(), *((f"baseline:{name}", each) for name, each in self.baselines.items())]
 
     def differences(self) -> Iterator[tuple[str, str, str, Difference]]:
-        """Two entries, a metric, and the first's score minus the second's."""
-        for first, second in combinations(self.results, 2):
-            for metric in RANKING_METRICS:
-                yield first, second, metric, difference(self.results[first], self.results[second], metric)
+        """An entry, a later one or a baseline, a metric, and the first's score minus the second's."""
+        for number, (first, result) in enumerate(self.results.items(), 1):
+            for second, other in self.everyone[number:]:
+                for metric in RANKING_METRICS:
+                    yield first, second, metric, difference(result, other, metric)
+
+    def __repr__(self) -> str:
+        return "\n".join(score_table(self.everyone))
 
 
 def _submission(scores: Scores, challenge: Challenge) -> str | None:
@@ -54,31 +72,39 @@ def _naming(entry: str) -> Iterator[None]:
         raise InputError(f"{entry}: {fault}") from fault
 
 
-def compare(
-    entries: Mapping[str, Scores],
-    challenge: PathLike,
-    *,
-    gold: PathLike | None = None,
-    phase: str = "leaderboard",
-    noise_threshold: float = 0,
-    rank_power: float | None = None,
-) -> Comparison:
-    """Scores, intervals, diagnosis and paired differences. `gold` is the secret folder, if it lies apart.
+@contextmanager
+def entry_levels(
+    name: str, scores: Scores, challenge: Challenge, rank_power: float | None
+) -> Iterator[tuple[Iterable[Array], dict[str, Any] | None]]:
+    """An entry's levels and, if it was no submission, how it became one."""
+    if file := _submission(scores, challenge):
+        if rank_power is not None:
+            log.warning("%s is a submission, so it is scored as it is, without the rank power.", name)
+        yield submission_levels(file, challenge.template), None
+        return
+    with _naming(name), score_reader(scores, challenge) as read:
+        level_map = choose_map(read, challenge, rank_power=rank_power)
+        yield level_map.apply(read()), level_map.record
 
-    Arrays are rounded as `convert` would round them, since rounding changes the scores.
-    """
-    public, comparison = Challenge.at(challenge), Comparison({}, {})
-    scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold)
+
+def score_entries(
+    entries: Mapping[str, Scores], scorer: Scorer, rank_power: float | None, baselines: bool, examples: bool
+) -> Comparison:
+    public = scorer.truth.public
+    needs = [public.genome_file, public.template_file("train"), public.counts_file("train")] * baselines
+    if missing := [file for file in needs if not file.exists()]:
+        raise InputError(f"{missing[0]} is missing. The baselines learn from the genome and the train part.")
+    comparison = Comparison({}, {}, challenge_id=public.id)
     for name, scores in entries.items():
-        if file := _submission(scores, public):
-            if rank_power is not None:
-                log.warning("%s is a submission, so it is scored as it is, without the rank power.", name)
-            comparison.results[name] = scorer.score(submission_levels(file, public.template))
-            continue
-        with _naming(name), score_reader(scores, public) as read:
-            level_map = choose_map(read, public, rank_power=rank_power)
-            comparison.results[name] = scorer.score(level_map.apply(read()))
-            comparison.maps[name] = level_map.record
+        with entry_levels(name, scores, public, rank_power) as (levels, record):
+            if examples:
+                comparison.results[name], comparison.examples[name] = scorer.score_with_examples(levels)
+            else:
+                comparison.results[name] = scorer.score(levels)
+        if record:
+            comparison.maps[name] = record
+    if baselines:
+        comparison.baselines.update(score_baselines(public, scorer))
     return comparison
 
 
@@ -93,7 +119,7 @@ def sweep(
 ) -> dict[float, Result]:
     """The result of `rank^-alpha` for each alpha, with ranks rescaled to the real test's length."""
     public = Challenge.at(challenge)
-    scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold)
+    scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)
     with score_reader(scores, public) as read:
         ascending = sorted_scores(read, public.template.length)
         maps = {alpha: rank_power_map(ascending, alpha, public.settings.real_test_length) for alpha in alphas}

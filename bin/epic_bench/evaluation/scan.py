@@ -1,13 +1,28 @@
 """The one pass over a prediction. A new figure or check is another accumulator on it, never another pass."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from epic_bench.challenge.template import Template
 from epic_bench.formats.mask import Mask
 from epic_bench.scoring.accumulators import Accumulator, Stretch
 from epic_bench.scoring.tally import Array
+
+
+def recut(pieces: Iterable[Array], cuts: Array) -> Iterator[Array]:
+    """The same levels as int64, in pieces that end at the `cuts`. The last cut is their length."""
+    sizes = iter(np.diff(cuts, prepend=0).tolist())
+    filling, held = np.empty(next(sizes), np.int64), 0
+    for piece in pieces:
+        while size := min(len(piece), len(filling) - held):
+            filling[held : held + size], piece = piece[:size], piece[size:]
+            held += size
+            if held == len(filling):
+                yield filling
+                filling, held = np.empty(next(sizes, 0), np.int64), 0
 
 
 def scan(

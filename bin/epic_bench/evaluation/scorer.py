@@ -1,7 +1,8 @@
 """Scores, replicates and diagnosis of a submission on a challenge."""
 
 import hashlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -9,14 +10,20 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.truth import read_truth
 from epic_bench.evaluation.advice import Advice
 from epic_bench.evaluation.breakdowns import BREAKDOWNS
-from epic_bench.evaluation.scan import scan
+from epic_bench.evaluation.diagnosis import DIAGNOSES, SummitOffsets
+from epic_bench.evaluation.examples import Examples
+from epic_bench.evaluation.reference import Reference
+from epic_bench.evaluation.scan import recut, scan
 from epic_bench.evaluation.vectors import check_noise_threshold
+from epic_bench.formats.store import scratch
 from epic_bench.scoring import bootstrap
-from epic_bench.scoring.accumulators import Tallies
-from epic_bench.scoring.result import Fingerprint, Group, Result
+from epic_bench.scoring.accumulators import Accumulator, Tallies
+from epic_bench.scoring.result import Example, Fingerprint, Group, Result, Summits
 from epic_bench.scoring.tally import Array
 
 CURVE_POINTS = 200
+# Long enough that a call to NumPy costs little beside its work, and short enough to stay in the cache.
+STRETCH_VALUES = 1 << 17
 
 
 def _digest(*arrays: Array) -> str:
@@ -27,48 +34,82 @@ def _digest(*arrays: Array) -> str:
 
 
 class Scorer:
-    """Reads a challenge's truth once, for any number of submissions."""
+    """Reads a challenge's truth once, for any number of submissions.
 
-    def __init__(self, public: Challenge, gold: Challenge, phase: str, noise_threshold: float) -> None:
+    Without `regions`, they are looked for in the gold and then the public folder. Unless asked to
+    `diagnose`, it leaves out the summits and the breakdowns that count for themselves.
+    """
+
+    def __init__(
+        self,
+        public: Challenge,
+        gold: Challenge,
+        phase: str,
+        noise_threshold: float,
+        *,
+        regions: Path | None = None,
+        diagnose: bool = True,
+    ) -> None:
         check_noise_threshold(noise_threshold)
         self.truth = truth = read_truth(public, gold, phase)
-        template, offsets, counts = truth.template, truth.counts.offsets, truth.counts.values
-        self._is_ranked = truth.ranked.at(offsets)
-        is_positive = self._is_ranked & (counts > noise_threshold)
-        self._positives, self._counts = offsets[is_positive], counts[is_positive]
-        edges = truth.block_edges(bootstrap.BLOCKS)
-        self._blocks = template.on_both_strands(np.column_stack([edges[:-1], edges[1:]]))
-        draws = bootstrap.raw_draws(public.id)
-        self.weights = bootstrap.exponential_weights(draws)
+        self.reference = reference = Reference(truth, noise_threshold, regions)
+        self._diagnose = diagnose
+        if diagnose:
+            # Read now, so that a fault in one of these shows early and is not laid on an entry.
+            _ = reference.regions, reference.replicates, public.site_classes
+        length, counts, is_ranked = truth.template.length, truth.counts, reference.is_ranked
+        self._cuts = np.union1d(reference.blocks, np.arange(0, length, STRETCH_VALUES))[1:]
         self.fingerprint = Fingerprint(
             phase,
             float(noise_threshold),
-            truth=_digest(np.array([template.length]), offsets[self._is_ranked], counts[self._is_ranked]),
+            truth=_digest(np.array([length]), counts.offsets[is_ranked], counts.values[is_ranked]),
             mask=_digest(truth.ranked.bits),
-            bootstrap=_digest(draws, self._blocks[:, 0]),
+            bootstrap=_digest(reference.draws, reference.blocks[:, 0]),
         )
 
     def score(self, pieces: Iterable[Array]) -> Result:
         """`pieces` are the submission's levels, in order."""
-        truth, blocks = self.truth, range(bootstrap.BLOCKS)
-        breakdowns = [kind(truth) for kind in BREAKDOWNS]
-        groups: dict[Hashable, Array] = {block: self._blocks[block :: len(blocks)] for block in blocks}
-        groups |= {(each.by, name): rows for each in breakdowns for name, rows in each.groups().items()}
-        counts, noise = truth.counts, self.fingerprint.noise_threshold
-        counted = Tallies(counts.length, counts.offsets, counts.values, self._is_ranked, noise, groups)
-        own_blocks = self._block_at(self._positives)
-        advice = Advice(truth, self._positives, own_blocks)
-        scan(pieces, truth.ranked, [counted, advice, *breakdowns], truth.template)
+        return self._result(*self._count(pieces, []))
 
-        tally, histogram = counted.tally(), counted.histogram()
-        levels = counted.reads.levels(self._positives)
-        prauc = bootstrap.prauc_replicates(self.weights, map(counted.histogram, blocks), levels, own_blocks)
-        spearman = bootstrap.spearman_replicates(self.weights, levels, self._counts, own_blocks)
+    def score_with_examples(self, pieces: Iterable[Array]) -> tuple[Result, list[Example]]:
+        """The examples show the truth, so they are only for those who hold it."""
+        with scratch(np.int32) as store:
+            examples = Examples(self.reference, store)
+            counts = self._count(pieces, [examples])
+            return self._result(*counts), examples.found(counts[0])
+
+    def _count(
+        self, pieces: Iterable[Array], others: Sequence[Accumulator]
+    ) -> tuple[Tallies, Advice, list[Group], Summits | None]:
+        """The pass. What the breakdowns hold is freed on return, before the bootstrap needs the room."""
+        truth, reference, blocks = self.truth, self.reference, range(bootstrap.BLOCKS)
+        with scratch(np.int32) as store:
+            breakdowns = [kind(reference, store) for kind in BREAKDOWNS + DIAGNOSES * self._diagnose]
+            spans: dict[Hashable, Array] = {block: reference.blocks[block :: len(blocks)] for block in blocks}
+            spans |= {(each.by, name): rows for each in breakdowns for name, rows in each.groups().items()}
+            counts, noise = truth.counts, reference.noise_threshold
+            counted = Tallies(counts.length, counts.offsets, counts.values, reference.is_ranked, noise, spans)
+            advice = Advice(truth, reference.positives, reference.positive_blocks)
+            offsets = SummitOffsets(reference) if self._diagnose else None
+            accumulators = [counted, advice, *breakdowns, *others, *filter(None, [offsets])]
+            scan(recut(pieces, self._cuts), truth.ranked, accumulators, truth.template)
+            groups = [group for each in breakdowns for group in each.scored(counted) if group.positions]
+        return counted, advice, groups, offsets.summits() if offsets else None
+
+    def _result(
+        self, counted: Tallies, advice: Advice, groups: list[Group], summits: Summits | None
+    ) -> Result:
+        reference, tally, histogram = self.reference, counted.tally(), counted.histogram()
+        weights, blocks = reference.weights, reference.positive_blocks
+        levels = counted.reads.levels(reference.positives)
+        histograms = map(counted.histogram, range(bootstrap.BLOCKS))
+        prauc = bootstrap.prauc_replicates(weights, histograms, levels, blocks)
+        spearman = bootstrap.spearman_replicates(weights, levels, reference.counts, blocks)
         recall, precision = tally.precision_recall(CURVE_POINTS)
         warnings = [
             *(cause.capitalize() for cause in tally.degeneracies()),
             *advice.warnings(counted),
-            bootstrap.few_blocks_warning(own_blocks),
+            bootstrap.few_blocks_warning(blocks),
         ]
         return Result(
             tally.defined_metrics(),
@@ -79,14 +120,7 @@ class Scorer:
             replicates={"prauc": prauc.tolist(), "spearman": spearman.tolist()},
             recall=recall.round(6).tolist(),
             precision=precision.round(8).tolist(),
-            groups=[
-                Group(each.by, name, own.positions, own.positives, own.defined_metrics())
-                for each in breakdowns
-                for name, own in each.tallies(counted)
-                if own.positions
-            ],
+            groups=groups,
             warnings=[warning for warning in warnings if warning],
+            summits=summits,
         )
-
-    def _block_at(self, offsets: Array) -> Array:
-        return np.asarray((self._blocks[:, 0].searchsorted(offsets, "right") - 1) % bootstrap.BLOCKS)

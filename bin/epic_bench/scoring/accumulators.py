@@ -55,6 +55,13 @@ class Picker:
         return np.asarray(np.rint(self.scores[self.offsets.searchsorted(offsets)] * TOP_LEVEL), np.int64)
 
 
+def tally_of(levels: Array, counts: Array, histogram: Array) -> Tally:
+    """`levels` and `counts` are the positives', and `histogram` counts all positions by level."""
+    tally = Tally(levels / TOP_LEVEL, counts)
+    tally.add(LEVEL_SCORES, histogram)
+    return tally
+
+
 class Tallies:
     """All that EPIC's metrics need: the scores at the reads, and the histogram of each group of positions.
 
@@ -137,6 +144,5 @@ class Tallies:
         kept = inside & ~self.is_noise & (True if reads is None else reads)
         tally = Tally(self.reads.scores[kept], self.counts[kept])
         tally.add(LEVEL_SCORES, histogram)
-        dropped = np.sort(self.reads.scores[inside & ~kept])
-        tally.add(dropped, np.full(len(dropped), -1))
+        tally.remove(self.reads.scores[inside & ~kept])
         return tally

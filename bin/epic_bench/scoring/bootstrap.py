@@ -5,13 +5,17 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from epic_bench.scoring.intervals import REPLICATES
-from epic_bench.scoring.tally import Array, dense_ranks, standardised, varies
+from epic_bench.scoring.intervals import PERCENTILES, REPLICATES
+from epic_bench.scoring.tally import TOP_LEVEL, Array, dense_ranks, standardised, thinned, varies
 
 BLOCKS = 100
-_FEW_BLOCKS = 30
+GROUP_THRESHOLDS = 500
+_FEW_BLOCKS, _GROUP_BLOCKS = 30, 10
 _REPLICATES_AT_ONCE = 50
 _DECIMALS = 10  # Matrix products differ in their last bits between machines.
+
+# A block, levels in it, and how many positions have each, or None for one each.
+Part = tuple[int, Array, Array | None]
 
 
 def raw_draws(challenge_id: str) -> Array:
@@ -39,6 +43,11 @@ def prauc_replicates(weights: Array, histograms: Iterable[Array], levels: Array,
     found_at = np.zeros((weights.shape[1], len(thresholds)))
     np.add.at(found_at, (blocks, threshold_of), 1)
     called = np.array([np.add.reduceat(own, -thresholds[::-1])[::-1].cumsum() for own in histograms], float)
+    return _weighted_praucs(weights, found_at, called).round(_DECIMALS)
+
+
+def _weighted_praucs(weights: Array, found_at: Array, called: Array) -> Array:
+    """By block and descending threshold: the positives that it adds, and all positions that reach it."""
     values = []
     for start in range(0, len(weights), _REPLICATES_AT_ONCE):
         some = weights[start : start + _REPLICATES_AT_ONCE]
@@ -47,7 +56,41 @@ def prauc_replicates(weights: Array, histograms: Iterable[Array], levels: Array,
         total = precision[:, -1].copy()
         precision /= some @ called
         values.append(np.einsum("ij,ij->i", gained, precision) / total)
-    return np.concatenate(values).round(_DECIMALS)
+    return np.concatenate(values)
+
+
+def why_no_interval(blocks: Array) -> str:
+    """`blocks` are those of a group's positives."""
+    if (occupied := len(np.unique(blocks))) >= _GROUP_BLOCKS:
+        return ""
+    if not occupied:
+        return "It has no positives."
+    return (
+        f"Its positives lie in only {occupied} of the {BLOCKS} blocks, and an interval needs {_GROUP_BLOCKS}."
+    )
+
+
+def group_interval(
+    weights: Array, prauc: float, parts: Iterable[Part], levels: Array, blocks: Array
+) -> list[float]:
+    """Of a group's `prauc`. Its `parts` hold all its positions; `levels` and `blocks` are the positives'.
+
+    Each threshold costs a column in every replicate. So where there are many, neighbours are pooled, and
+    the replicates are moved by as much as pooling moves the score.
+    """
+    thresholds, found = np.unique(-levels, return_counts=True)
+    if len(thresholds) > GROUP_THRESHOLDS:
+        thresholds = thresholds[thinned(np.cumsum(found), GROUP_THRESHOLDS)]
+    # A level's step is the first threshold that it reaches. The last step is for those that reach none.
+    step_of = len(thresholds) - np.cumsum(np.bincount(-thresholds, minlength=TOP_LEVEL + 1))
+    found_at, called_at = np.zeros((2, weights.shape[1], len(thresholds) + 1))
+    np.add.at(found_at, (blocks, step_of[levels]), 1)
+    for block, own, times in parts:
+        called_at[block] += np.bincount(step_of.take(own), times, len(thresholds) + 1)
+    with_even = np.vstack([np.ones(weights.shape[1]), weights])
+    praucs = _weighted_praucs(with_even, found_at[:, :-1], called_at[:, :-1].cumsum(axis=1))
+    bounds = np.percentile(praucs[1:] + (prauc - praucs[0]), PERCENTILES)
+    return list(map(float, bounds.clip(0, 1).round(_DECIMALS)))
 
 
 def _widening(count_ranks: Array, blocks: Array) -> float:

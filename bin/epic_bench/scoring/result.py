@@ -93,10 +93,13 @@ class Result:
 
 
 def plain(result: Result) -> dict[str, Any]:
-    """The JSON of a result. It equals `asdict`, which would take seconds to copy every number."""
+    """The JSON of a result. `asdict` would take seconds to copy every number."""
     return vars(result) | {
         "fingerprint": result.fingerprint and vars(result.fingerprint),
-        "groups": list(map(vars, result.groups)),
+        "groups": [
+            {key: value for key, value in vars(group).items() if value or "interval" not in key}
+            for group in result.groups
+        ],
         "summits": result.summits and vars(result.summits),
     }
 

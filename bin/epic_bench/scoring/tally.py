@@ -32,7 +32,7 @@ def correlation(x: Array, y: Array) -> float:
     return float(np.clip(np.sum(standardised(x) * standardised(y)), -1, 1))
 
 
-def _thinned(found: Array, points: int) -> Array:
+def thinned(found: Array, points: int) -> Array:
     """Indices into a running count, closer together at its start, where curves move most."""
     if not len(found):
         return found
@@ -63,6 +63,9 @@ class Tally:
         self.below += below
         self.up_to += up_to
 
+    def remove(self, scores: Array) -> None:
+        self.add(np.sort(scores), np.full(len(scores), -1))
+
     @property
     def positives(self) -> int:
         return len(self.scores)
@@ -82,13 +85,13 @@ class Tally:
     def precision_recall(self, points: int) -> tuple[Array, Array]:
         """Recall and precision, thinned to about as many points."""
         found, called = self.hits()
-        kept = _thinned(found, points)
+        kept = thinned(found, points)
         return found[kept] / max(self.positives, 1), (found / called)[kept]
 
     def roc(self, points: int) -> tuple[Array, Array]:
         """False and true positive rates, just before and after each threshold."""
         found, called = self.hits()
-        kept = _thinned(found, points)
+        kept = thinned(found, points)
         true = np.column_stack([found - self.positives_at[::-1], found])[kept].ravel()
         false = np.column_stack([self.positions - self.up_to[::-1], called])[kept].ravel() - true
         return np.r_[0, false / max(self.negatives, 1), 1], np.r_[0, true / max(self.positives, 1), 1]
@@ -111,6 +114,12 @@ class Tally:
 
     def defined_metrics(self) -> dict[str, float]:
         return {metric: value for metric, value in self.metrics().items() if value is not None}
+
+    def meaningful_metrics(self) -> dict[str, float]:
+        """Without those for which EPIC's scorer falls back on 0."""
+        fallbacks = set() if varies(self.scores) and varies(self.counts) else {"pearson", "spearman"}
+        metrics = self.defined_metrics() if self.positives else {}
+        return {metric: value for metric, value in metrics.items() if metric not in fallbacks}
 
     def degeneracies(self) -> list[str]:
         """Why a metric has its fallback value, if one has."""
