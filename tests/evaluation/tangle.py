@@ -26,7 +26,8 @@ REGIONS = [
     ("a", 2000, 6000, "wide", "."),
     ("b", 100, 13_000, "one strand", "-"),
     ("a", 1000, 4000, "one strand", "+"),
-    ("b", 3400, 3700, "narrow", "."),
+    ("b", 3400, 3470, "narrow", "."),
+    ("b", 1300, 1400, "narrow", "."),
     ("b", 14_000, 15_000, "wide", "+"),
     ("a", 5900, 6100, "other", "."),
     ("train", 0, 50, "unused", "."),
@@ -46,6 +47,7 @@ def make(folder):
     table = pd.DataFrame(sites, columns=["contig", "strand", "base"])
     size = len(table)
     rate = np.repeat(rng.choice([0.002, 0.02, 0.3], size), 40)[:size] * rng.pareto(2, size)
+    rate[table.contig == "speck"] = 0
     table["r1"], table["r2"], table["r10"] = rng.poisson(rate, (3, size))
     table["reads"] = table.r1 + table.r2 + table.r10
     # Few levels, so that there are ties.

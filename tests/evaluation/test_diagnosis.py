@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import asdict, astuple
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pytest
 import network
 from epic_bench import api
 from epic_bench.challenge.folder import Challenge
+from epic_bench.evaluation import scan as scan_module
 from epic_bench.evaluation import scorer as scorer_module
 from epic_bench.evaluation.scan import scan
 from epic_bench.evaluation.scorer import Scorer
@@ -38,7 +40,9 @@ class Case:
         scorer = Scorer(challenge, gold or challenge, phase, threshold, **options)
         # Few replicates, since the oracle takes its time over each.
         self.weights = scorer.reference.weights = scorer.reference.weights[:5]
-        self.result, self.examples = scorer.score_with_examples(np.array_split(table.level.to_numpy(), 7))
+        with patch.object(scan_module, "JOINED_VALUES", 1000):
+            pieces = np.split(table.level.to_numpy(), [1, 1, 555, 1234, 9001, 9002, 22_222])
+            self.result, self.examples = scorer.score_with_examples(pieces)
 
     def groups(self, by):
         return {group.name: group for group in self.result.groups if group.by == by}
@@ -166,31 +170,28 @@ def test_the_second_half_changes_nothing_in_the_leaderboard_phase(made, copy, ca
     assert not caplog.text
 
 
-def test_two_halves_of_a_pass_merge_into_the_whole(made, monkeypatch):
-    whole, others = Case(*made, "final", 1), []
+def test_accumulators_fed_different_stretches_merge_into_the_whole(made, monkeypatch):
+    whole, late = Case(*made, "final", 1), []
 
-    def scan_some(pieces, mask, accumulators, template):
-        """The first pass takes the late pieces, and the second the early ones and then the first."""
-        pieces = list(pieces)
-        if not others:
-            scan(pieces[77:], mask, accumulators, template, sum(map(len, pieces[:77])))
-            others.extend(accumulators)
-            others.append(Case(*made, "final", 1))
-            return
-        scan(pieces[:77], mask, accumulators, template)
-        for own, other in zip(accumulators, others, strict=True):
+    def scan_late(pieces, mask, accumulators, template):
+        levels = np.concatenate(list(pieces))
+        scan([levels[17_777:]], mask, accumulators, template, 17_777)
+        late.extend(accumulators)
+        # The second pass runs inside the first, whose scratch files are open only that long.
+        monkeypatch.setattr(scorer_module, "scan", scan_early_and_merge)
+        merged = Case(*made, "final", 1)
+        assert merged.result == whole.result
+        np.testing.assert_equal(list(map(astuple, merged.examples)), list(map(astuple, whole.examples)))
+        raise InterruptedError
+
+    def scan_early_and_merge(pieces, mask, accumulators, template):
+        scan([np.concatenate(list(pieces))[:17_777]], mask, accumulators, template)
+        for own, other in zip(accumulators, late, strict=True):
             own.merge(other)
 
-    def first_pass(*arguments):
-        scan_some(*arguments)
-        if isinstance(others[-1], Case):
-            raise InterruptedError
-
-    monkeypatch.setattr(scorer_module, "scan", first_pass)
+    monkeypatch.setattr(scorer_module, "scan", scan_late)
     with pytest.raises(InterruptedError):
         Case(*made, "final", 1)
-    assert others[-1].result == whole.result
-    np.testing.assert_equal(list(map(astuple, others[-1].examples)), list(map(astuple, whole.examples)))
 
 
 def test_what_is_absent_is_left_out(made, copy):
@@ -205,14 +206,27 @@ def test_what_is_absent_is_left_out(made, copy):
     }
 
 
+def test_a_faulty_genome_costs_only_the_initiators(made, copy, caplog):
+    tangle.write(copy.genome_file, [">a", "ACGT"])
+    copy.regions_files[1].unlink()
+    assert {group.by for group in Case(copy, made[1]).result.groups} & {"initiator", "replicate"} == {
+        "replicate"
+    }
+    assert "a has 4 bases, but the template reaches 9000" in caplog.text
+
+
+def classes(public, gold, regions=None):
+    return list(Scorer(public, gold, "whole", 0, regions=regions).reference.regions)
+
+
 def test_regions_are_those_given_or_the_gold_folders_or_the_public_ones(made, copy, tmp_path):
     (copy.folder / "regions.bed").write_text("a\t0\t5000\tsecret\n")
     (given := tmp_path / "mine.bed").write_text("a\t0\t5000\tgiven\n")
-    assert list(Case(*made, gold=copy).groups("region")) == ["secret", "other"]
-    assert list(Case(*made, gold=copy, regions=given).groups("region")) == ["given", "other"]
+    assert classes(made[0], copy) == ["secret", "other"]
+    assert classes(made[0], copy, given) == ["given", "other"]
     for file in copy.regions_files:
         file.unlink()
-    assert list(Case(*made, gold=copy).groups("region")) == ["narrow", "one strand", "wide", "other"]
+    assert classes(made[0], copy) == ["narrow", "one strand", "unused", "wide", "other"]
 
 
 def test_an_annotation_gives_promoter_gene_body_and_distal(made, tmp_path):

@@ -9,8 +9,9 @@ import numpy as np
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import STRETCH, Integers, Template
 from epic_bench.errors import InputError
-from epic_bench.formats.counts import Counts, read_counts
+from epic_bench.formats.counts import Counts
 from epic_bench.formats.mask import Mask, read_mask
+from epic_bench.formats.sparse_counts import read_secret_counts
 from epic_bench.formats.vector import Length, Vector
 from epic_bench.scoring.tally import Array
 
@@ -42,11 +43,9 @@ class Truth:
         pattern = self.gold.replicate_pattern("test")
         files = sorted(pattern.parent.glob(pattern.name), key=lambda file: (len(file.name), file.name))
         before, after = pattern.name.split("*")
+        named = {file.name.removeprefix(before).removesuffix(after): file for file in files if len(files) > 1}
         return {
-            file.name.removeprefix(before).removesuffix(after): read_counts(
-                Vector.of(file), Length(self.template.length), within=self.ranked, secret=True
-            )
-            for file in (files if len(files) > 1 else [])
+            name: read_secret_counts(file, self.template.length, self.ranked) for name, file in named.items()
         }
 
     def _ranked_bases(self) -> Iterator[tuple[int, Array]]:
@@ -85,5 +84,5 @@ def read_truth(public: Challenge, gold: Challenge, phase: str) -> Truth:
         first_half = read_mask(Vector.of(gold.mask_file(1)), Length(length))
         ranked = first_half if phase == "leaderboard" else first_half.inverted()
     within = ranked if phase == "leaderboard" else None
-    counts = read_counts(Vector.of(gold.counts_file("test")), Length(length), within=within, secret=True)
+    counts = read_secret_counts(gold.counts_file("test"), length, within)
     return Truth(public, gold, phase, counts, ranked)

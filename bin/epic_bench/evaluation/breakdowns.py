@@ -23,7 +23,7 @@ COUNT_LEVELS = {"1": 0, "2-9": 2, "10-99": 10, "100+": 100, "": np.inf}
 class Breakdown:
     """It names `groups` of offsets, or counts for itself in `add` and `merge`, for one pass.
 
-    Each stretch lies in one bootstrap block. `store` takes integers that are too many for memory.
+    `store` takes integers that are too many for memory.
     """
 
     by: ClassVar[str]

@@ -53,10 +53,12 @@ class ByRegion(Breakdown):
     def add(self, stretch: Stretch) -> None:
         if not self._histograms or (levels := self.reference.kept_levels(stretch)) is None:
             return
-        start, block = stretch.start, int(self.reference.block_at(stretch.start))
-        for name, spans in self.reference.regions.items():
-            if own := (within(spans, start, start + len(levels))[1] - start).tolist():
-                self._histograms[name].add(block, np.concatenate([levels[low:high] for low, high in own]))
+        start = stretch.start
+        for first, last in within(self.reference.blocks, start, start + len(levels))[1].tolist():
+            block = int(self.reference.block_at(first))
+            for name, spans in self.reference.regions.items():
+                if own := (within(spans, first, last)[1] - start).tolist():
+                    self._histograms[name].add(block, np.concatenate([levels[low:high] for low, high in own]))
 
     def merge(self, other: Self) -> None:
         for name, histogram in self._histograms.items():
@@ -80,7 +82,7 @@ class ByInitiator(Breakdown):
 
     def __init__(self, reference: Reference, store: Store) -> None:
         super().__init__(reference, store)
-        self._classes = self.truth.public.site_classes
+        self._classes = reference.site_classes
         self._histogram = np.zeros(_LEVELS + 1, np.int64)  # The last cell takes the level -1.
 
     def add(self, stretch: Stretch) -> None:

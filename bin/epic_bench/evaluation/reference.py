@@ -1,5 +1,6 @@
 """What follows from a challenge's truth, genome and regions alone. Each part is worked out once."""
 
+import logging
 from functools import cached_property
 from itertools import permutations
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from epic_bench.challenge.truth import Truth
+from epic_bench.errors import InputError
 from epic_bench.evaluation.regions import region_offsets
 from epic_bench.evaluation.sites import Sites
 from epic_bench.formats.counts import Counts
@@ -15,6 +17,8 @@ from epic_bench.scoring.accumulators import Stretch
 from epic_bench.scoring.bins import Resolutions
 from epic_bench.scoring.summits import Loci
 from epic_bench.scoring.tally import Array, Tally
+
+log = logging.getLogger(__name__)
 
 
 class Reference:
@@ -66,6 +70,15 @@ class Reference:
     def regions(self) -> dict[str, Array]:
         """The spans of offsets in each class."""
         return region_offsets(self._regions_file, self.truth.public, self.sites) if self._regions_file else {}
+
+    @cached_property
+    def site_classes(self) -> Array | None:
+        """The scores need no genome, so a faulty one does not stop them."""
+        try:
+            return self.truth.public.site_classes
+        except InputError as fault:
+            log.warning("Initiators are not scored apart. %s", fault)
+            return None
 
     @cached_property
     def replicates(self) -> dict[str, Counts]:

@@ -11,18 +11,19 @@ from epic_bench.formats.mask import Mask
 from epic_bench.scoring.accumulators import Accumulator, Stretch
 from epic_bench.scoring.tally import Array
 
+JOINED_VALUES = 120_000
 
-def recut(pieces: Iterable[Array], cuts: Array) -> Iterator[Array]:
-    """The same levels as int64, in pieces that end at the `cuts`. The last cut is their length."""
-    sizes = iter(np.diff(cuts, prepend=0).tolist())
-    filling, held = np.empty(next(sizes), np.int64), 0
+
+def joined(pieces: Iterable[Array]) -> Iterator[Array]:
+    """The same levels as int64, in pieces so long that a call to NumPy costs little beside its work."""
+    waiting: list[Array] = []
     for piece in pieces:
-        while size := min(len(piece), len(filling) - held):
-            filling[held : held + size], piece = piece[:size], piece[size:]
-            held += size
-            if held == len(filling):
-                yield filling
-                filling, held = np.empty(next(sizes, 0), np.int64), 0
+        waiting.append(piece)
+        if sum(map(len, waiting)) >= JOINED_VALUES:
+            yield np.concatenate(waiting, dtype=np.int64)
+            waiting = []
+    if waiting:
+        yield np.concatenate(waiting, dtype=np.int64)
 
 
 def scan(

@@ -13,7 +13,7 @@ from epic_bench.evaluation.breakdowns import BREAKDOWNS
 from epic_bench.evaluation.diagnosis import DIAGNOSES, SummitOffsets
 from epic_bench.evaluation.examples import Examples
 from epic_bench.evaluation.reference import Reference
-from epic_bench.evaluation.scan import recut, scan
+from epic_bench.evaluation.scan import joined, scan
 from epic_bench.evaluation.vectors import check_noise_threshold
 from epic_bench.formats.store import scratch
 from epic_bench.scoring import bootstrap
@@ -22,8 +22,6 @@ from epic_bench.scoring.result import Example, Fingerprint, Group, Result, Summi
 from epic_bench.scoring.tally import Array
 
 CURVE_POINTS = 200
-# Long enough that a call to NumPy costs little beside its work, and short enough to stay in the cache.
-STRETCH_VALUES = 1 << 17
 
 
 def _digest(*arrays: Array) -> str:
@@ -56,9 +54,8 @@ class Scorer:
         self._diagnose = diagnose
         if diagnose:
             # Read now, so that a fault in one of these shows early and is not laid on an entry.
-            _ = reference.regions, reference.replicates, public.site_classes
+            _ = reference.regions, reference.replicates
         length, counts, is_ranked = truth.template.length, truth.counts, reference.is_ranked
-        self._cuts = np.union1d(reference.blocks, np.arange(0, length, STRETCH_VALUES))[1:]
         self.fingerprint = Fingerprint(
             phase,
             float(noise_threshold),
@@ -92,7 +89,7 @@ class Scorer:
             advice = Advice(truth, reference.positives, reference.positive_blocks)
             offsets = SummitOffsets(reference) if self._diagnose else None
             accumulators = [counted, advice, *breakdowns, *others, *filter(None, [offsets])]
-            scan(recut(pieces, self._cuts), truth.ranked, accumulators, truth.template)
+            scan(joined(pieces), truth.ranked, accumulators, truth.template)
             groups = [group for each in breakdowns for group in each.scored(counted) if group.positions]
         return counted, advice, groups, offsets.summits() if offsets else None
 

@@ -92,10 +92,12 @@ class Tallies:
         # The last row is for the positions that are not selected.
         shape = (members.shape[1] + 1, len(LEVEL_SCORES))
         self._histograms: Array = np.zeros(shape, np.int32 if length < 2**31 else np.int64)
+        self._total: Array | None = None
 
     def add(self, stretch: Stretch) -> None:
         """Floats are only picked: they can be counted once the positives' scores are known."""
         self.reads.add(stretch)
+        self._total = None
         if not stretch.are_levels:
             return
         levels, stop, one = (
@@ -115,14 +117,23 @@ class Tallies:
     def merge(self, other: Self) -> None:
         self.reads.merge(other.reads)
         self._histograms += other._histograms
+        self._total = None
+
+    def _sum(self, members: Array) -> Array:
+        """Of these classes' histograms. That of all is asked for again and again, so it is kept."""
+        if (is_all := np.array_equal(members, self._members[None])) and self._total is not None:
+            return self._total
+        total = np.zeros(len(LEVEL_SCORES), self._histograms.dtype)
+        for row in np.flatnonzero(members):
+            total += self._histograms[row]
+        if is_all:
+            self._total = total
+        return total
 
     def _part(self, group: Hashable, selected: bool, unselected: bool) -> tuple[Array, Array]:
         """Its histogram with the noise still in, and which reads are in it."""
         members = self._members[group] & selected
-        rows = np.flatnonzero(np.append(members, unselected))
-        histogram = np.zeros(len(LEVEL_SCORES), np.int64)
-        for row in rows:
-            histogram += self._histograms[row]
+        histogram = np.add(self._sum(members), self._histograms[-1] if unselected else 0, dtype=np.int64)
         return histogram, np.where(self.is_selected, members[self._read_classes], unselected)
 
     def histogram(self, group: Hashable = None) -> Array:
