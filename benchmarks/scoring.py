@@ -1,4 +1,4 @@
-"""`score`, `validate` and the intervals against their targets, as whole processes on synthetic files."""
+"""`score`, `validate` and `compare` against their targets, as whole processes on synthetic files."""
 
 import json
 import math
@@ -12,6 +12,8 @@ from synthetic import SHAPES, Synthetic, write_challenge
 
 LINES, MOST_LINES, FLOAT_LINES = 100_000_000, 416_885_800, 20_000_000
 REPEATS = 2
+ROOT = Path(__file__).resolve().parents[1]
+FIRST_RELEASE = "1b3bfb6"  # The last commit with the code of 0.1.0.
 
 FLOOR = """
 import sys
@@ -86,13 +88,25 @@ def at_full_size(folder: Path) -> Iterator[str]:
     yield row("`score`, 417 million lines", measured, "under 250 MB", full.megabytes < 250)
     ratio = full.seconds / tenth.seconds
     yield row("The same, against a tenth of the lines", f"{ratio:.1f} times", "at most 11 times", ratio <= 11)
-    judged = run(*EPIC_BENCH, "compare", "--challenge", made.challenge.folder, "--phase", "final", file)
-    added = judged.seconds - full.seconds
-    yield row(
-        "Intervals and diagnosis (`compare`), 417 million lines",
-        f"{added:.1f} s more than `score`, {judged.megabytes:.0f} MB",
-        "under 10 s more, within 1 GB",
-        added < 10 and judged.megabytes <= 1000,
+    yield against_the_first_release(folder, made, file)
+
+
+def against_the_first_release(folder: Path, made: Synthetic, file: Path) -> str:
+    """With all that the diagnosis reads. It takes that release's code from the checkout's history."""
+    made.write_for_diagnosis()
+    run("git", "archive", "--output", folder / "first.tar", FIRST_RELEASE, "bin", "schemas", cwd=ROOT)
+    run("tar", "-xf", "first.tar", cwd=folder)
+    then, now = (
+        run(*command, "compare", "--challenge", made.challenge.folder, "--phase", "final", file)
+        for command in ((sys.executable, folder / "bin/epic-bench"), EPIC_BENCH)
+    )
+    ratio, cpu_ratio = now.seconds / then.seconds, now.cpu_seconds / then.cpu_seconds
+    return row(
+        f"`compare` with a genome, regions and two replicates, {made.truth.length / 1e6:.0f} million lines",
+        f"{now.seconds:.1f} s, {ratio:.2f} times release 0.1.0 ({cpu_ratio:.2f} in CPU time), "
+        f"{now.megabytes:.0f} MB",
+        "at most 1.75 times, within 1 GB",
+        ratio <= 1.75 and now.megabytes <= 1000,
     )
 
 

@@ -33,7 +33,7 @@ def _diagnosis(result: Result) -> Iterator[str]:
 
 def _verdict(first: str, second: str, metric: str, gap: Difference) -> str:
     words = "cannot be told from" if not gap.is_real else "is better than" if gap.low > 0 else "is worse than"
-    return f"  {metric}: {first} {words} {second}: {estimate(gap.value, gap.low, gap.high, '+')}"
+    return f"  {metric}: {first} {words} {second}: {estimate(gap.value, gap.low, gap.high, sign='+')}"
 
 
 def _heading(result: Result) -> str:

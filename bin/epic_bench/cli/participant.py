@@ -125,12 +125,16 @@ def compare(
 
 def _summary(result: "Result", mapping: dict[str, Any] | None) -> dict[str, Any]:
     from epic_bench.scoring.intervals import interval
+    from epic_bench.scoring.result import METRICS
 
     return {
         "metrics": result.metrics,
         "intervals": {metric: interval(values) for metric, values in result.replicates.items()},
         "groups": [
-            asdict(each) | {"chance": each.chance, "enrichment": each.enrichment} for each in result.groups
+            asdict(group)
+            | {"metrics": group.epic_metrics, "undefined": [m for m in METRICS if m not in group.metrics]}
+            | {"chance": group.chance, "enrichment": group.enrichment}
+            for group in result.groups
         ],
         "summits": result.summits and asdict(result.summits),
         "warnings": result.warnings,

@@ -70,6 +70,9 @@ def _result(stored: dict[str, Any], owner: str) -> Result:
     if not set(RANKING_METRICS) <= set(result.metrics):
         raise InputError(f"{owner} lacks {' or '.join(RANKING_METRICS)}")
     scores = [value for part in (stored, *stored["groups"]) for value in part["metrics"].values()]
+    scores += [bound for group in result.groups for bound in group.interval or []]
+    if (summits := result.summits) and summits.loci:
+        scores += [summits.exact, summits.within_5, summits.chance_exact, summits.chance_within_5]
     for what, values, length in [
         *((f"replicates of {metric}", values, REPLICATES) for metric, values in result.replicates.items()),
         ("values of recall", result.recall, len(result.precision)),
@@ -79,7 +82,7 @@ def _result(stored: dict[str, Any], owner: str) -> Result:
         is_numeric = len(values) == length and set(map(type, values)) <= {int, float}
         if not is_numeric or not np.all(np.abs(values) <= 1 + 1e-6):
             raise InputError(f"{owner} should have {length} {what}, all numbers from -1 to 1")
-    if (summits := result.summits) and not (
+    if summits and not (
         all(type(count) is int and count >= 0 for count in summits.offsets)
         and sum(summits.offsets) == summits.loci
     ):

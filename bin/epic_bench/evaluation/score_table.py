@@ -23,7 +23,7 @@ def cell(metrics: dict[str, float], metric: str) -> str:
     return f"{metrics[metric]:.{_decimals(metrics[metric]) if metric == 'prauc' else 4}f}"
 
 
-def estimate(value: float, low: float, high: float, sign: str = "") -> str:
+def estimate(value: float, low: float, high: float, *, sign: str = "") -> str:
     style = f"{sign}.{_decimals(high - low)}f"
     return f"{value:{style}} ({low:{style}} to {high:{style}})"
 

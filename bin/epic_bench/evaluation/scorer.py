@@ -87,11 +87,11 @@ class Scorer:
             counts, noise = truth.counts, reference.noise_threshold
             counted = Tallies(counts.length, counts.offsets, counts.values, reference.is_ranked, noise, spans)
             advice = Advice(truth, reference.positives, reference.positive_blocks)
-            offsets = SummitOffsets(reference) if self._diagnose else None
-            accumulators = [counted, advice, *breakdowns, *others, *filter(None, [offsets])]
+            offsets = [SummitOffsets(reference)] if self._diagnose else []
+            accumulators: list[Accumulator] = [counted, advice, *breakdowns, *offsets, *others]
             scan(joined(pieces), truth.ranked, accumulators, truth.template)
             groups = [group for each in breakdowns for group in each.scored(counted) if group.positions]
-        return counted, advice, groups, offsets.summits() if offsets else None
+        return counted, advice, groups, offsets[0].summits() if offsets else None
 
     def _result(
         self, counted: Tallies, advice: Advice, groups: list[Group], summits: Summits | None

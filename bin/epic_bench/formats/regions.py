@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,18 +11,17 @@ from pathlib import Path
 
 from epic_bench.errors import InputError
 from epic_bench.formats.streams import open_text
+from epic_bench.formats.tables import MAX_POSITION, MAX_TITLE_LINES
 
 MAX_CLASSES = 100
 MAX_LINE_CHARACTERS = 100_000
-MAX_POSITION = 2**40
-MAX_TITLE_LINES = 5
 PROMOTER_FLANK = 500
 UNNAMED, OTHER = "regions", "other"
 
 _REMARK = re.compile(r"#|(track|browser)(\s+\D|\s*$)", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
 # pandas writes 100.0, and R writes 1e+05. More digits before an exponent may be a spreadsheet's rounding.
-_POSITION = re.compile(r"\d{1,13}(\.0+)?|\d(\.\d)?e\+[01]\d", re.ASCII)
+_POSITION = re.compile(r"\d{1,13}(\.0)?|\d(\.\d)?e\+[01]\d", re.ASCII)
 _STRANDS = {"+": "+", "-": "-", ".": ".", "": ".", "*": ".", "?": "."}
 _WHOLE_FEATURE = re.compile(r".*(gene|transcript|RNA)", re.IGNORECASE)
 _OWNER = re.compile(r'(?:transcript_id\s+|Parent=)"?([^";]+)')
@@ -56,7 +56,7 @@ def read_regions(path: Path) -> Regions:
 
 def _is_title(fields: list[str]) -> bool:
     """A damaged row has a number where a position belongs, and must not pass for a title."""
-    return not any(map(_NUMBER.fullmatch, fields[1:5]))
+    return not any(field.lstrip("-")[:1].isdigit() for field in fields[1:5])
 
 
 def _rows(path: Path, lines: Iterable[str]) -> Iterator[_Row]:
@@ -106,15 +106,16 @@ def _strand(path: Path, row: _Row, column: int) -> str:
 
 def _bed(path: Path, rows: Iterable[_Row]) -> Regions:
     spans: _Spans = defaultdict(list)
-    names: set[str] = set()
+    names: dict[str, str] = {}
     for row in rows:
         span = _span(path, row, 1, 0)
         contig, _, _, name, score, *_ = [*row[2], "", ""]
         if {name, score} & {"+", "-"}:
             raise _misfit(path, row, "whose strand is not in column 6. BED has a name and a score before it.")
-        name = UNNAMED if name in ("", ".") else name
+        name = UNNAMED if name in ("", ".") else unicodedata.normalize("NFC", name)
         spans[name, contig, _strand(path, row, 5)].append(span)
-        names.add(name)
+        if (twin := names.setdefault(name.casefold(), name)) != name:
+            raise _misfit(path, row, f"whose name is {twin!r} in an earlier row. Spell it one way.")
         if len(names) > MAX_CLASSES:
             raise _misfit(
                 path,
@@ -122,7 +123,7 @@ def _bed(path: Path, rows: Iterable[_Row]) -> Regions:
                 f"which makes over {MAX_CLASSES} names. Column 4 names a class of regions, such as "
                 "enhancer, and not each one. With only three columns, all rows are one class.",
             )
-    return Regions([*sorted(names - {OTHER}), OTHER], spans, are_exclusive=False)
+    return Regions([*sorted({*names.values()} - {OTHER}), OTHER], spans, are_exclusive=False)
 
 
 def _annotation(path: Path, rows: Iterable[_Row]) -> Regions:

@@ -37,6 +37,11 @@ class Group:
     no_interval: str = ""
 
     @property
+    def epic_metrics(self) -> dict[str, float]:
+        """With 0 where EPIC's scorer falls back on it, for the programs that read a number there."""
+        return dict.fromkeys(("prauc", "pearson", "spearman"), 0.0) | self.metrics
+
+    @property
     def chance(self) -> float:
         """The prauc of a constant score."""
         return self.positives / self.positions if self.positions else 0.0

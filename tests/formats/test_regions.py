@@ -1,0 +1,94 @@
+"""Regions from BED, GFF and GTF, as people save them."""
+
+import gzip
+
+import pytest
+
+from epic_bench.errors import InputError
+from epic_bench.formats.regions import read_regions
+
+BED = "chr1\t100\t100000\tgene é\t0\t+\ntrack\t0\t5\tpromoter\t0\t.\nchr1\t7\t9\tpromoter\t0\t-\n"
+SPANS = {
+    ("gene é", "chr1", "+"): [(100, 100_000)],
+    ("promoter", "track", "."): [(0, 5)],
+    ("promoter", "chr1", "-"): [(7, 9)],
+}
+SAVED = {
+    "plain": BED,
+    "Windows": "\ufeff" + BED.replace("\n", "\r\n"),
+    "remarks": f'# mine\nbrowser position chr1:1-9\ntrack name="a b"\n\n{BED} \n\t\t\n',
+    "titles": f"My regions\nchrom\tstart\tend\tname\tscore\tstrand\n{BED}",
+    "commas": BED.replace("\t", ","),
+    "semicolons": BED.replace("\t", "; "),
+    "spaces": BED.replace("\t", "  ").replace("gene é", '"gene é"'),
+    "quotes": "".join('"' + line.replace("\t", '"\t"') + '"\n' for line in BED.splitlines()),
+    "from R": BED.replace("100000", "1e+05").replace("\t.", "\t*"),
+    "from pandas": BED.replace("\t100\t", "\t100.0\t").replace("\t0\t.", "\t\t"),
+    "decomposed": BED.replace("é", "e\u0301"),
+    "more columns": BED.replace("\n", "\t1\t2\t0,0,0\n"),
+}
+
+
+def read(tmp_path, text):
+    (file := tmp_path / "regions").write_bytes(gzip.compress(text.encode()))
+    return read_regions(file)
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_bed_file_as_saved(tmp_path, form):
+    regions = read(tmp_path, SAVED[form])
+    assert (regions.names, regions.spans) == (["gene é", "promoter", "other"], SPANS)
+
+
+def test_rows_with_no_name_are_one_class(tmp_path):
+    assert read(tmp_path, "1\t0\t5\n1\t7\t9\t.\n").spans == {("regions", "1", "."): [(0, 5), (7, 9)]}
+
+
+ANNOTATIONS = {
+    "GFF": "##gff-version 3\n1\t.\tregion\t1\t9000\t.\t+\t.\tID=1\n"
+    "1\t.\tncRNA_gene\t1001\t3000\t.\t-\t.\tID=g\n"
+    "1\t.\tmRNA\t1001\t3000\t.\t-\t.\tParent=g\n1\t.\texon\t1001\t1100\t.\t-\t.\tParent=t\n##FASTA\n>1\nACGT\n",
+    "GTF": '1\tx\ttranscript\t1001\t3000\t.\t-\t.\tgene_id "g"; transcript_id "t"; note "a, b";\n',
+    "exons only": "".join(
+        f'1\tx\texon\t{span}\t.\t-\t.\tgene_id "g"; transcript_id "t";\n'
+        for span in ("2900\t3000", "1001\t1100")
+    ),
+}
+
+
+@pytest.mark.parametrize("form", ANNOTATIONS)
+def test_an_annotation_gives_each_transcripts_span_and_the_bases_around_its_start(tmp_path, form):
+    spans = {("gene body", "1", "."): [(1000, 3000)], ("promoter", "1", "."): [(2499, 3500)]}
+    assert read(tmp_path, ANNOTATIONS[form]).spans == spans
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "found no row"),
+        (">chr1\n" + "ACGT\n" * 9, "found no row"),
+        ("A" * 100_001, "line 1: it is over 100000 characters"),
+        (BED + "chr1\t5\n", "line 4.*a start and an end in columns 2 and 3"),
+        *(
+            (f"chr1\t{start}\t{end}\n{BED}", "line 1.*plain whole numbers")
+            for start, end in [
+                ("NA", 9),
+                ("7.000", "8.000"),
+                ("7\xa0000", "8\xa0000"),
+                (1, "1.23E+07"),
+                (-1, 9),
+            ]
+        ),
+        ("chr1\t5\t5\n", "covers no base.*0-based"),
+        ("chr1\t1\t5\t+\n", "strand is not in column 6"),
+        ("chr1\t1\t5\ta\t0\tplus\n", "strand in column 6 is not"),
+        (BED + "chr1\t1\t5\tPromoter\n", "line 4.*'promoter' in an earlier row"),
+        ("".join(f"chr1\t1\t5\tpeak{number}\n" for number in range(200)), "line 101.*over 100 names"),
+        ("1\t.\tgene\t0\t9\t.\t+\t.\t.\n", "GFF and GTF count from 1"),
+        ("1\t.\trepeat\t1\t9\t.\t+\t.\t.\n", "names no gene"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_faulty_file_is_refused_with_its_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)
