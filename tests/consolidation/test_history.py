@@ -62,7 +62,7 @@ def test_baselines_are_held_to_the_fingerprint_too(earlier):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda stored: stored.update(version=2, more=1), "version 2 of epic-bench-replicates"),
+        (lambda stored: stored.update(version=3, more=1), "version 3 of epic-bench-replicates"),
         (lambda stored: stored.update(format="epic-bench-other"), "does not fit"),
         (lambda stored: stored.pop("baselines"), "'baselines' is a required"),
         (lambda stored: stored["participants"]["old"]["metrics"].update(pearson=0.9), "on pearson of 'old'"),
