@@ -226,7 +226,7 @@ def test_regions_are_those_given_or_the_gold_folders_or_the_public_ones(made, co
     assert classes(made[0], copy, given) == ["given", "other"]
     for file in copy.regions_files:
         file.unlink()
-    assert classes(made[0], copy) == ["narrow", "one strand", "unused", "wide", "other"]
+    assert classes(made[0], copy) == ["most", "narrow", "one strand", "unused", "wide", "other"]
 
 
 def test_an_annotation_gives_promoter_gene_body_and_distal(made, tmp_path):

@@ -25,18 +25,17 @@ class BlockHistogram:
         np.add.at(self._open, levels, np.int32(1))
 
     def merge(self, other: Self) -> None:
-        for part in other.parts():
-            self._keep(*part)
+        for block, levels, times in other.parts():
+            self._close()
+            self._block, self._open[levels] = block, times
 
     def _close(self) -> None:
         levels = np.flatnonzero(self._open[:-1] > 0)
-        self._keep(self._block, levels, self._open[levels])
-        self._open[levels] = 0
-
-    def _keep(self, block: int, levels: Array, times: Array) -> None:
-        self._total[levels] += times
-        start = self._store.append(np.concatenate([levels, times], dtype=np.int32))
-        self._stored.append((block, start, start + 2 * len(levels)))
+        start = self._store.append(levels)
+        self._store.append(self._open.take(levels))
+        self._stored.append((self._block, start, start + 2 * len(levels)))
+        self._total += self._open[:-1]
+        self._open.fill(0)
 
     def total(self) -> Array:
         self._close()

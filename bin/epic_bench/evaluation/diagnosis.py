@@ -1,6 +1,6 @@
 """The breakdowns that count for themselves, and the summits. They cost time, so `sweep` does without."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 import numpy as np
@@ -11,8 +11,9 @@ from epic_bench.evaluation.breakdowns import Breakdown
 from epic_bench.evaluation.reference import Reference
 from epic_bench.formats.store import Store
 from epic_bench.scoring.accumulators import Picker, Stretch, Tallies, tally_of
+from epic_bench.scoring.bootstrap import BLOCKS
 from epic_bench.scoring.result import Group, Summits
-from epic_bench.scoring.spans import within
+from epic_bench.scoring.spans import outside, within
 from epic_bench.scoring.tally import TOP_LEVEL, Array
 
 _LEVELS = TOP_LEVEL + 1
@@ -44,11 +45,16 @@ class ByResolution(Breakdown):
 
 
 class ByRegion(Breakdown):
+    """Of a class that holds most positions, it counts the rest and takes that from the whole."""
+
     by = "region"
 
     def __init__(self, reference: Reference, store: Store) -> None:
         super().__init__(reference, store)
-        self._histograms = {name: BlockHistogram(store) for name in reference.regions}
+        length, regions = self.truth.template.length, reference.regions
+        self._large = {name for name, spans in regions.items() if np.diff(spans).sum() > length / 2}
+        self._counted = regions | {name: outside(regions[name], length) for name in self._large}
+        self._histograms = {name: BlockHistogram(store) for name in regions}
 
     def add(self, stretch: Stretch) -> None:
         if not self._histograms or (levels := self.reference.kept_levels(stretch)) is None:
@@ -56,7 +62,7 @@ class ByRegion(Breakdown):
         start = stretch.start
         for first, last in within(self.reference.blocks, start, start + len(levels))[1].tolist():
             block = int(self.reference.block_at(first))
-            for name, spans in self.reference.regions.items():
+            for name, spans in self._counted.items():
                 if own := (within(spans, first, last)[1] - start).tolist():
                     self._histograms[name].add(block, np.concatenate([levels[low:high] for low, high in own]))
 
@@ -69,10 +75,19 @@ class ByRegion(Breakdown):
         levels = counted.reads.levels(reference.positives)
         for name, histogram in self._histograms.items():
             inside = reference.regions[name].ravel().searchsorted(reference.positives, "right") % 2 == 1
-            group = self.group(name, tally_of(levels[inside], reference.counts[inside], histogram.total()))
-            yield self.with_interval(
-                group, histogram.parts(), levels[inside], reference.positive_blocks[inside]
-            )
+            total, parts = histogram.total(), histogram.parts()
+            if name in self._large:
+                total, parts = counted.histogram() - total, _rest(counted, parts)
+            group = self.group(name, tally_of(levels[inside], reference.counts[inside], total))
+            yield self.with_interval(group, parts, levels[inside], reference.positive_blocks[inside])
+
+
+def _rest(counted: Tallies, parts: Iterable[tuple[int, Array, Array]]) -> Iterator[tuple[int, Array, Array]]:
+    """Each block's positions, less those in the parts."""
+    for block in range(BLOCKS):
+        levels = np.flatnonzero((histogram := counted.histogram(block)) > 0)
+        yield block, levels, histogram[levels]
+    yield from ((block, levels, -times) for block, levels, times in parts)
 
 
 class ByInitiator(Breakdown):
@@ -123,7 +138,7 @@ class ByReplicate(Breakdown):
     def scored(self, counted: Tallies) -> Iterator[Group]:
         reference = self.reference
         # What is noise depends on which replicate is the truth.
-        ranked = counted.histogram() + np.bincount(counted.reads.levels(reference.noise), minlength=_LEVELS)
+        ranked = counted.histogram_with_noise()
         for judge, counts in reference.replicates.items():
             levels = self._pickers[judge].levels(counts.offsets)
             is_positive = counts.values > reference.noise_threshold

@@ -30,7 +30,7 @@ class Reference:
         self.is_ranked = truth.ranked.at(offsets)
         is_positive = self.is_ranked & (counts > noise_threshold)
         self.positives, self.counts = offsets[is_positive], counts[is_positive]
-        self.noise = offsets[self.is_ranked & ~is_positive]
+        self._noise = offsets[self.is_ranked & ~is_positive]
         edges = truth.block_edges(bootstrap.BLOCKS)
         self.blocks = truth.template.on_both_strands(np.column_stack([edges[:-1], edges[1:]]))
         self.positive_blocks = self.block_at(self.positives)
@@ -47,7 +47,7 @@ class Reference:
         ranked, levels = np.count_nonzero(stretch.selected), stretch.scores
         if not ranked:
             return None
-        noise = self.noise[slice(*self.noise.searchsorted((stretch.start, stretch.start + len(levels))))]
+        noise = self._noise[slice(*self._noise.searchsorted((stretch.start, stretch.start + len(levels))))]
         if ranked < len(levels) or len(noise):
             levels = np.where(stretch.selected, levels, -1)
             levels[noise - stretch.start] = -1

@@ -142,6 +142,10 @@ class Tallies:
         np.subtract.at(histogram, self.reads.levels(self.reads.offsets[inside & self.is_noise]), 1)
         return histogram
 
+    def histogram_with_noise(self, *, unselected: bool = False) -> Array:
+        """Of all a submission's selected positions, and on request the others too."""
+        return self._part(None, True, unselected)[0]
+
     def tally(
         self,
         group: Hashable = None,
