@@ -61,9 +61,10 @@ def test_scores_and_pairs_are_data_frames(comparison):
 
 
 def test_the_diagnosis_is_data_frames(comparison):
-    ones = comparison.breakdown.set_index(["participant_id", "by", "group"]).loc["mine", "count", "1"]
+    groups = comparison.breakdown.set_index(["participant_id", "by", "group"])
+    ones = groups.loc["mine", "count", "1"]
     assert ones.chance == close_to(np.sum(COUNTS == 1) / np.sum(COUNTS <= 1))
-    assert np.isnan(ones.spearman)
+    assert np.isnan(groups.spearman["baseline:chance", "resolution", "10"])
     assert list(comparison.summits.participant_id) == list(comparison.scores.index)
 
 

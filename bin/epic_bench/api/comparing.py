@@ -23,7 +23,7 @@ _FIGURE_ENDINGS = (".svg", ".png", ".pdf")
 
 
 class ComparisonTables(Comparison):
-    """A `Comparison` with its tables as pandas DataFrames, in which an undefined metric is NaN."""
+    """A `Comparison` with its tables as pandas DataFrames."""
 
     @property
     def scores(self) -> "DataFrame":

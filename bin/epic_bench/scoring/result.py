@@ -38,8 +38,9 @@ class Group:
 
     @property
     def epic_metrics(self) -> dict[str, float]:
-        """With 0 where EPIC's scorer falls back on it, for the programs that read a number there."""
-        return dict.fromkeys(("prauc", "pearson", "spearman"), 0.0) | self.metrics
+        """With EPIC's 0 for an undefined metric, in the groups where release 0.1.0 gave programs that."""
+        is_old = self.by in ("part", "strand", "contig", "count")
+        return dict.fromkeys(("prauc", "pearson", "spearman") * is_old, 0.0) | self.metrics
 
     @property
     def chance(self) -> float:
