@@ -1,7 +1,9 @@
-"""What scoring one entry on one challenge yields. `dataclasses.asdict` of these is plain JSON."""
+"""What scoring one entry on one challenge yields."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
+
+from epic_bench.scoring.tally import Array
 
 METRICS = ("prauc", "spearman", "rocauc", "pearson")
 RANKING_METRICS = ("prauc", "spearman")
@@ -20,18 +22,52 @@ class Fingerprint:
 
 @dataclass(frozen=True)
 class Group:
-    """The scores of a subset of the positions, such as one strand. Undefined metrics are left out."""
+    """The scores of a subset of the positions, such as one strand. Undefined metrics are left out.
+
+    `by` is part, strand, contig, count, resolution, region, initiator or replicate. A resolution or region
+    group has the 95% `interval` of its prauc, or says in `no_interval` why not.
+    """
 
     by: str
     name: str
     positions: int
     positives: int
     metrics: dict[str, float]
+    interval: list[float] | None = None
+    no_interval: str = ""
+
+    @property
+    def chance(self) -> float:
+        """The prauc of a constant score."""
+        return self.positives / self.positions if self.positions else 0.0
+
+    @property
+    def enrichment(self) -> float | None:
+        """prauc as a multiple of chance."""
+        return self.metrics["prauc"] / self.chance if self.chance and "prauc" in self.metrics else None
+
+
+@dataclass(frozen=True)
+class Summits:
+    """The shares of the loci whose best-scored base is their most-read one, or lies within 5 bases of it.
+
+    They are None if there are no loci. `offsets` counts the loci at each summit offset from -99 to 99.
+    """
+
+    loci: int
+    exact: float | None
+    within_5: float | None
+    chance_exact: float | None
+    chance_within_5: float | None
+    offsets: list[int]
 
 
 @dataclass(frozen=True)
 class Result:
-    """Scores on the ranked part. Only `metrics` is known of participants from other sources."""
+    """Scores on the ranked part. Only `metrics` is known of participants from other sources.
+
+    `summits` is None where they were not computed, as in the results of release 0.1.0.
+    """
 
     metrics: dict[str, float]
     fingerprint: Fingerprint | None = None
@@ -43,11 +79,52 @@ class Result:
     precision: list[float] = field(default_factory=list)
     groups: list[Group] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    summits: Summits | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
+        """Reads what `plain` gives, and what it gave in release 0.1.0."""
         nested: dict[str, Any] = {
             "fingerprint": Fingerprint(**stored["fingerprint"]),
             "groups": [Group(**group) for group in stored["groups"]],
+            "summits": Summits(**stored["summits"]) if stored.get("summits") else None,
         }
         return cls(**stored | nested)
+
+
+def plain(result: Result) -> dict[str, Any]:
+    """The JSON of a result. It equals `asdict`, which would take seconds to copy every number."""
+    return vars(result) | {
+        "fingerprint": result.fingerprint and vars(result.fingerprint),
+        "groups": list(map(vars, result.groups)),
+        "summits": result.summits and vars(result.summits),
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Locus:
+    """`reads` and `scores` are (2, width): plus, then minus, ascending from the 0-based `start`.
+
+    They are NaN where a base is not scored or not ranked. A locus shows the truth, so no Result holds one.
+    """
+
+    contig: str
+    start: int
+    reads: Array
+    scores: Array
+
+
+@dataclass(frozen=True)
+class Example:
+    """A base where an entry errs. `position` is 0-based, and `distance` is the number of bases to the nearest
+    read on that strand, or None if the contig has none there.
+    """
+
+    kind: Literal["missed", "false call"]
+    contig: str
+    position: int
+    strand: Literal["+", "-"]
+    reads: float
+    score: float
+    distance: int | None
+    locus: Locus
