@@ -1,7 +1,10 @@
 """A leaderboard as data, from which the tables, plots, report and summary are all made."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
 
+from epic_bench.leaderboard.pairs import Gap, gaps
 from epic_bench.leaderboard.ranks import Ranks
 from epic_bench.scoring.intervals import interval
 from epic_bench.scoring.result import RANKING_METRICS, Fingerprint, Result
@@ -32,8 +35,22 @@ class Standing:
         return "baseline" if self.is_baseline else "participant"
 
     @property
+    def who(self) -> tuple[str, str]:
+        """The same on every board. A participant may share a baseline's name."""
+        return self.kind, self.name
+
+    @cached_property
     def intervals(self) -> dict[str, tuple[float, float]]:
         return {metric: interval(values) for metric, values in self.result.replicates.items()}
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`gaps` has the first's score minus the second's, for each ranking metric."""
+
+    first: Standing
+    second: Standing
+    gaps: dict[str, Gap]
 
 
 @dataclass(frozen=True)
@@ -53,6 +70,10 @@ class Board:
         return [standing for standing in self.standings if standing.rank]
 
     @property
+    def leaders(self) -> list[Standing]:
+        return [standing for standing in self.standings if standing.rank == 1]
+
+    @property
     def baselines(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.is_baseline]
 
@@ -65,6 +86,23 @@ class Board:
         """The participants to point out: those of this run, unless that is every one of several."""
         new = {standing.name for standing in self.ranked if standing.is_new}
         return set() if len(new) == len(self.ranked) > 1 else new
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """Every two of a challenge's ranked participants and baselines, the upper row first."""
+        rows = self.ranked + self.baselines
+        found = {metric: gaps([row.result for row in rows], metric) for metric in RANKING_METRICS}
+        return [
+            Pair(rows[i], rows[j], {metric: found[metric][i, j] for metric in RANKING_METRICS})
+            for i, j in combinations(range(len(rows)), 2)
+        ]
+
+    def skipped(self, standing: Standing) -> list[str]:
+        return [challenge for challenge in self.parts if challenge not in standing.factors]
+
+    def is_short(self, standing: Standing) -> bool:
+        """Whether it entered fewer challenges than the overall leader, and so is below it whatever its scores."""
+        return len(self.skipped(standing)) > len(self.skipped(self.standings[0]))
 
 
 def is_rankable(result: Result) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from epic_bench.formats.streams import replacing
 from epic_bench.scoring.tally import Tally, dense_ranks
 
 CURVE_POINTS = 2000
@@ -38,7 +39,6 @@ def _draw(axes: Axes, metric: str, tally: Tally) -> None:
 
 def plot_metrics(tally: Tally, metrics: Mapping[str, float | None], folder: Path) -> dict[str, str]:
     """Each metric's PNG file. Names end in a random part, so that runs can share a folder."""
-    folder.mkdir(parents=True, exist_ok=True)
     files = {}
     for metric, value in metrics.items():
         figure = Figure(layout="constrained")
@@ -47,5 +47,6 @@ def plot_metrics(tally: Tally, metrics: Mapping[str, float | None], folder: Path
         )
         _draw(axes, metric, tally)
         files[metric] = str(folder / f"{metric}-{uuid4().hex}.png")
-        figure.savefig(files[metric], dpi=150)
+        with replacing(Path(files[metric])) as unfinished:
+            figure.savefig(unfinished, dpi=150)
     return files

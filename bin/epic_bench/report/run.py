@@ -1,8 +1,10 @@
 """All that the report and the summary tell of."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from epic_bench.leaderboard.board import Board
+from epic_bench.scoring.result import Example
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Run:
     boards: list[Board]
     overall: Board
     notes: list[str]
+    examples: Mapping[str, Sequence[Example]] = field(default_factory=dict)
+    """By entry, for the one challenge of a comparison. They show the truth, so a leaderboard has none."""
 
     @property
     def refused(self) -> list[Entry]:
@@ -32,3 +36,13 @@ class Run:
     def headline(self) -> Board | None:
         """The overall board, unless it would only repeat the one challenge."""
         return self.overall if len(self.overall.parts) > 1 else None
+
+    def warnings(self, entry: Entry) -> list[str]:
+        """Those of its validation, then those of its scoring, each once with the challenges where it arose."""
+        challenges: dict[str, list[str]] = {}
+        for board in self.boards:
+            for standing in board.standings:
+                if standing.is_new and standing.name == entry.name:
+                    for warning in standing.result.warnings:
+                        challenges.setdefault(warning, []).append(board.challenge)
+        return entry.warnings + [f"{', '.join(ids)}: {warning}" for warning, ids in challenges.items()]

@@ -1,14 +1,18 @@
 """The tab-separated tables. They hold nothing that depends on when or in what order entries came."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from epic_bench.formats.streams import replacing
 from epic_bench.leaderboard.board import Board, Standing
 from epic_bench.oeb.classes import CLASSIFIERS
-from epic_bench.report.run import Entry
-from epic_bench.report.text import cell, name_cell, sentence
-from epic_bench.scoring.result import METRICS, RANKING_METRICS
+from epic_bench.report.run import Run
+from epic_bench.report.text import BASELINE_PREFIX, cell, escaped, sentence
+from epic_bench.scoring.result import METRICS, RANKING_METRICS, Result
+
+Row = dict[str, Any]
 
 _WHO = ("challenge", "participant_id", "kind")
 _LEADERBOARD = (
@@ -16,61 +20,107 @@ _LEADERBOARD = (
     *("rank", "rank_low", "rank_high", *METRICS),
     *(f"{metric}_{detail}" for metric in RANKING_METRICS for detail in ("low", "high", "rank")),
     *("rank_product", "challenges_entered", "versus_leader", "clears_bar", *CLASSIFIERS),
+    "challenges_skipped",
 )
-_BREAKDOWN = (*_WHO, "by", "group", "positions", "positives", *METRICS)
+BREAKDOWN_COLUMNS = (
+    *_WHO,
+    *("by", "group", "positions", "positives", *METRICS),
+    *("chance", "enrichment", "prauc_low", "prauc_high", "no_interval"),
+)
+_SUMMITS = ("loci", "exact", "within_5", "chance_exact", "chance_within_5")
+SUMMIT_COLUMNS = (*_WHO, *_SUMMITS)
+_DIFFERENCES = (*_WHO, "other_id", "other_kind", "metric", "difference", "low", "high")
 _ENTRIES = ("participant_id", "status", "reasons", "warnings", "earlier_scores_kept")
+_EXAMPLE = ("contig", "position", "strand", "reads", "score", "distance")
 
 
-def _write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
+def breakdown_rows(
+    challenge_id: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
+) -> list[Row]:
+    """The rows of `breakdown.tsv`, with names as they were given and None for an empty cell."""
+    return [
+        who
+        | {"by": group.by, "group": group.name, "positions": group.positions, "positives": group.positives}
+        | _floats(group.metrics)
+        | {"chance": group.chance, "enrichment": group.enrichment}
+        | dict(zip(("prauc_low", "prauc_high"), group.interval or (None, None), strict=True))
+        | {"no_interval": group.no_interval or None}
+        for who, result in _everyone(challenge_id, results, baselines)
+        for group in result.groups
+    ]
+
+
+def summit_rows(
+    challenge_id: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
+) -> list[Row]:
+    """The rows of `summits.tsv`, likewise. A result whose summits were not computed has only None."""
+    return [
+        who | {column: result.summits and getattr(result.summits, column) for column in _SUMMITS}
+        for who, result in _everyone(challenge_id, results, baselines)
+    ]
+
+
+def write_tables(folder: Path, run: Run) -> None:
+    _write(folder / "leaderboard.tsv", _LEADERBOARD, _leaderboard_rows(run))
+    for file, columns, rows in (
+        ("breakdown.tsv", BREAKDOWN_COLUMNS, breakdown_rows),
+        ("summits.tsv", SUMMIT_COLUMNS, summit_rows),
+    ):
+        _write(folder / file, columns, (row for board in run.boards for row in rows(*_results(board))))
+    _write(folder / "differences.tsv", _DIFFERENCES, _difference_rows(run))
+    _write(folder / "entries.tsv", _ENTRIES, _entry_rows(run))
+    if run.examples:
+        _write(folder / "examples.tsv", (*_WHO[:2], "error", *_EXAMPLE), _example_rows(run))
+
+
+def _write(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    with replacing(path) as unfinished, unfinished.open("w", encoding="utf-8", newline="") as file:
         table = csv.DictWriter(file, columns, delimiter="\t", lineterminator="\n")
         table.writeheader()
-        table.writerows(rows)
+        table.writerows(map(_cells, rows))
 
 
-def write_leaderboard(path: Path, boards: Sequence[Board], overall: Board) -> None:
-    rows = [_row(overall, s) | {"challenges_entered": len(s.factors)} for s in overall.standings]
-    rows += [
-        _row(board, standing) | {f"{metric}_rank": rank for metric, rank in standing.factors.items()}
-        for board in boards
-        for standing in board.standings
-    ]
-    _write_table(path, _LEADERBOARD, rows)
+def _cells(row: Row) -> Row:
+    """Users' text, in a form that no spreadsheet runs."""
+    row |= {key: cell(row[key]) for key in ("group", "contig", "reasons", "warnings") if key in row}
+    for key, kind in (("participant_id", "kind"), ("other_id", "other_kind")):
+        if key in row:
+            row[key] = escaped(row[key]) if row.get(kind) == "baseline" else cell(row[key])
+    return row
 
 
-def write_breakdown(path: Path, boards: Sequence[Board]) -> None:
-    rows = (
-        _who(board, standing)
-        | {"by": group.by, "group": cell(group.name)}
-        | {"positions": group.positions, "positives": group.positives}
-        | _floats(group.metrics)
-        for board in boards
-        for standing in board.standings
-        for group in standing.result.groups
-    )
-    _write_table(path, _BREAKDOWN, rows)
+def _who(challenge: str, standing: Standing) -> Row:
+    name = BASELINE_PREFIX * standing.is_baseline + standing.name
+    return dict(zip(_WHO, (challenge, name, standing.kind), strict=True))
 
 
-def write_entries(path: Path, entries: Sequence[Entry]) -> None:
-    rows = (
-        {
-            "participant_id": cell(entry.name),
-            "status": entry.status,
-            "reasons": cell(sentence(" | ".join(entry.reasons))),
-            "warnings": cell(sentence(" | ".join(entry.warnings))),
-            "earlier_scores_kept": " ".join(entry.kept),
+def _everyone(
+    challenge: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
+) -> Iterator[tuple[Row, Result]]:
+    for is_baseline, named in ((False, results), (True, baselines)):
+        for name, result in named.items():
+            yield _who(challenge, Standing(name, result, is_baseline)), result
+
+
+def _results(board: Board) -> tuple[str, dict[str, Result], dict[str, Result]]:
+    participants = {s.name: s.result for s in board.standings if not s.is_baseline}
+    return board.challenge, participants, {s.name: s.result for s in board.baselines}
+
+
+def _leaderboard_rows(run: Run) -> Iterator[Row]:
+    for standing in run.overall.standings:
+        yield _standing_row(run.overall, standing) | {
+            "challenges_entered": len(standing.factors),
+            "challenges_skipped": " ".join(run.overall.skipped(standing)),
         }
-        for entry in entries
-    )
-    _write_table(path, _ENTRIES, rows)
+    for board in run.boards:
+        for standing in board.standings:
+            ranks = {f"{metric}_rank": rank for metric, rank in standing.factors.items()}
+            yield _standing_row(board, standing) | ranks
 
 
-def _who(board: Board, standing: Standing) -> dict[str, object]:
-    return dict(zip(_WHO, (board.challenge, name_cell(standing), standing.kind), strict=True))
-
-
-def _row(board: Board, standing: Standing) -> dict[str, object]:
-    row = _who(board, standing) | _floats(standing.result.metrics) | standing.classes
+def _standing_row(board: Board, standing: Standing) -> Row:
+    row = _who(board.challenge, standing) | _floats(standing.result.metrics) | standing.classes
     row |= {key: getattr(standing, key) for key in ("rank", "rank_product", "versus_leader", "clears_bar")}
     row["rank_low"], row["rank_high"] = standing.rank_range or (None, None)
     for metric, bounds in standing.intervals.items():
@@ -78,6 +128,36 @@ def _row(board: Board, standing: Standing) -> dict[str, object]:
     return row
 
 
-def _floats(metrics: Mapping[str, float]) -> dict[str, float]:
+def _difference_rows(run: Run) -> Iterator[Row]:
+    for board in run.boards:
+        for pair in board.pairs:
+            other = _who(board.challenge, pair.second)
+            for metric, gap in pair.gaps.items():
+                yield (
+                    _who(board.challenge, pair.first)
+                    | {"other_id": other["participant_id"], "other_kind": other["kind"], "metric": metric}
+                    | {"difference": gap.value, "low": gap.low, "high": gap.high}
+                )
+
+
+def _entry_rows(run: Run) -> Iterator[Row]:
+    for entry in run.entries:
+        yield {
+            "participant_id": entry.name,
+            "status": entry.status,
+            "reasons": sentence(" | ".join(entry.reasons)),
+            "warnings": sentence(" | ".join(run.warnings(entry))),
+            "earlier_scores_kept": " ".join(entry.kept),
+        }
+
+
+def _example_rows(run: Run) -> Iterator[Row]:
+    for name, examples in run.examples.items():
+        for example in examples:
+            who = {"challenge": run.boards[0].challenge, "participant_id": name, "error": example.kind}
+            yield who | {column: getattr(example, column) for column in _EXAMPLE}
+
+
+def _floats(metrics: Mapping[str, float]) -> Row:
     """A degenerate correlation is the integer 0 when fresh, and 0.0 once read back."""
-    return {metric: float(value) for metric, value in metrics.items()}
+    return {metric: float(metrics[metric]) if metric in metrics else None for metric in METRICS}

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-from epic_bench.leaderboard.board import Standing
-
-_BASELINE_PREFIX = "baseline:"
+BASELINE_PREFIX = "baseline:"
 
 
 def escaped(text: str, is_drawable: Callable[[str], bool] = str.isprintable) -> str:
@@ -23,11 +21,7 @@ def sentence(text: str) -> str:
 def cell(text: str) -> str:
     """An apostrophe goes before what a spreadsheet would run, and what would pass for a baseline."""
     shown = escaped(text)
-    return f"'{shown}" if shown.startswith(("=", "+", "-", "@", "'", _BASELINE_PREFIX)) else shown
-
-
-def name_cell(standing: Standing) -> str:
-    return _BASELINE_PREFIX + escaped(standing.name) if standing.is_baseline else cell(standing.name)
+    return f"'{shown}" if shown.startswith(("=", "+", "-", "@", "'", BASELINE_PREFIX)) else shown
 
 
 def number(value: float) -> str:

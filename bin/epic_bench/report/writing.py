@@ -1,18 +1,34 @@
-"""Every file of a run's report."""
+"""Every file of a report: a run's, or a comparison's."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from epic_bench.report import tables
+from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.report.page import write_page
-from epic_bench.report.run import Run
+from epic_bench.report.run import Entry, Run
 from epic_bench.report.scatter import draw_scatters
+from epic_bench.report.tables import write_tables
+from epic_bench.scoring.result import Example, Result
 
 
 def write_report(folder: Path, run: Run, provenance: dict[str, Any]) -> None:
-    tables.write_leaderboard(folder / "leaderboard.tsv", run.boards, run.overall)
-    tables.write_breakdown(folder / "breakdown.tsv", run.boards)
-    tables.write_entries(folder / "entries.tsv", run.entries)
+    write_tables(folder, run)
     boards = [board for board in run.boards if board.ranked]
     scatters = {board.challenge: draw_scatters(board, folder / "plots")["diagonals"] for board in boards}
     write_page(folder / "report.html", run, scatters, provenance)
+
+
+def write_comparison(
+    folder: Path,
+    challenge_id: str,
+    phase: str,
+    results: Mapping[str, Result],
+    baselines: Mapping[str, Result],
+    examples: Mapping[str, Sequence[Example]],
+) -> None:
+    """The same report for the entries of `compare`, with each one's missed sites and false calls."""
+    board = challenge_board(challenge_id, results, baselines, new=results)
+    entries = [Entry(name, "ok") for name in sorted(results)]
+    run = Run(phase, entries, [board], overall_board([board]), [], examples)
+    write_report(folder, run, {"run": {}, "software": {}, "fingerprints": {}, "sources": []})
