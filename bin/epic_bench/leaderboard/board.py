@@ -101,7 +101,7 @@ class Board:
         return [challenge for challenge in self.parts if challenge not in standing.factors]
 
     def is_short(self, standing: Standing) -> bool:
-        """Whether it entered fewer challenges than the overall leader, and so is below it whatever its scores."""
+        """Whether it entered fewer challenges than the overall leader, which settles their order."""
         return len(self.skipped(standing)) > len(self.skipped(self.standings[0]))
 
 

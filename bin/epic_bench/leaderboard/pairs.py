@@ -18,8 +18,9 @@ class Gap:
     high: float | None = None
 
     @property
-    def is_real(self) -> bool:
-        return self.low is not None and self.high is not None and (self.low > 0 or self.high < 0)
+    def winner(self) -> int:
+        """1 if the first is really better, -1 if the second is, and otherwise 0."""
+        return ((self.low or 0) > 0) - ((self.high or 0) < 0)
 
 
 def gaps(results: Sequence[Result], metric: str) -> dict[tuple[int, int], Gap]:

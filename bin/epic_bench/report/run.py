@@ -38,7 +38,7 @@ class Run:
         return self.overall if len(self.overall.parts) > 1 else None
 
     def warnings(self, entry: Entry) -> list[str]:
-        """Those of its validation, then those of its scoring, each once with the challenges where it arose."""
+        """Those of its validation, then those of its scoring, each with the challenges where it arose."""
         challenges: dict[str, list[str]] = {}
         for board in self.boards:
             for standing in board.standings:

@@ -1,8 +1,7 @@
 """The ranking metrics against each other, once for each of OEB's ways of classing participants."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,55 +10,51 @@ from numpy.typing import ArrayLike
 
 from epic_bench.leaderboard.board import Board, Standing, has_replicates
 from epic_bench.oeb.classes import CLASSIFIERS, Points, axis_scales, diagonal_cuts, pareto_frontier
-from epic_bench.report.labels import KEY_COLUMN_INCHES, POINTS_PER_INCH, draw_labels, key_columns
+from epic_bench.report.canvas import LEFT, WIDTH, caption, sheet, text_width
+from epic_bench.report.labels import GAP, ROW, draw_labels, label
+from epic_bench.report.pens import Pens
 from epic_bench.scoring.result import RANKING_METRICS
 
-# Okabe and Ito's colours. Each class has a shape too, so nothing rests on colour.
-_CLASS_STYLES = {1: ("o", "#0072B2"), 2: ("s", "#009E73"), 3: ("^", "#E69F00"), 4: ("v", "#CC79A7")}
+_CLASS_MARKERS = {1: "o", 2: "s", 3: "^", 4: "v"}
 
 
-def draw_scatters(board: Board, folder: Path) -> dict[str, Path]:
-    """Writes an SVG and a PNG for each method of classing, and returns the SVG files by method."""
-    folder.mkdir(parents=True, exist_ok=True)
-    files = {method: folder / f"{board.challenge}_{method}.svg" for method in CLASSIFIERS}
-    with mpl.rc_context():
-        # A user's matplotlibrc must not change the results, nor make TeX read the names.
-        mpl.rcdefaults()
-        mpl.rcParams.update(
-            {"text.parse_math": False, "font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "epic-bench"}
-        )
-        figure, axes = _empty_plot(key_columns(board))
-        explained = _draw_common(axes, board)
-        for method, file in files.items():
-            members = _draw_members(axes, board.ranked, method)
-            boundaries = _draw_boundaries(axes, _points(board.ranked), method)
-            axes.set_title(f"{board.challenge}: classes by {method}", loc="left", weight="bold", y=1.0)
-            legend = figure.legend(
-                handles=members + explained, loc="lower left", ncols=4, frameon=False, labelspacing=0.8
-            )
-            figure.savefig(file, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-            figure.savefig(file.with_suffix(".png"), dpi=120, pil_kwargs={"compress_level": 3})
-            for artist in (*members, *boundaries, legend):
-                artist.remove()
-    return files
+def scatters(board: Board, pens: Pens) -> Iterator[tuple[str, Figure]]:
+    """Each method of classing, with one figure that is changed for the next. Colour is the entry's own."""
+    everyone, marked = board.ranked + board.baselines, board.marked
+    weights = ["bold" if standing.rank and standing.name in marked else "normal" for standing in everyone]
+    texts = [label(board, standing, weight) for standing, weight in zip(everyone, weights, strict=True)]
+    right = GAP + 6 + round(max(map(text_width, texts, weights)))
+    height = max(220, ROW * len(everyone))
+    width = max(WIDTH, LEFT + min(0.8 * height, 520) + right)
+    figure, (axes,) = sheet([height], keyed=9, width=width, right=right)
+    axes.set(xlabel="prauc (average precision)", ylabel="spearman (dense ranks)")
+    axes.ticklabel_format(useOffset=False, style="plain")
+    axes.locator_params(axis="x", nbins=int(axes.bbox.width // 55))
+    axes.margins(0.08)
+    explained = _draw_common(axes, board)
+    draw_labels(axes, _points(everyone), texts, weights, [pens[standing].colour for standing in everyone])
+
+    for method in CLASSIFIERS:
+        members = [
+            axes.plot(
+                *point, _CLASS_MARKERS[s.classes[method]], color=pens[s].colour, ms=7, mec="w", mew=0.4
+            )[0]
+            for s, point in zip(board.ranked[::-1], _points(board.ranked)[::-1], strict=True)
+        ]
+        boundaries = _draw_boundaries(axes, _points(board.ranked), method)
+        classes = [
+            Line2D([], [], ls="", marker=_CLASS_MARKERS[n], color="0.2", mfc="none", label=f"class {n}")
+            for n in sorted({standing.classes[method] for standing in board.ranked})
+        ]
+        subject = f"{board.challenge}, with classes by {method}"
+        words = caption(figure, "The ranking metrics", subject, classes + explained + boundaries[:1])
+        yield method, figure
+        for artist in (*members, *boundaries, *words):
+            artist.remove()
 
 
 def _points(standings: list[Standing]) -> Points:
     return np.array([[s.result.metrics[metric] for metric in RANKING_METRICS] for s in standings])
-
-
-def _empty_plot(columns: int) -> tuple[Figure, Axes]:
-    plot_width, height = (7.0, 7.4) if columns else (7.0, 5.8)
-    width = plot_width + 1.1 + columns * KEY_COLUMN_INCHES
-    figure = Figure((width, height), dpi=POINTS_PER_INCH)
-    axes = figure.add_axes((0.85 / width, 1.1 / height, plot_width / width, 1 - 1.5 / height))
-    axes.set_xlabel("prauc (average precision)")
-    axes.set_ylabel("spearman (dense ranks of the positives)")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.ticklabel_format(useOffset=False, style="plain")
-    axes.locator_params(nbins=7)
-    axes.margins(0.1)
-    return figure, axes
 
 
 def _draw_common(axes: Axes, board: Board) -> list[Line2D]:
@@ -68,17 +63,16 @@ def _draw_common(axes: Axes, board: Board) -> list[Line2D]:
     if len(frontier := pareto_frontier(_points(board.ranked))) > 1:
         lines += axes.plot(*frontier.T, "--", color="0.15", lw=1, label="Pareto frontier")
     if bars := _error_bars(everyone):
-        lines += axes.plot(*np.array(bars).T, color="0.72", lw=0.8, zorder=1, label="95% interval")
+        lines += axes.plot(*np.array(bars).T, color="0.6", lw=1, zorder=1, label="95% interval")
     if board.baselines:
         lines += axes.plot(
-            *_points(board.baselines).T, "X", color="0.3", ms=7, mew=0, zorder=3, label="baseline"
+            *_points(board.baselines).T, "X", color="#222222", ms=7, mew=0, zorder=3, label="baseline"
         )
     if new := [standing for standing in board.ranked if standing.name in board.marked]:
-        lines += axes.plot(*_points(new).T, "ko", ms=14, mfc="none", mew=1.5, zorder=4, label="this run")
+        lines += axes.plot(*_points(new).T, "ko", ms=12, mfc="none", mew=1.2, zorder=4, label="this run")
     axes.update_datalim(_points(everyone))
     axes.autoscale()
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
-    draw_labels(axes, board, _points(everyone))
     return lines
 
 
@@ -92,15 +86,6 @@ def _error_bars(standings: list[Standing]) -> list[tuple[float, float]]:
     return line
 
 
-def _draw_members(axes: Axes, ranked: list[Standing], method: str) -> list[Line2D]:
-    lines = []
-    for number, (marker, colour) in _CLASS_STYLES.items():
-        if members := [standing for standing in ranked if standing.classes[method] == number]:
-            xs, ys, label = *_points(members).T, f"class {number}"
-            lines += axes.plot(xs, ys, marker, color=colour, ms=7.5, mec="w", mew=0.5, zorder=3, label=label)
-    return lines
-
-
 def _draw_boundaries(axes: Axes, points: Points, method: str) -> list[Line2D]:
     xs, ys = np.array(axes.get_xlim()), np.array(axes.get_ylim())
     boundaries: list[tuple[ArrayLike, ArrayLike]] = []
@@ -110,4 +95,6 @@ def _draw_boundaries(axes: Axes, points: Points, method: str) -> list[Line2D]:
     elif method == "diagonals":
         x_scale, y_scale = axis_scales(points)
         boundaries = [(xs, (cut - xs / x_scale) * y_scale) for cut in diagonal_cuts(points)]
-    return [axes.plot(*ends, ":", color="0.45", lw=1, zorder=0)[0] for ends in boundaries]
+    return [
+        axes.plot(*ends, ":", color="0.45", lw=1, zorder=0, label="class boundary")[0] for ends in boundaries
+    ]

@@ -1,10 +1,11 @@
 """A few lines about this run's entries, for the end of its log."""
 
 import textwrap
+from functools import partial
 
 from epic_bench.leaderboard.board import Board, Standing
 from epic_bench.report.run import Run
-from epic_bench.report.text import escaped, number, places, sentence
+from epic_bench.report.text import escaped, number, places, sentence, telling
 from epic_bench.scoring.result import RANKING_METRICS
 
 _MOST_IN_DETAIL = 3
@@ -57,12 +58,11 @@ def summarise(run: Run) -> str:
 
 
 def _describe(standing: Standing, board: Board) -> str:
-    scores = [
-        f"{metric} {number(standing.result.metrics[metric])}"
-        + (" [{}, {}]".format(*map(number, standing.intervals[metric])) if standing.rank_range else "")
-        for metric in RANKING_METRICS
-        if metric in standing.result.metrics
-    ]
+    scores = []
+    for metric in () if board.parts else RANKING_METRICS:
+        shown = partial(number, least=telling(board, metric))
+        interval = " [{}, {}]".format(*map(shown, standing.intervals[metric])) if standing.rank_range else ""
+        scores.append(f"{metric} {shown(standing.result.metrics[metric])}{interval}")
     rank = f"rank {standing.rank} of {len(board.ranked)}"
     if standing.rank_range and len(set(standing.rank_range)) > 1:
         rank += f" (could be {places(standing.rank_range)})"

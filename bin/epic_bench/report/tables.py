@@ -155,7 +155,8 @@ def _example_rows(run: Run) -> Iterator[Row]:
     for name, examples in run.examples.items():
         for example in examples:
             who = {"challenge": run.boards[0].challenge, "participant_id": name, "error": example.kind}
-            yield who | {column: getattr(example, column) for column in _EXAMPLE}
+            cells = {column: getattr(example, column) for column in _EXAMPLE}
+            yield who | cells | {"position": example.position + 1}
 
 
 def _floats(metrics: Mapping[str, float]) -> Row:

@@ -1,8 +1,15 @@
 """Names and numbers as they are shown. Different names stay different."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
+from itertools import count
+
+from epic_bench.leaderboard.board import BAR, Board
+from epic_bench.scoring.result import METRICS, RANKING_METRICS
 
 BASELINE_PREFIX = "baseline:"
+DASH = "\N{EN DASH}"
+_DECIMALS, _MOST_DECIMALS = 4, 7
 
 
 def escaped(text: str, is_drawable: Callable[[str], bool] = str.isprintable) -> str:
@@ -24,9 +31,33 @@ def cell(text: str) -> str:
     return f"'{shown}" if shown.startswith(("=", "+", "-", "@", "'", BASELINE_PREFIX)) else shown
 
 
-def number(value: float) -> str:
-    """Four decimals, or three significant digits for scores near chance, which can be 0.0003."""
-    return f"{value:#.3g}" if 0 < abs(value) < 0.01 else f"{value:.4f}"
+def number(value: float, least: int = _DECIMALS) -> str:
+    """A score that stands alone."""
+    return fixed(value, max(least, significant([value])))
+
+
+def fixed(value: float | None, decimals: int = _DECIMALS) -> str:
+    return DASH if value is None else f"{value:z.{decimals}f}"
+
+
+def significant(values: Iterable[float]) -> int:
+    """Four decimals, or enough for three digits of the smallest, since chance can be 0.0003."""
+    smallest = min((abs(value) for value in values if value), default=1)
+    return min(max(_DECIMALS, 2 - math.floor(math.log10(smallest))), _MOST_DECIMALS)
+
+
+def telling(board: Board, metric: str) -> int:
+    """Enough decimals that scores which earn different ranks or verdicts look different."""
+    judged = board.ranked + [standing for standing in board.baselines if standing.name == BAR]
+    values = {standing.result.metrics[metric] for standing in judged}
+    return next(n for n in count(_DECIMALS) if len({fixed(value, n) for value in values}) == len(values))
+
+
+def column_decimals(board: Board) -> dict[str, int]:
+    """For each metric's column of a challenge's table."""
+    decimals = dict.fromkeys(METRICS, _DECIMALS) | {each: telling(board, each) for each in RANKING_METRICS}
+    near_chance = significant(standing.result.metrics.get("prauc", 0) for standing in board.standings)
+    return decimals | {"prauc": max(decimals["prauc"], near_chance)}
 
 
 def places(rank_range: tuple[int, int]) -> str:

@@ -1,0 +1,110 @@
+"""What all figures share. Sizes are in points: a figure fits a paper's column, or a phone, at full size."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.textpath import text_to_path
+
+from epic_bench.formats.streams import replacing
+from epic_bench.report.text import escaped
+
+WIDTH, FONT_SIZE, LINE = 360, 10, 13
+LEFT, RIGHT, TOP, BELOW = 62, 12, 40, 42
+NAME_WIDTH = 135
+_PER_INCH = 72
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """A user's matplotlibrc must not change the results, nor make TeX read the names."""
+    with mpl.rc_context():
+        mpl.rcdefaults()
+        mpl.rcParams.update(
+            {
+                "text.parse_math": False,
+                "font.size": FONT_SIZE,
+                "font.sans-serif": ["DejaVu Sans", "Arial"],
+                "svg.fonttype": "none",
+                "svg.hashsalt": "epic-bench",
+                "axes.spines.top": False,
+                "axes.spines.right": False,
+                "axes.titley": 1.0,
+                "lines.markersize": 5,
+            }
+        )
+        yield
+
+
+def sheet(
+    heights: Sequence[float],
+    keyed: int,
+    *,
+    width: float = WIDTH,
+    left: float = LEFT,
+    right: float = RIGHT,
+    apart: float = BELOW,
+) -> tuple[Figure, list[Axes]]:
+    """Panels one above another, with room for a title and a key of `keyed` items. Fixed, for speed."""
+    total = TOP + sum(heights) + apart * (len(heights) - 1) + BELOW + (LINE + 2) * -(-keyed // 2) + 6
+    figure = Figure((width / _PER_INCH, total / _PER_INCH), dpi=_PER_INCH)
+    panels, top = [], total - TOP
+    for height in heights:
+        box = (left / width, (top - height) / total, 1 - (left + right) / width, height / total)
+        panels.append(figure.add_axes(box))
+        top -= height + apart
+    return figure, panels
+
+
+def caption(figure: Figure, title: str, subject: str, keyed: Sequence[Artist]) -> list[Artist]:
+    """Draws the title and the key, and returns them."""
+    width, height = figure.bbox.size
+    key = figure.legend(
+        handles=keyed,
+        loc="lower left",
+        ncols=2,
+        frameon=False,
+        borderaxespad=0.2,
+        columnspacing=1,
+        handletextpad=0.5,
+        labelspacing=0.4,
+    )
+    return [
+        figure.text(6 / width, 1 - 15 / height, drawable(title, width - 12, "bold"), weight="bold"),
+        figure.text(6 / width, 1 - (15 + LINE) / height, drawable(subject, width - 12), color="0.3"),
+        key,
+    ]
+
+
+def save(figure: Figure, path: Path) -> None:
+    """In the format of the name's extension, whole or not at all. Equal SVG figures give equal bytes."""
+    undated = dict.fromkeys(("Date", "Creator", "Format", "Type")) if path.suffix == ".svg" else None
+    with replacing(path) as unfinished:
+        figure.savefig(unfinished, dpi=150, metadata=undated)
+
+
+def text_width(text: str, weight: str = "normal") -> float:
+    font = FontProperties(size=FONT_SIZE, weight=weight)
+    return text_to_path.get_text_width_height_descent(text, font, False)[0]
+
+
+@cache
+def drawable(text: str, width: float = NAME_WIDTH, weight: str = "normal") -> str:
+    """With escapes for what the font lacks, and without its middle if it is too wide."""
+    whole = shown = "".join(c if ord(c) in _glyphs(weight) else escaped(c, lambda _: False) for c in text)
+    kept = min(len(whole), int(width / 4))
+    while text_width(shown, weight) > width:
+        kept -= 2
+        shown = f"{whole[: kept - kept // 3]}…{whole[-(kept // 3) :]}"
+    return shown
+
+
+@cache
+def _glyphs(weight: str) -> set[int]:
+    return set(get_font(findfont(FontProperties(weight=weight))).get_charmap())
