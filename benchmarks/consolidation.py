@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from epic_bench.consolidation.records import Score, Verdict
+from epic_bench.evaluation.breakdowns import NAMED_CONTIGS
 from epic_bench.oeb.datasets import Naming
 from epic_bench.scoring.intervals import REPLICATES
-from epic_bench.scoring.result import Fingerprint, Group, Result
+from epic_bench.scoring.result import Fingerprint, Group, Result, Summits
 
 ENTRIES = 60
 TEST_CONTIGS = {
@@ -19,11 +20,11 @@ TEST_CONTIGS = {
     "ilPloInte3.2": 7,
 }
 BASELINES = {"chance": (0.0006, 0.0), "dinucleotide": (0.0012, 0.04), "hexamer": (0.0015, 0.14)}
-POSITIONS, POSITIVES = 160_000_000, 96_000
+POSITIONS, POSITIVES, LOCI = 160_000_000, 96_000, 8_000
 
 
 def made_up_result(rng: np.random.Generator, challenge: str, prauc: float, spearman: float) -> Result:
-    """As large as a real one: every replicate, a 200-point curve and a group for every test contig."""
+    """As large as a real one: every replicate, a 200-point curve and the whole diagnosis."""
 
     def metrics() -> dict[str, float]:
         values = np.array([prauc, spearman, 0.9, spearman / 2]) * rng.normal(1, 0.02, 4)
@@ -33,9 +34,22 @@ def made_up_result(rng: np.random.Generator, challenge: str, prauc: float, spear
     parts = {
         "part": ["first_half", "second_half", "whole"],
         "strand": ["plus", "minus"],
-        "count": ["1", "2-3", "4-15", "16 or more"],
-        "contig": [f"contig_{number}" for number in range(TEST_CONTIGS[challenge])],
+        "contig": [f"contig_{number}" for number in range(min(TEST_CONTIGS[challenge], NAMED_CONTIGS + 1))],
+        "count": ["1", "2-9", "10-99", "100+"],
+        "resolution": ["10", "100", "1000"],
+        "region": ["promoter", "gene body", "distal"],
+        "initiator": ["yes", "no"],
+        "replicate": ["entry against r1", "r2 against r1", "entry against r2", "r1 against r2"],
     }
+
+    def group(by: str, name: str) -> Group:
+        own, width = metrics(), int(name) if by == "resolution" else len(parts[by])
+        interval = [0.95 * own["prauc"], 1.05 * own["prauc"]] if by in ("resolution", "region") else None
+        return Group(by, name, POSITIONS // width, POSITIVES // len(parts[by]), own, interval)
+
+    shape = np.exp(-np.abs(np.arange(-99, 100)) * 5 * prauc) + 0.01
+    offsets = rng.multinomial(LOCI, shape / shape.sum())
+    hits = float(offsets[99] / LOCI), float(offsets[94:105].sum() / LOCI)
     return Result(
         observed,
         Fingerprint("final", 0.0, challenge, "mask", "bootstrap"),
@@ -47,11 +61,8 @@ def made_up_result(rng: np.random.Generator, challenge: str, prauc: float, spear
         },
         recall=recall.tolist(),
         precision=(chance + (min(4 * prauc, 1) - 4 * chance) * (1 - recall) ** 3).tolist(),
-        groups=[
-            Group(by, name, POSITIONS // len(names), POSITIVES // len(names), metrics())
-            for by, names in parts.items()
-            for name in names
-        ],
+        groups=[group(by, name) for by, names in parts.items() for name in names],
+        summits=Summits(LOCI, *hits, 0.01, 0.11, offsets.tolist()),
     )
 
 
@@ -84,6 +95,8 @@ def measure(folder: Path) -> list[str]:
         run={},
     )
     seconds = time.perf_counter() - start
+    megabytes = (folder / "report/report.html").stat().st_size / 1e6
     return [
-        f"{ENTRIES} entries by {len(TEST_CONTIGS)} challenges: {seconds:.1f} s. The target is under 60 s."
+        f"{ENTRIES} entries by {len(TEST_CONTIGS)} challenges: {seconds:.1f} s, "
+        f"and a page of {megabytes:.1f} MB. The targets are under 60 s and under 15 MB."
     ]

@@ -16,7 +16,7 @@ from epic_bench.formats.streams import replacing
 from epic_bench.report.text import escaped
 
 WIDTH, FONT_SIZE, LINE = 360, 10, 13
-LEFT, RIGHT, TOP, BELOW = 62, 12, 40, 42
+LEFT, RIGHT, TOP, BELOW = 62, 20, 40, 42
 NAME_WIDTH = 135
 _PER_INCH = 72
 
@@ -37,6 +37,7 @@ def style() -> Iterator[None]:
                 "axes.spines.right": False,
                 "axes.titley": 1.0,
                 "lines.markersize": 5,
+                "path.simplify_threshold": 0.25,
             }
         )
         yield
@@ -67,7 +68,8 @@ def caption(figure: Figure, title: str, subject: str, keyed: Sequence[Artist]) -
     width, height = figure.bbox.size
     key = figure.legend(
         handles=keyed,
-        loc="lower left",
+        loc="upper left",
+        bbox_to_anchor=(0, (figure.axes[-1].bbox.y0 - BELOW) / height),
         ncols=2,
         frameon=False,
         borderaxespad=0.2,

@@ -1,4 +1,4 @@
-"""The files in `plots/`. No challenge's id has a `+`, so that sign sets an entry's files apart."""
+"""The files in `plots/`."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -34,12 +34,10 @@ class Picture:
 
 @dataclass(frozen=True)
 class Figures:
-    """A challenge's pictures: by subject, and then by participant."""
+    """A challenge's pictures: `shared` ones by subject, and `examples` by entry and number in its list."""
 
     shared: dict[str, Picture] = field(default_factory=dict)
-    own: dict[str, Picture] = field(default_factory=dict)
     examples: dict[str, dict[int, Picture]] = field(default_factory=dict)
-    """Each entry's loci, by their number in its list."""
 
 
 def draw_figures(folder: Path, run: Run, board: Board, pens: Pens) -> Figures:
@@ -47,19 +45,17 @@ def draw_figures(folder: Path, run: Run, board: Board, pens: Pens) -> Figures:
         save(figure, file := folder / f"{board.challenge}{suffix}.svg")
         return Picture(file, *map(round, figure.bbox.size))
 
-    figures, plots = Figures(), Plots(board, pens)
-    slugs = folder_names([standing.name for standing in board.standings if not standing.is_baseline])
+    figures = Figures()
+    slugs = folder_names(run.examples)
     with style():
         for method, figure in scatters(board, pens) if board.ranked else ():
             figures.shared[method] = saved(figure, f"_{method}")
             save(figure, figures.shared[method].file.with_suffix(".png"))
-        for subject, figure in plots.overviews():
+        for subject, figure in Plots(board, pens).figures():
             figures.shared[subject] = saved(figure, f"_{subject}")
-        for standing, figure in plots.own():
-            figures.own[standing.name] = saved(figure, f"+{slugs[standing.name]}")
         for name, examples in run.examples.items():
             figures.examples[name] = {
-                number: saved(figure, f"+{slugs[name]}+locus_{number}")
+                number: saved(figure, f"_{slugs[name]}_locus_{number}")
                 for number, figure in _loci(name, examples, max(1, _MOST_OF_A_KIND // len(run.examples)))
             }
     return figures

@@ -51,6 +51,7 @@ def write_page(
         name=text.escaped,
         sentence=text.sentence,
         fixed=text.fixed,
+        number=text.number,
         significant=text.significant,
         places=text.places,
         commas="{:,}".format,

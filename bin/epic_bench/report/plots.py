@@ -1,6 +1,5 @@
-"""The plots that set a challenge's entries side by side, and those of an entry that is grey in them."""
+"""The plots that set a challenge's entries side by side."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -11,16 +10,19 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator
 
-from epic_bench.leaderboard.board import Board, Standing
+from epic_bench.leaderboard.board import BAR, Board, Standing
 from epic_bench.report.canvas import LEFT, caption, drawable, sheet, text_width
 from epic_bench.report.diagnosis import columns, title
 from epic_bench.report.labels import label
+from epic_bench.report.multiples import multiples
 from epic_bench.report.pens import GREY, Pens
 from epic_bench.report.text import escaped
 from epic_bench.scoring.result import Group
 from epic_bench.scoring.tally import Array
 
-_HEIGHT, _OWN_HEIGHT = 190, 140
+_HEIGHT = 190
+# The first offset of each step of a histogram. Single bases in its tails would show only noise.
+_STEPS = np.array([-99, -50, -30, -20, -15, *range(-10, 12), 16, 21, 31, 51, 100])
 _MULTIPLE = "prauc as a multiple of chance"
 
 
@@ -30,46 +32,30 @@ class Plots:
         self.with_curves = [s for s in board.standings if s.result.recall]
         self.with_offsets = [s for s in board.standings if s.result.summits and s.result.summits.loci]
 
-    def overviews(self) -> Iterator[tuple[str, Figure]]:
+    def figures(self) -> Iterator[tuple[str, Figure]]:
         """Each that has something to show, by the last part of its file's name."""
-        if self.with_curves:
-            figure, axes = self._sheet("Precision against recall", self.with_curves)
-            self._curve_axes(axes)
-            self._draw(axes, self.with_curves, _curve)
-            yield "curves", figure
-        if self.with_offsets:
-            figure, axes = self._sheet("Where the best score lies in a locus", self.with_offsets)
-            self._offset_axes(axes)
-            self._draw(axes, self.with_offsets, _offsets)
-            yield "summits", figure
+        for subject, heading, rows, set_up, draw in (
+            ("curves", "Precision against recall", self.with_curves, self._curve_axes, _curve),
+            ("summits", "Summit offsets", self.with_offsets, self._offset_axes, _offsets),
+        ):
+            if rows:
+                figure, axes = self._sheet(heading, rows)
+                set_up(axes)
+                lines = self._draw(axes, rows, draw)
+                yield subject, figure
+                if any(self.pens[standing] is GREY for standing in rows):
+                    yield f"{subject}_apart", self._apart(heading, axes, rows, lines)
         yield from self._resolution()
         yield from self._sites()
 
-    def own(self) -> Iterator[tuple[Standing, Figure]]:
-        """One figure, changed for each entry: new axes would take most of a large run's time."""
-        if not (grey := [standing for standing in self.with_curves if self.pens[standing] is GREY]):
-            return
-        others = [s for s in self.board.leaders[:1] + self.board.baselines if self.pens[s] is not GREY]
-        figure, panels = sheet([_OWN_HEIGHT] * (1 + bool(self.with_offsets)), 1 + len(others))
-        self._curve_axes(panels[0])
-        if self.with_offsets:
-            self._offset_axes(panels[1])
-        parts = list(zip(panels, (_curve, _offsets), (self.with_curves, self.with_offsets), strict=False))
-        for axes, draw, able in parts:
-            # Placing a label by itself would lay out every tick again, for each entry.
-            axes.xaxis.set_label_coords(0.5, -0.15)
-            axes.yaxis.set_label_coords(-0.165, 0.5)
-            self._draw(axes, [standing for standing in others if standing in able], draw)
-        for standing in grey:
-            pen = {"color": GREY.colour, "lw": 2.5}
-            lines = [draw(axes, standing, pen) for axes, draw, able in parts if standing in able]
-            key = [Line2D([], [], label=label(self.board, standing), color=GREY.colour, lw=2.5)]
-            heading = "Precision, recall and summit offsets" if len(parts) > 1 else "Precision against recall"
-            subject = f"{escaped(standing.name)} on {self.board.challenge}"
-            words = caption(figure, heading, subject, key + self._key(others))
-            yield standing, figure
-            for artist in (*lines, *words):
-                artist.remove()
+    def _apart(self, heading: str, axes: Axes, rows: list[Standing], lines: list[Line2D]) -> Figure:
+        pairs = list(zip(rows, lines, strict=True))
+        bar = [(standing, line) for standing, line in pairs if standing.who == ("baseline", BAR)]
+        named = [(label(self.board, standing), line) for standing, line in pairs if not standing.is_baseline]
+        figure = multiples(axes, named, [line for _, line in bar])
+        key = [Line2D([], [], color=GREY.colour, label="the entry named"), *self._key([s for s, _ in bar])]
+        caption(figure, f"{heading}, entry by entry", self.board.challenge, key)
+        return figure
 
     def _resolution(self) -> Iterator[tuple[str, Figure]]:
         widths = columns(self.board, "resolution")
@@ -92,7 +78,7 @@ class Plots:
             xscale="log", yscale="log", xlabel="bin width in bases (bars: 95% intervals)", ylabel=_MULTIPLE
         )
         _plain_log(axes.xaxis, (1,))
-        _plain_log(axes.yaxis, _steps(axes.get_ylim()))
+        _plain_log(axes.yaxis, _log_steps(axes.get_ylim()))
         yield "resolution", figure
 
     def _sites(self) -> Iterator[tuple[str, Figure]]:
@@ -121,7 +107,7 @@ class Plots:
             )
         axes.set(xscale="log", xlabel=f"{_MULTIPLE} (bars: 95%)", ylim=(len(kinds) - 0.5, -0.5))
         axes.set_yticks(range(len(kinds)), names)
-        _plain_log(axes.xaxis, _steps(axes.get_xlim()))
+        _plain_log(axes.xaxis, _log_steps(axes.get_xlim()))
         yield "sites", figure
 
     def _sheet(
@@ -154,14 +140,14 @@ class Plots:
 
     def _draw(
         self, axes: Axes, rows: list[Standing], draw: Callable[[Axes, Standing, dict[str, Any]], Line2D]
-    ) -> None:
-        for standing in reversed(rows):
-            draw(axes, standing, self._pen(standing))
+    ) -> list[Line2D]:
+        """The best is drawn last, and so on top."""
+        return [draw(axes, standing, self._pen(standing)) for standing in reversed(rows)][::-1]
 
     def _curve_axes(self, axes: Axes) -> None:
         """Precision is on a log scale, since chance can be 0.0001."""
         lowest = min((value for s in self.with_curves for value in s.result.precision if value), default=1)
-        limits = (min(0.1, 10 ** math.floor(math.log10(lowest))), 1.1)
+        limits = (min(0.1, 0.7 * lowest), 1.1)
         axes.set(xlabel="recall", ylabel="precision", yscale="log", xlim=(0, 1), ylim=limits)
         axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
         _plain_log(axes.yaxis, (1,))
@@ -188,13 +174,15 @@ def _curve(axes: Axes, standing: Standing, pen: dict[str, Any]) -> Line2D:
 
 
 def _shares(standing: Standing) -> Array:
+    """The percentage of loci for each base of each step."""
     summits = standing.result.summits
     assert summits
-    return 100 * np.array(summits.offsets) / summits.loci
+    counts = np.add.reduceat(summits.offsets, _STEPS[:-1] - _STEPS[0])
+    return 100 * counts / np.diff(_STEPS) / summits.loci
 
 
 def _offsets(axes: Axes, standing: Standing, pen: dict[str, Any]) -> Line2D:
-    return axes.plot(np.arange(-99, 100), _shares(standing), **pen)[0]
+    return axes.plot(np.repeat(_STEPS - 0.5, 2)[1:-1], np.repeat(_shares(standing), 2), **pen)[0]
 
 
 def _intervals(places: Sequence[float], groups: list[Group]) -> tuple[list[float], list[float]]:
@@ -204,7 +192,7 @@ def _intervals(places: Sequence[float], groups: list[Group]) -> tuple[list[float
     return [at for at, _ in bars for _ in range(3)], ends
 
 
-def _steps(limits: tuple[float, float]) -> tuple[int, ...]:
+def _log_steps(limits: tuple[float, float]) -> tuple[int, ...]:
     return (1, 2, 5) if limits[1] / limits[0] < 200 else (1,)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import count
 
 from epic_bench.leaderboard.board import BAR, Board
@@ -25,6 +26,7 @@ def sentence(text: str) -> str:
     return "".join(c if c.isprintable() else " " for c in text).strip()
 
 
+@cache
 def cell(text: str) -> str:
     """An apostrophe goes before what a spreadsheet would run, and what would pass for a baseline."""
     shown = escaped(text)
