@@ -9,7 +9,7 @@ import numpy as np
 from epic_bench.consolidation.consolidate import consolidate
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.oeb.datasets import Naming
-from epic_bench.scoring.result import Fingerprint, Group, Result
+from epic_bench.scoring.result import Fingerprint, Group, Result, Summits
 
 DATE = "2026-01-01T00:00:00Z"
 FINGERPRINT = Fingerprint("leaderboard", 0.0, "truth-1", "mask-1", "weights-1")
@@ -49,6 +49,23 @@ def result(prauc, spearman, noise=0.001, seed=0, **changes):
         ],
     )
     return replace(plain, **changes)
+
+
+def diagnosed(prauc, spearman, **changes):
+    """With every kind of group. Of its 200 loci, 80 are hit and 20 are missed by two bases."""
+    plain = result(prauc, spearman, **changes)
+    scores, interval = {"prauc": 2 * prauc, "spearman": spearman}, [1.9 * prauc, 2.1 * prauc]
+    groups = [
+        Group("count", "1", 999_900, 200, {"prauc": prauc / 2, "spearman": 0, "pearson": 0}),
+        *(Group("resolution", str(width), 1_000_000 // width, 100, scores, interval) for width in (10, 100)),
+        Group("region", "promoter", 10_000, 200, scores, interval),
+        Group("region", "=<b>", 5_000, 0, {}, no_interval="It has no positives."),
+        Group("initiator", "yes", 250_000, 250, scores),
+        Group("replicate", "entry against r2", 1_000_000, 200, scores),
+        Group("replicate", "r1 against r2", 1_000_000, 200, {"prauc": 0.5}),
+    ]
+    offsets = [50, *[0] * 98, 80, 0, 20, *[0] * 96, 50]
+    return replace(plain, groups=plain.groups + groups, summits=Summits(200, 0.4, 0.5, 0.01, 0.11, offsets))
 
 
 def baselines(challenge):

@@ -119,6 +119,21 @@ def test_baselines_set_the_bar_and_shift_nobody():
     assert column(overall_board([ranked, failed]), "clears_bar")["old"] == "no"
 
 
+def test_every_pair_has_the_percentiles_of_its_paired_differences():
+    points = {"a": result(0.3, 0.5, seed=1), "old": (0.25, 0.45), "b": result(0.2999, 0.4, seed=2)}
+    pairs = board(points, baselines={"a": result(0.9, 0.1, seed=3)}).pairs
+    gaps = {(pair.first.name, pair.second.who): pair.gaps for pair in pairs}
+    assert len(gaps) == 6
+    close = gaps["a", ("participant", "b")]
+    paired = np.sort(np.subtract(points["a"].replicates["prauc"], points["b"].replicates["prauc"]))
+    assert paired[24] <= close["prauc"].low <= paired[25]
+    assert paired[974] <= close["prauc"].high <= paired[975]
+    assert (close["prauc"].value, close["prauc"].winner) == (pytest.approx(0.0001), 0)
+    assert [gap.winner for gap in gaps["a", ("baseline", "a")].values()] == [-1, 1]
+    unpaired = gaps["a", ("participant", "old")]["prauc"]
+    assert (unpaired.value, unpaired.low, unpaired.winner) == (pytest.approx(0.05), None, 0)
+
+
 def test_a_participant_without_both_ranking_metrics_is_listed_unranked():
     assert column(board({"a": (0.1, 0.1), "bars only": Result({"prauc": 0.9})})) == {
         "a": 1,

@@ -1,5 +1,6 @@
 """What all figures share. Sizes are in points: a figure fits a paper's column, or a phone, at full size."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -19,6 +20,8 @@ WIDTH, FONT_SIZE, LINE = 360, 10, 13
 LEFT, RIGHT, TOP, BELOW = 62, 20, 40, 42
 NAME_WIDTH = 135
 _PER_INCH = 72
+# matplotlib writes millionths of a point, which would double the size of the curves.
+_VERTEX = re.compile(rb"^L (\d+\.\d\d)\d* (\d+\.\d\d)\d* $", re.MULTILINE)
 
 
 @contextmanager
@@ -89,6 +92,8 @@ def save(figure: Figure, path: Path) -> None:
     undated = dict.fromkeys(("Date", "Creator", "Format", "Type")) if path.suffix == ".svg" else None
     with replacing(path) as unfinished:
         figure.savefig(unfinished, dpi=150, metadata=undated)
+        if path.suffix == ".svg":
+            unfinished.write_bytes(_VERTEX.sub(rb"L\1 \2", unfinished.read_bytes()))
 
 
 def text_width(text: str, weight: str = "normal") -> float:

@@ -32,7 +32,7 @@ def draw_labels(axes: Axes, points: Points, texts: list[str], weights: list[str]
         i = max(waiting, key=lambda i: (spots[i, 1] - y) / (x - spots[i, 0]))
         waiting.remove(i)
         pointer = np.array([points[i], to_data((x, y))])
-        axes.add_artist(Line2D(*pointer.T, color=colours[i], lw=0.5, alpha=0.6, clip_on=False, zorder=0.5))
+        axes.add_artist(Line2D(*pointer.T, color=colours[i], lw=0.5, alpha=0.8, clip_on=False, zorder=0.5))
         axes.text(*to_data((x + 2, y)), s=texts[i], weight=weights[i], va="center_baseline")
 
 

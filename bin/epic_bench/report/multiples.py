@@ -11,7 +11,7 @@ from epic_bench.report.canvas import LEFT, RIGHT, sheet
 from epic_bench.scoring.tally import Array
 
 _COLUMNS = 6
-_CELL, _PITCH = np.array([118, 62]), np.array([140, 86])
+_CELL, _PITCH = np.array([112, 62]), np.array([140, 86])
 _FRAME = np.array([[0, 1], [0, 0], [1, 0]])
 
 
