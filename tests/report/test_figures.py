@@ -97,6 +97,14 @@ def test_a_locus_has_reads_above_and_the_minus_strand_downwards():
     assert above.bbox.y0 > below.bbox.y1
 
 
+def test_logarithms_rise_from_their_median_and_keep_their_labels():
+    scores = np.array([[-9, -8, -2], [-8, -12, -5.0]])
+    below = locus_figure(Locus("chrI", 0, np.zeros((2, 3)), scores), "").axes[1]
+    assert stems(below) == [[[3, 6]], [[3, -3]]]
+    assert "median" in below.get_ylabel()
+    assert all(float(tick.get_text()) == abs(tick.get_position()[1]) - 8 for tick in below.get_yticklabels())
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("value", [0, np.nan, -7.5])
 def test_a_locus_with_nothing_to_show_is_still_drawn(tmp_path, value):

@@ -27,7 +27,7 @@ def gaps(results: Sequence[Result], metric: str) -> dict[tuple[int, int], Gap]:
     """Result i minus result j, for each i < j. Many are taken at once, since 60 entries make 1,770 pairs."""
     resampled = [i for i, result in enumerate(results) if metric in result.replicates]
     replicates = np.array([results[i].replicates[metric] for i in resampled])
-    bounds = {}
+    bounds: dict[tuple[int, int], list[float]] = {}
     for row, i in enumerate(resampled[:-1]):
         # Sorting first is several times quicker than the selection that `percentile` would make.
         ends = np.percentile(np.sort(replicates[row] - replicates[row + 1 :]), PERCENTILES, axis=1)

@@ -33,7 +33,8 @@ def draw_labels(axes: Axes, points: Points, texts: list[str], weights: list[str]
         waiting.remove(i)
         pointer = np.array([points[i], to_data((x, y))])
         axes.add_artist(Line2D(*pointer.T, color=colours[i], lw=0.5, alpha=0.8, clip_on=False, zorder=0.5))
-        axes.text(*to_data((x + 2, y)), s=texts[i], weight=weights[i], va="center_baseline")
+        left, middle = to_data((x + 2, y))
+        axes.text(left, middle, texts[i], weight=weights[i], va="center_baseline")
 
 
 def _rows(wanted: Points, bottom: float, top: float) -> Points:

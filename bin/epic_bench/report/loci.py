@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from epic_bench.report.canvas import caption, sheet, style
 from epic_bench.report.text import escaped, sentence
@@ -22,11 +23,17 @@ def locus_figure(locus: Locus, title: str, marked: tuple[int, str] | None = None
     key = [Line2D([], [], color=colour, label=strand) for strand, colour in _STRANDS.items()]
     patches = [Patch(color=_UNSCORED, label="not scored")] if np.isnan(locus.reads).any() else []
     with style():
-        figure, (above, below) = sheet([105, 105], keyed=4, apart=14, right=24)
+        figure, (above, below) = sheet([105, 105], keyed=4, apart=14, left=78, right=24)
         above.sharex(below)
         above.tick_params(labelbottom=False)
-        for axes, values, name in ((above, locus.reads, "reads"), (below, locus.scores, "prediction")):
-            _draw_strands(axes, first, values)
+        # A score's scale is arbitrary. Drawn from 0, a model's logarithms would be one solid block.
+        scored = locus.scores[np.isfinite(locus.scores)]
+        median = float(np.median(scored)) if scored.size else 0
+        for axes, values, floor, name in (
+            (above, locus.reads, 0, "reads"),
+            (below, locus.scores, median, "prediction,\nfrom its median" if median else "prediction"),
+        ):
+            _draw_strands(axes, first, values, floor)
             axes.set_ylabel(name)
             if marked:
                 half = (0.5, 1) if marked[1] == "+" else (0, 0.5)
@@ -40,11 +47,8 @@ def locus_figure(locus: Locus, title: str, marked: tuple[int, str] | None = None
     return figure
 
 
-def _draw_strands(axes: Axes, start: int, values: Array) -> None:
-    """Stems from 0, or from the lowest value if that is negative, as a model's logarithms can be."""
-    finite = values[np.isfinite(values)]
-    floor = finite.min(initial=0)
-    reach = 1.08 * (finite.max(initial=floor) - floor) or 1
+def _draw_strands(axes: Axes, start: int, values: Array, floor: float) -> None:
+    reach = 1.08 * (values[np.isfinite(values)].max(initial=floor) - floor) or 1
     thickness = np.clip(0.8 * axes.bbox.width / values.shape[1], 0.8, 8)
     for strand, sign, colour in zip(values, (1, -1), _STRANDS.values(), strict=True):
         at = np.flatnonzero(strand > floor)
@@ -56,5 +60,7 @@ def _draw_strands(axes: Axes, start: int, values: Array) -> None:
         axes.broken_barh(gaps, (0, sign * reach), color=_UNSCORED, lw=0, zorder=0)
     axes.axhline(0, color="0.4", lw=0.5)
     axes.set_ylim(-reach, reach)
-    axes.locator_params(axis="y", nbins=5)
-    axes.yaxis.set_major_formatter(lambda height, _: f"{abs(height) + floor:.4g}")
+    ticks = np.array(MaxNLocator(3, integer=True).tick_values(floor, floor + reach))
+    ticks = ticks[(floor + reach / 4 < ticks) & (ticks <= floor + reach)]
+    labels = [f"{floor:.3g}", *[f"{tick:g}" for tick in ticks] * 2]
+    axes.set_yticks([0, *(ticks - floor), *(floor - ticks)], labels)

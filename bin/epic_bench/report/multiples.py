@@ -22,8 +22,7 @@ def multiples(crowded: Axes, lines: Sequence[tuple[str, Line2D]], beside: Sequen
     """
 
     def placed(points: Array | Sequence[Sequence[float]]) -> Array:
-        shares: Array = (crowded.transScale + crowded.transLimits).transform(points)
-        return shares.clip(0, 1) * _CELL
+        return np.asarray((crowded.transScale + crowded.transLimits).transform(points).clip(0, 1) * _CELL)
 
     rows = -(-len(lines) // _COLUMNS)
     corners = np.array([(i % _COLUMNS, rows - 1 - i // _COLUMNS) for i in range(len(lines))]) * _PITCH

@@ -23,6 +23,8 @@ from epic_bench.scoring.tally import Array
 _HEIGHT = 190
 # The first offset of each step of a histogram. Single bases in its tails would show only noise.
 _STEPS = np.array([-99, -50, -30, -20, -15, *range(-10, 12), 16, 21, 31, 51, 100])
+# Chance and twice chance, so that a log axis has two ticks.
+_ALWAYS_SHOWN = [(1, 1), (2, 2)]
 _MULTIPLE = "prauc as a multiple of chance"
 
 
@@ -68,12 +70,13 @@ class Plots:
             groups = series[standing.who]
             xs = [int(group.name) for group in groups]
             if self.pens[standing] is not GREY:
-                pen = pen | {"marker": self.pens[standing].marker}
+                pen.update(marker=self.pens[standing].marker)
                 axes.plot(*_intervals(xs, groups), color=pen["color"], lw=1)
             return axes.plot(xs, [group.enrichment or 0 for group in groups], **pen)[0]
 
         figure, axes = self._sheet("Right place or right base?", rows, marked=True)
         self._draw(axes, rows, draw)
+        axes.update_datalim(_ALWAYS_SHOWN, updatex=False)
         axes.set(
             xscale="log", yscale="log", xlabel="bin width in bases (bars: 95% intervals)", ylabel=_MULTIPLE
         )
@@ -95,12 +98,14 @@ class Plots:
             if who in named:
                 axes.plot(*_intervals(list(found), list(found.values()))[::-1], color=pen["color"], lw=1)
             xs = [group.enrichment or np.nan for group in found.values()]
-            return axes.plot(xs, list(found), **pen | {"ls": "", "marker": self.pens[standing].marker})[0]
+            pen.update(ls="", marker=self.pens[standing].marker)
+            return axes.plot(xs, list(found), **pen)[0]
 
         names = [drawable(escaped(title(kind.first)), 100) for kind in kinds]
         height = max(_HEIGHT, len(kinds) * (14 + 2 * len(named)))
         figure, axes = self._sheet("Which sites?", rows, True, height, 14 + max(map(text_width, names)))
         self._draw(axes, rows, draw)
+        axes.update_datalim(_ALWAYS_SHOWN, updatey=False)
         for y in range(1, len(kinds)):
             axes.axhline(
                 y - 0.5, color="0.9" if kinds[y].first.by == kinds[y - 1].first.by else "0.4", lw=0.6
@@ -178,7 +183,7 @@ def _shares(standing: Standing) -> Array:
     summits = standing.result.summits
     assert summits
     counts = np.add.reduceat(summits.offsets, _STEPS[:-1] - _STEPS[0])
-    return 100 * counts / np.diff(_STEPS) / summits.loci
+    return np.asarray(100 * counts / np.diff(_STEPS) / summits.loci)
 
 
 def _offsets(axes: Axes, standing: Standing, pen: dict[str, Any]) -> Line2D:
