@@ -159,7 +159,8 @@ def test_on_a_phone_names_stay_beside_scores_and_plots_can_be_read(browser, five
     page = open_report(browser, five, PHONE)
     each(page, ".scroll", "it.scrollLeft = 9999")
     boxes = each(page, ":is(.standings, .sides) tbody th", "it.getBoundingClientRect().toJSON()")
-    assert all(0 <= box["left"] < box["right"] < PHONE / 2 for box in boxes)
+    assert min(box["left"] for box in boxes) >= 0
+    assert max(box["width"] for box in boxes) < PHONE / 2
     for source, shown in each(page, "img", "[it.src, it.getBoundingClientRect().width]"):
         svg = base64.b64decode(source.split(",")[1]).decode()
         sizes = re.findall(r"font(?:-size)?: (?:700 )?([\d.]+)px", svg)

@@ -4,6 +4,7 @@ import pytest
 
 from consolidation.made_up import diagnosed, result, table
 from epic_bench.report.tables import breakdown_rows, summit_rows, write_tables
+from epic_bench.scoring.result import METRICS
 from report.reports import examples, made_run
 
 
@@ -25,6 +26,12 @@ def test_groups_have_their_chance_level_and_an_interval_or_a_reason(written):
     rows = {row["group"]: list(row.values())[-5:] for row in table(written, "breakdown")}
     assert rows["promoter"] == ["0.02", "30.0", "0.57", "0.63", ""]
     assert rows["'=<b>"] == ["0.0", "", "", "", "It has no positives."]
+
+
+def test_undefined_metrics_are_zero_only_in_the_groups_of_the_first_release():
+    rows = {row["group"]: row for row in breakdown_rows("fly", {"a": diagnosed(0.3, 0.4)}, {})}
+    assert [rows["chrI"][metric] for metric in METRICS] == [0, 0, None, 0]
+    assert [rows["=<b>"][metric] for metric in METRICS] == [None] * 4
 
 
 def test_summits_that_were_not_computed_are_empty(written):
