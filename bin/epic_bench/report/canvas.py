@@ -90,7 +90,7 @@ def caption(figure: Figure, title: str, subject: str, keyed: Sequence[Artist]) -
 def save(figure: Figure, path: Path) -> None:
     """In the format of the name's extension, whole or not at all. Equal SVG figures give equal bytes."""
     undated = dict.fromkeys(("Date", "Creator", "Format", "Type")) if path.suffix == ".svg" else None
-    with replacing(path) as unfinished:
+    with style(), replacing(path) as unfinished:
         figure.savefig(unfinished, dpi=150, metadata=undated)
         if path.suffix == ".svg":
             unfinished.write_bytes(_VERTEX.sub(rb"L\1 \2", unfinished.read_bytes()))

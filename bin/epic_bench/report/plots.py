@@ -107,9 +107,8 @@ class Plots:
         self._draw(axes, rows, draw)
         axes.update_datalim(_ALWAYS_SHOWN, updatey=False)
         for y in range(1, len(kinds)):
-            axes.axhline(
-                y - 0.5, color="0.9" if kinds[y].first.by == kinds[y - 1].first.by else "0.4", lw=0.6
-            )
+            is_new_kind = kinds[y].first.by != kinds[y - 1].first.by
+            axes.axhline(y - 0.5, color="0.4" if is_new_kind else "0.9", lw=0.6)
         axes.set(xscale="log", xlabel=f"{_MULTIPLE} (bars: 95%)", ylim=(len(kinds) - 0.5, -0.5))
         axes.set_yticks(range(len(kinds)), names)
         _plain_log(axes.xaxis, _log_steps(axes.get_xlim()))
@@ -162,10 +161,8 @@ class Plots:
         top = 1.1 * max(_shares(standing).max() for standing in self.with_offsets)
         axes.set_xscale("function", functions=(lambda x: np.arcsinh(x / 3), lambda x: 3 * np.sinh(x)))
         axes.set_yscale("function", functions=(lambda y: np.sign(y) * np.abs(y) ** 0.5, np.square))
-        xs, ys = (
-            [-99, -20, -5, 0, 5, 20, 99],
-            [0, 1, 5, 10, 20, 40, 70, 100] if top > 10 else [0, 1, 2, 5, 10],
-        )
+        xs = [-99, -20, -5, 0, 5, 20, 99]
+        ys = [0, 1, 5, 10, 20, 40, 70, 100] if top > 10 else [0, 1, 2, 5, 10]
         axes.set_xticks(xs, [f"{x:+}" if x else "0" for x in xs])
         axes.set_yticks(ys, [f"{y}%" for y in ys])
         axes.set(xlabel="bases downstream of the most-read base", ylabel="share of loci")
