@@ -99,7 +99,7 @@ def test_one_entry_in_the_final_phase(browser, tmp_path):
     assert "region promoter 12.3x 0.2468 0.2345 to 0.2591 0.020000 0.4000 - - 10,000 200" in groups
     assert "region =<b> - - It has no positives. 0.000000 - - - 5,000 0" in groups
     assert "count 1 308.5x 0.0617 0.000200 - - - 999,900 200" in groups
-    assert rows(page, ".summits") == ["1 solo this run 40.0% 1.0% 50.0% 11.0% 200"]
+    assert rows(page, ".summits") == ["solo this run 40.0% 1.0% 50.0% 11.0% 200"]
     assert rows(page, ".sides")[-2].startswith("r1 replicate 2,500.0")
     assert "abc123" in page.text_content("#provenance")
 
@@ -117,7 +117,7 @@ def test_what_a_reader_must_not_miss_is_in_plain_sight(browser, five):
     assert "sorter is above finder on spearman by 0.1000" in lead
     scores = each(page, "#challenge-fly .standings tbody td:nth-child(3)", "it.firstChild.textContent.trim()")
     assert scores[:5] == ["0.300000", "0.200000", "0.100002", "0.100001", "0.002000"]
-    assert rows(page, "#challenge-fly .summits")[3] == "4 stored not computed"
+    assert rows(page, "#challenge-fly .summits")[3] == "stored not computed"
 
 
 def test_tables_sort_and_filter(browser, five):
