@@ -158,7 +158,8 @@ def test_any_two_can_be_compared(browser, five):
 def test_on_a_phone_names_stay_beside_scores_and_plots_can_be_read(browser, five):
     page = open_report(browser, five, PHONE)
     each(page, ".scroll", "it.scrollLeft = 9999")
-    boxes = each(page, ":is(.standings, .sides) tbody th", "it.getBoundingClientRect().toJSON()")
+    scrolled = "it.closest('.scroll').scrollLeft && it.getBoundingClientRect().toJSON()"
+    boxes = list(filter(None, each(page, "tbody th", scrolled)))
     assert min(box["left"] for box in boxes) >= 0
     assert max(box["width"] for box in boxes) < PHONE / 2
     for source, shown in each(page, "img", "[it.src, it.getBoundingClientRect().width]"):
