@@ -5,7 +5,7 @@ A `challenge` is the path of a challenge's folder, such as `data/sacCer3`.
 
 import os
 
-from epic_bench.api.comparing import compare
+from epic_bench.api.comparing import compare, draw_locus
 from epic_bench.api.serving import serve
 from epic_bench.challenge.folder import Challenge, Part, PathLike
 from epic_bench.challenge.holdout import holdout
@@ -40,6 +40,7 @@ __all__ = [
     "Validation",
     "compare",
     "convert",
+    "draw_locus",
     "holdout",
     "load_counts",
     "load_template",

@@ -10,7 +10,6 @@ from epic_bench.errors import InputError
 from epic_bench.evaluation.comparison import Comparison, entry_levels, score_entries
 from epic_bench.evaluation.locus import named_window
 from epic_bench.evaluation.scorer import Scorer
-from epic_bench.formats.streams import replacing
 from epic_bench.scoring.intervals import interval
 from epic_bench.scoring.result import METRICS
 from epic_bench.submission.scores import Scores
@@ -135,6 +134,7 @@ def draw_locus(
     Example:
         api.draw_locus("model.npz", "held/toyFly", "chr2:1,200-1,500", "locus.svg", phase="whole")
     """
+    from epic_bench.report.canvas import save
     from epic_bench.report.loci import locus_figure
 
     if output is not None and Path(output).suffix.lower() not in _FIGURE_ENDINGS:
@@ -144,6 +144,5 @@ def draw_locus(
     with entry_levels("The entry", scores, public, rank_power) as (levels, _):
         figure = locus_figure(window.picked(levels), f"{public.id} {locus}")
     if output is not None:
-        with replacing(Path(output)) as unfinished:
-            figure.savefig(unfinished)
+        save(figure, Path(output))
     return figure

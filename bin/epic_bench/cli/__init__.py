@@ -71,6 +71,7 @@ for command in (
     participant.holdout,
     participant.sweep,
     participant.compare,
+    participant.draw_locus,
     participant.convert,
     predictors.predict,
     predictors.evaluate_epic,

@@ -43,7 +43,8 @@ def holdout(challenge: Path, output: Path, **choices: Any) -> None:
 def convert(**given: Any) -> None:
     """Turn scores into a submission, or into BED6 or bigWig for a genome browser.
 
-    SCORES is a vector in template order, or a folder or .npz of CONTIG.plus.npy and CONTIG.minus.npy.
+    SCORES is one vector in template order, or a row for each strand, as text, .npy or raw binary; or a
+    folder or .npz of arrays for each contig, named as in chr1.plus or chr1+.
     By default, scores within 0..1 are only rounded, and others become log1p(x) / log1p(max).
     """
     from epic_bench import api
@@ -159,6 +160,6 @@ def draw_locus(
     scores: Any, challenge: Path, goldstandard_dir: Path | None, locus: str, **choices: Any
 ) -> None:
     """Draw the reads and an entry's scores at a locus, on both strands. SCORES is as for `compare`."""
-    from epic_bench.api import comparing
+    from epic_bench import api
 
-    comparing.draw_locus(scores, challenge, locus, gold=_gold(goldstandard_dir, challenge), **choices)
+    api.draw_locus(scores, challenge, locus, gold=_gold(goldstandard_dir, challenge), **choices)

@@ -63,6 +63,7 @@ _add(
     challenge,
     options.level_map,
     _flag("--raw-output"),
+    _flag("--will-be-scored"),
     folder,
 )
 _add("metrics:score", "Score one vector.", participant, challenge, options.judging)

@@ -56,17 +56,23 @@ def write_mapped(
     rank_power: float | None,
     divide: bool,
     zero_n: bool = False,
+    will_be_scored: bool = False,
 ) -> dict[str, Any]:
-    """Writes a submission of the scores, logs the advice on it, and gives the record of their map."""
+    """Writes a submission of the scores, logs the advice on it, and gives the record of their map.
+
+    One that `will_be_scored` gets its advice then, from the truth.
+    """
     kept = _genome_classes(challenge) if zero_n else None
     fitted = read if kept is None else lambda: (values[known] for values, known in _with_known(read(), kept))
     level_map = choose_map(fitted, challenge, divide=divide, rank_power=rank_power)
-    inspector = Inspector(challenge)
     pieces = ((values, None) for values in read()) if kept is None else _with_known(read(), kept)
-    write_submission(output, inspector.watch(level_map.levels(pieces)))
-    for warning in inspector.findings().warnings:
+    inspector = None if will_be_scored else Inspector(challenge)
+    write_submission(
+        output, inspector.watch(level_map.levels(pieces)) if inspector else level_map.levels(pieces)
+    )
+    for warning in inspector.findings().warnings if inspector else ():
         log.warning("%s", warning)
-    if not ties_warning(inspector.histogram):
+    if not (inspector and ties_warning(inspector.histogram)):
         level_map.warn_of_zeros()
     return level_map.record | ({"zero_n": True} if zero_n else {})
 

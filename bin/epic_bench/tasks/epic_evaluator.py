@@ -44,7 +44,7 @@ def evaluate(
     has_truth = challenge.counts_file("test").exists()
     scorer = Scorer(challenge, challenge, phase, noise_threshold) if has_truth else None
     submission = output_dir / f"{challenge.id}.txt.gz"
-    record = ask_predictor(url, challenge, submission, settings, **level_map)
+    record = ask_predictor(url, challenge, submission, settings, will_be_scored=has_truth, **level_map)
     predictor = record["predictor"]
     metrics: dict[str, float] = {}
     warnings = ["The challenge has no truth, so the submission is written but its scores are NaN."]

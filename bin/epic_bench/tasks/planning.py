@@ -21,7 +21,7 @@ OPTIONS = {
     "verdict": (*_NAMING, "challenges", "may_skip"),
     "history": (*_JUDGING, "baselines"),
     "predict": (*_ASKING, "window", "context"),
-    "gather": ("rank_power", "divide", "zero_n", "raw_output"),
+    "gather": ("rank_power", "divide", "zero_n", "raw_output", "will_be_scored"),
     "score": _JUDGING,
     "baselines": _JUDGING,
     "assess": _NAMING,
@@ -127,6 +127,7 @@ def make_plan(launch: dict[str, Any]) -> dict[str, Any]:
             "-profile docker, and a .sif goes in --input."
         )
     known = settings | {"challenges": reference.ids, "only_challenge": len(reference.ids) == 1}
+    known["will_be_scored"] = not settings["predict_only"]
     known |= dict.fromkeys(("may_skip", "entry_folders"), bool(settings["participants"]))
     # What provenance.json records: no path, and no password of a URL.
     shown = settings | {"help": None, "predictor": predictor and re.sub("://.*@", "://", predictor)}
