@@ -13,7 +13,7 @@ from synthetic import SHAPES, Synthetic, write_challenge
 LINES, MOST_LINES, FLOAT_LINES = 100_000_000, 416_885_800, 20_000_000
 REPEATS = 2
 ROOT = Path(__file__).resolve().parents[1]
-FIRST_RELEASE = "1b3bfb6"  # The last commit with the code of 0.1.0.
+FIRST_RELEASE = "e54c4f7"  # 0.1.0
 
 FLOOR = """
 import sys

@@ -42,7 +42,8 @@ def test_a_chain_carries_every_participant_challenge_and_baseline(chain):
     last = chain / "3"
     assert ranks(last, "fly")[:4] == [("a", "1"), ("c", "2"), ("b", "3"), ("baseline:hexamer", "")]
     assert ranks(last, "overall") == [("a", "1"), ("c", "2"), ("b", "3")]
-    assert contents(last / "worm") == contents(chain / "1/worm")
+    first = contents(chain / "1/worm")
+    assert contents(last / "worm") == {name: first[name] for name in first if name.stem != "inventory"}
     assert load(last / "Manifest.json") == [{"id": "fly", "participants": ["b", "a", "c"]}]
     stored = load(last / "fly/replicates.json")
     assert Result.from_json(stored["participants"]["a"]) == A.result

@@ -49,7 +49,7 @@ class Case:
 
     def check(self, by, parts):
         found = {
-            name: {"positions": group.positions, "positives": group.positives, **group.metrics}
+            name: {"positions": group.positions, "positives": group.positives, **group.defined}
             for name, group in self.groups(by).items()
         }
         parts = {name: part for name, part in parts.items() if len(part)}
@@ -127,13 +127,13 @@ def test_a_constant_entry_is_at_chance_and_calls_nothing(made):
     for group in case.result.groups:
         if group.positives and (group.by != "replicate" or group.name.startswith("entry")):
             assert group.enrichment == close_to(1)
-            assert group.metrics.keys() <= {"prauc", "rocauc"}
+            assert group.defined.keys() <= {"prauc", "rocauc"}
 
 
 def test_a_truth_without_reads_leaves_everything_undefined(made, copy):
     tangle.write_truth(copy.folder, table := made[1].assign(reads=0, r1=0, r2=0, r10=0))
     case = Case(copy, table)
-    assert {(len(group.metrics), group.enrichment) for group in case.result.groups} == {(0, None)}
+    assert {(len(group.defined), group.enrichment) for group in case.result.groups} == {(0, None)}
     assert case.result.summits == Summits(0, None, None, None, None, [0] * 199)
     assert not case.examples
 
@@ -258,6 +258,7 @@ def test_regions_that_miss_the_test_part_get_a_warning(made, tmp_path, caplog):
     assert "no region holds a test position" in caplog.text
 
 
+@pytest.mark.workflow
 def test_the_shared_network_hits_its_share_of_summits(shared):
     comparison = api.compare({"net": network.values(shared)}, shared / "epic-layout/sacCer3", phase="whole")
     summits = comparison.results["net"].summits

@@ -30,7 +30,7 @@ def no_replicates(monkeypatch):
 class Entry:
     def __init__(self, folder, entries):
         self.folder, self.challenge = folder, Challenge.at(folder)
-        self.scorer = Scorer(self.challenge, self.challenge, "leaderboard", 0)
+        self.scorer = Scorer(self.challenge, self.challenge, "leaderboard", 0, diagnose=False)
         pieces = submission_levels(entries / f"{folder.name}.txt.gz", self.challenge.template)
         self.levels = np.concatenate(list(pieces))
         self.plus, self.minus = np.split(self.levels, 2)

@@ -85,7 +85,7 @@ def test_a_signal_keeps_the_earlier_files(challenge, tmp_path, monkeypatch, name
     )
     signal.signal(signal.SIGINT, usual)
     assert (done.exit_code, naive.snapshot(tmp_path)) == (status, before)
-    assert done.stderr.strip() in ("Aborted!", "Stopped by a signal. No unfinished file was kept.")
+    assert done.stderr.strip() in ("Aborted!", "Stopped by a signal. No output was left half written.")
     assert (signal.getsignal(signal.SIGTERM), signal.alarm(0)) == (signal.SIG_DFL, 0)
 
 

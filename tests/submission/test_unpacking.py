@@ -193,7 +193,7 @@ BY_PATH = [
 ]
 DECOYS = [
     "Ofas_2.0/README.txt",
-    "Ofas_2.0/model.onnx",
+    "Ofas_2.0/model.pt",
     "Ofas_2.0/peaks.bed.gz",
     "Ofas_2.0/._predictions.txt.gz",
     "Ofas_2.0/.ipynb_checkpoints/a.txt.gz",
@@ -220,8 +220,13 @@ def test_among_any_members_the_one_that_names_the_challenge_is_found(pack, find,
     assert ("taken by its path" in caplog.text) == (own in BY_PATH)
 
 
+def test_a_model_is_taken_only_where_there_is_no_submission():
+    assert choose_file(CHALLENGE, ["Ofas_2.0.onnx", f"run/{NAME}"], "It") == f"run/{NAME}"
+    assert choose_file(CHALLENGE, ["Ofas_2.0/log.txt", "nets/Ofas_2.0.onnx"], "It") == "nets/Ofas_2.0.onnx"
+
+
 def test_a_path_must_name_one_challenge_and_be_the_only_one_that_does(caplog):
-    with pytest.raises(AbsentError, match=r"It has 'Ofas_2.0/README.txt', 'Ofas_2.0/model.onnx'"):
+    with pytest.raises(AbsentError, match=r"It has 'Ofas_2.0/README.txt', 'Ofas_2.0/model.pt'"):
         choose_file(CHALLENGE, DECOYS, "It")
     with pytest.raises(InputError, match=r"has both .*alpha0.65.txt.gz' and 'Ofas_2.0/run1"):
         choose_file(CHALLENGE, BY_PATH, "It")

@@ -11,7 +11,7 @@ _PARTS = {"leaderboard": "the first half", "final": "the second half", "whole": 
 
 
 def _group_row(group: Group) -> list[str]:
-    cells = [cell(group.metrics, metric) for metric in METRICS]
+    cells = [cell(group.defined, metric) for metric in METRICS]
     if group.interval:
         cells[0] = estimate(group.metrics["prauc"], *group.interval)
     times = "-" if group.enrichment is None else f"{group.enrichment:.1f}"

@@ -133,7 +133,7 @@ def _summary(result: "Result", mapping: dict[str, Any] | None) -> dict[str, Any]
         "intervals": {metric: interval(values) for metric, values in result.replicates.items()},
         "groups": [
             asdict(group)
-            | {"metrics": group.epic_metrics, "undefined": [m for m in METRICS if m not in group.metrics]}
+            | {"undefined": [m for m in METRICS if m not in group.defined]}
             | {"chance": group.chance, "enrichment": group.enrichment}
             for group in result.groups
         ],

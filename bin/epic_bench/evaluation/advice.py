@@ -36,12 +36,11 @@ class Advice:
 
     def add(self, stretch: Stretch) -> None:
         self._moved.add(stretch)
-        on_n = self._counts.add(stretch.start, stretch.scores)
+        on_n = self._counts.add_on_n(stretch.start, stretch.scores)
         np.add.at(self._ranked_on_n[stretch.strand], stretch.scores[on_n[stretch.selected[on_n]]], 1)
 
     def merge(self, other: Self) -> None:
         self._moved.merge(other._moved)
-        self._counts.every += other._counts.every
         self._counts.on_n += other._counts.on_n
         self._ranked_on_n += other._ranked_on_n
 
@@ -56,7 +55,7 @@ class Advice:
             )
             for offsets, blocks, moves in self._samples
         ]
-        whole = self._counts.every.sum(axis=0), self._counts.on_n.sum(axis=0)
+        whole = counted.histogram_with_noise(unselected=True), self._counts.on_n.sum(axis=0)
         judge = _ByTruth(samples, self._step, histograms, np.minimum(self._ranked_on_n, histograms), whole)
         yield from advise(judge, *whole)
 

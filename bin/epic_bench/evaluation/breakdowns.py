@@ -44,7 +44,7 @@ class Breakdown:
         return (self.group(name, counted.tally((self.by, name))) for name in self.groups())
 
     def group(self, name: str, tally: Tally) -> Group:
-        return Group(self.by, name, tally.positions, tally.positives, tally.meaningful_metrics())
+        return Group(self.by, name, tally.positions, tally.positives, tally.defined_metrics())
 
     def with_interval(
         self, group: Group, parts: Iterable[bootstrap.Part], levels: Array, blocks: Array

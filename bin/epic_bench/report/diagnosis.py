@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from epic_bench.leaderboard.board import Board, Standing
 from epic_bench.scoring.result import Group
 
-_CORRELATIONS = ("spearman", "pearson")
 _MOST_CONTIGS = 6
 _ENTRY = "entry against "
 _TITLES = {
@@ -74,9 +73,4 @@ def _groups(standing: Standing, kinds: tuple[str, ...]) -> Iterator[Group]:
 
 
 def _defined(group: Group) -> Group:
-    """EPIC gives 0 for prauc with no positives, and for both correlations where a side is constant."""
-    if not group.positives:
-        return replace(group, metrics={})
-    if any(group.metrics.get(metric) for metric in _CORRELATIONS):
-        return group
-    return replace(group, metrics={m: value for m, value in group.metrics.items() if m not in _CORRELATIONS})
+    return replace(group, metrics=group.defined)

@@ -27,10 +27,6 @@ BREAKDOWN_COLUMNS = (
     *("by", "group", "positions", "positives", *METRICS),
     *("chance", "enrichment", "prauc_low", "prauc_high", "no_interval"),
 )
-# In these groups' rows, release 0.1.0 gave EPIC's 0 for an undefined metric, and programs may count on it.
-_FALLBACKS = {
-    by: {"prauc": 0.0, "spearman": 0.0, "pearson": 0.0} for by in ("part", "strand", "contig", "count")
-}
 _SUMMITS = ("loci", "exact", "within_5", "chance_exact", "chance_within_5")
 SUMMIT_COLUMNS = (*_WHO, *_SUMMITS)
 _DIFFERENCES = (*_WHO, "other_id", "other_kind", "metric", "difference", "low", "high")
@@ -45,7 +41,7 @@ def breakdown_rows(
     return [
         who
         | {"by": group.by, "group": group.name, "positions": group.positions, "positives": group.positives}
-        | _floats(_FALLBACKS.get(group.by, {}) | group.metrics)
+        | _floats(group.metrics)
         | {"chance": group.chance, "enrichment": group.enrichment}
         | dict(zip(("prauc_low", "prauc_high"), group.interval or (None, None), strict=True))
         | {"no_interval": group.no_interval or None}

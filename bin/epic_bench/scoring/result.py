@@ -22,7 +22,7 @@ class Fingerprint:
 
 @dataclass(frozen=True)
 class Group:
-    """The scores of a subset of the positions, such as one strand. Undefined metrics are left out.
+    """The scores of a subset of the positions, such as one strand.
 
     `by` is part, strand, contig, count, resolution, region, initiator or replicate. A resolution or region
     group has the 95% `interval` of its prauc, or says in `no_interval` why not.
@@ -37,10 +37,11 @@ class Group:
     no_interval: str = ""
 
     @property
-    def epic_metrics(self) -> dict[str, float]:
-        """With EPIC's 0 for an undefined metric, in the groups where release 0.1.0 gave programs that."""
-        is_old = self.by in ("part", "strand", "contig", "count")
-        return dict.fromkeys(("prauc", "pearson", "spearman") * is_old, 0.0) | self.metrics
+    def defined(self) -> dict[str, float]:
+        """`metrics` without EPIC's 0 for prauc with no positives, and for correlations with a constant."""
+        is_constant = not (self.metrics.get("pearson") or self.metrics.get("spearman"))
+        undefined = METRICS if not self.positives else ("pearson", "spearman") if is_constant else ()
+        return {metric: value for metric, value in self.metrics.items() if metric not in undefined}
 
     @property
     def chance(self) -> float:

@@ -115,12 +115,6 @@ class Tally:
     def defined_metrics(self) -> dict[str, float]:
         return {metric: value for metric, value in self.metrics().items() if value is not None}
 
-    def meaningful_metrics(self) -> dict[str, float]:
-        """Without those for which EPIC's scorer falls back on 0."""
-        fallbacks = set() if varies(self.scores) and varies(self.counts) else {"pearson", "spearman"}
-        metrics = self.defined_metrics() if self.positives else {}
-        return {metric: value for metric, value in metrics.items() if metric not in fallbacks}
-
     def degeneracies(self) -> list[str]:
         """Why a metric has its fallback value, if one has."""
         if not self.positives:

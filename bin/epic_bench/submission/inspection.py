@@ -47,8 +47,12 @@ class LevelCounts:
 
     def add(self, start: int, levels: Array) -> Array:
         """The levels lie on one strand. Gives the indices of those on N."""
+        np.add.at(self.every[start // self._half], levels, 1)
+        return self.add_on_n(start, levels)
+
+    def add_on_n(self, start: int, levels: Array) -> Array:
+        """The same, for a caller that counts every position already."""
         strand, offset = divmod(start, self._half)
-        np.add.at(self.every[strand], levels, 1)
         if self.classes is None:
             return np.empty(0, np.int64)
         indices = np.flatnonzero(self.classes[offset : offset + len(levels)] == UNKNOWN)

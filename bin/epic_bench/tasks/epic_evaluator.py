@@ -42,7 +42,7 @@ def evaluate(
 ) -> Path:
     """Writes the submission and its record, then adds the scores to the summary, which it gives."""
     has_truth = challenge.counts_file("test").exists()
-    scorer = Scorer(challenge, challenge, phase, noise_threshold) if has_truth else None
+    scorer = Scorer(challenge, challenge, phase, noise_threshold, diagnose=False) if has_truth else None
     submission = output_dir / f"{challenge.id}.txt.gz"
     record = ask_predictor(url, challenge, submission, settings, will_be_scored=has_truth, **level_map)
     predictor = record["predictor"]
