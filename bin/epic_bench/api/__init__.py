@@ -64,7 +64,12 @@ def score_parts(
     noise_threshold: float = 0,
     rounded: bool = False,
 ) -> dict[str, Metrics]:
-    """The metrics under `mask`, `inverted_mask` and `total`, from one pass."""
+    """The metrics under `mask`, `inverted_mask` and `total`, from one pass. The arguments are `score`'s.
+
+    Example:
+        >>> score_parts([0, 1, 5, 0], [0.1, 0.2, 0.9, 0.3], [0, 0, 1, 1])["mask"]["prauc"]
+        1.0
+    """
     return _score(truth, predictions, mask, "all", noise_threshold, rounded)
 
 
@@ -76,7 +81,19 @@ def score(
     noise_threshold: float = 0,
     rounded: bool = False,
 ) -> Metrics:
-    """EPIC's four metrics of arrays or files, where `mask` is 1. `rounded` rounds to five decimals first."""
+    """EPIC's four metrics, of arrays or files with one value for each position.
+
+    Args:
+        truth: The read counts, or what `load_counts` gave.
+        predictions: The scores, which may be any finite numbers.
+        mask: 1 for each position to score. By default all are scored.
+        noise_threshold: Positions with 0 < count <= this are left out.
+        rounded: Rounds the scores to five decimals first, as a submission has them.
+
+    Example:
+        >>> score([0, 1, 5, 0, 2, 4], [0.1, 0.2, 0.9, 0.3, 0.5, 0.4])["prauc"]
+        0.95
+    """
     (metrics,) = _score(truth, predictions, mask, "mask", noise_threshold, rounded).values()
     return metrics
 
@@ -108,10 +125,20 @@ def validate(submission: PathLike, challenge: PathLike | int) -> Validation:
 
 
 def load_template(challenge: PathLike, part: Part = "test") -> Template:
-    """The rows of a part, and their offsets in its vectors."""
+    """The rows of the `part`, "train" or "test", of a `challenge`, and their offsets in its vectors.
+
+    Example:
+        >>> contig, start, end = next(load_template("test_data/toyFly").rows())
+    """
     return read_template(Challenge.at(challenge).template_file(part))
 
 
 def load_counts(challenge: PathLike, part: Part = "test") -> Counts:
-    """The read counts of a part, sparse. `score` takes them as its truth, so a loop reads them once."""
+    """The read counts of the `part`, "train" or "test", of a `challenge`, held sparsely.
+
+    `score` takes them as its truth, so a loop reads them once.
+
+    Example:
+        >>> reads = load_counts("test_data/toyFly", "train").values.sum()
+    """
     return Challenge.at(challenge).read_counts(part, load_template(challenge, part))

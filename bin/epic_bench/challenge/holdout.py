@@ -52,7 +52,19 @@ def holdout(
     seed: int = 0,
     overwrite: bool = False,
 ) -> Path:
-    """Makes a challenge of the train data alone, and gives its folder. Without `contigs`, they are drawn."""
+    """Makes a challenge of the train data alone, and gives its folder.
+
+    Args:
+        challenge: The folder of the challenge whose train data is split.
+        output: The folder to put the new one in.
+        contigs: The train contigs to test on. Without them, they are drawn.
+        share: About this share of the positions is drawn. By default the real test's size, 0.2 at most.
+        seed: Decides the draw.
+        overwrite: Replaces a challenge of the same name.
+
+    Example:
+        >>> held = holdout("test_data/toyFly", "held")
+    """
     source, output, contigs = Challenge.at(challenge), Path(output), several(contigs)
     if (output / source.id).resolve() == source.folder.resolve():
         raise InputError(

@@ -101,7 +101,22 @@ def prepare(
     cell_type: str | None = None,
     overwrite: bool = False,
 ) -> Quality:
-    """Makes `output/challenge_id` from a genome and read counts, and gives the check of those counts."""
+    """Makes `output/challenge_id` from a genome and read counts, and gives the check of those counts.
+
+    Args:
+        genome: A FASTA file, gzipped or not.
+        test_contigs: The contigs of the test part. The others are for training.
+        plus, minus: A track of read counts for each replicate and strand.
+        both: Tracks that hold both strands.
+        secret_output: Gets the truth and the halves, which otherwise go to `output`.
+        whitelist: A BED file of the intervals to score. By default, all.
+        exclude_soft_masked: Leaves out lower-case bases.
+        species, cell_type: What a Predictor is asked for.
+        overwrite: Replaces a challenge of the same name.
+
+    Example:
+        >>> print(prepare("genome.fa", ["chr4"], "myFly", "public", both=["reads.bed"]))
+    """
     replicates = pair_files(*([Path(file) for file in several(files)] for files in (plus, minus, both)))
     test_contigs, secret_root = several(test_contigs), Path(secret_output or output)
     with (

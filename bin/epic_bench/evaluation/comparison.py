@@ -117,7 +117,13 @@ def sweep(
     phase: str = "leaderboard",
     noise_threshold: float = 0,
 ) -> dict[float, Result]:
-    """The result of `rank^-alpha` for each alpha, with ranks rescaled to the real test's length."""
+    """The result of `rank^-alpha` for each alpha, with ranks rescaled to the real test's length.
+
+    `scores` are as `convert` takes them, and the other arguments are as for `compare`.
+
+    Example:
+        >>> sweep("raw.npy", "held/toyFly", [0.3, 0.7])[0.7].metrics["spearman"]
+    """
     public = Challenge.at(challenge)
     scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)
     with score_reader(scores, public) as read:

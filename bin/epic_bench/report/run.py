@@ -17,6 +17,11 @@ class Entry:
     warnings: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
 
+    @property
+    def fate(self) -> str:
+        """For people. OEB's status calls even a Predictor that never started corrupted."""
+        return {"ok": "scored", "corrupted": "refused"}.get(self.status, "not scored")
+
 
 @dataclass(frozen=True)
 class Run:

@@ -49,7 +49,7 @@ def summarise(run: Run) -> str:
         if standing.is_new
     ]
     refusals = [
-        f"{escaped(entry.name)} ({entry.status}{', earlier scores stand' if entry.kept else ''}): "
+        f"{escaped(entry.name)} ({entry.fate}{', earlier scores stand' if entry.kept else ''}): "
         + "; ".join(entry.reasons)
         for entry in run.refused
     ]

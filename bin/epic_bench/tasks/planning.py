@@ -65,6 +65,7 @@ class Reference:
             file for file in self.files if file.parent == pattern.parent and file.match(pattern.name)
         ]
         diagnosis += self._first(gold.regions_files + public.regions_files)
+        diagnosis += self._first([public.genome_index_file])
         train = [public.template_file("train"), public.counts_file("train")]
         return {
             "check": (template, []),
