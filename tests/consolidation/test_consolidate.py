@@ -128,7 +128,7 @@ def test_a_resubmission_replaces_its_row_and_a_refusal_does_not(chain, tmp_path)
     summary = run(tmp_path, scores, refused, assess_dir=chain / "3", entry_folders=True)
 
     assert ranks(tmp_path, "fly")[:4] == [("b", "1"), ("a", "2"), ("c", "3"), ("baseline:hexamer", "")]
-    assert "a (interrupted, earlier scores stand): The Predictor stopped." in summary
+    assert "a (not scored, earlier scores stand): The Predictor stopped." in summary
     assert [list(row.values()) for row in table(tmp_path, "entries")] == [
         ["A", "missing", "No such file.", "", ""],
         ["a", "interrupted", "The Predictor stopped.", "", "fly worm"],

@@ -118,7 +118,14 @@ def _score(
 
 
 def validate(submission: PathLike, challenge: PathLike | int) -> Validation:
-    """Checks a file against a challenge, or against a bare length."""
+    """Checks the file `submission` against a `challenge`, or against a bare number of lines.
+
+    It does not raise for a bad file. Its result is false unless EPIC's upload would take the file.
+
+    Example:
+        >>> found = validate("toyFly.txt.gz", "test_data/toyFly")
+        >>> assert found, found.errors + found.warnings
+    """
     if isinstance(challenge, str | os.PathLike):
         return validation.validate_upload(os.fspath(submission), Challenge.at(challenge))
     return validation.validate(os.fspath(submission), challenge)
