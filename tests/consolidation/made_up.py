@@ -13,6 +13,7 @@ from epic_bench.scoring.result import Fingerprint, Group, Result, Summits
 
 DATE = "2026-01-01T00:00:00Z"
 FINGERPRINT = Fingerprint("leaderboard", 0.0, "truth-1", "mask-1", "weights-1")
+UNDEFINED = {"prauc": 0.0, "pearson": 0, "spearman": 0}
 AWKWARD_NAMES = [
     "<script>alert(1)</script>",
     "$(touch x) $\\frac{a$",
@@ -45,7 +46,7 @@ def result(prauc, spearman, noise=0.001, seed=0, **changes):
         precision=(0.0003 + prauc * (1 - recall) ** 2).tolist(),
         groups=[
             Group("strand", "plus", 500_000, 140, metrics),
-            Group("contig", "chrI", 9, 0, {"prauc": 0.0}),
+            Group("contig", "chrI", 9, 0, UNDEFINED),
         ],
     )
     return replace(plain, **changes)
@@ -59,7 +60,7 @@ def diagnosed(prauc, spearman, **changes):
         Group("count", "1", 999_900, 200, {"prauc": prauc / 2, "spearman": 0, "pearson": 0}),
         *(Group("resolution", str(width), 1_000_000 // width, 100, scores, interval) for width in (10, 100)),
         Group("region", "promoter", 10_000, 200, scores, interval),
-        Group("region", "=<b>", 5_000, 0, {}, no_interval="It has no positives."),
+        Group("region", "=<b>", 5_000, 0, UNDEFINED, no_interval="It has no positives."),
         Group("initiator", "yes", 250_000, 250, scores),
         Group("replicate", "entry against r2", 1_000_000, 200, scores),
         Group("replicate", "r1 against r2", 1_000_000, 200, {"prauc": 0.5}),

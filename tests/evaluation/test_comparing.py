@@ -64,7 +64,7 @@ def test_the_diagnosis_is_data_frames(comparison):
     groups = comparison.breakdown.set_index(["participant_id", "by", "group"])
     ones = groups.loc["mine", "count", "1"]
     assert ones.chance == close_to(np.sum(COUNTS == 1) / np.sum(COUNTS <= 1))
-    assert np.isnan(groups.spearman["baseline:chance", "resolution", "10"])
+    assert groups.spearman["baseline:chance", "resolution", "10"] == 0
     assert list(comparison.summits.participant_id) == list(comparison.scores.index)
 
 

@@ -28,10 +28,10 @@ def test_groups_have_their_chance_level_and_an_interval_or_a_reason(written):
     assert rows["'=<b>"] == ["0.0", "", "", "", "It has no positives."]
 
 
-def test_undefined_metrics_are_zero_only_in_the_groups_of_the_first_release():
+def test_undefined_metrics_are_as_in_epics_scorer():
     rows = {row["group"]: row for row in breakdown_rows("fly", {"a": diagnosed(0.3, 0.4)}, {})}
     assert [rows["chrI"][metric] for metric in METRICS] == [0, 0, None, 0]
-    assert [rows["=<b>"][metric] for metric in METRICS] == [None] * 4
+    assert [rows["=<b>"][metric] for metric in METRICS] == [0, 0, None, 0]
 
 
 def test_summits_that_were_not_computed_are_empty(written):
