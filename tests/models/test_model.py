@@ -41,6 +41,22 @@ def test_both_strands_at_once(encoding, width, batch_size):
     assert np.array_equal(raw(function, width, encoding=encoding, batch_size=batch_size), expected())
 
 
+@pytest.mark.parametrize(
+    ("after", "is_warned"),
+    [
+        (lambda values, random: values * (random.random(values.shape) > 0.1), True),
+        (lambda values, random: values / (values.std() + 1e-5), True),
+        (lambda values, random: values * random.normal(1, 1e-4, values.shape), False),
+        (lambda values, random: values * 0, False),
+    ],
+    ids=["dropout", "batch normalisation", "rounding", "constant"],
+)
+def test_a_network_in_training_mode_gets_a_warning(after, is_warned, caplog):
+    random = np.random.default_rng(0)
+    raw(lambda batch: after(convolve(batch), random))
+    assert ("training mode" in caplog.text) == is_warned
+
+
 def test_the_submission_and_its_record():
     values = raw(convolve, name="mine").astype(float)
     shifted = np.log1p(values - values.min())
@@ -84,7 +100,7 @@ def test_tiles_start_at_multiples_of_the_output_and_only_scored_ones_are_run():
 
     assert np.array_equal(raw(place), expected(lambda strand, contig, at: at % 100))
     scored = {(contig, at // 100) for contig, start, end in ROWS for at in range(start, end)}
-    assert len(tiles) == len(scored) + 3  # Three show what kind of model it is.
+    assert len(tiles) == len(scored) + 5  # Five show what kind of model it is.
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
@@ -113,7 +129,7 @@ def test_zero_n_changes_the_submission_and_not_the_raw_values():
     [
         (lambda batch: convolve(batch).transpose(0, 2, 1), r"\(1, 100, 2\).*\(1, 100\).*\(1, 2, 100\)"),
         (lambda batch: batch[:, 0], r"shape \(1, 108\)"),
-        (lambda batch: convolve(batch[:1]), r"shape \(1, 2, 100\), where .* \(3, 100\)"),
+        (lambda batch: convolve(batch[:1]), r"shape \(1, 2, 100\), where .* \(2, 100\)"),
         (lambda batch: (convolve(batch), batch.sum()), "a tuple of 2. Return one array"),
         (lambda batch: convolve(batch) * np.nan, "NaN or infinity for a random sequence"),
         (

@@ -41,11 +41,12 @@ def test_metadata_asks_for_both_orientations():
     assert np.array_equal(raw(), mean)
 
 
-def test_metadata_gives_the_bin_size():
+def test_metadata_gives_the_bin_size(capsys):
     nodes = [make_node("Conv", ["x", "w"], ["y"], strides=[10])]
     save(FILE, nodes, ["batch", 4, 50], {"w": np.ones((2, 4, 10), "f4")}, bin_size="10")
     assert onnx_model.load_onnx(FILE).output_length == 50
     assert raw()[:10].tolist() == [raw()[0]] * 10
+    assert "the central 50 of 50 bases, with a bin_size of 10." in capsys.readouterr().err
 
 
 def with_external_weights():

@@ -31,17 +31,17 @@ def folder(tmp_path, monkeypatch):
 
 
 def batches_run(function=convolve, stop_at=None, output="out/x.txt.gz"):
-    """The three calls that show what kind of model it is are not counted."""
+    """The four calls that show what kind of model it is are not counted."""
     calls = []
 
     def counted(batch):
         calls.append(batch)
-        if len(calls) - 3 == stop_at:
+        if len(calls) - 4 == stop_at:
             raise KeyboardInterrupt
         return function(batch)
 
     api.predict(api.Model(counted, 108, 100, batch_size=2), "tiny", output, raw_output="raw.npy")
-    return len(calls) - 3
+    return len(calls) - 4
 
 
 @pytest.fixture

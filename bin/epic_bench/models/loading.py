@@ -37,7 +37,14 @@ def load_model(named: str, species: str = "") -> Model:
     if path.suffix.lower() == ".onnx":
         from epic_bench.models.onnx_model import load_onnx
 
-        return load_onnx(path)
+        model = load_onnx(path)
+        # A binned model whose metadata lacks bin_size looks like one with a short output, so this is shown.
+        print(
+            f"{model.name} is read as giving values for the central {model.output_length:,} of "
+            f"{model.input_length:,} bases, with a bin_size of {model.bin_size}.",
+            file=sys.stderr,
+        )
+        return model
     if path.suffix != ".py":
         return load_predictor([path]).for_species(species).as_model()
     # As if it were run as a script, it can import its neighbours.

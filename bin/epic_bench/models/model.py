@@ -118,7 +118,8 @@ class Model:
         try:
             values = np.asarray(given)
         except (ValueError, TypeError, RuntimeError) as fault:
-            raise ModelError(f"The model gave no array ({fault}). Return `tensor.cpu().numpy()`.") from fault
+            remedy = "Return `tensor.detach().cpu().numpy()`."
+            raise ModelError(f"The model gave no array ({fault}). {remedy}") from fault
         wanted = (len(batch), bins), (len(batch), 2, bins), (len(batch), 1, bins)
         if values.shape not in wanted or values.dtype.kind not in "biuf":
             raise ModelError(

@@ -1,5 +1,6 @@
 """A `Model` in this process as a source of values: batches of the tiles that hold a scored base."""
 
+import logging
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,6 +13,11 @@ from epic_bench.errors import ModelError
 from epic_bench.models.model import Model
 from epic_bench.prediction.shards import Answer, Contigs, random_bases
 from epic_bench.scoring.tally import Array
+
+# As a share of the values' spread. Half precision on a GPU stays well below it, and dropout does not.
+_UNSTEADY = 0.05
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,14 @@ class ModelSource:
         if not np.isfinite(self.probe[0]).all():
             raise ModelError(
                 f"{model.name} gave NaN or infinity for a random sequence. Each value must be finite."
+            )
+        again = model.both_strands(model.inputs(letters, starts[: model.tiles_per_batch], self._both))[0]
+        first = self.probe[0].astype(np.float64)
+        if not np.allclose(again, first, 1e-3, _UNSTEADY * first.std()):
+            log.warning(
+                "%s gave different values for the same sequence. If it is a network with dropout or batch "
+                "normalisation, it is still in training mode: call `network.eval()` first.",
+                model.name,
             )
         self.record = {
             "predictor": {"name": model.name, "help": model.describe(), "task": {}, "actual": {}}
