@@ -155,7 +155,8 @@ def examples(table, threshold):
         for row in rows.groupby(keys(rows, 100)).head(1).head(10).itertuples():
             near = reads.base[(reads.contig == row.contig) & (reads.strand == row.strand)]
             distance = min(abs(near - row.base), default=None)
-            yield kind, row.contig, row.base, row.strand, row.reads, row.level / 1e5, distance
+            rank = np.sum(own.level > row.level) + 1
+            yield kind, row.contig, row.base, row.strand, row.reads, row.level / 1e5, rank, distance
 
 
 def locus(table, contig, start, end):

@@ -142,8 +142,8 @@ def test_a_locus_has_the_ranked_reads_and_scores(made, locus, shown):
         ("a:9-8", None, "ascends"),
         ("a:1-20001", None, "at most 20000 bases"),
         ("train:5", None, "no contig 'train' in the test part"),
-        ("b:5000-6000", None, "No base of b:5000-6000 is scored in the phase 'leaderboard'"),
-        ("b:900000", None, "No base of b:900000"),
+        ("a:200-300", None, "No base of a:200-300 is scored in the phase 'leaderboard'"),
+        ("b:900000", None, "No base of b:900000 is in the test part"),
         ("a:5", "locus.txt", "ends in one of .svg"),
     ],
 )

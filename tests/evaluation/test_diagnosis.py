@@ -117,7 +117,7 @@ def test_a_false_call_on_a_contig_without_reads_has_no_distance(made):
     challenge, table = made
     assert not table.reads[table.contig == "speck"].any()
     case = Case(challenge, table.assign(level=np.where(table.contig == "speck", 100_000, table.level)))
-    assert astuple(case.examples[10])[:-1] == ("false call", "speck", 0, "+", 0, 1, None)
+    assert astuple(case.examples[10])[:-1] == ("false call", "speck", 0, "+", 0, 1, 1, None)
 
 
 def test_a_constant_entry_is_at_chance_and_calls_nothing(made):

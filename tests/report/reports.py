@@ -19,6 +19,6 @@ def examples():
     reads = np.array([[0, 12, 0, 0, np.nan], [0, 0, 3, 0, np.nan]])
     locus = Locus("chrI", 1000, reads, np.array([[0.1, 0, 0, 0, np.nan], [0, 0, 0.2, 0.9, np.nan]]))
     return [
-        Example("missed", "chrI", 1001, "+", 12.0, 0.0, 0, locus),
-        Example("false call", "chrI", 1003, "-", 0.0, 0.9, None, locus),
+        Example("missed", "chrI", 1001, "+", 12.0, 0.0, 4, 0, locus),
+        Example("false call", "chrI", 1003, "-", 0.0, 0.9, 1, None, locus),
     ]

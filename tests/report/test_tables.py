@@ -70,5 +70,6 @@ def test_skipped_challenges_differences_and_examples(written):
         "-",
         "0.0",
         "0.9",
+        "1",
         "",
     ]

@@ -54,17 +54,18 @@ class Examples:
         reference, histogram = self._reference, counted.histogram()
         # A call has fewer positions above it than there are positives, and some below it.
         up_to = np.cumsum(histogram)
-        is_call = (up_to[-1] - up_to < len(reference.positives)) & (up_to > histogram)
+        ranks = up_to[-1] - up_to + 1
+        is_call = (ranks <= len(reference.positives)) & (up_to > histogram)
         is_missed = ~is_call[counted.reads.levels(reference.positives)]
         missed = reference.positives[is_missed][np.argsort(-reference.counts[is_missed], kind="stable")]
         reads = np.sort(reference.sites.coordinates(self._reads))
         return [
-            *self._examples("missed", missed[:_CANDIDATES], reads),
-            *self._examples("false call", self._unread[0, is_call[self._unread[1]]], reads),
+            *self._examples("missed", missed[:_CANDIDATES], reads, ranks),
+            *self._examples("false call", self._unread[0, is_call[self._unread[1]]], reads, ranks),
         ]
 
     def _examples(
-        self, kind: Literal["missed", "false call"], offsets: Array, reads: Array
+        self, kind: Literal["missed", "false call"], offsets: Array, reads: Array, ranks: Array
     ) -> Iterator[Example]:
         """Of the sites in one bin of 100 only the first is shown, or one peak would fill the list."""
         sites = self._reference.sites
@@ -81,4 +82,5 @@ class Examples:
             distances = (abs(at - base) for *place, at in neighbours if place == [contig, strand])
             count, score = (float(values[strand, base - start]) for values in (locus.reads, locus.scores))
             sign: Literal["+", "-"] = "-" if strand else "+"
-            yield Example(kind, contig, base, sign, count, score, min(distances, default=None), locus)
+            rank, distance = int(ranks[round(score * TOP_LEVEL)]), min(distances, default=None)
+            yield Example(kind, contig, base, sign, count, score, rank, distance, locus)

@@ -33,6 +33,7 @@ class Window:
             offsets.append(ranges(spans[:, 0], sizes))
             cells.append(ranges(coordinates - bases[0, 0] + strand * self._width, sizes))
         is_ranked = truth.ranked.at(np.concatenate(offsets))
+        self.is_in_template = bool(len(is_ranked))
         self.offsets, self._cells = np.concatenate(offsets)[is_ranked], np.concatenate(cells)[is_ranked]
 
     def locus(self, scores: Array) -> Locus:
@@ -60,6 +61,8 @@ def named_window(truth: Truth, locus: str) -> Window:
     check_contigs([contig], truth.template.contigs, f"the test part of {truth.public.id}")
     window = Window(truth, Sites(truth.template), contig, max(first - 1 - flank, 0), last + flank)
     if not len(window.offsets):
+        if not window.is_in_template:
+            raise InputError(f"No base of {locus} is in the test part of {truth.public.id}.")
         hint = "" if truth.phase == "whole" else " The phase 'whole' shows both halves."
         raise InputError(f"No base of {locus} is scored in the phase {truth.phase!r}.{hint}")
     return window

@@ -31,7 +31,7 @@ _SUMMITS = ("loci", "exact", "within_5", "chance_exact", "chance_within_5")
 SUMMIT_COLUMNS = (*_WHO, *_SUMMITS)
 _DIFFERENCES = (*_WHO, "other_id", "other_kind", "metric", "difference", "low", "high")
 _ENTRIES = ("participant_id", "status", "reasons", "warnings", "earlier_scores_kept")
-_EXAMPLE = ("contig", "position", "strand", "reads", "score", "distance")
+_EXAMPLE = ("contig", "position", "strand", "reads", "score", "rank", "distance")
 
 
 def breakdown_rows(

@@ -126,8 +126,9 @@ class Locus:
 
 @dataclass(frozen=True)
 class Example:
-    """A base where an entry errs. `position` is 0-based, and `distance` is the number of bases to the nearest
-    read on that strand, or None if the contig has none there.
+    """A base where an entry errs. `position` is 0-based, and `rank` is 1 more than the number of positions
+    that score higher. `distance` is the number of bases to the nearest read on that strand, or None if the
+    contig has none there.
     """
 
     kind: Literal["missed", "false call"]
@@ -136,5 +137,6 @@ class Example:
     strand: Literal["+", "-"]
     reads: float
     score: float
+    rank: int
     distance: int | None
     locus: Locus
