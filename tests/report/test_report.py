@@ -203,8 +203,8 @@ def test_a_comparison_lists_and_draws_its_errors(browser, tmp_path):
     )
     page = open_report(browser, tmp_path)
     assert rows(page, ".examples")[:2] == [
-        "1 missed chrI 1,002 + 12 0.00000 0",
-        "2 false call chrI 1,004 - 0 0.90000 \N{EN DASH}",
+        "1 missed chrI 1,002 + 12 0.00000 4 0",
+        "2 false call chrI 1,004 - 0 0.90000 1 \N{EN DASH}",
     ]
     loci = list(tmp_path.rglob("*locus*"))
     assert len({file.name.lower() for file in loci}) == 6
