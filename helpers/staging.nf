@@ -19,7 +19,7 @@ def isReadable(path) {
 
 // For error(), whose message Nextflow 24.10 loses if a function calls it within an operator.
 def refusalOf(faults) {
-    (['The run did not start:'] + faults).join('\n  ')
+    (['Error: the run did not start.'] + faults).join('\n  ')
 }
 
 // What each task starts with: its record, its options, and the files of its challenge that it may read.

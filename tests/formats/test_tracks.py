@@ -94,7 +94,8 @@ NOISY = [0.01, -0.01] * 19 + [5, 7]
 def test_a_negated_minus_strand_survives_a_stray_sign(load, caplog, plus, minus, expected):
     (track := load(rows(plus), rows(minus))).check_signs()
     assert values(track, "a", "-", are_counts=False)[:2] == expected
-    assert "taken as negated. 1 rows have the other sign" in caplog.text
+    assert "taken as negated" in caplog.text
+    assert "count as negative scores (1 in all)" in caplog.text
 
 
 @pytest.mark.parametrize("scores", [RISING, FALLING, NOISY, [*RISING, -1e9], [*FALLING, 3]])

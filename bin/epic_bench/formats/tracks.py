@@ -108,8 +108,8 @@ class Track:
             )
         if is_negated(plus, minus) and self.negative_rows:
             log.warning(
-                "%s: the minus strand is taken as negated. %d rows have the other sign than the rest of "
-                "their strand, and count as negative scores.",
+                "%s: the minus strand is taken as negated. Rows with the other sign than the rest of "
+                "their strand count as negative scores (%d in all).",
                 *(self.name, self.negative_rows),
             )
 
