@@ -10,7 +10,7 @@ from epic_bench import api
 from mock_predictor import MockPredictor, answer
 from models.networks import save_convolution, save_endless
 from places import ROOT, TEST_DATA
-from prediction.predicting import invoke, started
+from prediction.predicting import invoke
 from workflow.launching import load, nextflow, output_of, rows
 
 pytestmark = pytest.mark.workflow
@@ -40,13 +40,8 @@ def test_the_shared_network_through_predict(shared, tmp_path, caplog):
     assert not caplog.text
 
 
-def test_the_shared_network_through_serve(shared, tmp_path):
-    with started("serve", "--model", shared / "models/sacCer3.onnx", "127.0.0.1", 0) as server:
-        url = next(line for line in server.stderr if "listens" in line).split()[-1]
-        assert_as_expected(shared, predicted(shared, tmp_path, "--url", url))
-
-
 def test_the_shared_network_as_a_container_and_as_an_onnx_entry(apptainer, shared, tmp_path):
+    """The container runs `serve`."""
     network, reference = shared / "models/sacCer3.onnx", shared / "epic-layout"
     output_of("make", "onnx-predictor", f"MODEL={network}", f"SIF={tmp_path / 'net.sif'}", cwd=ROOT)
     (tmp_path / "teams.csv").write_text(f"participant_id,input\nimage,net.sif\nfile,{network}\n")

@@ -50,19 +50,13 @@ def test_a_submission_in_the_leaderboard_phase(hexamer, expected):
     assert "sacCer3: prauc 0.0" in hexamer.log
 
 
-def test_a_submission_in_the_final_phase(apptainer, shared, reference, expected, tmp_path):
-    entry = {"input": shared / "submissions/hexamer", "participant_id": "007"}
-    run = nextflow(tmp_path, "-profile", "singularity", phase="final", **entry, **reference)
-    assert run.scores("007") == expected("hexamer", "inverted_mask")
-
-
 def test_the_hexamer_predictor_gives_the_hexamer_submission(apptainer, shared, reference, expected, tmp_path):
     image = tmp_path / "hexamer.sif"
     output_of("make", "kmer-predictor", f"REFERENCE={shared / 'epic-layout'}", f"KMER_SIF={image}", cwd=ROOT)
     run = nextflow(
-        tmp_path, "-profile", "apptainer", input=image, participant_id="kmer", phase="final", **reference
+        tmp_path, "-profile", "singularity", input=image, participant_id="007", phase="final", **reference
     )
-    assert run.scores("kmer") == expected("hexamer", "inverted_mask")
+    assert run.scores("007") == expected("hexamer", "inverted_mask")
     for name in (f"{challenge}.txt.gz" for challenge in CHALLENGES):
         made, known = run.results / "report/submissions" / name, shared / "submissions/hexamer" / name
         is_same = gzip.decompress(made.read_bytes()) == gzip.decompress(known.read_bytes())
