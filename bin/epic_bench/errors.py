@@ -1,5 +1,11 @@
 """Faults that a user can act on. The command line prints them without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# Not a context variable, since messages are also made on other threads.
+_callers = ["python"]
+
 
 class EpicBenchError(Exception):
     """The message says what is wrong, where, and what to do about it."""
@@ -19,6 +25,24 @@ class OutputError(EpicBenchError, OSError):
 
 class PredictorError(EpicBenchError):
     """A GAME Predictor refused a request, failed, or answered with something unusable."""
+
+
+@contextmanager
+def called_from(caller: str) -> Iterator[None]:
+    """Within it, messages spell options as a "command" or the "workflow" does, and not as Python does."""
+    _callers.append(caller)
+    try:
+        yield
+    finally:
+        _callers.pop()
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as its reader would type it: `rank_power=0.3`, `--rank-power 0.3` or `--rank_power 0.3`."""
+    if _callers[-1] == "python":
+        return name if value is None else f"{name}={value!r}"
+    flag = "--" + (name if _callers[-1] == "workflow" else name.replace("_", "-"))
+    return flag if value is None or value is True else f"{flag} {value}"
 
 
 def one_line(text: object, limit: int = 1000) -> str:

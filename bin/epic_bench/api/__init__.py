@@ -14,7 +14,8 @@ from epic_bench.challenge.quality import Quality
 from epic_bench.challenge.template import Template, read_template
 from epic_bench.errors import EpicBenchError, InputError, ModelError, PredictorError
 from epic_bench.evaluation import vectors
-from epic_bench.evaluation.comparison import Comparison, sweep
+from epic_bench.evaluation.comparison import Comparison
+from epic_bench.evaluation.sweep import sweep
 from epic_bench.formats.counts import Counts
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.formats.vector import Source, Vector

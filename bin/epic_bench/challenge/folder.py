@@ -74,20 +74,26 @@ def challenge_ids(root: Path) -> list[str]:
 
 @dataclass(frozen=True)
 class Challenge:
-    """The public and the secret files may be in separate folders, each a `Challenge` of the same id."""
+    """The public and the secret files may be in separate folders, each a `Challenge` of the same id.
+
+    `part` says which positions its scores belong to.
+    """
 
     id: str
     folder: Path
     is_flat: bool = False
+    part: Part = "test"
 
     @classmethod
-    def at(cls, folder: PathLike) -> Self:
+    def at(cls, folder: PathLike, part: Part = "test") -> Self:
+        if part not in PARTS:
+            raise InputError(f"The part is train or test, not {part!r}.")
         path = Path(folder)
         if not path.is_dir() or challenge_ids(path):
             root = path if path.is_dir() else path.parent
             there = ", ".join(challenge_ids(root)) or "none"
             raise InputError(f"{path} is not a challenge's folder. The challenges in {root} are: {there}.")
-        return cls(Path(os.path.normpath(path.absolute())).name, path)
+        return cls(Path(os.path.normpath(path.absolute())).name, path, part=part)
 
     def _file(self, subfolder: str, name: str) -> Path:
         return self.folder / ("" if self.is_flat else subfolder) / name
@@ -137,8 +143,7 @@ class Challenge:
 
     @cached_property
     def template(self) -> Template:
-        """The template of the test part."""
-        return read_template(self.template_file("test"))
+        return read_template(self.template_file(self.part))
 
     @cached_property
     def contig_lengths(self) -> dict[str, int]:

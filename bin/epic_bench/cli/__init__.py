@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 import click
 
 from epic_bench import __version__, progress
-from epic_bench.cli import game, organiser, participant, predictors, scorer, steps
-from epic_bench.errors import EpicBenchError
+from epic_bench.cli import game, organiser, participant, predictors, scorer, steps, sweep
+from epic_bench.errors import EpicBenchError, called_from
 
 CLEAN_UP_SECONDS = 10
 
@@ -51,7 +51,7 @@ def _stopping_cleanly() -> Iterator[None]:
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with _stopping_cleanly():
+            with _stopping_cleanly(), called_from("command"):
                 return super().invoke(ctx)
         except (EpicBenchError, OSError) as fault:
             raise click.ClickException(str(fault)) from fault
@@ -69,7 +69,7 @@ for command in (
     scorer.score,
     scorer.validate,
     participant.holdout,
-    participant.sweep,
+    sweep.sweep,
     participant.compare,
     participant.draw_locus,
     participant.convert,

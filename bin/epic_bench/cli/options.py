@@ -76,6 +76,12 @@ def scores(command: Command) -> Command:
     return with_scores
 
 
+def gold(goldstandard_dir: Path | None, challenge: Path) -> Path | None:
+    from epic_bench.challenge.folder import Challenge
+
+    return goldstandard_dir / Challenge.at(challenge).id if goldstandard_dir else None
+
+
 noise_threshold = click.option(
     "--noise-threshold", type=float, default=0.0, help="Positions with 0 < count <= this are left out."
 )

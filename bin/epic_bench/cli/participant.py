@@ -1,4 +1,4 @@
-"""A participant's path: hold out, tune the rounding, compare, convert."""
+"""A participant's path: hold out, compare, convert."""
 
 import json
 from dataclasses import asdict
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from epic_bench.cli import options
-from epic_bench.prediction.settings import ALPHAS
 
 if TYPE_CHECKING:
     from epic_bench.scoring.result import Result
@@ -52,33 +51,6 @@ def convert(**given: Any) -> None:
     click.echo(json.dumps(api.convert(**given)))
 
 
-def _gold(goldstandard_dir: Path | None, challenge: Path) -> Path | None:
-    from epic_bench.challenge.folder import Challenge
-
-    return goldstandard_dir / Challenge.at(challenge).id if goldstandard_dir else None
-
-
-@click.command()
-@options.scores
-@options.challenge
-@options.goldstandard_dir
-@options.judging
-@options.list_option("--alphas", default=[",".join(map(str, ALPHAS))], help="The rank powers to try.")
-def sweep(
-    scores: Any, challenge: Path, goldstandard_dir: Path | None, alphas: list[str], **judging: Any
-) -> None:
-    """Print prauc and spearman under rank^-alpha, for each alpha. SCORES is as for `convert`."""
-    from epic_bench import api
-
-    powers = [options.ABOVE_ZERO(alpha) for alpha in alphas]
-    results = api.sweep(scores, challenge, powers, gold=_gold(goldstandard_dir, challenge), **judging)
-    click.echo("alpha\tprauc\tspearman\tdistinct_values")
-    for alpha, result in results.items():
-        click.echo(
-            f"{alpha:g}\t{result.metrics['prauc']:.6f}\t{result.metrics['spearman']:.6f}\t{result.distinct_values}"
-        )
-
-
 @click.command()
 @click.argument("entries", nargs=-1, required=True)
 @options.challenge
@@ -105,7 +77,10 @@ def compare(
 
     names = [entry if entry not in entries[:i] else f"{entry} ({i + 1})" for i, entry in enumerate(entries)]
     comparison = api.compare(
-        dict(zip(names, entries, strict=True)), challenge, gold=_gold(goldstandard_dir, challenge), **choices
+        dict(zip(names, entries, strict=True)),
+        challenge,
+        gold=options.gold(goldstandard_dir, challenge),
+        **choices,
     )
     if not as_json:
         click.echo("\n".join(describe(comparison)))
@@ -162,4 +137,4 @@ def draw_locus(
     """Draw the reads and an entry's scores at a locus, on both strands. SCORES is as for `compare`."""
     from epic_bench import api
 
-    api.draw_locus(scores, challenge, locus, gold=_gold(goldstandard_dir, challenge), **choices)
+    api.draw_locus(scores, challenge, locus, gold=options.gold(goldstandard_dir, challenge), **choices)

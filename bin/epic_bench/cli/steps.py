@@ -9,6 +9,7 @@ import click
 
 from epic_bench.cli import options
 from epic_bench.cli.predictors import asking
+from epic_bench.errors import called_from
 
 OPTIONS_FILE = Path("options.json")
 
@@ -26,7 +27,8 @@ def _add(function: str, summary: str, *parameters: options.Decorator) -> None:
         from epic_bench.tasks.running import run_task
 
         meta = click.get_current_context().default_map or {}
-        run_task(resolve_name(f"epic_bench.tasks.{function}"), given, dict(meta))
+        with called_from("workflow"):
+            run_task(resolve_name(f"epic_bench.tasks.{function}"), given, dict(meta))
 
     step.command(function.partition(":")[2], help=summary)(options.together(*parameters)(run))
 

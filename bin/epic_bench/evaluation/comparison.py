@@ -1,23 +1,22 @@
-"""A participant's own experiments: several entries side by side, and one under several rank powers."""
+"""Several entries side by side."""
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError
 from epic_bench.evaluation.baselines import score_baselines
 from epic_bench.evaluation.score_table import score_table
 from epic_bench.evaluation.scorer import Scorer
-from epic_bench.prediction.settings import ALPHAS
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.result import RANKING_METRICS, Example, Result
 from epic_bench.scoring.tally import Array
-from epic_bench.submission.levels import choose_map, rank_power_map, sorted_scores
+from epic_bench.submission.levels import choose_map
 from epic_bench.submission.scores import Scores, is_text_file, score_reader
 from epic_bench.submission.validation import submission_levels
 
@@ -106,28 +105,3 @@ def score_entries(
     if baselines:
         comparison.baselines.update(score_baselines(public, scorer))
     return comparison
-
-
-def sweep(
-    scores: Scores,
-    challenge: PathLike,
-    alphas: Sequence[float] = ALPHAS,
-    *,
-    gold: PathLike | None = None,
-    phase: str = "leaderboard",
-    noise_threshold: float = 0,
-) -> dict[float, Result]:
-    """The result of `rank^-alpha` for each alpha, with ranks rescaled to the real test's length.
-
-    `scores` are as `convert` takes them, and the other arguments are as for `compare`.
-
-    Example:
-        >>> sweep("raw.npy", "held/toyFly", [0.3, 0.7])[0.7].metrics["spearman"]
-    """
-    public = Challenge.at(challenge)
-    scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)
-    with score_reader(scores, public) as read:
-        ascending = sorted_scores(read, public.template.length)
-        maps = {alpha: rank_power_map(ascending, alpha, public.settings.real_test_length) for alpha in alphas}
-        del ascending
-        return {alpha: scorer.score(map(level_map.function, read())) for alpha, level_map in maps.items()}

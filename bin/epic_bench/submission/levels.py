@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, option
 from epic_bench.formats.chunk import nearest_levels
 from epic_bench.scoring.tally import Array
 
@@ -49,8 +49,8 @@ class LevelMap:
         if (share := self.record["share_rounded_to_zero"]) > 0.25 and self.record["map"] != "rank-power":
             log.warning(
                 "%.3g%% of the non-zero values became 0 under the %s map. "
-                "A low `--rank-power`, such as 0.3, keeps more of them apart.",
-                *(100 * share, self.record["map"]),
+                "A low `%s`, such as 0.3, keeps more of them apart.",
+                *(100 * share, self.record["map"], option("rank_power")),
             )
 
 
