@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from epic_bench import __version__, progress
-from epic_bench.cli import game, organiser, participant, predictors, scorer, steps, sweep
+from epic_bench.cli import game, organiser, participant, predictors, scorer, steps, sweep, validate
 from epic_bench.errors import EpicBenchError, called_from
 
 CLEAN_UP_SECONDS = 10
@@ -67,7 +67,7 @@ def main() -> None:
 
 for command in (
     scorer.score,
-    scorer.validate,
+    validate.validate,
     participant.holdout,
     sweep.sweep,
     participant.compare,
