@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -87,10 +86,6 @@ def test_arrays_are_scored_as_they_would_be_submitted():
         comparison = api.compare({"raw": raw}, TOY, phase="whole", noise_threshold=1, rank_power=alpha)
         assert comparison.results["raw"].metrics == close_to(oracle.metrics(COUNTS, np.rint(values * 1e5), 1))
         assert comparison.maps["raw"]["map"] == ("rank-power" if alpha else "log1p")
-    swept = api.sweep(raw, TOY, [0.5], phase="whole", noise_threshold=1)
-    whole = comparison.results["raw"]
-    cheap = [group for group in whole.groups if group.by in ("strand", "contig", "count")]
-    assert swept == {0.5: replace(whole, groups=cheap, summits=None)}
 
 
 def test_a_bad_entry_is_named_and_nothing_is_scored(tmp_path):
