@@ -5,7 +5,7 @@ IN_VENV := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 PIP_INSTALL := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
 
 .DELETE_ON_ERROR:
-.PHONY: setup demo test lint bench test-data lock
+.PHONY: setup demo test lint bench test-data references pictures lock
 
 setup: $(VENV)/bin/epic-bench $(VENV)/bin/nextflow
 
@@ -27,6 +27,13 @@ bench: setup
 
 test-data: setup
 	$(IN_VENV) python scripts/make_test_data.py
+
+references: setup
+	$(IN_VENV) python scripts/make_references.py
+
+# Needs Chromium on PATH.
+pictures: setup
+	$(IN_VENV) python scripts/make_pictures.py
 
 # Keeps the pins that still fit; `make lock LOCK_FLAGS=--upgrade` takes the newest releases.
 # The images get the versions that the tests run on. jsonschema imports rfc3987-syntax wherever it finds it, which
