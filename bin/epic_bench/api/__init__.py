@@ -12,6 +12,7 @@ from epic_bench.challenge.holdout import holdout
 from epic_bench.challenge.prepare import prepare
 from epic_bench.challenge.quality import Quality
 from epic_bench.challenge.template import Template, read_template
+from epic_bench.challenge.windows import Windows
 from epic_bench.errors import EpicBenchError, InputError, ModelError, PredictorError
 from epic_bench.evaluation import vectors
 from epic_bench.evaluation.comparison import Comparison
@@ -39,6 +40,7 @@ __all__ = [
     "Template",
     "TrackFiles",
     "Validation",
+    "Windows",
     "compare",
     "convert",
     "draw_locus",

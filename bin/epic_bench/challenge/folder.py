@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -160,10 +161,18 @@ class Challenge:
         """Where the test template has initiators and N, as `initiator.py` codes them; None with no genome."""
         return template_classes(self.genome_file, self.template) if self.genome_file.exists() else None
 
-    def check_genome(self) -> None:
-        """That the genome's contigs hold the test template."""
+    def check_counts(self, part: Part) -> None:
+        if not (file := self.counts_file(part)).exists():
+            remedy = " `holdout` makes a challenge with a truth from the train data." * (part == "test")
+            raise InputError(
+                f"{file} is missing, so the {part} part of {self.id} has no read counts.{remedy}"
+            )
+
+    def check_genome(self, lengths: Mapping[str, int] | None = None) -> None:
+        """That the genome's contigs hold the template. Without `lengths`, its index gives them."""
+        lengths = lengths or self.contig_lengths
         for contig, rows in self.template.contig_rows.items():
-            if (end := self.template.ends[rows].max()) > (length := self.contig_lengths.get(contig, 0)):
+            if (end := self.template.ends[rows].max()) > (length := lengths.get(contig, 0)):
                 raise InputError(
                     f"{self.genome_file.parent}: {contig} has {length} bases, but the template reaches {end}."
                 )

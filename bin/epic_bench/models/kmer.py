@@ -11,11 +11,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from epic_bench.challenge.encoding import COMPLEMENT_CODES
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.genome import ALPHABET, base_codes, template_contigs
 from epic_bench.challenge.template import Integers, Template, read_template
 from epic_bench.errors import InputError, PredictorError
-from epic_bench.models.model import COMPLEMENT_CODES, Model
+from epic_bench.models.model import Model
 
 FORMAT = {"format": "epic-bench-kmer-model", "version": 1}
 MAX_LETTERS = 9

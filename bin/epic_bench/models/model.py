@@ -2,29 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from epic_bench.challenge.genome import ALPHABET, N, base_codes
+from epic_bench.challenge.encoding import COMPLEMENT_CODES, Encoding, check_count, check_tiling, encode
+from epic_bench.challenge.genome import base_codes
 from epic_bench.errors import InputError, ModelError
 from epic_bench.scoring.tally import Array
 
-Encoding = Literal["one-hot", "one-hot-last", "codes"]
-COMPLEMENT_CODES = np.array([ALPHABET.index(base) for base in "TGCAN"], np.uint8)
-MAX_INPUT_LENGTH = 1 << 24
 MAX_MODEL_BYTES = 2 * 10**9  # of an ONNX file, whose format allows little more
 _LARGEST_BATCH, _BATCH_BASES = 64, 1 << 18
-
-
-def encode(codes: Array, encoding: Encoding) -> Array:
-    """`codes` end in the axis of the bases."""
-    if encoding == "codes":
-        return codes
-    if encoding == "one-hot-last":
-        return np.eye(N + 1, N, dtype=np.float32).take(codes, axis=0)
-    return np.asarray(codes[..., None, :] == np.arange(N, dtype=np.uint8)[:, None], np.float32)
 
 
 def tile_codes(letters: bytes | bytearray, starts: Iterable[int], length: int) -> Array:
@@ -69,28 +58,12 @@ class Model:
     name: str = "model"
 
     def __post_init__(self) -> None:
-        for name in ("input_length", "output_length", "bin_size", "batch_size"):
-            value = getattr(self, name)
-            if not (isinstance(value, int | np.integer) and value > 0) and (name, value) != (
-                "batch_size",
-                None,
-            ):
-                raise InputError(f"{name} must be a whole number above 0, not {value!r}.")
-        if self.input_length > MAX_INPUT_LENGTH:
-            raise InputError(
-                f"An input of {self.input_length:,} bases is over the limit of {MAX_INPUT_LENGTH:,}."
-            )
-        if self.output_length > self.input_length or (self.input_length - self.output_length) % 2:
-            raise InputError(
-                f"An output of {self.output_length} bases cannot lie in the centre of an input of "
-                f"{self.input_length}. The input must be as long, or longer by an even number."
-            )
+        check_tiling(self.input_length, self.output_length, self.encoding)
+        check_count("bin_size", self.bin_size)
+        if self.batch_size is not None:
+            check_count("batch_size", self.batch_size)
         if self.output_length % self.bin_size:
             raise InputError(f"output_length counts bases, so it must be a multiple of {self.bin_size}.")
-        if self.encoding not in get_args(Encoding):
-            raise InputError(
-                f"The encoding is one of {', '.join(get_args(Encoding))}, not {self.encoding!r}."
-            )
 
     @property
     def margin(self) -> int:

@@ -10,8 +10,9 @@ import onnx
 import onnxruntime
 from google.protobuf.message import DecodeError, Message
 
+from epic_bench.challenge.encoding import MAX_INPUT_LENGTH, Encoding, encode
 from epic_bench.errors import InputError, ModelError, one_line
-from epic_bench.models.model import MAX_INPUT_LENGTH, MAX_MODEL_BYTES, Encoding, Model, encode
+from epic_bench.models.model import MAX_MODEL_BYTES, Model
 from epic_bench.scoring.tally import Array
 
 MAX_BATCH_BASES = 1 << 26
