@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from challenge import lab, naive
 from epic_bench.cli import main
 from epic_bench.errors import InputError, OutputError
-from epic_bench.formats.bigwig import write_bigwig
+from epic_bench.formats.bigwig import Runs, write_bigwig
 from epic_bench.formats.documents import write_json
 from epic_bench.formats.store import scratch
 from epic_bench.formats.streams import replacing, write_lines, write_text
@@ -18,11 +18,12 @@ from epic_bench.submission import browser
 from formats.saved import room_for
 
 NUMBERS = np.random.default_rng(0).random(4000).tolist()
+RUNS = Runs("a", np.arange(4000), np.arange(1, 4001), np.array(NUMBERS))
 
 
 def write_runs(path):
     with replacing(path) as unfinished:
-        write_bigwig(unfinished, {"a": 4000}, (("a", n, n + 1, x) for n, x in enumerate(NUMBERS)), path)
+        write_bigwig(unfinished, {"a": 4000}, [RUNS], path)
 
 
 WRITERS = {
@@ -70,12 +71,12 @@ def challenge(tmp_path_factory):
 @pytest.mark.parametrize("name", ["x.bw", "x.bed.gz"])
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 1), (signal.SIGTERM, 143)])
 def test_a_signal_keeps_the_earlier_files(challenge, tmp_path, monkeypatch, name, number, status):
-    def runs(template, store, strand):
-        yield from (("chr1", at, at + 1, 0.5) for at in range(50))
+    def runs(self, strand, sign):
+        yield Runs("chr1", np.arange(50), np.arange(1, 51), np.full(50, 0.5))
         if strand:
             signal.raise_signal(number)
 
-    monkeypatch.setattr(browser, "_runs", runs)
+    monkeypatch.setattr(browser._StoredRuns, "of", runs)
     for file in browser.output_files(tmp_path / name):
         file.write_text("earlier")
     before, usual = naive.snapshot(tmp_path), signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pybigtools
@@ -14,6 +15,7 @@ from epic_bench.challenge import template
 from epic_bench.errors import InputError
 from epic_bench.formats import binary
 from epic_bench.submission import conversion
+from formats.saved import room_for
 
 WORDS = {"+": "plus", "-": "minus"}
 _rng = np.random.default_rng(0)
@@ -119,6 +121,49 @@ def test_bigwigs_hold_each_strand(challenge, vector, tmp_path):
                 assert np.array_equal(found, np.float32(expected))
 
 
+def bases_in(files):
+    """The value at each site of a BED, or of a pair of bigWigs."""
+    if len(files) == 1:
+        rows = [(c, int(a), int(b), float(x), s) for c, a, b, _, x, s in naive.read_table(Path(files[0]))]
+    else:
+        opened = zip(map(pybigtools.open, files), WORDS, strict=True)
+        rows = [(c, *row, s) for bigwig, s in opened for c in bigwig.chroms() for row in bigwig.records(c)]
+    return {(c, at, s): value for c, start, end, value, s in rows for at in range(start, end) if value}
+
+
+@pytest.mark.parametrize("name", ["train.bed", "train.bw"])
+def test_train_counts_with_the_minus_strand_negated(challenge, tmp_path, caplog, name):
+    counts = challenge / "for_participants/csRNA-train.txt.gz"
+    with pytest.raises(InputError, match="Add `part='train'`"):
+        api.convert(counts, challenge, tmp_path / name)
+    files = api.convert(counts, challenge, tmp_path / name, part="train", negate_minus=True)["files"]
+    reads = {s: lab.reads(1).get(s, 0) + lab.reads(2).get(s, 0) for s in naive.sites(challenge, "train")}
+    assert bases_in(files) == {site: -n if site[2] == "-" else n for site, n in reads.items() if n}
+    assert not caplog.text
+
+
+def test_bigwig_rounds_ordinary_floats_and_says_so(challenge, vector, tmp_path, caplog):
+    scores = np.r_[1e-60, np.random.default_rng(0).normal(size=len(vector) - 1)]
+    files = api.convert(scores, challenge, tmp_path / "out.bw", negate_minus=True)["files"]
+    sites = zip(naive.sites(challenge)[1:], np.float32(scores[1:]).tolist(), strict=True)
+    assert bases_in(files) == {site: -value if site[2] == "-" else value for site, value in sites}
+    assert f"{len(scores)} values were rounded to about seven digits. 1 of them were too" in caplog.text
+    assert "Some values were negative already" in caplog.text
+
+
+def test_rows_do_not_depend_on_the_pieces(challenge, vector, tmp_path, monkeypatch):
+    for size in (7, 10**6):
+        monkeypatch.setattr(binary, "CHUNK_VALUES", size)
+        api.convert(vector, challenge, tmp_path / f"{size}.bed")
+    assert len({file.read_bytes() for file in tmp_path.iterdir()}) == 1
+
+
+def test_scratch_for_a_track_follows_its_rows(challenge, vector, tmp_path):
+    with room_for(200):
+        api.convert(np.arange(len(vector)) % 1000 == 0, challenge, tmp_path / "out.bed")
+    assert bases_in([tmp_path / "out.bed"]) == dict.fromkeys(naive.sites(challenge)[::1000], 1)
+
+
 @pytest.mark.parametrize("name", ["out.bed.gz", "out.bw"])
 @pytest.mark.parametrize("kind", ["submission", "truth", "empty minus strand"])
 def test_the_round_trip_is_exact(challenge, vector, tmp_path, name, kind):
@@ -182,11 +227,14 @@ def test_bad_scores_leave_the_earlier_output(challenge, vector, tmp_path, messag
         ("out.bed", {"rank_power": 0.5}, "A map is for a submission"),
         ("out.txt.gz", {"raw": True, "divide": True}, "A map is for a submission"),
         ("in.txt.gz", {}, "is the input too"),
-        ("out.bw", {}, "single precision would change 16777217"),
+        ("out.bw", {}, r"1e\+39 is too large for bigWig"),
+        ("out.txt.gz", {"negate_minus": True}, "`negate_minus` is for tracks"),
+        ("out.txt.gz", {"part": "train"}, "A submission is of the test part.*`raw=True`"),
+        ("out.bw", {"part": "all"}, "train or test"),
     ],
 )
 def test_outputs_that_are_refused(challenge, vector, tmp_path, name, choices, message):
-    (source := tmp_path / "in.txt.gz").write_bytes(gzip.compress(b"16777217\n" * len(vector)))
+    (source := tmp_path / "in.txt.gz").write_bytes(gzip.compress(b"1e39\n" * len(vector)))
     before = naive.snapshot(tmp_path)
     with pytest.raises(InputError, match=message):
         api.convert(source, challenge, tmp_path / name, **choices)

@@ -1,22 +1,31 @@
 """bigWig through `pybigtools`, which panics on damage and hides every fault of its writing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from epic_bench.errors import InputError, OutputError
 from epic_bench.formats.streams import open_bytes
 from epic_bench.formats.tables import RECORD, Rows
+from epic_bench.scoring.tally import Array
 
 BATCH_ROWS = 200_000
 MAGIC = (bytes.fromhex("26fc8f88"), bytes.fromhex("888ffc26"))
 
-Run = tuple[str, int, int, float]
+
+class Runs(NamedTuple):
+    """Rows on one contig, 0-based and half-open."""
+
+    contig: str
+    starts: Array
+    ends: Array
+    values: Array
 
 
 def is_bigwig(path: Path) -> bool:
@@ -80,33 +89,36 @@ def _read_back(path: Path, rows: int) -> None:
         raise EOFError(path)
 
 
-def write_bigwig(path: Path, lengths: dict[str, int], runs: Iterator[Run], name: Path) -> None:
-    """`runs` are sorted by contig name and position. Messages call the file `name`."""
+def write_bigwig(path: Path, lengths: dict[str, int], batches: Iterable[Runs], name: Path) -> None:
+    """The rows are sorted by contig name and position. Messages call the file `name`."""
     import pybigtools
 
     faults: list[BaseException] = []
     given = 0
 
-    def watched(first: Run) -> Iterator[Run | None]:
+    def watched() -> Iterator[tuple[str, int, int, float] | None]:
         nonlocal given
         try:
             yield None
-            yield first
-            for run in runs:
-                given += 1
-                yield run
+            for contig, starts, ends, values in batches:
+                given += len(values)
+                yield from zip(repeat(contig), starts.tolist(), ends.tolist(), values.tolist())
+            if not given:  # The library cannot write a file without rows.
+                given = 1
+                yield next(iter(lengths)), 0, 1, 0.0
         except GeneratorExit:
             raise
         except BaseException as fault:
             faults.append(fault)
 
-    # The library cannot write a file without rows.
-    rows = watched(next(runs, (next(iter(lengths)), 0, 1, 0.0)))
+    rows = watched()
     next(rows)  # From here on, a signal finds it inside its `try`.
     cut = OutputError(f"{name} could not be written whole. Is its disk full, or that of TMPDIR?")
+    try:
+        with _failing_as(cut):
+            pybigtools.open(str(path), "w").write(lengths, rows)
+    finally:
+        if faults:
+            raise faults[0]
     with _failing_as(cut):
-        pybigtools.open(str(path), "w").write(lengths, rows)
-    if faults:
-        raise faults[0]
-    with _failing_as(cut):
-        _read_back(path, given + 1)
+        _read_back(path, given)

@@ -1,59 +1,109 @@
 """A vector as BED6 or bigWig, for a genome browser. Equal neighbours share a row, and zeros have none."""
 
+import logging
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import Template
-from epic_bench.errors import InputError
-from epic_bench.formats.bigwig import Run, write_bigwig
-from epic_bench.formats.chunk import has_five_decimals
+from epic_bench.errors import InputError, option
+from epic_bench.formats.bigwig import Runs, write_bigwig
+from epic_bench.formats.chunk import is_level
 from epic_bench.formats.counts import shortest
 from epic_bench.formats.store import Store, scratch
 from epic_bench.formats.streams import replacing_together, write_lines
 from epic_bench.formats.tracks import STRANDS
 from epic_bench.scoring.tally import Array
 
-
-def _runs(template: Template, store: Store, strand: int) -> Iterator[Run]:
-    """Sorted by contig name and position, as bigWig needs."""
-    for contig in sorted(template.contigs):
-        for _, offset, positions in template.stretches(contig):
-            start = strand * template.strand_length + offset
-            values = store.read(start, start + len(positions))
-            breaks = np.flatnonzero((np.diff(positions) != 1) | (values[1:] != values[:-1])) + 1
-            firsts, lasts = np.append(0, breaks), np.append(breaks, len(values)) - 1
-            firsts, lasts = firsts[values[firsts] != 0], lasts[values[firsts] != 0]
-            columns = positions[firsts].tolist(), (positions[lasts] + 1).tolist(), values[firsts].tolist()
-            yield from ((contig, *run) for run in zip(*columns, strict=True))
+log = logging.getLogger(__name__)
 
 
-def _check_bigwig_can_hold(template: Template, store: Store) -> None:
+class _StoredRuns:
+    """Runs of one value that is not zero. They come in template order, and leave by contig name."""
+
+    def __init__(self, template: Template, store: Store) -> None:
+        self._template, self._store = template, store
+        self._places: dict[tuple[int, str], list[tuple[int, int]]] = defaultdict(list)
+
+    def add(self, start: int, values: Array) -> None:
+        template = self._template
+        indices = np.flatnonzero(values != 0)
+        strands, offsets = np.divmod(start + indices, template.strand_length)
+        rows = template.rows_at(offsets)
+        bases = offsets + (template.starts[rows] - template.offsets[rows])
+        contigs, values = template.row_contigs[rows], values[indices]
+        cuts = np.flatnonzero((strands[1:] != strands[:-1]) | (contigs[1:] != contigs[:-1])) + 1
+        for first, last in pairwise([0, *cuts, len(indices)] if len(indices) else []):
+            places = self._places[int(strands[first]), template.contigs[contigs[first]]]
+            self._add(places, bases[first:last], values[first:last])
+
+    def _add(self, places: list[tuple[int, int]], bases: Array, values: Array) -> None:
+        breaks = np.flatnonzero((np.diff(bases) != 1) | (values[1:] != values[:-1])) + 1
+        firsts, lasts = np.append(0, breaks), np.append(breaks, len(values)) - 1
+        runs = np.rec.fromarrays([bases[firsts], bases[lasts] + 1, values[firsts]], self._store.dtype)
+        first = offset = len(self._store)
+        if places and places[-1][1] == offset:
+            first = places.pop()[0]
+            # A run may go on from the last piece, so that the rows do not depend on where that ended.
+            (before,) = self._store.read(offset - 1, offset)
+            if (before["end"], before["value"]) == (bases[0], values[0]):
+                runs["start"][0], offset = before["start"], offset - 1
+        self._store.write(offset, runs)
+        places.append((first, offset + len(runs)))
+
+    def of(self, strand: int, sign: int) -> Iterator[Runs]:
+        for contig in sorted(self._template.contigs):
+            for place in self._places.get((strand, contig), ()):
+                for runs in self._store.pieces(*place):
+                    yield Runs(contig, runs["start"], runs["end"], sign * runs["value"])
+
+
+def _in_single_precision(pieces: Iterable[Array]) -> Iterator[Array]:
+    """Five decimals are not said to change, since they come back as they were."""
+    changed = lost = 0
+    for values in pieces:
+        with np.errstate(over="ignore"):
+            single = values.astype(np.float32)
+        is_changed = single != values
+        exact, rounded = values[is_changed], single[is_changed]
+        if len(too_large := exact[np.isinf(rounded)]):
+            raise InputError(
+                f"{too_large[0]} is too large for bigWig's single precision, which ends at 3.4e+38. "
+                "Scale the values down, or write BED instead."
+            )
+        changed += int(np.count_nonzero(~is_level(np.abs(exact))))
+        lost += int(np.count_nonzero(rounded == 0))
+        yield single
+    if changed:
+        log.warning(
+            "bigWig has single precision, so %d values were rounded to about seven digits.%s "
+            "BED keeps every digit.",
+            *(changed, f" {lost} of them were too small for it, and became 0." * bool(lost)),
+        )
+
+
+def _check_bigwig_can_hold(challenge: Challenge) -> None:
+    challenge.check_genome()
+    template = challenge.template
     for rows in template.contig_rows.values():
         if np.any(template.starts[rows[1:]] < template.ends[rows[:-1]]):
             raise InputError(
                 "bigWig needs a template whose rows ascend within each contig. Write BED instead."
             )
-    for values in store.pieces(0, len(store)):
-        with np.errstate(over="ignore"):
-            single = values.astype(np.float32)
-        is_exact = (single == values) | (has_five_decimals(values) & (np.abs(values) <= 1))
-        if not is_exact.all():
-            raise InputError(
-                f"bigWig's single precision would change {values[~is_exact][0]}. Write BED instead."
-            )
 
 
-def _write_bigwigs(challenge: Challenge, store: Store, output: Path) -> None:
-    challenge.check_genome()
-    _check_bigwig_can_hold(challenge.template, store)
-    with replacing_together(files := output_files(output)) as unfinished:
-        for strand, path in enumerate(unfinished):
-            write_bigwig(
-                path, challenge.contig_lengths, _runs(challenge.template, store, strand), files[strand]
-            )
+def _write_bed(path: Path, strands: Iterable[Iterable[Runs]]) -> None:
+    rows = (
+        f"{runs.contig}\t{start}\t{end}\t.\t{shortest(value)}\t{sign}"
+        for sign, batches in zip(STRANDS, strands, strict=True)
+        for runs in batches
+        for start, end, value in zip(*(column.tolist() for column in runs[1:]), strict=True)
+    )
+    write_lines(path, rows)
 
 
 def _is_bigwig(path: Path) -> bool:
@@ -71,17 +121,30 @@ def output_files(output: Path) -> list[Path]:
     return [output]
 
 
-def write_for_browser(challenge: Challenge, pieces: Iterable[Array], output: Path) -> None:
+def write_for_browser(
+    challenge: Challenge, pieces: Iterable[Array], output: Path, *, negate_minus: bool = False
+) -> None:
+    template = challenge.template
+    if is_bigwig := _is_bigwig(output):
+        _check_bigwig_can_hold(challenge)
+        pieces = _in_single_precision(pieces)
+    base = np.min_scalar_type(template.ends.max())
+    row = [("start", base), ("end", base), ("value", np.float32 if is_bigwig else np.float64)]
     output.parent.mkdir(parents=True, exist_ok=True)
-    with scratch(np.float64, output.parent) as store:
+    with scratch(row, output.parent) as store:
+        stored, start, lowest = _StoredRuns(template, store), 0, 0
         for values in pieces:
-            store.append(values)
-        if _is_bigwig(output):
-            _write_bigwigs(challenge, store, output)
-            return
-        rows = (
-            f"{contig}\t{start}\t{end}\t.\t{shortest(value)}\t{sign}"
-            for strand, sign in enumerate(STRANDS)
-            for contig, start, end, value in _runs(challenge.template, store, strand)
+            stored.add(start, values)
+            start, lowest = start + len(values), values.min(initial=lowest)
+        strands = stored.of(0, 1), stored.of(1, -1 if negate_minus else 1)
+        if is_bigwig:
+            with replacing_together(files := output_files(output)) as unfinished:
+                for path, runs, name in zip(unfinished, strands, files, strict=True):
+                    write_bigwig(path, challenge.contig_lengths, runs, name)
+        else:
+            _write_bed(output, strands)
+    if negate_minus and lowest < 0:
+        log.warning(
+            "Some values were negative already, so `%s` does not set the strands apart by their sign.",
+            option("negate_minus"),
         )
-        write_lines(output, rows)

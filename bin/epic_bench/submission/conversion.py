@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.challenge.folder import Challenge, Part, PathLike
 from epic_bench.challenge.initiator import UNKNOWN
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, option
 from epic_bench.formats.counts import Counts, write_counts
 from epic_bench.formats.submission import write_submission
 from epic_bench.formats.tracks import TrackFiles
@@ -86,16 +86,30 @@ def convert(
     divide: bool = False,
     raw: bool = False,
     zero_n: bool = False,
+    part: Part = "test",
+    negate_minus: bool = False,
 ) -> dict[str, Any]:
     """Writes a submission (`.txt.gz`), BED6 (`.bed`) or bigWigs (`.bw`), and says which files and map.
 
-    `scores` is a vector in template order, `{(contig, "+" or "-"): array}`, or `TrackFiles`.
-    `rank_power` or `divide` chooses the map to five decimals, and `zero_n` gives N bases the lowest score.
-    `raw` writes the values as they are, as a vector of counts. Advice on a submission goes to `logging`.
+    Advice on a submission goes to `logging`, and so does a note if bigWig's single precision rounds values.
 
-        api.convert("scores.npy", "test_data/toyFly", "toyFly.txt.gz", rank_power=0.3, zero_n=True)
+    Args:
+        scores: A vector in template order, `{(contig, "+" or "-"): array}`, `TrackFiles` or `Counts`.
+        challenge: The challenge's folder.
+        output: The file to write. `X.bw` stands for `X.plus.bw` and `X.minus.bw`.
+        rank_power: Maps the scores to five decimals as `rank^-rank_power`. `sweep` helps to choose it.
+        divide: Maps them by dividing by the highest.
+        raw: Writes the values as they are, as a vector of counts is written.
+        zero_n: Gives N bases the lowest score.
+        part: "train" if the values are those of the train part. They can become tracks or a raw vector.
+        negate_minus: Writes the minus strand of a track as negative numbers, which browsers draw downwards.
+
+    Example:
+        >>> convert("scores.npy", "test_data/toyFly", "toyFly.txt.gz", rank_power=0.3, zero_n=True)
+        >>> reads = load_counts("test_data/toyFly", "train")
+        >>> convert(reads, "test_data/toyFly", "train.bw", part="train", negate_minus=True)
     """
-    public, output = Challenge.at(challenge), Path(output)
+    public, output = Challenge.at(challenge, part), Path(output)
     is_for_browser = is_browser_file(output)
     if not is_for_browser and not output.name.lower().endswith(".txt.gz"):
         raise InputError(
@@ -103,6 +117,17 @@ def convert(
         )
     if (is_for_browser or raw) and (divide or zero_n or rank_power is not None):
         raise InputError("Tracks and raw vectors keep the values as they are. A map is for a submission.")
+    if negate_minus and not is_for_browser:
+        raise InputError(
+            f"`{option('negate_minus')}` is for tracks, whose names end in .bed, .bed.gz or .bw."
+        )
+    if part == "train" and not (is_for_browser or raw):
+        raise InputError(
+            "A submission is of the test part. Write the train part as .bed, .bed.gz or .bw, "
+            f"or as a vector with `{option('raw', True)}`."
+        )
+    if part == "test" and public.counts_file("train").resolve() in _input_files(scores):
+        raise InputError(f"{scores!s} holds the counts of the train part. Add `{option('part', 'train')}`.")
     files = output_files(output)
     if lost := [file for file in files if file.resolve() in _input_files(scores)]:
         raise InputError(
@@ -112,7 +137,7 @@ def convert(
     record: dict[str, Any] = {"map": "none"}
     with score_reader(scores, public) as read:
         if is_for_browser:
-            write_for_browser(public, read(), output)
+            write_for_browser(public, read(), output, negate_minus=negate_minus)
         elif raw:
             sparse = (Counts(len(v), np.flatnonzero(v), v[v != 0].astype(np.float64)) for v in read())
             write_counts(output, sparse)
