@@ -180,4 +180,4 @@ def test_real_windows_hold_every_read(shared):
     windows = api.Windows(yeast, "test", 2114, 1000, encoding="codes")
     counts = np.hstack([counts[:, scored] for _, counts, scored in windows])
     truth = naive.read_text(yeast / "ground_truth/csRNA-test.txt.gz")
-    assert np.array_equal(counts.ravel(), np.fromstring(truth, np.int32, sep=" "))
+    assert np.array_equal(counts.ravel(), np.fromstring(truth, sep=" "))
