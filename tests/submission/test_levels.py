@@ -7,7 +7,8 @@ import pytest
 from challenge import naive
 from epic_bench.challenge.folder import Settings
 from epic_bench.errors import InputError
-from epic_bench.submission.levels import choose_map, sorted_scores
+from epic_bench.submission.levels import choose_map
+from epic_bench.submission.steps import sorted_scores
 
 
 def mapped(scores, **choices):

@@ -1,13 +1,125 @@
 """One entry under several maps to five decimals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.errors import option
+from epic_bench.evaluation.score_table import estimate, table
 from epic_bench.evaluation.scorer import Scorer
+from epic_bench.evaluation.sorted_blocks import SortedBlocks
 from epic_bench.prediction.settings import ALPHAS
-from epic_bench.scoring.result import Result
-from epic_bench.submission.levels import rank_power_map, sorted_scores
+from epic_bench.scoring.cores import on_threads
+from epic_bench.scoring.intervals import difference, interval
+from epic_bench.scoring.result import RANKING_METRICS, Result
+from epic_bench.submission.levels import Read, check_map, rank_length, scaling_map
 from epic_bench.submission.scores import Scores, score_reader
+from epic_bench.submission.steps import Steps, rank_power_steps, sorted_scores, steps_of
+
+# Where the search goes on, if the best alpha is the lowest or the highest so far.
+FURTHER_ALPHAS = (0.02, 0.05, 0.1, 0.15, *ALPHAS, 1.0, 1.25, 1.5, 2.0, 3.0)
+# The share of the best prauc that a map may lose, to be recommended for its spearman.
+PRAUC_LOSS = 0.01
+
+_PARTS = {"leaderboard": "the first half", "final": "the second half", "whole": "the whole test part"}
+
+Key = TypeVar("Key")
+
+
+def _best(results: Mapping[Key, Result]) -> Key:
+    """Of equals, the first."""
+    least = (1 - PRAUC_LOSS) * max(result.metrics["prauc"] for result in results.values())
+    eligible = {key: each.metrics for key, each in results.items() if each.metrics["prauc"] >= least}
+    return max(eligible, key=lambda key: (eligible[key]["spearman"], eligible[key]["prauc"]))
+
+
+class Sweep(dict[float, Result]):
+    """The `Result` of each alpha that was asked for. It prints as a short table of every map that was tried.
+
+    Attributes:
+        default: The result of the map that `convert` uses by default.
+        default_map: That map's name, "round" or "log1p".
+        further: The results of the alphas that were added because the best lay at the edge.
+        phase: Which half was scored.
+    """
+
+    default: Result
+    default_map: str
+    further: dict[float, Result]
+    phase: str
+
+    @property
+    def maps(self) -> dict[float | None, Result]:
+        """The result of every map that was tried, by its `rank_power`. That of the default map is None."""
+        return {None: self.default} | dict[float | None, Result](sorted((self | self.further).items()))
+
+    @property
+    def recommended(self) -> dict[str, float]:
+        """Keyword arguments for `convert`, such as `{"rank_power": 0.4}`, or `{}` for the default map.
+
+        It is the map with the highest spearman, of those within 1% of the best prauc.
+        """
+        return {} if (alpha := _best(self.maps)) is None else {"rank_power": alpha}
+
+    def _name(self, alpha: float | None) -> str:
+        return f"default ({self.default_map})" if alpha is None else option("rank_power", alpha)
+
+    def _row(self, alpha: float | None, result: Result) -> list[str]:
+        cells = (
+            estimate(result.metrics[each], *interval(result.replicates[each])) for each in RANKING_METRICS
+        )
+        return [self._name(alpha) + " *" * (alpha in self.further), *cells, str(result.distinct_values)]
+
+    def _lines(self) -> Iterator[str]:
+        yield f"Scores on {_PARTS[self.phase]}, with 95% intervals"
+        rows = (self._row(*each) for each in self.maps.items())
+        yield from table([["map", *RANKING_METRICS, "distinct values"], *rows])
+        if self.further:
+            yield "  * Added because the best alpha lay at the edge of those tried."
+        best = _best(self.maps)
+        yield (
+            f"Recommended: {'the default map' if best is None else self._name(best)}. "
+            f"It has the highest spearman of the maps within {PRAUC_LOSS:.0%} of the best prauc."
+        )
+        for metric in RANKING_METRICS if best is not None else ():
+            gap = difference(self.maps[best], self.default, metric)
+            gain = estimate(gap.value, gap.low, gap.high, sign="+")
+            yield f"  {metric} against the default map: {gain}" + ", which may be chance" * (not gap.is_real)
+
+    def __repr__(self) -> str:
+        return "\n".join(self._lines())
+
+
+def _next_alpha(tried: Mapping[float, Result]) -> float | None:
+    best = _best(tried)
+    lower = [alpha for alpha in FURTHER_ALPHAS if alpha < best == min(tried)]
+    higher = [alpha for alpha in FURTHER_ALPHAS if alpha > best == max(tried)]
+    return next(iter(lower[-1:] + higher[:1]), None)
+
+
+def _from_one_sort(
+    read: Read, scorer: Scorer, alphas: list[float]
+) -> tuple[Sweep, dict[float | None, Steps]]:
+    public, swept = scorer.truth.public, Sweep()
+    ascending = sorted_scores(read, public.template.length)
+    default = scaling_map(float(ascending[0]), float(ascending[-1]))
+    stretch = rank_length(public) / len(ascending)
+
+    def fit(alpha: float | None) -> Steps:
+        if alpha is None:
+            return steps_of(default.function, ascending)
+        return rank_power_steps(ascending, alpha, stretch)
+
+    # Any that may be needed is fitted now, since the blocks overwrite the sorted copy.
+    powers = list(dict.fromkeys([None, *alphas, *FURTHER_ALPHAS]))
+    steps = dict(zip(powers, on_threads(fit, powers), strict=True))
+    blocks = SortedBlocks(scorer, read(), ascending)
+    swept.default, *results = on_threads(blocks.score, [steps[alpha] for alpha in (None, *alphas)])
+    swept.update(zip(alphas, results, strict=True))
+    swept.default_map, swept.further, swept.phase = default.record["map"], {}, scorer.truth.phase
+    while swept and (further := _next_alpha(swept | swept.further)):
+        swept.further[further] = blocks.score(steps[further])
+    return swept, steps
 
 
 def sweep(
@@ -18,18 +130,38 @@ def sweep(
     gold: PathLike | None = None,
     phase: str = "leaderboard",
     noise_threshold: float = 0,
-) -> dict[float, Result]:
-    """The result of `rank^-alpha` for each alpha, with ranks rescaled to the real test's length.
+    breakdown: bool = True,
+) -> Sweep:
+    """Scores an entry under the default map and under `rank^-alpha` for each alpha, and recommends one.
 
-    `scores` are as `convert` takes them, and the other arguments are as for `compare`.
+    Ranks are rescaled to the real test's length. If the best alpha is the lowest or the highest, the search
+    goes on past it.
+
+    Args:
+        scores: The scores, in any form that `convert` takes.
+        challenge: The folder of a challenge with a truth, such as one that `holdout` made.
+        alphas: The rank powers to try.
+        gold: The challenge's folder with the truth, if that lies apart.
+        phase: "leaderboard" scores the first half, "final" the second, and "whole" both.
+        noise_threshold: Positions with 0 < count <= this are left out.
+        breakdown: Gives the result of each of the `alphas` its curve, groups and warnings, which takes a
+            pass over the scores for each. The table and the recommendation need none of them.
 
     Example:
-        >>> sweep("raw.npy", "held/toyFly", [0.3, 0.7])[0.7].metrics["spearman"]
+        >>> swept = sweep("raw.npy", "held/toyFly", breakdown=False)
+        >>> print(swept)
+        >>> convert("test.npy", "test_data/toyFly", "toyFly.txt.gz", **swept.recommended)
     """
+    from threadpoolctl import threadpool_limits
+
+    for alpha in (alphas := list(alphas)):
+        check_map(False, alpha)
     public = Challenge.at(challenge)
     scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)
     with score_reader(scores, public) as read:
-        ascending = sorted_scores(read, public.template.length)
-        maps = {alpha: rank_power_map(ascending, alpha, public.settings.real_test_length) for alpha in alphas}
-        del ascending
-        return {alpha: scorer.score(map(level_map.function, read())) for alpha, level_map in maps.items()}
+        # Each map has a thread already, and BLAS's own would only contend with those.
+        with threadpool_limits(1, "blas"):
+            swept, steps = _from_one_sort(read, scorer, alphas)
+        for alpha in swept if breakdown else ():
+            swept[alpha] = scorer.score(on_threads(steps.pop(alpha), read()))
+    return swept

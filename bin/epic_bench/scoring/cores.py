@@ -1,0 +1,51 @@
+"""Work on all the cores that the process may use. NumPy releases the GIL, so threads are enough."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from epic_bench.scoring.tally import Array
+
+# Each thread holds pieces of its own, and one reader cannot feed more than these.
+MOST_THREADS = 8
+SMALLEST_SPLIT = 1 << 20
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def thread_count() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(allowed or 1, MOST_THREADS)
+
+
+def on_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    """As `map`, and in its order. Unlike an executor's `map`, it reads only a few items ahead."""
+    threads = thread_count()
+    waiting: deque[Future[Outcome]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+
+def sort_each(arrays: Iterable[Array]) -> None:
+    deque(on_threads(lambda values: values.sort(), arrays), 0)
+
+
+def _halves(values: Array) -> tuple[Array, Array]:
+    values.partition(middle := len(values) // 2)
+    return values[:middle], values[middle:]
+
+
+def sort_in_place(values: Array) -> None:
+    """Halves the values at their median until each thread has a share, which needs no merging."""
+    shares = [values]
+    while len(shares) < thread_count() and len(shares[0]) >= SMALLEST_SPLIT:
+        shares = [half for halves in on_threads(_halves, shares) for half in halves]
+    sort_each(shares)
