@@ -9,12 +9,11 @@ from jsonschema import Draft202012Validator
 
 from epic_bench import __version__
 from epic_bench.prediction.settings import PredictionSettings
-from places import ROOT
+from places import PAGES, ROOT
 
 PACKAGE = ROOT / "bin/epic_bench"
 PARAMETERS = json.loads((ROOT / "schemas/parameters.json").read_bytes())["properties"]
 DEFAULTS = {name: rule.get("default") for name, rule in PARAMETERS.items()}
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def text(name):

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from places import ROOT
+from places import PAGES, ROOT
 from workflow.launching import LONGEST_RUN, environment
 
 pytestmark = pytest.mark.workflow
@@ -20,9 +20,7 @@ def script_of(page):
     return "".join(code if kind == "sh" else f"python - <<'BLOCK'\n{code}BLOCK\n" for kind, code in blocks)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in sorted(ROOT.glob("docs/*.md")) if script_of(page)], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.name)
 def test_a_pages_commands_work(page, request, copy_project, tmp_path):
     script, project = script_of(page), copy_project(tmp_path / "project")
     if "apptainer" in script:
