@@ -88,7 +88,7 @@ def from_whole_array(array: LazyArray, name: str, template: Template) -> Pieces:
     return partial(_whole, [_Strand(array, 0), _Strand(array, 1)], name, template)
 
 
-def _meanings(label: str, contigs: Container[str]) -> set[tuple[str, str]]:
+def meanings(label: str, contigs: Container[str]) -> set[tuple[str, str]]:
     """The contig and the strand that a label may name. Either is empty where the array has all of them."""
     stems = {(label[: -len(end)], strand) for end, strand in _ENDINGS.items() if label.lower().endswith(end)}
     return {
@@ -116,7 +116,7 @@ class _Catalogue:
         self._arrays, self.name = arrays, name
         self.by_meaning: dict[tuple[str, str], list[tuple[str, Callable[[], LazyArray]]]] = defaultdict(list)
         for label, load in arrays:
-            for meaning in _meanings(label, contigs):
+            for meaning in meanings(label, contigs):
                 self.by_meaning[meaning].append((label, load))
 
     def strand(self, contig: str, strand: str, lengths: Sequence[int]) -> tuple[str, _Strand, int]:

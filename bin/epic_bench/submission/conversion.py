@@ -18,8 +18,8 @@ from epic_bench.scoring.causes import ties_warning
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.browser import is_browser_file, output_files, write_for_browser
 from epic_bench.submission.inspection import Inspector
-from epic_bench.submission.levels import Read, choose_map
-from epic_bench.submission.scores import Scores, score_reader
+from epic_bench.submission.levels import LevelMap, Read, choose_map
+from epic_bench.submission.scores import Scores, locate, score_reader
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +48,18 @@ def _genome_classes(challenge: Challenge) -> Array:
     return classes
 
 
+def mapped_levels(
+    read: Read, challenge: Challenge, *, rank_power: float | None, divide: bool, zero_n: bool
+) -> tuple[LevelMap, Iterator[Array]]:
+    """The map that is fitted to the scores, and the submission's levels under it."""
+    kept = _genome_classes(challenge) if zero_n else None
+    fitted = read if kept is None else lambda: (values[known] for values, known in _with_known(read(), kept))
+    level_map = choose_map(fitted, challenge, divide=divide, rank_power=rank_power)
+    pieces = ((values, None) for values in read()) if kept is None else _with_known(read(), kept)
+    level_map.record |= {"zero_n": True} if zero_n else {}
+    return level_map, level_map.levels(pieces)
+
+
 def write_mapped(
     read: Read,
     challenge: Challenge,
@@ -62,19 +74,14 @@ def write_mapped(
 
     One that `will_be_scored` gets its advice then, from the truth.
     """
-    kept = _genome_classes(challenge) if zero_n else None
-    fitted = read if kept is None else lambda: (values[known] for values, known in _with_known(read(), kept))
-    level_map = choose_map(fitted, challenge, divide=divide, rank_power=rank_power)
-    pieces = ((values, None) for values in read()) if kept is None else _with_known(read(), kept)
+    level_map, levels = mapped_levels(read, challenge, rank_power=rank_power, divide=divide, zero_n=zero_n)
     inspector = None if will_be_scored else Inspector(challenge)
-    write_submission(
-        output, inspector.watch(level_map.levels(pieces)) if inspector else level_map.levels(pieces)
-    )
+    write_submission(output, inspector.watch(levels) if inspector else levels)
     for warning in inspector.findings().warnings if inspector else ():
         log.warning("%s", warning)
     if not (inspector and ties_warning(inspector.histogram)):
         level_map.warn_of_zeros()
-    return level_map.record | ({"zero_n": True} if zero_n else {})
+    return level_map.record
 
 
 def convert(
@@ -129,7 +136,7 @@ def convert(
     if part == "test" and public.counts_file("train").resolve() in _input_files(scores):
         raise InputError(f"{scores!s} holds the counts of the train part. Add `{option('part', 'train')}`.")
     files = output_files(output)
-    if lost := [file for file in files if file.resolve() in _input_files(scores)]:
+    if lost := [file for file in files if file.resolve() in _input_files(locate(scores, public))]:
         raise InputError(
             f"{lost[0]} is the input too, and would be lost. Choose another name for the output."
         )

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, option
 from epic_bench.formats.archives import is_zip
-from epic_bench.formats.binary import as_array
+from epic_bench.formats.binary import CHUNK_VALUES, as_array
+from epic_bench.formats.counts import Counts
 from epic_bench.formats.findings import Findings
 from epic_bench.formats.npy import NPY_MAGIC, LazyArray, map_npy, open_npz
 from epic_bench.formats.raw import BIN_NAMES, TypedFile, first_bytes, raw_array
@@ -25,9 +26,10 @@ from epic_bench.formats.vector import Length, Source, Vector
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.arrays import STRAND_WORDS, Pieces, from_named_arrays, from_whole_array
 from epic_bench.submission.levels import Read
+from epic_bench.submission.locating import located
 
 ContigArrays = Mapping[Any, Any]
-Scores = Source | ContigArrays | TrackFiles
+Scores = Source | ContigArrays | TrackFiles | Counts
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +61,23 @@ def _from_tracks(files: TrackFiles, challenge: Challenge, store: Store) -> Piece
                 "If these are logarithms, give every position a score.",
                 *(track.name, zeros),
             )
+    return read
+
+
+def _from_counts(counts: Counts, challenge: Challenge) -> Pieces:
+    if counts.length != challenge.template.length:
+        raise InputError(
+            f"The counts have {counts.length} positions, but the {challenge.part} part of {challenge.id} has "
+            f"{challenge.template.length}. To export train counts, give `convert` {option('part', 'train')}."
+        )
+
+    def read() -> Iterator[Array]:
+        for start in range(0, counts.length, CHUNK_VALUES):
+            values = np.zeros(min(CHUNK_VALUES, counts.length - start))
+            own = slice(*counts.offsets.searchsorted((start, start + len(values))))
+            values[counts.offsets[own] - start] = counts.values[own]
+            yield values
+
     return read
 
 
@@ -97,7 +116,7 @@ def _from_file(scores: str | os.PathLike[str], challenge: Challenge, stack: Exit
         files = sorted(path.glob("[!.]*.npy"))
         if not files:
             has = ", ".join(sorted(file.name for file in path.iterdir())[:10]) or "nothing"
-            raise InputError(f"{path} has no .npy file. It has {has}.")
+            raise InputError(f"{path} has no .npy file, and nothing named for {challenge.id}. It has {has}.")
         arrays = [(file.stem, partial(LazyArray.of, partial(map_npy, file))) for file in files]
         return from_named_arrays(arrays, vector.name, challenge)
     if _holds_arrays(path):
@@ -142,11 +161,23 @@ def _finite(read: Pieces) -> Read:
     return lambda: map(finite, read())
 
 
+def locate(scores: Scores, challenge: Challenge) -> Scores:
+    """With the files that a path stands for in its place."""
+    if isinstance(scores, str | os.PathLike):
+        return located(scores, challenge)
+    if isinstance(scores, TrackFiles):
+        return TrackFiles(*map(Path, scores))
+    return scores
+
+
 @contextmanager
 def score_reader(scores: Scores, challenge: Challenge) -> Iterator[Read]:
     """A function that gives the finite scores in pieces, as often as it is called."""
+    scores = locate(scores, challenge)
     with ExitStack() as stack:
-        if isinstance(scores, TrackFiles):
+        if isinstance(scores, Counts):
+            read = _from_counts(scores, challenge)
+        elif isinstance(scores, TrackFiles):
             read = _from_tracks(scores, challenge, stack.enter_context(scratch(RECORD)))
         elif isinstance(scores, Mapping):
             read = from_named_arrays(list(_labelled(scores)), "the arrays", challenge)
