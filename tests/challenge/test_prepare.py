@@ -165,7 +165,7 @@ def test_a_challenge_keeps_its_neighbours_and_is_replaced_only_on_request(tmp_pa
     lab.prepare(tmp_path)
     first = naive.snapshot(tmp_path / "ref/lab")
     lab.prepare(tmp_path, "other.2")
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         lab.prepare(tmp_path, "other.2")
     lab.prepare(tmp_path, "other.2", both=tmp_path / "r1.bed", test_contigs="chrX", overwrite=True)
     assert naive.snapshot(tmp_path / "ref/lab") == first

@@ -14,7 +14,7 @@ from epic_bench import api
 from epic_bench.api.comparing import draw_locus
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.truth import read_truth
-from epic_bench.cli import participant
+from epic_bench.cli import compare
 from epic_bench.cli.comparison_text import describe
 from epic_bench.evaluation.locus import named_window
 from evaluation import tangle
@@ -85,7 +85,7 @@ def test_baselines_need_the_train_part(made):
 def test_the_command_writes_a_report_with_the_users_regions(tmp_path):
     (regions := tmp_path / "mine.bed").write_text("chr3\t0\t20000\tfront\n")
     options = ["--challenge", TOY, "--regions", regions, "--report", tmp_path / "new/report", "--json"]
-    (printed,) = json.loads(invoke(participant.compare, ENTRY, *options))["entries"].values()
+    (printed,) = json.loads(invoke(compare.compare, ENTRY, *options))["entries"].values()
     breakdown, summits = (pd.read_table(tmp_path / f"new/report/{n}.tsv") for n in ("breakdown", "summits"))
     assert list(breakdown.group[breakdown.by == "region"]) == ["front", "other"]
     assert list(breakdown.enrichment) == close_to([group["enrichment"] for group in printed["groups"]])
@@ -94,9 +94,7 @@ def test_the_command_writes_a_report_with_the_users_regions(tmp_path):
 
 
 def test_json_keeps_epics_zero_for_an_undefined_metric_and_names_it():
-    (printed,) = json.loads(invoke(participant.compare, ENTRY, "--challenge", TOY, "--json"))[
-        "entries"
-    ].values()
+    (printed,) = json.loads(invoke(compare.compare, ENTRY, "--challenge", TOY, "--json"))["entries"].values()
     (ones,) = (group for group in printed["groups"] if (group["by"], group["name"]) == ("count", "1"))
     assert (ones["metrics"]["spearman"], ones["undefined"]) == (0, ["spearman", "pearson"])
 
@@ -155,5 +153,5 @@ def test_a_bad_locus_is_refused(made, locus, output, message):
 def test_the_command_draws_a_locus(tmp_path):
     public = shutil.copytree(TOY, tmp_path / TOY.name, ignore=shutil.ignore_patterns("ground_truth"))
     options = ["--goldstandard-dir", TEST_DATA, "--locus", "chr3:2000", "--output", tmp_path / "locus.svg"]
-    invoke(participant.draw_locus, ENTRY.parent, "--challenge", public, *options)
+    invoke(compare.draw_locus, ENTRY.parent, "--challenge", public, *options)
     assert "toyFly chr3:2000" in (tmp_path / "locus.svg").read_text()

@@ -166,7 +166,7 @@ def test_high_scores_on_n_and_the_gain_from_zeroing_them(toy):
     is_n = toy.is_n()
     plateau = np.where(is_n, TOP, toy.levels)
     (words,) = toy.advice(plateau)
-    assert re.match("N bases hold 100% of the top .*`--zero-n`", words)
+    assert re.match("N bases hold 100% of the top .*`zero_n`", words)
     assert toy.gain() == pytest.approx([toy_prauc(plateau * ~is_n), toy_prauc(plateau)], rel=0.05)
 
 

@@ -46,7 +46,7 @@ def test_outliers_that_merge_the_levels_get_one_warning_whose_remedy_works(conve
     scores = np.concatenate([outliers, LOGS[len(outliers) :]])
     (warning,) = convert(scores)
     assert "outl" in warning.lower()
-    assert "--rank-power" in warning
+    assert "`rank_power`" in warning
     assert convert(scores, rank_power=0.3) == []
 
 

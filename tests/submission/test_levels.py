@@ -16,7 +16,9 @@ def mapped(scores, **choices):
     settings = Settings("any", real_test_length=choices.pop("real_length", 0))
     challenge = SimpleNamespace(template=SimpleNamespace(length=len(scores)), settings=settings)
     level_map = choose_map(lambda: pieces, challenge, **choices)
-    return np.concatenate(list(level_map.apply(pieces))).tolist(), level_map.record
+    levels = np.concatenate(list(level_map.levels((piece, None) for piece in pieces)))
+    level_map.warn_of_zeros()
+    return levels.tolist(), level_map.record
 
 
 def test_scores_within_0_and_1_are_only_rounded(caplog):

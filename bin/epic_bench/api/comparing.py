@@ -1,17 +1,18 @@
 """Comparing entries, and looking at where they err."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from epic_bench.challenge.folder import Challenge, PathLike
 from epic_bench.challenge.truth import read_truth
 from epic_bench.errors import InputError
-from epic_bench.evaluation.comparison import Comparison, entry_levels, score_entries
+from epic_bench.evaluation.comparison import Comparison, score_entries
+from epic_bench.evaluation.entries import Entries, entry_levels
 from epic_bench.evaluation.locus import named_window
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring.intervals import interval
 from epic_bench.scoring.result import METRICS
+from epic_bench.submission.levels import check_map
 from epic_bench.submission.scores import Scores
 
 if TYPE_CHECKING:
@@ -68,13 +69,15 @@ class ComparisonTables(Comparison):
 
 
 def compare(
-    entries: Mapping[str, Scores],
+    entries: Entries,
     challenge: PathLike,
     *,
     gold: PathLike | None = None,
     phase: str = "leaderboard",
     noise_threshold: float = 0,
     rank_power: float | None = None,
+    divide: bool = False,
+    zero_n: bool = False,
     regions: PathLike | None = None,
     baselines: bool = False,
     report: PathLike | None = None,
@@ -82,13 +85,13 @@ def compare(
     """Scores, intervals, diagnosis and paired differences.
 
     Args:
-        entries: By name, each a submission, a folder that holds one, or arrays as `convert` takes them.
-            Arrays are rounded as `convert` would round them, since rounding changes the scores.
+        entries: One entry, a list of them, or a dict of them by name. Each is a submission, or scores in any
+            form that `convert` takes, which are rounded as it would round them.
         challenge: The challenge's folder.
         gold: Its secret folder, if that lies apart.
         phase: `leaderboard` scores the first half, `final` the second, and `whole` both.
         noise_threshold: Positions with 0 < count <= this are left out.
-        rank_power: Maps arrays to `rank ** -rank_power`.
+        rank_power, divide, zero_n: The map to five decimals, as for `convert`.
         regions: A BED, GFF or GTF file whose classes are scored apart. By default the challenge's own.
         baselines: Whether to train and score chance, the dinucleotide and the hexamer too.
         report: A folder for `report.html`, its tables and its plots. They show the truth.
@@ -99,12 +102,15 @@ def compare(
         comparison.breakdown.query("by == 'resolution'")
     """
     public, secret = Challenge.at(challenge), Challenge.at(gold or challenge)
+    check_map(divide, rank_power)
     if report is not None and Path(report).is_file():
         raise InputError(f"{report} is a file. The report needs a folder, for its page, tables and plots.")
     scorer = Scorer(
         public, secret, phase, noise_threshold, regions=None if regions is None else Path(regions)
     )
-    found = score_entries(entries, scorer, rank_power, baselines, examples=report is not None)
+    found = score_entries(
+        entries, scorer, baselines, report is not None, rank_power=rank_power, divide=divide, zero_n=zero_n
+    )
     if report is not None:
         from epic_bench.report.writing import write_comparison
 

@@ -47,6 +47,7 @@ EPIC_ASSEMBLIES = {
     "ilPloInte3.2": Settings("plodia_interpunctella", "embryo", 113_971_908),
     "jaNemVect1.1": Settings("nematostella_vectensis", "mixed stages", 72_613_390),
 }
+PRACTICE_ASSEMBLY = "jaNemVect1.1"  # Its truth is public, and it takes no upload.
 
 
 def default_settings(challenge_id: str, species: str | None = None, cell_type: str | None = None) -> Settings:

@@ -74,7 +74,7 @@ def read_truth(public: Challenge, gold: Challenge, phase: str) -> Truth:
     if not gold.counts_file("test").exists():
         raise InputError(
             f"{gold.counts_file('test')} is missing, so {gold.id} cannot be scored. "
-            "`epic-bench holdout` makes a challenge with a truth from the train data."
+            "`holdout` makes a challenge with a truth from the train data."
         )
     length = public.template.length
     ranked = Mask.everything(length)

@@ -21,7 +21,7 @@ from epic_bench.challenge.folder import (
     check_id,
 )
 from epic_bench.challenge.template import STRETCH, Template
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, option
 from epic_bench.formats.counts import Counts, write_counts
 from epic_bench.formats.streams import replacing_together, write_gzip, write_lines, write_text
 
@@ -91,7 +91,9 @@ def _check_vacant(folder: Path, overwrite: bool) -> None:
     if not folder.exists():
         return
     if not overwrite:
-        raise InputError(f"{folder} exists. Choose another name or folder, or pass --overwrite.")
+        raise InputError(
+            f"{folder} exists. Choose another name or folder, or give `{option('overwrite', True)}`."
+        )
     if not any((folder / own).is_dir() for own in (PUBLIC, TRUTH)):
         raise InputError(f"{folder} is no challenge, so it is not replaced. Choose another name or folder.")
 

@@ -11,7 +11,18 @@ from typing import Any, NoReturn
 import click
 
 from epic_bench import __version__, progress
-from epic_bench.cli import game, organiser, participant, predictors, scorer, steps, sweep, validate
+from epic_bench.cli import (
+    blend,
+    compare,
+    game,
+    organiser,
+    participant,
+    predictors,
+    scorer,
+    steps,
+    sweep,
+    validate,
+)
 from epic_bench.errors import EpicBenchError, called_from
 
 CLEAN_UP_SECONDS = 10
@@ -70,8 +81,9 @@ for command in (
     validate.validate,
     participant.holdout,
     sweep.sweep,
-    participant.compare,
-    participant.draw_locus,
+    compare.compare,
+    compare.draw_locus,
+    blend.blend,
     participant.convert,
     predictors.predict,
     predictors.evaluate_epic,

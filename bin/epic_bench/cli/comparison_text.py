@@ -1,10 +1,9 @@
 """A comparison as text for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from epic_bench.evaluation.comparison import Comparison
-from epic_bench.evaluation.score_table import cell, estimate, score_table, table
-from epic_bench.scoring.intervals import Difference
+from epic_bench.evaluation.score_table import cell, estimate, score_table, table, verdict
 from epic_bench.scoring.result import METRICS, Group, Result
 
 _PARTS = {"leaderboard": "the first half", "final": "the second half", "whole": "the whole test part"}
@@ -31,16 +30,14 @@ def _diagnosis(result: Result) -> Iterator[str]:
         )
 
 
-def _verdict(first: str, second: str, metric: str, gap: Difference) -> str:
-    words = "cannot be told from" if not gap.is_real else "is better than" if gap.low > 0 else "is worse than"
-    return f"  {metric}: {first} {words} {second}: {estimate(gap.value, gap.low, gap.high, sign='+')}"
+def _part(result: Result) -> str:
+    return _PARTS[result.fingerprint.phase] if result.fingerprint else "the ranked part"
 
 
 def _heading(result: Result) -> str:
-    part = _PARTS[result.fingerprint.phase] if result.fingerprint else "the ranked part"
     chance = result.positives / max(result.positions, 1)
     return (
-        f"Scores on {part}, with 95% intervals\n"
+        f"Scores on {_part(result)}, with 95% intervals\n"
         f"  {result.positives} of {result.positions} positions are positive, "
         f"so chance has a prauc of {chance:.2g}."
     )
@@ -52,9 +49,22 @@ def describe(comparison: Comparison) -> Iterator[str]:
     yield from score_table(comparison.everyone)
     if warnings := [f"  {name}: {each}" for name, result in results.items() for each in result.warnings]:
         yield from ("\nWarnings", *warnings)
-    if verdicts := [_verdict(*pair) for pair in comparison.differences()]:
+    if verdicts := [verdict(*pair) for pair in comparison.differences()]:
         yield from ("\nPaired differences", *verdicts)
     for name, result in results.items():
         mapped = f" under the {comparison.maps[name]['map']} map" if name in comparison.maps else ""
         yield f"\n{name}: {result.distinct_values} distinct values{mapped}"
         yield from _diagnosis(result)
+
+
+def describe_all(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
+    """`comparisons` prints as one table. Each challenge's diagnosis is left to its report."""
+    everyone = [(name, *entry) for name, each in comparisons.items() for entry in each.results.items()]
+    yield f"Scores on {_part(everyone[0][2])}, with 95% intervals\n{comparisons!r}"
+    if warnings := [
+        f"  {name}, {entry}: {each}" for name, entry, result in everyone for each in result.warnings
+    ]:
+        yield from ("\nWarnings", *warnings)
+    for name, comparison in comparisons.items():
+        if verdicts := [verdict(*pair) for pair in comparison.differences()]:
+            yield from (f"\nPaired differences on {name}", *verdicts)

@@ -46,6 +46,37 @@ def challenge(command: Command) -> Command:
     return with_folder
 
 
+only = list_option("--only", help="Of a folder of challenges, the ids to take. By default all.")
+
+
+def is_several(folder: Path, only: list[str]) -> bool:
+    from epic_bench.challenge.folder import challenge_ids
+
+    if only and not challenge_ids(folder):
+        raise InputError(f"--only chooses from a folder of challenges, and {folder} is none.")
+    return bool(challenge_ids(folder))
+
+
+def challenges(command: Command) -> Command:
+    """Hands the command a `challenge` folder, and `only` as None unless that holds several challenges."""
+
+    @click.option(
+        "--challenge", help="A challenge's folder, a folder of challenges, or an id in --public-ref-dir."
+    )
+    @click.option("--public-ref-dir", type=FOLDER, help="The folder that holds the challenges.")
+    @only
+    @functools.wraps(command)
+    def with_folder(
+        challenge: str | None, public_ref_dir: Path | None, only: list[str], **others: Any
+    ) -> Any:
+        if not (challenge or public_ref_dir):
+            raise click.UsageError("Missing option '--challenge'.")
+        folder = (public_ref_dir or Path()) / (challenge or "")
+        return command(challenge=folder, only=only if is_several(folder, only) else None, **others)
+
+    return with_folder
+
+
 def scores(command: Command) -> Command:
     """Hands the command its `scores`: a file, or tracks."""
 

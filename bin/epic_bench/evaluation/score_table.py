@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from epic_bench.scoring.intervals import interval
+from epic_bench.scoring.intervals import Difference, interval
 from epic_bench.scoring.result import METRICS, Result
 
 
@@ -28,7 +28,12 @@ def estimate(value: float, low: float, high: float, *, sign: str = "") -> str:
     return f"{value:{style}} ({low:{style}} to {high:{style}})"
 
 
-def _entry_row(name: str, result: Result) -> list[str]:
+def verdict(first: str, second: str, metric: str, gap: Difference) -> str:
+    words = "cannot be told from" if not gap.is_real else "is better than" if gap.low > 0 else "is worse than"
+    return f"  {metric}: {first} {words} {second}: {estimate(gap.value, gap.low, gap.high, sign='+')}"
+
+
+def entry_row(name: str, result: Result) -> list[str]:
     cells = (
         estimate(result.metrics[metric], *interval(result.replicates[metric]))
         if metric in result.replicates
@@ -39,4 +44,4 @@ def _entry_row(name: str, result: Result) -> list[str]:
 
 
 def score_table(results: Iterable[tuple[str, Result]]) -> Iterator[str]:
-    return table([["entry", *METRICS], *(_entry_row(*entry) for entry in results)])
+    return table([["entry", *METRICS], *(entry_row(*entry) for entry in results)])

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -15,6 +15,7 @@ import numpy as np
 from epic_bench.errors import InputError, one_line
 from epic_bench.formats.archives import Member, naming_damage, zip_members
 from epic_bench.formats.store import Store, scratch
+from epic_bench.formats.streams import replacing
 from epic_bench.scoring.tally import Array
 
 NPY_MAGIC = b"\x93NUMPY"
@@ -76,6 +77,13 @@ def map_npy(path: str | Path) -> Array:
             f"{path}: this is not a whole, uncompressed .npy of numbers ({one_line(fault, 200)}). "
             "Write it with one call of numpy.save."
         ) from fault
+
+
+def write_npy(path: Path, pieces: Iterable[Array], dtype: np.dtype[Any], length: int) -> None:
+    with replacing(path) as unfinished, unfinished.open("wb") as file:
+        header = {"descr": dtype.str, "fortran_order": False, "shape": (length,)}
+        np.lib.format.write_array_header_1_0(file, header)  # type: ignore[no-untyped-call,unused-ignore]
+        file.writelines(piece.astype(dtype, copy=False).data for piece in pieces)
 
 
 def _zipped_array(member: Member, path: Path, store: Store) -> LazyArray:

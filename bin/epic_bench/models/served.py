@@ -49,7 +49,7 @@ def load_served(named: Sequence[str]) -> ServedModel | KmerPredictor:
     if not any(map(loading.is_network, named)):
         return load_predictor([Path(each) for each in named])
     if len(named) > 1:
-        raise InputError("A Predictor serves one network. Give --model once.")
+        raise InputError("A Predictor serves one network, so name only one.")
     model = loading.load_model(named[0])
     # A client knows a Predictor by its name, and must not go on with another network's values.
     return ServedModel(model, f"{model.name.removesuffix('.onnx')}_{loading.digest(named[0])[:8]}")

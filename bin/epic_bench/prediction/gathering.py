@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge
-from epic_bench.errors import InputError, PredictorError
+from epic_bench.errors import InputError, PredictorError, option
 from epic_bench.formats.documents import write_json
+from epic_bench.formats.npy import write_npy
 from epic_bench.formats.store import Store
-from epic_bench.formats.streams import replacing
 from epic_bench.prediction.strands import StrandSample
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.conversion import write_mapped
@@ -28,8 +28,8 @@ def warn_of_context(source: dict[str, Any]) -> None:
     if not source.get("framings_agree", True):
         log.warning(
             "%s gave one stretch other values at a window's end than at its start. It looks further than "
-            "the context of %d bases, which can cost most of its score: raise --context. Or it is random.",
-            *(source["predictor"]["name"], source["context"]),
+            "the context of %d bases, which can cost most of its score: raise %s. Or it is random.",
+            *(source["predictor"]["name"], source["context"], option("context")),
         )
 
 
@@ -78,10 +78,7 @@ def gather(
             )
     values, dtype = _Values(shards, length // 2), np.result_type(*(store.dtype for _, store in shards))
     if raw_output:
-        with replacing(raw_output) as unfinished, unfinished.open("wb") as file:
-            header = {"descr": dtype.str, "fortran_order": False, "shape": (length,)}
-            np.lib.format.write_array_header_1_0(file, header)  # type: ignore[no-untyped-call,unused-ignore]
-            file.writelines(piece.astype(dtype, copy=False).data for piece in values.stored())
+        write_npy(raw_output, values.stored(), dtype, length)
     mapping = write_mapped(values.read, challenge, output, **level_map)
 
     if not (is_stranded := values.sample.tells_strands_apart()):
@@ -93,8 +90,8 @@ def gather(
     if any(values.stand_ins.values()):
         log.warning(
             "%s gave %d values of exactly 100000 and %d of -100000. Borzoi's Predictor sends those for "
-            "infinity and NaN. They rank first and last, and crowd the rest under any map but --rank-power.",
-            *(predictor["name"], *values.stand_ins.values()),
+            "infinity and NaN. They rank first and last, and crowd the rest under any map but %s.",
+            *(predictor["name"], *values.stand_ins.values(), option("rank_power")),
         )
     seconds = round(sum(record["seconds"] for record in records), 3)
     record = FORMAT | {"challenge": challenge.id, **source, "seconds": seconds}

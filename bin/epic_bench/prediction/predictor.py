@@ -12,7 +12,7 @@ import numpy as np
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import Template
-from epic_bench.errors import PredictorError
+from epic_bench.errors import PredictorError, option
 from epic_bench.game import wire
 from epic_bench.game.client.connection import Client, StatusError
 from epic_bench.game.client.reply import FailedTaskError
@@ -25,7 +25,7 @@ PROBE_BASES, FRAMED_BASES = 300, 2000
 ASKERS = 2
 # Each window of a served model costs a tile on either side, so it holds at least this many.
 _LEAST_TILES, _LARGEST_WINDOW = 16, 4_000_000
-_OPTIONS = {"species": "--species", "cell_type": "--cell-type", "type": "--task-type"}
+_OPTIONS = {"species": "species", "cell_type": "cell_type", "type": "task_type"}
 
 Request = list[tuple[Window, list[Query]]]
 
@@ -110,7 +110,7 @@ class PredictorSource:
                 raise
             words = str(refusal).lower().replace("cell type", "cell").replace("cell_type", "cell")
             keys = [key for key in _OPTIONS if key.removesuffix("_type") in words] or list(_OPTIONS)
-            asked = " or ".join(f"{_OPTIONS[key]} (now {self._tasks[0][key]!r})" for key in keys)
+            asked = " or ".join(f"{option(_OPTIONS[key])} (now {self._tasks[0][key]!r})" for key in keys)
             raise PredictorError(f"{refusal} To ask for something else, change {asked}.") from refusal
 
     def _asked(self, sequences: dict[str, str], where: str) -> list[Tracks]:
@@ -118,7 +118,8 @@ class PredictorSource:
             tracks = self._tracks(sequences)
         except PredictorError as fault:
             longest = max(map(len, sequences.values()))
-            advice = f" It took {PROBE_BASES} bases but not {longest:,}: try a smaller --window or --context."
+            smaller = f"{option('window')} or {option('context')}"
+            advice = f" It took {PROBE_BASES} bases but not {longest:,}: try a smaller {smaller}."
             raise PredictorError(f"{where}: {fault}{advice * (longest > PROBE_BASES)}") from fault
         if tracks[0].scale != self._scale:
             raise PredictorError(

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from epic_bench.errors import option
 from epic_bench.scoring.slips import SHIFTS, STRAND_NAMES, UPSIDE_DOWN, Slip
 from epic_bench.scoring.tally import Array
 
@@ -87,7 +88,8 @@ def _n_warning(judge: Judge, histogram: Array, on_n: Array) -> str | None:
     level = np.argmax(is_high * n_above * (n_above / above.clip(1)))
     return (
         f"N bases hold {n_above[level] / above[level]:.0%} of the top {above[level]} scores, though they "
-        f"rarely have reads. Give them the lowest score, as `--zero-n` does. {judge.gain_without_n()}"
+        f"rarely have reads. Give them the lowest score, as `{option('zero_n')}` does. "
+        f"{judge.gain_without_n()}"
     ).strip()
 
 
@@ -99,7 +101,7 @@ def ties_warning(histogram: Array) -> str | None:
     narrow = gaps[gaps <= span / 100]
     if len(narrow) > len(gaps) / 2 and narrow.sum() < min(span / 50, 4 * len(narrow)):
         cause = "Outlying scores take up most of the range, and have merged the others"
-        remedy = "Clip them, or use `--rank-power`, which goes by the order alone."
+        remedy = f"Clip them, or use `{option('rank_power')}`, which goes by the order alone."
         return f"{cause} into {len(narrow) + 1} distinct values. Ties cost both prauc and spearman. {remedy}"
     grid = max(step for step in (1, 10, 100, 1000, 10_000, 100_000) if not np.any(used % step))
     is_flat = len(used) <= 10 and histogram.max() > 0.9999 * histogram.sum()
@@ -108,5 +110,5 @@ def ties_warning(histogram: Array) -> str | None:
     return (
         f"There {'is' if len(used) == 1 else 'are'} only {len(used)} distinct value{'s' * (len(used) > 1)}, "
         "and ties cost both prauc and spearman. If rounding or an outlier did that, spread the scores "
-        "over all five decimals, as `--rank-power` does."
+        f"over all five decimals, as `{option('rank_power')}` does."
     )

@@ -24,7 +24,7 @@ from epic_bench.submission.scores import Scores, locate, score_reader
 log = logging.getLogger(__name__)
 
 
-def _input_files(scores: Scores) -> list[Path]:
+def input_files(scores: Scores) -> list[Path]:
     if isinstance(scores, TrackFiles):
         return [Path(file).resolve() for file in scores]
     return [Path(scores).resolve()] if isinstance(scores, str | os.PathLike) else []
@@ -133,10 +133,10 @@ def convert(
             "A submission is of the test part. Write the train part as .bed, .bed.gz or .bw, "
             f"or as a vector with `{option('raw', True)}`."
         )
-    if part == "test" and public.counts_file("train").resolve() in _input_files(scores):
+    if part == "test" and public.counts_file("train").resolve() in input_files(scores):
         raise InputError(f"{scores!s} holds the counts of the train part. Add `{option('part', 'train')}`.")
     files = output_files(output)
-    if lost := [file for file in files if file.resolve() in _input_files(locate(scores, public))]:
+    if lost := [file for file in files if file.resolve() in input_files(locate(scores, public))]:
         raise InputError(
             f"{lost[0]} is the input too, and would be lost. Choose another name for the output."
         )

@@ -26,10 +26,6 @@ class LevelMap:
     function: Callable[[Array], Array]
     record: dict[str, Any]
 
-    def apply(self, pieces: Iterable[Array]) -> Iterator[Array]:
-        yield from self.levels((values, None) for values in pieces)
-        self.warn_of_zeros()
-
     def levels(self, pieces: Iterable[tuple[Array, Array | None]]) -> Iterator[Array]:
         """A piece may come with which of its values are mapped. The others become 0."""
         nonzero = lost = 0

@@ -26,7 +26,7 @@ from epic_bench.formats.vector import Length, Source, Vector
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.arrays import STRAND_WORDS, Pieces, from_named_arrays, from_whole_array
 from epic_bench.submission.levels import Read
-from epic_bench.submission.locating import located
+from epic_bench.submission.locating import located, track_files
 
 ContigArrays = Mapping[Any, Any]
 Scores = Source | ContigArrays | TrackFiles | Counts
@@ -81,13 +81,13 @@ def _from_counts(counts: Counts, challenge: Challenge) -> Pieces:
     return read
 
 
-def _labelled(arrays: ContigArrays, prefix: str = "") -> Iterator[tuple[str, Callable[[], LazyArray]]]:
+def labelled(arrays: ContigArrays, prefix: str = "") -> Iterator[tuple[str, Callable[[], LazyArray]]]:
     """`("chr1", "+")` is `chr1.plus`, and so is the key `+` of a mapping under `chr1`."""
     for key, values in arrays.items():
         parts = map(str, key if isinstance(key, tuple) else [key])
         label = prefix + ".".join(STRAND_WORDS.get(part, part) for part in parts)
         if isinstance(values, Mapping):
-            yield from _labelled(values, f"{label}.")
+            yield from labelled(values, f"{label}.")
         else:
             yield label, partial(LazyArray.of, cache(partial(as_array, values, label)))
 
@@ -104,6 +104,23 @@ def is_text_file(scores: Scores) -> bool:
     if not isinstance(scores, str | os.PathLike) or isinstance(scores, TypedFile):
         return False
     return Vector.of(scores).kind == "txt" and not _holds_arrays(Path(scores)) and not _is_npy(Path(scores))
+
+
+def needs_template(scores: Scores) -> bool:
+    if isinstance(scores, str | os.PathLike):
+        return _holds_arrays(Path(scores)) or track_files(Path(scores)) is not None
+    return isinstance(scores, Mapping | TrackFiles | Counts)
+
+
+def is_plain_vector(scores: Any) -> bool:
+    """Whether EPIC's scorer would take the scores as they are."""
+    if needs_template(scores):
+        return False
+    is_path = isinstance(scores, str | os.PathLike)
+    if is_path and not _is_npy(Path(scores)):
+        return True
+    array = map_npy(scores) if is_path else as_array(scores, "the predictions")
+    return array.ndim == 1 and (array.dtype.kind != "f" or array.min(initial=0) != -np.inf)
 
 
 def _from_file(scores: str | os.PathLike[str], challenge: Challenge, stack: ExitStack) -> Pieces:
@@ -180,7 +197,7 @@ def score_reader(scores: Scores, challenge: Challenge) -> Iterator[Read]:
         elif isinstance(scores, TrackFiles):
             read = _from_tracks(scores, challenge, stack.enter_context(scratch(RECORD)))
         elif isinstance(scores, Mapping):
-            read = from_named_arrays(list(_labelled(scores)), "the arrays", challenge)
+            read = from_named_arrays(list(labelled(scores)), "the arrays", challenge)
         elif isinstance(scores, str | os.PathLike):
             read = _from_file(scores, challenge, stack)
         else:

@@ -49,7 +49,7 @@ def test_sweep_and_compare_with_a_truth_that_lies_apart(tmp_path):
     public, secret = tmp_path / "ref/lab", tmp_path / "secret/lab"
     truth = naive.read_vector(secret / "ground_truth/csRNA-test.txt.gz")
     scores = np.random.default_rng(0).normal(np.log1p(truth))
-    with pytest.raises(api.InputError, match="`epic-bench holdout` makes"):
+    with pytest.raises(api.InputError, match="`holdout` makes"):
         api.sweep(scores, public)
     swept = api.sweep(scores, public, [0.5, 1.5], gold=secret, phase="whole")
     expected = {alpha: oracle.metrics(truth, naive.rank_power(scores, alpha) / 1e5) for alpha in (0.5, 1.5)}

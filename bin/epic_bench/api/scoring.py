@@ -1,0 +1,126 @@
+"""EPIC's metrics of any vectors, and a challenge's template and counts."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from epic_bench.challenge.folder import Challenge, Part, PathLike
+from epic_bench.challenge.template import Template
+from epic_bench.errors import InputError
+from epic_bench.evaluation import vectors
+from epic_bench.formats.counts import Counts
+from epic_bench.formats.store import scratch
+from epic_bench.formats.vector import Source, Vector
+from epic_bench.submission.scores import Scores, is_plain_vector, needs_template, score_reader
+
+Metrics = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class ChallengeCounts(Counts):
+    """They know their template, by which `score` puts scores in other forms in order."""
+
+    challenge: Challenge = field(repr=False)
+
+
+def score_parts(
+    truth: Source | Counts,
+    predictions: Scores,
+    mask: Source | None,
+    *,
+    noise_threshold: float = 0,
+    rounded: bool = False,
+) -> dict[str, Metrics]:
+    """The metrics under `mask`, `inverted_mask` and `total`, from one pass. The arguments are `score`'s.
+
+    Example:
+        >>> score_parts([0, 1, 5, 0], [0.1, 0.2, 0.9, 0.3], [0, 0, 1, 1])["mask"]["prauc"]
+        1.0
+    """
+    return _score(truth, predictions, mask, "all", noise_threshold, rounded)
+
+
+def score(
+    truth: Source | Counts,
+    predictions: Scores,
+    mask: Source | None = None,
+    *,
+    noise_threshold: float = 0,
+    rounded: bool = False,
+) -> Metrics:
+    """EPIC's four metrics of the scores as they are. `Scorer` gives those that their upload would get.
+
+    Args:
+        truth: The read counts, or what `load_counts` gave.
+        predictions: The scores, which may be any finite numbers. With a truth from `load_counts`, they may
+            have any form that `convert` takes.
+        mask: 1 for each position to score. By default all are scored.
+        noise_threshold: Positions with 0 < count <= this are left out.
+        rounded: Rounds the scores to five decimals first, as a submission has them.
+
+    Example:
+        >>> score([0, 1, 5, 0, 2, 4], [0.1, 0.2, 0.9, 0.3, 0.5, 0.4])["prauc"]
+        0.95
+    """
+    (metrics,) = _score(truth, predictions, mask, "mask", noise_threshold, rounded).values()
+    return metrics
+
+
+def _in_order(scores: Any, truth: Source | Counts, stack: ExitStack) -> Any:
+    """The scores as one vector."""
+    if isinstance(truth, ChallengeCounts) and not is_plain_vector(scores):
+        with score_reader(scores, truth.challenge) as read:
+            store = stack.enter_context(scratch(np.float64))
+            for values in read():
+                store.append(values)
+        return store.mapped(0, len(store))
+    if needs_template(scores):
+        raise InputError(
+            "Scores in this form are put in order by a challenge's template. "
+            "Give `load_counts(challenge)` as the truth."
+        )
+    return scores
+
+
+def _score(
+    truth: Source | Counts,
+    predictions: Scores,
+    mask: Source | None,
+    mode: str,
+    noise_threshold: float,
+    rounded: bool,
+) -> dict[str, Metrics]:
+    with ExitStack() as stack:
+        tallies = vectors.tally_vectors(
+            truth if isinstance(truth, Counts) else Vector.of(truth, role="the truth"),
+            Vector.of(_in_order(predictions, truth, stack), role="the predictions"),
+            None if mask is None else Vector.of(mask, role="the mask"),
+            mask_mode=mode,
+            noise_threshold=noise_threshold,
+            scale=100_000 if rounded else None,
+        )
+    return {part: tally.metrics() for part, tally in tallies.items()}
+
+
+def load_template(challenge: PathLike, part: Part = "test") -> Template:
+    """The rows of the `part`, "train" or "test", of a `challenge`, and their offsets in its vectors.
+
+    Example:
+        >>> contig, start, end = next(load_template("test_data/toyFly").rows())
+    """
+    return Challenge.at(challenge, part).template
+
+
+def load_counts(challenge: PathLike, part: Part = "test") -> Counts:
+    """The read counts of the `part`, "train" or "test", of a `challenge`, held sparsely.
+
+    `score` takes them as its truth, and `convert` writes them for a genome browser.
+
+    Example:
+        >>> reads = load_counts("test_data/toyFly", "train").values.sum()
+    """
+    own = Challenge.at(challenge, part)
+    own.check_counts(part)
+    return ChallengeCounts(**vars(own.read_counts(part, own.template)), challenge=own)

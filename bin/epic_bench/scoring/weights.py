@@ -1,0 +1,60 @@
+"""The arithmetic of a blend: scores on one scale, and the weights that give their sum the best prauc."""
+
+from collections.abc import Callable
+from statistics import NormalDist
+
+import numpy as np
+
+from epic_bench.scoring.tally import Array, Tally
+
+# Shares of the positions, evenly spaced in normal scores, so that both tails are resolved to single ranks.
+_KNOT_SHARES = np.array([NormalDist().cdf(z) for z in np.linspace(-6.5, 6.5, 2001)])
+_SURELY_SAMPLED = 200_000
+_STEPS = (0.5, 0.25, 0.12, 0.06, 0.03)
+
+
+def normal_scores(ascending: Array) -> Callable[[Array], Array]:
+    """Gives each score the normal quantile of its rank among `ascending`, interpolated between knots.
+
+    That depends on the order alone, so logits blend with rates, and weights carry over to a retrained model.
+    """
+    count = len(ascending)
+    knots = ascending[(_KNOT_SHARES * count).astype(np.int64)]
+    # With its neighbours as knots, a large tie is a step, and does not drag the scores beside it along.
+    beside = np.r_[ascending.searchsorted(knots, "left") - 1, ascending.searchsorted(knots, "right")]
+    knots = np.union1d(knots, ascending[beside.clip(0, count - 1)])
+    shares = (ascending.searchsorted(knots, "left") + ascending.searchsorted(knots, "right")) / (2 * count)
+    quantiles = [NormalDist().inv_cdf(share) for share in shares]
+    return lambda values: np.interp(values, knots, quantiles)
+
+
+def sample_negatives(scores: Array, positions: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Columns of normal `scores`, and how many each stands for. The best all stay: prauc hangs on them."""
+    best_rank = positions / 2 * np.exp(-(scores.max(axis=0).clip(0) ** 2) / 2)
+    times = np.ceil(best_rank / _SURELY_SAMPLED).clip(1)
+    is_kept = rng.random(len(times)) * times < 1
+    return scores[:, is_kept], times[is_kept].astype(np.int64)
+
+
+def best_weights(positives: Array, negatives: Array, times: Array) -> tuple[Array, int]:
+    """Weights that add up to 1, and the best single model. The scores have a row for each model."""
+
+    def prauc(weights: Array) -> float:
+        own, others = weights @ positives, weights @ negatives
+        tally, order = Tally(own, own), others.argsort()
+        tally.add(np.sort(own))
+        tally.add(others[order], times[order])
+        return tally.prauc()
+
+    singles = np.eye(len(positives))
+    leader = int(np.argmax(alone := [prauc(single) for single in singles]))
+    weights, best = singles[leader], alone[leader]
+    # prauc has no gradient, so move towards or away from one model at a time, in ever smaller steps.
+    for step in _STEPS:
+        while True:
+            moves = np.vstack([weights + sign * step * (singles - weights) for sign in (1, -1)]).clip(0)
+            moves = np.unique((moves / moves.sum(axis=1, keepdims=True)).round(9), axis=0)
+            if max(found := [prauc(move) for move in moves]) <= best * (1 + 1e-4):
+                break
+            weights, best = moves[np.argmax(found)], max(found)
+    return weights, leader
