@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ("scoring", "prediction", "networks", "conversion", "consolidation", "whole_run")
+BENCHMARKS = ("scoring", "prediction", "networks", "conversion", "windows", "consolidation", "whole_run")
 
 for name in sys.argv[1:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as scratch:

@@ -81,23 +81,18 @@ def main() -> None:
     torch.onnx.export(network, (batch,), file, external_data=False, verbose=False)
 
     # Choose the rounding on the first half, and compare on the whole test part.
-    raw = given.output / "raw.npy"
+    raw, report = given.output / "raw.npy", given.output / "report"
     api.predict(file, given.challenge, given.output / "scored.txt.gz", raw_output=raw)
-    best_map = api.sweep(raw, given.challenge).recommended
-    report = given.output / "report"
-    print(
-        api.compare(
-            {"network": raw}, given.challenge, phase="whole", baselines=True, report=report, **best_map
-        )
-    )
+    best_map = api.sweep(raw, given.challenge, breakdown=False).recommended
+    choices = {"phase": "whole", "baselines": True, "report": report, **best_map}
+    print(api.compare({"network": raw}, given.challenge, **choices))
 
     real = given.upload_for or given.challenge
     upload = given.output / f"{real.resolve().name}.txt.gz"
     api.predict(file, real, upload, **best_map)
     found = api.validate(upload, real)
-    print(
-        f"{upload} is {'ready' if found else 'not fit'} for upload.", *found.errors, *found.warnings, sep="\n"
-    )
+    verdict = f"{upload} is {'ready' if found else 'not fit'} for upload."
+    print(*found.errors, *found.warnings, verdict, sep="\n")
 
 
 if __name__ == "__main__":

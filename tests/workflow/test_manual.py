@@ -31,7 +31,7 @@ def test_a_pages_commands_work(page, request, copy_project, tmp_path):
         shell = subprocess.Popen(
             ["bash", "-euxo", "pipefail", "-c", script],
             cwd=project,
-            env=environment(),
+            env=environment(XDG_CACHE_HOME=str(tmp_path / "cache")),
             stdout=log,
             stderr=log,
             start_new_session=True,
