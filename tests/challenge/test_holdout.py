@@ -47,6 +47,14 @@ def test_an_unzipped_genome_is_read_and_copied(public, tmp_path):
     assert (api.holdout(tmp_path / "lab", tmp_path / "held") / "genome/genome.fa").read_text() == genome
 
 
+def test_a_holdout_is_scored_by_the_challenges_regions(public, tmp_path):
+    source = shutil.copytree(public, tmp_path / "lab")
+    naive.write_table(source / "regions.bed", [("chrX", 0, 100, "tip")])
+    held = api.holdout(source, tmp_path / "held", contigs="chrX")
+    (result,) = api.compare(np.linspace(0, 1, len(naive.sites(held))), held, phase="whole").results.values()
+    assert [group.positions for group in result.groups if group.name == "tip"] == [200]
+
+
 def test_the_draw_follows_the_seed_and_nears_the_share():
     sizes = {f"contig{number}": 100 + number for number in range(100)}
     template = Template.of(sizes, [0] * 100, list(sizes.values()))

@@ -103,4 +103,6 @@ def holdout(
         draft.public.genome_file.parent.mkdir()
         for file in source.genome_file.parent.glob("genome.fa*"):
             shutil.copyfile(file, draft.public.genome_file.with_name(file.name))
+        for file in filter(Path.exists, source.regions_files):
+            shutil.copyfile(file, draft.public.folder / file.name)
     return output / source.id

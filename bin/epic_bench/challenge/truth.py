@@ -71,11 +71,7 @@ class Truth:
 def read_truth(public: Challenge, gold: Challenge, phase: str) -> Truth:
     if phase not in PHASES:
         raise InputError(f"The phase is one of {', '.join(PHASES)}, not {phase!r}.")
-    if not gold.counts_file("test").exists():
-        raise InputError(
-            f"{gold.counts_file('test')} is missing, so {gold.id} cannot be scored. "
-            "`holdout` makes a challenge with a truth from the train data."
-        )
+    gold.check_counts("test")
     length = public.template.length
     ranked = Mask.everything(length)
     if phase != "whole":
