@@ -44,7 +44,8 @@ def table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
 
 
 def link(name: str) -> str:
-    return f"[`{name}`](#{name.lower()})"
+    """Anchors ignore letter case, which is all that tells `Blend` from `blend`."""
+    return f"[`{name}`](#{'class-' * name[0].isupper()}{name.lower()})"
 
 
 def summary(docstring: str | None) -> str:
@@ -176,7 +177,7 @@ def api_page() -> Iterator[str]:
             yield f"Returns {link(kind.__name__)}."
     yield "## Classes"
     for kind in classes:
-        yield f"### `{kind.__name__}`"
+        yield f"### Class `{kind.__name__}`"
         yield from class_blocks(kind, classes)
         if makers := [link(name) for name, each in functions.items() if returned_class(each) is kind]:
             yield f"It is returned by {' and '.join(makers)}."

@@ -5,7 +5,7 @@ A `challenge` is the path of a challenge's folder, such as `data/sacCer3`.
 
 import os
 
-from epic_bench.api.comparing import compare, draw_locus
+from epic_bench.api.comparing import ComparisonTables, compare, draw_locus
 from epic_bench.api.scoring import load_counts, load_template, score, score_parts
 from epic_bench.api.serving import serve
 from epic_bench.api.species import ByChallenge, compare_all, convert_all, holdout_all, validate_all
@@ -19,7 +19,7 @@ from epic_bench.challenge.windows import Windows
 from epic_bench.errors import EpicBenchError, InputError, ModelError, PredictorError
 from epic_bench.evaluation.blending import Blend, blend
 from epic_bench.evaluation.comparison import Comparison
-from epic_bench.evaluation.sweep import sweep
+from epic_bench.evaluation.sweep import Sweep, sweep
 from epic_bench.formats.counts import Counts
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.models.model import Model
@@ -33,6 +33,7 @@ __all__ = [
     "Blend",
     "ByChallenge",
     "Comparison",
+    "ComparisonTables",
     "Counts",
     "EpicBenchError",
     "InputError",
@@ -42,6 +43,7 @@ __all__ = [
     "Quality",
     "Result",
     "Scorer",
+    "Sweep",
     "Template",
     "TrackFiles",
     "Validation",
