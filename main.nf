@@ -2,6 +2,7 @@
 
 // EPIC Bench: scores models of transcription initiation, in OpenEBench's three steps.
 
+include { hideIgnoredErrors } from './helpers/console'
 include { stepImageFaults } from './helpers/images'
 include { launchRecord ; readPlan ; usage } from './helpers/parameters'
 include { escapeForStatistics } from './helpers/publishing'
@@ -18,6 +19,7 @@ workflow {
     else {
         def metadata = workflow
         workflow.onComplete = { escapeForStatistics(metadata) }
+        hideIgnoredErrors()
         def faults = stepImageFaults(params.image_registry)
         if (faults) {
             error(refusalOf(faults))
@@ -27,7 +29,7 @@ workflow {
         def plan = PLAN.out.plan.map { path -> readPlan(path) }.map { made -> made.faults ? error(refusalOf(made.faults)) : made }
 
         VALIDATION(plan, code)
-        METRICS(plan, code, VALIDATION.out.verdicts)
-        CONSOLIDATION(plan, code, VALIDATION.out.verdicts, METRICS.out.scores, PLAN.out.warnings.mix(VALIDATION.out.warnings, METRICS.out.warnings)).view()
+        METRICS(plan, code, VALIDATION.out.outcome)
+        CONSOLIDATION(plan, code, VALIDATION.out.outcome, METRICS.out.scores, PLAN.out.warnings.mix(VALIDATION.out.warnings, METRICS.out.warnings))
     }
 }

@@ -5,7 +5,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ("scoring", "prediction", "networks", "conversion", "windows", "consolidation", "whole_run")
+BENCHMARKS = (
+    "scoring",
+    "prediction",
+    "networks",
+    "conversion",
+    "windows",
+    "consolidation",
+    "whole_run",
+    "further_entry",
+)
 
 for name in sys.argv[1:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as scratch:

@@ -30,6 +30,27 @@ def listedEntry(row, plan) {
     isReadable(path) ? admitted(meta, path, plan) : refused(meta, "Its input ${row.input} does not exist or cannot be read. Paths start from the table's folder.")
 }
 
+// Its files lie apart, so each challenge has an input of its own.
+def standingEntry(row, plan) {
+    def meta = [participant: row.participant_id, key: row.key]
+    def inputs = row.files.collectEntries { id, standing ->
+        if (!standing) {
+            return [id, refused(meta, "${id}: No file is on record for its scores, as none is for those of release 0.1.0. Enter the file again first.")]
+        }
+        def path = pathOf(standing.path)
+        [id, isReadable(path) ? admitted(meta, path, plan) + [sha256: standing.sha256] : refused(meta, "${id}: ${path} has gone, or cannot be read.")]
+    }
+    [meta: meta, inputs: inputs]
+}
+
+def challengesOf(entry, plan) {
+    (entry.inputs ?: plan.challenges).keySet().sort()
+}
+
+def caseOf(entry, challenge) {
+    (entry.inputs ? entry.inputs[challenge] : entry) + [meta: entry.meta + [challenge_id: challenge]]
+}
+
 def admitted(meta, path, plan) {
     if (path.name.toLowerCase().endsWith('.sif')) {
         return workflow.containerEngine == 'docker'

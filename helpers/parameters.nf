@@ -30,8 +30,9 @@ def launchRecord(given) {
         def wasText = items.every { item -> item instanceof CharSequence }
         // The old parser makes 7 of `007`, so the text is taken back from the command line.
         def typed = wasText ? [] : workflow.commandLine.findAll("--\\Q${name}\\E[= ](-?[0-9.]+|(?i:true|false))(?= |\$)") { _all, text -> text }
-        def text = typed ? typed.last() : items.join(' ')
-        [name, [text: text, was_text: wasText] + (text && forms[name] ? described(pathOf(text), name in ['public_ref_dir', 'goldstandard_dir']) : [:])]
+        def texts = typed ? [typed.last()] : items.collect { item -> item.toString() }
+        def text = texts.join(' ')
+        [name, [text: text, items: texts, was_text: wasText] + (text && forms[name] ? described(pathOf(text), name in ['public_ref_dir', 'goldstandard_dir']) : [:])]
     }
     def run = [nextflow: workflow.nextflow.version.toString(), engine: workflow.containerEngine ?: 'none', revision: workflow.commitId ?: 'local']
     storedText(jsonOf([parameters: parameters, command: workflow.commandLine, run: run]))
@@ -60,11 +61,12 @@ def readPlan(path) {
     if (plan.faults) {
         return plan
     }
-    def earlier = earlierResults(plan.settings.assess_dir)
+    def earlier = earlierResults('assess_dir', plan.settings.assess_dir)
+    def rescored = earlierResults('rescore', plan.settings.rescore)
     def image = plan.image ? dockerImage(plan.image, '--predictor', 'Pull or build it first.') : [faults: []]
-    def faults = earlier.faults + image.faults ?: lockFaults(pathOf(plan.settings.outdir))
+    def faults = earlier.faults + rescored.faults + image.faults ?: lockFaults(pathOf(plan.settings.outdir))
     if (!faults) {
         warnOfReplacing(pathOf(plan.settings.outdir))
     }
-    plan + [earlier: earlier.copy, image: image.id, faults: faults]
+    plan + [earlier: earlier.copy, rescored: rescored.copy, image: image.id, faults: faults]
 }

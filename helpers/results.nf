@@ -3,9 +3,9 @@
 include { filesIn ; isReadable ; pathOf ; storedCopy } from './staging'
 
 // A copy of the files that consolidation reads, so that -resume sees a change in any, and none can be written to.
-def earlierResults(folder) {
+def earlierResults(parameter, folder) {
     def paths = folder ? filesIn(pathOf(folder), 2).findAll { path -> path.name.toLowerCase().endsWith('.json') } : []
-    def faults = paths.findAll { path -> !isReadable(path) }.collect { path -> "--assess_dir: ${path} cannot be read." }
+    def faults = paths.findAll { path -> !isReadable(path) }.collect { path -> "--${parameter}: ${path} cannot be read." }
     [copy: faults || !folder ? [] : [storedCopy(pathOf(folder), paths)], faults: faults]
 }
 

@@ -24,9 +24,9 @@ def refusalOf(faults) {
 
 // What each task starts with: its record, its options, and the files of its challenge that it may read.
 // Those are staged one by one, since a link in a folder would dangle in a container.
-def inputsOf(plan, step, meta) {
+def inputsOf(plan, step, meta, options = [:]) {
     def files = meta.challenge_id ? [plan.challenges[meta.challenge_id][step].collect { text -> stageable(pathOf(text)) }] : []
-    [meta, storedText(jsonOf(plan.options[step] + meta))] + files
+    [meta, storedText(jsonOf(plan.options[step] + meta + options))] + files
 }
 
 // A folder that `fill` writes once for each `identity`, so that -resume sees exactly the changes to that.

@@ -9,11 +9,11 @@ process CONSOLIDATE {
     tuple path('assess_dir'), path('run.json')
     path 'code'
 
-    // Files one by one, since publishing a folder would replace all that the user has there.
+    // Publishing a folder replaces all that is there, so most files go one by one.
     output:
     path 'refusal.txt', optional: true, emit: refusal
-    path '{summary.txt,data_model_export.json,outdir/*.json,outdir/*/*.json,otherdir/**}', optional: true, emit: files
-    path 'outdir/participants/*', type: 'dir', optional: true, emit: entries
+    path '{summary.txt,data_model_export.json,outdir/*.json,outdir/*/*.json,outdir/*/*.svg,outdir/*/*.png,otherdir/**}', optional: true, emit: files
+    path '{outdir/participants/*,outdir/for_publication}', type: 'dir', optional: true, emit: folders
 
     script:
     """

@@ -41,12 +41,30 @@ process GATHER {
     """
 }
 
+process READ_TRUTH {
+    tag "${meta.challenge_id}"
+    errorStrategy { retryOrFinish(task) }
+
+    input:
+    tuple val(meta), path('options.json'), path('challenge/*')
+    path 'code'
+
+    output:
+    tuple val(meta), path('scorer.pickle'), emit: scorer
+    path 'warnings.json', optional: true, emit: warnings
+
+    script:
+    """
+    python3 code/bin/epic-bench step truth
+    """
+}
+
 process SCORE {
     tag "${meta.key} ${meta.challenge_id}"
     errorStrategy { retryOrNote(task, meta, 'interrupted') }
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*'), path('vector'), path('origin.json')
+    tuple val(meta), path('options.json'), path('challenge/*'), path('scorer.pickle'), path('vector'), path('origin.json')
     path 'code'
 
     output:
@@ -64,7 +82,7 @@ process BASELINES {
     errorStrategy { retryOrFinish(task) }
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*')
+    tuple val(meta), path('options.json'), path('challenge/*'), path('scorer.pickle')
     path 'code'
 
     output:

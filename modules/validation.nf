@@ -9,12 +9,31 @@ process READ_PARTICIPANTS {
     path 'code'
 
     output:
-    path 'entries.json', emit: entries
+    path 'entries.json', optional: true, emit: entries
+    path 'refusal.txt', optional: true, emit: refusal
     path 'warnings.json', optional: true, emit: warnings
 
     script:
     """
     python3 code/bin/epic-bench step participants
+    """
+}
+
+process READ_STANDING {
+    errorStrategy { retryOrFinish(task) }
+
+    input:
+    tuple val(meta), path('options.json'), path('earlier')
+    path 'code'
+
+    output:
+    path 'entries.json', optional: true, emit: entries
+    path 'refusal.txt', optional: true, emit: refusal
+    path 'warnings.json', optional: true, emit: warnings
+
+    script:
+    """
+    python3 code/bin/epic-bench step standing
     """
 }
 
@@ -85,7 +104,8 @@ process CHECK_HISTORY {
     path 'code'
 
     output:
-    val true, emit: passed
+    path 'passed', optional: true, emit: passed
+    path 'refusal.txt', optional: true, emit: refusal
 
     script:
     """

@@ -1,5 +1,6 @@
 // OpenEBench's third step: merge with the earlier results, rank, plot and export.
 
+include { printAtExit } from '../helpers/console'
 include { failuresOf } from '../helpers/failures'
 include { published } from '../helpers/publishing'
 include { leftoverNote ; staleNote } from '../helpers/results'
@@ -10,17 +11,16 @@ workflow CONSOLIDATION {
     take:
     planned
     code
-    verdicts
+    validated
     scores
     warnings
 
     main:
-    outcome = verdicts.toSortedList { one, other -> one.meta.key <=> other.meta.key }
-        .map { all -> [verdicts: all] }
+    outcome = validated
         .combine(scores.toSortedList().map { all -> [scores: all] })
         .combine(warnings.toSortedList().map { all -> [warnings: all] })
-        .map { one, two, three -> one + two + three }
-        .filter { run -> run.verdicts }
+        .combine(planned)
+        .flatMap { one, two, three, plan -> one.verdicts || !plan.has_entries ? [one + two + three] : [] }
 
     CONSOLIDATE(
         outcome.combine(planned).map { run, plan ->
@@ -31,19 +31,18 @@ workflow CONSOLIDATION {
         code,
     )
     CONSOLIDATE.out.refusal.combine(planned).map { refusal, plan ->
-        log.error(refusal.getText('UTF-8') + staleNote(pathOf(plan.settings.outdir)))
-        error('No entry came through, for the reasons above.')
+        printAtExit(refusal.getText('UTF-8') + staleNote(pathOf(plan.settings.outdir)))
+        error('Nothing was ranked, for the reasons below.')
     }
 
-    results = CONSOLIDATE.out.files.mix(CONSOLIDATE.out.entries).collect()
-
-    emit:
-    published(results, planned).map { files -> files.find { path -> path.name == 'summary.txt' } }.combine(planned).map { summary, plan -> closingWords(summary, plan.settings) }
+    published(CONSOLIDATE.out.files.mix(CONSOLIDATE.out.folders).collect(), planned)
+        .map { files -> files.find { path -> path.name == 'summary.txt' } }
+        .combine(planned)
+        .subscribe { summary, plan -> printAtExit(summary.getText('UTF-8') + closingWords(summary, plan.settings)) }
 }
 
 def closingWords(summary, settings) {
-    def ending = settings.predict_only
+    settings.predict_only
         ? "\nSubmissions: ${settings.otherdir}/submissions"
-        : "${leftoverNote(pathOf(settings.outdir), summary.resolveSibling('outdir'))}\nReport: ${settings.otherdir}/report.html"
-    "\n${summary.getText('UTF-8')}${ending}\n"
+        : "${leftoverNote(pathOf(settings.outdir), summary.resolveSibling('outdir'))}\nReport: ${settings.otherdir}/report.html\nSafe to publish: ${settings.outdir}/for_publication"
 }

@@ -42,8 +42,8 @@ def test_a_chain_carries_every_participant_challenge_and_baseline(chain):
     last = chain / "3"
     assert ranks(last, "fly")[:4] == [("a", "1"), ("c", "2"), ("b", "3"), ("baseline:hexamer", "")]
     assert ranks(last, "overall") == [("a", "1"), ("c", "2"), ("b", "3")]
-    first = contents(chain / "1/worm")
-    assert contents(last / "worm") == {name: first[name] for name in first if name.stem != "inventory"}
+    for file in ("worm/worm.json", "worm/replicates.json"):
+        assert (last / file).read_bytes() == (chain / "1" / file).read_bytes()
     assert load(last / "Manifest.json") == [{"id": "fly", "participants": ["b", "a", "c"]}]
     stored = load(last / "fly/replicates.json")
     assert Result.from_json(stored["participants"]["a"]) == A.result
@@ -103,6 +103,7 @@ def test_breakdown_provenance_and_summary(chain):
     summary = (chain / "summary").read_text()
     assert "fly: prauc 0.3000 [0.29" in summary
     assert "rank 3 of 3; clears the dinucleotide bar" in summary
+    assert "overall: rank 3 of 3, having entered 1 of 2 challenges" in summary
     assert "b on fly: Strands look swapped." in summary
 
 

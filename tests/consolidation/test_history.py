@@ -8,7 +8,8 @@ from dataclasses import replace
 import pytest
 
 from consolidation.made_up import DATE, FINGERPRINT, baselines, load, result, run, table
-from epic_bench.consolidation.history import check_early, merge
+from epic_bench.consolidation.admission import check_early
+from epic_bench.consolidation.history import merge
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.errors import InputError
 from places import TEST_DATA

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from consolidation.made_up import DATE, baselines, result, run
-from epic_bench.consolidation.history import check_early
+from epic_bench.consolidation.admission import check_early
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.errors import InputError
 

@@ -115,6 +115,11 @@ def test_what_a_reader_must_not_miss_is_in_plain_sight(browser, five):
         r"finder is above sorter on prauc by 0\.10+ \(0\.09\d+ to 0\.10\d+\), which is a real", lead
     )
     assert "sorter is above finder on spearman by 0.1000" in lead
+    assert each(page, "#challenge-fly .contenders") == [
+        f"May be the best on {metric}: {name} alone. Entries with no interval are not judged."
+        for metric, name in (("prauc", "finder"), ("spearman", "sorter"))
+    ]
+    assert [row.count("may be best") for row in rows(page, "#challenge-fly .standings")[:3]] == [1, 1, 0]
     scores = each(page, "#challenge-fly .standings tbody td:nth-child(3)", "it.firstChild.textContent.trim()")
     assert scores[:5] == ["0.300000", "0.200000", "0.100002", "0.100001", "0.002000"]
     assert rows(page, "#challenge-fly .summits")[3] == "stored not computed"

@@ -1,5 +1,6 @@
 """Networks with no glue: the shared one by each route, and ONNX files as entries."""
 
+import hashlib
 import tarfile
 import threading
 
@@ -74,10 +75,13 @@ def test_onnx_entries_under_docker_good_and_bad(docker, tmp_path):
     assert [fates[name]["status"] for name in ("good", "cut", "endless")] == ["ok", "corrupted", "corrupted"]
     assert "cut short, damaged" in fates["cut"]["reasons"]
     assert "did not finish in time" in fates["endless"]["reasons"]
+    assert "ignored" not in run.log
     api.predict(good, TEST_DATA / "toyFly", tmp_path / "own.txt.gz", zero_n=True)
-    assert (run.results / "report/submissions/good/toyFly.txt.gz").read_bytes() == (
-        tmp_path / "own.txt.gz"
-    ).read_bytes()
+    made, own = run.results / "report/submissions/good/toyFly.txt.gz", (tmp_path / "own.txt.gz").read_bytes()
+    assert made.read_bytes() == own
+    assert load(run.results / "toyFly/standing-files.json")["participants"] == {
+        "good": {"path": str(made), "sha256": hashlib.sha256(own).hexdigest()}
+    }
 
 
 def test_with_no_truth_a_url_gets_one_shard_at_a_time_and_its_warnings_are_shown(tmp_path):

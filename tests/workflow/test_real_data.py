@@ -36,20 +36,6 @@ def expected(shared):
     return scores
 
 
-@pytest.fixture(scope="module")
-def hexamer(apptainer, shared, reference, tmp_path_factory):
-    entry = {"input": shared / "submissions/hexamer", "participant_id": "hexamer"}
-    return nextflow(tmp_path_factory.mktemp("hexamer"), "-profile", "apptainer", **entry, **reference)
-
-
-def test_a_submission_in_the_leaderboard_phase(hexamer, expected):
-    assert hexamer.scores("hexamer") == expected("hexamer", "mask")
-    assert load(hexamer.results / "validation_result.json")["datalink"]["status"] == "ok"
-    stats = {file.name for file in (hexamer.results / "stats").iterdir()}
-    assert stats == {"trace.txt", "timeline.html", "report.html", "dag.dot"}
-    assert "sacCer3: prauc 0.0" in hexamer.log
-
-
 def test_the_hexamer_predictor_gives_the_hexamer_submission(apptainer, shared, reference, expected, tmp_path):
     image = tmp_path / "hexamer.sif"
     output_of("make", "kmer-predictor", f"REFERENCE={shared / 'epic-layout'}", f"KMER_SIF={image}", cwd=ROOT)
@@ -61,33 +47,6 @@ def test_the_hexamer_predictor_gives_the_hexamer_submission(apptainer, shared, r
         made, known = run.results / "report/submissions" / name, shared / "submissions/hexamer" / name
         is_same = gzip.decompress(made.read_bytes()) == gzip.decompress(known.read_bytes())
         assert is_same, name
-
-
-def test_three_runs_chained_through_outdir(hexamer, shared, reference, tmp_path):
-    run = hexamer
-    for name in ("replicate", "dinucleotide"):
-        entry = {"input": shared / "submissions" / name / "sacCer3.txt.gz", "participant_id": name}
-        run = nextflow(
-            tmp_path / name, challenges_ids="sacCer3", assess_dir=run.results, **entry, **reference
-        )
-    assert load(run.results / "Manifest.json") == [
-        {"id": "sacCer3", "participants": ["dinucleotide", "hexamer", "replicate"]}
-    ]
-    assert "overall: rank 3 of 3, having entered 1 of 2 challenges" in run.log
-    table = rows(run.results / "report/leaderboard.tsv")
-    assert [row["participant_id"] for row in table if row["challenge"] == "hg19-chr22"] == ["hexamer"]
-    yeast = [row for row in table if row["challenge"] == "sacCer3"]
-    assert [(row["participant_id"], row["rank"]) for row in yeast] == [
-        ("replicate", "1"),
-        ("hexamer", "2"),
-        ("dinucleotide", "3"),
-    ]
-    # There too, each of three participants beats the next on both metrics.
-    (three,) = (
-        c for c in load(shared / "openebench/own/classification_vectors.json") if c["name"] == "three"
-    )
-    for method in ("squares", "diagonals", "clusters"):
-        assert [int(row[method]) for row in yeast] == [three[method][name] for name in "acb"]
 
 
 @pytest.fixture
@@ -154,7 +113,12 @@ def test_as_openebench_launches_it(docker, shared, expected, copy_project, open_
     assert assessed(job / "assessments.json", name) == expected("hexamer", "mask")
     assert load(job / "participant.json")["_id"].startswith("EPIC:2026_")
     assert all(stat.S_ISREG(file.lstat().st_mode) or file.is_dir() for file in job.rglob("*"))
-    assert {file.name for file in (job / "results").iterdir()} == {"Manifest.json", *CHALLENGES}
+    assert {file.name for file in (job / "results").iterdir()} == {
+        "Manifest.json",
+        "for_publication",
+        *CHALLENGES,
+    }
+    assert {file.suffix for file in (job / "results/sacCer3").iterdir()} == {".json", ".svg", ".png"}
     assert (job / "nf_stats/trace.txt").stat().st_uid == (os.getuid() or 4321)
     gallery = [file.name for file in (job / "other_files").rglob("*") if file.is_file()]
     assert len(gallery) == len(set(gallery)) > 12

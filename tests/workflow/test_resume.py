@@ -3,6 +3,7 @@
 import gzip
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +27,7 @@ def test_resume_follows_the_code_and_the_second_half_changes_nothing(copy_projec
 
     first = run()
     before = outputs(first)
+    assert Path("for_publication/index.html") in before
     (first.results / "report/leaderboard.tsv").write_text("cut sho")
     (first.results / "assessment_results.json").unlink()
     (first.results / "oldFly").mkdir()

@@ -25,7 +25,7 @@ TARGET = "csRNA"  # EPIC's name for the scored track, whatever the assay
 PUBLIC, TRUTH, HALVES = "for_participants", "ground_truth", "scoring"
 SETTINGS_VERSION = 1
 # The leaderboard and outdir use these names beside the challenges' own.
-RESERVED_IDS = ("overall", "participants", "replicates", "report", "stats")
+RESERVED_IDS = ("for_publication", "overall", "participants", "replicates", "report", "stats")
 
 log = logging.getLogger(__name__)
 

@@ -46,10 +46,20 @@ naming = options.together(_required("--community-id"), click.option("--event-lab
 predictor = options.together(_required("--url"), challenge, asking)
 shard = options.together(_required("--shard", kind=int), _required("--shards", kind=int))
 challenges, folder = options.list_option("--challenges"), click.argument("folder", type=Path)
+withdraw = click.option("--withdraw", multiple=True)
 
 _add("planning:plan", "Check the parameters, and say which options and files each task gets.")
 _add("validation:participants", "Read the CSV of entries.")
-_add("validation:check", "Validate an entry's file.", challenge, challenges, _flag("--only-challenge"))
+_add("validation:standing", "List the standing files.", challenges, _flag("--are-chosen"), withdraw)
+_add(
+    "validation:check",
+    "Validate an entry's file.",
+    challenge,
+    challenges,
+    _flag("--only-challenge"),
+    click.option("--sent", type=Path),
+    click.option("--sha256"),
+)
 _add("validation:probe", "Validate a Predictor for a challenge, with a tiny request.", predictor)
 _add("validation:verdict", "Join an entry's checks.", participant, naming, challenges, _flag("--may-skip"))
 _add(
@@ -57,6 +67,7 @@ _add(
     "Check that the accepted entries can join the earlier results.",
     options.judging,
     _flag("--baselines"),
+    withdraw,
 )
 _add("metrics:predict", "Get one shard's raw values from a Predictor.", predictor, shard)
 _add(
@@ -68,6 +79,7 @@ _add(
     _flag("--will-be-scored"),
     folder,
 )
+_add("metrics:truth", "Read a challenge's truth for all entries.", challenge, options.judging)
 _add("metrics:score", "Score one vector.", participant, challenge, options.judging)
 _add("metrics:baselines", "Train and score the baselines.", challenge, options.judging)
 _add("metrics:assess", "Join an entry's scores into OEB's assessment datasets.", naming)
@@ -78,4 +90,7 @@ _add(
     _required("--phase"),
     _flag("--entry-folders"),
     _flag("--predict-only"),
+    _flag("--all-or-none"),
+    withdraw,
+    click.option("--submissions", type=Path, default="otherdir/submissions"),
 )

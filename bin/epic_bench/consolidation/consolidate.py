@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench.consolidation import publication
+from epic_bench.consolidation.admission import phase_without_entry
 from epic_bench.consolidation.history import History, merge
 from epic_bench.consolidation.notes import collected_warnings
 from epic_bench.consolidation.provenance import provenance_document
-from epic_bench.consolidation.records import Score, Verdict
+from epic_bench.consolidation.records import PUBLIC_FOLDER, Score, Verdict
 from epic_bench.errors import InputError
 from epic_bench.formats.documents import write_json
 from epic_bench.leaderboard.standings import challenge_board, overall_board
@@ -19,7 +20,7 @@ from epic_bench.oeb.datasets import Naming
 from epic_bench.oeb.names import merged_by_viewer
 from epic_bench.report.run import Entry, Run
 from epic_bench.report.summary import summarise
-from epic_bench.report.writing import write_report
+from epic_bench.report.writing import copy_plots, write_public_report, write_report
 
 logger = logging.getLogger(__name__)
 
@@ -37,26 +38,36 @@ def consolidate(
     entry_folders: bool,
     run: dict[str, Any],
     notes: Sequence[str] = (),
+    withdrawn: Sequence[str] = (),
 ) -> str:
-    """Writes every result and returns a summary for the log. Bad input stops it before any is written."""
+    """Writes every result and returns a summary for the log. Bad input stops it before any is written.
+
+    With no verdicts it ranks the earlier results again, and there is nothing to export.
+    """
     for output in (outdir, otherdir, export):
         if assess_dir and output.resolve().is_relative_to(assess_dir.resolve()):
             raise InputError(f"{output} lies in assess_dir, which is never written to. Choose another place.")
     verdicts, scores = _accepted(verdicts, scores)
     with collected_warnings() as found:
-        histories = merge(assess_dir, scores)
+        histories = merge(assess_dir, scores, withdrawn)
+    if not verdicts:
+        phase = phase_without_entry(phase, histories.values(), withdrawn)
     if others := {s.result.fingerprint.phase for s in scores if s.result.fingerprint} - {phase}:
         raise InputError(f"The phase is {phase}, but these scores were made in the {min(others)} phase.")
-    results = _rank(phase, verdicts, histories, [*notes, *found])
+    results = replace(_rank(phase, verdicts, histories, [*notes, *found]), withdrawn=withdrawn)
     datasets = publication.export_datasets(naming, verdicts, scores, histories)
     provenance = provenance_document(run, results.boards, scores)
 
-    write_json(export, datasets, "data_model_export")
+    if datasets:
+        write_json(export, datasets, "data_model_export")
     publication.write_outdir(outdir, naming, histories)
     if entry_folders:
         publication.write_entry_folders(outdir / "participants", naming, verdicts, scores, histories)
     write_json(otherdir / "provenance.json", provenance, "provenance")
-    write_report(otherdir, results, provenance)
+    figures = write_report(otherdir, results, provenance)
+    for challenge, drawn in figures.items():
+        copy_plots(drawn.scatter_files(), outdir / challenge)
+    write_public_report(outdir / PUBLIC_FOLDER, results, provenance, figures)
     return summarise(results)
 
 
@@ -68,7 +79,7 @@ def _accepted(verdicts: list[Verdict], scores: list[Score]) -> tuple[list[Verdic
     scores = [score for score in scores if score.is_baseline or score.participant_id not in refused]
     due = Counter((v.participant_id, c) for v in verdicts if v.status == "ok" for c in v.challenges)
     given = Counter((score.participant_id, score.challenge) for score in scores if not score.is_baseline)
-    if not due:
+    if verdicts and not due:
         raise InputError("No entry was accepted, so there is nothing to consolidate.")
     if odd := sorted((due - given) + (given - due)):
         raise InputError(f"Each accepted entry needs one score for each challenge it entered; see {odd[:3]}.")
@@ -103,7 +114,7 @@ def _rank(phase: str, verdicts: list[Verdict], histories: Mapping[str, History],
         kept = [
             c for c, history in histories.items() if name in history.participants and name not in history.new
         ]
-        entries.append(Entry(name, verdict.status, verdict.reasons, verdict.warnings, kept))
+        entries.append(Entry(name, verdict.status, verdict.reasons, verdict.all_warnings(kept), kept))
     return Run(phase, entries, boards, overall, earlier + notes)
 
 

@@ -2,13 +2,16 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 
 from epic_bench.consolidation.datasets import standard_errors
 from epic_bench.consolidation.inventory import vanished
-from epic_bench.consolidation.records import Score, Verdict
+from epic_bench.consolidation.records import Score
 from epic_bench.consolidation.replicates import Stored, read_stored
+from epic_bench.consolidation.standing_files import StandingFile, read_standing_files
 from epic_bench.errors import InputError
 from epic_bench.oeb.assess_dir import Aggregations, AssessDir, read_assess_dir
 from epic_bench.oeb.datasets import Measurement
@@ -16,9 +19,9 @@ from epic_bench.scoring.result import METRICS, Result
 
 logger = logging.getLogger(__name__)
 
-_REMEDY = (
-    "Use the same reference data and settings as for assess_dir, or score every entry and baseline again "
-    "with an empty assess_dir."
+REMEDY = (
+    "Use the same reference data and settings as for assess_dir, or score every entry and baseline again: "
+    "give that folder as --rescore, and no assess_dir."
 )
 
 
@@ -29,6 +32,7 @@ class History:
     aggregations: Aggregations = field(default_factory=Aggregations)
     participants: dict[str, Result] = field(default_factory=dict)
     baselines: dict[str, Result] = field(default_factory=dict)
+    files: dict[str, StandingFile] = field(default_factory=dict)
     new: list[str] = field(default_factory=list)
 
     @property
@@ -46,9 +50,19 @@ class History:
         }
         self.aggregations.rows[name], self.participants[name] = row, result
         self.new.append(name)
+        self.files.pop(name, None)
+        if score.path:
+            self.files[name] = StandingFile(score.path, score.source["sha256"])
+
+    def remove(self, name: str) -> None:
+        self.aggregations.remove(name)
+        self.participants.pop(name, None)
+        self.files.pop(name, None)
 
 
-def merge(assess_dir: Path | None, scores: list[Score]) -> dict[str, History]:
+def merge(
+    assess_dir: Path | None, scores: list[Score], withdrawn: Collection[str] = ()
+) -> dict[str, History]:
     """Every challenge, entered or not, in the order of their ids. A resubmitted name replaces its row."""
     earlier = read_assess_dir(assess_dir, METRICS) if assess_dir else AssessDir()
     stored = read_stored(earlier.others)
@@ -58,8 +72,12 @@ def merge(assess_dir: Path | None, scores: list[Score]) -> dict[str, History]:
             f"Two challenge ids, here or in assess_dir, differ only in case: {' '.join(challenges)}"
         )
     histories = {c: _recall(c, earlier.challenges[c], stored.get(c, Stored("", {}, {}))) for c in challenges}
+    for challenge, files in read_standing_files(earlier.others).items():
+        if history := histories.get(challenge):
+            history.files = {name: files[name] for name in files if name in history.participants}
     if assess_dir:
         _name_what_is_missing(earlier, stored, histories)
+        _withdraw(withdrawn, histories.values())
     for score in scores:
         histories[score.challenge].add(score)
     for challenge, history in histories.items():
@@ -67,6 +85,19 @@ def merge(assess_dir: Path | None, scores: list[Score]) -> dict[str, History]:
         if history.new:
             history.aggregations.plots = earlier.templates | history.aggregations.plots
     return histories
+
+
+def _withdraw(names: Collection[str], histories: Collection[History]) -> None:
+    known = sorted({name for history in histories for name in history.participants})
+    for name in names:
+        if name not in known:
+            nearest = ", ".join(map(repr, get_close_matches(name, known, 5, cutoff=0))) or "none"
+            raise InputError(
+                f"--withdraw: the earlier results have no participant {name!r}. The nearest names are: "
+                f"{nearest}. To withdraw several, list them in a -params-file."
+            )
+        for history in histories:
+            history.remove(name)
 
 
 def _name_what_is_missing(earlier: AssessDir, stored: dict[str, Stored], found: dict[str, History]) -> None:
@@ -81,34 +112,11 @@ def _name_what_is_missing(earlier: AssessDir, stored: dict[str, Stored], found: 
     for challenge, names in sorted(gone.items()):
         logger.warning(
             "assess_dir once had %s on %s, but no aggregation lists them now, so they are left out. "
-            "Unless they were withdrawn, restore that challenge's folder, or give the outdir that holds it.",
+            "If they should stay, restore that challenge's folder, or give the outdir that holds it.",
             *(", ".join(map(repr, names)), challenge),
         )
     if not (gone or earlier.templates or any(history != History() for history in found.values())):
         logger.warning("assess_dir holds no earlier results. If it should, give the outdir of the last run.")
-
-
-def check_early(
-    assess_dir: Path, verdicts: list[Verdict], phase: str, noise_threshold: float, has_baselines: bool
-) -> None:
-    """The faults of `merge` that show without a score, since scores may take hours."""
-    for challenge, history in merge(assess_dir, []).items():
-        entering = {v.participant_id for v in verdicts if v.status == "ok" and challenge in v.challenges}
-        staying = {
-            repr(name): result for name, result in history.participants.items() if name not in entering
-        }
-        staying |= (
-            {} if has_baselines else {f"the baseline {n!r}": each for n, each in history.baselines.items()}
-        )
-        for name, result in staying.items() if entering else ():
-            if (made := result.fingerprint) and (made.phase, made.noise_threshold) != (
-                phase,
-                noise_threshold,
-            ):
-                raise InputError(
-                    f"On {challenge}, assess_dir has {name} with phase {made.phase} and noise_threshold "
-                    f"{made.noise_threshold:g}, but this run has {phase} and {noise_threshold:g}. {_REMEDY}"
-                )
 
 
 def _recall(challenge: str, aggregations: Aggregations, stored: Stored) -> History:
@@ -120,7 +128,7 @@ def _recall(challenge: str, aggregations: Aggregations, stored: Stored) -> Histo
             raise InputError(
                 f"{stored.file} in assess_dir disagrees with the aggregations of {challenge} on "
                 f"{', '.join(differing)} of {name!r}, so one of them is damaged. Restore it. "
-                "To withdraw a participant, remove its row from every plot."
+                "To take a participant out, use --withdraw."
             )
     return history
 
@@ -140,5 +148,5 @@ def _require_one_fingerprint(challenge: str, history: History) -> None:
         ]
         raise InputError(
             f"On {challenge}, the scores of {first_names[0]} and {second_names[0]} cannot be compared: their "
-            f"fingerprints differ in {', '.join(differences)}. {_REMEDY}"
+            f"fingerprints differ in {', '.join(differences)}. {REMEDY}"
         )

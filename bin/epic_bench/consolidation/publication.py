@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from epic_bench.consolidation import inventory
+from epic_bench.consolidation import inventory, standing_files
 from epic_bench.consolidation.datasets import assessment_datasets, participant_dataset
 from epic_bench.consolidation.history import History
 from epic_bench.consolidation.records import Score, Verdict
@@ -32,6 +32,9 @@ def export_datasets(
 
 
 def write_outdir(outdir: Path, naming: Naming, histories: Mapping[str, History]) -> None:
+    """The manifest has the challenges that were entered, or all if none was."""
+    listed = [challenge for challenge, history in histories.items() if history.new] or list(histories)
+    held = inventory.inventory_document({c: each.names for c, each in histories.items() if each.names})
     for challenge, history in histories.items():
         plots = history.aggregations.foreign.copy()
         if history.participants or history.baselines or history.aggregations.plots:
@@ -41,14 +44,12 @@ def write_outdir(outdir: Path, naming: Naming, histories: Mapping[str, History])
         stored = replicates_document(challenge, history.participants, history.baselines)
         if stored["participants"] or stored["baselines"]:
             write_json(outdir / challenge / FILE_NAME, stored, "replicates")
-        if history.new:
-            held = inventory.inventory_document(
-                {c: each.names for c, each in histories.items() if each.names}
-            )
+        if history.files:
+            files = standing_files.standing_files_document(challenge, history.files)
+            write_json(outdir / challenge / standing_files.FILE_NAME, files, "standing_files")
+        if challenge in listed and history.names:
             write_json(outdir / challenge / inventory.FILE_NAME, held, "inventory")
-    manifest = [
-        _manifest(c, history, history.participants) for c, history in histories.items() if history.new
-    ]
+    manifest = [_manifest(c, histories[c], names) for c in listed if (names := histories[c].participants)]
     write_json(outdir / "Manifest.json", manifest, "manifest")
 
 

@@ -53,8 +53,9 @@ class Scorer:
         self.reference = reference = Reference(truth, noise_threshold, regions)
         self._diagnose = diagnose
         if diagnose:
-            # Read now, so that a fault in one of these shows early and is not laid on an entry.
-            _ = reference.regions, reference.replicates
+            # Worked out now, so that a fault is not laid on an entry, and a stored copy lacks nothing.
+            _ = reference.regions, reference.yardsticks, reference.site_classes
+            _ = reference.resolutions, reference.loci
         length, counts, is_ranked = truth.template.length, truth.counts, reference.is_ranked
         self.fingerprint = Fingerprint(
             phase,

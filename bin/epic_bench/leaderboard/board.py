@@ -29,6 +29,8 @@ class Standing:
     versus_leader: str = ""
     clears_bar: str = ""
     classes: dict[str, int] = field(default_factory=dict)
+    may_be_best: dict[str, bool] = field(default_factory=dict)
+    """By ranking metric, within a challenge. Without replicates it is not known."""
 
     @property
     def kind(self) -> str:
@@ -96,6 +98,11 @@ class Board:
             Pair(rows[i], rows[j], {metric: found[metric][i, j] for metric in RANKING_METRICS})
             for i, j in combinations(range(len(rows)), 2)
         ]
+
+    def contenders(self, metric: str) -> list[Standing]:
+        """Those that may be the best on the metric, from its highest score down."""
+        found = [standing for standing in self.standings if standing.may_be_best.get(metric)]
+        return sorted(found, key=lambda standing: standing.factors[metric])
 
     def skipped(self, standing: Standing) -> list[str]:
         return [challenge for challenge in self.parts if challenge not in standing.factors]

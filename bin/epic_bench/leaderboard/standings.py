@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from epic_bench.leaderboard import ranks
+from epic_bench.leaderboard.best import may_be_best
 from epic_bench.leaderboard.board import BAR, OVERALL, Board, Standing, has_replicates, is_rankable
 from epic_bench.oeb.classes import CLASSIFIERS
 from epic_bench.scoring.intervals import PERCENTILES, REPLICATES, difference
@@ -41,7 +42,8 @@ def overall_board(boards: Sequence[Board]) -> Board:
     for board in boards:
         for standing in board.ranked:
             entered.setdefault(standing.name, {})[board.challenge] = standing
-    names = sorted(entered)
+    if not (names := sorted(entered)):
+        return Board(OVERALL, [])
     skipped = np.full(1 + REPLICATES, ranks.SKIPPED)
     by_challenge = [np.column_stack([board.draws.get(name, skipped) for name in names]) for board in boards]
     draws = dict(zip(names, ranks.overall_rank(by_challenge).T, strict=True))
@@ -84,6 +86,7 @@ def _ranked(
     points = np.array([[result.metrics[metric] for metric in RANKING_METRICS] for result in results.values()])
     classes = {method: classify(points, False) for method, classify in CLASSIFIERS.items()}
     leaders = [result for name, result in results.items() if draws[name][0] == 1]
+    best = {metric: may_be_best(results, metric) for metric in RANKING_METRICS}
     standings = [
         Standing(
             name,
@@ -96,6 +99,7 @@ def _ranked(
             versus_leader="leader" if draws[name][0] == 1 else _versus_leader(result, leaders),
             clears_bar=_clears_bar(result, bar) if bar else "",
             classes={method: numbers[column] for method, numbers in classes.items()},
+            may_be_best={metric: found[name] for metric, found in best.items() if name in found},
         )
         for column, (name, result) in enumerate(results.items())
     ]

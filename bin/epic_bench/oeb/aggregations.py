@@ -77,12 +77,17 @@ def _axes(view: dict[str, Any]) -> tuple[str, ...]:
     raise InputError(f"{view!r:.120} is not a 2D, bar or box plot with its metrics named")
 
 
-def _row(point: Any, axes: tuple[str, ...]) -> tuple[str, dict[str, Measurement]]:
+def name_in(point: Any) -> str:
     match point:
-        case {"participant_id": str(name)} | {"tool_id": str(name)} if name:
-            keys = ROW_KEYS[len(axes)] if "metric_x" not in point or len(axes) == 2 else ROW_KEYS[2][:1]
-        case _:
-            raise InputError(f"the row {point!r:.120} needs a participant_id, as text")
+        case {"participant_id": str(name)} | {"tool_id": str(name)}:
+            return name
+    return ""
+
+
+def _row(point: Any, axes: tuple[str, ...]) -> tuple[str, dict[str, Measurement]]:
+    if not (name := name_in(point)):
+        raise InputError(f"the row {point!r:.120} needs a participant_id, as text")
+    keys = ROW_KEYS[len(axes)] if "metric_x" not in point or len(axes) == 2 else ROW_KEYS[2][:1]
     return name, {
         metric: Measurement(_number(point, value, -1), _number(point, error, 0) if error in point else None)
         for metric, (value, error) in zip(axes, keys, strict=True)

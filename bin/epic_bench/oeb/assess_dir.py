@@ -9,7 +9,7 @@ from typing import Any
 
 from epic_bench.errors import InputError
 from epic_bench.formats.documents import load_json
-from epic_bench.oeb.aggregations import Plot, read_plot
+from epic_bench.oeb.aggregations import Plot, name_in, read_plot
 from epic_bench.oeb.datasets import Dataset, Measurement, Naming, Rows, aggregation
 
 logger = logging.getLogger(__name__)
@@ -22,6 +22,13 @@ class Aggregations:
     rows: Rows = field(default_factory=dict)
     plots: dict[tuple[str, ...], Dataset] = field(default_factory=dict)
     foreign: list[Dataset] = field(default_factory=list)
+
+    def remove(self, name: str) -> None:
+        """From the plots of other metrics too, whose rows have not been checked."""
+        self.rows.pop(name, None)
+        for plot in self.foreign:
+            points = plot["datalink"]["inline_data"]["challenge_participants"]
+            points[:] = [point for point in points if name_in(point) != name]
 
 
 @dataclass

@@ -8,6 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from epic_bench.leaderboard.board import Board
+from epic_bench.oeb.classes import CLASSIFIERS
 from epic_bench.oeb.names import folder_names
 from epic_bench.report.canvas import save, style
 from epic_bench.report.loci import locus_figure
@@ -38,6 +39,14 @@ class Figures:
 
     shared: dict[str, Picture] = field(default_factory=dict)
     examples: dict[str, dict[int, Picture]] = field(default_factory=dict)
+
+    def scatter_files(self) -> list[Path]:
+        drawn = [self.shared[method].file for method in CLASSIFIERS if method in self.shared]
+        return drawn + [file.with_suffix(".png") for file in drawn]
+
+    def files(self) -> list[Path]:
+        """All but the examples."""
+        return sorted({*self.scatter_files(), *(picture.file for picture in self.shared.values())})
 
 
 def draw_figures(folder: Path, run: Run, board: Board, pens: Pens) -> Figures:

@@ -18,7 +18,7 @@ class Picker:
         rows = [standing for board in (run.overall, *run.boards) for standing in board.ranked]
         rows += [standing for board in run.boards for standing in board.baselines]
         self.choices = {who: number for number, who in enumerate(dict.fromkeys(row.who for row in rows))}
-        self.decimals = {m: max(each[m] for each in decimals.values()) for m in RANKING_METRICS}
+        self.decimals = {m: max((each[m] for each in decimals.values()), default=0) for m in RANKING_METRICS}
         newcomers = sorted(self.choices["participant", name] for name in run.overall.marked)
         self.opening = (0, next(filter(None, newcomers), 1))
 

@@ -1,7 +1,8 @@
 """All that the report and the summary tell of."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from epic_bench.leaderboard.board import Board
 from epic_bench.scoring.result import Example
@@ -32,6 +33,14 @@ class Run:
     notes: list[str]
     examples: Mapping[str, Sequence[Example]] = field(default_factory=dict)
     """By entry, for the one challenge of a comparison. They show the truth, so a leaderboard has none."""
+    withdrawn: Sequence[str] = ()
+    """For the log alone: no file names them."""
+    is_public: bool = False
+
+    def for_publication(self) -> Self:
+        """The standings alone. Messages may quote paths and logs, and another phase may still be secret."""
+        boards = [b for b in self.boards if not b.fingerprint or b.fingerprint.phase == self.phase]
+        return replace(self, entries=[], boards=boards, notes=[], is_public=True)
 
     @property
     def refused(self) -> list[Entry]:

@@ -23,23 +23,28 @@ _LEADER = {
 
 
 def summarise(run: Run) -> str:
-    scored = [entry.name for entry in run.entries if entry.status == "ok"]
-    lines = [f"EPIC Bench, {run.phase} phase: {len(scored)} scored, {len(run.refused)} refused"]
-    if len(scored) <= _MOST_IN_DETAIL:
-        for name in scored:
-            lines.append(escaped(name))
+    scored = [entry for entry in run.entries if entry.status == "ok"]
+    done = f"{len(scored)} scored, {len(run.refused)} refused" if run.entries else "ranked again"
+    lines = [f"EPIC Bench, {run.phase} phase: {done}"]
+    if 0 < len(scored) <= _MOST_IN_DETAIL:
+        for entry in scored:
+            lines.append(escaped(entry.name))
             lines += [
                 f"  {board.challenge}: {_describe(standing, board)}"
                 for board in filter(None, [*run.boards, run.headline])
                 for standing in board.ranked
-                if standing.is_new and standing.name == name
+                if standing.is_new and standing.name == entry.name
             ]
     else:
-        board = run.headline or next(b for b in run.boards if any(s.is_new for s in b.standings))
-        lines += _section(
-            f"Best of this run, {board.challenge}",
-            [f"{escaped(s.name)}: {_describe(s, board)}" for s in board.ranked if s.is_new],
-        )
+        for board in [run.headline] if run.headline else run.boards:
+            lines += _section(
+                f"{'Best of this run' if scored else 'Standings'}, {board.challenge}",
+                [f"{escaped(s.name)}: {_describe(s, board)}" for s in board.ranked if s.is_new or not scored],
+            )
+    kept = [f"{escaped(entry.name)}: {', '.join(entry.kept)}" for entry in scored if entry.kept]
+    lines += _section("Earlier scores kept", kept)
+    if run.withdrawn:
+        lines.append(f"Withdrawn: {', '.join(map(escaped, run.withdrawn))}")
     warnings = [f"{escaped(entry.name)}: {warning}" for entry in run.entries for warning in entry.warnings]
     warnings += [
         f"{escaped(standing.name)} on {board.challenge}: {warning}"
@@ -68,8 +73,10 @@ def _describe(standing: Standing, board: Board) -> str:
         rank += f" (could be {places(standing.rank_range)})"
     if len(standing.factors) < len(board.parts):
         rank += f", having entered {len(standing.factors)} of {len(board.parts)} challenges"
-    parts = [", ".join(scores), rank, _LEADER.get(standing.versus_leader), _BAR.get(standing.clears_bar)]
-    return "; ".join(filter(None, parts))
+    metrics = " and ".join(metric for metric, may in standing.may_be_best.items() if may)
+    best = f"may be the best on {metrics}" if metrics and len(board.ranked) > 1 else None
+    verdicts = [best, _LEADER.get(standing.versus_leader), _BAR.get(standing.clears_bar)]
+    return "; ".join(filter(None, [", ".join(scores), rank, *verdicts]))
 
 
 def _section(title: str, items: list[str]) -> list[str]:

@@ -21,6 +21,7 @@ _LEADERBOARD = (
     *(f"{metric}_{detail}" for metric in RANKING_METRICS for detail in ("low", "high", "rank")),
     *("rank_product", "challenges_entered", "versus_leader", "clears_bar", *CLASSIFIERS),
     "challenges_skipped",
+    *(f"{metric}_may_be_best" for metric in RANKING_METRICS),
 )
 BREAKDOWN_COLUMNS = (
     *_WHO,
@@ -68,7 +69,8 @@ def write_tables(folder: Path, run: Run) -> None:
     ):
         _write(folder / file, columns, (row for board in run.boards for row in rows(*_results(board))))
     _write(folder / "differences.tsv", _DIFFERENCES, _difference_rows(run))
-    _write(folder / "entries.tsv", _ENTRIES, _entry_rows(run))
+    if not run.is_public:
+        _write(folder / "entries.tsv", _ENTRIES, _entry_rows(run))
     if run.examples:
         _write(folder / "examples.tsv", (*_WHO[:2], "error", *_EXAMPLE), _example_rows(run))
 
@@ -123,6 +125,7 @@ def _standing_row(board: Board, standing: Standing) -> Row:
     row = _who(board.challenge, standing) | _floats(standing.result.metrics) | standing.classes
     row |= {key: getattr(standing, key) for key in ("rank", "rank_product", "versus_leader", "clears_bar")}
     row["rank_low"], row["rank_high"] = standing.rank_range or (None, None)
+    row |= {f"{metric}_may_be_best": "yes" if may else "no" for metric, may in standing.may_be_best.items()}
     for metric, bounds in standing.intervals.items():
         row[f"{metric}_low"], row[f"{metric}_high"] = bounds
     return row

@@ -1,5 +1,6 @@
 """The files that the workflow's tasks pass to one another. They live in Nextflow's work folder only."""
 
+import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable
@@ -23,6 +24,7 @@ class Check:
     warnings: list[str] = field(default_factory=list)
     is_absent: bool = False
     source: dict[str, Any] = field(default_factory=dict)
+    path: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,11 @@ def staged_challenge(challenge_id: str) -> Challenge:
     """The workflow links in, side by side, only the files that the task may read."""
     folder = Path("challenge")
     return Challenge(challenge_id, folder, is_flat=not any(path.is_dir() for path in folder.iterdir()))
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write(path: Path, record: Check | Verdict | Score) -> None:
@@ -87,15 +94,14 @@ def decide(
     entered = [check for check in checks if check not in skipped]
     errors = _by_challenge(entered, "errors")
     is_corrupted = errors or any(failure.status == "corrupted" for failure in failures)
-    warnings = _by_challenge(entered, "warnings")
-    warnings += [f"{check.challenge}: not entered. {check.errors[0]}" for check in skipped]
     return Verdict(
         participant_id,
         "corrupted" if is_corrupted else "interrupted" if failures else "ok",
         [challenge for challenge in challenges if all(check.challenge != challenge for check in skipped)],
         datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         [failure.reason for failure in failures] + errors,
-        warnings,
+        _by_challenge(entered, "warnings"),
+        {check.challenge: check.errors[0] for check in skipped},
     )
 
 

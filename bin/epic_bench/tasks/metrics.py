@@ -1,7 +1,7 @@
 """The tasks of OEB's second step."""
 
-import hashlib
 import json
+import pickle
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,8 @@ from epic_bench.submission.validation import submission_levels
 from epic_bench.tasks import handover
 from epic_bench.tasks.handover import staged_challenge
 from epic_bench.tasks.sources import MODEL, with_source
+
+SCORER = Path("scorer.pickle")
 
 
 def predict(url: str, challenge_id: str, settings: PredictionSettings, shard: int, shards: int) -> None:
@@ -52,19 +54,37 @@ def gather(challenge_id: str, folder: Path, raw_output: bool, **level_map: Any) 
         )
 
 
+def truth(challenge_id: str, **judging: Any) -> None:
+    """Reads the gold standard for all entries of the run. Only its owner may read what this leaves."""
+    challenge = staged_challenge(challenge_id)
+    SCORER.touch(0o600)
+    with SCORER.open("wb") as file:
+        pickle.dump(Scorer(challenge, challenge, **judging), file, pickle.HIGHEST_PROTOCOL)
+
+
+def _scorer(challenge_id: str, judging: dict[str, Any]) -> Scorer:
+    """The task gets what `truth` left, or else the gold standard itself."""
+    if not SCORER.exists():
+        challenge = staged_challenge(challenge_id)
+        return Scorer(challenge, challenge, **judging)
+    with SCORER.open("rb") as file:
+        scorer: Scorer = pickle.load(file)
+    return scorer
+
+
 def score(participant: str, challenge_id: str, **judging: Any) -> None:
-    challenge, origin = staged_challenge(challenge_id), json.loads(Path("origin.json").read_bytes())
+    scorer, origin = _scorer(challenge_id, judging), json.loads(Path("origin.json").read_bytes())
+    template = scorer.truth.template
     # Validation has reported the file's oddities already.
-    levels = submission_levels("vector", challenge.template, Findings(challenge.template.locate))
-    result = Scorer(challenge, challenge, **judging).score(levels)
-    with Path("vector").open("rb") as file:
-        source = origin.get("source", origin) | {"sha256": hashlib.file_digest(file, "sha256").hexdigest()}
-    handover.write(Path("score.json"), Score(participant, challenge_id, result, source=source))
+    result = scorer.score(submission_levels("vector", template, Findings(template.locate)))
+    source = origin.get("source", origin) | {"sha256": handover.checksum(Path("vector"))}
+    scored = Score(participant, challenge_id, result, source=source, path=origin.get("path"))
+    handover.write(Path("score.json"), scored)
 
 
 def baselines(challenge_id: str, **judging: Any) -> None:
-    challenge = staged_challenge(challenge_id)
-    for name, result in score_baselines(challenge, Scorer(challenge, challenge, **judging), Path()):
+    scorer = _scorer(challenge_id, judging)
+    for name, result in score_baselines(staged_challenge(challenge_id), scorer, Path()):
         handover.write(Path(f"{name}.score.json"), Score(name, challenge_id, result, is_baseline=True))
 
 

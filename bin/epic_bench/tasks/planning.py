@@ -9,23 +9,33 @@ from typing import Any
 
 from epic_bench.challenge.folder import HALVES, PUBLIC, TRUTH, Challenge, check_id
 from epic_bench.errors import InputError
-from epic_bench.tasks.parameters import RULES, WITHOUT_TRUTH, read_parameters
+from epic_bench.tasks.parameters import ENTRIES, RULES, WITHOUT_TRUTH, read_parameters
 
 _NAMING, _JUDGING = ("community_id", "event_label"), ("phase", "noise_threshold")
 _WITHOUT_MASK = " Without a mask, use --phase whole."
 _ASKING = ("task_type", "species", "cell_type", "wire_format")
 # A task gets no other setting, so -resume redoes it only when one of these changes.
 OPTIONS = {
+    "standing": ("challenges", "are_chosen", "withdraw"),
     "check": ("only_challenge", "challenges"),
     "probe": _ASKING,
-    "verdict": (*_NAMING, "challenges", "may_skip"),
-    "history": (*_JUDGING, "baselines"),
+    "verdict": (*_NAMING, "may_skip"),
+    "history": (*_JUDGING, "baselines", "withdraw"),
     "predict": (*_ASKING, "window", "context"),
     "gather": ("rank_power", "divide", "zero_n", "raw_output", "will_be_scored"),
+    "truth": _JUDGING,
     "score": _JUDGING,
     "baselines": _JUDGING,
     "assess": _NAMING,
-    "consolidate": (*_NAMING, "phase", "entry_folders", "predict_only"),
+    "consolidate": (
+        *_NAMING,
+        "phase",
+        "entry_folders",
+        "predict_only",
+        "all_or_none",
+        "withdraw",
+        "submissions",
+    ),
 }
 
 log = logging.getLogger(__name__)
@@ -36,6 +46,8 @@ class Reference:
 
     def __init__(self, settings: dict[str, Any], given: dict[str, Any]) -> None:
         self.settings = settings
+        # Sharing leaves counts in the work folder, which OEB hands to a lone entry's sender if it fails.
+        self.is_truth_shared = _has_many(settings) and not settings["predict_only"]
         self.public, self.gold = (
             Path(settings["public_ref_dir"]),
             Path(settings["goldstandard_dir"] or settings["public_ref_dir"]),
@@ -67,14 +79,17 @@ class Reference:
         diagnosis += self._first(gold.regions_files + public.regions_files)
         diagnosis += self._first([public.genome_index_file])
         train = [public.template_file("train"), public.counts_file("train")]
+        judging = (template + truth, found + diagnosis)
         return {
             "check": (template, []),
             "probe": (template, described),
             "predict": (template + genome, described),
             "gather": (template + genome, described),
-            "score": (template + truth, found + diagnosis),
-            "baselines": (template + genome + train + truth, diagnosis),
-        }
+        } | (
+            {"truth": judging, "score": ([], []), "baselines": (template + genome + train, [])}
+            if self.is_truth_shared
+            else {"score": judging, "baselines": (template + genome + train + truth, diagnosis)}
+        )
 
     def staged(self, name: str) -> dict[str, list[str]]:
         files = {task: needed + others for task, (needed, others) in self.by_task(name).items()}
@@ -104,54 +119,83 @@ class Reference:
                     remedy = {mask: _WITHOUT_MASK, truth: WITHOUT_TRUTH}.get(file, "")
                     yield f"--{folder} lacks {file}, or it cannot be read.{remedy}"
             # Any other file is copied to the work folder then, but no read counts of the test may be.
-            for file in (self.files[Path(each)] for each in self.staged(name)["score"] if "score" in tasks):
+            for file in (self.files[Path(each)] for task in tasks for each in self.staged(name)[task]):
                 if file.get("unsafe") and Path(file["path"]).parent == truth.parent:
                     real, unsafe = file["real"], file["unsafe"]
                     yield f"--goldstandard_dir: cannot stage {real}, as it has '{unsafe}'. Rename that."
+
+
+def _has_many(settings: dict[str, Any]) -> bool:
+    return bool(settings["participants"] or settings["rescore"])
+
+
+def _reference_plan(settings: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    reference = Reference(settings, given)
+    is_predicted = settings["predictor"] or (settings["input"] or "").lower().endswith((".sif", ".onnx"))
+    tasks = ["predict"] * bool(is_predicted) + ["baselines"] * settings["baselines"]
+    tasks += ["check" if settings["predict_only"] else "truth" if reference.is_truth_shared else "score"]
+    return {
+        "faults": list(dict.fromkeys(reference.faults(tasks))),
+        "secrets": reference.secrets,
+        "is_truth_shared": reference.is_truth_shared,
+        "challenges": {name: reference.staged(name) for name in reference.ids},
+    }
+
+
+def _options(settings: dict[str, Any], challenges: list[str]) -> dict[str, dict[str, Any]]:
+    known = settings | {
+        "challenges": challenges,
+        "are_chosen": bool(settings["challenges_ids"]),
+        "only_challenge": len(challenges) == 1 or bool(settings["rescore"]),
+        "will_be_scored": not settings["predict_only"],
+        "may_skip": bool(settings["participants"]),
+        "entry_folders": _has_many(settings),
+        "all_or_none": bool(settings["rescore"]),
+        "submissions": f"{settings['otherdir']}/submissions",
+    }
+    return {task: {n: known[n] for n in names if known[n] is not None} for task, names in OPTIONS.items()}
 
 
 def make_plan(launch: dict[str, Any]) -> dict[str, Any]:
     settings, faults, warnings = read_parameters(launch["parameters"], launch["command"])
     if faults:
         return {"faults": faults, "warnings": warnings}
-    reference, predictor = Reference(settings, launch["parameters"]), settings["predictor"]
-    is_predicted = predictor or (settings["input"] or "").lower().endswith((".sif", ".onnx"))
     if settings["predict_only"]:
         settings |= {"baselines": False, "assess_dir": None}
-    tasks = ["predict"] * bool(is_predicted) + ["baselines"] * settings["baselines"]
-    tasks += ["check" if settings["predict_only"] else "score"]
-    faults += reference.faults(tasks)
+    if has_entries := any(settings[name] for name in ENTRIES):
+        made = _reference_plan(settings, launch["parameters"])
+    else:
+        made = {"faults": [], "challenges": {}}
+        if settings["baselines"]:
+            warnings.append("--baselines is ignored, since a run with no entry scores nothing.")
+    predictor, options = settings["predictor"], _options(settings, list(made["challenges"]))
     is_image = predictor and not re.match("(?i)https?://", predictor)
     if is_image and (predictor.lower().endswith(".sif") or launch["run"]["engine"] != "docker"):
-        faults.append(
+        made["faults"].append(
             f"--predictor {predictor}: a URL starts with http:// or https://, a Docker image needs "
             "-profile docker, and a .sif goes in --input."
         )
-    known = settings | {"challenges": reference.ids, "only_challenge": len(reference.ids) == 1}
-    known["will_be_scored"] = not settings["predict_only"]
-    known |= dict.fromkeys(("may_skip", "entry_folders"), bool(settings["participants"]))
-    # What provenance.json records: no path, and no password of a URL.
-    shown = settings | {"help": None, "predictor": predictor and re.sub("://.*@", "://", predictor)}
-    recorded = {n: shown[n] for n in sorted(shown) if shown[n] is not None and "format" not in RULES[n]}
-    return {
-        "faults": faults,
+    # What provenance.json records: no path, no password of a URL, and no name that was withdrawn.
+    shown = settings | {"help": None, "withdraw": None}
+    shown["predictor"] = predictor and re.sub("://.*@", "://", predictor)
+    names = sorted(shown) if has_entries else _NAMING
+    recorded = {n: shown[n] for n in names if shown[n] is not None and "format" not in RULES[n]}
+    return made | {
         "warnings": warnings,
         "settings": settings,
+        "has_entries": has_entries,
+        "has_many": _has_many(settings),
         "image": predictor if is_image else None,
         "run": json.dumps(launch["run"] | {"parameters": recorded}),
         # Where each name in a task's folder is published.
         "places": {
-            "validation_result.json": None if settings["participants"] else settings["validation_result"],
+            "validation_result.json": None if _has_many(settings) else settings["validation_result"],
             "assessment_results.json": settings["assessment_results"],
             "data_model_export.json": settings["data_model_export_dir"],
-            "submissions": f"{settings['otherdir']}/submissions",
+            "submissions": options["consolidate"]["submissions"],
         }
         | {name: settings[name] for name in ("outdir", "otherdir")},
-        "secrets": reference.secrets,
-        "options": {
-            task: {n: known[n] for n in names if known[n] is not None} for task, names in OPTIONS.items()
-        },
-        "challenges": {name: reference.staged(name) for name in reference.ids},
+        "options": options,
     }
 
 

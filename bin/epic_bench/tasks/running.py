@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from epic_bench.consolidation.notes import collected_warnings
-from epic_bench.errors import EpicBenchError
+from epic_bench.errors import EpicBenchError, InputError
 
 _FLAGS = re.compile(r"--(task-type|cell-type|wire-format|rank-power|zero-n)\b")
 
@@ -15,6 +16,15 @@ _FLAGS = re.compile(r"--(task-type|cell-type|wire-format|rank-power|zero-n)\b")
 def _as_parameters(message: str) -> str:
     """The workflow spells with underscores what the commands spell with dashes."""
     return _FLAGS.sub(lambda flag: "--" + flag[1].replace("-", "_"), message)
+
+
+@contextmanager
+def refusing_the_run() -> Iterator[None]:
+    """For a fault of the organiser's. Nextflow would bury the reason in its account of a failed task."""
+    try:
+        yield
+    except InputError as fault:
+        Path("refusal.txt").write_text(str(fault), encoding="utf-8")
 
 
 def run_task(task: Callable[..., None], given: dict[str, Any], meta: dict[str, Any]) -> None:

@@ -1,0 +1,58 @@
+"""Whether a run fits the earlier results, as far as that shows without a score."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from epic_bench.consolidation.history import REMEDY, History, merge
+from epic_bench.consolidation.records import Verdict
+from epic_bench.errors import InputError
+
+
+def check_early(
+    assess_dir: Path,
+    verdicts: list[Verdict],
+    phase: str,
+    noise_threshold: float,
+    has_baselines: bool,
+    withdrawn: Collection[str] = (),
+) -> None:
+    """The faults of `merge` that show without a score, since scores may take hours."""
+    if both := [verdict.participant_id for verdict in verdicts if verdict.participant_id in withdrawn]:
+        raise InputError(f"--withdraw names {both[0]!r}, who also enters this run. Do one or the other.")
+    histories = merge(assess_dir, [], withdrawn)
+    if not verdicts:
+        phase_without_entry(phase, histories.values(), withdrawn)
+    for challenge, history in histories.items():
+        entering = {v.participant_id for v in verdicts if v.status == "ok" and challenge in v.challenges}
+        staying = {
+            repr(name): result for name, result in history.participants.items() if name not in entering
+        }
+        staying |= (
+            {} if has_baselines else {f"the baseline {n!r}": each for n, each in history.baselines.items()}
+        )
+        for name, result in staying.items() if entering else ():
+            if (made := result.fingerprint) and (made.phase, made.noise_threshold) != (
+                phase,
+                noise_threshold,
+            ):
+                raise InputError(
+                    f"On {challenge}, assess_dir has {name} with phase {made.phase} and noise_threshold "
+                    f"{made.noise_threshold:g}, but this run has {phase} and {noise_threshold:g}. {REMEDY}"
+                )
+
+
+def phase_without_entry(asked: str, histories: Collection[History], withdrawn: Collection[str]) -> str:
+    """Nothing is scored, so the stored results say which phase it is. The default gives way to theirs."""
+    results = [r for each in histories for r in (*each.participants.values(), *each.baselines.values())]
+    if not (results or withdrawn):
+        raise InputError(
+            "There is no entry, and assess_dir has no results to rank again. Give --input, or the outdir of "
+            "the last run as --assess_dir."
+        )
+    phases = sorted({result.fingerprint.phase for result in results if result.fingerprint}) or [asked]
+    if asked not in (*phases, "leaderboard"):
+        raise InputError(
+            f"assess_dir has scores of the {phases[0]} phase, and a run with no entry only ranks them again. "
+            f"To score the standing files in the {asked} phase, give that folder as --rescore."
+        )
+    return asked if asked in phases else phases[0]
