@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 from dataclasses import asdict
 
 import pytest
@@ -60,6 +61,11 @@ def test_one_version():
     assert {found for file in files for found in re.findall(pattern, file.read_text(), re.MULTILINE)} == {
         __version__
     }
+
+
+def test_the_references_are_those_of_the_code():
+    for page, made in runpy.run_path(str(ROOT / "scripts/make_references.py"))["references"]().items():
+        assert page.read_text() == made, "Run `make references`."
 
 
 def test_imports_follow_the_table():
