@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from api import toy
@@ -105,3 +106,20 @@ def test_a_message_spells_an_option_as_its_reader_does(caplog):
     caplog.clear()
     toy.run("compare", ENTRY, "--challenge", TOY, "--rank-power", 0.5)
     assert "without `--rank-power`" in caplog.text
+
+
+def test_a_table_of_positions_and_scores_is_refused():
+    frame = pd.DataFrame({"position": range(len(SCORES) // 2), "score": SCORES[: len(SCORES) // 2]})
+    with pytest.raises(api.InputError, match="Found: position"):
+        api.Scorer(TOY).score(frame)
+
+
+def test_a_track_of_other_contigs_is_refused(tmp_path):
+    track = naive.write_table(tmp_path / "held.bed", [("chr2", 5, 6, ".", 0.5, "+")])
+    with pytest.raises(api.InputError, match="rows on chr2, but none in the test part"):
+        api.convert(track, TOY, tmp_path / "x.txt.gz")
+
+
+def test_arguments_in_another_order_are_refused(tmp_path):
+    with pytest.raises(api.InputError, match="Check the order"):
+        api.convert(TOY, SCORES, tmp_path / "x.txt.gz")

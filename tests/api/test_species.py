@@ -63,7 +63,9 @@ def test_compare(scores):
 
 
 def test_convert_and_the_last_check(scores):
-    run("convert", "scores", "--challenge", TEST_DATA, "--output", "uploads", "--rank-power", 0.3)
+    Path("scores/toyFly.npy").rename("scores/TOYFLY.NPY")
+    done = run("convert", "scores", "--challenge", TEST_DATA, "--output", "uploads", "--rank-power", 0.3)
+    assert rows(done.stdout)[-1] == ["toyFly", "scores/TOYFLY.NPY", "uploads/toyFly.txt.gz", "rank-power"]
     for name in IDS:
         levels = np.rint(naive.read_vector(f"uploads/{name}.txt.gz") * 1e5)
         assert np.array_equal(levels, naive.rank_power(scores[name], 0.3))
@@ -82,6 +84,21 @@ def test_the_last_check_says_what_is_missing_or_unfit():
     )
     assert "ERROR: toyFly: uploads has no toyFly.txt.gz" in done.stderr
     assert not api.validate_all("uploads", TEST_DATA)
+
+
+def test_the_last_check_names_swapped_arguments():
+    assert "One of those comes first" in run("validate", "scores", TEST_DATA, status=1).stderr
+
+
+def test_a_dict_by_challenge_is_one_entry(scores):
+    (result,) = api.compare_all(scores, TEST_DATA, only="toyFly")["toyFly"].results.values()
+    assert result.metrics == oracle.close_to(first_half_metrics("toyFly", scores["toyFly"]))
+
+
+def test_a_holdout_inside_its_challenge_is_not_taken_for_it(scores):
+    api.holdout(shutil.copytree(TEST_DATA / "toyFly", "toyFly"), "toyFly")
+    run("convert", "scores", "--challenge", "toyFly", "--output", "x.txt.gz")
+    assert np.array_equal(naive.read_vector("x.txt.gz"), scores["toyFly"])
 
 
 def test_the_last_check_knows_epics_five_species():

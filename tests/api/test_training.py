@@ -37,6 +37,9 @@ def test_it_runs_a_model():
     expected = np.array([naive.is_initiator(genome, site) for site in naive.sites(TOY)], float)
     model = api.Model(lambda codes: initiators(codes).astype("f4"), 502, 500, encoding="codes")
     assert api.Scorer(TOY).score(model) == toy.metrics(expected)
+    assert api.compare({"mine": model}, TOY).results["mine"].metrics == toy.metrics(expected)
+    with pytest.raises(api.InputError, match="a model, not its scores"):
+        api.sweep(model, TOY, 0.3)
 
 
 def test_an_unknown_phase_is_refused():

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pybigtools
 from click.testing import CliRunner
 
@@ -71,6 +72,8 @@ def forms(folder):
         "list": SCORES.tolist(),
         "rows": SCORES.reshape(2, -1),
         "two arrays": list(SCORES.reshape(2, -1)),
+        "columns": (frame := pd.DataFrame(SCORES.reshape(2, -1)[::-1].T, columns=["minus", "plus"])),
+        "labelled rows": frame.T,
         "dict of pairs": by_contig(),
         "dict of names": named,
         "dict of contigs": {c: np.array([by_contig()[c, strand] for strand in "+-"]) for c in LENGTHS},

@@ -67,7 +67,7 @@ def test_one_model_is_no_blend():
         api.blend([MODELS["noise"]], TOY)
 
 
-def test_the_command_applies_the_weights_to_the_test(tmp_path, monkeypatch):
+def test_the_command_applies_the_weights_to_the_test(tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path)
     other = TOY.with_name("toyBug_2.0")
     real = np.random.default_rng(1).normal(size=(2, len(naive.sites(other))))
@@ -78,5 +78,9 @@ def test_the_command_applies_the_weights_to_the_test(tmp_path, monkeypatch):
     tests = ["--test", "real_noise.npy", "--test", "real_good.npy"]
     assert "1.000 of real_good.npy" in toy.run(*fit, *tests, "--output", "x.npy").stdout
     assert np.array_equal(np.load("x.npy")[real[0].argsort()], np.sort(np.load("x.npy")))
+    assert caplog.messages == ["The weights were fitted on toyFly, and are applied to toyBug_2.0."]
+    toy.run(*fit, *tests[2:], *tests[:2], "--output", "x.npy")
+    assert "real_good.npy gets the weight of noise.npy" in caplog.text
+    assert "given for two models" in toy.run(*fit, *tests[:2] * 2, "--output", "x.npy", status=1).output
     assert "once for each of the 2" in toy.run(*fit, *tests[:2], "--output", "x.npy", status=1).output
     assert "would be lost" in toy.run(*fit, *tests, "--output", "real_good.npy", status=1).output

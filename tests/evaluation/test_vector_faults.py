@@ -125,7 +125,7 @@ def test_an_empty_mask_name_is_not_taken_for_no_mask(tmp_path):
         ([1, float("nan"), 2], "the predictions, value 2: found 'nan'"),
         ([[1], [2, 3]], "the predictions: this is no array of numbers"),
         (np.ma.array([1, 2, 3], mask=[0, 1, 0]), "masked"),
-        ({"chr1": [1, 2, 3]}, "not real numbers"),
+        ({"chr1": [1, 2, 3]}, "put in order by a challenge.s template"),
         (None, "not real numbers"),
     ],
 )

@@ -63,7 +63,7 @@ def test_the_findings_do_not_depend_on_how_the_levels_are_cut(sound, monkeypatch
 
 def test_few_levels_and_high_scores_on_n(bases, sound):
     assert "only 6 distinct values" in inspected(sound // 10_000 * 10_000).warnings[0]
-    assert "only 1 distinct value," in inspected(sound * 0).warnings[0]
+    assert "Every position has the same value" in inspected(sound * 0).warnings[0]
     assert "N bases hold" in inspected(np.where(bases[1], 49_000, sound)).warnings[0]
 
 

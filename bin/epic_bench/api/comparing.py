@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.challenge.folder import Challenge, PathLike, as_path
 from epic_bench.challenge.truth import read_truth
 from epic_bench.errors import InputError
 from epic_bench.evaluation.comparison import Comparison, score_entries
@@ -85,8 +85,8 @@ def compare(
     """Scores, intervals, diagnosis and paired differences.
 
     Args:
-        entries: One entry, a list of them, or a dict of them by name. Each is a submission, or scores in any
-            form that `convert` takes, which are rounded as it would round them.
+        entries: One entry, a list of them, or a dict of them by name. Each is a submission, a `Model`, or
+            scores in any form that `convert` takes, which are rounded as it would round them.
         challenge: The challenge's folder.
         gold: Its secret folder, if that lies apart.
         phase: `leaderboard` scores the first half, `final` the second, and `whole` both.
@@ -103,7 +103,7 @@ def compare(
     """
     public, secret = Challenge.at(challenge), Challenge.at(gold or challenge)
     check_map(divide, rank_power)
-    if report is not None and Path(report).is_file():
+    if report is not None and as_path(report).is_file():
         raise InputError(f"{report} is a file. The report needs a folder, for its page, tables and plots.")
     scorer = Scorer(
         public, secret, phase, noise_threshold, regions=None if regions is None else Path(regions)
@@ -114,7 +114,7 @@ def compare(
     if report is not None:
         from epic_bench.report.writing import write_comparison
 
-        write_comparison(Path(report), public.id, phase, found.results, found.baselines, found.examples)
+        write_comparison(as_path(report), public.id, phase, found.results, found.baselines, found.examples)
     return ComparisonTables(**vars(found))
 
 
@@ -150,5 +150,5 @@ def draw_locus(
     with entry_levels("The entry", scores, public, rank_power) as (levels, _):
         figure = locus_figure(window.picked(levels), f"{public.id} {locus}")
     if output is not None:
-        save(figure, Path(output))
+        save(figure, as_path(output))
     return figure

@@ -13,7 +13,9 @@ from epic_bench.challenge.folder import (
     PRACTICE_ASSEMBLY,
     Challenge,
     PathLike,
+    as_path,
     challenge_ids,
+    holds_challenges,
     several,
 )
 from epic_bench.challenge.holdout import holdout
@@ -68,8 +70,9 @@ def _naming_warnings(challenge_id: str) -> Iterator[None]:
 
 
 def _challenges(folder: PathLike, only: Sequence[str]) -> list[Challenge]:
-    if not (ids := challenge_ids(Path(folder))):
-        raise InputError(f"{folder} is no folder of challenges: none of its folders has for_participants/.")
+    if not holds_challenges(folder := as_path(folder)):
+        raise InputError(f"{folder} is no folder of challenges, each of which has for_participants/.")
+    ids = challenge_ids(folder)
     if unknown := [name for name in several(only) if name not in ids]:
         raise InputError(f"There is no challenge {unknown[0]!r} in {folder}, which has: {', '.join(ids)}.")
     return [Challenge.at(Path(folder, name)) for name in ids if name in (several(only) or ids)]
@@ -103,12 +106,13 @@ def _each(
 def _own_scores(scores: SpeciesScores, challenge: Challenge) -> Scores | None:
     if isinstance(scores, Mapping):
         return scores.get(challenge.id)
-    if not (isinstance(scores, str | os.PathLike) and Path(scores).is_dir()):
+    is_path = isinstance(scores, str | os.PathLike)
+    if not (is_path and as_path(scores).is_dir()):
         raise InputError(
-            f"{one_line(scores, 100)} is no folder. For several challenges, give a folder that has each "
-            f"one's scores under its id, as in {challenge.id}.npy."
+            f"{scores if is_path else type(scores).__name__} is no folder. For several challenges, give a "
+            f"folder that has each one's scores under its id, as in {challenge.id}.npy."
         )
-    return scores_in(Path(scores), challenge.id)
+    return scores_in(as_path(scores), challenge.id)
 
 
 def _wanted(challenges: list[Challenge], has_scores: Callable[[Challenge], object]) -> list[Challenge]:
@@ -164,7 +168,7 @@ def compare_all(
     """`compare` for each challenge in a folder. If some fail, it does the others and then raises.
 
     Args:
-        entries: A list or a dict by name of entries, each as `convert_all` takes its scores.
+        entries: One entry, a list of them, or a dict of them by name, each as `convert_all` takes its scores.
         challenges: The folder that holds the challenges.
         only: The ids of the challenges to take. By default all.
         gold: The folder that holds their secret folders, if those lie apart.
@@ -178,8 +182,10 @@ def compare_all(
         raise InputError(
             f"`{option('regions')}` is for one challenge. Put a regions.bed in each one's folder."
         )
-    named = dict(entries) if isinstance(entries, Mapping) else listed_entries(several(entries))
     taken = _challenges(challenges, only)
+    if isinstance(entries, Mapping) and any(each.id in entries for each in taken):
+        entries = [entries]
+    named = dict(entries) if isinstance(entries, Mapping) else listed_entries(several(entries))
     found = {each.id: {name: _own_scores(named[name], each) for name in named} for each in taken}
 
     def work(challenge: Challenge) -> ComparisonTables:
@@ -225,10 +231,13 @@ def convert_all(
     def work(challenge: Challenge) -> dict[str, Any]:
         if (own := found[challenge.id]) is None:
             raise _lacking(challenge)
-        return convert(own, challenge.folder, Path(output, f"{challenge.id}.txt.gz"), **choices)
+        record = convert(own, challenge.folder, Path(output, f"{challenge.id}.txt.gz"), **choices)
+        return record | {"scores": str(own) if isinstance(own, str | os.PathLike) else "-"}
 
     wanted = _wanted(taken, lambda each: found[each.id] is not None)
-    return _each(wanted, ["file", "map"], work, lambda record: [[record["files"][0], record["map"]]])
+    return _each(
+        wanted, ["scores", "file", "map"], work, lambda own: [[own["scores"], *own["files"], own["map"]]]
+    )
 
 
 def _checked_upload(uploads: Path, challenge: Challenge) -> tuple[str, str, Validation]:
@@ -258,14 +267,14 @@ def validate_all(
         >>> found = validate_all("uploads", "test_data")
         >>> assert found, found
     """
-    if not Path(uploads).is_dir():
+    if not (uploads := as_path(uploads)).is_dir():
         raise InputError(
             f"{uploads} is no folder. For several challenges, give the folder of their submissions."
         )
     taken, done = _challenges(challenges, only), ByChallenge[Validation]("upload", "file")
-    for challenge in _wanted(taken, lambda each: submission_in(Path(uploads), each.id)):
+    for challenge in _wanted(taken, lambda each: submission_in(uploads, each.id)):
         with _naming_warnings(challenge.id):
-            *cells, done[challenge.id] = _checked_upload(Path(uploads), challenge)
+            *cells, done[challenge.id] = _checked_upload(uploads, challenge)
         done.add_row(challenge.id, *cells)
     contest = [name for name in EPIC_ASSEMBLIES if name != PRACTICE_ASSEMBLY]
     for name in contest if not only and any(name in done for name in contest) else ():

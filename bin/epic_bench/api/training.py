@@ -1,16 +1,11 @@
 """Scoring inside a training loop."""
 
-from contextlib import ExitStack
-
 from epic_bench.challenge.folder import Challenge, PathLike
 from epic_bench.challenge.truth import read_truth
 from epic_bench.evaluation.entries import entry_levels
 from epic_bench.evaluation.scan import scan
 from epic_bench.evaluation.vectors import check_noise_threshold
-from epic_bench.formats.store import scratch
 from epic_bench.models.model import Model
-from epic_bench.prediction.shards import predict_shard
-from epic_bench.prediction.tiles import ModelSource
 from epic_bench.scoring.accumulators import Tallies
 from epic_bench.submission.levels import check_map
 from epic_bench.submission.scores import Scores
@@ -52,12 +47,6 @@ class Scorer:
         truth, counts = self._truth, self._truth.counts
         is_ranked = truth.ranked.at(counts.offsets)
         counted = Tallies(counts.length, counts.offsets, counts.values, is_ranked, self._noise_threshold, {})
-        with ExitStack() as stack:
-            if isinstance(scores, Model):
-                source = ModelSource(scores)
-                store = stack.enter_context(scratch(source.probe.dtype))
-                predict_shard(source, truth.public, store)
-                scores = store.mapped(0, counts.length)
-            levels, _ = stack.enter_context(entry_levels("The prediction", scores, truth.public, *self._map))
+        with entry_levels("The prediction", scores, truth.public, *self._map) as (levels, _):
             scan(levels, truth.ranked, [counted])
         return counted.tally().metrics()

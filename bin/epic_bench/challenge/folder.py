@@ -66,12 +66,24 @@ def check_id(challenge_id: str) -> str:
 
 
 def several(given: Any) -> list[Any]:
-    """A lone name is one item, not a sequence of letters."""
-    return [given] if isinstance(given, str | os.PathLike) else list(given)
+    """A lone name or number is one item."""
+    return [given] if isinstance(given, str | os.PathLike | int | float) else list(given)
 
 
 def challenge_ids(root: Path) -> list[str]:
     return sorted(folder.parent.name for folder in root.glob(f"[!.]*/{PUBLIC}"))
+
+
+def holds_challenges(folder: Path) -> bool:
+    """A challenge stays one, even with a holdout inside it."""
+    return not (folder / PUBLIC).is_dir() and bool(challenge_ids(folder))
+
+
+def as_path(given: PathLike) -> Path:
+    """No shell expands a `~` in Python, and an output's missing folders are made."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"A path is wanted, not {type(given).__name__}. Check the order of the arguments.")
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises for a name like ~draft)
 
 
 @dataclass(frozen=True)
@@ -90,8 +102,8 @@ class Challenge:
     def at(cls, folder: PathLike, part: Part = "test") -> Self:
         if part not in PARTS:
             raise InputError(f"The part is train or test, not {part!r}.")
-        path = Path(folder)
-        if not path.is_dir() or challenge_ids(path):
+        path = as_path(folder)
+        if not path.is_dir() or holds_challenges(path):
             root = path if path.is_dir() else path.parent
             there = ", ".join(challenge_ids(root)) or "none"
             raise InputError(f"{path} is not a challenge's folder. The challenges in {root} are: {there}.")
@@ -201,6 +213,18 @@ class Challenge:
     def settings(self) -> Settings:
         chosen = vars(default_settings(self.id)) | self.stored_settings
         return Settings(chosen["species"], chosen["cell_type"], int(chosen["real_test_length"]))
+
+
+def check_not_reference(output: Path, *, is_vector: bool = False) -> None:
+    """That an output replaces none of a challenge's files. Only a raw vector may be meant as its counts."""
+    for path in (output.absolute(), output.resolve()):
+        own = Challenge("", path.parent.parent)
+        files = [each(part) for each in (own.template_file, own.whitelist_file) for part in PARTS]
+        files += [*own.genome_files, *map(own.half_file, (1, 2))]
+        if not is_vector:
+            files += [*(own.counts_file(part, f"{TARGET}*") for part in PARTS), *map(own.mask_file, (1, 2))]
+        if path.exists() and any(path.parent == file.parent and path.match(file.name) for file in files):
+            raise InputError(f"{output} is a challenge's own file, and would be lost. Choose another name.")
 
 
 def bare_key(key: str) -> str:

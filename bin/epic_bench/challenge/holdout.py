@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from epic_bench.challenge.folder import TARGET, Challenge, Part, PathLike, several
+from epic_bench.challenge.folder import TARGET, Challenge, Part, PathLike, as_path, several
 from epic_bench.challenge.template import Template, check_contigs, read_template
 from epic_bench.challenge.writer import new_challenge
 from epic_bench.errors import InputError
@@ -65,7 +65,7 @@ def holdout(
     Example:
         >>> held = holdout("test_data/toyFly", "held")
     """
-    source, output, contigs = Challenge.at(challenge), Path(output), several(contigs)
+    source, output, contigs = Challenge.at(challenge), as_path(output), several(contigs)
     if (output / source.id).resolve() == source.folder.resolve():
         raise InputError(
             f"The held-out challenge would replace {source.folder}. Choose another output folder."

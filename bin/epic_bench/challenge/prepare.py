@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from epic_bench.challenge.folder import PARTS, TARGET, Part, PathLike, default_settings, several
+from epic_bench.challenge.folder import PARTS, TARGET, Part, PathLike, as_path, default_settings, several
 from epic_bench.challenge.genome import FastaWriter, read_contigs
 from epic_bench.challenge.quality import Quality
 from epic_bench.challenge.template import Template, check_contigs
@@ -118,9 +118,9 @@ def prepare(
         >>> print(prepare("genome.fa", ["chr4"], "myFly", "public", both=["reads.bed"]))
     """
     replicates = pair_files(*([Path(file) for file in several(files)] for files in (plus, minus, both)))
-    test_contigs, secret_root = several(test_contigs), Path(secret_output or output)
+    test_contigs, secret_root = several(test_contigs), as_path(secret_output or output)
     with (
-        new_challenge(challenge_id, Path(output), secret_root, overwrite) as draft,
+        new_challenge(challenge_id, as_path(output), secret_root, overwrite) as draft,
         scratch(RECORD, draft.secret.folder) as store,
     ):
         tracks = [track for files in replicates for track in read_tracks(files, store)]

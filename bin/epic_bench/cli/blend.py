@@ -58,9 +58,6 @@ def blend(
     fitted = api.blend(held, challenge, gold=options.gold(goldstandard_dir, challenge), **choices)
     click.echo(fitted)
     if output:
-        applied = real or held
-        fitted.apply(dict(zip(held, applied.values(), strict=True)), test_challenge or challenge, output)
-        terms = (
-            f"{weight:.3f} of {name}" for name, weight in zip(applied, fitted.weights.values(), strict=True)
-        )
-        click.echo(f"\nWrote {output}: {' + '.join(terms)}")
+        applied = fitted.apply(list(real.values()) or held, test_challenge or challenge, output)
+        terms = " + ".join(f"{weight:.3f} of {name}" for name, weight in applied.items())
+        click.echo(f"\nWrote {output}: {terms}")

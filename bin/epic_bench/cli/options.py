@@ -50,11 +50,11 @@ only = list_option("--only", help="Of a folder of challenges, the ids to take. B
 
 
 def is_several(folder: Path, only: list[str]) -> bool:
-    from epic_bench.challenge.folder import challenge_ids
+    from epic_bench.challenge.folder import holds_challenges
 
-    if only and not challenge_ids(folder):
+    if only and not holds_challenges(folder):
         raise InputError(f"--only chooses from a folder of challenges, and {folder} is none.")
-    return bool(challenge_ids(folder))
+    return holds_challenges(folder)
 
 
 def challenges(command: Command) -> Command:

@@ -25,13 +25,13 @@ def _print_findings(found: "Validation", strict: bool, place: str = "") -> None:
 
 
 def _is_ok(expected: str, file: str, public_ref_dir: Path | None, only: list[str], strict: bool) -> bool:
-    from epic_bench.challenge.folder import Challenge
+    from epic_bench.challenge.folder import PUBLIC, Challenge, holds_challenges
     from epic_bench.submission import validation
 
     folder = (public_ref_dir or Path()) / expected
     if expected.isdecimal() and int(expected) and not public_ref_dir:
         found = validation.validate(file, int(expected))
-    elif not (public_ref_dir or (expected and folder.is_dir())):
+    elif not (public_ref_dir or (expected and ((folder / PUBLIC).is_dir() or holds_challenges(folder)))):
         raise InputError(
             f"{expected!r} is neither a number of lines above 0 nor a challenge's folder. "
             "One of those comes first, then the file."

@@ -1,14 +1,17 @@
 """A weighted sum of several models, fitted on a challenge's first half and judged on its second."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.challenge.folder import Challenge, PathLike, as_path, check_not_reference
 from epic_bench.challenge.truth import Truth, read_truth
 from epic_bench.errors import InputError
 from epic_bench.evaluation.comparison import score_entries
@@ -27,6 +30,8 @@ from epic_bench.submission.scores import Scores, locate, score_reader
 from epic_bench.submission.steps import sorted_scores
 
 BLEND = "the blend"
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -71,8 +76,19 @@ def _fit(stores: list[Store], truth: Truth, noise_threshold: float) -> tuple[Arr
 def check_output(output: Path, models: Iterable[Scores], challenge: Challenge) -> None:
     if not output.name.lower().endswith((".npy", ".txt.gz")):
         raise InputError(f"{output}: the name must end in .npy for the scores, or .txt.gz for a submission.")
+    check_not_reference(output)
     if any(output.resolve() in input_files(locate(scores, challenge)) for scores in models):
         raise InputError(f"{output} is an input too, and would be lost. Choose another name for the output.")
+
+
+def _warn_if_swapped(fitted: Iterable[str], given: Iterable[str]) -> None:
+    def likeness(*pairs: tuple[str, str]) -> float:
+        return sum(SequenceMatcher(None, *pair).ratio() for pair in pairs)
+
+    for (first, own), (second, other) in combinations(zip(fitted, given, strict=True), 2):
+        if likeness((first, other), (second, own)) > likeness((first, own), (second, other)):
+            message = "%s gets the weight of %s, and %s that of %s. By their names they look swapped."
+            log.warning(message, own, first, other, second)
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,6 +104,7 @@ class Blend:
     results: dict[str, Result]
     result: Result
     level_map: dict[str, Any]
+    challenge_id: str
 
     @property
     def gains(self) -> dict[str, Difference]:
@@ -96,8 +113,10 @@ class Blend:
             metric: difference(self.result, self.results[self.best], metric) for metric in RANKING_METRICS
         }
 
-    def apply(self, models: Entries, challenge: PathLike, output: PathLike) -> None:
+    def apply(self, models: Entries, challenge: PathLike, output: PathLike) -> dict[str, float]:
         """Writes the blend of the same models' scores for another challenge, such as the real test.
+
+        It returns the weight that each of these scores got.
 
         Args:
             models: Their scores, under the same names or as a list in the same order.
@@ -107,7 +126,7 @@ class Blend:
         Example:
             >>> fitted.apply({"net": "net.npy", "motif": "motif.npy"}, "test_data/toyFly", "toyFly.txt.gz")
         """
-        public, output = Challenge.at(challenge), Path(output)
+        public, output = Challenge.at(challenge), as_path(output)
         named = named_entries(models, public)
         is_by_name = isinstance(models, Mapping) or named.keys() == self.weights.keys()
         if len(named) != len(self.weights) or (is_by_name and named.keys() != self.weights.keys()):
@@ -115,12 +134,20 @@ class Blend:
                 f"The weights are for {', '.join(self.weights)}, but the scores are of {', '.join(named)}."
             )
         check_output(output, named.values(), public)
+        files = [input_files(locate(scores, public)) for scores in named.values()]
+        if twice := [own[0] for own in files if own and files.count(own) > 1]:
+            raise InputError(f"{twice[0]} is given for two models. Each needs its own scores.")
+        if not is_by_name:
+            _warn_if_swapped(self.weights, named)
+        if public.id != self.challenge_id:
+            log.warning("The weights were fitted on %s, and are applied to %s.", self.challenge_id, public.id)
+        weights = [self.weights[name] for name in (named if is_by_name else self.weights)]
         with _on_one_scale(named, public) as stores:
-            weights = [self.weights[name] for name in (named if is_by_name else self.weights)]
             if output.suffix.lower() == ".npy":
                 write_npy(output, _summed(stores, weights), np.dtype(np.float32), public.template.length)
             else:
                 write_mapped(lambda: _summed(stores, weights), public, output, **self.level_map)
+        return dict(zip(named, weights, strict=True))
 
     def __repr__(self) -> str:
         lines = [
@@ -149,7 +176,7 @@ def blend(
     Each model's scores become the normal quantiles of their ranks, so their scales do not matter.
 
     Args:
-        models: A list or a dict by name of at least two models' scores, as `compare` takes them.
+        models: A list or a dict by name of at least two models' scores, in any form that `convert` takes.
         challenge: The folder of a held-out challenge that none of the models was trained on.
         gold: Its secret folder, if that lies apart.
         noise_threshold: Positions with 0 < count <= this are left out.
@@ -165,10 +192,9 @@ def blend(
         raise InputError("A blend needs the scores of at least two models.")
     level_map: dict[str, Any] = {"rank_power": rank_power, "divide": divide, "zero_n": zero_n}
     scorer = Scorer(public, secret, "final", noise_threshold, diagnose=False)
-    results = score_entries(named, scorer, False, False, **level_map).results
     with _on_one_scale(named, public) as stores:
+        results = score_entries(named, scorer, False, False, **level_map).results
         weights, leader = _fit(stores, read_truth(public, secret, "leaderboard"), noise_threshold)
         result = scorer.score(mapped_levels(lambda: _summed(stores, weights), public, **level_map)[1])
-    return Blend(
-        dict(zip(named, weights.tolist(), strict=True)), [*named][leader], results, result, level_map
-    )
+    by_name = dict(zip(named, weights.tolist(), strict=True))
+    return Blend(by_name, [*named][leader], results, result, level_map, public.id)

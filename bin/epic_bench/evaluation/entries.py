@@ -9,12 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge
+from epic_bench.challenge.folder import Challenge, as_path
 from epic_bench.errors import InputError, option
 from epic_bench.formats.chunk import is_level
 from epic_bench.formats.findings import Findings
+from epic_bench.formats.store import scratch
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.formats.vector import Vector
+from epic_bench.models.model import Model
+from epic_bench.prediction.shards import predict_shard
+from epic_bench.prediction.tiles import ModelSource
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.arrays import meanings
 from epic_bench.submission.conversion import mapped_levels
@@ -83,7 +87,7 @@ def _starts_as_a_submission(file: Path) -> bool:
 
 def _submission(name: str, scores: Scores, challenge: Challenge) -> str | None:
     """The entry's submission, which may lie in a folder as the workflow takes it."""
-    if isinstance(scores, str | os.PathLike) and (file := submission_in(Path(scores), challenge.id)):
+    if isinstance(scores, str | os.PathLike) and (file := submission_in(as_path(scores), challenge.id)):
         scores = file
     if not is_text_file(scores := locate(scores, challenge)):
         return None
@@ -108,9 +112,21 @@ def naming(entry: str) -> Iterator[None]:
 
 
 @contextmanager
+def scores_of(entry: Scores | Model, challenge: Challenge) -> Iterator[Scores]:
+    """A model is run over the test part."""
+    if not isinstance(entry, Model):
+        yield entry
+        return
+    source = ModelSource(entry)
+    with scratch(source.probe.dtype) as store:
+        predict_shard(source, challenge, store)
+        yield store.mapped(0, len(store))
+
+
+@contextmanager
 def entry_levels(
     name: str,
-    scores: Scores,
+    scores: Scores | Model,
     challenge: Challenge,
     rank_power: float | None = None,
     divide: bool = False,
@@ -118,12 +134,12 @@ def entry_levels(
 ) -> Iterator[tuple[Iterable[Array], dict[str, Any] | None]]:
     """An entry's levels and, if it was no submission, how it became one."""
     choices: dict[str, Any] = {"rank_power": rank_power, "divide": divide, "zero_n": zero_n}
-    if file := _submission(name, scores, challenge):
+    if not isinstance(scores, Model) and (file := _submission(name, scores, challenge)):
         if unused := " and ".join(f"`{option(each)}`" for each, chosen in choices.items() if chosen):
             log.warning("%s is a submission, so it is scored as it is, without %s.", name, unused)
         yield submission_levels(file, challenge.template), None
         return
-    with naming(name), score_reader(scores, challenge) as read:
+    with naming(name), scores_of(scores, challenge) as own, score_reader(own, challenge) as read:
         level_map, levels = mapped_levels(read, challenge, **choices)
         yield levels, level_map.record
     level_map.warn_of_zeros()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.challenge.folder import Challenge, PathLike, several
 from epic_bench.errors import option
 from epic_bench.evaluation.score_table import estimate, table
 from epic_bench.evaluation.scorer import Scorer
@@ -154,7 +154,7 @@ def sweep(
     """
     from threadpoolctl import threadpool_limits
 
-    for alpha in (alphas := list(alphas)):
+    for alpha in (alphas := several(alphas)):
         check_map(False, alpha)
     public = Challenge.at(challenge)
     scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)

@@ -42,7 +42,8 @@ class Length:
             0: "The file is empty.",
         }
         hint = hints.get(
-            found, "Write one value per position. Is it for this assembly, and for its test part?"
+            found,
+            "Write one value per position. Is it for this assembly's test part, and not for a held-out one?",
         )
         count = str(found) if is_all else f"more than {2 * self.values}"
         return Fault(f"it has {count} values, but {self.source} has {self.values}", hint)

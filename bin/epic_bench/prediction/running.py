@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.challenge.folder import Challenge, PathLike, as_path, check_not_reference
 from epic_bench.errors import InputError
+from epic_bench.formats.raw import first_bytes
+from epic_bench.formats.streams import GZIP_MAGIC
 from epic_bench.models import loading
 from epic_bench.models.model import Model
 from epic_bench.prediction.gathering import gather, warn_of_context
@@ -28,7 +30,10 @@ def _check_before_waiting(challenge: Challenge, output: Path, raw_output: Path |
     """A model may take minutes to start and hours to answer."""
     if output.is_dir():
         raise InputError(f"{output} is a folder. Name a file, such as {output / challenge.id}.txt.gz.")
+    check_not_reference(output)
     if output.suffix.lower() != ".gz":
+        if output.is_file() and not GZIP_MAGIC.startswith(first_bytes(output)[:2]):
+            raise InputError(f"{output} is no submission, and would be lost. Name the output X.txt.gz.")
         log.warning("%s will be gzipped, as a submission must be, though its name does not say so.", output)
     if raw_output and (raw_output.suffix != ".npy" or raw_output.is_dir() or raw_output == output):
         raise InputError(f"{raw_output}: the raw values need a file of their own, whose name ends in .npy.")
@@ -118,7 +123,7 @@ def predict(
         source.record |= {"model_sha256": loading.digest(named)} if named else {}
         return source
 
-    raw = Path(raw_output) if raw_output else None
+    raw = as_path(raw_output) if raw_output else None
     return _predict(
-        open_source, public, Path(output), raw, rank_power=rank_power, divide=divide, zero_n=zero_n
+        open_source, public, as_path(output), raw, rank_power=rank_power, divide=divide, zero_n=zero_n
     )

@@ -97,6 +97,8 @@ def ties_warning(histogram: Array) -> str | None:
     """Few values that crowd a grid point to rounding. Few that lie apart may be all that a model has."""
     if not len(used := np.flatnonzero(histogram)):
         return None
+    if len(used) == 1:
+        return "Every position has the same value, which scores as chance does. Are these the right scores?"
     span, gaps = used[-1] - used[0], np.diff(used)
     narrow = gaps[gaps <= span / 100]
     if len(narrow) > len(gaps) / 2 and narrow.sum() < min(span / 50, 4 * len(narrow)):
@@ -108,7 +110,6 @@ def ties_warning(histogram: Array) -> str | None:
     if len(used) >= _FEW_LEVELS or (span // grid >= 4 * len(used) and not is_flat):
         return None
     return (
-        f"There {'is' if len(used) == 1 else 'are'} only {len(used)} distinct value{'s' * (len(used) > 1)}, "
-        "and ties cost both prauc and spearman. If rounding or an outlier did that, spread the scores "
-        f"over all five decimals, as `{option('rank_power')}` does."
+        f"There are only {len(used)} distinct values, and ties cost both prauc and spearman. If rounding or "
+        f"an outlier did that, spread the scores over all five decimals, as `{option('rank_power')}` does."
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge, Part, PathLike
+from epic_bench.challenge.folder import Challenge, Part, PathLike, as_path, check_not_reference
 from epic_bench.challenge.initiator import UNKNOWN
 from epic_bench.errors import InputError, option
 from epic_bench.formats.counts import Counts, write_counts
@@ -116,7 +116,8 @@ def convert(
         >>> reads = load_counts("test_data/toyFly", "train")
         >>> convert(reads, "test_data/toyFly", "train.bw", part="train", negate_minus=True)
     """
-    public, output = Challenge.at(challenge, part), Path(output)
+    public, output = Challenge.at(challenge, part), as_path(output)
+    check_not_reference(output, is_vector=raw)
     is_for_browser = is_browser_file(output)
     if not is_for_browser and not output.name.lower().endswith(".txt.gz"):
         raise InputError(

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from epic_bench.challenge.folder import Challenge
+from epic_bench.challenge.folder import Challenge, as_path
 from epic_bench.errors import InputError
 from epic_bench.formats.raw import TypedFile
 from epic_bench.formats.tracks import TrackFiles
@@ -38,29 +38,38 @@ def track_files(path: Path) -> TrackFiles | None:
     return files
 
 
+def _named(folder: Path, challenge_id: str, *endings: str) -> list[Path]:
+    """In the order of the endings. As in the workflow, the letter case does not matter."""
+    names = sorted(file.name for file in folder.glob("*"))
+    found = []
+    for wanted in (challenge_id + ending for ending in endings):
+        fitting = [wanted] if wanted in names else [name for name in names if name.lower() == wanted.lower()]
+        if len(fitting) > 1:
+            raise InputError(f"{folder} has both {fitting[0]} and {fitting[1]}. Keep one.")
+        found += [folder / name for name in fitting]
+    return found
+
+
 def submission_in(folder: Path, challenge_id: str) -> Path | None:
-    return next(filter(Path.is_file, (folder / f"{challenge_id}{end}" for end in (".txt.gz", ".txt"))), None)
+    return next(filter(Path.is_file, _named(folder, challenge_id, ".txt.gz", ".txt")), None)
 
 
 def scores_in(folder: Path, challenge_id: str) -> Path | None:
     """What is named for the challenge. Arrays come first, since the other forms are made from them."""
-    arrays = [file for ending in (".npy", ".npz") if (file := folder / f"{challenge_id}{ending}").is_file()]
-    if any((folder / challenge_id).glob("[!.]*.npy")):
-        arrays.append(folder / challenge_id)
+    arrays = list(filter(Path.is_file, _named(folder, challenge_id, ".npy", ".npz")))
+    arrays += [inner for inner in _named(folder, challenge_id, "") if any(inner.glob("[!.]*.npy"))]
     if len(arrays) > 1:
         raise InputError(f"{folder} has both {arrays[0].name} and {arrays[1].name}. Name the one to read.")
-    tracks = filter(
-        Path.is_file, (folder / f"{challenge_id}{end}" for end in (".plus.bw", ".bed.gz", ".bed"))
-    )
-    return arrays[0] if arrays else submission_in(folder, challenge_id) or next(tracks, None)
+    others = _named(folder, challenge_id, ".txt.gz", ".txt", ".plus.bw", ".bed.gz", ".bed")
+    return next(iter(arrays or filter(Path.is_file, others)), None)
 
 
 def located(given: str | os.PathLike[str], challenge: Challenge) -> str | os.PathLike[str] | TrackFiles:
-    path, own = Path(given), None
+    path, own = as_path(given), None
     if isinstance(given, TypedFile):
         return given
     if path.is_dir() and not any(
         meanings(file.stem, challenge.template.contig_sizes) for file in path.glob("[!.]*.npy")
     ):
         own = scores_in(path, challenge.id)
-    return track_files(own or path) or own or given
+    return track_files(own or path) or own or (given if path == Path(given) else path)

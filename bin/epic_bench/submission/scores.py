@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge
-from epic_bench.errors import InputError, option
+from epic_bench.challenge.folder import Challenge, as_path
+from epic_bench.errors import InputError, one_line, option
 from epic_bench.formats.archives import is_zip
 from epic_bench.formats.binary import CHUNK_VALUES, as_array
 from epic_bench.formats.counts import Counts
@@ -23,6 +23,7 @@ from epic_bench.formats.store import Store, scratch
 from epic_bench.formats.tables import RECORD
 from epic_bench.formats.tracks import STRANDS, TrackFiles, read_tracks
 from epic_bench.formats.vector import Length, Source, Vector
+from epic_bench.models.model import Model
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.arrays import STRAND_WORDS, Pieces, from_named_arrays, from_whole_array
 from epic_bench.submission.levels import Read
@@ -43,6 +44,12 @@ def _from_tracks(files: TrackFiles, challenge: Challenge, store: Store) -> Piece
             f"{track.name} has {1 + len(others)} columns of values. Keep the one with the scores."
         )
     track.check_names(challenge.contig_lengths)
+    with_rows = {contig for stored in track.by_strand.values() for contig in stored.row_counts}
+    if with_rows and with_rows.isdisjoint(template.contigs):
+        raise InputError(
+            f"{track.name} has rows on {one_line(', '.join(sorted(with_rows)), 100)}, but none in the "
+            f"{challenge.part} part of {challenge.id}. Is it for another challenge, such as a held-out one?"
+        )
     track.warn_if_empty(template.contigs, "the test contigs")
     track.check_signs()
     for contig in template.contigs:
@@ -106,10 +113,18 @@ def is_text_file(scores: Scores) -> bool:
     return Vector.of(scores).kind == "txt" and not _holds_arrays(Path(scores)) and not _is_npy(Path(scores))
 
 
+def _by_label(scores: Any) -> Any:
+    """A DataFrame's labels say which strand or contig its values are of, whatever their order."""
+    for frame in (scores, scores.T) if hasattr(scores, "columns") else ():
+        if len(frame.columns) > 1 and isinstance(frame.columns[0], str):
+            return {label: frame[label] for label in frame.columns}
+    return scores
+
+
 def needs_template(scores: Scores) -> bool:
     if isinstance(scores, str | os.PathLike):
         return _holds_arrays(Path(scores)) or track_files(Path(scores)) is not None
-    return isinstance(scores, Mapping | TrackFiles | Counts)
+    return isinstance(_by_label(scores), Mapping | TrackFiles | Counts)
 
 
 def is_plain_vector(scores: Any) -> bool:
@@ -183,8 +198,10 @@ def locate(scores: Scores, challenge: Challenge) -> Scores:
     if isinstance(scores, str | os.PathLike):
         return located(scores, challenge)
     if isinstance(scores, TrackFiles):
-        return TrackFiles(*map(Path, scores))
-    return scores
+        return TrackFiles(*map(as_path, scores))
+    if isinstance(scores, Model):
+        raise InputError("This is a model, not its scores. `predict` saves those as its `raw_output`.")
+    return cast(Scores, _by_label(scores))
 
 
 @contextmanager

@@ -1,0 +1,53 @@
+"""An output's name never costs a file."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from api.toy import COUNTS, SCORES, TOY
+from challenge import naive
+from epic_bench import api
+
+MODEL = api.Model(lambda batch: batch[:, 0], 1000, 1000)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "for_participants/template.test.bed.gz",
+        "for_participants/csRNA-r1-train.txt.gz",
+        "ground_truth/csRNA-test.txt.gz",
+        "scoring/mask1-test.txt.gz",
+        "genome/genome.fa.gz",
+    ],
+)
+def test_no_file_of_a_challenge_is_replaced(tmp_path, name):
+    before = naive.snapshot(other := shutil.copytree(TOY, tmp_path / "held"))
+    for write, scores in ((api.convert, SCORES), (api.predict, MODEL)):
+        with pytest.raises(api.InputError, match="would be lost"):
+            write(scores, TOY, other / name)
+    assert naive.snapshot(other) == before
+
+
+def test_a_raw_vector_may_become_a_challenges_counts(tmp_path):
+    truth = shutil.copytree(TOY, tmp_path / "toyFly") / "ground_truth/csRNA-test.txt.gz"
+    api.convert(2 * COUNTS, tmp_path / "toyFly", truth, raw=True)
+    assert np.array_equal(naive.read_vector(truth), 2 * COUNTS)
+
+
+def test_a_submission_replaces_no_array(tmp_path):
+    np.save(raw := tmp_path / "raw.npy", SCORES)
+    with pytest.raises(api.InputError, match="is no submission, and would be lost"):
+        api.predict(MODEL, TOY, raw)
+    assert np.array_equal(np.load(raw), SCORES)
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    api.holdout(TOY, "~/held")
+    api.predict(MODEL, "~/held/toyFly", "~/x.txt.gz", raw_output="~/x.npy")
+    api.convert("~/x.npy", "~/held/toyFly", "~/y.txt.gz")
+    assert [each.name for each in tmp_path.iterdir()] == ["home"]
+    assert naive.read_text(tmp_path / "home/y.txt.gz") == naive.read_text(tmp_path / "home/x.txt.gz")
