@@ -45,6 +45,11 @@ def option(name: str, value: object = None) -> str:
     return flag if value is None or value is True else f"{flag} {value}"
 
 
+def worded(command: str, python: str) -> str:
+    """For advice on a flag that Python has no argument of the same name for."""
+    return python if _callers[-1] == "python" else command
+
+
 def one_line(text: object, limit: int = 1000) -> str:
     """One line of bounded length, in which no character can steer a terminal or break a table."""
     whole = str(text)
