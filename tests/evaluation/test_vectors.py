@@ -13,8 +13,9 @@ from click.testing import CliRunner
 import oracle
 from epic_bench import api
 from epic_bench.cli import main
+from epic_bench.errors import InputError
 from epic_bench.evaluation import vectors
-from formats.saved import SPELLINGS, lines, save, use_small_chunks, write
+from formats.saved import SPELLINGS, bin_bytes, lines, save, use_small_chunks, write
 from oracle import close_to
 from places import ROOT, TEST_DATA
 
@@ -280,3 +281,18 @@ def test_scoring_imports_nothing_heavy_or_unix_only(example):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "numpy" in imported
     assert not imported & {"scipy", "sklearn", "pandas", "matplotlib", "flask", "jsonschema", "resource"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("p.bin", bin_bytes([0.5, 0.25], "<f4"), "It fits float32, as read by `numpy.fromfile`"),
+        ("p.bin", bin_bytes([5, 2], "<i8"), "Try int64, as read by `numpy.fromfile`"),
+        ("p.txt", b"a 0 1 0.5\na 1 2 0.5\n", "`TrackFiles`"),
+        ("p.txt", b"0.5\n2\n", "`rounded=True`"),
+    ],
+)
+def test_advice_in_python_names_no_flag(tmp_path, name, content, advice):
+    with pytest.raises(InputError, match=advice) as refusal:
+        api.score([0, 2], write(tmp_path / name, content), rounded=True)
+    assert " --" not in str(refusal.value)

@@ -66,7 +66,7 @@ def test_scores_keep_their_sign_unless_only_the_minus_strand_is_negative(load, p
         ("a 0 3 2/a 2 4 2", "", "line 2: .* overlaps"),
         ("a 1 + 2/a 1 - 2/a 1 + 2", None, "line 3: .* overlaps"),
         ("a 0 1 2", None, "line 1 names no strand"),
-        ("a 1 + 2/a 2 - 2", "a 2 - 2", "line 2: a row of the other strand.* --both"),
+        ("a 1 + 2/a 2 - 2", "a 2 - 2", "line 2: a row of the other strand.* both files of `TrackFiles`"),
     ],
 )
 def test_what_is_no_count_is_refused(load, plus, minus, message):

@@ -117,7 +117,7 @@ def test_lines_above_the_values_are_named_and_the_count_is_not_blamed(file):
 def test_another_kind_of_file_gets_one_finding(file, content):
     verdict, findings = validate(4, write(file, content))
     assert (verdict, findings.count("\n")) == ("bad", 1)
-    assert "epic-bench convert" in findings
+    assert "convert`" in findings
 
 
 def test_a_gzip_cut_anywhere_or_with_a_wrong_checksum_or_junk_is_bad(file):

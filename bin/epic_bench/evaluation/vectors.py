@@ -22,11 +22,13 @@ from epic_bench.scoring.tally import TOP_LEVEL, Array, Tally
 PARTS = {"mask": (True, False), "inverted_mask": (False, True), "total": (True, True)}
 MASK_MODES = {"mask": ["mask"], "inverse": ["inverted_mask"], "both": list(PARTS), "all": list(PARTS)}
 # Each sorted batch is searched once per positive, so it must outgrow them for time to stay linear.
-BATCH_PER_POSITIVE = 8
-SMALLEST_BATCH = 1 << 20
+BATCH_BYTES_PER_POSITIVE = 64
+SMALLEST_BATCH_BYTES = 1 << 24
 
 NOT_STREAMABLE = Fault(
-    "a value outside 0..1", "--streaming takes no others; without it any floats are scored."
+    "a value outside 0..1",
+    "--streaming takes no others; without it any floats are scored.",
+    python_remedy="`rounded=True` takes no others; without it any floats are scored.",
 )
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from epic_bench import progress
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, worded
 from epic_bench.formats.chunk import Chunk
 from epic_bench.formats.findings import Findings
 from epic_bench.formats.spelling import NOT_FINITE
@@ -65,15 +65,20 @@ def _other_wide_type(values: Array, dtype: str) -> str | None:
     return None
 
 
+def _read_as(kinds: list[str]) -> str:
+    types = " or ".join(np.dtype(BIN_TYPES[kind]).name for kind in kinds)
+    return worded(f"--dtype {' or '.join(kinds)}", f"{types}, as read by `numpy.fromfile` with `offset=8`")
+
+
 def _wrong_size(count: int, size: int, dtype: str) -> str:
     widths = {kind: np.dtype(code).itemsize for kind, code in BIN_TYPES.items()}
     fitting = [kind for kind, width in widths.items() if kind != "mask" and 0 < size == count * width]
     if not fitting:
         cause = f"It is {'cut short' if size < count * widths[dtype] else 'too long'}, or not a .bin file."
     elif dtype == "mask":
-        cause = "A mask has one byte per value, whatever --dtype says."
+        cause = f"A mask has one byte per value{worded(', whatever --dtype says', '')}."
     else:
-        cause = f"It fits --dtype {' or '.join(fitting)}."
+        cause = f"It fits {_read_as(fitting)}."
     follow = "more" if size > 8 * count else size
     return (
         f"the header promises {count} values in {count * widths[dtype]} bytes, but {follow} follow. {cause}"
@@ -100,4 +105,5 @@ def read_bin(path: str | Path, name: str, dtype: str, findings: Findings) -> Ite
         raise InputError(f"{name}: {_wrong_size(count, size, dtype)}")
     # Tiny floats may fill a stretch of a real file, whereas no count is past 2^53.
     if other_type and (dtype == "int" or not is_plausible):
-        raise InputError(f"{name}: the values make no sense as --dtype {dtype}. Try --dtype {other_type}.")
+        given = worded(f"--dtype {dtype}", dtype)
+        raise InputError(f"{name}: the values make no sense as {given}. Try {_read_as([other_type])}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, worded
 from epic_bench.scoring.tally import Array
 
 SHOWN_BYTES = 40
@@ -18,6 +18,7 @@ class Fault:
     what: str
     remedy: str
     is_error: bool = True
+    python_remedy: str = ""  # If the `remedy` names a flag.
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,7 @@ class Findings:
         self.counts[fault] = self.counts.get(fault, 0) + count
 
     def is_allowed(self, values: Array) -> Array:
-        finite = np.isfinite(values)
-        return finite | (values == -np.inf) if self.allows_minus_infinity else finite
+        return np.asarray(values < np.inf if self.allows_minus_infinity else np.isfinite(values))
 
     def count(self, *faults: Fault) -> int:
         return sum(self.counts.get(fault, 0) for fault in faults)
@@ -76,4 +76,4 @@ class Findings:
             if count > 1:
                 what += f" ({count} such {place.unit}s in all)"
         refusal = "" if fault.is_error else " It scores the same, but EPIC's upload would refuse it."
-        return f"{where}: {what}.{refusal} {fault.remedy}"
+        return f"{where}: {what}.{refusal} {worded(fault.remedy, fault.python_remedy or fault.remedy)}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, worded
 from epic_bench.formats.bigwig import MAGIC as BIGWIG_MAGIC
 from epic_bench.formats.npy import LazyArray
 from epic_bench.formats.streams import GZIP_MAGIC
@@ -51,12 +51,10 @@ def raw_array(path: Path, dtype: str, length: int) -> LazyArray | None:
     if is_bin or start.startswith(GZIP_MAGIC) or not _NO_TEXT.search(start):
         return None
     if start.startswith(BIGWIG_MAGIC):
-        raise InputError(f"{path} is a bigWig, which holds one strand. Give the two as --plus and --minus.")
-    hint = (
-        f"That is {size // length} for each, so try --dtype {fitting}."
-        if fitting
-        else "That fits no --dtype."
-    )
+        pair = worded("--plus and --minus", "`TrackFiles(plus, minus)`")
+        raise InputError(f"{path} is a bigWig, which holds one strand. Give the two as {pair}.")
+    attempt = worded(f"--dtype {fitting}", f"`numpy.memmap(file, {fitting!r}, 'r')`")
+    hint = f"That is {size // length} for each, so try {attempt}." if fitting else "That fits no type."
     raise InputError(
         f"{path} holds {size} bytes of binary data or UTF-16, and the template has {length} values. {hint} "
         "Scores may also be .npy, .npz, or text in UTF-8."

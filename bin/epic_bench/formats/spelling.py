@@ -23,12 +23,14 @@ COLUMNS = Fault(
     "more than one column",
     "Write the value alone, with no index or position. `epic-bench convert` reads BED and bedGraph tracks "
     "that are given as --plus and --minus, or as --both.",
+    python_remedy="Write the value alone, with no index or position. `convert` reads BED and bedGraph tracks "
+    "that are given as `TrackFiles`.",
 )
 COMMENT = Fault("a comment line", "Remove it: the file holds values only.")
 MISSING = Fault("a missing value", "Give every position a finite number.")
 BINARY = Fault(
     "binary data or UTF-16, not plain text",
-    "Save it as UTF-8 text, packed with gzip alone. `epic-bench convert` turns an array into a submission, "
+    "Save it as UTF-8 text, packed with gzip alone. `convert` turns an array into a submission, "
     "from .npy, .npz or raw binary that is not gzipped.",
 )
 NOT_A_NUMBER = Fault("which is not a number", "Write one number per line.")

@@ -11,8 +11,8 @@ from epic_bench.formats.streams import GZIP_BLOCK_BYTES, display_name, write_gzi
 from epic_bench.formats.vector import Length, Vector
 from epic_bench.scoring.tally import TOP_LEVEL, Array
 
-OUT_OF_RANGE = Fault("a value outside 0..1", "Map the scores into 0..1, as `epic-bench convert` does.")
-TOO_PRECISE = Fault("more than five decimals", "Round to five, as `epic-bench convert` does.")
+OUT_OF_RANGE = Fault("a value outside 0..1", "Map the scores into 0..1, as `convert` does.")
+TOO_PRECISE = Fault("more than five decimals", "Round to five, as `convert` does.")
 
 
 def submission_file(path: str | Path, name: str | None = None) -> Vector:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, worded
 from epic_bench.formats.bigwig import is_bigwig, read_bigwig
 from epic_bench.formats.signs import Signs, is_ambiguous, is_negated
 from epic_bench.formats.store import Store
@@ -192,7 +192,8 @@ def _checked_rows(path: Path, strands: Sequence[str], stated_lengths: dict[str, 
         if len(strands) == 1 and len(wrong := lines[~is_unstranded & (rows.strands != strands[0])]):
             raise InputError(
                 f"{path}, line {wrong[0]}: a row of the other strand in the file for the {strands[0]} "
-                "strand. A file that holds both strands is given once, with --both."
+                "strand. A file that holds both strands is given "
+                + worded("once, with --both.", "as both files of `TrackFiles`.")
             )
         if rows.values.shape[1] > 2:
             is_total = is_total & np.all(2 * rows.values == rows.values.sum(axis=1, keepdims=True), axis=0)
