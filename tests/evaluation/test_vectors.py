@@ -77,7 +77,7 @@ def test_any_format_spelling_and_chunking_agrees_with_the_oracle(tmp_path, monke
         saved("m", rng.choice(FORMATS), mask, list(SPELLINGS), dtype="u1"),
     ]
     use_small_chunks(monkeypatch, int(rng.choice([251, 1024, 1 << 18])))
-    monkeypatch.setattr(vectors, "SMALLEST_BATCH", 50)
+    monkeypatch.setattr(vectors, "SMALLEST_BATCH_BYTES", 400)
     assert score(*files, *flags) == close_to(oracle.parts(counts, seen, mask, threshold))
 
 

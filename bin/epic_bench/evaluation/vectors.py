@@ -10,13 +10,15 @@ import numpy as np
 from epic_bench.errors import InputError
 from epic_bench.evaluation.scan import scan
 from epic_bench.formats.chunk import Chunk, is_level, nearest_levels
-from epic_bench.formats.counts import Counts, read_counts
+from epic_bench.formats.counts import Counts
 from epic_bench.formats.findings import Fault, Findings
 from epic_bench.formats.mask import Mask, read_mask
+from epic_bench.formats.sparse_counts import read_truth_counts
 from epic_bench.formats.store import Store, scratch
 from epic_bench.formats.vector import Length, Vector
 from epic_bench.scoring.accumulators import Stretch, Tallies
-from epic_bench.scoring.tally import TOP_LEVEL, Array, Tally
+from epic_bench.scoring.cores import on_threads
+from epic_bench.scoring.tally import TOP_LEVEL, Array, Tally, around
 
 # Whether each part takes in the positions that the mask selects, and the others.
 PARTS = {"mask": (True, False), "inverted_mask": (False, True), "total": (True, True)}
@@ -83,26 +85,40 @@ class _Floats:
         self.spans += other.spans
 
 
-def _sorted_batches(
-    pieces: Iterable[tuple[int, Array]], mask: Mask, size: int
-) -> Iterator[tuple[int, Array]]:
-    """Those that the mask selects come with 0, and the others with 1."""
+def _batches(pieces: Iterable[tuple[int, Array]], mask: Mask, size: int) -> Iterator[tuple[int, list[Array]]]:
+    """Those that the mask selects come with 0, and the others with 1. A batch has about `size` bytes."""
     waiting: list[list[Array]] = [[], []]
-    held = [0, 0]
-
-    def batch(side: int) -> tuple[int, Array]:
-        values, waiting[side], held[side] = np.concatenate(waiting[side]), [], 0
-        values.sort()
-        return side, values
-
     for start, values in pieces:
         selected = mask.between(start, start + len(values))
-        for side, taken in enumerate((values[selected], values[~selected])):
-            waiting[side].append(taken)
-            held[side] += len(taken)
-            if held[side] >= size:
-                yield batch(side)
-    yield from (batch(side) for side in (0, 1) if held[side])
+        for side, is_taken in enumerate((selected, ~selected)):
+            if is_taken.any():
+                waiting[side].append(values if is_taken.all() else values[is_taken])
+            if sum(each.nbytes for each in waiting[side]) >= size:
+                yield side, waiting[side]
+                waiting[side] = []
+    yield from ((side, batch) for side, batch in enumerate(waiting) if batch)
+
+
+def _count_floats(pieces: Iterable[tuple[int, Array]], mask: Mask, tallies: dict[str, Tally]) -> None:
+    """Sorts batches in their own type, and looks the positives' scores up in each."""
+    thresholds = np.unique(np.concatenate([tally.thresholds for tally in tallies.values()]))
+    takers = [[tally for part, tally in tallies.items() if PARTS[part][side]] for side in (0, 1)]
+
+    def count(side: int, batch: list[Array]) -> tuple[int, int, Array]:
+        values = np.concatenate(batch)
+        batch.clear()
+        values.sort()
+        return side, len(values), around(values, thresholds)
+
+    size = max(SMALLEST_BATCH_BYTES, BATCH_BYTES_PER_POSITIVE * len(thresholds))
+    batches = (each for each in _batches(pieces, mask, size) if takers[each[0]])
+    positions, found = [0, 0], np.zeros((2, 2, len(thresholds)), np.int64)
+    for side, own_positions, own in on_threads(lambda each: count(*each), batches):
+        positions[side] += own_positions
+        found[side] += own
+    for side in (0, 1):
+        for tally in takers[side] if positions[side] else ():
+            tally.add_counted(positions[side], found[side][:, thresholds.searchsorted(tally.thresholds)])
 
 
 def tally_vectors(
@@ -120,7 +136,7 @@ def tally_vectors(
         raise InputError(f"The mask mode is one of {', '.join(MASK_MODES)}, not {mask_mode!r}.")
     if sum(vector.is_stdin for vector in (truth, predictions, mask) if isinstance(vector, Vector)) > 1:
         raise InputError("Only one of the files can be standard input.")
-    counts = truth if isinstance(truth, Counts) else read_counts(truth)
+    counts = truth if isinstance(truth, Counts) else read_truth_counts(truth)
     if np.any(counts.values < 1) and counts.values.max() <= 1:
         log.warning("The truth has fractions and nothing above 1. Are truth and predictions swapped?")
     length = Length(counts.length, "the truth" if isinstance(truth, Counts) else truth.name)
@@ -139,10 +155,7 @@ def tally_vectors(
             if floats.store is None
             else ((start, store.read(start, stop)) for start, stop in floats.spans)
         )
-        size = max(SMALLEST_BATCH, BATCH_PER_POSITIVE * len(counts.offsets))
-        for side, ascending in _sorted_batches(pieces, selection, size):
-            for part in (part for part in parts if PARTS[part][side]):
-                tallies[part].add(ascending)
+        _count_floats(pieces, selection, tallies)
     for warning in findings.warnings if predictions.kind == "txt" else []:
         log.warning("%s", warning)
     for part, tally in tallies.items():

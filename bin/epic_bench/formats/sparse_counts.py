@@ -32,6 +32,15 @@ def read_secret_counts(path: Path, length: int, within: Mask | None) -> Counts:
     )
 
 
+def read_truth_counts(vector: Vector) -> Counts:
+    """The same for a vector of any kind and length. Only a file can be read again if it is not plain."""
+    source = vector.source
+    is_file = (
+        vector.kind == "txt" and isinstance(source, str) and not vector.is_stdin and Path(source).is_file()
+    )
+    return (is_file and _read_clean(Path(str(source)), None, None)) or read_counts(vector)
+
+
 def _squeezed(text: bytes) -> tuple[bytes, Array, Array]:
     """The text with each run of zeros cut short, and for each cut its byte there and the lines it took."""
     words = np.frombuffer(text, "<u8", len(text) // _WORD)
@@ -46,7 +55,7 @@ def _squeezed(text: bytes) -> tuple[bytes, Array, Array]:
     return rest, (runs[:, 1] - np.cumsum(sizes)) * _WORD, sizes * lines
 
 
-def _read_clean(path: Path, length: int, within: Mask | None) -> Counts | None:
+def _read_clean(path: Path, length: int | None, within: Mask | None) -> Counts | None:
     offsets, values, done, rest, findings = [], [], 0, b"", Findings(secret=True)
     with open_bytes(path) as stream, closing(read_ahead(stream)) as pieces:
         for piece in pieces:
@@ -61,9 +70,11 @@ def _read_clean(path: Path, length: int, within: Mask | None) -> Counts | None:
             cut_lines = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")).searchsorted(cuts)
             own = done + indices + np.r_[0, np.cumsum(skipped)][cut_lines.searchsorted(indices)]
             done += chunk.size + int(skipped.sum())
-            if findings.errors or done > length:
+            if findings.errors or done > (length or done):
                 return None
             is_kept = slice(None) if within is None else within.at(own)
             offsets.append(own[is_kept])
             values.append(counts[is_kept])
-    return None if rest or done < length else Counts(length, np.concatenate(offsets), np.concatenate(values))
+    if rest or done < (length or 1):
+        return None
+    return Counts(done, np.concatenate(offsets), np.concatenate(values))

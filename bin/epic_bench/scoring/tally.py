@@ -39,6 +39,22 @@ def thinned(found: Array, points: int) -> Array:
     return np.unique(found.searchsorted(found[-1] * np.linspace(0, 1, points) ** 2))
 
 
+def around(ascending: Array, thresholds: Array) -> Array:
+    """Two rows: how many of the sorted scores are below each threshold, and how many are not above it."""
+    with np.errstate(over="ignore"):
+        narrow = thresholds.astype(ascending.dtype, copy=False)
+    # With thresholds of another type, each search would first copy all the scores.
+    if np.array_equal(narrow, thresholds):
+        thresholds = narrow
+    else:
+        ascending = ascending.astype(np.float64, copy=False)
+    found = np.tile(ascending.searchsorted(thresholds), (2, 1))
+    if len(ascending):
+        tied = np.flatnonzero(ascending.take(found[0], mode="clip") == thresholds)
+        found[1, tied] = ascending.searchsorted(thresholds[tied], "right")
+    return found
+
+
 class Tally:
     """Starts from the positives' scores and counts. Then `add` takes every position, the positives too."""
 
@@ -51,17 +67,18 @@ class Tally:
 
     def add(self, ascending: Array, times: Array | None = None) -> None:
         """Counts each of the sorted scores once, or as many `times`. A negative number takes it back."""
-        ascending = ascending.astype(np.float64, copy=False)
-        below = ascending.searchsorted(self.thresholds, "left")
-        up_to = ascending.searchsorted(self.thresholds, "right")
+        found = around(ascending, self.thresholds)
         if times is None:
-            self.positions += len(ascending)
+            self.add_counted(len(ascending), found)
         else:
             running = np.concatenate(([0], np.cumsum(times, dtype=np.int64)))
-            below, up_to = running[below], running[up_to]
-            self.positions += int(running[-1])
-        self.below += below
-        self.up_to += up_to
+            self.add_counted(int(running[-1]), running[found])
+
+    def add_counted(self, positions: int, found: Array) -> None:
+        """`found` is what `around` gives for their scores and this tally's thresholds."""
+        self.positions += positions
+        self.below += found[0]
+        self.up_to += found[1]
 
     def remove(self, scores: Array) -> None:
         self.add(np.sort(scores), np.full(len(scores), -1))
