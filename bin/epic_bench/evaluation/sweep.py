@@ -1,6 +1,7 @@
 """One entry under several maps to five decimals."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from epic_bench.challenge.folder import Challenge, PathLike, several
@@ -9,11 +10,12 @@ from epic_bench.evaluation.score_table import estimate, table
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.evaluation.sorted_blocks import SortedBlocks
 from epic_bench.prediction.settings import ALPHAS
-from epic_bench.scoring.cores import on_threads
+from epic_bench.scoring.cores import on_threads, thread_count
 from epic_bench.scoring.intervals import difference, interval
 from epic_bench.scoring.result import RANKING_METRICS, Result
 from epic_bench.submission.levels import Read, check_map, rank_length, scaling_map
-from epic_bench.submission.scores import Scores, score_reader
+from epic_bench.submission.rereading import score_rereader
+from epic_bench.submission.scores import Scores
 from epic_bench.submission.steps import Steps, rank_power_steps, sorted_scores, steps_of
 
 # Where the search goes on, if the best alpha is the lowest or the highest so far.
@@ -114,7 +116,9 @@ def _from_one_sort(
     powers = list(dict.fromkeys([None, *alphas, *FURTHER_ALPHAS]))
     steps = dict(zip(powers, on_threads(fit, powers), strict=True))
     blocks = SortedBlocks(scorer, read(), ascending)
-    swept.default, *results = on_threads(blocks.score, [steps[alpha] for alpha in (None, *alphas)])
+    # The default map may take as long as all the others, which `on_threads` would hold back for it.
+    with ThreadPoolExecutor(thread_count()) as pool:
+        swept.default, *results = pool.map(blocks.score, [steps[alpha] for alpha in (None, *alphas)])
     swept.update(zip(alphas, results, strict=True))
     swept.default_map, swept.further, swept.phase = default.record["map"], {}, scorer.truth.phase
     while swept and (further := _next_alpha(swept | swept.further)):
@@ -158,7 +162,7 @@ def sweep(
         check_map(False, alpha)
     public = Challenge.at(challenge)
     scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)
-    with score_reader(scores, public) as read:
+    with score_rereader(scores, public) as read:
         # Each map has a thread already, and BLAS's own would only contend with those.
         with threadpool_limits(1, "blas"):
             swept, steps = _from_one_sort(read, scorer, alphas)

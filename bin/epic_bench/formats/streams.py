@@ -16,6 +16,7 @@ from isal import igzip, igzip_threaded, isal_zlib
 
 from epic_bench import progress
 from epic_bench.errors import InputError, OutputError
+from epic_bench.scoring.cores import thread_count
 
 STDIN_NAMES = ("-", "stdin")
 GZIP_MAGIC = b"\x1f\x8b"
@@ -141,7 +142,9 @@ def write_gzip(path: Path) -> Iterator[IO[bytes]]:
     """Compresses in the background. The header has no name and no date, so equal writes give equal bytes."""
     with (
         replacing(path) as unfinished,
-        igzip_threaded.open(unfinished, "wb", 1, threads=2, block_size=GZIP_BLOCK_BYTES) as stream,
+        igzip_threaded.open(
+            unfinished, "wb", 1, threads=thread_count(), block_size=GZIP_BLOCK_BYTES
+        ) as stream,
     ):
         yield stream
 

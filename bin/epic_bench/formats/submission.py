@@ -31,14 +31,23 @@ def read_submission(vector: Vector, length: Length, findings: Findings) -> Itera
         yield chunk
 
 
+def _level_lines() -> Array:
+    """Each level's line, as one word."""
+    digits = np.arange(TOP_LEVEL + 1)[:, None] // [TOP_LEVEL, 1, 10_000, 1000, 100, 10, 1, 1] % 10 + ord("0")
+    digits[:, 1], digits[:, -1] = ord("."), ord("\n")
+    return np.asarray(digits.astype(np.uint8).view("<u8").ravel())
+
+
 def write_submission(path: Path, pieces: Iterable[Array]) -> None:
     """Writes pieces of levels as fixed-width lines."""
-    table = np.frombuffer(b"".join(b"%d.%05d\n" % divmod(n, TOP_LEVEL) for n in range(TOP_LEVEL + 1)), "<u8")
-    lines = table[:0]
+    table = _level_lines()
+    # Whole blocks, so that the file's bytes do not depend on how the levels were cut into pieces.
+    block, filled = np.empty(GZIP_BLOCK_BYTES // table.itemsize, table.dtype), 0
     with write_gzip(path) as stream:
         for levels in pieces:
-            # Whole blocks, so that the file's bytes do not depend on how the levels were cut into pieces.
-            lines = np.concatenate([lines, table.take(levels)])
-            blocks, lines = np.split(lines, [len(lines) - len(lines) % (GZIP_BLOCK_BYTES // table.itemsize)])
-            stream.write(blocks.view(np.uint8).data)
-        stream.write(lines.view(np.uint8).data)
+            for some in np.split(levels, range(len(block) - filled, len(levels), len(block))):
+                block[filled : filled + len(some)] = table.take(some)
+                filled = (filled + len(some)) % len(block)
+                if len(some) and not filled:
+                    stream.write(block.view(np.uint8).data)
+        stream.write(block[:filled].view(np.uint8).data)

@@ -19,6 +19,7 @@ from epic_bench.scoring.tally import Array
 from epic_bench.submission.browser import is_browser_file, output_files, write_for_browser
 from epic_bench.submission.inspection import Inspector
 from epic_bench.submission.levels import LevelMap, Read, choose_map
+from epic_bench.submission.rereading import score_rereader
 from epic_bench.submission.scores import Scores, locate, score_reader
 
 log = logging.getLogger(__name__)
@@ -143,7 +144,7 @@ def convert(
         )
 
     record: dict[str, Any] = {"map": "none"}
-    with score_reader(scores, public) as read:
+    with (score_reader if is_for_browser or raw else score_rereader)(scores, public) as read:
         if is_for_browser:
             write_for_browser(public, read(), output, negate_minus=negate_minus)
         elif raw:
