@@ -1,7 +1,7 @@
 """Whether a file is a submission: of the right length, and with values that EPIC would take."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,12 +53,19 @@ def submission_levels(
         log.warning("%s", warning)
 
 
-def validate(path: str | Path, expected: int | Template, name: str | None = None) -> Validation:
+def validate(
+    path: str | Path,
+    expected: int | Template,
+    name: str | None = None,
+    keep: Callable[[Array], None] | None = None,
+) -> Validation:
+    """`keep` is given the levels as they pass. They are sound only if no error is found."""
     findings = Findings(expected.locate) if isinstance(expected, Template) else Findings()
     length = Length(expected.length if isinstance(expected, Template) else expected)
     try:
-        for _ in read_submission(submission_file(path, name), length, findings):
-            pass
+        for chunk in read_submission(submission_file(path, name), length, findings):
+            if keep:
+                keep(chunk.dense())
     except InputError as fault:
         return _refused(findings, fault)
     return _validation([], findings)
