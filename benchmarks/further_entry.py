@@ -21,7 +21,7 @@ def workflow_seconds(folder: Path, entries: int) -> float:
 
 
 def measure(folder: Path, positions: int = MOST_LINES) -> list[str]:
-    """With a genome, regions and two replicates, so with the whole diagnosis. It needs 3 GB in `folder`."""
+    """With a genome, regions and two replicates, so with the whole diagnosis. It needs 6 GB in `folder`."""
     made = write_challenge(folder / "reference/large", positions)
     made.write_for_diagnosis()
     lines = [

@@ -11,7 +11,7 @@ from epic_bench.formats.mask import Mask
 from epic_bench.scoring.accumulators import Accumulator, Stretch
 from epic_bench.scoring.tally import Array
 
-JOINED_VALUES = 120_000
+JOINED_VALUES = 250_000
 
 
 def joined(pieces: Iterable[Array]) -> Iterator[Array]:

@@ -11,7 +11,6 @@ from epic_bench.consolidation.records import Score
 from epic_bench.evaluation.baselines import score_baselines
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.documents import write_json
-from epic_bench.formats.findings import Findings
 from epic_bench.formats.store import Store
 from epic_bench.models.loading import digest
 from epic_bench.oeb.datasets import Naming
@@ -21,6 +20,7 @@ from epic_bench.prediction.shards import predict_shard
 from epic_bench.submission.validation import submission_levels
 from epic_bench.tasks import handover
 from epic_bench.tasks.handover import staged_challenge
+from epic_bench.tasks.packing import unpacked
 from epic_bench.tasks.sources import MODEL, with_source
 
 SCORER = Path("scorer.pickle")
@@ -73,11 +73,14 @@ def _scorer(challenge_id: str, judging: dict[str, Any]) -> Scorer:
 
 
 def score(participant: str, challenge_id: str, **judging: Any) -> None:
+    """The `origin` is the check of a file, which comes packed, or the record of a model's submission."""
     scorer, origin = _scorer(challenge_id, judging), json.loads(Path("origin.json").read_bytes())
-    template = scorer.truth.template
-    # Validation has reported the file's oddities already.
-    result = scorer.score(submission_levels("vector", template, Findings(template.locate)))
-    source = origin.get("source", origin) | {"sha256": handover.checksum(Path("vector"))}
+    vector, template = Path("vector"), scorer.truth.template
+    if source := origin.get("source"):
+        result = scorer.score(unpacked(vector))
+    else:
+        source = origin | {"sha256": handover.checksum(vector)}
+        result = scorer.score(submission_levels(vector, template))
     scored = Score(participant, challenge_id, result, source=source, path=origin.get("path"))
     handover.write(Path("score.json"), scored)
 

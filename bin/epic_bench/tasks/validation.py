@@ -1,6 +1,7 @@
 """The tasks of OEB's first step."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,14 @@ from epic_bench.consolidation.admission import check_early
 from epic_bench.consolidation.datasets import participant_dataset
 from epic_bench.errors import InputError, one_line
 from epic_bench.formats.documents import write_json
+from epic_bench.formats.streams import writing
 from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.submission.unpacking import AbsentError, choose_file, find_vector, is_model
 from epic_bench.submission.validation import Validation, validate
 from epic_bench.tasks import handover
 from epic_bench.tasks.handover import Check, staged_challenge
+from epic_bench.tasks.packing import pack
 from epic_bench.tasks.participants import read_participants
 from epic_bench.tasks.rescoring import standing_entries
 from epic_bench.tasks.running import refusing_the_run
@@ -52,24 +55,28 @@ def _find(challenge: Challenge, only_challenge: bool, others: list[str], target:
 def check(
     challenge_id: str, only_challenge: bool, challenges: list[str], sent: Path | None, sha256: str | None
 ) -> None:
-    """A bad entry is a result, not a failure. It leaves a sound `vector`, or a model to be probed.
+    """A bad entry is a result, not a failure. It leaves a sound `vector`, packed, or a model to be probed.
 
     `sent` is where the input lies outside the task. A standing file must have the checksum `sha256`.
     """
-    challenge, vector = staged_challenge(challenge_id), Path("vector")
-    template = challenge.template
+    challenge, chosen, vector = staged_challenge(challenge_id), Path("chosen"), Path("vector")
+    template, found = challenge.template, Validation()
     try:
-        name, member = _find(challenge, only_challenge, challenges, vector)
-        if sha256 and (found := handover.checksum(vector)) != sha256:
-            raise InputError(f"Its SHA-256 was {sha256[:12]}..., and is now {found[:12]}...")
+        name, member = _find(challenge, only_challenge, challenges, chosen)
+        source = {"file": name, "sha256": handover.checksum(chosen)}
+        if sha256 and source["sha256"] != sha256:
+            raise InputError(f"Its SHA-256 was {sha256[:12]}..., and is now {source['sha256'][:12]}...")
         if is_model(name):
-            vector.rename(MODEL)
-        validation = Validation() if MODEL.exists() else validate(vector, template, name)
+            chosen.rename(MODEL)
+        else:
+            with writing("The work folder's copy"), vector.open("wb") as file:
+                found = validate(chosen, template, name, partial(pack, file))
         path = str(sent / member) if sent else None
-        checked = Check(challenge_id, validation.errors, validation.refusals, False, {"file": name}, path)
+        checked = Check(challenge_id, found.errors, found.refusals, source=source, path=path)
     except InputError as fault:
         changed = f"{sent} has changed since it was scored. " if sha256 else ""
         checked = Check(challenge_id, [f"{changed}{fault}"], is_absent=isinstance(fault, AbsentError))
+    chosen.unlink(missing_ok=True)
     if checked.errors:
         vector.unlink(missing_ok=True)
     handover.write(Path("check.json"), checked)
