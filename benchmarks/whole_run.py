@@ -55,7 +55,7 @@ def workflow_table(folder: Path, title: str, *arguments: str) -> list[str]:
 
 
 def measure(folder: Path) -> list[str]:
-    """It needs 12 GB in `folder`."""
+    """It needs 15 GB in `folder`."""
     for name, length in LENGTHS.items():
         write_challenge_and_entry(folder / "reference", folder / "entry", name, length)
     lines = workflow_table(folder, f"A submission of {sum(LENGTHS.values()):,} lines", "--input", "entry")

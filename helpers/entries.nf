@@ -35,7 +35,7 @@ def standingEntry(row, plan) {
     def meta = [participant: row.participant_id, key: row.key]
     def inputs = row.files.collectEntries { id, standing ->
         if (!standing) {
-            return [id, refused(meta, "${id}: No file is on record for its scores, as none is for those of release 0.1.0. Enter the file again first.")]
+            return [id, refused(meta, "${id}: Its scores have no file on record; release 0.1.0 recorded none. Enter the file again first.")]
         }
         def path = pathOf(standing.path)
         [id, isReadable(path) ? admitted(meta, path, plan) + [sha256: standing.sha256] : refused(meta, "${id}: ${path} has gone, or cannot be read.")]
