@@ -17,7 +17,8 @@ def workflow_seconds(folder: Path, entries: int) -> float:
     (folder / "teams.csv").write_text(f"participant_id,input\n{rows}")
     reference = ["--public_ref_dir", "reference", "--goldstandard_dir", "reference"]
     launch = ["run", "--participants", "teams.csv", "--phase", "final", "--outdir", f"results{entries}"]
-    return run(*EPIC_BENCH, *launch, *reference, cwd=folder).cpu_seconds
+    # One task at a time, as the floor is measured: two that share a core are each charged more CPU time.
+    return run(*EPIC_BENCH, *launch, "-qs", "1", *reference, cwd=folder).cpu_seconds
 
 
 def measure(folder: Path, positions: int = MOST_LINES) -> list[str]:
