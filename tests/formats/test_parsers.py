@@ -54,7 +54,7 @@ def test_fast_and_general_parsers_agree(seed):
     rng = np.random.default_rng(seed)
     lines = list(generated_lines(rng, rng.choice([1, 4, 9, 1200])))
     text = b"\n".join(lines) + b"\n"
-    general, faults = parse_lines(lines, Findings())
+    general, faults = parse_lines(text, np.arange(len(lines)), Findings())
 
     levels, left_alone = parse_words(text)
     taken = np.array([bool(UPLOADABLE.fullmatch(line)) for line in lines])

@@ -72,7 +72,7 @@ def read_bigwig(path: Path, lengths: dict[str, int]) -> Iterator[Rows]:
         yield from iter(partial(_failing_as(damaged)(next), batches(), None), None)
 
 
-def _read_back(path: Path, rows: int) -> None:
+def _read_back(path: Path, bases: int) -> None:
     """The zoom levels pass through TMPDIR, and may be lost from a file that ends as it should."""
     import pybigtools
 
@@ -82,10 +82,11 @@ def _read_back(path: Path, rows: int) -> None:
         file.seek(0)
         bigwig = pybigtools.open(file)
         for contig in bigwig.chroms():
-            rows -= (own := sum(1 for _ in bigwig.records(contig)))
+            (own,) = bigwig.values(contig, bins=1, summary="bases_covered", exact=True, fillna=0)
+            bases -= own
             for level in bigwig.zooms() if own else ():
                 is_whole &= sum(1 for _ in bigwig.zoom_records(level, contig)) > 0
-    if rows or not is_whole:
+    if bases or not is_whole:
         raise EOFError(path)
 
 
@@ -101,7 +102,7 @@ def write_bigwig(path: Path, lengths: dict[str, int], batches: Iterable[Runs], n
         try:
             yield None
             for contig, starts, ends, values in batches:
-                given += len(values)
+                given += int(np.sum(ends - starts))
                 yield from zip(repeat(contig), starts.tolist(), ends.tolist(), values.tolist())
             if not given:  # The library cannot write a file without rows.
                 given = 1

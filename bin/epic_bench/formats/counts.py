@@ -1,20 +1,21 @@
 """Read counts, which are nearly all zero and so are held sparsely."""
 
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from epic_bench.formats.decimals import shortest
 from epic_bench.formats.findings import Fault, Findings
 from epic_bench.formats.mask import Mask
 from epic_bench.formats.streams import write_gzip
 from epic_bench.formats.vector import Length, Vector
 
 NEGATIVE = Fault("a negative count", "Counts are 0 or more on both strands: drop the minus strand's sign.")
-_ZERO_LINES = memoryview(b"0\n" * (1 << 20))
+_LINES_AT_ONCE, _COUNTS_AT_ONCE = 1 << 19, 1 << 14
 
 
 @dataclass(frozen=True)
@@ -44,21 +45,16 @@ def read_counts(
     return Counts(end, np.frombuffer(offsets, np.int64), np.frombuffer(values, np.float64))
 
 
-def shortest(value: float) -> str:
-    """The shortest decimals that read back as the value, with no exponent."""
-    return f"{value:.0f}" if value.is_integer() else np.format_float_positional(value)
-
-
-def _zero_lines(count: int) -> Iterator[memoryview]:
-    for done in range(0, 2 * count, len(_ZERO_LINES)):
-        yield _ZERO_LINES[: 2 * count - done]
+def _lines(counts: Counts, start: int, stop: int) -> bytearray:
+    own = slice(*counts.offsets.searchsorted((start, stop)))
+    lines = bytearray(b"0\n") * (stop - start)
+    np.frombuffer(lines, np.uint8)[2 * (counts.offsets[own] - start)] = ord("#")
+    return lines.replace(b"#", b"%b") % tuple(shortest(counts.values[own]))
 
 
 def write_counts(path: Path, pieces: Iterable[Counts]) -> None:
     """Writes the pieces one after another, as one gzipped text vector."""
-    with write_gzip(path) as compressor, io.BufferedWriter(compressor, len(_ZERO_LINES)) as stream:
+    with write_gzip(path) as stream:
         for piece in pieces:
-            gaps = np.diff(piece.offsets, prepend=-1, append=piece.length) - 1
-            lines = [f"{shortest(value)}\n".encode() for value in piece.values.tolist()]
-            for gap, line in zip(gaps.tolist(), [*lines, b""], strict=True):
-                stream.writelines([*_zero_lines(gap), line])
+            cuts = {*range(0, piece.length, _LINES_AT_ONCE), *piece.offsets[::_COUNTS_AT_ONCE], piece.length}
+            stream.writelines(_lines(piece, *span) for span in pairwise(sorted(cuts)))

@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from epic_bench.formats.chunk import is_level
+from epic_bench.formats.decimals import parse_decimals
 from epic_bench.formats.findings import Fault, Findings
 from epic_bench.scoring.tally import Array
 
@@ -75,7 +76,20 @@ def _read_line(line: bytes) -> tuple[float, Fault]:
     return 0, name_fault(line)
 
 
-def _read_lines(lines: list[bytes]) -> tuple[Array, dict[Fault, Array]]:
+def _has_short_lines(text: bytes) -> bool:
+    """A line that is too long would fill one of these steps."""
+    step = MAX_LINE_BYTES // 2
+    is_end = np.frombuffer(text, np.uint8, len(text) // step * step) == ord("\n")
+    return bool(is_end.reshape(-1, step).any(axis=1).all())
+
+
+def _read_lines(text: bytes, wanted: Array) -> tuple[Array, dict[Fault, Array]]:
+    # Picking lines out costs more than reading those between them, unless they are few.
+    are_many = len(text) < 100 * len(wanted)
+    if are_many and _has_short_lines(text) and (values := parse_decimals(text)) is not None:
+        return values[wanted], {SPELLING: np.arange(len(wanted))}
+    every = text.split(b"\n")[:-1]
+    lines = every if len(wanted) == len(every) else [every[index] for index in wanted.tolist()]
     joined = b"".join(lines)
     # Python alone reads `1_0` as ten.
     if b"_" not in joined and max(map(len, lines)) <= MAX_LINE_BYTES:
@@ -93,12 +107,12 @@ def _read_lines(lines: list[bytes]) -> tuple[Array, dict[Fault, Array]]:
     return values, {fault: np.array(at) for fault, at in indices.items()}
 
 
-def parse_lines(lines: list[bytes], findings: Findings) -> tuple[Array, dict[Fault, Array]]:
-    """The values of lines that EPIC's upload would not take, and the indices that each fault applies to.
+def parse_lines(text: bytes, wanted: Array, findings: Findings) -> tuple[Array, dict[Fault, Array]]:
+    """The values of the `wanted` lines, which EPIC's upload would not take, and those with each fault.
 
     A line with an error has the value 0.
     """
-    values, faults = _read_lines(lines)
+    values, faults = _read_lines(text, wanted)
     finite = findings.is_allowed(values)
     # How a value is spelled matters only if it could be submitted.
     could_be_submitted = is_level(values)

@@ -44,8 +44,9 @@ class Store:
         self._file.flush()
         return np.memmap(self._file, self.dtype, "r", start * self.dtype.itemsize, stop - start)
 
-    def pieces(self, start: int, stop: int) -> Iterator[Array]:
-        return (self.read(at, min(at + PIECE_VALUES, stop)) for at in range(start, stop, PIECE_VALUES))
+    def pieces(self, start: int, stop: int, size: int | None = None) -> Iterator[Array]:
+        size = size or PIECE_VALUES
+        return (self.read(at, min(at + size, stop)) for at in range(start, stop, size))
 
 
 @contextmanager

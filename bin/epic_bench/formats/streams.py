@@ -8,7 +8,7 @@ import shutil
 import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -155,9 +155,12 @@ def _write_plain(path: Path) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def write_lines(path: Path, lines: Iterable[str]) -> None:
+def write_file(path: Path) -> AbstractContextManager[IO[bytes]]:
     """Gzipped if the name ends in `.gz`."""
+    return write_gzip(path) if path.suffix.lower() == ".gz" else _write_plain(path)
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
     # No `ExitStack`: on a full disk ISA-L raises one exception twice, which sends that into an endless loop.
-    write = write_gzip if path.suffix.lower() == ".gz" else _write_plain
-    with write(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as text:
+    with write_file(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as text:
         text.writelines(f"{line}\n" for line in lines)

@@ -69,10 +69,7 @@ def parse_block(text: bytes, start: int, first_line: int, name: str, findings: F
     are_levels = True
     faults: dict[Fault, Array] = {}
     if len(odd):
-        every = lines.split(b"\n")
-        values, faults = parse_lines(
-            every[:-1] if len(odd) == len(data) else [every[i] for i in odd.tolist()], findings
-        )
+        values, faults = parse_lines(lines, odd, findings)
         if is_level(values).all():
             data[odd] = nearest_levels(values)
         else:

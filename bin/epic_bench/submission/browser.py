@@ -13,11 +13,14 @@ from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError, option
 from epic_bench.formats.bigwig import Runs, write_bigwig
 from epic_bench.formats.chunk import is_level
-from epic_bench.formats.counts import shortest
+from epic_bench.formats.decimals import json_items, shortest
 from epic_bench.formats.store import Store, scratch
-from epic_bench.formats.streams import replacing_together, write_lines
+from epic_bench.formats.streams import replacing_together, write_file
 from epic_bench.formats.tracks import STRANDS
 from epic_bench.scoring.tally import Array
+
+# So few that the work stays in the cache.
+_VALUES_AT_ONCE, _ROWS_AT_ONCE = 1 << 15, 1 << 13
 
 log = logging.getLogger(__name__)
 
@@ -28,18 +31,21 @@ class _StoredRuns:
     def __init__(self, template: Template, store: Store) -> None:
         self._template, self._store = template, store
         self._places: dict[tuple[int, str], list[tuple[int, int]]] = defaultdict(list)
+        # For each of the template's rows on both strands: its offset, and what turns an offset into a base.
+        self._edges = np.append(template.on_both_strands(template.offsets[:-1]), template.length)
+        self._shifts = np.tile(template.starts, 2) - self._edges[:-1]
+        self._contig_edges = template.on_both_strands(template.contig_offsets[:-1])
 
     def add(self, start: int, values: Array) -> None:
-        template = self._template
-        indices = np.flatnonzero(values != 0)
-        strands, offsets = np.divmod(start + indices, template.strand_length)
-        rows = template.rows_at(offsets)
-        bases = offsets + (template.starts[rows] - template.offsets[rows])
-        contigs, values = template.row_contigs[rows], values[indices]
-        cuts = np.flatnonzero((strands[1:] != strands[:-1]) | (contigs[1:] != contigs[:-1])) + 1
-        for first, last in pairwise([0, *cuts, len(indices)] if len(indices) else []):
-            places = self._places[int(strands[first]), template.contigs[contigs[first]]]
-            self._add(places, bases[first:last], values[first:last])
+        offsets = start + np.flatnonzero(values != 0)
+        edges = self._contig_edges[slice(*self._contig_edges.searchsorted((start, start + len(values))))]
+        cuts = {*offsets.searchsorted(edges), *range(0, len(offsets), _VALUES_AT_ONCE), len(offsets)}
+        for own in (offsets[first:last] for first, last in pairwise(sorted(cuts))):
+            strand, offset = divmod(int(own[0]), self._template.strand_length)
+            low, high = self._edges.searchsorted(own[[0, -1]], "right")
+            widths = np.diff(own.searchsorted(self._edges[low - 1 : high + 1]))
+            bases = own + self._shifts[low - 1 : high].repeat(widths)
+            self._add(self._places[strand, self._template.contig_at(offset)[0]], bases, values[own - start])
 
     def _add(self, places: list[tuple[int, int]], bases: Array, values: Array) -> None:
         breaks = np.flatnonzero((np.diff(bases) != 1) | (values[1:] != values[:-1])) + 1
@@ -58,7 +64,7 @@ class _StoredRuns:
     def of(self, strand: int, sign: int) -> Iterator[Runs]:
         for contig in sorted(self._template.contigs):
             for place in self._places.get((strand, contig), ()):
-                for runs in self._store.pieces(*place):
+                for runs in self._store.pieces(*place, _ROWS_AT_ONCE):
                     yield Runs(contig, runs["start"], runs["end"], sign * runs["value"])
 
 
@@ -96,14 +102,18 @@ def _check_bigwig_can_hold(challenge: Challenge) -> None:
             )
 
 
+def _bed_rows(runs: Runs, strand: str) -> bytes:
+    head, tail = runs.contig.replace("%", "%%").encode() + b"\t", b"\t.\t%%b\t%b\n" % strand.encode()
+    # `1,2,2,5` becomes a format with a slot for each value, with no step of Python for each row.
+    places = np.frombuffer(json_items(np.column_stack([runs.starts, runs.ends]).ravel()), np.uint8).copy()
+    places[np.flatnonzero(places == ord(","))[::2]] = ord("\t")
+    return (head + places.tobytes().replace(b",", tail + head) + tail) % tuple(shortest(runs.values))
+
+
 def _write_bed(path: Path, strands: Iterable[Iterable[Runs]]) -> None:
-    rows = (
-        f"{runs.contig}\t{start}\t{end}\t.\t{shortest(value)}\t{sign}"
-        for sign, batches in zip(STRANDS, strands, strict=True)
-        for runs in batches
-        for start, end, value in zip(*(column.tolist() for column in runs[1:]), strict=True)
-    )
-    write_lines(path, rows)
+    with write_file(path) as stream:
+        for strand, batches in zip(STRANDS, strands, strict=True):
+            stream.writelines(_bed_rows(runs, strand) for runs in batches)
 
 
 def _is_bigwig(path: Path) -> bool:
