@@ -1,49 +1,50 @@
-"""The time and peak memory of `epic-bench convert` on as many float32 scores as the octopus test has."""
+"""The time and peak memory of `convert` and `sweep` on as many scores as EPIC's largest test has."""
 
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from measuring import EPIC_BENCH, run
+from synthetic import write_challenge
 
-from epic_bench.challenge.folder import Challenge
-from epic_bench.formats.streams import write_lines
+from scoring import MOST_LINES
 
-ROW_BASES = 2_000
 PIECE_VALUES = 1 << 22
 
 
-def write_template(challenge: Challenge, strand_length: int) -> None:
-    starts = range(0, strand_length, ROW_BASES)
-    rows = [f"contig\t{2 * start}\t{2 * start + min(ROW_BASES, strand_length - start)}" for start in starts]
-    write_lines(challenge.template_file("test"), (f"{row}\t.\t0.0\t{sign}" for sign in "+-" for row in rows))
-
-
-def write_scores(path: Path, length: int) -> None:
+def write_scores(path: Path, length: int, dtype: str) -> Path:
     """Probabilities that are mostly small, as a model's are, and independent, which is slowest to rank."""
     rng = np.random.default_rng(0)
     with path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(
-            file, {"descr": "<f4", "fortran_order": False, "shape": (length,)}
-        )
+        header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": (length,)}
+        np.lib.format.write_array_header_1_0(file, header)
         for start in range(0, length, PIECE_VALUES):
-            logits = 2 * rng.standard_normal(min(PIECE_VALUES, length - start), np.float32) - 8
-            file.write((1 / (1 + np.exp(-logits))).astype("<f4").data)
+            logits = 2 * rng.standard_normal(min(PIECE_VALUES, length - start), dtype) - 8
+            file.write((1 / (1 + np.exp(-logits))).data)
+    return path
 
 
-def measure(folder: Path, values: int = 417_000_000) -> list[str]:
-    """The lines of a Markdown table. It needs about 6 bytes of disk a value, and deletes what it wrote."""
-    length = values // 2 * 2
-    lines = ["| Command | Values | Time | Peak memory |", "|---|---|---|---|"]
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        challenge = Challenge("synthetic", Path(scratch) / "synthetic")
-        scores, output = Path(scratch) / "scores.npy", Path(scratch) / "submission.txt.gz"
-        write_template(challenge, length // 2)
-        write_scores(scores, length)
-        for flags in ([], ["--rank-power", "0.7"]):
-            cost = run(
-                *EPIC_BENCH, "convert", scores, "--challenge", challenge.folder, "--output", output, *flags
-            )
-            command = " ".join(["convert", *flags])
-            lines.append(f"| `{command}` | {length:,} | {cost.seconds:.1f} s | {cost.megabytes:,.0f} MB |")
-    return lines
+def measure(folder: Path, length: int = MOST_LINES) -> Iterator[str]:
+    """The lines of a Markdown table. It needs 16 GB in `folder`."""
+    made = write_challenge(folder / "synthetic", length)
+    made.write_genome_index()
+
+    def row(case: str, command: str, scores: Path, *flags: object) -> str:
+        cost = run(*EPIC_BENCH, command, scores, "--challenge", made.challenge.folder, *flags, cwd=folder)
+        for output in folder.glob("out.*"):
+            output.unlink()
+        return f"| {case} | {cost.seconds:.0f} s | {cost.megabytes:,.0f} MB |"
+
+    upload, ranked, text = ("--output", "out.txt.gz"), ("--rank-power", 0.7), folder / "raw.txt.gz"
+    yield from ("| Case | Time | Peak memory |", "|---|--:|--:|")
+    array = write_scores(folder / "scores.npy", length, "float64")
+    yield row("`convert --rank-power 0.7` of float64", "convert", array, *upload, *ranked)
+    write_scores(array, length, "float32")
+    yield row("`convert --rank-power 0.7`", "convert", array, *upload, *ranked)
+    yield row("`convert`", "convert", array, *upload)
+    yield row("`sweep`", "sweep", array)
+    yield row("`convert` to gzipped BED", "convert", array, "--output", "out.bed.gz")
+    yield row("`convert` to bigWig", "convert", array, "--output", "out.bw")
+    yield row("`convert --raw`, which writes about 17 digits", "convert", array, "--raw", "--output", text)
+    yield row("`convert` of that text", "convert", text, *upload)
+    yield row("`sweep` of that text", "sweep", text)

@@ -22,8 +22,6 @@ CONTIGS, CONTIG_BASES, ROWS_PER_CONTIG, SCORED_SHARE = 3, 17_000_000, 9000, 0.71
 # One request for all of that would take gigabytes on both sides.
 PLAIN_CLIENT_BASES = 1_000_000
 SPECIES = "made_up"
-TARGETS = {"msgpack-numpy": 15, "msgpack": 4}
-TARGET_MEGABYTES = 500
 REPEATS = 3
 
 
@@ -77,11 +75,9 @@ def plain_client(url: str, output: str) -> None:
     Path(output).write_bytes(gzip.compress(text.encode(), compresslevel=1))
 
 
-def _row(client: str, positions: int, cost: Cost, target: str) -> str:
+def _row(client: str, positions: int, cost: Cost) -> str:
     speed = positions / cost.seconds / 1e6
-    return (
-        f"| {client} | {positions:,} | {cost.seconds:.1f} | {speed:.1f} | {cost.megabytes:.0f} | {target} |"
-    )
+    return f"| {client} | {positions:,} | {cost.seconds:.1f} | {speed:.1f} | {cost.megabytes:.0f} |"
 
 
 def measure(folder: Path) -> list[str]:
@@ -91,18 +87,16 @@ def measure(folder: Path) -> list[str]:
     model, output = folder / "model.json", folder / "submission.txt.gz"
     write_model(rng, model)
     lines = [
-        "| Client | Positions | Seconds | Million positions a second | Peak MB | Target |",
-        "|---|--:|--:|--:|--:|---|",
+        "| Client | Positions | Seconds | Million positions a second | Peak MB |",
+        "|---|--:|--:|--:|--:|",
     ]
-    megabytes = TARGET_MEGABYTES + CONTIG_BASES // 10**6
     with serving(model) as url:
         predict = [*EPIC_BENCH, "predict", "--url", url, "--challenge", challenge.folder, "--output", output]
-        for wire_format, speed in TARGETS.items():
+        for wire_format in ("msgpack-numpy", "msgpack"):
             cost = run(*predict, "--wire-format", wire_format, repeats=REPEATS)
-            target = f"{speed} million a second, {megabytes} MB"
-            lines.append(_row(f"`predict`, {wire_format}", challenge.template.length, cost, target))
+            lines.append(_row(f"`predict`, {wire_format}", challenge.template.length, cost))
         cost = run(sys.executable, Path(__file__).resolve(), url, output, repeats=REPEATS)
-        lines.append(_row("A plain client, one JSON request", 2 * PLAIN_CLIENT_BASES, cost, "none"))
+        lines.append(_row("A plain client, one JSON request", 2 * PLAIN_CLIENT_BASES, cost))
     return lines
 
 

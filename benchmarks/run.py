@@ -7,6 +7,7 @@ from pathlib import Path
 
 BENCHMARKS = (
     "scoring",
+    "arrays",
     "prediction",
     "networks",
     "conversion",

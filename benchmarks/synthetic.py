@@ -51,16 +51,22 @@ class Synthetic:
                 stream.write(padded if fixed_width else padded.translate(None, b"\0"))
         return path
 
-    def write_floats(self, path: Path) -> Path:
-        """Unrounded logits in double precision, as `.npy` or `.bin`."""
+    def write_floats(self, path: Path, dtype: str = "<f8") -> Path:
+        """Unrounded logits, as `.npy` or `.bin`."""
         with path.open("wb") as file:
             if path.suffix == ".npy":
-                header = {"descr": "<f8", "fortran_order": False, "shape": (self.truth.length,)}
+                header = {"descr": dtype, "fortran_order": False, "shape": (self.truth.length,)}
                 np.lib.format.write_array_header_1_0(file, header)
             else:
                 file.write(self.truth.length.to_bytes(8, "little"))
-            file.writelines((20 * scores - 15).astype("<f8").data for scores in self.scores())
+            file.writelines((20 * scores - 15).astype(dtype).data for scores in self.scores())
         return path
+
+    def write_genome_index(self) -> None:
+        """The contigs' lengths alone, which is all that bigWig needs of a genome."""
+        template = self.challenge.template
+        lines = (f"{contig}\t{template.ends[rows].max()}" for contig, rows in template.contig_rows.items())
+        write_lines(self.challenge.genome_index_file, lines)
 
     def write_for_diagnosis(self) -> None:
         """A genome, two replicates that add up to the truth, and regions in classes that overlap."""
