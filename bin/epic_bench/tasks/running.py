@@ -1,7 +1,6 @@
 """What every task leaves for the workflow: its warnings, and its reason if it fails."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,13 +8,6 @@ from typing import Any
 
 from epic_bench.consolidation.notes import collected_warnings
 from epic_bench.errors import EpicBenchError, InputError
-
-_FLAGS = re.compile(r"--(task-type|cell-type|wire-format|rank-power|zero-n)\b")
-
-
-def _as_parameters(message: str) -> str:
-    """The workflow spells with underscores what the commands spell with dashes."""
-    return _FLAGS.sub(lambda flag: "--" + flag[1].replace("-", "_"), message)
 
 
 @contextmanager
@@ -32,8 +24,8 @@ def run_task(task: Callable[..., None], given: dict[str, Any], meta: dict[str, A
         try:
             task(**given)
         except (EpicBenchError, OSError) as fault:
-            Path("failure.txt").write_text(_as_parameters(str(fault)), encoding="utf-8")
+            Path("failure.txt").write_text(str(fault), encoding="utf-8")
             raise
     place = f"{meta['challenge_id']}: " if "challenge_id" in meta else ""
-    if noted := [[meta.get("participant"), place + _as_parameters(warning)] for warning in warnings]:
+    if noted := [[meta.get("participant"), place + warning] for warning in warnings]:
         Path("warnings.json").write_text(json.dumps(noted))
