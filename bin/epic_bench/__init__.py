@@ -1,3 +1,3 @@
 """EPIC Bench. The functions meant for import are in `epic_bench.api`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
