@@ -98,5 +98,5 @@ def measure(folder: Path) -> list[str]:
     megabytes = (folder / "report/report.html").stat().st_size / 1e6
     return [
         f"{ENTRIES} entries by {len(TEST_CONTIGS)} challenges: {seconds:.1f} s, "
-        f"and a page of {megabytes:.1f} MB. The targets are under 60 s and under 15 MB."
+        f"and a page of {megabytes:.1f} MB."
     ]
