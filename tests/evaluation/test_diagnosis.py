@@ -13,7 +13,7 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation import scan as scan_module
 from epic_bench.evaluation import scorer as scorer_module
 from epic_bench.evaluation.scan import scan
-from epic_bench.evaluation.scorer import Scorer
+from epic_bench.evaluation.scorer import SubmissionScorer
 from epic_bench.scoring import bootstrap
 from epic_bench.scoring.result import Summits
 from evaluation import tangle
@@ -37,7 +37,7 @@ class Case:
     def __init__(self, challenge, table, phase="whole", threshold=0, gold=None, **options):
         self.table, self.threshold = tangle.ranked(table, phase), threshold
         self.kept = tangle.kept(self.table, threshold)
-        scorer = Scorer(challenge, gold or challenge, phase, threshold, **options)
+        scorer = SubmissionScorer(challenge, gold or challenge, phase, threshold, **options)
         # Few replicates, since the oracle takes its time over each.
         self.weights = scorer.reference.weights = scorer.reference.weights[:5]
         with patch.object(scan_module, "JOINED_VALUES", 1000):
@@ -216,7 +216,7 @@ def test_a_faulty_genome_costs_only_the_initiators(made, copy, caplog):
 
 
 def classes(public, gold, regions=None):
-    return list(Scorer(public, gold, "whole", 0, regions=regions).reference.regions)
+    return list(SubmissionScorer(public, gold, "whole", 0, regions=regions).reference.regions)
 
 
 def test_regions_are_those_given_or_the_gold_folders_or_the_public_ones(made, copy, tmp_path):

@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score
 import oracle
 from challenge import naive
 from epic_bench.challenge.folder import Challenge
-from epic_bench.evaluation.scorer import Scorer
+from epic_bench.evaluation.scorer import SubmissionScorer
 from epic_bench.scoring import bootstrap
 from epic_bench.submission.inspection import inspect
 from epic_bench.submission.validation import submission_levels
@@ -30,7 +30,7 @@ def no_replicates(monkeypatch):
 class Entry:
     def __init__(self, folder, entries):
         self.folder, self.challenge = folder, Challenge.at(folder)
-        self.scorer = Scorer(self.challenge, self.challenge, "leaderboard", 0, diagnose=False)
+        self.scorer = SubmissionScorer(self.challenge, self.challenge, "leaderboard", 0, diagnose=False)
         pieces = submission_levels(entries / f"{folder.name}.txt.gz", self.challenge.template)
         self.levels = np.concatenate(list(pieces))
         self.plus, self.minus = np.split(self.levels, 2)
@@ -189,7 +189,7 @@ def test_the_second_halfs_truth_changes_no_advice(toy, tmp_path):
     counts[oracle.read_vector(gold / "scoring/mask1-test.txt.gz") == 0] = 3
     file.write_bytes(gzip.compress("\n".join(map(str, counts)).encode(), 0))
     faulty = [np.where(toy.is_n(), TOP, np.roll(toy.levels, 1))]
-    warnings = Scorer(toy.challenge, Challenge.at(gold), "leaderboard", 0).score(faulty).warnings
+    warnings = SubmissionScorer(toy.challenge, Challenge.at(gold), "leaderboard", 0).score(faulty).warnings
     assert len(warnings) == 2
     assert warnings == toy.scorer.score(faulty).warnings
 

@@ -9,7 +9,7 @@ from epic_bench.errors import InputError
 from epic_bench.evaluation.comparison import Comparison, score_entries
 from epic_bench.evaluation.entries import Entries, entry_levels
 from epic_bench.evaluation.locus import named_window
-from epic_bench.evaluation.scorer import Scorer
+from epic_bench.evaluation.scorer import SubmissionScorer
 from epic_bench.scoring.intervals import interval
 from epic_bench.scoring.result import METRICS
 from epic_bench.submission.levels import check_map
@@ -105,7 +105,7 @@ def compare(
     check_map(divide, rank_power)
     if report is not None and as_path(report).is_file():
         raise InputError(f"{report} is a file. The report needs a folder, for its page, tables and plots.")
-    scorer = Scorer(
+    scorer = SubmissionScorer(
         public, secret, phase, noise_threshold, regions=None if regions is None else Path(regions)
     )
     found = score_entries(

@@ -17,7 +17,7 @@ from epic_bench.errors import InputError
 from epic_bench.evaluation.comparison import score_entries
 from epic_bench.evaluation.entries import Entries, named_entries, naming
 from epic_bench.evaluation.score_table import score_table, table, verdict
-from epic_bench.evaluation.scorer import Scorer
+from epic_bench.evaluation.scorer import SubmissionScorer
 from epic_bench.formats.npy import write_npy
 from epic_bench.formats.store import Store, scratch
 from epic_bench.scoring.intervals import Difference, difference
@@ -191,7 +191,7 @@ def blend(
     if len(named := named_entries(models, public)) < 2:
         raise InputError("A blend needs the scores of at least two models.")
     level_map: dict[str, Any] = {"rank_power": rank_power, "divide": divide, "zero_n": zero_n}
-    scorer = Scorer(public, secret, "final", noise_threshold, diagnose=False)
+    scorer = SubmissionScorer(public, secret, "final", noise_threshold, diagnose=False)
     with _on_one_scale(named, public) as stores:
         results = score_entries(named, scorer, False, False, **level_map).results
         weights, leader = _fit(stores, read_truth(public, secret, "leaderboard"), noise_threshold)

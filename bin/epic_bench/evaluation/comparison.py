@@ -8,7 +8,7 @@ from epic_bench.errors import InputError
 from epic_bench.evaluation.baselines import score_baselines
 from epic_bench.evaluation.entries import Entries, entry_levels, named_entries
 from epic_bench.evaluation.score_table import score_table
-from epic_bench.evaluation.scorer import Scorer
+from epic_bench.evaluation.scorer import SubmissionScorer
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.result import RANKING_METRICS, Example, Result
 
@@ -44,7 +44,7 @@ class Comparison:
 
 
 def score_entries(
-    entries: Entries, scorer: Scorer, baselines: bool, examples: bool, **level_map: Any
+    entries: Entries, scorer: SubmissionScorer, baselines: bool, examples: bool, **level_map: Any
 ) -> Comparison:
     public = scorer.truth.public
     needs = [public.genome_file, public.template_file("train"), public.counts_file("train")] * baselines

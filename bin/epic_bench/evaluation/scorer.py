@@ -31,7 +31,7 @@ def _digest(*arrays: Array) -> str:
     return digest.hexdigest()
 
 
-class Scorer:
+class SubmissionScorer:
     """Reads a challenge's truth once, for any number of submissions.
 
     Without `regions`, they are looked for in the gold and then the public folder. Unless asked to

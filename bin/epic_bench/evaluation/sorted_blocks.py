@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from epic_bench.evaluation.scorer import Scorer
+from epic_bench.evaluation.scorer import SubmissionScorer
 from epic_bench.scoring import bootstrap
 from epic_bench.scoring.accumulators import Picker, Stretch, tally_of
 from epic_bench.scoring.bootstrap import BLOCKS
@@ -17,7 +17,7 @@ from epic_bench.submission.steps import Steps
 class SortedBlocks:
     """`room` is overwritten. It is as long as the scores, and its type holds each of them."""
 
-    def __init__(self, scorer: Scorer, pieces: Iterable[Array], room: Array) -> None:
+    def __init__(self, scorer: SubmissionScorer, pieces: Iterable[Array], room: Array) -> None:
         self._scorer, reference, ranked = scorer, scorer.reference, scorer.truth.ranked
         reads = scorer.truth.counts.offsets[reference.is_ranked]
         noise = np.setdiff1d(reads, reference.positives, assume_unique=True)
@@ -40,7 +40,7 @@ class SortedBlocks:
         sort_each(self._blocks)
 
     def score(self, steps: Steps) -> Result:
-        """What `Scorer.score` gives for those levels, but with no curve, groups or warnings."""
+        """What `SubmissionScorer.score` gives for those levels, but with no curve, groups or warnings."""
         reference, levels = self._scorer.reference, steps.search(self._positives)
         weights, blocks = reference.weights, reference.positive_blocks
         counts = np.empty((BLOCKS, len(steps.starts)), np.int32)

@@ -7,7 +7,7 @@ from typing import TypeVar
 from epic_bench.challenge.folder import Challenge, PathLike, several
 from epic_bench.errors import option
 from epic_bench.evaluation.score_table import estimate, table
-from epic_bench.evaluation.scorer import Scorer
+from epic_bench.evaluation.scorer import SubmissionScorer
 from epic_bench.evaluation.sorted_blocks import SortedBlocks
 from epic_bench.prediction.settings import ALPHAS
 from epic_bench.scoring.cores import on_threads, thread_count
@@ -100,7 +100,7 @@ def _next_alpha(tried: Mapping[float, Result]) -> float | None:
 
 
 def _from_one_sort(
-    read: Read, scorer: Scorer, alphas: list[float]
+    read: Read, scorer: SubmissionScorer, alphas: list[float]
 ) -> tuple[Sweep, dict[float | None, Steps]]:
     public, swept = scorer.truth.public, Sweep()
     ascending = sorted_scores(read, public.template.length)
@@ -161,7 +161,7 @@ def sweep(
     for alpha in (alphas := several(alphas)):
         check_map(False, alpha)
     public = Challenge.at(challenge)
-    scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)
+    scorer = SubmissionScorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)
     with score_rereader(scores, public) as read:
         # Each map has a thread already, and BLAS's own would only contend with those.
         with threadpool_limits(1, "blas"):

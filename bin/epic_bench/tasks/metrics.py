@@ -9,7 +9,7 @@ from typing import Any
 from epic_bench.consolidation.datasets import assessment_datasets
 from epic_bench.consolidation.records import Score
 from epic_bench.evaluation.baselines import score_baselines
-from epic_bench.evaluation.scorer import Scorer
+from epic_bench.evaluation.scorer import SubmissionScorer
 from epic_bench.formats.documents import write_json
 from epic_bench.formats.store import Store
 from epic_bench.models.loading import digest
@@ -59,16 +59,16 @@ def truth(challenge_id: str, **judging: Any) -> None:
     challenge = staged_challenge(challenge_id)
     SCORER.touch(0o600)
     with SCORER.open("wb") as file:
-        pickle.dump(Scorer(challenge, challenge, **judging), file, pickle.HIGHEST_PROTOCOL)
+        pickle.dump(SubmissionScorer(challenge, challenge, **judging), file, pickle.HIGHEST_PROTOCOL)
 
 
-def _scorer(challenge_id: str, judging: dict[str, Any]) -> Scorer:
+def _scorer(challenge_id: str, judging: dict[str, Any]) -> SubmissionScorer:
     """The task gets what `truth` left, or else the gold standard itself."""
     if not SCORER.exists():
         challenge = staged_challenge(challenge_id)
-        return Scorer(challenge, challenge, **judging)
+        return SubmissionScorer(challenge, challenge, **judging)
     with SCORER.open("rb") as file:
-        scorer: Scorer = pickle.load(file)
+        scorer: SubmissionScorer = pickle.load(file)
     return scorer
 
 
