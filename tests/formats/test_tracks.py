@@ -74,6 +74,14 @@ def test_what_is_no_count_is_refused(load, plus, minus, message):
         [values(load(plus, minus), "a", strand) for strand in "+-"]
 
 
+def test_a_score_of_zero_is_listed_and_other_bases_are_not(tmp_path):
+    (file := tmp_path / "scores.bed").write_text("a 0 2 . 0 +\na 3 4 . 2 +\nb 0 1 . -3 -\nb 1 5 . 0 -\n")
+    (track,) = read_tracks(TrackFiles(file, file), Store(io.BytesIO(), tables.RECORD), keep_zeros=True)
+    assert track.values_at("a", "+", np.arange(5), -np.inf).tolist() == [0, 0, -np.inf, 2, -np.inf]
+    assert track.values_at("b", "-", np.arange(2), -np.inf).tolist() == [3, 0]
+    assert (track.listed_bases("+"), track.listed_bases("-")) == ({"a": 3}, {"b": 5})
+
+
 def rows(scores):
     return "/".join(f"a {at} {at + 1} {score}" for at, score in enumerate(scores))
 

@@ -20,7 +20,7 @@ class Signs:
     negative_squares: float = 0
 
     def add(self, values: Array) -> None:
-        values = values[np.isfinite(values)].clip(-1e100, 1e100)
+        values = values[np.isfinite(values) & (values != 0)].clip(-1e100, 1e100)
         negative = values[values < 0]
         self.rows += len(values)
         self.negative_rows += len(negative)

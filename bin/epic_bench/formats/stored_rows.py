@@ -31,6 +31,7 @@ class StoredRows:
     def __init__(self, store: Store, path: Path) -> None:
         self.path = path
         self.row_counts: Counter[str] = Counter()
+        self.base_counts: Counter[str] = Counter()
         self._pieces: dict[str, list[_Piece]] = defaultdict(list)
         self._unsorted: set[str] = set()
         self._store = store
@@ -40,7 +41,9 @@ class StoredRows:
         offset, done = self._store.append(records), 0
         for contig, count in zip(rows.contigs, np.bincount(rows.row_contigs).tolist(), strict=False):
             if count:
-                self._pieces[contig].append(_piece(records[done : done + count], offset + done))
+                on_contig = records[done : done + count]
+                self._pieces[contig].append(_piece(on_contig, offset + done))
+                self.base_counts[contig] += int(np.sum(on_contig["end"] - on_contig["start"]))
                 self._unsorted.add(contig)
                 self.row_counts[contig] += count
                 done += count

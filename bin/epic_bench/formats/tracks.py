@@ -167,18 +167,23 @@ class Track:
                 reached = records["end"][-1]
 
     def records(self, contig: str, strand: str) -> Array:
-        """The non-zero rows, ascending."""
+        """The rows, ascending."""
         records = self.by_strand[strand].records(contig)
         records["value"] *= self._sign(strand)
         return records
 
-    def values_at(self, contig: str, strand: str, positions: Array) -> Array:
-        """The value of each position: that of the row that covers it, or 0."""
-        values = np.zeros(len(positions))
+    def listed_bases(self, strand: str) -> Counter[str]:
+        """How many bases of each contig have a row."""
+        return self.by_strand[strand].base_counts
+
+    def values_at(self, contig: str, strand: str, positions: Array, unlisted: float = 0) -> Array:
+        """The value of each position: that of the row that covers it, or else `unlisted`."""
+        values = np.full(len(positions), unlisted, np.float64)
         for records in self.by_strand[strand].batches(contig, positions.min(), positions.max() + 1):
             near = np.flatnonzero((positions >= records["start"][0]) & (positions < records["end"][-1]))
             rows = records[records["start"].searchsorted(positions[near], "right") - 1]
-            values[near] = np.where(positions[near] < rows["end"], self._sign(strand) * rows["value"], 0)
+            listed = self._sign(strand) * rows["value"] + 0.0  # Adding 0 turns -0 into 0.
+            values[near] = np.where(positions[near] < rows["end"], listed, unlisted)
         return values
 
 
@@ -203,8 +208,11 @@ def _checked_rows(path: Path, strands: Sequence[str], stated_lengths: dict[str, 
         log.warning(message, path, 4 + is_total.argmax())
 
 
-def read_tracks(files: TrackFiles, store: Store) -> list[Track]:
-    """One for each sample that the files have a column for."""
+def read_tracks(files: TrackFiles, store: Store, *, keep_zeros: bool = False) -> list[Track]:
+    """One for each sample that the files have a column for.
+
+    A count of 0 says no more than a missing row does. A score of 0 does, so scores need `keep_zeros`.
+    """
     plus, minus = files = TrackFiles(*map(Path, files))
     sources = {plus: STRANDS} if plus.resolve() == minus.resolve() else {plus: ("+",), minus: ("-",)}
     stated_lengths: dict[Path, dict[str, int]] = {path: {} for path in sources}
@@ -216,9 +224,10 @@ def read_tracks(files: TrackFiles, store: Store) -> list[Track]:
             if samples != len(tracks):
                 raise InputError(f"{plus} has columns for {len(tracks)} samples, but {minus} for {samples}.")
             for strand in strands:
-                is_own = (rows.strands == ".") | (rows.strands == strand)
+                on_strand = (rows.strands == ".") | (rows.strands == strand)
                 for sample, track in enumerate(tracks):
-                    track.add(strand, rows.where(is_own & (rows.values[:, sample] != 0), sample))
+                    is_kept = on_strand & (keep_zeros | (rows.values[:, sample] != 0))
+                    track.add(strand, rows.where(is_kept, sample))
     return tracks or [Track(files, store, stated_lengths)]
 
 
