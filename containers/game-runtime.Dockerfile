@@ -12,5 +12,6 @@ COPY schemas /opt/epic-bench/schemas
 RUN python3 -m compileall -q /opt/epic-bench/bin && chmod -R a+rX /opt/epic-bench
 
 ENV PATH=/opt/epic-bench/bin:/opt/venv/bin:$PATH PYTHONPATH=/opt/epic-bench/bin
+ENV ORT_DISABLE_TELEMETRY=1
 # As process 1, Python would ignore SIGTERM, and `docker stop` would wait ten seconds.
 STOPSIGNAL SIGINT
