@@ -115,12 +115,50 @@ def test_sample_columns_and_wig_give_the_bytes_that_bed6_gives(made, tmp_path, c
     assert not caplog.text
 
 
-def test_a_column_of_totals_and_binned_counts_are_noticed(tmp_path, caplog):
-    lab.prepare(tmp_path, both=sample_table(tmp_path / "table", [lab.reads(1), lab.reads(2), TOTAL]))
-    assert "column 6 is the sum of the other samples" in caplog.text
-    bins = naive.write_table(tmp_path / "bins", [("chr1", 0, 50, ".", 3, strand) for strand in "+-"])
-    lab.prepare(tmp_path, "binned", both=bins)
-    assert "do not seem to be single-base 5' ends" in caplog.text
+def spread(counts, offsets):
+    """Each read counted at these offsets from its start, downstream being positive."""
+    moved = Counter()
+    for (contig, at, strand), count in counts.items():
+        for place in (at + offset if strand == "+" else at - offset for offset in offsets):
+            if 0 <= place < lab.LENGTHS[contig]:
+                moved[contig, place, strand] += count
+    return moved
+
+
+def unstranded(counts):
+    return Counter(counts) + Counter(swapped(counts))
+
+
+def swapped(counts):
+    return {(contig, at, "-" if strand == "+" else "+"): n for (contig, at, strand), n in counts.items()}
+
+
+FIRST, SECOND = lab.reads(1), lab.reads(2)
+NO_FIVE_PRIME_ENDS = {
+    "whole reads": ([spread(FIRST, range(30))], "not single-base 5' ends"),
+    "unstranded": ([FIRST, unstranded(SECOND)], "Replicate 2 .* is not stranded: 100%"),
+    "one strand": ([{site: n for site, n in FIRST.items() if site[2] == "+"}], "no reads .* the - strand"),
+    "a sample twice": ([FIRST, SECOND, FIRST], "Replicate 3 .* has the counts of replicate 1"),
+    "with their sum": ([FIRST, SECOND, TOTAL], "Replicate 3 .* is the sum of the others"),
+    "a base off": ([FIRST, spread(SECOND, [1])], r"Replicate 2 .* \+ strand: .* if moved by -1"),
+    "swapped strands": ([swapped(FIRST)], "or the strands swapped"),
+}
+
+
+@pytest.mark.parametrize("form", NO_FIVE_PRIME_ENDS)
+def test_counts_that_would_make_a_wrong_challenge_make_none(tmp_path, form):
+    samples, message = NO_FIVE_PRIME_ENDS[form]
+    files = [lab.write_bed6(tmp_path / f"{number}.bed", counts) for number, counts in enumerate(samples)]
+    with pytest.raises(InputError, match=message):
+        lab.prepare(tmp_path, both=files)
+    assert not list((tmp_path / "ref").iterdir())
+
+
+def test_every_path_may_start_with_a_tilde(made, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(made[0].parents[1]))
+    given = {"genome": "~/genome.fa", "both": ["~/r1.bed", "~/r2.bed"], "whitelist": "~/whitelist.bed"}
+    lab.prepare(tmp_path, **given, species="musca_ficta", cell_type="wing")
+    assert naive.snapshot(tmp_path / "ref") == naive.snapshot(made[0].parent)
 
 
 @pytest.mark.parametrize(
@@ -209,15 +247,7 @@ def test_a_failed_run_changes_nothing(tmp_path, counts, choices, message):
 
 
 def test_what_is_only_odd_is_a_warning(tmp_path, caplog):
-    lab.prepare(
-        tmp_path, both=lab.write_bed6(tmp_path / "few.bed", {("chr1", 5, "+"): 1, ("phiX", 1, "+"): 2})
-    )
+    few = {("chr1", 5, "+"): 1, ("chr1", 6, "+"): 1, ("chr1", 5, "-"): 1, ("phiX", 1, "+"): 2}
+    lab.prepare(tmp_path, both=lab.write_bed6(tmp_path / "few.bed", few))
     assert "1 rows on 1 contigs that the genome lacks, such as phiX" in caplog.text
-    assert "only zeros on the - strand" in caplog.text
     assert "train part has no reads" in caplog.text
-
-
-def test_one_based_positions_in_a_bed_file_are_noticed(tmp_path, caplog):
-    moved = {(c, at + 1, s): n for (c, at, s), n in lab.reads(1).items() if at + 1 < lab.LENGTHS[c]}
-    lab.prepare(tmp_path, both=lab.write_bed6(tmp_path / "moved.bed", moved))
-    assert caplog.text.count("initiators if moved by -1") == 2

@@ -66,17 +66,17 @@ def test_an_annotation_gives_each_transcripts_span_and_the_bases_around_its_star
     ("text", "message"),
     [
         ("", "found no row"),
-        (">chr1\n" + "ACGT\n" * 9, "found no row"),
+        (">chr1\n" + "ACGT\n" * 9, "not BED .* or GFF"),
         ("A" * 100_001, "line 1: it is over 100000 characters"),
-        (BED + "chr1\t5\n", "line 4.*a start and an end in columns 2 and 3"),
+        (BED + "chr1\t5\n", "line 4.*not BED"),
         *(
-            (f"chr1\t{start}\t{end}\n{BED}", "line 1.*plain whole numbers")
+            (f"chr1\t{start}\t{end}\n{BED}", "line 1.*write plain numbers")
             for start, end in [
                 ("NA", 9),
                 ("7.000", "8.000"),
                 ("7\xa0000", "8\xa0000"),
                 (1, "1.23E+07"),
-                (-1, 9),
+                ("1.5e+00", 9),
             ]
         ),
         ("chr1\t5\t5\n", "covers no base.*0-based"),
@@ -84,7 +84,7 @@ def test_an_annotation_gives_each_transcripts_span_and_the_bases_around_its_star
         ("chr1\t1\t5\ta\t0\tplus\n", "strand in column 6 is not"),
         (BED + "chr1\t1\t5\tPromoter\n", "line 4.*'promoter' in an earlier row"),
         ("".join(f"chr1\t1\t5\tpeak{number}\n" for number in range(200)), "line 101.*over 100 names"),
-        ("1\t.\tgene\t0\t9\t.\t+\t.\t.\n", "GFF and GTF count from 1"),
+        ("1\t.\tgene\t0\t9\t.\t+\t.\t.\n", "GTF and CTSS positions start at 1"),
         ("1\t.\trepeat\t1\t9\t.\t+\t.\t.\n", "names no gene"),
     ],
     ids=lambda value: value[:20],

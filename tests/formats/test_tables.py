@@ -4,7 +4,9 @@ import pytest
 
 from epic_bench.errors import InputError
 from epic_bench.formats import tables
+from epic_bench.formats.regions import read_regions
 from epic_bench.formats.tables import BED3, TRACK_LAYOUTS, read_rows
+from epic_bench.formats.wig_track import read_text_track
 
 ROWS = [("chr1", 0, 1, "+", 3), ("chr2", 99_999, 100_000, "-", 1200), ("chr1", 7, 8, "-", 2)]
 CLEAN = {
@@ -115,7 +117,7 @@ def test_a_damaged_row_is_named_and_never_skipped_as_a_title(read, damaged, line
         ("chrom\tstart\tend\n" + "chr1\t0\t1\n" * 9, "line 2: .* not bedGraph .* or BED6 .* or CTSS"),
         ("fixedStep chrom=chr1 start=1 step=1\n" + "3\n" * 9, "not bedGraph"),
         ("chrom\tstart\tend\tvalue\n", "line 1: "),
-        ("A" * 20_000, "line 1: .* no table"),
+        ("A" * 200_000, "line 1: .* no table"),
         (CLEAN["CTSS"].encode("utf-16"), "UTF-8"),
     ],
     ids=range(10),
@@ -123,6 +125,37 @@ def test_a_damaged_row_is_named_and_never_skipped_as_a_title(read, damaged, line
 def test_refusals(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def track_end(path):
+    return next(read_text_track(path)).records["end"][0]
+
+
+def region_end(path):
+    return next(iter(read_regions(path).spans.values()))[0][1]
+
+
+@pytest.mark.parametrize(
+    ("row", "read_end"),
+    [
+        ("a\t0\t{}\t1", track_end),
+        ("a\t{}\t+\t1", track_end),
+        ("variableStep chrom=a\n{} 1", track_end),
+        ("fixedStep chrom=a start={}\n1", track_end),
+        ("a\t0\t{}\tenhancer", region_end),
+        ("a\t.\tgene\t1\t{}\t.\t+\t.\tID=g", region_end),
+    ],
+)
+def test_every_reader_takes_an_exact_position_and_no_other(tmp_path, row, read_end):
+    def end(spelling):
+        (path := tmp_path / "rows").write_text(row.format(spelling))
+        return read_end(path)
+
+    exact = ["1.25e+08", "1e+05", "1.2e+03", "100.0", "100.000000", "1.234567E+06", f"{1234567:.18e}"]
+    assert [end(each) for each in exact] == [float(each) for each in exact]
+    for other in ("1.5e+00", "1.23457e+06", "1.25E+08", "4.5", "7.000", "1e-05", "12e+03"):
+        with pytest.raises(InputError, match=r"line \d: found"):
+            end(other)
 
 
 def test_rows_and_line_numbers_carry_across_blocks(read, monkeypatch):

@@ -128,14 +128,14 @@ def test_among_counts_it_is_the_stray_row_that_is_named(load):
 @pytest.mark.parametrize(
     ("plus", "width"),
     [
-        ("a 0 50 3/a 50 100 4", "50.0"),
-        (rows([1] * 6 + [2] * 4), "5.0"),
-        ("a 0 2 1/a 2 3 4/a 9 10 4", None),
+        ("a 0 50 3/a 50 100 4", 88),
+        ("/".join(f"a {at} {at + 2} 3" for at in range(0, 60, 4)), 2),
+        (rows([*range(1, 31), *range(29, 0, -1)]), 30),  # Reads of 30 bases that start at 30 neighbours.
     ],
 )
-def test_counts_that_span_bases_are_no_five_prime_ends(load, caplog, plus, width):
-    load(plus, "").warn_if_wide()
-    assert f"spans {width} bases" in caplog.text if width else not caplog.text
+def test_counts_that_span_bases_are_no_five_prime_ends(load, plus, width):
+    with pytest.raises(InputError, match=f"A read spans about {width} bases.*genomecov -5"):
+        load(plus, "").check_single_bases()
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -214,13 +214,20 @@ def bigwigs(tmp_path):
     return files
 
 
-def test_bigwig_is_known_by_its_content_and_another_length_is_a_warning(bigwigs, caplog):
+def test_bigwig_is_known_by_its_content_and_another_length_is_another_assembly(bigwigs):
     track = track_in(bigwigs)
     assert values(track, "a", "+") == values(track, "a", "-") == [0, 4, 4, 0, 0, 0]
-    track.check_names({"a": 6})
-    assert not caplog.text
-    track.check_names({"a": 5})
-    assert "gives a the length 6, but the genome gives it 5" in caplog.text
+    track.check_ends("a", 6)
+    with pytest.raises(InputError, match="gives a the length 6, but the genome gives it 5"):
+        track.check_ends("a", 5)
+
+
+def test_a_bigwig_whose_contigs_end_with_their_rows_is_read(bigwigs, caplog):
+    for file in bigwigs:
+        pybigtools.open(str(file.with_suffix(".bw")), "w").write({"a": 3}, iter([("a", 1, 3, 4.0)]))
+        file.with_suffix(".bw").rename(file)
+    track_in(bigwigs).check_ends("a", 6)
+    assert "gives a the length 3, but the genome gives it 6" in caplog.text
 
 
 def test_a_cut_bigwig_is_refused(bigwigs):
@@ -240,7 +247,7 @@ def test_files_pair_up_in_order():
 def test_real_five_prime_ends_pass_unremarked(shared, caplog):
     track = track_in(TrackFiles(shared / "raw/native/pl.chr22.bw", shared / "raw/native/mn.chr22.bw"))
     track.check_signs()
-    track.warn_if_wide()
+    track.check_single_bases()
     totals = [covered_bases(track.records("chr22", strand))[1].sum() for strand in "+-"]
     assert (totals, caplog.text) == ([362_895, 353_607], "")
 

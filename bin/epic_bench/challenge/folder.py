@@ -14,11 +14,12 @@ from epic_bench.challenge.initiator import template_classes
 from epic_bench.challenge.template import Template, read_template
 from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts, read_counts
+from epic_bench.formats.streams import PathLike as PathLike
+from epic_bench.formats.streams import as_path as as_path
 from epic_bench.formats.streams import open_text
 from epic_bench.formats.vector import Length, Vector
 from epic_bench.scoring.tally import Array
 
-PathLike = str | os.PathLike[str]
 Part = Literal["train", "test"]
 PARTS: tuple[Part, ...] = ("train", "test")
 TARGET = "csRNA"  # EPIC's name for the scored track, whatever the assay
@@ -77,13 +78,6 @@ def challenge_ids(root: Path) -> list[str]:
 def holds_challenges(folder: Path) -> bool:
     """A challenge stays one, even with a holdout inside it."""
     return not (folder / PUBLIC).is_dir() and bool(challenge_ids(folder))
-
-
-def as_path(given: PathLike) -> Path:
-    """No shell expands a `~` in Python, and an output's missing folders are made."""
-    if not isinstance(given, str | os.PathLike):
-        raise InputError(f"A path is wanted, not {type(given).__name__}. Check the order of the arguments.")
-    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises for a name like ~draft)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -58,8 +57,8 @@ def _scored_counts(
     merged = np.sort(np.concatenate([positions for positions, _ in bases]), kind="stable")
     positions = merged[np.diff(merged, prepend=-1) > 0]
     counts = np.zeros((len(tracks), len(positions)))
-    for own, (covered, values) in zip(counts, bases, strict=True):
-        own[positions.searchsorted(covered)] = values
+    for row, (covered, values) in zip(counts, bases, strict=True):
+        row[positions.searchsorted(covered)] = values
     row = ends.searchsorted(positions, "right")
     is_scored = positions >= np.append(starts, np.inf)[row]
     positions, row = positions[is_scored], row[is_scored]
@@ -117,16 +116,18 @@ def prepare(
     Example:
         >>> print(prepare("genome.fa", ["chr4"], "myFly", "public", both=["reads.bed"]))
     """
-    replicates = pair_files(*([Path(file) for file in several(files)] for files in (plus, minus, both)))
+    replicates = pair_files(*([as_path(file) for file in several(files)] for files in (plus, minus, both)))
     test_contigs, secret_root = several(test_contigs), as_path(secret_output or output)
     with (
         new_challenge(challenge_id, as_path(output), secret_root, overwrite) as draft,
         scratch(RECORD, draft.secret.folder) as store,
     ):
         tracks = [track for files in replicates for track in read_tracks(files, store)]
+        for track in tracks:
+            track.check_single_bases()
         allowed = None
         if whitelist:
-            allowed = StoredRows(store, Path(whitelist))
+            allowed = StoredRows(store, as_path(whitelist))
             for intervals in read_rows(allowed.path, [BED3]):
                 allowed.add(intervals)
 
@@ -135,7 +136,7 @@ def prepare(
         rows: dict[Part, dict[str, Array]] = {part: {} for part in PARTS}
         with write_gzip(draft.public.genome_file) as stream:
             fasta = FastaWriter(stream)
-            for contig, letters in read_contigs(Path(genome)):
+            for contig, letters in read_contigs(as_path(genome)):
                 _check_contig_name(contig, genome)
                 fasta.write(contig, letters)
                 lengths[contig] = len(letters)
@@ -150,8 +151,6 @@ def prepare(
 
         for track in tracks:
             track.check_names(lengths)
-            track.warn_if_empty(lengths, "the genome")
-            track.warn_if_wide()
         if allowed:
             check_names(allowed.path, allowed.row_counts, lengths)
         check_contigs(test_contigs, lengths, str(genome))
@@ -161,6 +160,7 @@ def prepare(
             raise InputError(
                 "The scored bases of the test contigs have no reads, so nothing could be scored."
             )
+        quality.check([track.name for track in tracks])
         if not quality.positives["train"]:
             log.warning("The train part has no reads, so no model or baseline can be trained on it.")
 
@@ -168,5 +168,4 @@ def prepare(
         for part in PARTS:
             _write_vectors(draft, part, tracks, rows[part])
         draft.write_settings(default_settings(challenge_id, species, cell_type))
-    quality.warn()
     return quality

@@ -1,4 +1,4 @@
-"""The short check that `prepare` prints: positives, replicate agreement and initiator enrichment."""
+"""What `prepare` checks in the counts, and prints: positives, replicate agreement and initiators."""
 
 import logging
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ import numpy as np
 from epic_bench.challenge.folder import PARTS, Part
 from epic_bench.challenge.genome import base_codes
 from epic_bench.challenge.initiator import MINUS, PLUS, UNKNOWN, site_classes
-from epic_bench.formats.tracks import STRANDS
+from epic_bench.errors import InputError
+from epic_bench.formats.tracks import FEW_BASES, STRANDS
 from epic_bench.scoring.tally import Array
 
 STRONG_READS = 10
@@ -19,14 +20,36 @@ _BACKGROUND_SAMPLE_STEP = 7
 log = logging.getLogger(__name__)
 
 
+def _check_positions(where: str, initiators: Array, strong: int) -> None:
+    """`initiators` are those among the `strong` sites, after each of the shifts."""
+    given, best = initiators[0], initiators.max()
+    if best - given <= max(0.15 * strong, 4 * np.sqrt(best + given)):
+        return
+    message = (
+        f"{where}: {best / strong:.0%} of the strong sites are initiators if moved by "
+        f"{SHIFTS[initiators.argmax()]:+d}, but {given / strong:.0%} as given. Are the positions off by that "
+        "much, or the strands swapped? BED and bedGraph count from 0, and CTSS and WIG from 1."
+    )
+    # A quarter of all bases are initiators. A smaller gain may be the assay's, such as CAGE's added G.
+    if best >= max(2 * given, 0.4 * strong):
+        raise InputError(message)
+    log.warning("%s", message)
+
+
 class Quality:
     def __init__(self, replicates: int) -> None:
         self.positions = dict.fromkeys(PARTS, 0)
         self.positives = dict.fromkeys(PARTS, 0)
         # For each pair of replicates, the sums of products of 1 and their two log counts.
         self._moments = {pair: np.zeros((3, 3)) for pair in combinations(range(replicates), 2)}
-        self._strong = np.zeros(len(STRANDS), int)
-        self._initiators = np.zeros((len(STRANDS), len(SHIFTS)), int)
+        # The replicates that have so far been equal to another, or to the sum of all the others.
+        self._copies, self._totals = list(self._moments), list(range(replicates))
+        # For each replicate, the sites on each strand, and the bases with one count on both.
+        self._sites = np.zeros((replicates, len(STRANDS)), int)
+        self._mirrored = np.zeros(replicates, int)
+        # For each replicate and last for their sum, by strand.
+        self._strong = np.zeros((replicates + 1, len(STRANDS)), int)
+        self._initiators = np.zeros((*self._strong.shape, len(SHIFTS)), int)
         self._background = np.zeros(2, int)
 
     def add(self, part: Part, letters: bytearray, scored: int, sites: Sequence[tuple[Array, Array]]) -> None:
@@ -43,11 +66,19 @@ class Quality:
                 logs = np.log1p(counts[list(pair)])
                 terms = np.vstack([np.ones(len(positions)), logs])[:, logs.any(axis=0)]
                 moments += terms @ terms.T
-            strong = positions[counts.sum(axis=0) >= STRONG_READS]
-            self._strong[strand] += len(strong)
-            for index, shift in enumerate(SHIFTS):
-                classes = site_classes(codes, (strong + shift).clip(0, len(letters) - 1))
-                self._initiators[strand, index] += np.count_nonzero(classes & flag)
+            total = counts.sum(axis=0)
+            self._copies = [pair for pair in self._copies if np.array_equal(*counts[list(pair)])]
+            self._totals = [each for each in self._totals if np.array_equal(2 * counts[each], total)]
+            self._sites[:, strand] += np.count_nonzero(counts, axis=1)
+            strong = np.flatnonzero(total >= STRONG_READS)
+            is_strong = np.vstack([counts[:, strong], total[strong]]) >= STRONG_READS
+            moved = (positions[strong, None] + SHIFTS).clip(0, len(letters) - 1)
+            self._strong[:, strand] += is_strong.sum(axis=1)
+            self._initiators[:, strand] += is_strong.astype(int) @ (site_classes(codes, moved) & flag > 0)
+        (plus, plus_counts), (minus, minus_counts) = sites
+        _, on_plus, on_minus = np.intersect1d(plus, minus, assume_unique=True, return_indices=True)
+        shared = plus_counts[:, on_plus]
+        self._mirrored += np.count_nonzero((shared > 0) & (shared == minus_counts[:, on_minus]), axis=1)
 
     def agreement(self) -> dict[tuple[int, int], float]:
         """Pearson's r of log(1 + count) for each pair of replicates, where either has reads."""
@@ -59,20 +90,40 @@ class Quality:
 
     def initiator_shares(self) -> dict[str, float]:
         """Among each strand's strong sites."""
-        shares = self._initiators[:, 0] / self._strong.clip(1)
-        return {
-            strand: float(share) for strand, share, n in zip(STRANDS, shares, self._strong, strict=True) if n
-        }
+        counts = zip(STRANDS, self._initiators[-1, :, 0].tolist(), self._strong[-1].tolist(), strict=True)
+        return {strand: initiators / strong for strand, initiators, strong in counts if strong}
 
-    def warn(self) -> None:
-        for strand, found, strong in zip(STRANDS, self._initiators, self._strong, strict=True):
-            best = int(found.argmax())
-            if found[best] - found[0] > max(0.15 * strong, 4 * np.sqrt(found[best] + found[0])):
-                log.warning(
-                    "On the %s strand, %.0f%% of the strong sites are initiators if moved by %+d, but %.0f%% "
-                    "as given. Are the positions off by that much, or the strands swapped?",
-                    *(strand, 100 * found[best] / strong, SHIFTS[best], 100 * found[0] / strong),
+    def check(self, files: Sequence[str]) -> None:
+        """Refuses counts that cannot be stranded 5' ends. `files` are those of each replicate."""
+        names = [f"Replicate {number} ({file})" for number, file in enumerate(files, 1)]
+        for name, sites, mirrored in zip(names, self._sites, self._mirrored, strict=True):
+            if not sites.all():
+                raise InputError(
+                    f"{name} has no reads on the scored bases of the {STRANDS[sites.argmin()]} strand. "
+                    "Count each read on its own strand, and leave out a sample that has none."
                 )
+            if 2 * mirrored > max(sites.sum() / 2, FEW_BASES):
+                raise InputError(
+                    f"{name} is not stranded: {2 * mirrored / sites.sum():.0%} of its sites have the same "
+                    "count on the other strand. Count the reads of each strand apart, as "
+                    "`bedtools genomecov -5 -bg -strand +` and `-strand -` do."
+                )
+        if self._copies:
+            first, second = self._copies[0]
+            raise InputError(
+                f"{names[second]} has the counts of replicate {first + 1}, so its reads would count twice. "
+                "Give each sample once."
+            )
+        if self._totals:
+            raise InputError(
+                f"{names[self._totals[0]]} is the sum of the others, so every read would count twice. "
+                "Leave that file or column out."
+            )
+        for index, name in enumerate([*names, "The sum of the replicates"][: len(names) + (len(names) > 1)]):
+            for strand, found, strong in zip(
+                STRANDS, self._initiators[index], self._strong[index], strict=True
+            ):
+                _check_positions(f"{name}, on the {strand} strand", found, strong)
 
     def __str__(self) -> str:
         lines = [

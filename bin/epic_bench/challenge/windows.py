@@ -3,7 +3,6 @@
 import copy
 import operator
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Self, SupportsIndex
 
 import numpy as np
@@ -16,7 +15,7 @@ from epic_bench.challenge.encoding import (
     check_tiling,
     encode,
 )
-from epic_bench.challenge.folder import Challenge, Part, PathLike
+from epic_bench.challenge.folder import Challenge, Part, PathLike, as_path
 from epic_bench.challenge.mapped_genome import MappedGenome, default_cache
 from epic_bench.challenge.template import check_contigs
 from epic_bench.challenge.track import Track
@@ -74,13 +73,13 @@ class Windows:
         if not 0 <= favour_reads <= 1:
             raise InputError(f"favour_reads is a share from 0 to 1, not {favour_reads!r}.")
         self.input_length, self.output_length = int(input_length), int(output_length)
-        self.encoding, self._jitter, self._turns = encoding, int(jitter), reverse_complement
+        self.encoding, self._jitter, self._reverses = encoding, int(jitter), reverse_complement
         self._favour_reads, self._seed, self._epoch = favour_reads, seed, 0
 
         public = Challenge.at(challenge, part)
         holder = Challenge.at(gold) if gold and part == "test" else public
         holder.check_counts(part)
-        cache = default_cache() if cache is None else Path(cache).expanduser()
+        cache = default_cache() if cache is None else as_path(cache)
         if cache.resolve().is_relative_to(public.folder.resolve()):
             raise InputError(f"The cache {cache} lies in the challenge's folder. Name a folder outside it.")
         self._genome = MappedGenome.of(public.genome_file, cache)
@@ -127,12 +126,12 @@ class Windows:
         number %= len(self)
         run = self._run_indices.searchsorted(number, "right") - 1
         tile, shift, is_reversed = self._run_tiles[run] + number - self._run_indices[run], 0, False
-        if self._jitter or self._turns or self._favour_reads:
-            favour, choice, move, turn = np.random.default_rng([self._seed, self._epoch, number]).random(4)
+        if self._jitter or self._reverses or self._favour_reads:
+            favour, choice, move, flip = np.random.default_rng([self._seed, self._epoch, number]).random(4)
             if favour < self._favour_reads:
                 tile = self._read_tiles[int(choice * len(self._read_tiles))]
             shift = int(move * (2 * self._jitter + 1)) - self._jitter
-            is_reversed = bool(self._turns and turn < 0.5)
+            is_reversed = bool(self._reverses and flip < 0.5)
         contig, start = self._track.locate(int(tile) * self.output_length)
         return contig, start + shift, is_reversed
 

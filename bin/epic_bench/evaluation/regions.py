@@ -9,6 +9,7 @@ import numpy as np
 from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation.sites import Sites
 from epic_bench.formats.regions import read_regions
+from epic_bench.formats.streams import as_path
 from epic_bench.formats.tracks import check_names
 from epic_bench.scoring.spans import merged, outside
 from epic_bench.scoring.tally import Array
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def region_offsets(path: Path, challenge: Challenge, sites: Sites) -> dict[str, Array]:
     """The last class also has the positions that are in no other."""
-    regions, template = read_regions(path), challenge.template
+    regions, template = read_regions(as_path(path)), challenge.template
     rows: Counter[str] = Counter()
     parts: dict[str, list[Array]] = {name: [_NONE] for name in regions.names}
     for (name, contig, sign), bases in regions.spans.items():
@@ -31,8 +32,8 @@ def region_offsets(path: Path, challenge: Challenge, sites: Sites) -> dict[str, 
     check_names(path, rows, challenge.contig_lengths if has_genome else template.contig_sizes)
 
     classes, taken = {}, _NONE
-    for name, own in parts.items():
-        spans = merged(sites.find(merged(np.concatenate(own)))[0])
+    for name, found in parts.items():
+        spans = merged(sites.find(merged(np.concatenate(found)))[0])
         if regions.are_exclusive:
             spans = outside(np.concatenate([outside(spans, template.length), taken]), template.length)
         classes[name], taken = spans, merged(np.concatenate([taken, spans]))

@@ -60,9 +60,11 @@ class StoredRows:
             if any(later.start < earlier.end for earlier, later in pairwise(pieces)):
                 records = np.concatenate([self._read(piece) for piece in pieces])
                 order = np.argsort(records["start"], kind="stable")
-                for index, own in enumerate(np.split(order, np.cumsum([each.size for each in pieces[:-1]]))):
-                    self._store.write(pieces[index].offset, records[own])
-                    pieces[index] = _piece(records[own], pieces[index].offset)
+                for index, chosen in enumerate(
+                    np.split(order, np.cumsum([each.size for each in pieces[:-1]]))
+                ):
+                    self._store.write(pieces[index].offset, records[chosen])
+                    pieces[index] = _piece(records[chosen], pieces[index].offset)
         return pieces
 
     def batches(self, contig: str, start: int = 0, end: float = np.inf) -> Iterator[Array]:
@@ -74,6 +76,9 @@ class StoredRows:
     def records(self, contig: str) -> Array:
         """By ascending start."""
         return np.concatenate([np.empty(0, RECORD), *self.batches(contig)])
+
+    def last_end(self, contig: str) -> int:
+        return max((piece.end for piece in self._pieces.get(contig, [])), default=0)
 
     def refuse(self, contig: str, records: Array, what: str) -> None:
         """Raises if there are any `records`, naming the first."""

@@ -18,6 +18,8 @@ from epic_bench import progress
 from epic_bench.errors import InputError, OutputError
 from epic_bench.scoring.cores import thread_count
 
+PathLike = str | os.PathLike[str]
+
 STDIN_NAMES = ("-", "stdin")
 GZIP_MAGIC = b"\x1f\x8b"
 READ_BYTES = 1 << 21
@@ -25,6 +27,13 @@ GZIP_BLOCK_BYTES = 1 << 20
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _UNFINISHED = re.compile(r"\.part[0-9a-f]{8}\.")
+
+
+def as_path(given: PathLike) -> Path:
+    """No shell expands a `~` in Python, so every path that a user gives passes through here."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"A path is wanted, not {type(given).__name__}. Check the order of the arguments.")
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises for a name like ~draft)
 
 
 def display_name(path: str | Path) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from epic_bench.formats.chunk import Chunk, has_five_decimals, nearest_levels
 from epic_bench.formats.findings import Fault, Findings
-from epic_bench.formats.streams import GZIP_BLOCK_BYTES, display_name, write_gzip
+from epic_bench.formats.streams import GZIP_BLOCK_BYTES, write_gzip
 from epic_bench.formats.vector import Length, Vector
 from epic_bench.scoring.tally import TOP_LEVEL, Array
 
@@ -16,7 +16,8 @@ TOO_PRECISE = Fault("more than five decimals", "Round to five, as `convert` does
 
 
 def submission_file(path: str | Path, name: str | None = None) -> Vector:
-    return Vector(name or display_name(path), "txt", path, expect_gzip=True)
+    file = Vector.of(path)
+    return Vector(name or file.name, "txt", file.source, expect_gzip=True)
 
 
 def read_submission(vector: Vector, length: Length, findings: Findings) -> Iterator[Chunk]:

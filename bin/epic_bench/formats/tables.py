@@ -1,10 +1,11 @@
-"""Rows of BED, bedGraph and CTSS files, as people save them, a block at a time."""
+"""Rows of BED, bedGraph, CTSS and GFF files, as people save them, a block at a time."""
 
 import csv
 import re
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from epic_bench.formats.streams import open_text
 from epic_bench.scoring.tally import Array
 
 BLOCK_CHARACTERS = 1 << 21
-MAX_LINE_CHARACTERS = 10_000
+MAX_LINE_CHARACTERS = 100_000
 MAX_POSITION = 2**40
 MAX_TITLE_LINES = 5
 RECORD = np.dtype([("line", "i8"), ("start", "i8"), ("end", "i8"), ("value", "f8")])
@@ -22,20 +23,24 @@ CONTIG_NAME = re.compile(r'(?![#\ufeff])[^\s"\x00-\x1f]+')
 
 Block = tuple[range, list[str]]
 
-_TYPES = {"contig": "O", "start": "i8", "end": "i8", "strand": "U2", "value": "f8"}
+_TYPES = {"contig": "O", "start": "i8", "end": "i8", "strand": "U2", "any_strand": "U2", "value": "f8"}
 _REMARK = re.compile(r"#|(track|browser)(?!\t\d+\t)(\s|$)", re.IGNORECASE)  # Or a contig's name.
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
-_WHOLE_FLOAT = re.compile(r"\d+\.0|\d(\.\d+)?e\+\d\d")
+_NUMBER = re.compile(r"[-+]?\d[\d.,'\s]*([eE][-+]?\d+)?")
+# In some languages, 7.000 is seven thousand.
+_ZERO_DECIMALS = re.compile(r"(\d+)\.(?!000$)0+")
+_EXPONENT_FORM = re.compile(r"(\d)\.?(\d*)[eE]\+?(\d\d?)")
+_FIRST_SEPARATOR = re.compile(r" *[;,]| ")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`columns` says where each field is. With no `start`, the end is a 1-based position."""
+    """`columns` says where each field is. With no `start`, a row is the one base at its `end`."""
 
     description: str
     columns: dict[str, int]
     may_have_more: bool
     samples: int = 1
+    first_base: int = 0
 
     def fitted(self, row: str) -> "Layout":
         """CTSS has a column of values for each sample, as many as its first row has."""
@@ -50,7 +55,14 @@ BEDGRAPH = Layout(
 CTSS = Layout(
     "CTSS (contig, 1-based position, strand, a value for each sample)",
     {"contig": 0, "end": 1, "strand": 2, "value": 3},
-    False,
+    may_have_more=False,
+    first_base=1,
+)
+GFF = Layout(
+    "GFF or GTF (contig, source, feature, start, end, score, strand)",
+    {"contig": 0, "start": 3, "end": 4, "any_strand": 6},
+    may_have_more=True,
+    first_base=1,
 )
 BED3 = Layout("BED (contig, start, end)", {"contig": 0, "start": 1, "end": 2}, True)
 BED6 = Layout(
@@ -64,13 +76,17 @@ TRACK_LAYOUTS = (BEDGRAPH, BED6, CTSS)
 
 @dataclass(frozen=True)
 class Rows:
-    """Row `i` lies on `contigs[row_contigs[i]]`, 0-based and half-open. A strand is +, - or a dot."""
+    """Row `i` lies on `contigs[row_contigs[i]]`, 0-based and half-open. A strand is +, - or a dot.
+
+    The rows of a table also have their `lines`, with tabs between the fields.
+    """
 
     contigs: list[str]
     row_contigs: Array
     strands: Array
     records: Array
     sample_values: Array | None = None
+    lines: Sequence[str] = ()
 
     def where(self, is_kept: Array, sample: int = 0) -> "Rows":
         records = self.records[is_kept]
@@ -109,39 +125,50 @@ def _parse(lines: Sequence[str], numbers: Sequence[int], layout: Layout) -> Rows
         return None
     records = np.zeros(len(table), RECORD)
     records["line"], records["end"] = numbers, table["end"]
-    records["start"] = table["start"] if "start" in layout.columns else table["end"] - 1
+    records["start"] = table["start" if "start" in layout.columns else "end"] - layout.first_base
     records["value"] = table["value"][:, 0] if "value" in layout.columns else np.nan
     row_contigs = np.fromiter(map(contigs.get, names), np.int64)
-    return Rows(
-        list(contigs), row_contigs, strands.copy(), records, table["value"] if layout.samples > 1 else None
-    )
+    sample_values = table["value"] if layout.samples > 1 else None
+    return Rows(list(contigs), row_contigs, strands.copy(), records, sample_values, lines)
 
 
-def _whole(field: str) -> str:
-    """pandas writes 100.0, and R writes 1e+05 where that is shorter. A longer exponent form is rounded."""
-    if _WHOLE_FLOAT.fullmatch(field):
-        plain = f"{float(field):.0f}"
-        return plain if field.endswith(".0") or len(field) < len(plain) else field
+def plain_position(field: str) -> str:
+    """The digits of a position that is whole and exact, however it is spelled. Any other field is unchanged.
+
+    pandas writes 100.0, NumPy 1.000000e+02, and R 1.25e+08 where that is shorter. Other programs leave digits
+    out by rounding: awk writes 1.23457e+06, and a spreadsheet 1.25E+08.
+    """
+    if field.isdigit():
+        return field
+    if match := _ZERO_DECIMALS.fullmatch(field):
+        return match[1]
+    if match := _EXPONENT_FORM.fullmatch(field):
+        digits, width = match[1] + match[2], int(match[3]) + 1
+        is_exact = len(digits) >= width or ("e" in field and (len(digits) <= 2 or len(field) < width))
+        if is_exact and field[1] in ".eE" and not digits[width:].strip("0"):
+            return digits[:width].ljust(width, "0")
     return field
 
 
-def _separator(line: str) -> str:
-    return next((each for each in "\t;," if each in line.strip()), " ")
-
-
-def tidied(line: str) -> str:
+def tidied(line: str, layout: Layout = BED3) -> str:
     """The line's fields between single tabs, or nothing for a blank line or a remark."""
     line = line.lstrip("\ufeff").strip()
-    reader = csv.reader([line], delimiter=_separator(line), skipinitialspace=True)
-    fields = [field.strip() for field in next(reader)]
-    fields[1:3] = map(_whole, fields[1:3])
+    # What follows the first field separates them all. Later ones may hold spaces, commas or semicolons.
+    separator = after[0][-1] if "\t" not in line and (after := _FIRST_SEPARATOR.search(line)) else "\t"
+    if '"' in line or separator == " ":
+        fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    else:
+        fields = line.split(separator)
+    fields = [field.strip() for field in fields]
+    positions = slice(layout.columns.get("start", 1), layout.columns["end"] + 1)
+    fields[positions] = map(plain_position, fields[positions])
     tidy = "\t".join(fields).rstrip("\t")
     return "" if _REMARK.match(tidy) else tidy
 
 
 def _is_title(line: str, row: str) -> bool:
     """A damaged row must not pass for a title. It has a number in a column, or starts as a row does."""
-    if _separator(line) == _separator(row):
+    if len({next((mark for mark in "\t;," if mark in each.strip()), " ") for each in (line, row)}) == 1:
         return not any(map(_NUMBER.fullmatch, tidied(line).split("\t")[1:]))
     words = tidied(line).split()
     return len(words) < 3 or not all(map(_NUMBER.fullmatch, words[1:3]))
@@ -170,36 +197,30 @@ def line_blocks(path: Path) -> Iterator[Block]:
             first += len(lines)
 
 
-def _no_first_row(path: Path, above: list[tuple[int, str]], layouts: Sequence[Layout]) -> InputError:
-    likeliest = next((each for each in above if not _is_title(each[1], above[-1][1])), above[-1])
-    return _misfit(path, *likeliest, layouts)
-
-
-def _data_blocks(
-    path: Path, blocks: Iterator[Block], layouts: Sequence[Layout]
-) -> Iterator[tuple[Layout, range, list[str]]]:
-    """From the first row of data on, which decides the layout."""
+def find_layout(
+    path: Path, layouts: Sequence[Layout], blocks: Iterator[Block]
+) -> tuple[Layout, Iterator[Block]]:
+    """The layout that the first row of data fits, and the blocks from that row on."""
     above: list[tuple[int, str]] = []
-    for numbers, lines in blocks:
-        for index, tidy in enumerate(map(tidied, lines)):
-            if not tidy:
-                continue
-            fitted = (each.fitted(tidy) for each in layouts)
-            if layout := next((each for each in fitted if _parse([tidy], [0], each)), None):
-                if damaged := [each for each in above if not _is_title(each[1], lines[index])]:
+    filled = ((block, index) for block in blocks for index, line in enumerate(block[1]) if tidied(line))
+    for (numbers, lines), index in islice(filled, MAX_TITLE_LINES + 1):
+        row = lines[index]
+        for layout in (each.fitted(tidied(row)) for each in layouts):
+            if _parse([tidied(row, layout)], [0], layout):
+                if damaged := [each for each in above if not _is_title(each[1], row)]:
                     raise _misfit(path, *damaged[0], [layout])
-                yield layout, numbers[index:], lines[index:]
-                yield from ((layout, *block) for block in blocks)
-                return
-            above.append((numbers[index], lines[index]))
-            if len(above) > MAX_TITLE_LINES:
-                raise _no_first_row(path, above, layouts)
+                return layout, chain([(numbers[index:], lines[index:])], blocks)
+        above.append((numbers[index], row))
     if above:
-        raise _no_first_row(path, above, layouts)
+        likeliest = next((each for each in above if not _is_title(each[1], above[-1][1])), above[-1])
+        raise _misfit(path, *likeliest, layouts)
+    return layouts[0], blocks
 
 
 def _parse_untidy(path: Path, lines: list[str], numbers: range, layout: Layout) -> Rows | None:
-    kept = {number: tidy for number, tidy in zip(numbers, map(tidied, lines), strict=True) if tidy}
+    kept = {
+        number: tidy for number, line in zip(numbers, lines, strict=True) if (tidy := tidied(line, layout))
+    }
     if rows := _parse(list(kept.values()), list(kept), layout):
         return rows
     for number, tidy in kept.items():
@@ -208,15 +229,19 @@ def _parse_untidy(path: Path, lines: list[str], numbers: range, layout: Layout) 
     return None
 
 
-def read_rows(path: Path, layouts: Sequence[Layout], blocks: Iterator[Block] | None = None) -> Iterator[Rows]:
-    """`blocks` are the file's lines, if it is open already."""
-    for layout, numbers, lines in _data_blocks(path, blocks or line_blocks(path), layouts):
+def parse_rows(path: Path, layout: Layout, blocks: Iterator[Block]) -> Iterator[Rows]:
+    for numbers, lines in blocks:
         if rows := _parse(lines, numbers, layout) or _parse_untidy(path, lines, numbers, layout):
             starts, ends = rows.records["start"], rows.records["end"]
             if len(wrong := rows.records["line"][(starts < 0) | (ends <= starts) | (ends > MAX_POSITION)]):
                 raise InputError(
                     f"{path}, line {wrong[0]}: found {lines[wrong[0] - numbers.start][:80]!r}, which covers "
-                    "no base of a contig. BED rows are 0-based with the end left out, and CTSS positions "
-                    "start at 1."
+                    "no base of a contig. BED rows are 0-based with the end left out. GFF, GTF and CTSS "
+                    "positions start at 1."
                 )
             yield rows
+
+
+def read_rows(path: Path, layouts: Sequence[Layout], blocks: Iterator[Block] | None = None) -> Iterator[Rows]:
+    """`blocks` are the file's lines, if it is open already."""
+    return parse_rows(path, *find_layout(path, layouts, blocks or line_blocks(path)))

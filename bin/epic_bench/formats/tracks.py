@@ -13,13 +13,15 @@ from epic_bench.formats.bigwig import is_bigwig, read_bigwig
 from epic_bench.formats.signs import Signs, is_ambiguous, is_negated
 from epic_bench.formats.store import Store
 from epic_bench.formats.stored_rows import StoredRows
+from epic_bench.formats.streams import as_path
 from epic_bench.formats.tables import Rows
 from epic_bench.formats.wig_track import read_text_track
 from epic_bench.scoring.tally import Array
 
 STRANDS = ("+", "-")
-# In real 5' ends, a count seldom equals its neighbour's, so a run of equal counts is about one base long.
-WIDE_RUN_BASES = 2
+# In real 5' ends, a run of equal counts is at most 1.1 bases long on average, and a peak is under 2 wide.
+WIDE_RUN_BASES, WIDE_PEAK_BASES = 2, 8
+FEW_BASES = 20  # So few may be alike by chance.
 
 _NOT_FINITE = "is not a finite number."
 _OVERLAP = "overlaps another. Each base needs one value: sum repeated rows, and count reads' 5' ends first."
@@ -113,20 +115,24 @@ class Track:
                 *(self.name, self.negative_rows),
             )
 
-    def warn_if_wide(self) -> None:
-        """Bins, peaks and the coverage of whole reads all give neighbouring bases one count."""
-        bases = runs = 0
+    def check_single_bases(self) -> None:
+        """Bins and peaks give neighbouring bases one count, and deep coverage gives them similar ones."""
+        bases, runs, area, climb = 0, 0, 0.0, 0.0
         for stored in self.by_strand.values():
             for records in (batch for contig in stored.row_counts for batch in stored.batches(contig)):
-                starts, ends, values = records["start"], records["end"], records["value"]
-                bases += int(np.sum(ends - starts))
-                runs += 1 + int(np.sum((starts[1:] != ends[:-1]) | (values[1:] != values[:-1])))
-        if bases >= WIDE_RUN_BASES * runs > 0:
-            log.warning(
-                "%s: these do not seem to be single-base 5' ends. A count spans %.1f bases on average, as in "
-                "bins, peaks or the coverage of whole reads, and each of them becomes a positive. Count "
-                "each read at its first base alone, as `bedtools genomecov -5` does.",
-                *(self.name, bases / runs),
+                widths, values = records["end"] - records["start"], np.abs(records["value"])
+                if not np.isfinite(values).all():
+                    return  # `check_values` names the row.
+                touches = records["start"][1:] == records["end"][:-1]
+                steps = values - np.r_[0, values[:-1] * touches]
+                bases, runs = bases + int(widths.sum()), runs + int(np.count_nonzero(steps))
+                area, climb = area + widths @ values, climb + steps.clip(0).sum()
+        if bases > FEW_BASES and (bases >= WIDE_RUN_BASES * runs or area >= WIDE_PEAK_BASES * climb):
+            raise InputError(
+                f"{self.name}: these are not single-base 5' ends. A read spans about {area / climb:.0f} "
+                "bases, as in bins, peaks or the coverage of whole reads, and each of those bases would "
+                "become a positive. Count each read at its first base alone, as "
+                "`bedtools genomecov -5 -bg -strand +` does for the plus strand."
             )
 
     def warn_if_empty(self, contigs: Collection[str], where: str) -> None:
@@ -137,6 +143,17 @@ class Track:
     def check_ends(self, contig: str, length: int) -> None:
         for stored in self.by_strand.values():
             stored.check_ends(contig, length)
+        last_end = max(stored.last_end(contig) for stored in self.by_strand.values())
+        for path, stated in self._stated_lengths.items():
+            if last_end and stated.get(contig, length) != length:
+                fault = (
+                    f"{path} gives {contig} the length {stated[contig]}, but the genome gives it {length}."
+                )
+                if stated[contig] > last_end + 1:
+                    raise InputError(f"{fault} It is of another assembly, so make it again from this genome.")
+                # A bigWig that was written without the genome ends each contig with its last row.
+                log.warning("%s Are they of one assembly?", fault)
+                stated.clear()
 
     def check_names(self, lengths: Mapping[str, int]) -> None:
         for path in dict.fromkeys(stored.path for stored in self.by_strand.values()):
@@ -144,11 +161,6 @@ class Track:
                 (stored.row_counts for stored in self.by_strand.values() if stored.path == path), Counter()
             )
             check_names(path, rows, lengths)
-        for path, stated in self._stated_lengths.items():
-            if differing := [name for name in stated if lengths.get(name, stated[name]) != stated[name]]:
-                name = differing[0]
-                message = "%s gives %s the length %d, but the genome gives it %d. Are they of one assembly?"
-                log.warning(message, path, name, stated[name], lengths[name])
 
     def check_values(self, contig: str, *, are_counts: bool) -> None:
         for strand, stored in self.by_strand.items():
@@ -188,7 +200,6 @@ class Track:
 
 
 def _checked_rows(path: Path, strands: Sequence[str], stated_lengths: dict[str, int]) -> Iterator[Rows]:
-    is_total = np.array(True)
     for rows in read_bigwig(path, stated_lengths) if is_bigwig(path) else read_text_track(path):
         lines, is_unstranded = rows.records["line"], rows.strands == "."
         if len(strands) > 1 and is_unstranded.any():
@@ -200,12 +211,7 @@ def _checked_rows(path: Path, strands: Sequence[str], stated_lengths: dict[str, 
                 "strand. A file that holds both strands is given "
                 + worded("once, with --both.", "as both files of `TrackFiles`.")
             )
-        if rows.values.shape[1] > 2:
-            is_total = is_total & np.all(2 * rows.values == rows.values.sum(axis=1, keepdims=True), axis=0)
         yield rows
-    if is_total.ndim and is_total.any():
-        message = "%s: column %d is the sum of the other samples, so every read counts twice. Remove it."
-        log.warning(message, path, 4 + is_total.argmax())
 
 
 def read_tracks(files: TrackFiles, store: Store, *, keep_zeros: bool = False) -> list[Track]:
@@ -213,7 +219,7 @@ def read_tracks(files: TrackFiles, store: Store, *, keep_zeros: bool = False) ->
 
     A count of 0 says no more than a missing row does. A score of 0 does, so scores need `keep_zeros`.
     """
-    plus, minus = files = TrackFiles(*map(Path, files))
+    plus, minus = files = TrackFiles(*map(as_path, files))
     sources = {plus: STRANDS} if plus.resolve() == minus.resolve() else {plus: ("+",), minus: ("-",)}
     stated_lengths: dict[Path, dict[str, int]] = {path: {} for path in sources}
     tracks: list[Track] = []

@@ -62,7 +62,7 @@ class Vector:
         """A file's name chooses its format, and any unknown ending is text. `dtype` is for `.bin` files."""
         if not isinstance(source, str | os.PathLike):
             return cls(role, "array", as_array(source, role))
-        path = os.fspath(source)
+        path = os.path.expanduser(source)  # noqa: PTH111 (a Path would take ./- for standard input)
         kinds: dict[str, Kind] = {".wig": "wig", ".bin": "bin", ".npy": "npy"}
         ending = path.lower().removesuffix(".gz")[-4:]
         return cls(display_name(path), kinds.get(ending, "txt"), path, dtype)

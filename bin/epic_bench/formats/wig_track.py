@@ -17,6 +17,7 @@ from epic_bench.formats.tables import (
     Block,
     Rows,
     line_blocks,
+    plain_position,
     read_rows,
     tidied,
 )
@@ -24,6 +25,10 @@ from epic_bench.formats.tables import (
 _DECLARATION = re.compile(r"[\s\ufeff]*(fixed|variable)Step\b", re.IGNORECASE)
 _SETTING = re.compile(r"""(\w+)\s*=\s*["']?([^\s"']+)""")
 _DATA_START = frozenset("0123456789+-.")
+
+
+def _integer(field: str) -> int:
+    return int(plain_position(field))
 
 
 @dataclass
@@ -38,8 +43,10 @@ class _Section:
     @classmethod
     def declared(cls, line: str, is_fixed: bool) -> Self:
         settings = {key.lower(): value for key, value in _SETTING.findall(line)}
-        start, step = (int(settings["start"]), int(settings.get("step", 1))) if is_fixed else (1, 0)
-        span = int(settings.get("span", 1))
+        start, step = (
+            (_integer(settings["start"]), _integer(settings.get("step", "1"))) if is_fixed else (1, 0)
+        )
+        span = _integer(settings.get("span", "1"))
         if settings.keys() - {"chrom", "start", "step", "span"} or span < 1 or step < is_fixed:
             raise ValueError(line)
         return cls(settings["chrom"], start - 1, step, span)
@@ -50,7 +57,7 @@ class _Section:
             self.start += self.step
         else:
             position, value = line.split()
-            start = int(position) - 1
+            start = int(position if position.isdigit() else plain_position(position)) - 1
         # Python alone reads `1_0` as ten.
         if "_" in line or not 0 <= start <= MAX_POSITION - self.span:
             raise ValueError(line)
