@@ -11,9 +11,7 @@ import network
 from epic_bench import api
 from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation import scan as scan_module
-from epic_bench.evaluation import scorer as scorer_module
-from epic_bench.evaluation.scan import scan
-from epic_bench.evaluation.scorer import SubmissionScorer
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring import bootstrap
 from epic_bench.scoring.result import Summits
 from evaluation import tangle
@@ -37,9 +35,9 @@ class Case:
     def __init__(self, challenge, table, phase="whole", threshold=0, gold=None, **options):
         self.table, self.threshold = tangle.ranked(table, phase), threshold
         self.kept = tangle.kept(self.table, threshold)
-        scorer = SubmissionScorer(challenge, gold or challenge, phase, threshold, **options)
+        scorer = Scorer(challenge, gold or challenge, phase, threshold, **options)
         # Few replicates, since the oracle takes its time over each.
-        self.weights = scorer.reference.weights = scorer.reference.weights[:5]
+        self.weights = scorer.standard.weights = scorer.standard.weights[:5]
         with patch.object(scan_module, "JOINED_VALUES", 1000):
             pieces = np.split(table.level.to_numpy(), [1, 1, 555, 1234, 9001, 9002, 22_222])
             self.result, self.examples = scorer.score_with_examples(pieces)
@@ -170,28 +168,15 @@ def test_the_second_half_changes_nothing_in_the_leaderboard_phase(made, copy, ca
     assert not caplog.text
 
 
-def test_accumulators_fed_different_stretches_merge_into_the_whole(made, monkeypatch):
-    whole, late = Case(*made, "final", 1), []
-
-    def scan_late(pieces, mask, accumulators, template):
-        levels = np.concatenate(list(pieces))
-        scan([levels[17_777:]], mask, accumulators, template, 17_777)
-        late.extend(accumulators)
-        # The second pass runs inside the first, whose scratch files are open only that long.
-        monkeypatch.setattr(scorer_module, "scan", scan_early_and_merge)
-        merged = Case(*made, "final", 1)
-        assert merged.result == whole.result
-        np.testing.assert_equal(list(map(astuple, merged.examples)), list(map(astuple, whole.examples)))
-        raise InterruptedError
-
-    def scan_early_and_merge(pieces, mask, accumulators, template):
-        scan([np.concatenate(list(pieces))[:17_777]], mask, accumulators, template)
-        for own, other in zip(accumulators, late, strict=True):
-            own.merge(other)
-
-    monkeypatch.setattr(scorer_module, "scan", scan_late)
-    with pytest.raises(InterruptedError):
-        Case(*made, "final", 1)
+def test_a_saved_truth_scores_alike_with_only_the_template_at_hand(made, copy, tmp_path):
+    scorer, file = Scorer(copy, copy, "final", 1), tmp_path / "truth.npz"
+    scorer.save(file)
+    for folder in ("genome", "ground_truth", "scoring"):
+        shutil.rmtree(copy.folder / folder)
+    copy.regions_files[1].unlink()
+    bare, levels = Challenge.at(copy.folder), [made[1].level.to_numpy()]
+    assert Scorer(bare, bare, "final", 1, saved=file).score(levels) == scorer.score(levels)
+    assert file.stat().st_mode & 0o777 == 0o600
 
 
 def test_what_is_absent_is_left_out(made, copy):
@@ -212,11 +197,11 @@ def test_a_faulty_genome_costs_only_the_initiators(made, copy, caplog):
     assert {group.by for group in Case(copy, made[1]).result.groups} & {"initiator", "replicate"} == {
         "replicate"
     }
-    assert "a has 4 bases, but the template reaches 9000" in caplog.text
+    assert caplog.text.count("a has 4 bases, but the template reaches 9000") == 1
 
 
 def classes(public, gold, regions=None):
-    return list(SubmissionScorer(public, gold, "whole", 0, regions=regions).reference.regions)
+    return list(Scorer(public, gold, "whole", 0, regions=regions).standard.regions)
 
 
 def test_regions_are_those_given_or_the_gold_folders_or_the_public_ones(made, copy, tmp_path):

@@ -11,7 +11,7 @@ import oracle
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError
 from epic_bench.evaluation import breakdowns
-from epic_bench.evaluation.scorer import SubmissionScorer
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring.result import RANKING_METRICS, Result, plain
 from formats.saved import SPELLINGS, save, write
 from oracle import close_to
@@ -27,7 +27,7 @@ CONTIGS, STRANDS = (np.repeat([r[i] for r in ROWS], [int(r[2]) - int(r[1]) for r
 
 
 def assess(gold=TOY, phase="leaderboard", threshold=0, levels=LEVELS):
-    return SubmissionScorer(TOY, gold, phase, threshold).score(np.split(levels, [1, 1, 5000, 56_697, 90_001]))
+    return Scorer(TOY, gold, phase, threshold).score(np.split(levels, [1, 1, 5000, 56_697, 90_001]))
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_metrics_and_replicates_agree_with_the_oracle(phase, threshold):
     bases = RANKED[phase][STRANDS == "+"]
     edges = np.arange(1, 100) * bases.sum() // 100
     blocks = np.tile(edges.searchsorted(np.cumsum(bases) - 1, "right"), 2)
-    weights = SubmissionScorer(TOY, TOY, phase, threshold).reference.weights
+    weights = Scorer(TOY, TOY, phase, threshold).standard.weights
     assert [len(result.replicates[metric]) for metric in RANKING_METRICS] == [1000, 1000]
     for number in (0, 517, 999):
         found = {metric: values[number] for metric, values in result.replicates.items()}
@@ -75,7 +75,7 @@ def test_groups_agree_with_the_oracle(monkeypatch, named_contigs):
     }
     for name, low, high in (("2-9", 2, 9), ("10-99", 10, 99), ("100+", 100, np.inf)):
         groups["count", name] = ranked & ((COUNTS == 0) | ((low <= COUNTS) & (high >= COUNTS)))
-    result = SubmissionScorer(TOY, TOY, "final", 1, diagnose=False).score([LEVELS])
+    result = Scorer(TOY, TOY, "final", 1, diagnose=False).score([LEVELS])
     found = {(group.by, group.name): group.metrics for group in result.groups}
     assert found == close_to({key: oracle.metrics(COUNTS[at], LEVELS[at], 1) for key, at in groups.items()})
     assert assess(phase="final", threshold=1).groups[: len(groups)] == result.groups
@@ -93,7 +93,7 @@ def test_the_second_half_changes_nothing_in_the_leaderboard_phase(gold, caplog, 
 
 def test_the_second_half_is_not_held_in_the_leaderboard_phase():
     assert np.array_equal(
-        SubmissionScorer(TOY, TOY, "leaderboard", 0).truth.counts.offsets,
+        Scorer(TOY, TOY, "leaderboard", 0).truth.counts.offsets,
         np.flatnonzero(FIRST_HALF & (COUNTS > 0)),
     )
 
@@ -112,7 +112,7 @@ def test_a_damaged_truth_is_refused_without_quoting_or_placing_it(gold):
 
 def test_the_fingerprint_follows_truth_mask_phase_and_threshold_but_not_their_spelling(gold):
     def fingerprint(phase="leaderboard", threshold=0):
-        return SubmissionScorer(TOY, gold, phase, threshold).fingerprint
+        return Scorer(TOY, gold, phase, threshold).fingerprint
 
     seen = [fingerprint(), fingerprint("final"), fingerprint("whole"), fingerprint(threshold=1)]
     save(gold.counts_file("test"), COUNTS, SPELLINGS["repr"], "\r\n")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import oracle
-from epic_bench.scoring.accumulators import Picker, Stretch, Tallies
+from epic_bench.scoring.accumulators import ScoresAt, Segment, Tallies
 from epic_bench.scoring.tally import Tally, correlation
 
 
@@ -23,21 +23,20 @@ def test_counts_are_64_bit():
 
 def test_offsets_are_64_bit():
     far = 6_318_256_148
-    picker = Picker(np.array([far % 2**32 + 1, far + 1]))
-    picker.add(Stretch(far, np.array([7, 8, 9]), np.ones(3, bool)))
+    picker = ScoresAt(np.array([far % 2**32 + 1, far + 1]))
+    picker.add(Segment(far, np.array([7, 8, 9]), np.ones(3, bool)))
     assert picker.levels(picker.offsets).tolist() == [0, 8]
     none, halves = np.zeros(0, int), {"first": np.array([[0, far]]), "second": np.array([[far, far + 9]])}
     counted = Tallies(far + 9, none, none, none > 0, 0, halves)
-    counted.add(Stretch(far - 1, np.array([7, 8, 9]), np.ones(3, bool)))
+    counted.add(Segment(far - 1, np.array([7, 8, 9]), np.ones(3, bool)))
     assert [np.flatnonzero(counted.histogram(name)).tolist() for name in halves] == [[7], [8, 9]]
 
 
 def test_a_histogram_counts_past_32_bits():
     none = np.zeros(0, int)
     counted = Tallies(2**33, none, none, none > 0, 0, {})
-    counted.add(Stretch(0, np.array([5, 5, 6, 5]), np.array([True, True, True, False])))
-    for _ in range(32):
-        counted.merge(counted)
+    counted.add(Segment(0, np.array([5, 5, 6, 5]), np.array([True, True, True, False])))
+    counted._histograms *= 2**32
     assert counted.histogram()[5:7].tolist() == [2**33, 2**32]
 
 

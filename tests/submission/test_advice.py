@@ -36,7 +36,7 @@ def test_sound_scores_get_no_warning_under_any_map(convert, options):
     assert convert(LOGS, **options) == convert(40 * np.exp(LOGS), **options) == []
 
 
-def test_a_slip_is_named(convert):
+def test_a_mistake_is_named(convert):
     (warning,) = convert(-LOGS)
     assert warning.startswith("The scores look upside down.")
 
@@ -46,7 +46,6 @@ def test_outliers_that_merge_the_levels_get_one_warning_whose_remedy_works(conve
     scores = np.concatenate([outliers, LOGS[len(outliers) :]])
     (warning,) = convert(scores)
     assert "outl" in warning.lower()
-    assert "`rank_power`" in warning
     assert convert(scores, rank_power=0.3) == []
 
 
@@ -100,5 +99,6 @@ def test_the_api_shows_what_epic_would_refuse(tmp_path):
     (file := tmp_path / "crlf.txt.gz").write_bytes(gzip.compress(b"0.5\r\n0.25\r\n"))
     found = api.validate(file, 2)
     assert (bool(found), found.is_ok(), found.errors) == (False, True, [])
-    assert found.warnings == [f"{found.refusals[0]} EPIC's upload would refuse the file for this."]
+    assert found.warnings == found.refusals
+    assert found.refusals[0].count("would refuse") == 1
     assert api.validate(ENTRY, CHALLENGE)

@@ -1,5 +1,6 @@
 import gzip
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from epic_bench import api
 from epic_bench.challenge.folder import Challenge
 from epic_bench.submission import inspection
 from epic_bench.submission.inspection import inspect
+from epic_bench.wording.findings import sentences
 from places import TEST_DATA
 
 CHALLENGE = TEST_DATA / "toyFly"
@@ -37,7 +39,8 @@ def sound(bases):
 
 
 def inspected(levels):
-    return inspect(Challenge.at(CHALLENGE), np.array_split(levels, 7))
+    found = inspect(Challenge.at(CHALLENGE), np.array_split(levels, 7))
+    return SimpleNamespace(warnings=sentences(found), notes=sentences(found, "note"))
 
 
 def test_the_notes_on_a_sound_entry(bases, sound):
@@ -57,7 +60,7 @@ def test_the_findings_do_not_depend_on_how_the_levels_are_cut(sound, monkeypatch
     shifted = np.roll(sound, 2)
     cuts = np.sort(np.random.default_rng(2).integers(0, len(sound), 300))
     found = inspect(Challenge.at(CHALLENGE), np.split(shifted, cuts))
-    assert "two lines earlier" in found.warnings[0]
+    assert "two lines earlier" in sentences(found)[0]
     assert found == inspect(Challenge.at(CHALLENGE), [shifted])
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def _print_findings(found: "Validation", strict: bool, place: str = "") -> None:
     labelled = [
         ("ERROR", found.errors),
-        ("ERROR" if strict else "WARNING", found.warnings[: len(found.refusals)]),
+        ("ERROR" if strict else "WARNING", found.refusals),
         ("WARNING", found.warnings[len(found.refusals) :]),
         ("NOTE", [] if place else found.notes),
     ]

@@ -1,73 +1,23 @@
-"""Judges the causes of a poor score by the gain in prauc, where a truth is at hand."""
+"""Weighs the causes of a poor score by the gain in prauc, where a truth is at hand."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.truth import Truth
-from epic_bench.scoring.accumulators import Picker, Stretch, Tallies
-from epic_bench.scoring.causes import Trial, advise
-from epic_bench.scoring.slips import STRAND_NAMES, SWAPPED, UPSIDE_DOWN, Slip
-from epic_bench.scoring.tally import TOP_LEVEL, Array
-from epic_bench.submission.inspection import LevelCounts, layout_of
+from epic_bench.challenge.initiator import UNKNOWN
+from epic_bench.evaluation.gold_standard import GoldStandard
+from epic_bench.scoring.accumulators import ScoresAt, Segment, Tallies
+from epic_bench.scoring.finding import Finding
+from epic_bench.scoring.tally import STRAND_NAMES, TOP_LEVEL, Array
+from epic_bench.submission.advice import Evidence, Repair, advise
+from epic_bench.submission.mistakes import SWAPPED, UPSIDE_DOWN, moves
 
 MOST_POSITIVES = 50_000
 # A repair must raise prauc, its excess over chance, and the positives' ranks by this much.
 _PRAUC_GAIN, _EXCESS_GAIN, _STANDARD_ERRORS = 1.2, 1.5, 4
 _OVER_CHANCE, _N_GAIN = 1.5, 1.05
-
-
-class Advice:
-    """An accumulator. `positives` are the ranked ones' offsets, and `blocks` their bootstrap blocks."""
-
-    def __init__(self, truth: Truth, positives: Array, blocks: Array) -> None:
-        layout, self._counts = layout_of(truth.template), LevelCounts(truth.public)
-        self._ranked_on_n = np.zeros_like(self._counts.on_n)
-        self._step = len(positives) // MOST_POSITIVES + 1
-        positives, blocks, self._samples = positives[:: self._step], blocks[:: self._step], []
-        for strand in range(len(STRAND_NAMES)):
-            own = positives // truth.template.strand_length == strand
-            self._samples.append((positives[own], blocks[own], layout.moves(positives[own], strand)))
-        self._moved = Picker(
-            np.sort(np.concatenate([at for *_, own in self._samples for at in own.values()]))
-        )
-
-    def add(self, stretch: Stretch) -> None:
-        self._moved.add(stretch)
-        on_n = self._counts.add_on_n(stretch.start, stretch.scores)
-        np.add.at(self._ranked_on_n[stretch.strand], stretch.scores[on_n[stretch.selected[on_n]]], 1)
-
-    def merge(self, other: Self) -> None:
-        self._moved.merge(other._moved)
-        self._counts.on_n += other._counts.on_n
-        self._ranked_on_n += other._ranked_on_n
-
-    def warnings(self, counted: Tallies) -> Iterator[str | None]:
-        histograms = np.array([counted.histogram(("strand", name)) for name in STRAND_NAMES])
-        samples = [
-            _Sample(
-                counted.reads.levels(offsets),
-                blocks,
-                self._counts.is_n(offsets),
-                {slip: (self._moved.levels(at), at != offsets) for slip, at in moves.items()},
-            )
-            for offsets, blocks, moves in self._samples
-        ]
-        whole = counted.histogram_with_noise(unselected=True), self._counts.on_n.sum(axis=0)
-        judge = _ByTruth(samples, self._step, histograms, np.minimum(self._ranked_on_n, histograms), whole)
-        yield from advise(judge, *whole)
-
-
-@dataclass(frozen=True)
-class _Sample:
-    """Of one strand's positives. `moved` has their levels with each slip repaired, and which of them move."""
-
-    levels: Array
-    blocks: Array
-    is_n: Array
-    moved: dict[Slip, tuple[Array, Array]]
 
 
 class _Ranking:
@@ -95,74 +45,99 @@ def _is_clear_gain(gains: Array, blocks: Array) -> bool:
 
 
 @dataclass(frozen=True)
-class _ByTruth:
-    """Each sampled positive stands for `step` of them.
+class _Sample:
+    """Some of one strand's positives. `moved` has the offsets of their scores under each mistake."""
 
-    `histograms` and `on_n` count each strand's ranked positions, and `whole` is that pair for all positions.
-    """
+    offsets: Array
+    blocks: Array
+    is_n: Array
+    moved: dict[str, Array]
 
-    samples: list[_Sample]
-    step: int
-    histograms: Array
-    on_n: Array
-    whole: tuple[Array, Array]
 
-    def _repaired(self, strand: int, slip: Slip, histograms: Array) -> tuple[Array, Array]:
+class TruthEvidence(Evidence):
+    """An accumulator. Each positive that it samples stands for `_step` of them."""
+
+    def __init__(self, standard: GoldStandard, counted: Tallies) -> None:
+        self._counted, self._classes, template = counted, standard.site_classes, standard.truth.template
+        self._half, self._step = template.strand_length, len(standard.positives) // MOST_POSITIVES + 1
+        positives, blocks = standard.positives[:: self._step], standard.positive_blocks[:: self._step]
+        strands, along = np.divmod(positives, self._half)
+        is_n = self._classes[along] == UNKNOWN if len(self._classes) else np.zeros(len(along), bool)
+        self._samples = [
+            _Sample(positives[here], blocks[here], is_n[here], moves(template, positives[here], strand))
+            for strand, here in enumerate([strands == 0, strands == 1])
+        ]
+        moved = [offsets for sample in self._samples for offsets in sample.moved.values()]
+        self._picked = ScoresAt(np.sort(np.concatenate([positives, *moved])))
+        # The histogram of all N bases, and of each strand's ranked ones.
+        self._on_n, self._ranked_on_n = np.zeros(TOP_LEVEL + 1, int), np.zeros((2, TOP_LEVEL + 1), int)
+
+    def add(self, segment: Segment) -> None:
+        self._picked.add(segment)
+        strand, offset = divmod(segment.start, self._half)
+        on_n = np.flatnonzero(self._classes[offset : offset + len(segment.scores)] == UNKNOWN)
+        np.add.at(self._on_n, segment.scores[on_n], 1)
+        np.add.at(self._ranked_on_n[strand], segment.scores[on_n[segment.selected[on_n]]], 1)
+
+    def findings(self) -> Iterator[Finding]:
+        """Once the pass is over."""
+        self._levels = [self._picked.levels(sample.offsets) for sample in self._samples]
+        self._histograms = np.array([self._counted.histogram(("strand", name)) for name in STRAND_NAMES])
+        self._ranked_on_n = np.minimum(self._ranked_on_n, self._histograms)
+        self._whole = self._counted.histogram_with_noise(unselected=True)
+        return advise(self, self._whole, self._on_n)
+
+    def _repaired(self, strand: int, mistake: str, histograms: Array) -> tuple[Array, Array]:
         """The positives' levels, and the histogram that they lie in."""
-        if slip == UPSIDE_DOWN:
-            return TOP_LEVEL - self.samples[strand].levels, histograms[strand, ::-1]
-        return self.samples[strand].moved[slip][0], histograms[1 - strand if slip == SWAPPED else strand]
+        if mistake == UPSIDE_DOWN:
+            return TOP_LEVEL - self._levels[strand], histograms[strand, ::-1]
+        levels = self._picked.levels(self._samples[strand].moved[mistake])
+        return levels, histograms[1 - strand if mistake == SWAPPED else strand]
 
-    def trials(self, strand: int) -> dict[Slip, Trial]:
-        sample, histograms, trials = self.samples[strand], self.histograms - self.on_n, {}
-        given, positives = _Ranking(histograms[strand]), self.step * len(sample.levels)
+    def repairs(self, strand: int) -> dict[str, Repair]:
+        sample, histograms, repairs = self._samples[strand], self._histograms - self._ranked_on_n, {}
+        given, positives = _Ranking(histograms[strand]), self._step * len(sample.offsets)
         chance = positives / given.size
-        for slip in (UPSIDE_DOWN, *sample.moved):
+        for mistake in (UPSIDE_DOWN, *sample.moved):
             # Sorting the contigs may leave most of them in place, so only what moves is judged.
-            moves = ~sample.is_n & (sample.moved[slip][1] if slip in sample.moved else True)
-            if not moves.any():
+            judged = ~sample.is_n & (sample.moved.get(mistake, -1) != sample.offsets)
+            if not judged.any():
                 continue
-            levels, histogram = self._repaired(strand, slip, histograms)
-            ranking, before, after = _Ranking(histogram), sample.levels[moves], levels[moves]
+            levels, histogram = self._repaired(strand, mistake, histograms)
+            ranking, before, after = _Ranking(histogram), self._levels[strand][judged], levels[judged]
             now, repaired = given.prauc(before, positives), ranking.prauc(after, positives)
-            ranks, blocks = ranking.percentiles(after), sample.blocks[moves]
+            ranks, blocks = ranking.percentiles(after), sample.blocks[judged]
             least = max(_PRAUC_GAIN * now, chance + _EXCESS_GAIN * (now - chance), _OVER_CHANCE * chance)
             is_clear = (
                 repaired >= least
                 and _is_clear_gain(ranks - given.percentiles(before), blocks)
                 and _is_clear_gain(ranks - 0.5, blocks)
             )
-            trials[slip] = Trial(now - chance, repaired - chance, is_clear)
-        return trials
+            repairs[mistake] = Repair(now - chance, repaired - chance, is_clear)
+        return repairs
 
     def _prauc(self, strands: list[tuple[Array, Array]]) -> float:
         levels, histograms = zip(*strands, strict=True)
         joined = np.concatenate(levels)
-        return _Ranking(np.sum(histograms, axis=0)).prauc(joined, self.step * len(joined))
+        return _Ranking(np.sum(histograms, axis=0)).prauc(joined, self._step * len(joined))
 
-    def gain(self, slips: Mapping[int, Slip]) -> str:
-        repaired = self._prauc([self._repaired(*each, self.histograms) for each in slips.items()])
-        now = self._prauc([(self.samples[strand].levels, self.histograms[strand]) for strand in slips])
-        return _in_words("prauc" if len(slips) > 1 else "its prauc", repaired, now)
+    def gain(self, mistakes: dict[int, str]) -> dict[str, Any]:
+        repaired = self._prauc([self._repaired(*each, self._histograms) for each in mistakes.items()])
+        now = self._prauc([(self._levels[strand], self._histograms[strand]) for strand in mistakes])
+        return {"measure": "prauc", "now": now, "repaired": repaired}
 
-    def gain_without_n(self) -> str:
+    def gain_without_n(self) -> dict[str, Any]:
         """N may lie in the other half. Its reads are secret, so it is taken to be like the ranked one."""
-        levels = np.concatenate([sample.levels for sample in self.samples])
-        is_n = np.concatenate([sample.is_n for sample in self.samples])
-        ranked = self.histograms.sum(axis=0), self.on_n.sum(axis=0)
-        if not len(levels):
-            return ""
-        rate = self.step * len(levels) / max(np.sum(ranked[0] - ranked[1]), 1)
-        for what, (histogram, on_n) in {"prauc": ranked, "prauc over both halves": self.whole}.items():
+        if not len(levels := np.concatenate(self._levels)):
+            return {}
+        is_n = np.concatenate([sample.is_n for sample in self._samples])
+        ranked = self._histograms.sum(axis=0), self._ranked_on_n.sum(axis=0)
+        rate = self._step * len(levels) / max(np.sum(ranked[0] - ranked[1]), 1)
+        for measure, (histogram, on_n) in {"prauc": ranked, "whole_prauc": (self._whole, self._on_n)}.items():
             zeroed = histogram - on_n
             positives = rate * zeroed.sum()
             zeroed[0] += on_n.sum()
             now = _Ranking(histogram).prauc(levels, positives)
             if (repaired := _Ranking(zeroed).prauc(levels * ~is_n, positives)) >= _N_GAIN * now:
-                return _in_words(what, repaired, now)
-        return ""
-
-
-def _in_words(what: str, repaired: float, now: float) -> str:
-    digits = 2 if repaired > _PRAUC_GAIN * now else 3
-    return f"Then {what} would be about {repaired:.{digits}g} instead of {now:.{digits}g}."
+                return {"measure": measure, "now": now, "repaired": repaired}
+        return {}

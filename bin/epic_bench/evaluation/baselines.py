@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge
-from epic_bench.evaluation.scorer import SubmissionScorer
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.chunk import nearest_levels
 from epic_bench.formats.store import scratch
 from epic_bench.models.kmer import Word, train
@@ -18,7 +18,7 @@ HEXAMER = Word(before=3, after=2)
 
 
 def score_baselines(
-    challenge: Challenge, scorer: SubmissionScorer, folder: Path | None = None
+    challenge: Challenge, scorer: Scorer, folder: Path | None = None
 ) -> Iterator[tuple[str, Result]]:
     model = train(challenge, HEXAMER)
     shares = {
@@ -27,8 +27,8 @@ def score_baselines(
         "hexamer": model.shares,
     }
     with scratch(np.uint16, folder) as words:
-        for offset, stretch in HEXAMER.along(challenge, challenge.template):
-            words.write(offset, stretch)
+        for offset, piece in HEXAMER.along(challenge, challenge.template):
+            words.write(offset, piece)
         for name, share in shares.items():
             result = scorer.score(map(nearest_levels(share).take, words.pieces(0, len(words))))
             # Warnings are advice to an entry's author, and a baseline has none.

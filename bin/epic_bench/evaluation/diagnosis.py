@@ -1,171 +1,136 @@
-"""The breakdowns that count for themselves, and the summits. They cost time, so `sweep` does without."""
+"""The summits, and the groups that need counts of their own. They cost time, so `sweep` does without."""
 
 from collections.abc import Iterable, Iterator
-from typing import Self
+from dataclasses import replace
 
 import numpy as np
 
 from epic_bench.challenge.initiator import MINUS, PLUS
-from epic_bench.evaluation.block_histogram import BlockHistogram
-from epic_bench.evaluation.breakdowns import Breakdown
-from epic_bench.evaluation.reference import Reference
+from epic_bench.evaluation.breakdowns import group_of
+from epic_bench.evaluation.gold_standard import GoldStandard
 from epic_bench.formats.store import Store
-from epic_bench.scoring.accumulators import Picker, Stretch, Tallies, tally_of
-from epic_bench.scoring.bootstrap import BLOCKS
+from epic_bench.scoring import bootstrap
+from epic_bench.scoring.accumulators import ScoresAt, Segment, Tallies, tally_of
 from epic_bench.scoring.result import Group, Summits
-from epic_bench.scoring.spans import outside, within
+from epic_bench.scoring.spans import inside, within
 from epic_bench.scoring.tally import TOP_LEVEL, Array
+from epic_bench.submission.inspection import on_initiators
+from epic_bench.wording.findings import describe
 
 _LEVELS = TOP_LEVEL + 1
 
 
-class ByResolution(Breakdown):
-    by = "resolution"
+class _BlockHistogram:
+    """The pass goes block by block, so each block's counts are put in `store` when the next one begins."""
 
-    def __init__(self, reference: Reference, store: Store) -> None:
-        super().__init__(reference, store)
-        self._highest = reference.resolutions.empty()
+    def __init__(self, store: Store) -> None:
+        self._store, self._block = store, 0
+        self._stored: list[tuple[int, int, int]] = []
+        self._open = np.zeros(_LEVELS + 1, np.int32)  # The last cell takes the level -1.
+        self.total = np.zeros(_LEVELS, np.int64)
 
-    def add(self, stretch: Stretch) -> None:
-        if (levels := self.reference.kept_levels(stretch)) is not None:
-            self.reference.resolutions.fill(self._highest, stretch.start, levels)
+    def add(self, block: int, levels: Array) -> None:
+        if block != self._block:
+            self.close()
+            self._block = block
+        np.add.at(self._open, levels, np.int32(1))
 
-    def merge(self, other: Self) -> None:
-        np.maximum(self._highest, other._highest, out=self._highest)
+    def close(self) -> None:
+        levels = np.flatnonzero(self._open[:-1] > 0)
+        start = self._store.append(np.concatenate([levels, self._open.take(levels)]))
+        self._stored.append((self._block, start, start + 2 * len(levels)))
+        self.total += self._open[:-1]
+        self._open.fill(0)
 
-    def scored(self, counted: Tallies) -> Iterator[Group]:
-        for bins, highest in self.reference.resolutions.widened(self._highest):
-            histogram = np.zeros(_LEVELS, np.int64)
-            for _, own in bins.by_block(highest):
-                np.add.at(histogram, own[own > 0] - 1, 1)
-            levels = highest[bins.positives] - 1
-            group = self.group(str(bins.width), tally_of(levels, bins.counts, histogram))
-            parts = ((block, own[own > 0] - 1, None) for block, own in bins.by_block(highest))
-            yield self.with_interval(group, parts, levels, bins.positive_blocks)
+    def parts(self) -> Iterator[bootstrap.Part]:
+        for block, start, stop in self._stored:
+            levels, times = self._store.read(start, stop).reshape(2, -1)
+            yield block, levels, times
 
 
-class ByRegion(Breakdown):
-    """Of a class that holds most positions, it counts the rest and takes that from the whole."""
+class Diagnosis:
+    """An accumulator. `store` takes integers that are too many for memory."""
 
-    by = "region"
+    def __init__(self, standard: GoldStandard, store: Store) -> None:
+        self._standard = standard
+        self._bins, self._loci = standard.resolutions.empty(), standard.loci.empty()
+        self._regions = {name: _BlockHistogram(store) for name in standard.regions}
+        self._initiators = np.zeros(_LEVELS + 1, np.int64)  # The last cell takes the level -1.
+        self._replicates = {name: ScoresAt(counts.offsets) for name, counts in standard.replicates.items()}
 
-    def __init__(self, reference: Reference, store: Store) -> None:
-        super().__init__(reference, store)
-        length, regions = self.truth.template.length, reference.regions
-        self._large = {name for name, spans in regions.items() if np.diff(spans).sum() > length / 2}
-        self._counted = regions | {name: outside(regions[name], length) for name in self._large}
-        self._histograms = {name: BlockHistogram(store) for name in regions}
-
-    def add(self, stretch: Stretch) -> None:
-        if not self._histograms or (levels := self.reference.kept_levels(stretch)) is None:
+    def add(self, segment: Segment) -> None:
+        standard, start = self._standard, segment.start
+        if not segment.selected.any():
             return
-        start = stretch.start
-        for first, last in within(self.reference.blocks, start, start + len(levels))[1].tolist():
-            block = int(self.reference.block_at(first))
-            for name, spans in self._counted.items():
-                if own := (within(spans, first, last)[1] - start).tolist():
-                    self._histograms[name].add(block, np.concatenate([levels[low:high] for low, high in own]))
-
-    def merge(self, other: Self) -> None:
-        for name, histogram in self._histograms.items():
-            histogram.merge(other._histograms[name])
-
-    def scored(self, counted: Tallies) -> Iterator[Group]:
-        reference = self.reference
-        levels = counted.reads.levels(reference.positives)
-        for name, histogram in self._histograms.items():
-            inside = reference.regions[name].ravel().searchsorted(reference.positives, "right") % 2 == 1
-            total, parts = histogram.total(), histogram.parts()
-            if name in self._large:
-                total, parts = counted.histogram() - total, _rest(counted, parts)
-            group = self.group(name, tally_of(levels[inside], reference.counts[inside], total))
-            yield self.with_interval(group, parts, levels[inside], reference.positive_blocks[inside])
-
-
-def _rest(counted: Tallies, parts: Iterable[tuple[int, Array, Array]]) -> Iterator[tuple[int, Array, Array]]:
-    """Each block's positions, less those in the parts."""
-    for block in range(BLOCKS):
-        levels = np.flatnonzero((histogram := counted.histogram(block)) > 0)
-        yield block, levels, histogram[levels]
-    yield from ((block, levels, -times) for block, levels, times in parts)
-
-
-class ByInitiator(Breakdown):
-    """Whether the base is a purine that follows a pyrimidine, on its own strand. It needs the genome."""
-
-    by = "initiator"
-
-    def __init__(self, reference: Reference, store: Store) -> None:
-        super().__init__(reference, store)
-        self._classes = reference.site_classes
-        self._histogram = np.zeros(_LEVELS + 1, np.int64)  # The last cell takes the level -1.
-
-    def add(self, stretch: Stretch) -> None:
-        if self._classes is not None and (levels := self.reference.kept_levels(stretch)) is not None:
-            classes = self._classes[stretch.start % len(self._classes) :][: len(levels)]
-            np.add.at(self._histogram, levels.compress(classes & (PLUS, MINUS)[stretch.strand] > 0), 1)
-
-    def merge(self, other: Self) -> None:
-        self._histogram += other._histogram
-
-    def scored(self, counted: Tallies) -> Iterator[Group]:
-        if self._classes is None:
-            return
-        levels, counts = counted.reads.levels(self.reference.positives), self.reference.counts
-        strands, offsets = np.divmod(self.reference.positives, len(self._classes))
-        inside, histogram = self._classes[offsets] & np.where(strands, MINUS, PLUS) > 0, self._histogram[:-1]
-        yield self.group("yes", tally_of(levels[inside], counts[inside], histogram))
-        yield self.group("no", tally_of(levels[~inside], counts[~inside], counted.histogram() - histogram))
-
-
-class ByReplicate(Breakdown):
-    """The entry, and each other replicate, with one replicate alone as the truth."""
-
-    by = "replicate"
-
-    def __init__(self, reference: Reference, store: Store) -> None:
-        super().__init__(reference, store)
-        self._pickers = {name: Picker(counts.offsets) for name, counts in reference.replicates.items()}
-
-    def add(self, stretch: Stretch) -> None:
-        for picker in self._pickers.values():
-            picker.add(stretch)
-
-    def merge(self, other: Self) -> None:
-        for name, picker in self._pickers.items():
-            picker.merge(other._pickers[name])
-
-    def scored(self, counted: Tallies) -> Iterator[Group]:
-        reference = self.reference
-        # What is noise depends on which replicate is the truth.
-        ranked = counted.histogram_with_noise()
-        for judge, counts in reference.replicates.items():
-            levels = self._pickers[judge].levels(counts.offsets)
-            is_positive = counts.values > reference.noise_threshold
-            histogram = ranked - np.bincount(levels[~is_positive], minlength=_LEVELS)
-            tally = tally_of(levels[is_positive], counts.values[is_positive], histogram)
-            yield self.group(f"entry against {judge}", tally)
-            for name in reference.replicates:
-                if name != judge:
-                    yield self.group(f"{name} against {judge}", reference.yardsticks[name, judge])
-
-
-DIAGNOSES: list[type[Breakdown]] = [ByResolution, ByRegion, ByInitiator, ByReplicate]
-
-
-class SummitOffsets:
-    """An accumulator."""
-
-    def __init__(self, reference: Reference) -> None:
-        self._reference = reference
-        self._levels: Array = reference.loci.empty()
-
-    def add(self, stretch: Stretch) -> None:
-        if (levels := self._reference.kept_levels(stretch)) is not None:
-            self._reference.loci.fill(self._levels, stretch.start, levels)
-
-    def merge(self, other: Self) -> None:
-        np.maximum(self._levels, other._levels, out=self._levels)
+        is_scored = standard.scored_in(segment)
+        levels = segment.scores if is_scored.all() else np.where(is_scored, segment.scores, -1)
+        standard.resolutions.fill(self._bins, start, levels)
+        standard.loci.fill(self._loci, start, levels)
+        for block, part in standard.blocks_in(segment):
+            for name, spans in standard.regions.items():
+                if rows := (within(spans, start + part.start, start + part.stop)[1] - start).tolist():
+                    self._regions[name].add(block, np.concatenate([levels[low:high] for low, high in rows]))
+        strand, offset = divmod(start, standard.truth.template.strand_length)
+        classes = standard.site_classes[offset : offset + len(levels)]
+        np.add.at(self._initiators, levels.compress(classes & (PLUS, MINUS)[strand] > 0), 1)
+        for picked in self._replicates.values():
+            picked.add(segment)
 
     def summits(self) -> Summits:
-        return self._reference.loci.summits(self._levels)
+        return self._standard.loci.summits(self._loci)
+
+    def groups(self, counted: Tallies) -> Iterator[Group]:
+        levels = counted.reads.levels(self._standard.positives)
+        yield from self._by_resolution()
+        yield from self._by_region(levels)
+        if len(self._standard.site_classes):
+            yield from self._by_initiator(levels, counted.histogram())
+        yield from self._by_replicate(counted.histogram_with_noise())
+
+    def _with_interval(
+        self, group: Group, parts: Iterable[bootstrap.Part], levels: Array, blocks: Array
+    ) -> Group:
+        """`levels` and `blocks` are those of the group's positives."""
+        if reason := bootstrap.why_no_interval(blocks):
+            return replace(group, no_interval=describe(reason))
+        weights, prauc = self._standard.weights, group.metrics["prauc"]
+        return replace(group, interval=bootstrap.group_interval(weights, prauc, parts, levels, blocks))
+
+    def _by_resolution(self) -> Iterator[Group]:
+        for bins, highest in self._standard.resolutions.widened(self._bins):
+            histogram = np.zeros(_LEVELS, np.int64)
+            for _, part in bins.by_block(highest):
+                np.add.at(histogram, part[part > 0] - 1, 1)
+            levels = highest[bins.positives] - 1
+            group = group_of("resolution", str(bins.width), tally_of(levels, bins.counts, histogram))
+            parts = ((block, part[part > 0] - 1, None) for block, part in bins.by_block(highest))
+            yield self._with_interval(group, parts, levels, bins.positive_blocks)
+
+    def _by_region(self, levels: Array) -> Iterator[Group]:
+        standard = self._standard
+        for name, histogram in self._regions.items():
+            histogram.close()
+            here = inside(standard.regions[name], standard.positives)
+            group = group_of("region", name, tally_of(levels[here], standard.counts[here], histogram.total))
+            yield self._with_interval(group, histogram.parts(), levels[here], standard.positive_blocks[here])
+
+    def _by_initiator(self, levels: Array, histogram: Array) -> Iterator[Group]:
+        """Whether the base is a purine that follows a pyrimidine, on its own strand."""
+        standard, initiators = self._standard, self._initiators[:-1]
+        yes = on_initiators(standard.site_classes, standard.positives)
+        yield group_of("initiator", "yes", tally_of(levels[yes], standard.counts[yes], initiators))
+        yield group_of(
+            "initiator", "no", tally_of(levels[~yes], standard.counts[~yes], histogram - initiators)
+        )
+
+    def _by_replicate(self, ranked: Array) -> Iterator[Group]:
+        """The entry and each other replicate, with one replicate as the truth, which says what is noise."""
+        for truth, counts in self._standard.replicates.items():
+            levels = self._replicates[truth].levels(counts.offsets)
+            is_positive = counts.values > self._standard.noise_threshold
+            histogram = ranked - np.bincount(levels[~is_positive], minlength=_LEVELS)
+            tally = tally_of(levels[is_positive], counts.values[is_positive], histogram)
+            yield group_of("replicate", f"entry against {truth}", tally)
+            for (first, second), tally in self._standard.replicate_tallies.items():
+                if second == truth:
+                    yield group_of("replicate", f"{first} against {truth}", tally)

@@ -1,4 +1,4 @@
-"""The reads and an entry's scores on a stretch of a contig."""
+"""The reads and an entry's scores on a part of a contig."""
 
 import re
 from collections.abc import Iterable
@@ -8,9 +8,10 @@ import numpy as np
 from epic_bench.challenge.template import check_contigs
 from epic_bench.challenge.truth import Truth
 from epic_bench.errors import InputError
+from epic_bench.evaluation.gold_standard import counts_at
 from epic_bench.evaluation.scan import scan
 from epic_bench.evaluation.sites import Sites
-from epic_bench.scoring.accumulators import Picker
+from epic_bench.scoring.accumulators import ScoresAt
 from epic_bench.scoring.result import Locus
 from epic_bench.scoring.spans import ranges
 from epic_bench.scoring.tally import Array
@@ -20,7 +21,7 @@ FLANK, MAX_BASES = 100, 20_000
 _NUMBER = r"(\d{1,13}|\d{1,3}(?:,\d{3}){1,3})"
 
 
-class Window:
+class LocusWindow:
     """The ranked `offsets`, ascending, of a contig's bases from `start` to `end`."""
 
     def __init__(self, truth: Truth, sites: Sites, contig: str, start: int, end: int) -> None:
@@ -38,19 +39,17 @@ class Window:
 
     def locus(self, scores: Array) -> Locus:
         """`scores` are those at the offsets."""
-        counts, table = self._truth.counts, np.full((2, 2 * self._width), np.nan)
-        _, own, read = np.intersect1d(self.offsets, counts.offsets, True, return_indices=True)
-        table[0, self._cells], table[1, self._cells] = 0, scores
-        table[0, self._cells[own]] = counts.values[read]
+        table = np.full((2, 2 * self._width), np.nan)
+        table[:, self._cells] = counts_at(self._truth.counts, self.offsets), scores
         return Locus(self._contig, self._start, *table.reshape(2, 2, -1))
 
     def picked(self, pieces: Iterable[Array]) -> Locus:
         """`pieces` are a submission's levels, in order."""
-        scan(pieces, self._truth.ranked, [picker := Picker(self.offsets)])
-        return self.locus(picker.scores)
+        scan(pieces, self._truth.ranked, [picked := ScoresAt(self.offsets)])
+        return self.locus(picked.scores)
 
 
-def named_window(truth: Truth, locus: str) -> Window:
+def named_window(truth: Truth, locus: str) -> LocusWindow:
     """`locus` is as genome browsers write it: from 1, with the last base included."""
     if not (match := re.fullmatch(rf"(.+):{_NUMBER}(?:-{_NUMBER})?", "".join(locus.split()))):
         raise InputError(f"A locus is CONTIG:FIRST-LAST or CONTIG:POSITION, counting from 1, not {locus!r}.")
@@ -59,7 +58,7 @@ def named_window(truth: Truth, locus: str) -> Window:
     if not 1 <= first <= last < first + MAX_BASES:
         raise InputError(f"{locus}: a locus ascends, counts from 1, and has at most {MAX_BASES} bases.")
     check_contigs([contig], truth.template.contigs, f"the test part of {truth.public.id}")
-    window = Window(truth, Sites(truth.template), contig, max(first - 1 - flank, 0), last + flank)
+    window = LocusWindow(truth, Sites(truth.template), contig, max(first - 1 - flank, 0), last + flank)
     if not len(window.offsets):
         if not window.is_in_template:
             raise InputError(f"No base of {locus} is in the test part of {truth.public.id}.")

@@ -1,17 +1,20 @@
 """The one pass over a prediction. A new figure or check is another accumulator on it, never another pass."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
-from epic_bench.challenge.template import Template
 from epic_bench.formats.mask import Mask
-from epic_bench.scoring.accumulators import Accumulator, Stretch
+from epic_bench.scoring.accumulators import Segment
+from epic_bench.scoring.spans import by_strand
 from epic_bench.scoring.tally import Array
 
 JOINED_VALUES = 250_000
+
+
+class Accumulator(Protocol):
+    def add(self, segment: Segment) -> None: ...
 
 
 def joined(pieces: Iterable[Array]) -> Iterator[Array]:
@@ -26,23 +29,15 @@ def joined(pieces: Iterable[Array]) -> Iterator[Array]:
         yield np.concatenate(waiting, dtype=np.int64)
 
 
+def segments(pieces: Iterable[Array], mask: Mask, strand_length: int = 0) -> Iterator[Segment]:
+    """`pieces` are a whole vector, in order. With a `strand_length`, each segment lies on one strand."""
+    for start, scores in by_strand(pieces, strand_length):
+        yield Segment(start, scores, mask.between(start, start + len(scores)))
+
+
 def scan(
-    pieces: Iterable[Array],
-    mask: Mask,
-    accumulators: Sequence[Accumulator],
-    template: Template | None = None,
-    start: int = 0,
+    pieces: Iterable[Array], mask: Mask, accumulators: Sequence[Accumulator], strand_length: int = 0
 ) -> None:
-    """`pieces` follow one another from the offset `start`. With a `template`, stretches know their place."""
-    for piece in pieces:
-        while size := len(piece):
-            place: tuple[Any, ...] = ()
-            if template:
-                strand, offset = divmod(start, template.strand_length)
-                contig, end = template.contig_at(offset)
-                size = min(size, end - offset)
-                place = (contig, strand, partial(template.positions, offset, offset + size))
-            stretch = Stretch(start, piece[:size], mask.between(start, start + size), *place)
-            for accumulator in accumulators:
-                accumulator.add(stretch)
-            start, piece = start + size, piece[size:]
+    for segment in segments(pieces, mask, strand_length):
+        for accumulator in accumulators:
+            accumulator.add(segment)

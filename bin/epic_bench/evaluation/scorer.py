@@ -1,41 +1,38 @@
 """Scores, replicates and diagnosis of a submission on a challenge."""
 
-import hashlib
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.truth import read_truth
-from epic_bench.evaluation.advice import Advice
-from epic_bench.evaluation.breakdowns import BREAKDOWNS
-from epic_bench.evaluation.diagnosis import DIAGNOSES, SummitOffsets
+from epic_bench.evaluation.advice import TruthEvidence
+from epic_bench.evaluation.breakdowns import breakdowns, group_spans
+from epic_bench.evaluation.diagnosis import Diagnosis
 from epic_bench.evaluation.examples import Examples
-from epic_bench.evaluation.reference import Reference
-from epic_bench.evaluation.scan import joined, scan
+from epic_bench.evaluation.gold_standard import GoldStandard
+from epic_bench.evaluation.scan import Accumulator, joined, scan
 from epic_bench.evaluation.vectors import check_noise_threshold
 from epic_bench.formats.store import scratch
 from epic_bench.scoring import bootstrap
-from epic_bench.scoring.accumulators import Accumulator, Tallies
-from epic_bench.scoring.result import Example, Fingerprint, Group, Result, Summits
+from epic_bench.scoring.accumulators import Tallies, tally_of
+from epic_bench.scoring.bootstrap import BLOCKS
+from epic_bench.scoring.result import Example, Result
 from epic_bench.scoring.tally import Array
+from epic_bench.wording.findings import sentences
 
 CURVE_POINTS = 200
 
 
-def _digest(*arrays: Array) -> str:
-    digest = hashlib.sha256()
-    for array in arrays:
-        digest.update(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).reshape(-1).data)
-    return digest.hexdigest()
-
-
-class SubmissionScorer:
-    """Reads a challenge's truth once, for any number of submissions.
+class Scorer:
+    """Reads a challenge's truth once, for any number of submissions. Each comes as its `levels`, in chunks.
 
     Without `regions`, they are looked for in the gold and then the public folder. Unless asked to
-    `diagnose`, it leaves out the summits and the breakdowns that count for themselves.
+    `diagnose`, it leaves out the summits and the groups that cost time. With the file that another has
+    `saved`, it reads nothing else but the template.
     """
 
     def __init__(
@@ -47,78 +44,85 @@ class SubmissionScorer:
         *,
         regions: Path | None = None,
         diagnose: bool = True,
+        saved: Path | None = None,
     ) -> None:
         check_noise_threshold(noise_threshold)
-        self.truth = truth = read_truth(public, gold, phase)
-        self.reference = reference = Reference(truth, noise_threshold, regions)
+        self.standard = standard = (
+            GoldStandard.load(saved, public, phase, noise_threshold)
+            if saved
+            else GoldStandard(read_truth(public, gold, phase), noise_threshold, regions)
+        )
+        self.truth, self.fingerprint, self.save = standard.truth, standard.fingerprint, standard.save
         self._diagnose = diagnose
         if diagnose:
-            # Worked out now, so that a fault is not laid on an entry, and a stored copy lacks nothing.
-            _ = reference.regions, reference.yardsticks, reference.site_classes
-            _ = reference.resolutions, reference.loci
-        length, counts, is_ranked = truth.template.length, truth.counts, reference.is_ranked
-        self.fingerprint = Fingerprint(
-            phase,
-            float(noise_threshold),
-            truth=_digest(np.array([length]), counts.offsets[is_ranked], counts.values[is_ranked]),
-            mask=_digest(truth.ranked.bits),
-            bootstrap=_digest(reference.draws, reference.blocks[:, 0]),
+            # Read now, so that a fault in them is not laid on an entry.
+            _ = standard.regions, standard.replicates, standard.site_classes
+
+    def _tallies(self, spans: Mapping[Any, Array]) -> Tallies:
+        counts, standard = self.truth.counts, self.standard
+        return Tallies(
+            counts.length, counts.offsets, counts.values, standard.is_ranked, standard.noise_threshold, spans
         )
 
-    def score(self, pieces: Iterable[Array]) -> Result:
-        """`pieces` are the submission's levels, in order."""
-        return self._result(*self._count(pieces, []))
+    def metrics(self, levels: Iterable[Array]) -> dict[str, float | None]:
+        """EPIC's four, and nothing that would slow a training loop."""
+        scan(levels, self.truth.ranked, [counted := self._tallies({})])
+        return counted.tally().metrics()
 
-    def score_with_examples(self, pieces: Iterable[Array]) -> tuple[Result, list[Example]]:
+    def score(self, levels: Iterable[Array]) -> Result:
+        return self._score(levels, [])[0]
+
+    def score_with_examples(self, levels: Iterable[Array]) -> tuple[Result, list[Example]]:
         """The examples show the truth, so they are only for those who hold it."""
         with scratch(np.int32) as store:
-            examples = Examples(self.reference, store)
-            counts = self._count(pieces, [examples])
-            return self._result(*counts), examples.found(counts[0])
+            result, counted = self._score(levels, [examples := Examples(self.standard, store)])
+            return result, examples.found(counted)
 
-    def _count(
-        self, pieces: Iterable[Array], others: Sequence[Accumulator]
-    ) -> tuple[Tallies, Advice, list[Group], Summits | None]:
-        """The pass. What the breakdowns hold is freed on return, before the bootstrap needs the room."""
-        truth, reference, blocks = self.truth, self.reference, range(bootstrap.BLOCKS)
+    def _score(self, levels: Iterable[Array], others: Sequence[Accumulator]) -> tuple[Result, Tallies]:
+        truth, standard, spans = self.truth, self.standard, group_spans(self.truth.template)
+        counted = self._tallies({block: standard.blocks[block::BLOCKS] for block in range(BLOCKS)} | spans)
+        evidence = TruthEvidence(standard, counted)
         with scratch(np.int32) as store:
-            breakdowns = [kind(reference, store) for kind in BREAKDOWNS + DIAGNOSES * self._diagnose]
-            spans: dict[Hashable, Array] = {block: reference.blocks[block :: len(blocks)] for block in blocks}
-            spans |= {(each.by, name): rows for each in breakdowns for name, rows in each.groups().items()}
-            counts, noise = truth.counts, reference.noise_threshold
-            counted = Tallies(counts.length, counts.offsets, counts.values, reference.is_ranked, noise, spans)
-            advice = Advice(truth, reference.positives, reference.positive_blocks)
-            offsets = [SummitOffsets(reference)] if self._diagnose else []
-            accumulators: list[Accumulator] = [counted, advice, *breakdowns, *offsets, *others]
-            scan(joined(pieces), truth.ranked, accumulators, truth.template)
-            groups = [group for each in breakdowns for group in each.scored(counted) if group.positions]
-        return counted, advice, groups, offsets[0].summits() if offsets else None
-
-    def _result(
-        self, counted: Tallies, advice: Advice, groups: list[Group], summits: Summits | None
-    ) -> Result:
-        reference, tally, histogram = self.reference, counted.tally(), counted.histogram()
-        weights, blocks = reference.weights, reference.positive_blocks
-        levels = counted.reads.levels(reference.positives)
-        histograms = map(counted.histogram, range(bootstrap.BLOCKS))
-        prauc = bootstrap.prauc_replicates(weights, histograms, levels, blocks)
-        spearman = bootstrap.spearman_replicates(weights, levels, reference.counts, blocks)
+            diagnoses = [Diagnosis(standard, store)] if self._diagnose else []
+            accumulators: list[Accumulator] = [counted, evidence, *diagnoses, *others]
+            scan(joined(levels), truth.ranked, accumulators, truth.template.strand_length)
+            groups = [*breakdowns(counted, truth.phase, spans)]
+            groups += [group for diagnosis in diagnoses for group in diagnosis.groups(counted)]
+            summits = diagnoses[0].summits() if diagnoses else None
+        del accumulators, diagnoses  # The bootstrap needs their room.
+        by_block = map(counted.histogram, range(BLOCKS))
+        result = self.result(counted.reads.levels(standard.positives), counted.histogram(), by_block)
+        tally = counted.tally()
         recall, precision = tally.precision_recall(CURVE_POINTS)
-        warnings = [
-            *(cause.capitalize() for cause in tally.degeneracies()),
-            *advice.warnings(counted),
-            bootstrap.few_blocks_warning(blocks),
+        findings = [
+            *tally.degeneracies(),
+            *evidence.findings(),
+            *bootstrap.few_blocks(standard.positive_blocks),
         ]
+        return replace(
+            result,
+            recall=recall.round(6).tolist(),
+            precision=precision.round(8).tolist(),
+            groups=[group for group in groups if group.positions],
+            warnings=sentences(findings),
+            summits=summits,
+        ), counted
+
+    def result(self, levels: Array, histogram: Array, by_block: Iterable[Array]) -> Result:
+        """From the positives' levels, and the histograms of all scored positions and of each block's."""
+        weights, counts, blocks = self.standard.weights, self.standard.counts, self.standard.positive_blocks
+        tally = tally_of(levels, counts, histogram)
         return Result(
             tally.defined_metrics(),
             self.fingerprint,
             positions=tally.positions,
             positives=tally.positives,
             distinct_values=int(np.count_nonzero(histogram)),
-            replicates={"prauc": prauc.tolist(), "spearman": spearman.tolist()},
-            recall=recall.round(6).tolist(),
-            precision=precision.round(8).tolist(),
-            groups=groups,
-            warnings=[warning for warning in warnings if warning],
-            summits=summits,
+            replicates={
+                "prauc": bootstrap.prauc_replicates(weights, by_block, levels, blocks).tolist(),
+                "spearman": bootstrap.spearman_replicates(weights, levels, counts, blocks).tolist(),
+            },
         )
+
+
+SubmissionScorer = Scorer

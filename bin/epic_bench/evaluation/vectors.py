@@ -3,22 +3,22 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 
 from epic_bench.errors import InputError
-from epic_bench.evaluation.scan import scan
+from epic_bench.evaluation.scan import segments
 from epic_bench.formats.chunk import Chunk, is_level, nearest_levels
 from epic_bench.formats.counts import Counts
 from epic_bench.formats.findings import Fault, Findings
 from epic_bench.formats.mask import Mask, read_mask
 from epic_bench.formats.sparse_counts import read_truth_counts
-from epic_bench.formats.store import Store, scratch
+from epic_bench.formats.store import scratch
 from epic_bench.formats.vector import Length, Vector
-from epic_bench.scoring.accumulators import Stretch, Tallies
+from epic_bench.scoring.accumulators import Tallies
 from epic_bench.scoring.cores import on_threads
 from epic_bench.scoring.tally import TOP_LEVEL, Array, Tally, around
+from epic_bench.wording.findings import warn
 
 # Whether each part takes in the positions that the mask selects, and the others.
 PARTS = {"mask": (True, False), "inverted_mask": (False, True), "total": (True, True)}
@@ -68,23 +68,6 @@ def _as_scored(vector: Vector, length: Length, scale: int | None, findings: Find
         log.warning("%s: rounding to steps of 1/%d changed %d values.", vector.name, scale, changed)
 
 
-class _Floats:
-    """Notes where scores are no levels. Those parsed from text are stored, to be counted after the pass."""
-
-    def __init__(self, store: Store | None) -> None:
-        self.store = store
-        self.spans: list[tuple[int, int]] = []
-
-    def add(self, stretch: Stretch) -> None:
-        if not stretch.are_levels:
-            self.spans.append((stretch.start, stretch.start + len(stretch.scores)))
-            if self.store is not None:
-                self.store.write(stretch.start, stretch.scores)
-
-    def merge(self, other: Self) -> None:
-        self.spans += other.spans
-
-
 def _batches(pieces: Iterable[tuple[int, Array]], mask: Mask, size: int) -> Iterator[tuple[int, list[Array]]]:
     """Those that the mask selects come with 0, and the others with 1. A batch has about `size` bytes."""
     waiting: list[list[Array]] = [[], []]
@@ -110,12 +93,12 @@ def _count_floats(pieces: Iterable[tuple[int, Array]], mask: Mask, tallies: dict
         values.sort()
         return side, len(values), around(values, thresholds)
 
-    size = max(SMALLEST_BATCH_BYTES, BATCH_BYTES_PER_POSITIVE * len(thresholds))
-    batches = (each for each in _batches(pieces, mask, size) if takers[each[0]])
+    batch_bytes = max(SMALLEST_BATCH_BYTES, BATCH_BYTES_PER_POSITIVE * len(thresholds))
+    batches = (each for each in _batches(pieces, mask, batch_bytes) if takers[each[0]])
     positions, found = [0, 0], np.zeros((2, 2, len(thresholds)), np.int64)
-    for side, own_positions, own in on_threads(lambda each: count(*each), batches):
-        positions[side] += own_positions
-        found[side] += own
+    for side, size, counted in on_threads(lambda each: count(*each), batches):
+        positions[side] += size
+        found[side] += counted
     for side in (0, 1):
         for tally in takers[side] if positions[side] else ():
             tally.add_counted(positions[side], found[side][:, thresholds.searchsorted(tally.thresholds)])
@@ -146,19 +129,23 @@ def tally_vectors(
     counted = Tallies(
         counts.length, counts.offsets, counts.values, selection.at(counts.offsets), noise_threshold, {}
     )
+    # Scores that are no levels are counted after the pass. Those from text are stored, to spare a parse.
+    is_stored, spans = predictions.is_text or scale, []
     with scratch(np.float64) as store:
-        floats = _Floats(store if predictions.is_text or scale else None)
-        scan(_as_scored(predictions, length, scale, findings), selection, [counted, floats])
+        for segment in segments(_as_scored(predictions, length, scale, findings), selection):
+            counted.add(segment)
+            if is_stored and not segment.are_levels:
+                store.write(segment.start, segment.scores)
+                spans.append((segment.start, segment.stop))
         tallies = {part: counted.tally(selected=PARTS[part][0], unselected=PARTS[part][1]) for part in parts}
         pieces = (
-            ((chunk.start, chunk.data) for chunk in predictions.chunks(findings, length))
-            if floats.store is None
-            else ((start, store.read(start, stop)) for start, stop in floats.spans)
+            ((start, store.read(start, stop)) for start, stop in spans)
+            if is_stored
+            else ((chunk.start, chunk.data) for chunk in predictions.chunks(findings, length))
         )
         _count_floats(pieces, selection, tallies)
     for warning in findings.warnings if predictions.kind == "txt" else []:
         log.warning("%s", warning)
     for part, tally in tallies.items():
-        for cause in tally.degeneracies():
-            log.warning("In %s, %s", f"the part '{part}'" if mask else "these data", cause)
+        warn(replace(cause, numbers={"part": mask and part}) for cause in tally.degeneracies())
     return tallies

@@ -1,8 +1,8 @@
 """What the pass over a prediction feeds. A submission's 100,001 levels are counted, not sorted."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Protocol, Self
+from functools import cached_property
 
 import numpy as np
 
@@ -12,44 +12,36 @@ LEVEL_SCORES = np.arange(TOP_LEVEL + 1) / TOP_LEVEL
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """Scores from the offset `start` on: levels if they are integers. `selected` is the mask there.
-
-    In a pass over a challenge, it lies on one `contig` and `strand` (0 is plus), and `bases()` are 0-based.
-    """
+class Segment:
+    """Scores from the offset `start` on: levels if they are integers. `selected` is the mask there."""
 
     start: int
     scores: Array
     selected: Array
-    contig: str = ""
-    strand: int = 0
-    bases: Callable[[], Array] | None = None
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.scores)
 
     @property
     def are_levels(self) -> bool:
         return self.scores.dtype.kind != "f"
 
-
-class Accumulator(Protocol):
-    def add(self, stretch: Stretch) -> None: ...
-
-    def merge(self, other: Self) -> None:
-        """Takes in one that was fed other stretches, as on another thread."""
+    def among(self, offsets: Array) -> slice:
+        """Those of the ascending offsets that lie in it."""
+        return slice(*offsets.searchsorted((self.start, self.stop)))
 
 
-class Picker:
+class ScoresAt:
     """Keeps the scores that pass at ascending offsets."""
 
     def __init__(self, offsets: Array) -> None:
         self.offsets, self.scores = offsets, np.zeros(len(offsets))
 
-    def add(self, stretch: Stretch) -> None:
-        own = slice(*self.offsets.searchsorted((stretch.start, stretch.start + len(stretch.scores))))
-        self.scores[own] = stretch.scores[self.offsets[own] - stretch.start]
-        self.scores[own] /= TOP_LEVEL if stretch.are_levels else 1
-
-    def merge(self, other: Self) -> None:
-        self.scores += other.scores
+    def add(self, segment: Segment) -> None:
+        here = segment.among(self.offsets)
+        self.scores[here] = segment.scores[self.offsets[here] - segment.start]
+        self.scores[here] /= TOP_LEVEL if segment.are_levels else 1
 
     def levels(self, offsets: Array) -> Array:
         return np.asarray(np.rint(self.scores[self.offsets.searchsorted(offsets)] * TOP_LEVEL), np.int64)
@@ -78,7 +70,7 @@ class Tallies:
         noise_threshold: float,
         groups: Mapping[Hashable, Array],
     ) -> None:
-        self.reads, self.counts, self.is_selected = Picker(offsets), counts, is_selected
+        self.reads, self.counts, self.is_selected = ScoresAt(offsets), counts, is_selected
         self.is_noise = counts <= noise_threshold
         groups = {None: np.array([[0, length]]), **groups}
         self._cuts = np.unique(np.concatenate([rows.ravel() for rows in groups.values()]))
@@ -92,48 +84,33 @@ class Tallies:
         # The last row is for the positions that are not selected.
         shape = (members.shape[1] + 1, len(LEVEL_SCORES))
         self._histograms: Array = np.zeros(shape, np.int32 if length < 2**31 else np.int64)
-        self._total: Array | None = None
 
-    def add(self, stretch: Stretch) -> None:
+    def add(self, segment: Segment) -> None:
         """Floats are only picked: they can be counted once the positives' scores are known."""
-        self.reads.add(stretch)
-        self._total = None
-        if not stretch.are_levels:
+        self.reads.add(segment)
+        if not segment.are_levels:
             return
-        levels, stop, one = (
-            stretch.scores,
-            stretch.start + len(stretch.scores),
-            self._histograms.dtype.type(1),
-        )
-        first, last = self._cuts.searchsorted((stretch.start, stop - 1), "right") - 1
-        selected = np.count_nonzero(stretch.selected)
+        levels, one = segment.scores, self._histograms.dtype.type(1)
+        first, last = self._cuts.searchsorted((segment.start, segment.stop - 1), "right") - 1
+        selected = np.count_nonzero(segment.selected)
         if not selected or (selected == len(levels) and first == last):
             np.add.at(self._histograms[self._classes[first] if selected else -1], levels, one)
         else:
-            widths = np.diff(self._cuts[first : last + 2].clip(stretch.start, stop))
-            rows = np.where(stretch.selected, self._classes[first : last + 1].repeat(widths), -1)
+            widths = np.diff(self._cuts[first : last + 2].clip(segment.start, segment.stop))
+            rows = np.where(segment.selected, self._classes[first : last + 1].repeat(widths), -1)
             np.add.at(self._histograms.reshape(-1), rows * len(LEVEL_SCORES) + levels, one)
 
-    def merge(self, other: Self) -> None:
-        self.reads.merge(other.reads)
-        self._histograms += other._histograms
-        self._total = None
-
-    def _sum(self, members: Array) -> Array:
-        """Of these classes' histograms. That of all is asked for again and again, so it is kept."""
-        if (is_all := np.array_equal(members, self._members[None])) and self._total is not None:
-            return self._total
-        total = np.zeros(len(LEVEL_SCORES), self._histograms.dtype)
-        for row in np.flatnonzero(members):
-            total += self._histograms[row]
-        if is_all:
-            self._total = total
-        return total
+    @cached_property
+    def _total(self) -> Array:
+        """Of all selected positions. It is asked for again and again, once the pass is over."""
+        return np.asarray(self._histograms[:-1].sum(axis=0, dtype=np.int64))
 
     def _part(self, group: Hashable, selected: bool, unselected: bool) -> tuple[Array, Array]:
         """Its histogram with the noise still in, and which reads are in it."""
         members = self._members[group] & selected
-        histogram = np.add(self._sum(members), self._histograms[-1] if unselected else 0, dtype=np.int64)
+        rows = (self._histograms[row] for row in np.flatnonzero(members))
+        histogram = self._histograms[-1] * np.int64(unselected)
+        histogram += self._total if group is None and selected else sum(rows)
         return histogram, np.where(self.is_selected, members[self._read_classes], unselected)
 
     def histogram(self, group: Hashable = None) -> Array:

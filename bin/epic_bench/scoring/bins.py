@@ -25,8 +25,8 @@ class Bins:
         self._sizes = self._spans[:, 1] - self._spans[:, 0]
         self._shifts = np.cumsum(self._sizes) - self._spans[:, 1]
         self.size = int(self._sizes.sum())
-        self.positives, own = np.unique(self.numbers(reads), return_inverse=True)
-        self.counts = np.bincount(own, counts)
+        self.positives, bin_of_read = np.unique(self.numbers(reads), return_inverse=True)
+        self.counts = np.bincount(bin_of_read, counts)
 
         # A bin lies in the block of its first base.
         order = np.argsort(pieces[:, 0], kind="stable")
@@ -57,8 +57,8 @@ class Resolutions:
         edges = np.union1d(axis.offsets, block_starts)
         starts = axis.coordinates(edges[:-1])
         pieces = np.column_stack([starts, starts + np.diff(edges)])
-        own_blocks = (block_starts.searchsorted(edges[:-1], "right") - 1) % blocks
-        self.bins = [Bins(width, pieces, own_blocks, reads, counts) for width in WIDTHS]
+        piece_blocks = (block_starts.searchsorted(edges[:-1], "right") - 1) % blocks
+        self.bins = [Bins(width, pieces, piece_blocks, reads, counts) for width in WIDTHS]
         self._axis = axis
         self._first_parts = [coarser.first_parts(finer) for finer, coarser in pairwise(self.bins)]
 

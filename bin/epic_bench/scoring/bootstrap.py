@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from epic_bench.scoring.finding import Finding
 from epic_bench.scoring.intervals import PERCENTILES, REPLICATES
 from epic_bench.scoring.tally import TOP_LEVEL, Array, dense_ranks, standardised, thinned, varies
 
@@ -28,11 +29,10 @@ def exponential_weights(draws: Array) -> Array:
     return np.asarray(-np.log(((draws >> np.uint64(12)) + 0.5) / 2**52))
 
 
-def few_blocks_warning(blocks: Array) -> str | None:
+def few_blocks(blocks: Array) -> list[Finding]:
     """`blocks` are the positives'."""
-    if not 0 < (occupied := len(np.unique(blocks))) < _FEW_BLOCKS:
-        return None
-    return f"The positives lie in only {occupied} of the {BLOCKS} blocks, so the intervals may be too narrow."
+    is_few = 0 < (occupied := len(np.unique(blocks))) < _FEW_BLOCKS
+    return [Finding("few_blocks", {"occupied": occupied, "blocks": BLOCKS})] if is_few else []
 
 
 def prauc_replicates(weights: Array, histograms: Iterable[Array], levels: Array, blocks: Array) -> Array:
@@ -42,7 +42,7 @@ def prauc_replicates(weights: Array, histograms: Iterable[Array], levels: Array,
     thresholds, threshold_of = np.unique(-levels, return_inverse=True)
     found_at = np.zeros((weights.shape[1], len(thresholds)))
     np.add.at(found_at, (blocks, threshold_of), 1)
-    called = np.array([np.add.reduceat(own, -thresholds[::-1])[::-1].cumsum() for own in histograms], float)
+    called = np.array([np.add.reduceat(each, -thresholds[::-1])[::-1].cumsum() for each in histograms], float)
     return _weighted_praucs(weights, found_at, called).round(_DECIMALS)
 
 
@@ -59,15 +59,12 @@ def _weighted_praucs(weights: Array, found_at: Array, called: Array) -> Array:
     return np.concatenate(values)
 
 
-def why_no_interval(blocks: Array) -> str:
+def why_no_interval(blocks: Array) -> Finding | None:
     """`blocks` are those of a group's positives."""
     if (occupied := len(np.unique(blocks))) >= _GROUP_BLOCKS:
-        return ""
-    if not occupied:
-        return "It has no positives."
-    return (
-        f"Its positives lie in only {occupied} of the {BLOCKS} blocks, and an interval needs {_GROUP_BLOCKS}."
-    )
+        return None
+    numbers = {"occupied": occupied, "blocks": BLOCKS, "needed": _GROUP_BLOCKS}
+    return Finding("small_group" if occupied else "empty_group", numbers)
 
 
 def group_interval(
@@ -85,8 +82,8 @@ def group_interval(
     step_of = len(thresholds) - np.cumsum(np.bincount(-thresholds, minlength=TOP_LEVEL + 1))
     found_at, called_at = np.zeros((2, weights.shape[1], len(thresholds) + 1))
     np.add.at(found_at, (blocks, step_of[levels]), 1)
-    for block, own, times in parts:
-        called_at[block] += np.bincount(step_of.take(own), times, len(thresholds) + 1)
+    for block, part, times in parts:
+        called_at[block] += np.bincount(step_of.take(part), times, len(thresholds) + 1)
     with_even = np.vstack([np.ones(weights.shape[1]), weights])
     praucs = _weighted_praucs(with_even, found_at[:, :-1], called_at[:, :-1].cumsum(axis=1))
     bounds = np.percentile(praucs[1:] + (prauc - praucs[0]), PERCENTILES)

@@ -1,5 +1,7 @@
 """Half-open spans of integers, as rows of a start and an end, and the axis that a template's rows lie on."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from epic_bench.scoring.tally import Array
@@ -23,11 +25,25 @@ def outside(spans: Array, length: int) -> Array:
     return merged(np.r_[0, merged(spans).ravel(), length].reshape(-1, 2))
 
 
+def inside(spans: Array, numbers: Array) -> Array:
+    """Which numbers lie in the spans, which must ascend and not overlap."""
+    return np.asarray(spans.ravel().searchsorted(numbers, "right") % 2 == 1)
+
+
 def within(spans: Array, start: int, stop: int) -> tuple[slice, Array]:
     """Which spans reach into this one, and their parts in it. They must ascend and not overlap."""
     first, last = spans.reshape(-1).searchsorted((start, stop - 1), "right")
-    own = slice(first // 2, (last + 1) // 2)
-    return own, spans[own].clip(start, stop)
+    rows = slice(first // 2, (last + 1) // 2)
+    return rows, spans[rows].clip(start, stop)
+
+
+def by_strand(pieces: Iterable[Array], strand_length: int) -> Iterator[tuple[int, Array]]:
+    """The pieces of a vector with their offsets, cut where the minus strand begins."""
+    start = 0
+    for piece in pieces:
+        for part in filter(len, np.split(piece, [max(strand_length - start, 0)])):
+            yield start, part
+            start += len(part)
 
 
 class Axis:

@@ -13,8 +13,8 @@ class Loci:
     """`reads` are coordinates, and those from `minus` on are the minus strand's."""
 
     def __init__(self, axis: Axis, minus: int, reads: Array, counts: Array) -> None:
-        bins, own = np.unique(reads // LOCUS_WIDTH, return_inverse=True)
-        is_locus = np.bincount(own, counts) >= LOCUS_READS
+        bins, bin_of_read = np.unique(reads // LOCUS_WIDTH, return_inverse=True)
+        is_locus = np.bincount(bin_of_read, counts) >= LOCUS_READS
         starts = bins[is_locus] * LOCUS_WIDTH
         self._is_minus = starts >= minus
         self._offsets, coordinates = axis.find(np.column_stack([starts, starts + LOCUS_WIDTH]))
@@ -23,8 +23,8 @@ class Loci:
 
         # Columns run downstream, so that the first of tied bases is the most upstream.
         columns = np.where(reads >= minus, -1 - reads, reads) % LOCUS_WIDTH
-        order = np.lexsort((columns, -counts, own))
-        self._summits = columns[order][np.diff(own[order], prepend=-1) > 0][is_locus].astype(np.int8)
+        order = np.lexsort((columns, -counts, bin_of_read))
+        self._summits = columns[order][np.diff(bin_of_read[order], prepend=-1) > 0][is_locus].astype(np.int8)
 
     def empty(self) -> Array:
         """The level of each base of each locus, or -1."""
@@ -32,9 +32,9 @@ class Loci:
 
     def fill(self, table: Array, start: int, levels: Array) -> None:
         """`levels` are those from the offset `start` on, with -1 where a position is left out."""
-        own, offsets = within(self._offsets, start, start + len(levels))
+        rows, offsets = within(self._offsets, start, start + len(levels))
         firsts, sizes = offsets[:, 0], offsets[:, 1] - offsets[:, 0]
-        table.reshape(-1)[ranges(firsts + self._shifts[own], sizes)] = levels[ranges(firsts - start, sizes)]
+        table.reshape(-1)[ranges(firsts + self._shifts[rows], sizes)] = levels[ranges(firsts - start, sizes)]
 
     def summits(self, table: Array) -> Summits:
         table = np.where(self._is_minus[:, None], table[:, ::-1], table)

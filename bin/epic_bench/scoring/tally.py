@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from epic_bench.scoring.finding import Finding
+
 Array = NDArray[Any]
 TOP_LEVEL = 100_000  # A submission's value is a level from 0 to this, divided by this.
+STRAND_NAMES = ("plus", "minus")
 
 
 def dense_ranks(values: Array) -> Array:
@@ -132,16 +135,13 @@ class Tally:
     def defined_metrics(self) -> dict[str, float]:
         return {metric: value for metric, value in self.metrics().items() if value is not None}
 
-    def degeneracies(self) -> list[str]:
+    def degeneracies(self) -> list[Finding]:
         """Why a metric has its fallback value, if one has."""
         if not self.positives:
-            cause = "there are no positives" if self.positions else "there are no positions to score"
-            return [f"{cause}, so rocauc is undefined and the other metrics are 0."]
-        causes = [] if self.negatives else ["there are no negatives, so rocauc is undefined and prauc is 1."]
+            return [Finding("no_positives" if self.positions else "no_positions")]
+        causes = [] if self.negatives else [Finding("no_negatives")]
         if self.positives < 2:
-            causes.append("there is only one positive, so pearson and spearman are 0.")
-        elif not varies(self.scores):
-            causes.append("the predictions are constant on the positives, so pearson and spearman are 0.")
-        elif not varies(self.counts):
-            causes.append("the counts are constant on the positives, so pearson and spearman are 0.")
+            causes.append(Finding("one_positive"))
+        elif not (varies(self.scores) and varies(self.counts)):
+            causes.append(Finding("constant_counts" if varies(self.scores) else "constant_scores"))
         return causes

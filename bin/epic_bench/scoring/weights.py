@@ -40,9 +40,9 @@ def best_weights(positives: Array, negatives: Array, times: Array) -> tuple[Arra
     """Weights that add up to 1, and the best single model. The scores have a row for each model."""
 
     def prauc(weights: Array) -> float:
-        own, others = weights @ positives, weights @ negatives
-        tally, order = Tally(own, own), others.argsort()
-        tally.add(np.sort(own))
+        scores, others = weights @ positives, weights @ negatives
+        tally, order = Tally(scores, scores), others.argsort()
+        tally.add(np.sort(scores))
         tally.add(others[order], times[order])
         return tally.prauc()
 

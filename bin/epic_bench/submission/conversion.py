@@ -1,6 +1,5 @@
 """From a model's scores to a submission, a vector of counts, or tracks for a genome browser."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,15 +13,13 @@ from epic_bench.errors import InputError, option
 from epic_bench.formats.counts import Counts, write_counts
 from epic_bench.formats.submission import write_submission
 from epic_bench.formats.tracks import TrackFiles
-from epic_bench.scoring.causes import ties_warning
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.browser import is_browser_file, output_files, write_for_browser
 from epic_bench.submission.inspection import Inspector
 from epic_bench.submission.levels import LevelMap, Read, choose_map
 from epic_bench.submission.rereading import score_rereader
 from epic_bench.submission.scores import Scores, locate, score_reader
-
-log = logging.getLogger(__name__)
+from epic_bench.wording.findings import warn
 
 
 def input_files(scores: Scores) -> list[Path]:
@@ -78,9 +75,8 @@ def write_mapped(
     level_map, levels = mapped_levels(read, challenge, rank_power=rank_power, divide=divide, zero_n=zero_n)
     inspector = None if will_be_scored else Inspector(challenge)
     write_submission(output, inspector.watch(levels) if inspector else levels)
-    for warning in inspector.findings().warnings if inspector else ():
-        log.warning("%s", warning)
-    if not (inspector and ties_warning(inspector.histogram)):
+    warn(inspector.findings() if inspector else ())
+    if not (inspector and inspector.has_ties):
         level_map.warn_of_zeros()
     return level_map.record
 

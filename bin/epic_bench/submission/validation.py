@@ -1,7 +1,7 @@
 """Whether a file is a submission: of the right length, and with values that EPIC would take."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from epic_bench.formats.submission import read_submission, submission_file
 from epic_bench.formats.vector import Length
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.inspection import inspect
+from epic_bench.wording.findings import sentences
 
 log = logging.getLogger(__name__)
 
@@ -45,11 +46,10 @@ def submission_levels(
     path: str | Path, template: Template, findings: Findings | None = None
 ) -> Iterator[Array]:
     """Without `findings` to collect them, warnings are logged."""
-    own = findings or Findings(template.locate)
-    yield from (
-        chunk.dense() for chunk in read_submission(submission_file(path), Length(template.length), own)
-    )
-    for warning in [] if findings else own.warnings:
+    found = findings or Findings(template.locate)
+    for chunk in read_submission(submission_file(path), Length(template.length), found):
+        yield chunk.dense()
+    for warning in [] if findings else found.warnings:
         log.warning("%s", warning)
 
 
@@ -68,26 +68,20 @@ def validate(
                 keep(chunk.dense())
     except InputError as fault:
         return _refused(findings, fault)
-    return _validation([], findings)
+    return Validation([], findings.warnings, findings.warnings)
 
 
 def validate_upload(path: str | Path, challenge: Challenge) -> Validation:
     """Also looks at the values, against the genome."""
     findings = Findings(challenge.template.locate)
     try:
-        inspection = inspect(challenge, submission_levels(path, challenge.template, findings))
+        advice = inspect(challenge, submission_levels(path, challenge.template, findings))
     except InputError as fault:
         return _refused(findings, fault)
-    return _validation([], findings, inspection.warnings, inspection.notes)
+    return Validation([], findings.warnings, findings.warnings + sentences(advice), sentences(advice, "note"))
 
 
 def _refused(findings: Findings, fault: InputError) -> Validation:
     """A file that breaks off may have had faults before that."""
-    return _validation(list(dict.fromkeys([*findings.errors, *str(fault).splitlines()])), findings)
-
-
-def _validation(
-    errors: list[str], findings: Findings, advice: Sequence[str] = (), notes: Sequence[str] = ()
-) -> Validation:
-    refused = [f"{refusal} EPIC's upload would refuse the file for this." for refusal in findings.warnings]
-    return Validation(errors, findings.warnings, [*refused, *advice], list(notes))
+    errors = dict.fromkeys([*findings.errors, *str(fault).splitlines()])
+    return Validation(list(errors), findings.warnings, findings.warnings)

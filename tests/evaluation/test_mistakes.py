@@ -1,4 +1,4 @@
-"""A slip planted in a real entry is named once, in the same words with and without a truth."""
+"""A mistake planted in a real entry is named once, in the same words with and without a truth."""
 
 import gzip
 import re
@@ -11,10 +11,11 @@ from sklearn.metrics import average_precision_score
 import oracle
 from challenge import naive
 from epic_bench.challenge.folder import Challenge
-from epic_bench.evaluation.scorer import SubmissionScorer
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring import bootstrap
 from epic_bench.submission.inspection import inspect
 from epic_bench.submission.validation import submission_levels
+from epic_bench.wording.findings import sentences
 from places import TEST_DATA
 
 TOP = 100_000
@@ -30,17 +31,17 @@ def no_replicates(monkeypatch):
 class Entry:
     def __init__(self, folder, entries):
         self.folder, self.challenge = folder, Challenge.at(folder)
-        self.scorer = SubmissionScorer(self.challenge, self.challenge, "leaderboard", 0, diagnose=False)
+        self.scorer = Scorer(self.challenge, self.challenge, "leaderboard", 0, diagnose=False)
         pieces = submission_levels(entries / f"{folder.name}.txt.gz", self.challenge.template)
         self.levels = np.concatenate(list(pieces))
         self.plus, self.minus = np.split(self.levels, 2)
         self.rows = [row for row in naive.template_rows(folder) if row[3] == "+"]
 
     def advice(self, *pieces):
-        """The words before the gain, which both judges must agree on."""
+        """The words before the gain, which both kinds of evidence must agree on."""
         self.by_truth = self.scorer.score(pieces).warnings
-        self.by_genome = inspect(self.challenge, pieces).warnings
-        words = [[each.partition(" Then ")[0] for each in own] for own in (self.by_truth, self.by_genome)]
+        self.by_genome = sentences(inspect(self.challenge, pieces))
+        words = [[each.partition(" Then ")[0] for each in found] for found in (self.by_truth, self.by_genome)]
         assert words[0] == words[1]
         return words[0]
 
@@ -158,7 +159,7 @@ def test_a_repair_that_only_reaches_chance_is_not_named(yeast):
     assert yeast.advice(TOP - yeast.minus, TOP - yeast.plus) == []
 
 
-def test_scores_that_ignore_the_sequence_have_no_slip(toy):
+def test_scores_that_ignore_the_sequence_have_no_mistake(toy):
     assert toy.advice(np.random.default_rng(1).permutation(toy.levels)) == []
 
 
@@ -170,7 +171,7 @@ def test_high_scores_on_n_and_the_gain_from_zeroing_them(toy):
     assert toy.gain() == pytest.approx([toy_prauc(plateau * ~is_n), toy_prauc(plateau)], rel=0.05)
 
 
-def test_n_does_not_hide_a_slip(toy):
+def test_n_does_not_hide_a_mistake(toy):
     on_n, swap = toy.advice(np.where(toy.is_n(), TOP, np.concatenate([toy.minus, toy.plus])))
     assert (on_n[:7], swap[:24]) == ("N bases", "The strands look swapped")
 
@@ -189,7 +190,7 @@ def test_the_second_halfs_truth_changes_no_advice(toy, tmp_path):
     counts[oracle.read_vector(gold / "scoring/mask1-test.txt.gz") == 0] = 3
     file.write_bytes(gzip.compress("\n".join(map(str, counts)).encode(), 0))
     faulty = [np.where(toy.is_n(), TOP, np.roll(toy.levels, 1))]
-    warnings = SubmissionScorer(toy.challenge, Challenge.at(gold), "leaderboard", 0).score(faulty).warnings
+    warnings = Scorer(toy.challenge, Challenge.at(gold), "leaderboard", 0).score(faulty).warnings
     assert len(warnings) == 2
     assert warnings == toy.scorer.score(faulty).warnings
 

@@ -1,0 +1,11 @@
+"""Something that a user should know, as data. `wording` makes its sentence."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    numbers: dict[str, Any] = field(default_factory=dict)
+    severity: Literal["warning", "note"] = "warning"

@@ -1,0 +1,92 @@
+"""The sentence for each kind of `Finding`."""
+
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from epic_bench.errors import option
+from epic_bench.scoring.finding import Finding
+from epic_bench.scoring.tally import STRAND_NAMES
+
+_ASCENDING = "Write them ascending, as on the plus strand."
+_SPREAD = "give `convert` the unrounded scores: its default map goes by their order alone."
+_SENTENCES = {
+    # Where a metric has EPIC's fallback value.
+    "no_positions": "there are no positions to score, so rocauc is undefined and the other metrics are 0.",
+    "no_positives": "there are no positives, so rocauc is undefined and the other metrics are 0.",
+    "no_negatives": "there are no negatives, so rocauc is undefined and prauc is 1.",
+    "one_positive": "there is only one positive, so pearson and spearman are 0.",
+    "constant_scores": "the predictions are constant on the positives, so pearson and spearman are 0.",
+    "constant_counts": "the counts are constant on the positives, so pearson and spearman are 0.",
+    # Intervals.
+    "few_blocks": "the positives lie in only {occupied} of the {blocks} blocks, so the intervals may be too "
+    "narrow.",
+    "empty_group": "it has no positives.",
+    "small_group": "its positives lie in only {occupied} of the {blocks} blocks, and an interval needs "
+    "{needed}.",
+    # Right scores, written wrongly.
+    "upside_down": "the scores look upside down. Give the likeliest bases the highest scores.",
+    "swapped": "the strands look swapped. Write the plus strand first, then the minus strand.",
+    "sorted_by_name": "the contigs look sorted by name. Write them in the template's order.",
+    "sorted_by_number": "the contigs look sorted by number. Write them in the template's order.",
+    "one_late": "the values look shifted. Move every value one line earlier.",
+    "one_early": "the values look shifted. Move every value one line later.",
+    "two_late": "the values look shifted. Move every value two lines earlier.",
+    "two_early": "the values look shifted. Move every value two lines later.",
+    "reversed": f"the values look reversed as a whole. {_ASCENDING}",
+    "reversed_contigs": f"the values look reversed within each contig. {_ASCENDING}",
+    "reversed_rows": f"the values look reversed within each row. {_ASCENDING}",
+    "high_on_n": "N bases hold {share:.0%} of the top {top} scores, though they rarely have reads. Give them "
+    "the lowest score, as `{zero_n}` does.",
+    "constant": "every position has the same value, which scores as chance does. Are these the right scores?",
+    "outliers": "outlying scores take up most of the range, and have merged the others into {distinct} "
+    f"distinct values. Ties cost both prauc and spearman. To keep them apart, {_SPREAD}",
+    "few_values": "there are only {distinct} distinct values, and ties cost both prauc and spearman. If "
+    f"rounding or an outlier did that, {_SPREAD}",
+    # Notes.
+    "distinct_values": "{distinct} distinct values among {positions} positions",
+    "no_genome": "there is no genome, so the values' places are not checked",
+    "n_bases": "{count} positions are on N bases",
+    "n_scores": "{count} positions are on N bases, with a mean score of {mean:.3g} against {other:.3g} "
+    "elsewhere",
+    "initiators": "{strand} strand: {share:.0%} of the top {top} scores are on initiators (a purine after a "
+    "pyrimidine), against {chance:.0%} of all bases",
+}
+
+
+def _mistakes(by_strand: dict[int, str]) -> str:
+    if by_strand.get(0) == by_strand.get(1):
+        return _SENTENCES[by_strand[0]]
+    return " ".join(f"On the {STRAND_NAMES[at]} strand, {_SENTENCES[kind]}" for at, kind in by_strand.items())
+
+
+def _gain(measure: str, now: float, repaired: float, mistakes: dict[int, str], **_: Any) -> str:
+    """What a repair would bring."""
+    is_one_strand = len(mistakes) == 1
+    if measure == "initiators":
+        whose = "its" if is_one_strand else "the"
+        words = f" Then {repaired:.0%} of {whose} top scores would be on initiators instead of {now:.0%}."
+        # A pyrimidine-purine step reads the same on the other strand, one base along.
+        doubt = " Values one base upstream on both strands look the same; only a truth can tell."
+        return words + doubt * ("swapped" in mistakes.values())
+    what = {"prauc": "its prauc" if is_one_strand else "prauc", "whole_prauc": "prauc over both halves"}
+    digits = 2 if repaired > 1.2 * now else 3
+    return f" Then {what[measure]} would be about {repaired:.{digits}g} instead of {now:.{digits}g}."
+
+
+def describe(finding: Finding) -> str:
+    numbers: dict[str, Any] = {"mistakes": {}, "zero_n": option("zero_n")} | finding.numbers
+    text = _mistakes(numbers["mistakes"]) if finding.kind == "mistakes" else _SENTENCES[finding.kind]
+    text = text.format(**numbers) + (_gain(**numbers) if "measure" in numbers else "")
+    if "part" in numbers:
+        return f"In the part '{numbers['part']}', {text}" if numbers["part"] else f"In these data, {text}"
+    return text if finding.severity == "note" else text[0].upper() + text[1:]
+
+
+def sentences(findings: Iterable[Finding], severity: str = "warning") -> list[str]:
+    return [describe(finding) for finding in findings if finding.severity == severity]
+
+
+def warn(findings: Iterable[Finding]) -> None:
+    for sentence in sentences(findings):
+        logging.getLogger(__name__).warning("%s", sentence)
