@@ -6,7 +6,7 @@ from epic_bench.errors import InputError
 from epic_bench.formats import tables
 from epic_bench.formats.regions import read_regions
 from epic_bench.formats.tables import BED3, TRACK_LAYOUTS, read_rows
-from epic_bench.formats.wig_track import read_text_track
+from epic_bench.formats.tracks import track_rows
 
 ROWS = [("chr1", 0, 1, "+", 3), ("chr2", 99_999, 100_000, "-", 1200), ("chr1", 7, 8, "-", 2)]
 CLEAN = {
@@ -128,7 +128,7 @@ def test_refusals(read, content, message):
 
 
 def track_end(path):
-    return next(read_text_track(path)).records["end"][0]
+    return next(track_rows(path, {})).records["end"][0]
 
 
 def region_end(path):

@@ -33,10 +33,10 @@ def template_classes(genome: Path, template: Template) -> Array:
         for first in range(0, len(letters), STRETCH):
             last = first + STRETCH
             codes = base_codes(letters[max(first - 1, 0) : last + 1], 1)[bool(first) :]
-            own, here = _classes(codes[:-2], codes[1:-1], codes[2:]), (starts < last) & (ends > first)
+            piece, here = _classes(codes[:-2], codes[1:-1], codes[2:]), (starts < last) & (ends > first)
             lows, highs = starts[here].clip(first), ends[here].clip(max=last)
             targets = offsets[here] + lows - starts[here]
             for low, high, at in np.column_stack([lows - first, highs - first, targets]).tolist():
-                classes[at : at + high - low] = own[low:high]
+                classes[at : at + high - low] = piece[low:high]
         letters.clear()  # It is a whole contig, and the next one is as large.
     return classes

@@ -33,7 +33,7 @@ def _check_contig_name(contig: str, genome: PathLike) -> None:
 
 
 def _scored_rows(contig: str, letters: bytearray, whitelist: StoredRows | None, unmasked_only: bool) -> Array:
-    """The starts and ends of the contig's scored intervals, ascending and apart."""
+    """The contig's scored intervals, as spans that ascend and lie apart."""
     is_scored = np.zeros(len(letters) + 2, bool)
     bases = is_scored[1:-1]
     if whitelist is None:
@@ -44,14 +44,14 @@ def _scored_rows(contig: str, letters: bytearray, whitelist: StoredRows | None, 
             bases[start:end] = True
     if unmasked_only:
         bases &= np.frombuffer(letters, np.uint8) < ord("a")
-    return np.flatnonzero(is_scored[1:] != is_scored[:-1]).reshape(-1, 2).T
+    return np.flatnonzero(is_scored[1:] != is_scored[:-1]).reshape(-1, 2)
 
 
 def _scored_counts(
     tracks: Sequence[Track], contig: str, strand: str, rows: Array
 ) -> tuple[Array, Array, Array]:
     """The scored positions with reads, their offsets within the contig's rows, and each track's counts."""
-    starts, ends = rows
+    starts, ends = rows.T
     bases = [covered_bases(track.records(contig, strand)) for track in tracks]
     # Merging the ascending runs is far quicker than `np.unique`.
     merged = np.sort(np.concatenate([positions for positions, _ in bases]), kind="stable")
@@ -68,14 +68,14 @@ def _scored_counts(
 
 def _vector(tracks: Sequence[Track], rows: dict[str, Array]) -> Iterator[Counts]:
     for strand in STRANDS:
-        for contig, own in rows.items():
-            _, offsets, counts = _scored_counts(tracks, contig, strand, own)
-            yield Counts(int(np.sum(own[1] - own[0])), offsets, counts.sum(axis=0))
+        for contig, spans in rows.items():
+            _, offsets, counts = _scored_counts(tracks, contig, strand, spans)
+            yield Counts(int(np.diff(spans).sum()), offsets, counts.sum(axis=0))
 
 
 def _template(rows: dict[str, Array]) -> Template:
-    contigs = [contig for contig, own in rows.items() for _ in own[0]]
-    return Template.of(contigs, *np.hstack([np.empty((2, 0), np.int64), *rows.values()]))
+    contigs = [contig for contig, spans in rows.items() for _ in spans]
+    return Template.of(contigs, *np.vstack([np.empty((0, 2), np.int64), *rows.values()]).T)
 
 
 def _write_vectors(draft: Draft, part: Part, tracks: list[Track], rows: dict[str, Array]) -> None:
@@ -141,12 +141,12 @@ def prepare(
                 fasta.write(contig, letters)
                 lengths[contig] = len(letters)
                 part: Part = "test" if contig in tested else "train"
-                own = rows[part][contig] = _scored_rows(contig, letters, allowed, exclude_soft_masked)
+                spans = rows[part][contig] = _scored_rows(contig, letters, allowed, exclude_soft_masked)
                 for track in tracks:
                     track.check_ends(contig, len(letters))
                     track.check_values(contig, are_counts=True)
-                sites = [_scored_counts(tracks, contig, strand, own)[::2] for strand in STRANDS]
-                quality.add(part, letters, int(np.sum(own[1] - own[0])), sites)
+                sites = [_scored_counts(tracks, contig, strand, spans)[::2] for strand in STRANDS]
+                quality.add(part, letters, int(np.diff(spans).sum()), sites)
         write_text(draft.public.genome_index_file, "".join(fasta.index))
 
         for track in tracks:

@@ -17,8 +17,8 @@ from epic_bench.challenge.encoding import (
 )
 from epic_bench.challenge.folder import Challenge, Part, PathLike, as_path
 from epic_bench.challenge.mapped_genome import MappedGenome, default_cache
+from epic_bench.challenge.placed_counts import PlacedCounts
 from epic_bench.challenge.template import check_contigs
-from epic_bench.challenge.track import Track
 from epic_bench.errors import InputError
 from epic_bench.scoring.spans import merged
 from epic_bench.scoring.tally import Array
@@ -85,13 +85,13 @@ class Windows:
         self._genome = MappedGenome.of(public.genome_file, cache)
         public.check_genome(self._genome.lengths)
         counts = holder.read_counts(part, public.template)
-        self._track = Track(public.template, counts, self.output_length)
+        self._reads = PlacedCounts(public.template, counts, self.output_length)
 
         # Runs of tiles, since a model that gives one base at a time has billions of them.
-        starts, ends = self._track.scored_spans.T
+        starts, ends = self._reads.scored_spans.T
         runs = merged(np.column_stack([starts // output_length, (ends - 1) // output_length + 1]))
         self._run_tiles, self._run_indices = runs[:, 0], np.r_[0, np.cumsum(runs[:, 1] - runs[:, 0])]
-        self._read_tiles = self._track.tiles_with_reads() if favour_reads else runs[:0, 0]
+        self._read_tiles = self._reads.tiles_with_reads() if favour_reads else runs[:0, 0]
         if favour_reads and not len(self._read_tiles):
             raise InputError(f"The {part} part of {public.id} has no reads for favour_reads to favour.")
 
@@ -102,7 +102,7 @@ class Windows:
         contig, start, is_reversed = self._draw(index)
         stop, margin = start + self.output_length, (self.input_length - self.output_length) // 2
         codes = self._genome.codes(contig, start - margin, stop + margin)
-        counts, scored = self._track.counts(contig, start, stop), self._track.scored(contig, start, stop)
+        counts, scored = self._reads.counts(contig, start, stop), self._reads.scored(contig, start, stop)
         if is_reversed:
             # Copies, since PyTorch takes no array that runs backwards.
             codes, counts, scored = (
@@ -132,7 +132,7 @@ class Windows:
                 tile = self._read_tiles[int(choice * len(self._read_tiles))]
             shift = int(move * (2 * self._jitter + 1)) - self._jitter
             is_reversed = bool(self._reverses and flip < 0.5)
-        contig, start = self._track.locate(int(tile) * self.output_length)
+        contig, start = self._reads.locate(int(tile) * self.output_length)
         return contig, start + shift, is_reversed
 
     def locate(self, index: SupportsIndex) -> tuple[str, int]:
@@ -153,7 +153,7 @@ class Windows:
     @property
     def contigs(self) -> dict[str, int]:
         """The length of each contig of the part."""
-        return {contig: self._genome.lengths[contig] for contig in self._track.contigs}
+        return {contig: self._genome.lengths[contig] for contig in self._reads.contigs}
 
     def sequence(self, contig: str, encoding: Encoding | None = None) -> Array:
         """Any whole contig of the genome, in the windows' encoding or the one named."""
@@ -163,12 +163,12 @@ class Windows:
 
     def counts(self, contig: str) -> Array:
         """A whole contig's reads, as float32 (2, length) for plus and minus, ascending."""
-        return self._track.counts(contig, 0, self._length(contig))
+        return self._reads.counts(contig, 0, self._length(contig))
 
     def scored(self, contig: str) -> Array:
         """Which of a whole contig's bases belong to the part, as bool (length)."""
-        return self._track.scored(contig, 0, self._length(contig))
+        return self._reads.scored(contig, 0, self._length(contig))
 
     def _length(self, contig: str) -> int:
-        check_contigs([contig], self._track.origins, "this part")
+        check_contigs([contig], self._reads.origins, "this part")
         return self._genome.lengths[contig]

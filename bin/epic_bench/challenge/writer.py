@@ -61,13 +61,13 @@ class Draft:
         edges = np.arange(HALF_STRETCHES + 1) * test.strand_length // HALF_STRETCHES
         stretches = list(pairwise(edges.tolist()))
         for half in (1, 2):
-            own = stretches[half - 1 :: 2]
+            in_half = stretches[half - 1 :: 2]
             write_lines(
-                self.secret.half_file(half), (row for each in own for row in _bed3(test.between(*each)))
+                self.secret.half_file(half), (row for each in in_half for row in _bed3(test.between(*each)))
             )
             with write_gzip(self.secret.mask_file(half)) as stream:
                 for start, stop in stretches * 2:
-                    line = b"1\n" if (start, stop) in own else b"0\n"
+                    line = b"1\n" if (start, stop) in in_half else b"0\n"
                     stream.writelines(line * min(STRETCH, stop - at) for at in range(start, stop, STRETCH))
 
 
@@ -94,7 +94,7 @@ def _check_vacant(folder: Path, overwrite: bool) -> None:
         raise InputError(
             f"{folder} exists. Choose another name or folder, or give `{option('overwrite', True)}`."
         )
-    if not any((folder / own).is_dir() for own in (PUBLIC, TRUTH)):
+    if not any((folder / name).is_dir() for name in (PUBLIC, TRUTH)):
         raise InputError(f"{folder} is no challenge, so it is not replaced. Choose another name or folder.")
 
 

@@ -1,6 +1,7 @@
 """The members of a tar or zip, in bounded memory.
 
-Python's own readers take a header, a dictionary or a stretch of bzip2 of any size into memory.
+Python's own readers take a header or a dictionary of any size into memory, and all that one read of a
+zip's bzip2 or LZMA unpacks to. Only those three cases have code of their own here.
 """
 
 import bz2
@@ -21,6 +22,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from epic_bench.errors import InputError, one_line
+from epic_bench.formats.streams import GZIP_MAGIC, first_bytes
 
 PIECE_BYTES = 1 << 20
 MAX_TAR_HEADER_BYTES = 16_000
@@ -128,7 +130,7 @@ class _Xz(io.RawIOBase):
 
 def _unpacked(file: io.BufferedReader) -> Any:
     start = file.peek(6)
-    if start.startswith(b"\x1f\x8b"):
+    if start.startswith(GZIP_MAGIC):
         return gzip.open(file)
     if start.startswith(b"BZh") and start[4:10] == b"1AY&SY":
         return bz2.open(file)
@@ -136,8 +138,7 @@ def _unpacked(file: io.BufferedReader) -> Any:
 
 
 def is_zip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+    return first_bytes(path).startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
 def is_tar(path: Path) -> bool:

@@ -82,9 +82,9 @@ def _read_back(path: Path, bases: int) -> None:
         file.seek(0)
         bigwig = pybigtools.open(file)
         for contig in bigwig.chroms():
-            (own,) = bigwig.values(contig, bins=1, summary="bases_covered", exact=True, fillna=0)
-            bases -= own
-            for level in bigwig.zooms() if own else ():
+            (covered,) = bigwig.values(contig, bins=1, summary="bases_covered", exact=True, fillna=0)
+            bases -= covered
+            for level in bigwig.zooms() if covered else ():
                 is_whole &= sum(1 for _ in bigwig.zoom_records(level, contig)) > 0
     if bases or not is_whole:
         raise EOFError(path)

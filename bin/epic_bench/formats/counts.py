@@ -46,10 +46,10 @@ def read_counts(
 
 
 def _lines(counts: Counts, start: int, stop: int) -> bytearray:
-    own = slice(*counts.offsets.searchsorted((start, stop)))
+    inside = slice(*counts.offsets.searchsorted((start, stop)))
     lines = bytearray(b"0\n") * (stop - start)
-    np.frombuffer(lines, np.uint8)[2 * (counts.offsets[own] - start)] = ord("#")
-    return lines.replace(b"#", b"%b") % tuple(shortest(counts.values[own]))
+    np.frombuffer(lines, np.uint8)[2 * (counts.offsets[inside] - start)] = ord("#")
+    return lines.replace(b"#", b"%b") % tuple(shortest(counts.values[inside]))
 
 
 def write_counts(path: Path, pieces: Iterable[Counts]) -> None:

@@ -56,7 +56,7 @@ def shortest(values: Array) -> list[bytes]:
     exponents = _POWERS.searchsorted(sizes[small], "right") - len(_POWERS) - 1
     kinds = np.copysign(exponents, values[small]).astype(np.int16)
     for kind in np.unique(kinds).tolist():
-        own = small[kinds == kind]
-        for index, text in zip(own.tolist(), _small(values[own], -abs(kind)), strict=True):
+        alike = small[kinds == kind]
+        for index, text in zip(alike.tolist(), _small(values[alike], -abs(kind)), strict=True):
             texts[index] = text
     return texts

@@ -11,6 +11,7 @@ from epic_bench.errors import InputError, worded
 from epic_bench.formats.bigwig import MAGIC as BIGWIG_MAGIC
 from epic_bench.formats.npy import LazyArray
 from epic_bench.formats.streams import GZIP_MAGIC
+from epic_bench.formats.streams import first_bytes as first_bytes
 
 # What EPIC's scorer calls the types that a `.bin` may have.
 BIN_NAMES = {"float64": "float", "float32": "float32", "int64": "int", "uint8": "byte"}
@@ -27,14 +28,6 @@ class TypedFile:
 
     def __fspath__(self) -> str:
         return self.path
-
-
-def first_bytes(path: Path) -> bytes:
-    # A look into a pipe would take its first values away.
-    if not path.is_file():
-        return b""
-    with path.open("rb") as file:
-        return file.read(4096)
 
 
 def raw_array(path: Path, dtype: str, length: int) -> LazyArray | None:

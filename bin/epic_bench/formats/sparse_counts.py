@@ -68,12 +68,12 @@ def _read_clean(path: Path, length: int | None, within: Mask | None) -> Counts |
             chunk = parse_block(text, 0, 1, path.name, findings)
             indices, counts = chunk.nonzero()
             cut_lines = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")).searchsorted(cuts)
-            own = done + indices + np.r_[0, np.cumsum(skipped)][cut_lines.searchsorted(indices)]
+            places = done + indices + np.r_[0, np.cumsum(skipped)][cut_lines.searchsorted(indices)]
             done += chunk.size + int(skipped.sum())
             if findings.errors or done > (length or done):
                 return None
-            is_kept = slice(None) if within is None else within.at(own)
-            offsets.append(own[is_kept])
+            is_kept = slice(None) if within is None else within.at(places)
+            offsets.append(places[is_kept])
             values.append(counts[is_kept])
     if rest or done < (length or 1):
         return None

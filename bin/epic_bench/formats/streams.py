@@ -40,6 +40,14 @@ def display_name(path: str | Path) -> str:
     return "standard input" if path in STDIN_NAMES else str(path) or "an empty file name"
 
 
+def first_bytes(path: Path) -> bytes:
+    # A look into a pipe would take its first values away.
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(4096)
+
+
 def is_gzipped(stream: IO[bytes]) -> bool:
     return isinstance(stream, igzip.IGzipFile)
 

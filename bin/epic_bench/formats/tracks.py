@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ from epic_bench.formats.signs import Signs, is_ambiguous, is_negated
 from epic_bench.formats.store import Store
 from epic_bench.formats.stored_rows import StoredRows
 from epic_bench.formats.streams import as_path
-from epic_bench.formats.tables import Rows
-from epic_bench.formats.wig_track import read_text_track
+from epic_bench.formats.tables import TRACK_LAYOUTS, Rows, line_blocks, read_rows, tidied
+from epic_bench.formats.wig import DECLARATION, wig_rows
+from epic_bench.scoring.spans import ranges
 from epic_bench.scoring.tally import Array
 
 STRANDS = ("+", "-")
@@ -199,19 +201,29 @@ class Track:
         return values
 
 
-def _checked_rows(path: Path, strands: Sequence[str], stated_lengths: dict[str, int]) -> Iterator[Rows]:
-    for rows in read_bigwig(path, stated_lengths) if is_bigwig(path) else read_text_track(path):
-        lines, is_unstranded = rows.records["line"], rows.strands == "."
-        if len(strands) > 1 and is_unstranded.any():
-            where = f"{path}, line {line}" if (line := lines[is_unstranded][0]) else path
-            raise InputError(f"{where} names no strand, so each strand needs a file of its own.")
-        if len(strands) == 1 and len(wrong := lines[~is_unstranded & (rows.strands != strands[0])]):
-            raise InputError(
-                f"{path}, line {wrong[0]}: a row of the other strand in the file for the {strands[0]} "
-                "strand. A file that holds both strands is given "
-                + worded("once, with --both.", "as both files of `TrackFiles`.")
-            )
-        yield rows
+def track_rows(path: Path, stated_lengths: dict[str, int]) -> Iterator[Rows]:
+    """The content chooses the reader. A format that states its contigs' lengths fills them in."""
+    if is_bigwig(path):
+        return read_bigwig(path, stated_lengths)
+    blocks = line_blocks(path)
+    for block in blocks:
+        if first := next(filter(tidied, block[1]), None):
+            text = chain([block], blocks)
+            return wig_rows(path, text) if DECLARATION.match(first) else read_rows(path, TRACK_LAYOUTS, text)
+    return iter(())
+
+
+def _check_strands(path: Path, rows: Rows, strands: Sequence[str]) -> None:
+    lines, is_unstranded = rows.records["line"], rows.strands == "."
+    if len(strands) > 1 and is_unstranded.any():
+        where = f"{path}, line {line}" if (line := lines[is_unstranded][0]) else path
+        raise InputError(f"{where} names no strand, so each strand needs a file of its own.")
+    if len(strands) == 1 and len(wrong := lines[~is_unstranded & (rows.strands != strands[0])]):
+        raise InputError(
+            f"{path}, line {wrong[0]}: a row of the other strand in the file for the {strands[0]} "
+            "strand. A file that holds both strands is given "
+            + worded("once, with --both.", "as both files of `TrackFiles`.")
+        )
 
 
 def read_tracks(files: TrackFiles, store: Store, *, keep_zeros: bool = False) -> list[Track]:
@@ -224,7 +236,8 @@ def read_tracks(files: TrackFiles, store: Store, *, keep_zeros: bool = False) ->
     stated_lengths: dict[Path, dict[str, int]] = {path: {} for path in sources}
     tracks: list[Track] = []
     for path, strands in sources.items():
-        for rows in _checked_rows(path, strands, stated_lengths[path]):
+        for rows in track_rows(path, stated_lengths[path]):
+            _check_strands(path, rows, strands)
             samples = rows.values.shape[1]
             tracks = tracks or [Track(files, store, stated_lengths) for _ in range(samples)]
             if samples != len(tracks):
@@ -240,5 +253,4 @@ def read_tracks(files: TrackFiles, store: Store, *, keep_zeros: bool = False) ->
 def covered_bases(records: Array) -> tuple[Array, Array]:
     """Every position that the rows cover, and its value."""
     widths = records["end"] - records["start"]
-    shifts = records["start"] - (np.cumsum(widths) - widths)
-    return np.arange(widths.sum()) + np.repeat(shifts, widths), np.repeat(records["value"], widths)
+    return ranges(records["start"], widths), np.repeat(records["value"], widths)

@@ -11,7 +11,7 @@ from epic_bench.scoring.tally import Array
 _SPACING = 1 << 36
 
 
-class Track:
+class PlacedCounts:
     """Each contig starts at a multiple of `width`, so the axis's tiles of that width are the contigs'."""
 
     def __init__(self, template: Template, counts: Counts, width: int) -> None:
@@ -23,10 +23,10 @@ class Track:
         self.scored_spans = merged(rows)
         axis, cut = Axis(rows), counts.offsets.searchsorted(template.strand_length)
         self._reads = []
-        for strand, own in enumerate((slice(cut), slice(cut, None))):
-            places = axis.coordinates(counts.offsets[own] - strand * template.strand_length)
+        for strand, on_strand in enumerate((slice(cut), slice(cut, None))):
+            places = axis.coordinates(counts.offsets[on_strand] - strand * template.strand_length)
             order = places.argsort(kind="stable")
-            self._reads.append((places[order], counts.values[own].astype(np.float32)[order]))
+            self._reads.append((places[order], counts.values[on_strand].astype(np.float32)[order]))
 
     def locate(self, place: int) -> tuple[str, int]:
         number, position = divmod(place, self._spacing)
@@ -38,8 +38,8 @@ class Track:
     def counts(self, contig: str, start: int, stop: int) -> Array:
         counts, first = np.zeros((2, stop - start), np.float32), self.origins[contig] + start
         for row, (places, values) in zip(counts, self._reads, strict=True):
-            own = slice(*places.searchsorted((first, first + stop - start)))
-            row[places[own] - first] = values[own]
+            inside = slice(*places.searchsorted((first, first + stop - start)))
+            row[places[inside] - first] = values[inside]
         return counts
 
     def scored(self, contig: str, start: int, stop: int) -> Array:
