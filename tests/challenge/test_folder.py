@@ -42,11 +42,11 @@ def test_an_unknown_key_is_named(settings, caplog):
     ("text", "message"),
     [
         ('{"species": "fly",}', "not JSON.* line 1"),
-        ("[]", "not of type 'object'"),
-        ('{"version": 2}', "version: 1 was expected"),
-        ('{"species": 7227}', "species: 7227 is not of type 'string'"),
+        ("[]", "Expected `object`"),
+        ('{"version": 2}', "value 2 - at `..version`"),
+        ('{"species": 7227}', "got `int` - at `..species`"),
         *(
-            (f'{{"real_test_length": {n}}}', "real_test_length: .*(of type 'integer'|minimum of 0)")
+            (f'{{"real_test_length": {n}}}', "real_test_length")
             for n in ("-1", "1.5", '"9"', "true", "NaN", "1e999")
         ),
     ],

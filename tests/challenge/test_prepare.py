@@ -7,7 +7,7 @@ import pytest
 from challenge import lab, naive
 from epic_bench import api
 from epic_bench.errors import InputError
-from epic_bench.formats.documents import read_json
+from published_schemas import read_json
 
 VECTORS = {"train": "for_participants/{}-train.txt.gz", "test": "ground_truth/{}-test.txt.gz"}
 TOTAL = Counter(lab.reads(1)) + Counter(lab.reads(2))

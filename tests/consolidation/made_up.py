@@ -13,7 +13,7 @@ from epic_bench.scoring.result import Fingerprint, Group, Result, Summits
 
 DATE = "2026-01-01T00:00:00Z"
 FINGERPRINT = Fingerprint("leaderboard", 0.0, "truth-1", "mask-1", "weights-1")
-UNDEFINED = {"prauc": 0.0, "pearson": 0, "spearman": 0}
+UNDEFINED = {"prauc": 0.0, "pearson": 0.0, "spearman": 0.0}
 AWKWARD_NAMES = [
     "<script>alert(1)</script>",
     "$(touch x) $\\frac{a$",
@@ -70,7 +70,7 @@ def diagnosed(prauc, spearman, **changes):
 
 
 def baselines(challenge):
-    values = {"chance": (0.0003, 0, 0), "dinucleotide": (0.01, 0.04, 0.001), "hexamer": (0.02, 0.14, 0.001)}
+    values = {"chance": (0.0003, 0.0, 0), "dinucleotide": (0.01, 0.04, 0.001), "hexamer": (0.02, 0.14, 0.001)}
     return [Score(name, challenge, result(*each, seed=99), True) for name, each in values.items()]
 
 

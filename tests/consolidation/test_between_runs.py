@@ -12,7 +12,7 @@ from epic_bench.consolidation.history import merge
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.errors import InputError
 from epic_bench.tasks.rescoring import standing_entries
-from places import ROOT, TEST_DATA
+from places import ROOT
 
 FINAL = replace(FINGERPRINT, phase="final")
 
@@ -88,11 +88,11 @@ def test_the_standing_files_are_listed_by_participant(week):
     ("name", "change", "message"),
     [
         ("standing-files.json", {"version": 2}, "standing-files.json in assess_dir"),
-        ("copy.json", {"participants": {}}, "a second, different record"),
+        ("copy.json", {"participants": {}}, "different records of one challenge"),
     ],
 )
 def test_a_doubtful_record_of_standing_files_is_named(week, tmp_path, name, change, message):
-    shutil.copytree(week / "fly", tmp_path / "fly")
+    shutil.copytree(week, tmp_path, dirs_exist_ok=True)
     (tmp_path / "fly" / name).write_text(json.dumps(load(week / "fly/standing-files.json") | change))
     with pytest.raises(InputError, match=message):
         merge(tmp_path, [])
@@ -107,7 +107,7 @@ def test_everyone_can_be_withdrawn_and_the_season_goes_on(week, tmp_path):
 
 
 def test_a_withdrawal_reaches_the_plots_of_other_metrics(week, tmp_path):
-    shutil.copytree(week / "fly", tmp_path / "fly")
+    shutil.copytree(week, tmp_path, dirs_exist_ok=True)
     plot = load(week / "fly/fly.json")[-1]
     plot["datalink"]["inline_data"]["visualization"]["y_axis"] = "hours"
     (tmp_path / "hours.json").write_text(json.dumps(plot))
@@ -124,14 +124,14 @@ def test_a_withdrawal_reaches_the_plots_of_other_metrics(week, tmp_path):
         ([], [], "final", "give that folder as --rescore"),
     ],
 )
-def test_a_slip_stops_the_run_early(week, entering, withdrawn, phase, message):
+def test_a_mistake_stops_the_run_early(week, entering, withdrawn, phase, message):
     verdicts = [Verdict(name, "ok", ["fly"], DATE) for name in entering]
     with pytest.raises(InputError, match=message):
         check_early(week, verdicts, phase, 0, False, withdrawn)
 
 
-def test_ranking_again_takes_the_stored_phase_and_needs_stored_results():
+def test_ranking_again_takes_the_stored_phase_and_needs_stored_results(tmp_path):
     histories = merge(None, [sent("ann", "fly", "1", fingerprint=FINAL)])
     assert phase_without_entry("leaderboard", histories.values(), []) == "final"
     with pytest.raises(InputError, match="no results to rank again"):
-        check_early(TEST_DATA / "entries", [], "leaderboard", 0, False)
+        check_early(tmp_path, [], "leaderboard", 0, False)

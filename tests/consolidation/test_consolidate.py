@@ -1,19 +1,21 @@
 """A run's files, and chains of runs."""
 
+import re
 import shutil
 from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
 
-from consolidation.made_up import DATE, FINGERPRINT, baselines, load, result, run, table
+from consolidation.made_up import DATE, FINGERPRINT, baselines, diagnosed, load, result, run, table
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.scoring.result import Result
+from published_schemas import read_json
 
 A = Score("a", "fly", result(0.5, 0.4, seed=1), source={"sha256": "abc"})
 B = Score("b", "fly", result(0.3, 0.2, seed=2, warnings=["Strands look swapped."]))
 C = Score("c", "fly", result(0.4, 0.3, seed=3))
-WORM = Score("a", "worm", result(1 / 3, 0))
+WORM = Score("a", "worm", result(1 / 3, 0.0))
 
 
 def inline(plot):
@@ -104,7 +106,7 @@ def test_breakdown_provenance_and_summary(chain):
     assert "fly: prauc 0.3000 [0.29" in summary
     assert "rank 3 of 3; clears the dinucleotide bar" in summary
     assert "overall: rank 3 of 3, having entered 1 of 2 challenges" in summary
-    assert "b on fly: Strands look swapped." in summary
+    assert "b: fly: Strands look swapped." in summary
 
 
 def test_the_order_of_submission_changes_no_byte_of_the_results(chain, tmp_path):
@@ -152,16 +154,27 @@ def test_a_resubmission_replaces_its_row_and_a_refusal_does_not(chain, tmp_path)
     }
 
 
-def test_participants_without_replicates_are_ranked_by_value(chain, tmp_path):
-    shutil.copytree(chain / "2/fly", tmp_path / "earlier", ignore=shutil.ignore_patterns("replicates.json"))
-    run(tmp_path / "out", [B], assess_dir=tmp_path / "earlier")
-    rows = [row for row in table(tmp_path / "out") if row["challenge"] == "fly"]
-    assert [(r["participant_id"], r["rocauc"], r["rank_low"], bool(r["prauc_low"])) for r in rows] == [
-        ("a", "0.75", "", False),
-        ("c", "0.7", "", False),
-        ("b", "0.65", "3", True),
-    ]
-    assert load(tmp_path / "out/fly/fly.json") == load(chain / "3/fly/fly.json")
+def test_results_of_an_unknown_phase_are_carried_on_but_not_ranked_or_published(chain, tmp_path):
+    shutil.copytree(chain / "2/fly", tmp_path / "earlier", ignore=shutil.ignore_patterns("repl*", "inv*"))
+    run(out := tmp_path / "out", [B], assess_dir=tmp_path / "earlier")
+    assert (ranks(out, "fly"), ranks(out, "overall")) == ([("b", "1"), ("a", ""), ("c", "")], [("b", "1")])
+    assert "phase unknown" in (out / "report/report.html").read_text()
+    assert load(out / "fly/fly.json") == load(chain / "3/fly/fly.json")
+    for file in ("for_publication/leaderboard.tsv", "data_model_export.json"):
+        assert not {"a", "c"} & set(re.findall(r"\w+", (out / file).read_text()))
+
+    run(tmp_path / "alone", [], assess_dir=tmp_path / "earlier")
+    assert ranks(tmp_path / "alone", "fly") == [("a", "1"), ("c", "2")]
+
+
+def test_every_document_fits_its_published_schema(tmp_path):
+    sent = replace(A, result=diagnosed(0.3, 0.4), source={"sha256": "a" * 64}, path="/uploads/a.txt.gz")
+    run(tmp_path, [sent, *baselines("fly")], entry_folders=True)
+    schemas = {"fly": "aggregations", "Manifest": "manifest", "standing-files": "standing_files"}
+    files = list(tmp_path.rglob("*.json"))
+    assert len({file.name for file in files}) == 9
+    for file in files:
+        read_json(file, schemas.get(file.stem, file.stem))
 
 
 def test_a_challenge_of_another_phase_does_not_count_overall(chain, tmp_path):
@@ -171,7 +184,7 @@ def test_a_challenge_of_another_phase_does_not_count_overall(chain, tmp_path):
     assert "worm was scored in the leaderboard phase" in summary
 
 
-def test_the_summary_of_many_entries_is_bounded(tmp_path, caplog):
+def test_the_summary_of_many_entries_is_bounded(tmp_path):
     scored = Result({"prauc": 0.1, "spearman": 0.1}, warnings=["odd " * 999])
     scores = [Score(f"one name that is too long {number}", "fly", scored) for number in range(12)]
     refused = [Verdict(f"bad {number}", "corrupted", ["fly"], DATE, ["cut gzip"]) for number in range(48)]
@@ -180,4 +193,4 @@ def test_the_summary_of_many_entries_is_bounded(tmp_path, caplog):
     assert "and 38 more" in summary
     assert len(summary.splitlines()) < 45
     assert max(map(len, summary.splitlines())) < 510
-    assert "cuts names to 22 characters" in caplog.text
+    assert "cuts names to 22 characters" in summary

@@ -1,4 +1,4 @@
-"""The export against OEB's own schema and validator, with names that need care."""
+"""The export against OEB's folder schema and validator, with names that need care."""
 
 import json
 import subprocess
@@ -6,12 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from jsonschema import Draft201909Validator
+from jsonschema import Draft201909Validator, ValidationError
 
 from consolidation.made_up import AWKWARD_NAMES, baselines, load, result, run, table
 from epic_bench.consolidation.records import Score
-from epic_bench.errors import InputError
-from epic_bench.formats.documents import check
+from published_schemas import check
 
 
 @pytest.fixture(scope="module")
@@ -49,9 +48,9 @@ def test_names_stay_apart_and_baselines_stay_out(results):
 
 def test_every_file_for_oeb_has_oebs_shapes(results, oeb_schema):
     validator = Draft201909Validator(load(oeb_schema), format_checker=Draft201909Validator.FORMAT_CHECKER)
-    export, own = load(results / "data_model_export.json"), results / "participants/007"
-    documents = [export, load(own / "data_model_export.json"), load(own / "validation_result.json")]
-    for file in (own / "assessment_results.json", results / "Manifest.json", results / "fly/fly.json"):
+    export, folder = load(results / "data_model_export.json"), results / "participants/007"
+    documents = [export, load(folder / "data_model_export.json"), load(folder / "validation_result.json")]
+    for file in (folder / "assessment_results.json", results / "Manifest.json", results / "fly/fly.json"):
         documents += load(file)
     assert [fault.message for document in documents for fault in validator.iter_errors(document)] == []
     assert not validator.is_valid(export[::-1])
@@ -84,5 +83,5 @@ def test_an_export_without_manifest_entries_fails_oebs_validator(results, oeb_sc
 def test_our_own_schema_refuses_a_spoiled_export(results, spoil):
     export = load(results / "participants/007/data_model_export.json")
     spoil(export)
-    with pytest.raises(InputError, match="does not fit"):
-        check(export, "data_model_export", "export")
+    with pytest.raises(ValidationError):
+        check(export, "data_model_export")

@@ -65,14 +65,17 @@ def test_baselines_are_held_to_the_fingerprint_too(earlier):
     [
         (lambda stored: stored.update(version=3, more=1), "version 3 of epic-bench-replicates"),
         (lambda stored: stored.update(format="epic-bench-other"), "does not fit"),
-        (lambda stored: stored.pop("baselines"), "'baselines' is a required"),
+        (lambda stored: stored.pop("baselines"), "missing required field `baselines`"),
         (lambda stored: stored["participants"]["old"]["metrics"].update(pearson=0.9), "on pearson of 'old'"),
         (
             lambda stored: stored["participants"]["old"]["replicates"]["prauc"].pop(),
             "1000 replicates of prauc",
         ),
         (lambda stored: stored["baselines"]["chance"]["metrics"].pop("prauc"), "'chance' lacks prauc"),
-        (lambda stored: stored["baselines"]["chance"].update(recall=["0.5"] * 50), "values of recall"),
+        (
+            lambda stored: stored["baselines"]["chance"].update(recall=["0.5"] * 50),
+            "got `str` - at `$.baselines[...].recall[0]`",
+        ),
         (lambda stored: stored["baselines"]["chance"].update(precision=[float("nan")] * 50), "of precision"),
     ],
 )
@@ -90,14 +93,14 @@ def test_two_different_replicates_files_are_named(earlier):
     assert "copy.json and fly/replicates.json" in refusal(earlier)
 
 
-def test_removing_a_row_from_the_aggregations_withdraws_the_participant(earlier, caplog):
+def test_removing_a_row_from_the_aggregations_is_no_withdrawal(earlier):
     def withdraw(plots):
         for plot in plots:
             plot["datalink"]["inline_data"]["challenge_participants"].clear()
 
     edit(earlier / "fly/fly.json", withdraw)
-    assert list(merge(earlier, [NEW])["fly"].participants) == ["new"]
-    assert "once had 'old' on fly" in caplog.text
+    assert "lists 'old' on fly, but their results are not there" in refusal(earlier)
+    assert list(merge(earlier, [NEW], ["old"])["fly"].participants) == ["new"]
 
 
 def test_other_plots_are_carried_and_those_of_our_metrics_refilled(tmp_path):
@@ -139,7 +142,8 @@ def test_other_plots_are_carried_and_those_of_our_metrics_refilled(tmp_path):
         {"participant_id": "new", "metric_x": 0.65, "metric_y": 0.1},
         row,
     ]
-    assert [d for d in load(out / "data_model_export.json") if "challenge_ids" in d] == list(written.values())
+    exported = [d["_id"] for d in load(out / "data_model_export.json") if "challenge_ids" in d]
+    assert exported == [plot["_id"] for plot in written.values()]
     assert [(r["participant_id"], r["rank"]) for r in table(out)[1:3]] == [("new", "1"), ("old", "")]
     assert len(merge(out, [NEW])["unentered"].baselines) == 3
 
@@ -157,11 +161,6 @@ def test_other_plots_are_carried_and_those_of_our_metrics_refilled(tmp_path):
 )
 def test_entries_that_cannot_be_published_together_stop_the_run(earlier, scores, verdicts, message):
     assert message in refusal(earlier, scores, verdicts)
-
-
-def test_results_may_not_go_into_assess_dir(earlier):
-    with pytest.raises(InputError, match="never written to"):
-        run(earlier, [NEW], assess_dir=earlier)
 
 
 @pytest.mark.parametrize(

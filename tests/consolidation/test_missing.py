@@ -1,4 +1,4 @@
-"""Whatever has gone from `assess_dir` is named in the summary and on the page."""
+"""Whatever has gone from `assess_dir` stops the run, since the ranks would be wrong."""
 
 import shutil
 from pathlib import Path
@@ -7,6 +7,7 @@ import pytest
 
 from consolidation.made_up import DATE, baselines, result, run
 from epic_bench.consolidation.admission import check_early
+from epic_bench.consolidation.history import merge
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.errors import InputError
 
@@ -25,28 +26,37 @@ def whole(tmp_path_factory):
 @pytest.mark.parametrize(
     ("lost", "words"),
     [
-        (["worm"], ["once had 'a', 'baseline:chance'", "on worm"]),
-        (["fly"], ["once had 'b' on fly"]),
+        (["worm"], "fly/inventory.json in assess_dir lists 'a', 'baseline:chance'.* on worm"),
+        (["worm/replicates.json"], "lists 'baseline:chance'.* on worm"),
+        (["fly"], "Manifest.json in assess_dir lists 'b' on fly"),
         (
-            ["fly/fly.json", "fly/inventory.json", "Manifest.json", "worm/replicates.json"],
-            ["once had 'b' on fly", "no replicates.json for 'a', so their phase is unknown"],
+            ["fly/fly.json", "fly/inventory.json", "Manifest.json"],
+            "fly/replicates.json in assess_dir lists 'b'",
         ),
-        (["fly", "worm", "Manifest.json", "data_model_export.json"], ["holds no earlier results"]),
     ],
 )
 def test_a_loss_is_named(whole, tmp_path, lost, words):
     earlier = shutil.copytree(whole, tmp_path / "earlier")
     for name in lost:
         (shutil.rmtree if (earlier / name).is_dir() else Path.unlink)(earlier / name)
-    summary = run(tmp_path / "out", [NEW], assess_dir=earlier)
-    page = (tmp_path / "out/report/report.html").read_text().replace("&#39;", "'")
-    assert all(each in summary and each in page for each in words), summary
+    with pytest.raises(InputError, match=words):
+        run(tmp_path / "out", [NEW], assess_dir=earlier)
 
 
-def test_the_folder_above_an_outdir_is_named_and_a_whole_one_is_not(whole, tmp_path):
-    assert "assess_dir" not in run(tmp_path / "out", [NEW], assess_dir=whole)
-    shutil.copytree(whole, tmp_path / "above/results")
-    assert "give the outdir that holds it" in run(tmp_path / "again", [NEW], assess_dir=tmp_path / "above")
+@pytest.mark.parametrize("below", ["results", "2026/season/week1"])
+def test_a_folder_above_an_outdir_is_refused(whole, tmp_path, below):
+    shutil.copytree(whole, tmp_path / below)
+    with pytest.raises(InputError, match=f"no results.* its subfolder {below}\\.$"):
+        merge(tmp_path, [NEW])
+
+
+def test_only_an_empty_folder_may_have_no_results(whole, tmp_path):
+    with pytest.raises(InputError, match="has files, but no results"):
+        merge(whole / "report", [NEW])
+    (tmp_path / "fly").mkdir()
+    for name in (".gitkeep", "README.md"):
+        (tmp_path / name).touch()
+    assert list(merge(tmp_path, [NEW])["fly"].participants) == ["new"]
 
 
 def test_the_early_check_covers_baselines(whole):

@@ -1,14 +1,13 @@
-"""`replicates.json` keeps a result's diagnosis, and still opens from before there was one."""
+"""`replicates.json` keeps a result's diagnosis."""
 
 import json
 
 import pytest
 
-from consolidation.made_up import load, result
-from epic_bench.consolidation.replicates import read_stored, replicates_document
+from consolidation.made_up import result
+from epic_bench.consolidation.stored import Replicates
 from epic_bench.errors import InputError
 from epic_bench.scoring.result import Group, Summits
-from places import ROOT
 
 DIAGNOSED = result(
     0.3,
@@ -23,20 +22,15 @@ DIAGNOSED = result(
 
 
 def document():
-    return json.loads(json.dumps(replicates_document("fly", {"new": DIAGNOSED}, {})))
+    return json.loads(json.dumps(Replicates("fly", {"new": DIAGNOSED}, {}).to_json(), default=vars))
 
 
-def test_version_2_keeps_the_diagnosis():
-    assert document()["version"] == 2
-    assert read_stored({"replicates.json": document()})["fly"].participants == {"new": DIAGNOSED}
+def read(stored):
+    return dict(Replicates.among({"replicates.json": stored}))["replicates.json"]
 
 
-def test_version_1_opens_whole_with_its_summits_not_computed():
-    then = load(ROOT / "tests/release/0.1.0/assess_dir/lab/replicates.json")
-    stored = read_stored({"replicates.json": then})["lab"]
-    now = replicates_document("lab", stored.participants, stored.baselines)
-    for kind in ("participants", "baselines"):
-        assert now[kind] == {name: each | {"summits": None} for name, each in then[kind].items()}
+def test_the_diagnosis_is_kept():
+    assert read(document()).participants == {"new": DIAGNOSED}
 
 
 @pytest.mark.parametrize(
@@ -54,4 +48,4 @@ def test_version_1_opens_whole_with_its_summits_not_computed():
 def test_a_damaged_diagnosis_is_refused(change):
     change((damaged := document())["participants"]["new"])
     with pytest.raises(InputError, match=r"replicates\.json in assess_dir"):
-        read_stored({"replicates.json": damaged})
+        read(damaged)

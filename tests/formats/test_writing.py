@@ -27,7 +27,7 @@ def write_runs(path):
 
 
 WRITERS = {
-    "out.json": lambda path: write_json(path, {"species": str(NUMBERS)}, "challenge"),
+    "out.json": lambda path: write_json(path, {"species": str(NUMBERS)}),
     "out.html": lambda path: write_text(path, str(NUMBERS)),
     "out.bed": lambda path: write_lines(path, map(str, NUMBERS)),
     "out.bed.gz": lambda path: write_lines(path, map(str, NUMBERS)),

@@ -4,7 +4,6 @@ import pytest
 
 from consolidation.made_up import result
 from epic_bench.leaderboard.best import may_be_best
-from epic_bench.scoring.result import Result
 from scoring.simulation import contest
 
 
@@ -24,7 +23,7 @@ def test_the_same_gap_counts_for_less_among_many():
     assert all(may_be_best(pair | crowd, "prauc").values())
 
 
-def test_copies_share_the_verdict_and_a_result_without_replicates_gets_none():
+def test_copies_share_the_verdict():
     results = {"a": result(0.5, 0.5), "copy": result(0.5, 0.5), "just below": result(0.4999, 0.5)}
-    found = may_be_best(results | {"outsider": Result({"prauc": 0.9, "spearman": 0.9})}, "prauc")
+    found = may_be_best(results, "prauc")
     assert found == {"a": True, "copy": True, "just below": False}

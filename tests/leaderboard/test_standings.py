@@ -97,10 +97,20 @@ def test_the_comparison_with_the_leader_is_paired():
 
 def test_rank_ranges_and_overall_verdicts_follow_the_replicates():
     points = {"a": result(0.3, 0.5, 0.01, 1), "b": result(0.299, 0.499, 0.01, 2), "c": result(0.1, 0.2)}
-    boards = [board(points | {"old": (0.05, 0.1)}, challenge) for challenge in "xy"]
+    boards = [board(points, challenge) for challenge in "xy"]
     for ranked in (boards[0], overall_board(boards)):
-        assert column(ranked, "rank_range") == {"a": (1, 2), "b": (1, 2), "c": (3, 3), "old": None}
-        assert list(column(ranked, "versus_leader").values()) == ["leader", "indistinguishable", "behind", ""]
+        assert column(ranked, "rank_range") == {"a": (1, 2), "b": (1, 2), "c": (3, 3)}
+        assert list(column(ranked, "versus_leader").values()) == ["leader", "indistinguishable", "behind"]
+
+
+def test_one_result_without_replicates_leaves_nobody_a_range():
+    mixed = board({"a": result(0.3, 0.5), "b": result(0.2, 0.4), "table": (0.05, 0.1)})
+    for ranked in (mixed, overall_board([mixed, board({"a": result(0.3, 0.5)}, "worm")])):
+        assert [(s.rank, s.rank_range, s.versus_leader) for s in ranked.standings] == [
+            (1, None, "leader"),
+            (2, None, ""),
+            (3, None, ""),
+        ]
 
 
 def test_baselines_set_the_bar_and_shift_nobody():

@@ -4,24 +4,14 @@ import pytest
 from consolidation.made_up import load
 from epic_bench.oeb.classes import CLASSIFIERS, pareto_frontier
 
-MINIMISED = {
-    "top-right": [False, False],
-    "top-left": [True, False],
-    "bottom-right": [False, True],
-    "bottom-left": [True, True],
-    "maximize": [False],
-    "minimize": [True],
-}
-
 
 @pytest.mark.parametrize("method", CLASSIFIERS)
 def test_classes_are_those_of_oebs_own_code(shared, method):
     cases = load(shared / "openebench/own/classification_vectors.json")
+    cases = [case for case in cases if case["optimization"] in ("top-right", "maximize")]
     assert cases
     for case in cases:
-        classes = CLASSIFIERS[method](
-            np.array(list(case["points"].values())), MINIMISED[case["optimization"]]
-        )
+        classes = CLASSIFIERS[method](np.array(list(case["points"].values())))
         assert dict(zip(case["points"], classes, strict=True)) == case[method], case["name"]
 
 

@@ -3,9 +3,9 @@ import statistics
 import pytest
 
 from consolidation.made_up import DATE, baselines, result
-from epic_bench.consolidation.datasets import assessment_datasets
-from epic_bench.consolidation.records import Score
-from epic_bench.oeb.datasets import Naming, aggregation, assessments, participant
+from epic_bench.consolidation.datasets import assessment_datasets, participant_dataset
+from epic_bench.consolidation.records import Score, Verdict
+from epic_bench.oeb.datasets import Naming, aggregation
 
 
 @pytest.mark.parametrize(
@@ -19,10 +19,13 @@ from epic_bench.oeb.datasets import Naming, aggregation, assessments, participan
     ],
 )
 def test_ids_follow_oebs_naming(naming, prefix, single):
-    entry = participant(naming, "toolA", ["human", "fly"], "ok", DATE)
+    entry = participant_dataset(naming, Verdict("toolA", "ok", ["human", "fly"], DATE))
     assert (entry["_id"], entry["community_id"]) == (f"{prefix}toolA_P", naming.community_id)
-    assert participant(naming, "toolA", ["fly"], "ok", DATE)["_id"] == single
-    assert assessments(naming, "toolA", "fly", {"prauc": 0.5}, {})[0]["_id"] == f"{prefix}fly_prauc_toolA_A"
+    assert participant_dataset(naming, Verdict("toolA", "ok", ["fly"], DATE))["_id"] == single
+    assert (
+        assessment_datasets(naming, [Score("toolA", "fly", result(0.5, 0.5))])[0]["_id"]
+        == f"{prefix}fly_prauc_toolA_A"
+    )
     assert aggregation(naming, "fly", ["prauc", "spearman"], {})["_id"] == f"{prefix}fly_agg_prauc+spearman"
     assert aggregation(naming, "fly", ["rocauc"], {})["_id"] == f"{prefix}fly_agg_rocauc"
 

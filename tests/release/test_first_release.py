@@ -14,9 +14,10 @@ from consolidation.made_up import load, run
 from epic_bench import api
 from epic_bench.challenge.folder import Challenge, Settings
 from epic_bench.consolidation.records import Score
-from epic_bench.formats.documents import read_json
 from epic_bench.models.kmer import KmerModel
+from epic_bench.scoring.result import Result
 from places import ROOT
+from published_schemas import read_json
 from release.interface import interface
 from workflow.launching import rows
 
@@ -64,7 +65,7 @@ def carried_on(tmp_path_factory):
 def test_an_assess_dir_opens_whole(carried_on):
     now = load(carried_on / "lab/replicates.json")
     for kind, name in [("participants", "blurred"), *(("baselines", name) for name in RESULTS["baselines"])]:
-        assert RESULTS[kind][name].items() <= now[kind][name].items()
+        assert Result.from_json(now[kind][name]) == Result.from_json(RESULTS[kind][name])
 
 
 def test_a_new_score_pairs_with_the_stored_ones(carried_on):

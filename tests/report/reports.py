@@ -3,14 +3,14 @@
 import numpy as np
 
 from epic_bench.leaderboard.standings import challenge_board, overall_board
-from epic_bench.report.run import Entry, Run
+from epic_bench.report.run import EntryOutcome, Run
 from epic_bench.scoring.result import Example, Locus
 
 
 def made_run(challenges, baselines=None, new=(), phase="leaderboard", notes=(), refused=()):
     """`challenges` has each one's results by name."""
     boards = [challenge_board(id_, results, baselines or {}, new) for id_, results in challenges.items()]
-    entries = [*(Entry(name, "ok") for name in new), *refused]
+    entries = [*(EntryOutcome(name, "ok") for name in new), *refused]
     return Run(phase, entries, boards, overall_board(boards), list(notes))
 
 

@@ -11,8 +11,8 @@ from epic_bench.report.canvas import save, style
 from epic_bench.report.labels import draw_labels
 from epic_bench.report.loci import locus_figure
 from epic_bench.report.metric_plots import plot_metrics
-from epic_bench.report.pens import GREY, Pens
-from epic_bench.report.plots import Plots
+from epic_bench.report.palette import GREY
+from epic_bench.report.plots import board_plots
 from epic_bench.report.scatter import scatters
 from epic_bench.scoring.result import Locus
 from report.reports import examples, made_run
@@ -24,7 +24,7 @@ def test_names_are_drawn_as_text_and_the_new_one_is_marked(tmp_path):
     results = {name: result(0.2, 0.4 - min(i, 2) / 1e4) for i, name in enumerate(names)}
     run = made_run({"Ofas_2.0": results}, new=names[1:2])
     with style():
-        save(next(scatters(run.boards[0], Pens(run)))[1], tmp_path / "a.svg")
+        save(next(scatters(run.boards[0], run.palette))[1], tmp_path / "a.svg")
     drawn = ElementTree.parse(tmp_path / "a.svg").iterfind(".//{*}text")
     texts = {text.text: text.get("style") for text in drawn}
     assert "700" in texts["2. _Zoë \\u6a21"]
@@ -60,7 +60,7 @@ def test_an_entry_has_one_colour_in_every_plot_whatever_its_rank():
     run = made_run({"fly": {"a": strong, "b": weak}, "worm": {"a": weak, "b": strong}})
     keyed = set()
     for board in run.boards:
-        figures = dict(Plots(board, Pens(run)).figures())
+        figures = dict(board_plots(board, run.palette))
         assert list(figures) == ["curves", "summits", "resolution", "sites"]
         for figure in figures.values():
             keyed |= {(line.get_label()[3:], line.get_color()) for line in figure.legends[0].legend_handles}
@@ -69,12 +69,12 @@ def test_an_entry_has_one_colour_in_every_plot_whatever_its_rank():
 
 def test_colour_goes_to_the_leader_and_the_newcomer():
     run = made_run({"fly": {f"t{i}": result(0.5 - i / 20, 0.5) for i in range(8)}}, new=["t7"])
-    assert [s.name for s in run.boards[0].ranked if Pens(run)[s] is GREY] == ["t5", "t6"]
+    assert [s.name for s in run.boards[0].ranked if run.palette[s] is GREY] == ["t5", "t6"]
 
 
 def test_the_plots_hold_the_results_figures():
     run = made_run({"fly": {"a": diagnosed(0.3, 0.4)}})
-    lines = {name: figure.axes[0].lines for name, figure in Plots(run.boards[0], Pens(run)).figures()}
+    lines = {name: figure.axes[0].lines for name, figure in board_plots(run.boards[0], run.palette)}
     assert lines["resolution"][-1].get_xydata() == pytest.approx(np.array([[1, 1000], [10, 600], [100, 60]]))
     assert lines["sites"][1].get_xdata() == pytest.approx([30, 600, 0.15 * 999_900 / 200])
     steps = lines["summits"][0].get_xydata().reshape(-1, 4)

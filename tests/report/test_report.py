@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 from consolidation.made_up import AWKWARD_NAMES, DATE, FINGERPRINT, baselines, diagnosed, result, run
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.report.writing import write_comparison, write_report
-from epic_bench.scoring.result import Group, Result
+from epic_bench.scoring.result import Group
 from places import ROOT
 from report.reports import examples, made_run
 
@@ -71,7 +71,7 @@ def five(tmp_path_factory):
         "sorter": diagnosed(0.2, 0.5, seed=2),
         "skipper": diagnosed(0.1000021, 0.3, warnings=["Strands look swapped."]),
         "stored": result(0.1000012, 0.3, seed=3, warnings=["Few distinct values."]),
-        "outsider " + "W" * 80: Result({"prauc": 0.002, "spearman": 0.01}),
+        "outsider " + "W" * 80: result(0.002, 0.01, metrics={"prauc": 0.002, "spearman": 0.01}),
     }
     regions = [Group("region", f"a_class_with_a_long_name_{i}", 9000, 30, {"prauc": 0.1}) for i in range(9)]
     fly["finder"] = replace(fly["finder"], groups=fly["finder"].groups + regions)
@@ -116,7 +116,7 @@ def test_what_a_reader_must_not_miss_is_in_plain_sight(browser, five):
     )
     assert "sorter is above finder on spearman by 0.1000" in lead
     assert each(page, "#challenge-fly .contenders") == [
-        f"May be the best on {metric}: {name} alone. Entries with no interval are not judged."
+        f"May be the best on {metric}: {name} alone."
         for metric, name in (("prauc", "finder"), ("spearman", "sorter"))
     ]
     assert [row.count("may be best") for row in rows(page, "#challenge-fly .standings")[:3]] == [1, 1, 0]
@@ -157,7 +157,10 @@ def test_any_two_can_be_compared(browser, five):
     )
     fly, worm = compared("stored", "skipper")
     assert (fly.count("within noise"), worm) == (2, "worm Not both were scored here.")
-    assert "-0.008000 no replicates to tell" in compared("outsider " + "W" * 80, "dinucleotide (baseline)")[0]
+    assert (
+        "dinucleotide (baseline) is really better"
+        in compared("outsider " + "W" * 80, "dinucleotide (baseline)")[0]
+    )
 
 
 def test_on_a_phone_names_stay_beside_scores_and_plots_can_be_read(browser, five):

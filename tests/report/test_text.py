@@ -4,7 +4,7 @@ import pytest
 
 from consolidation.made_up import result
 from epic_bench.leaderboard.standings import challenge_board, overall_board
-from epic_bench.report.run import Entry, Run
+from epic_bench.report.run import EntryOutcome, Run
 from epic_bench.report.summary import summarise
 from epic_bench.report.text import cell, column_decimals, number
 
@@ -36,7 +36,7 @@ def test_scores_that_earn_different_ranks_look_different():
     results = {"good": result(0.30000021, 0.4), "almost": result(0.30000012, 0.4)}
     board = challenge_board("fly", results, {}, new=results)
     assert column_decimals(board) == {"prauc": 7, "spearman": 4, "rocauc": 4, "pearson": 4}
-    entries = [Entry(name, "ok") for name in results]
+    entries = [EntryOutcome(name, "ok") for name in results]
     summary = summarise(Run("final", entries, [board], overall_board([board]), []))
     assert "prauc 0.3000002 [" in summary
     assert "prauc 0.3000001 [" in summary

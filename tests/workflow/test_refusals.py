@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from epic_bench.formats.documents import read_json
 from places import ROOT, TEST_DATA
+from published_schemas import read_json
 from workflow.launching import load, nextflow
 
 pytestmark = pytest.mark.workflow

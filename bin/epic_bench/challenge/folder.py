@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypedDict
 
 from epic_bench.challenge.genome import read_contigs
 from epic_bench.challenge.initiator import template_classes
@@ -24,6 +24,16 @@ Part = Literal["train", "test"]
 PARTS: tuple[Part, ...] = ("train", "test")
 TARGET = "csRNA"  # EPIC's name for the scored track, whatever the assay
 PUBLIC, TRUTH, HALVES = "for_participants", "ground_truth", "scoring"
+
+
+class _StoredSettings(TypedDict, total=False):
+    version: Literal[1]
+    id: str
+    species: str
+    cell_type: str
+    real_test_length: float  # People write 4.2e8.
+
+
 SETTINGS_VERSION = 1
 # The leaderboard and outdir use these names beside the challenges' own.
 RESERVED_IDS = ("for_publication", "overall", "participants", "replicates", "report", "stats")
@@ -188,9 +198,9 @@ class Challenge:
     def stored_settings(self) -> dict[str, Any]:
         if not self.settings_file.exists():
             return {}
-        from epic_bench.formats.documents import check, read_json
+        from epic_bench.formats.documents import checked, load_json
 
-        stored = read_json(self.settings_file, "challenge.json#/$defs/as_typed")
+        stored = checked(load_json(self.settings_file), dict, self.settings_file)
         keys = {bare_key(key): key for key in ("version", "id", *vars(default_settings(self.id)))}
         if unknown := [key for key in stored if bare_key(key) not in keys]:
             known = ", ".join(keys.values())
@@ -200,7 +210,9 @@ class Challenge:
             for key, value in stored.items()
             if bare_key(key) in keys and value not in (None, "")
         }
-        check(settings, "challenge", self.settings_file)
+        length = checked(settings, _StoredSettings, self.settings_file).get("real_test_length", 0)
+        if length < 0 or length % 1:
+            raise InputError(f"{self.settings_file}: real_test_length must be a number of positions.")
         return settings
 
     @cached_property

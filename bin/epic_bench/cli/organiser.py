@@ -57,7 +57,7 @@ def baseline(public_ref_dir: Path, chosen: list[str], before: int, after: int, o
         raise InputError(f"{public_ref_dir} holds no challenge: none of its folders has for_participants/.")
     for challenge in [Challenge.at(public_ref_dir / name) for name in chosen]:
         path = output_dir / f"{challenge.id}.json"
-        write_json(path, train(challenge, Word(before, after)).to_json(), "kmer_model")
+        write_json(path, train(challenge, Word(before, after)).to_json())
         click.echo(path)
 
 

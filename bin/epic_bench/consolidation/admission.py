@@ -24,32 +24,26 @@ def check_early(
         phase_without_entry(phase, histories.values(), withdrawn)
     for challenge, history in histories.items():
         entering = {v.participant_id for v in verdicts if v.status == "ok" and challenge in v.challenges}
-        staying = {
-            repr(name): result for name, result in history.participants.items() if name not in entering
-        }
-        staying |= (
-            {} if has_baselines else {f"the baseline {n!r}": each for n, each in history.baselines.items()}
-        )
-        for name, result in staying.items() if entering else ():
-            if (made := result.fingerprint) and (made.phase, made.noise_threshold) != (
-                phase,
-                noise_threshold,
-            ):
-                raise InputError(
-                    f"On {challenge}, assess_dir has {name} with phase {made.phase} and noise_threshold "
-                    f"{made.noise_threshold:g}, but this run has {phase} and {noise_threshold:g}. {REMEDY}"
-                )
+        made = history.fingerprint
+        if not (entering and made) or (made.phase, made.noise_threshold) == (phase, noise_threshold):
+            continue
+        staying = [repr(n) for n, r in history.participants.items() if r.fingerprint and n not in entering]
+        staying += [] if has_baselines else [f"the baseline {name!r}" for name in history.baselines]
+        if staying:
+            raise InputError(
+                f"On {challenge}, assess_dir has {staying[0]} with phase {made.phase} and noise_threshold "
+                f"{made.noise_threshold:g}, but this run has {phase} and {noise_threshold:g}. {REMEDY}"
+            )
 
 
 def phase_without_entry(asked: str, histories: Collection[History], withdrawn: Collection[str]) -> str:
     """Nothing is scored, so the stored results say which phase it is. The default gives way to theirs."""
-    results = [r for each in histories for r in (*each.participants.values(), *each.baselines.values())]
-    if not (results or withdrawn):
+    if not (withdrawn or any(history.names for history in histories)):
         raise InputError(
             "There is no entry, and assess_dir has no results to rank again. Give --input, or the outdir of "
             "the last run as --assess_dir."
         )
-    phases = sorted({result.fingerprint.phase for result in results if result.fingerprint}) or [asked]
+    phases = sorted({history.fingerprint.phase for history in histories if history.fingerprint}) or [asked]
     if asked not in (*phases, "leaderboard"):
         raise InputError(
             f"assess_dir has scores of the {phases[0]} phase, and a run with no entry only ranks them again. "

@@ -1,28 +1,28 @@
 """OEB's third step: merge this run with the earlier ones, rank, plot and export."""
 
-import logging
+import platform
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from epic_bench import __version__
 from epic_bench.consolidation import publication
 from epic_bench.consolidation.admission import phase_without_entry
 from epic_bench.consolidation.history import History, merge
-from epic_bench.consolidation.notes import collected_warnings
-from epic_bench.consolidation.provenance import provenance_document
 from epic_bench.consolidation.records import PUBLIC_FOLDER, Score, Verdict
 from epic_bench.errors import InputError
 from epic_bench.formats.documents import write_json
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.oeb.datasets import Naming
 from epic_bench.oeb.names import merged_by_viewer
-from epic_bench.report.run import Entry, Run
+from epic_bench.report.run import EntryOutcome, Run
 from epic_bench.report.summary import summarise
 from epic_bench.report.writing import copy_plots, write_public_report, write_report
 
-logger = logging.getLogger(__name__)
+_PACKAGES = ("numpy", "scikit-learn", "matplotlib", "msgspec", "jinja2")
 
 
 def consolidate(
@@ -44,31 +44,26 @@ def consolidate(
 
     With no verdicts it ranks the earlier results again, and there is nothing to export.
     """
-    for output in (outdir, otherdir, export):
-        if assess_dir and output.resolve().is_relative_to(assess_dir.resolve()):
-            raise InputError(f"{output} lies in assess_dir, which is never written to. Choose another place.")
     verdicts, scores = _accepted(verdicts, scores)
-    with collected_warnings() as found:
-        histories = merge(assess_dir, scores, withdrawn)
+    histories = merge(assess_dir, scores, withdrawn, notes := list(notes))
     if not verdicts:
         phase = phase_without_entry(phase, histories.values(), withdrawn)
     if others := {s.result.fingerprint.phase for s in scores if s.result.fingerprint} - {phase}:
         raise InputError(f"The phase is {phase}, but these scores were made in the {min(others)} phase.")
-    results = replace(_rank(phase, verdicts, histories, [*notes, *found]), withdrawn=withdrawn)
-    datasets = publication.export_datasets(naming, verdicts, scores, histories)
-    provenance = provenance_document(run, results.boards, scores)
+    results = _rank(phase, verdicts, histories, notes)
+    provenance = _provenance(run, results, scores)
 
-    if datasets:
-        write_json(export, datasets, "data_model_export")
+    if datasets := publication.export_datasets(naming, verdicts, scores, histories):
+        write_json(export, datasets)
     publication.write_outdir(outdir, naming, histories)
     if entry_folders:
         publication.write_entry_folders(outdir / "participants", naming, verdicts, scores, histories)
-    write_json(otherdir / "provenance.json", provenance, "provenance")
+    write_json(otherdir / "provenance.json", provenance)
     figures = write_report(otherdir, results, provenance)
-    for challenge, drawn in figures.items():
-        copy_plots(drawn.scatter_files(), outdir / challenge)
-    write_public_report(outdir / PUBLIC_FOLDER, results, provenance, figures)
-    return summarise(results)
+    for challenge, pictures in figures.items():
+        copy_plots([picture for picture in pictures.values() if picture.has_png], outdir / challenge)
+    write_public_report(outdir / PUBLIC_FOLDER, results, provenance["software"], figures)
+    return summarise(results, withdrawn)
 
 
 def _accepted(verdicts: list[Verdict], scores: list[Score]) -> tuple[list[Verdict], list[Score]]:
@@ -92,40 +87,32 @@ def _accepted(verdicts: list[Verdict], scores: list[Score]) -> tuple[list[Verdic
     )
 
 
-def _rank(phase: str, verdicts: list[Verdict], histories: Mapping[str, History], earlier: list[str]) -> Run:
+def _rank(phase: str, verdicts: list[Verdict], histories: Mapping[str, History], notes: list[str]) -> Run:
+    """Results of an unknown phase are ranked only where no result has a known one."""
+    known_only = any(history.fingerprint for history in histories.values())
     boards = [
-        challenge_board(challenge, history.participants, history.baselines, history.new)
+        challenge_board(challenge, history.participants, history.baselines, history.new, known_only)
         for challenge, history in histories.items()
-        if history.participants or history.baselines
+        if history.names
     ]
-    apart = {
-        b.challenge: b.fingerprint.phase for b in boards if b.fingerprint and b.fingerprint.phase != phase
-    }
-    overall = overall_board([board for board in boards if board.ranked and board.challenge not in apart])
-    notes = [
-        f"{c} was scored in the {other} phase, so it does not count overall." for c, other in apart.items()
-    ]
-    notes += _remarks(phase, histories)
-    for note in notes:
-        logger.warning(note)
+    overall = overall_board([board for board in boards if board.ranked and board.is_of(phase)])
     entries = []
     for verdict in verdicts:
         name = verdict.participant_id
-        kept = [
-            c for c, history in histories.items() if name in history.participants and name not in history.new
-        ]
-        entries.append(Entry(name, verdict.status, verdict.reasons, verdict.all_warnings(kept), kept))
-    return Run(phase, entries, boards, overall, earlier + notes)
+        kept = [c for c, each in histories.items() if name in each.participants and name not in each.new]
+        entries.append(EntryOutcome(name, verdict.status, verdict.reasons, verdict.all_warnings(kept), kept))
+    return Run(phase, entries, boards, overall, [*notes, *_remarks(phase, histories, known_only)])
 
 
-def _remarks(phase: str, histories: Mapping[str, History]) -> Iterator[str]:
+def _remarks(phase: str, histories: Mapping[str, History], known_only: bool) -> Iterator[str]:
     for challenge, history in histories.items():
-        if unknown := [
-            name for name, result in sorted(history.participants.items()) if not result.fingerprint
-        ]:
+        if (made := history.fingerprint) and made.phase != phase:
+            yield f"{challenge} was scored in the {made.phase} phase, so it does not count overall."
+        if unknown := [name for name, each in sorted(history.participants.items()) if not each.fingerprint]:
             yield (
-                f"On {challenge}, assess_dir has no replicates.json for {', '.join(map(repr, unknown))}, "
-                f"so their phase is unknown. They are ranked by value, as if it were the {phase} phase."
+                f"On {challenge}, assess_dir has no replicates.json for {', '.join(map(repr, unknown))}, so "
+                "their phase is unknown. "
+                + ("They have no rank until they enter again." if known_only else "They are ranked by value.")
             )
     if foreign := [challenge for challenge, history in histories.items() if history.aggregations.foreign]:
         yield f"Plots of other metrics in assess_dir are carried on, but not ranked: {', '.join(foreign)}."
@@ -134,3 +121,24 @@ def _remarks(phase: str, histories: Mapping[str, History]) -> Iterator[str]:
             "OpenEBench's viewer cuts names to 22 characters, and will hide some of these: "
             f"{', '.join(map(repr, sorted(merged)))}."
         )
+
+
+def _provenance(run: dict[str, Any], results: Run, scores: list[Score]) -> dict[str, Any]:
+    """What the results were made from."""
+    return {
+        "format": "epic-bench-provenance",
+        "version": 1,
+        "run": run,
+        "software": {"epic-bench": __version__, "python": platform.python_version()}
+        | {package: version(package) for package in _PACKAGES},
+        "fingerprints": results.fingerprints,
+        "sources": [
+            {
+                "challenge": score.challenge,
+                "participant_id": score.participant_id,
+                "kind": "baseline" if score.is_baseline else "participant",
+                "source": score.source,
+            }
+            for score in scores
+        ],
+    }

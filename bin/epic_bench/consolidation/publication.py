@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from epic_bench.consolidation import inventory, standing_files
 from epic_bench.consolidation.datasets import assessment_datasets, participant_dataset
 from epic_bench.consolidation.history import History
 from epic_bench.consolidation.records import Score, Verdict
-from epic_bench.consolidation.replicates import FILE_NAME, replicates_document
+from epic_bench.consolidation.stored import Inventory, Replicates, StandingFiles, StoredDocument
 from epic_bench.errors import InputError
 from epic_bench.formats.documents import write_json
 from epic_bench.oeb.datasets import Dataset, Naming, aggregation
@@ -19,38 +18,51 @@ _BAR_PLOTS = [(metric,) for metric in METRICS if metric not in RANKING_METRICS]
 
 
 def export_datasets(
-    naming: Naming, verdicts: list[Verdict], scores: list[Score], histories: Mapping[str, History]
+    naming: Naming,
+    verdicts: list[Verdict],
+    scores: list[Score],
+    histories: Mapping[str, History],
+    plot_earlier: bool = True,
 ) -> list[Dataset]:
-    """The accepted entries, with every participant in the plots."""
-    accepted = [verdict for verdict in verdicts if verdict.status == "ok"]
-    everyone = {name for history in histories.values() for name in history.participants}
-    export = _export(naming, accepted, scores, histories, everyone)
-    ids = Counter(dataset["_id"] for dataset in export if "_id" in dataset)
+    """The accepted entries. OEB ranks whoever is in the plots, so they leave out an unknown phase."""
+    accepted = {verdict.participant_id: verdict for verdict in verdicts if verdict.status == "ok"}
+    export = [participant_dataset(naming, verdict) for verdict in accepted.values()]
+    export += assessment_datasets(naming, [score for score in scores if score.participant_id in accepted])
+    plots = []
+    for challenge in sorted({challenge for verdict in accepted.values() for challenge in verdict.challenges}):
+        history = histories[challenge]
+        plotted = [name for name in history.new if name in accepted]
+        if plot_earlier:
+            plotted += [name for name, result in history.participants.items() if result.fingerprint]
+        export.append(_manifest(challenge, history, plotted))
+        plots += _plots(naming, challenge, history, plotted)
+    ids = Counter(dataset["_id"] for dataset in export + plots if "_id" in dataset)
     if repeated := [dataset_id for dataset_id, uses in ids.items() if uses > 1]:
         raise InputError(f"OpenEBench's naming gives two entries the id {repeated[0]}. Rename one of them.")
-    return export
+    return export + plots
 
 
 def write_outdir(outdir: Path, naming: Naming, histories: Mapping[str, History]) -> None:
     """The manifest has the challenges that were entered, or all if none was."""
     listed = [challenge for challenge, history in histories.items() if history.new] or list(histories)
-    held = inventory.inventory_document({c: each.names for c, each in histories.items() if each.names})
+    inventory = Inventory({challenge: each.names for challenge, each in histories.items() if each.names})
     for challenge, history in histories.items():
         plots = history.aggregations.foreign.copy()
-        if history.participants or history.baselines or history.aggregations.plots:
+        if history.names or history.aggregations.plots:
             plots += _plots(naming, challenge, history, history.participants)
         if plots:
-            write_json(outdir / challenge / f"{challenge}.json", plots, "aggregations")
-        stored = replicates_document(challenge, history.participants, history.baselines)
-        if stored["participants"] or stored["baselines"]:
-            write_json(outdir / challenge / FILE_NAME, stored, "replicates")
+            write_json(outdir / challenge / f"{challenge}.json", plots)
+        documents: list[StoredDocument] = [inventory] if challenge in listed and history.names else []
+        if history.fingerprint:
+            # Results without one came from elsewhere, and the aggregation has all there is of them.
+            known = {name: each for name, each in sorted(history.participants.items()) if each.fingerprint}
+            documents.append(Replicates(challenge, known, dict(sorted(history.baselines.items()))))
         if history.files:
-            files = standing_files.standing_files_document(challenge, history.files)
-            write_json(outdir / challenge / standing_files.FILE_NAME, files, "standing_files")
-        if challenge in listed and history.names:
-            write_json(outdir / challenge / inventory.FILE_NAME, held, "inventory")
+            documents.append(StandingFiles(challenge, dict(sorted(history.files.items()))))
+        for document in documents:
+            write_json(outdir / challenge / document.FILE_NAME, document.to_json())
     manifest = [_manifest(c, histories[c], names) for c in listed if (names := histories[c].participants)]
-    write_json(outdir / "Manifest.json", manifest, "manifest")
+    write_json(outdir / "Manifest.json", manifest)
 
 
 def write_entry_folders(
@@ -60,45 +72,25 @@ def write_entry_folders(
     scores: list[Score],
     histories: Mapping[str, History],
 ) -> None:
-    """An entry's own export plots only that entry: OEB rebuilds the rows from assessments anyway."""
+    """An entry's export plots only that entry: OEB rebuilds the rows from assessments anyway."""
     folders = folder_names([verdict.participant_id for verdict in verdicts])
     for verdict in verdicts:
-        name = verdict.participant_id
-        documents: dict[str, object] = {"validation_result": participant_dataset(naming, verdict)}
-        if verdict.status == "ok":
-            own = [score for score in scores if score.participant_id == name]
-            documents["assessment_results"] = assessment_datasets(naming, own)
-            documents["data_model_export"] = _export(naming, [verdict], own, histories, {name})
-        for schema, document in documents.items():
-            write_json(parent / folders[name] / f"{schema}.json", document, schema)
+        folder = parent / folders[verdict.participant_id]
+        write_json(folder / "validation_result.json", participant_dataset(naming, verdict))
+        if export := export_datasets(naming, [verdict], scores, histories, plot_earlier=False):
+            write_json(folder / "assessment_results.json", [d for d in export if "metrics" in d])
+            write_json(folder / "data_model_export.json", export)
 
 
-def _export(
-    naming: Naming,
-    verdicts: list[Verdict],
-    scores: list[Score],
-    histories: Mapping[str, History],
-    plotted: Collection[str],
-) -> list[Dataset]:
-    entered = {c: history for c, history in histories.items() if any(c in v.challenges for v in verdicts)}
-    export = [participant_dataset(naming, verdict) for verdict in verdicts]
-    export += assessment_datasets(naming, scores)
-    export += [_manifest(challenge, history, plotted) for challenge, history in entered.items()]
-    for challenge, history in entered.items():
-        export += _plots(naming, challenge, history, plotted)
-    return export
-
-
-def _manifest(challenge: str, history: History, plotted: Collection[str]) -> Dataset:
+def _manifest(challenge: str, history: History, names: Collection[str]) -> Dataset:
     """OEB's viewer takes the first participant for the new one."""
-    names = sorted(history.participants, key=lambda name: (name not in history.new, name))
-    return {"id": challenge, "participants": [name for name in names if name in plotted]}
+    return {"id": challenge, "participants": sorted({*names}, key=lambda n: (n not in history.new, n))}
 
 
-def _plots(naming: Naming, challenge: str, history: History, plotted: Collection[str]) -> list[Dataset]:
+def _plots(naming: Naming, challenge: str, history: History, names: Collection[str]) -> list[Dataset]:
     """The headline goes last, as OEB's viewer shows the last 2D plot in every panel."""
     earlier = history.aggregations.plots
-    rows = {name: row for name, row in sorted(history.aggregations.rows.items()) if name in plotted}
+    rows = {name: history.aggregations.rows[name] for name in sorted(names)}
     plots = []
     for axes in [*sorted({*earlier, *_BAR_PLOTS} - {RANKING_METRICS}), RANKING_METRICS]:
         plots.append(aggregation(naming, challenge, axes, rows))

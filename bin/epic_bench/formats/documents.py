@@ -1,16 +1,12 @@
-"""JSON files, checked against the schemas in `schemas/` on the way in and out."""
+"""JSON files: read within limits, checked against a type, and written whole."""
 
 import json
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
-from referencing import Registry, Resource
+import msgspec
 
 from epic_bench.errors import InputError
-from epic_bench.formats.installation import WORKFLOW_DIR
 from epic_bench.formats.streams import write_text
 
 # The largest k-mer model has 4 million numbers in about 20 MB.
@@ -18,26 +14,20 @@ MAX_BYTES = 64 * 10**6
 MAX_ITEMS = 5 * 10**6
 MAX_DEPTH = 100
 
-
-@cache
-def _schemas() -> Registry[Any]:
-    files = (WORKFLOW_DIR / "schemas").glob("*.json")
-    return Registry().with_resources(
-        (file.name, Resource.from_contents(json.loads(file.read_bytes()))) for file in files
-    )
+T = TypeVar("T")
 
 
-def check(document: Any, schema: str, name: str | Path) -> None:
-    """`schema` is a file's name without `.json`, or a full reference to a part of one."""
-    reference = schema if "#" in schema else f"{schema}.json"
-    validator = Draft202012Validator({"$ref": reference}, registry=_schemas())
-    if fault := best_match(validator.iter_errors(document)):
-        raise InputError(f"{name} does not fit schemas/{reference}: {fault.json_path}: {fault.message:.300}")
+def checked(document: Any, kind: type[T], name: str | Path) -> T:
+    """The document as a `kind`, which is a dataclass or any other type that msgspec knows."""
+    try:
+        return msgspec.convert(document, kind)
+    except msgspec.ValidationError as fault:
+        raise InputError(f"{name} does not fit its format: {fault!s:.300}") from fault
 
 
-def write_json(path: Path, document: Any, schema: str) -> None:
-    check(document, schema, path)
-    write_text(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
+def write_json(path: Path, document: Any) -> None:
+    """A dataclass is written as an object."""
+    write_text(path, json.dumps(document, indent=1, allow_nan=False, default=vars) + "\n")
 
 
 def _is_too_deep(document: Any) -> bool:
@@ -68,9 +58,4 @@ def load_json(path: Path, name: str | Path | None = None) -> Any:
         raise too_deep from None
     if _is_too_deep(document):
         raise too_deep
-    return document
-
-
-def read_json(path: Path, schema: str) -> Any:
-    check(document := load_json(path), schema, path)
     return document

@@ -12,16 +12,16 @@ _LEAST_ERROR = 1e-11
 
 
 def may_be_best(results: Mapping[str, Result], metric: str) -> dict[str, bool]:
-    """For each result with replicates, whether chance explains how far it trails the others.
+    """For each result, whether chance explains how far it trails the others.
 
     Its worst gap, in standard errors, is set against the worst gap of each replicate. Both grow with the
     number of rivals, which is the correction. With one rival, this is the test of a real difference.
     """
-    resampled = {name: result for name, result in results.items() if metric in result.replicates}
-    values = np.array([result.metrics[metric] for result in resampled.values()])
-    noise = np.array([np.subtract(own := r.replicates[metric], np.mean(own)) for r in resampled.values()])
+    values = np.array([result.metrics[metric] for result in results.values()])
+    noise = np.array([result.replicates[metric] for result in results.values()])
+    noise -= noise.mean(axis=1, keepdims=True)
     found = {}
-    for index, name in enumerate(resampled):
+    for index, name in enumerate(results):
         paired = noise - noise[index]
         errors = paired.std(axis=1).clip(_LEAST_ERROR)
         limit = np.percentile((paired / errors[:, None]).max(axis=0), PERCENTILES[1])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 from epic_bench.leaderboard.pairs import Gap, gaps
 from epic_bench.leaderboard.ranks import Ranks
@@ -15,7 +16,7 @@ BAR = "dinucleotide"
 
 @dataclass(frozen=True)
 class Standing:
-    """One row. Baselines, and participants who lack a ranking metric, have no rank."""
+    """One row. Baselines, and participants who lack a ranking metric or a known phase, have no rank."""
 
     name: str
     result: Result
@@ -46,8 +47,7 @@ class Standing:
         return {metric: interval(values) for metric, values in self.result.replicates.items()}
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(NamedTuple):
     """`gaps` has the first's score minus the second's, for each ranking metric."""
 
     first: Standing
@@ -61,29 +61,31 @@ class Board:
 
     challenge: str
     standings: list[Standing]
-    fingerprint: Fingerprint | None = None
     draws: dict[str, Ranks] = field(default_factory=dict)
     """Each ranked participant's observed rank, followed by its rank in every replicate."""
     parts: list[str] = field(default_factory=list)
     """The challenges that the overall board combines."""
 
     @property
+    def fingerprint(self) -> Fingerprint | None:
+        return next((s.result.fingerprint for s in self.standings if s.result.fingerprint), None)
+
+    def is_of(self, phase: str) -> bool:
+        return not self.fingerprint or self.fingerprint.phase == phase
+
+    @cached_property
     def ranked(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.rank]
-
-    @property
-    def leaders(self) -> list[Standing]:
-        return [standing for standing in self.standings if standing.rank == 1]
 
     @property
     def baselines(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.is_baseline]
 
-    @property
+    @cached_property
     def has_bar(self) -> bool:
         return any(standing.clears_bar for standing in self.standings)
 
-    @property
+    @cached_property
     def marked(self) -> set[str]:
         """The participants to point out: those of this run, unless that is every one of several."""
         new = {standing.name for standing in self.ranked if standing.is_new}
@@ -94,10 +96,7 @@ class Board:
         """Every two of a challenge's ranked participants and baselines, the upper row first."""
         rows = self.ranked + self.baselines
         found = {metric: gaps([row.result for row in rows], metric) for metric in RANKING_METRICS}
-        return [
-            Pair(rows[i], rows[j], {metric: found[metric][i, j] for metric in RANKING_METRICS})
-            for i, j in combinations(range(len(rows)), 2)
-        ]
+        return [Pair(a, b, {m: next(found[m]) for m in found}) for a, b in combinations(rows, 2)]
 
     def contenders(self, metric: str) -> list[Standing]:
         """Those that may be the best on the metric, from its highest score down."""
@@ -110,11 +109,3 @@ class Board:
     def is_short(self, standing: Standing) -> bool:
         """Whether it entered fewer challenges than the overall leader, which settles their order."""
         return len(self.skipped(standing)) > len(self.skipped(self.standings[0]))
-
-
-def is_rankable(result: Result) -> bool:
-    return set(RANKING_METRICS) <= set(result.metrics)
-
-
-def has_replicates(result: Result) -> bool:
-    return set(RANKING_METRICS) <= set(result.replicates)

@@ -1,16 +1,15 @@
 """The paired differences between every two results of one challenge."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from epic_bench.scoring.intervals import PERCENTILES
+from epic_bench.scoring.intervals import PERCENTILES, REPLICATES
 from epic_bench.scoring.result import Result
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(NamedTuple):
     """One score minus another, with its paired 95% interval if both have replicates."""
 
     value: float
@@ -23,18 +22,12 @@ class Gap:
         return ((self.low or 0) > 0) - ((self.high or 0) < 0)
 
 
-def gaps(results: Sequence[Result], metric: str) -> dict[tuple[int, int], Gap]:
-    """Result i minus result j, for each i < j. Many are taken at once, since 60 entries make 1,770 pairs."""
-    resampled = [i for i, result in enumerate(results) if metric in result.replicates]
-    replicates = np.array([results[i].replicates[metric] for i in resampled])
-    bounds: dict[tuple[int, int], list[float]] = {}
-    for row, i in enumerate(resampled[:-1]):
+def gaps(results: Sequence[Result], metric: str) -> Iterator[Gap]:
+    """Each result minus each later one. Many are taken at once, since 60 entries make 1,770 pairs."""
+    replicates = np.array([result.replicates.get(metric, [np.nan] * REPLICATES) for result in results])
+    for i, first in enumerate(results[:-1]):
         # Sorting first is several times quicker than the selection that `percentile` would make.
-        ends = np.percentile(np.sort(replicates[row] - replicates[row + 1 :]), PERCENTILES, axis=1)
-        bounds |= {(i, j): each for j, each in zip(resampled[row + 1 :], ends.T.tolist(), strict=True)}
-    values = [float(result.metrics[metric]) for result in results]
-    return {
-        (i, j): Gap(values[i] - values[j], *bounds.get((i, j), ()))
-        for i in range(len(values))
-        for j in range(i + 1, len(values))
-    }
+        ends = np.percentile(np.sort(replicates[i] - replicates[i + 1 :]), PERCENTILES, axis=1)
+        for second, interval in zip(results[i + 1 :], ends.T.tolist(), strict=True):
+            value = float(first.metrics[metric] - second.metrics[metric])
+            yield Gap(value, *interval) if first.replicates and second.replicates else Gap(value)

@@ -34,8 +34,10 @@ def overall_rank(challenges: Sequence[Ranks]) -> Ranks:
     return rank(skipped * (products.max() + 1) + products)
 
 
-def rank_range(draws: Ranks) -> tuple[int, int]:
+def rank_range(draws: Ranks) -> tuple[int, int] | None:
     """The central 95% of one entry's ranks, widened to hold the first, which is the observed one."""
+    if len(draws) == 1:
+        return None
     low = np.percentile(draws[1:], PERCENTILES[0], method="lower")
     high = np.percentile(draws[1:], PERCENTILES[1], method="higher")
     return int(min(low, draws[0])), int(max(high, draws[0]))

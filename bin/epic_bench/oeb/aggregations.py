@@ -1,7 +1,6 @@
 """Reading one aggregation dataset, in the dialects that OEB's communities write."""
 
 import json
-import logging
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,8 +8,6 @@ from typing import Any
 
 from epic_bench.errors import InputError
 from epic_bench.oeb.datasets import ROW_KEYS, Dataset, Measurement, Rows
-
-logger = logging.getLogger(__name__)
 
 # The id becomes a folder, beside which `replicates.json` is written, and a value in the leaderboard.
 _CHALLENGE_ID = re.compile(r"(?!(overall|replicates)$)[A-Za-z0-9_][A-Za-z0-9_.-]*", re.IGNORECASE)
@@ -26,7 +23,7 @@ class Plot:
     dataset: Dataset
 
 
-def read_plot(dataset: Dataset, metrics: Collection[str], file: str) -> Plot:
+def read_plot(dataset: Dataset, metrics: Collection[str], file: str, notes: list[str]) -> Plot:
     try:
         json.dumps(dataset, allow_nan=False)
     except ValueError as fault:
@@ -46,7 +43,7 @@ def read_plot(dataset: Dataset, metrics: Collection[str], file: str) -> Plot:
         name, row = _row(point, axes)
         # TCGA's and QfO's workflows append a resubmission instead of replacing the row.
         if rows.get(name, row) != row:
-            logger.warning("assess_dir: %s lists %r twice in one plot; the later row is used", file, name)
+            notes.append(f"assess_dir: {file} lists {name!r} twice in one plot; the later row is used")
         rows[name] = row
     return Plot(challenge, axes, rows, dataset)
 

@@ -1,6 +1,6 @@
 """Reading the earlier participants from `assess_dir`, whatever its layout."""
 
-import logging
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,8 +11,6 @@ from epic_bench.errors import InputError
 from epic_bench.formats.documents import load_json
 from epic_bench.oeb.aggregations import Plot, name_in, read_plot
 from epic_bench.oeb.datasets import Dataset, Measurement, Naming, Rows, aggregation
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -33,33 +31,47 @@ class Aggregations:
 
 @dataclass
 class AssessDir:
-    """`templates` are plots for any challenge. `others` are the documents without plots, by file."""
+    """`templates` are plots for any challenge. `documents` are all that were read, by file.
+
+    Each item of `manifests` is a file, a challenge and its participants.
+    """
 
     challenges: defaultdict[str, Aggregations] = field(default_factory=lambda: defaultdict(Aggregations))
     templates: dict[tuple[str, ...], Dataset] = field(default_factory=dict)
-    others: dict[str, Any] = field(default_factory=dict)
+    documents: dict[str, Any] = field(default_factory=dict)
+    manifests: list[tuple[str, str, list[str]]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def read_assess_dir(folder: Path, metrics: Sequence[str]) -> AssessDir:
     """Names every unusable file at once. The first two `metrics` are the axes of files that name none."""
-    found, faults = AssessDir(), []
+    found, faults, has_plots = AssessDir(), [], False
     origins: dict[tuple[str, str, str], str] = {}
     for path in _json_files(folder):
         file = path.relative_to(folder).as_posix()
         try:
-            document = load_json(path, "it")
-            datasets = _aggregations_in(document, metrics, file)
-            for dataset in datasets:
-                _add(found, read_plot(dataset, metrics, file), file, origins)
-            if not datasets:
-                found.others[file] = document
+            document = found.documents[file] = load_json(path, "it")
+            for dataset in _aggregations_in(document, metrics, file, found):
+                _add(found, read_plot(dataset, metrics, file, found.notes), file, origins)
+                has_plots = True
         except InputError as fault:
             faults.append(f"{file}: {fault}")
         except OSError as fault:
             faults.append(f"{file}: {fault.strerror}")
+    if not has_plots:
+        _require_empty(folder, faults)
     if faults:
         raise InputError("\n  ".join(["Repair these files in assess_dir, or move them out of it:", *faults]))
     return found
+
+
+def _require_empty(folder: Path, faults: list[str]) -> None:
+    """A challenge may start from an empty folder. One with files but no results is the wrong folder."""
+    below = [path.parent for depth in (1, 2, 3) for path in folder.glob("*/" * depth + "Manifest.json")]
+    files = (name for _, _, names in os.walk(folder) for name in names)
+    if below or (not faults and any(not name.lower().startswith((".", "readme")) for name in files)):
+        hint = f", such as its subfolder {below[0].relative_to(folder)}" if below else ""
+        raise InputError(f"assess_dir has files, but no results. Give the outdir of the last run{hint}.")
 
 
 def _json_files(folder: Path, depth: int = 2) -> Iterator[Path]:
@@ -72,16 +84,15 @@ def _json_files(folder: Path, depth: int = 2) -> Iterator[Path]:
             yield path
 
 
-def _aggregations_in(document: Any, metrics: Sequence[str], file: str) -> list[Dataset]:
+def _aggregations_in(document: Any, metrics: Sequence[str], file: str, found: AssessDir) -> list[Dataset]:
     match document:
         case {"format": str(name)} if name.startswith("epic-bench-"):
             return []
-        case [{"type": "participant"}, *_]:  # An export, whose plots only repeat others.
+        case [{"type": "participant"}, *_]:  # An export, whose plots only repeat documents.
             return []
         case {"toolname": name, "x": x, "y": y, "cancer_type": challenge} if isinstance(name, str):
-            logger.warning(
-                "assess_dir: %s names no metrics; x and y are read as %s and %s", file, *metrics[:2]
-            )
+            axes = " and ".join(metrics[:2])
+            found.notes.append(f"assess_dir: {file} names no metrics; x and y are read as {axes}")
             row = {metrics[0]: Measurement(x), metrics[1]: Measurement(y)}
             return [aggregation(Naming("TCGA"), challenge, metrics[:2], {name: row})]
     datasets = []
@@ -89,7 +100,9 @@ def _aggregations_in(document: Any, metrics: Sequence[str], file: str) -> list[D
         match entry:
             case {"type": "aggregation"}:
                 datasets.append(entry)
-            case {"type": "participant" | "assessment"} | {"id": str(), "participants": list()}:
+            case {"id": str(challenge), "participants": list(names)}:
+                found.manifests.append((file, challenge, list(map(str, names))))
+            case {"type": "participant" | "assessment"}:
                 pass
             case _:
                 raise InputError(
@@ -104,7 +117,7 @@ def _add(found: AssessDir, plot: Plot, file: str, origins: dict[tuple[str, str, 
         if plot.axes:
             found.templates[plot.axes] = plot.dataset
         else:
-            logger.warning("assess_dir: %s has a template for other metrics, which is not used", file)
+            found.notes.append(f"assess_dir: {file} has a template for other metrics, which is not used")
         return
     known = found.challenges[plot.challenge]
     if plot.axes:

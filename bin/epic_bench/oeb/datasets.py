@@ -1,10 +1,8 @@
-"""OEB's participant, assessment and aggregation datasets, and their ids."""
+"""OEB's aggregation datasets, and the ids of all its datasets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-
-from epic_bench.oeb.names import slug
 
 Dataset = dict[str, Any]
 
@@ -34,41 +32,6 @@ class Naming:
         # OEB's viewer turns an id that starts with OEB into a link to a database record.
         prefix = "EPIC" if acronym.startswith("OEB") else acronym
         return f"{prefix}:{'_'.join(filter(None, (event, *parts)))}"
-
-
-def participant(
-    naming: Naming, participant_id: str, challenges: Sequence[str], status: str, date: str
-) -> Dataset:
-    scope = challenges if naming.event_label and len(challenges) == 1 else ()
-    return {
-        "_id": naming.dataset_id(*scope, slug(participant_id), "P"),
-        "type": "participant",
-        "community_id": naming.community_id,
-        "challenge_id": list(challenges),
-        "participant_id": participant_id,
-        "datalink": {"attrs": ["archive"], "status": status, "validation_date": date},
-    }
-
-
-def assessments(
-    naming: Naming,
-    participant_id: str,
-    challenge: str,
-    metrics: Mapping[str, float],
-    stderr: Mapping[str, float],
-) -> list[Dataset]:
-    return [
-        {
-            "_id": naming.dataset_id(challenge, metric, slug(participant_id), "A"),
-            "type": "assessment",
-            "community_id": naming.community_id,
-            "challenge_id": challenge,
-            "participant_id": participant_id,
-            "metrics": {"metric_id": metric, "value": float(value)}
-            | ({"stderr": stderr[metric]} if metric in stderr else {}),
-        }
-        for metric, value in metrics.items()
-    ]
 
 
 def aggregation(naming: Naming, challenge: str, axes: Sequence[str], rows: Rows) -> Dataset:

@@ -97,5 +97,5 @@ def gather(
     record = FORMAT | {"challenge": challenge.id, **source, "seconds": seconds}
     record |= {"tells_strands_apart": is_stranded, "mapping": mapping}
     stem = output.name.removesuffix(".gz").removesuffix(".txt")
-    write_json(output.with_name(f"{stem}.prediction.json"), record, "prediction")
+    write_json(output.with_name(f"{stem}.prediction.json"), record)
     return record

@@ -14,7 +14,6 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
 
 from epic_bench.formats.streams import replacing
-from epic_bench.report.text import escaped
 
 WIDTH, FONT_SIZE, LINE = 360, 10, 13
 LEFT, RIGHT, TOP, BELOW = 62, 20, 40, 42
@@ -104,7 +103,9 @@ def text_width(text: str, weight: str = "normal") -> float:
 @cache
 def drawable(text: str, width: float = NAME_WIDTH, weight: str = "normal") -> str:
     """With escapes for what the font lacks, and without its middle if it is too wide."""
-    whole = shown = "".join(c if ord(c) in _glyphs(weight) else escaped(c, lambda _: False) for c in text)
+    whole = shown = "".join(
+        c if ord(c) in _glyphs(weight) else c.encode("unicode_escape").decode() for c in text
+    )
     kept = min(len(whole), int(width / 4))
     while text_width(shown, weight) > width:
         kept -= 2

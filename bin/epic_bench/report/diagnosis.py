@@ -1,6 +1,5 @@
 """A board's groups, set side by side for its tables and plots."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from epic_bench.leaderboard.board import Board, Standing
@@ -18,12 +17,12 @@ _PATTERNS = {"resolution": "bins of {}", "count": "{} reads"}
 
 
 @dataclass(frozen=True)
-class Column:
+class GroupColumn:
     """One subset of the positions. `groups` has its scores by `Standing.who`, where they were computed."""
 
     groups: dict[tuple[str, str], Group]
-    yardsticks: dict[str, Group] = field(default_factory=dict)
-    """The other replicates' scores, where the truth is one replicate."""
+    other_replicates: dict[str, Group] = field(default_factory=dict)
+    """Their scores, where the truth is one replicate."""
 
     @property
     def first(self) -> Group:
@@ -35,42 +34,34 @@ def title(group: Group) -> str:
     return _TITLES.get((group.by, name)) or _PATTERNS.get(group.by, "{}").format(name)
 
 
-def columns(board: Board, *kinds: str) -> list[Column]:
+def columns(board: Board, *kinds: str) -> list[GroupColumn]:
     """Regions can change between runs, so only groups of the same size share a column."""
     found: dict[tuple[str, str, int, int], dict[tuple[str, str], Group]] = {}
     for standing in board.standings:
-        for group in _groups(standing, kinds):
-            found.setdefault((group.by, group.name, group.positions, group.positives), {})[standing.who] = (
-                group
-            )
-    return sorted(map(Column, found.values()), key=lambda column: kinds.index(column.first.by))
+        result = standing.result
+        interval = list(standing.intervals.get("prauc", ())) or None
+        single_bases = Group("resolution", "1", result.positions, result.positives, result.metrics, interval)
+        for group in (single_bases, *result.groups) if result.positions else ():
+            if group.by in kinds:
+                key = group.by, group.name, group.positions, group.positives
+                found.setdefault(key, {})[standing.who] = replace(group, metrics=group.defined)
+    return sorted(map(GroupColumn, found.values()), key=lambda column: kinds.index(column.first.by))
 
 
-def replicate_columns(board: Board) -> list[Column]:
+def replicate_columns(board: Board) -> list[GroupColumn]:
     """One for each replicate as the truth."""
     every = columns(board, "replicate")
-    judged = {c.first.name.removeprefix(_ENTRY): c for c in every if c.first.name.startswith(_ENTRY)}
+    by_truth = {c.first.name.removeprefix(_ENTRY): c for c in every if c.first.name.startswith(_ENTRY)}
     for column in every:
-        name, _, judge = column.first.name.partition(" against ")
+        name, _, truth = column.first.name.partition(" against ")
         if name != "entry":
-            judged[judge].yardsticks[name] = column.first
-    return list(judged.values())
+            by_truth[truth].other_replicates[name] = column.first
+    return list(by_truth.values())
 
 
 def main_groups(standing: Standing) -> list[Group]:
     """Of the contigs, which can be hundreds, only those with the most positives."""
     groups = standing.result.groups
     contigs = sorted((group for group in groups if group.by == "contig"), key=lambda group: -group.positives)
-    return list(map(_defined, [group for group in groups if group.by != "contig"] + contigs[:_MOST_CONTIGS]))
-
-
-def _groups(standing: Standing, kinds: tuple[str, ...]) -> Iterator[Group]:
-    result = standing.result
-    if "resolution" in kinds and result.positions:
-        interval = list(standing.intervals.get("prauc", ())) or None
-        yield _defined(Group("resolution", "1", result.positions, result.positives, result.metrics, interval))
-    yield from (_defined(group) for group in result.groups if group.by in kinds)
-
-
-def _defined(group: Group) -> Group:
-    return replace(group, metrics=group.defined)
+    shown = [group for group in groups if group.by != "contig"] + contigs[:_MOST_CONTIGS]
+    return [replace(group, metrics=group.defined) for group in shown]

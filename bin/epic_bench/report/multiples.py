@@ -32,16 +32,16 @@ def multiples(crowded: Axes, lines: Sequence[tuple[str, Line2D]], beside: Sequen
     axes.spines[:].set_visible(False)
     for corner, (name, line) in zip(corners, lines, strict=True):
         axes.plot(*(corner + _FRAME * _CELL).T, color="0.6", lw=0.6, clip_on=False)
-        for own in (*beside, line):
-            points = corner + placed(np.asarray(own.get_path().vertices))
+        for drawn in (*beside, line):
+            points = corner + placed(np.asarray(drawn.get_path().vertices))
             axes.plot(
-                *points.T, color=own.get_color(), ls=own.get_linestyle(), lw=1.4 if own is line else 0.7
+                *points.T, color=drawn.get_color(), ls=drawn.get_linestyle(), lw=1.4 if drawn is line else 0.7
             )
         axes.text(corner[0], corner[1] + _CELL[1] + 5, name)
 
-    for side, (axis, own_axis) in enumerate(((axes.xaxis, crowded.xaxis), (axes.yaxis, crowded.yaxis))):
-        low, high = own_axis.get_view_interval()
-        ticks = [tick for tick in own_axis.get_majorticklabels() if low <= tick.get_position()[side] <= high]
+    for side, (axis, source) in enumerate(((axes.xaxis, crowded.xaxis), (axes.yaxis, crowded.yaxis))):
+        low, high = source.get_view_interval()
+        ticks = [tick for tick in source.get_majorticklabels() if low <= tick.get_position()[side] <= high]
         ticks = ticks[:: -(-len(ticks) // 3)]
         at = placed([[tick.get_position()[side]] * 2 for tick in ticks])[:, side]
         starts = np.unique(corners[:, side])

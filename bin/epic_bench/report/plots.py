@@ -1,10 +1,9 @@
 """The plots that set a challenge's entries side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -15,10 +14,9 @@ from epic_bench.report.canvas import LEFT, caption, drawable, sheet, text_width
 from epic_bench.report.diagnosis import columns, title
 from epic_bench.report.labels import label
 from epic_bench.report.multiples import multiples
-from epic_bench.report.pens import GREY, Pens
+from epic_bench.report.palette import GREY, Palette
 from epic_bench.report.text import escaped
 from epic_bench.scoring.result import Group
-from epic_bench.scoring.tally import Array
 
 _HEIGHT = 190
 # The first offset of each step of a histogram. Single bases in its tails would show only noise.
@@ -28,163 +26,153 @@ _ALWAYS_SHOWN = [(1, 1), (2, 2)]
 _MULTIPLE = "prauc as a multiple of chance"
 
 
-class Plots:
-    def __init__(self, board: Board, pens: Pens) -> None:
-        self.board, self.pens = board, pens
-        self.with_curves = [s for s in board.standings if s.result.recall]
-        self.with_offsets = [s for s in board.standings if s.result.summits and s.result.summits.loci]
+class EntryPlot:
+    """One panel with a line for each of the `rows`, and their key."""
 
-    def figures(self) -> Iterator[tuple[str, Figure]]:
-        """Each that has something to show, by the last part of its file's name."""
-        for subject, heading, rows, set_up, draw in (
-            ("curves", "Precision against recall", self.with_curves, self._curve_axes, _curve),
-            ("summits", "Summit offsets", self.with_offsets, self._offset_axes, _offsets),
-        ):
-            if rows:
-                figure, axes = self._sheet(heading, rows)
-                set_up(axes)
-                lines = self._draw(axes, rows, draw)
-                yield subject, figure
-                if any(self.pens[standing] is GREY for standing in rows):
-                    yield f"{subject}_apart", self._apart(heading, axes, rows, lines)
-        yield from self._resolution()
-        yield from self._sites()
+    def __init__(
+        self, board: Board, palette: Palette, heading: str, rows: list[Standing], marked: bool
+    ) -> None:
+        self.board, self.palette, self.heading, self.marked = board, palette, heading, marked
+        self.coloured = [standing for standing in rows if palette[standing] is not GREY]
+        self.grey = [standing for standing in rows if palette[standing] is GREY]
+        # The best is drawn last, and so on top.
+        self.rows, self.lines = rows[::-1], list[Line2D]()
 
-    def _apart(self, heading: str, axes: Axes, rows: list[Standing], lines: list[Line2D]) -> Figure:
-        pairs = list(zip(rows, lines, strict=True))
-        bar = [(standing, line) for standing, line in pairs if standing.who == ("baseline", BAR)]
-        named = [(label(self.board, standing), line) for standing, line in pairs if not standing.is_baseline]
-        figure = multiples(axes, named, [line for _, line in bar])
-        key = [Line2D([], [], color=GREY.colour, label="the entry named"), *self._key([s for s, _ in bar])]
-        caption(figure, f"{heading}, entry by entry", self.board.challenge, key)
+    def open(self, height: float = _HEIGHT, left: float = LEFT) -> Figure:
+        key = [self._keyed(standing) for standing in self.coloured + self.grey[:1]]
+        if self.grey[1:]:
+            key[-1].set_label(f"{len(self.grey)} others")
+        figure, (self.axes,) = sheet([height], len(key), left=left)
+        caption(figure, self.heading, self.board.challenge, key)
         return figure
 
-    def _resolution(self) -> Iterator[tuple[str, Figure]]:
-        widths = columns(self.board, "resolution")
-        series = {s.who: [c.groups[s.who] for c in widths if s.who in c.groups] for s in self.board.standings}
-        series = {who: [group for group in groups if group.enrichment] for who, groups in series.items()}
-        if not (rows := [standing for standing in self.board.standings if len(series[standing.who]) > 1]):
-            return
+    def draw(self, standing: Standing, xs: Any, ys: Any, **changes: Any) -> None:
+        self.lines += self.axes.plot(xs, ys, **self._style(standing) | changes)
 
-        def draw(axes: Axes, standing: Standing, pen: dict[str, Any]) -> Line2D:
-            groups = series[standing.who]
-            xs = [int(group.name) for group in groups]
-            if self.pens[standing] is not GREY:
-                pen.update(marker=self.pens[standing].marker)
-                axes.plot(*_intervals(xs, groups), color=pen["color"], lw=1)
-            return axes.plot(xs, [group.enrichment or 0 for group in groups], **pen)[0]
+    def apart(self) -> Figure:
+        """The same lines, in a cell for each entry."""
+        drawn = list(zip(self.rows, self.lines, strict=True))[::-1]
+        bar = [(standing, line) for standing, line in drawn if standing.who == ("baseline", BAR)]
+        named = [(label(self.board, standing), line) for standing, line in drawn if not standing.is_baseline]
+        figure = multiples(self.axes, named, [line for _, line in bar])
+        key = [Line2D([], [], color=GREY.colour, label="the entry named"), *(self._keyed(s) for s, _ in bar)]
+        caption(figure, f"{self.heading}, entry by entry", self.board.challenge, key)
+        return figure
 
-        figure, axes = self._sheet("Right place or right base?", rows, marked=True)
-        self._draw(axes, rows, draw)
-        axes.update_datalim(_ALWAYS_SHOWN, updatex=False)
-        axes.set(
-            xscale="log", yscale="log", xlabel="bin width in bases (bars: 95% intervals)", ylabel=_MULTIPLE
-        )
-        _plain_log(axes.xaxis, (1,))
-        _plain_log(axes.yaxis, _log_steps(axes.get_ylim()))
-        yield "resolution", figure
+    def _style(self, standing: Standing) -> dict[str, Any]:
+        colour, marker, dashes = self.palette[standing]
+        style = {"color": colour, "ls": dashes, "marker": marker if self.marked else ""}
+        if self.palette[standing] is GREY:
+            return style | {"lw": 0.5, "alpha": 0.5, "zorder": 1}
+        return style | {"lw": 1 if standing.is_baseline else 1.5}
 
-    def _sites(self) -> Iterator[tuple[str, Figure]]:
-        kinds = [c for c in columns(self.board, "region", "initiator", "count") if c.first.positives]
-        rows = [s for s in self.board.standings if any(s.who in kind.groups for kind in kinds)]
-        if not rows:
-            return
-        named = [standing.who for standing in rows if self.pens[standing] is not GREY]
-
-        def draw(axes: Axes, standing: Standing, pen: dict[str, Any]) -> Line2D:
-            who = standing.who
-            shift = 0.7 * ((named.index(who) + 0.5) / len(named) - 0.5) if who in named else 0
-            found = {y + shift: kind.groups[who] for y, kind in enumerate(kinds) if who in kind.groups}
-            if who in named:
-                axes.plot(*_intervals(list(found), list(found.values()))[::-1], color=pen["color"], lw=1)
-            xs = [group.enrichment or np.nan for group in found.values()]
-            pen.update(ls="", marker=self.pens[standing].marker)
-            return axes.plot(xs, list(found), **pen)[0]
-
-        names = [drawable(escaped(title(kind.first)), 100) for kind in kinds]
-        height = max(_HEIGHT, len(kinds) * (14 + 2 * len(named)))
-        figure, axes = self._sheet("Which sites?", rows, True, height, 14 + max(map(text_width, names)))
-        self._draw(axes, rows, draw)
-        axes.update_datalim(_ALWAYS_SHOWN, updatey=False)
-        for y in range(1, len(kinds)):
-            is_new_kind = kinds[y].first.by != kinds[y - 1].first.by
-            axes.axhline(y - 0.5, color="0.4" if is_new_kind else "0.9", lw=0.6)
-        axes.set(xscale="log", xlabel=f"{_MULTIPLE} (bars: 95%)", ylim=(len(kinds) - 0.5, -0.5))
-        axes.set_yticks(range(len(kinds)), names)
-        _plain_log(axes.xaxis, _log_steps(axes.get_xlim()))
-        yield "sites", figure
-
-    def _sheet(
-        self,
-        heading: str,
-        rows: list[Standing],
-        marked: bool = False,
-        height: float = _HEIGHT,
-        left: float = LEFT,
-    ) -> tuple[Figure, Axes]:
-        key = self._key(rows, marked)
-        figure, (axes,) = sheet([height], len(key), left=left)
-        caption(figure, heading, self.board.challenge, key)
-        return figure, axes
-
-    def _pen(self, standing: Standing) -> dict[str, Any]:
-        pen = self.pens[standing]
-        if pen is GREY:
-            return {"color": pen.colour, "lw": 0.5, "alpha": 0.5, "zorder": 1}
-        return {"color": pen.colour, "ls": pen.dashes, "lw": 1 if standing.is_baseline else 1.5}
-
-    def _key(self, rows: list[Standing], marked: bool = False) -> list[Line2D]:
-        grey = [standing for standing in rows if self.pens[standing] is GREY]
-        names = [(s, label(self.board, s)) for s in rows if self.pens[s] is not GREY]
-        names += [(s, f"{len(grey)} others" if grey[1:] else label(self.board, s)) for s in grey[:1]]
-        return [
-            Line2D([], [], label=name, marker=self.pens[s].marker if marked else "", **self._pen(s))
-            for s, name in names
-        ]
-
-    def _draw(
-        self, axes: Axes, rows: list[Standing], draw: Callable[[Axes, Standing, dict[str, Any]], Line2D]
-    ) -> list[Line2D]:
-        """The best is drawn last, and so on top."""
-        return [draw(axes, standing, self._pen(standing)) for standing in reversed(rows)][::-1]
-
-    def _curve_axes(self, axes: Axes) -> None:
-        """Precision is on a log scale, since chance can be 0.0001."""
-        lowest = min((value for s in self.with_curves for value in s.result.precision if value), default=1)
-        limits = (min(0.1, 0.7 * lowest), 1.1)
-        axes.set(xlabel="recall", ylabel="precision", yscale="log", xlim=(0, 1), ylim=limits)
-        axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
-        _plain_log(axes.yaxis, (1,))
-
-    def _offset_axes(self, axes: Axes) -> None:
-        """Both scales stretch what is small: an offset of one base matters, and so do the thin tails."""
-        top = 1.1 * max(_shares(standing).max() for standing in self.with_offsets)
-        axes.set_xscale("function", functions=(lambda x: np.arcsinh(x / 3), lambda x: 3 * np.sinh(x)))
-        axes.set_yscale("function", functions=(lambda y: np.sign(y) * np.abs(y) ** 0.5, np.square))
-        xs = [-99, -20, -5, 0, 5, 20, 99]
-        ys = [0, 1, 5, 10, 20, 40, 70, 100] if top > 10 else [0, 1, 2, 5, 10]
-        axes.set_xticks(xs, [f"{x:+}" if x else "0" for x in xs])
-        axes.set_yticks(ys, [f"{y}%" for y in ys])
-        axes.set(xlabel="bases downstream of the most-read base", ylabel="share of loci")
-        axes.set(xlim=(-99.5, 99.5), ylim=(0, top))
+    def _keyed(self, standing: Standing) -> Line2D:
+        return Line2D([], [], label=label(self.board, standing), **self._style(standing))
 
 
-def _curve(axes: Axes, standing: Standing, pen: dict[str, Any]) -> Line2D:
-    """Steps, as average precision counts them: a point's precision holds from the recall before it."""
-    recall, precision = standing.result.recall, standing.result.precision
-    return axes.plot([0, *recall], [precision[0], *precision], drawstyle="steps-pre", **pen)[0]
+def board_plots(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
+    """Each that has something to show, by the last part of its file's name."""
+    for draw in (_curves, _summits, _resolution, _sites):
+        yield from draw(board, palette)
 
 
-def _shares(standing: Standing) -> Array:
-    """The percentage of loci for each base of each step."""
-    summits = standing.result.summits
-    assert summits
-    counts = np.add.reduceat(summits.offsets, _STEPS[:-1] - _STEPS[0])
-    return np.asarray(100 * counts / np.diff(_STEPS) / summits.loci)
+def _curves(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
+    """Precision is on a log scale, since chance can be 0.0001."""
+    if not (rows := [standing for standing in board.standings if standing.result.recall]):
+        return
+    plot = EntryPlot(board, palette, "Precision against recall", rows, marked=False)
+    figure, axes = plot.open(), plot.axes
+    lowest = min((value for standing in rows for value in standing.result.precision if value), default=1)
+    axes.set(
+        xlabel="recall", ylabel="precision", yscale="log", xlim=(0, 1), ylim=(min(0.1, 0.7 * lowest), 1.1)
+    )
+    axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
+    _plain_log(axes.yaxis, (1,))
+    for standing in plot.rows:
+        # Steps, as average precision counts them: a point's precision holds from the recall before it.
+        recall, precision = standing.result.recall, standing.result.precision
+        plot.draw(standing, [0, *recall], [precision[0], *precision], drawstyle="steps-pre")
+    yield "curves", figure
+    if plot.grey:
+        yield "curves_apart", plot.apart()
 
 
-def _offsets(axes: Axes, standing: Standing, pen: dict[str, Any]) -> Line2D:
-    return axes.plot(np.repeat(_STEPS - 0.5, 2)[1:-1], np.repeat(_shares(standing), 2), **pen)[0]
+def _summits(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
+    """Both scales stretch what is small: an offset of one base matters, and so do the thin tails."""
+    percent_per_base = {
+        s.who: 100
+        * np.add.reduceat(summits.offsets, _STEPS[:-1] - _STEPS[0])
+        / np.diff(_STEPS)
+        / summits.loci
+        for s in board.standings
+        if (summits := s.result.summits) and summits.loci
+    }
+    if not (rows := [standing for standing in board.standings if standing.who in percent_per_base]):
+        return
+    plot = EntryPlot(board, palette, "Summit offsets", rows, marked=False)
+    figure, axes = plot.open(), plot.axes
+    top = 1.1 * np.max(list(percent_per_base.values()))
+    axes.set_xscale("function", functions=(lambda x: np.arcsinh(x / 3), lambda x: 3 * np.sinh(x)))
+    axes.set_yscale("function", functions=(lambda y: np.sign(y) * np.abs(y) ** 0.5, np.square))
+    xs = [-99, -20, -5, 0, 5, 20, 99]
+    ys = [0, 1, 5, 10, 20, 40, 70, 100] if top > 10 else [0, 1, 2, 5, 10]
+    axes.set_xticks(xs, [f"{x:+}" if x else "0" for x in xs])
+    axes.set_yticks(ys, [f"{y}%" for y in ys])
+    axes.set(xlabel="bases downstream of the most-read base", ylabel="share of loci")
+    axes.set(xlim=(-99.5, 99.5), ylim=(0, top))
+    for standing in plot.rows:
+        plot.draw(standing, np.repeat(_STEPS - 0.5, 2)[1:-1], np.repeat(percent_per_base[standing.who], 2))
+    yield "summits", figure
+    if plot.grey:
+        yield "summits_apart", plot.apart()
+
+
+def _resolution(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
+    widths = columns(board, "resolution")
+    series = {s.who: [c.groups[s.who] for c in widths if s.who in c.groups] for s in board.standings}
+    series = {who: [group for group in groups if group.enrichment] for who, groups in series.items()}
+    if not (rows := [standing for standing in board.standings if len(series[standing.who]) > 1]):
+        return
+    plot = EntryPlot(board, palette, "Right place or right base?", rows, marked=True)
+    figure, axes = plot.open(), plot.axes
+    for standing in plot.rows:
+        groups = series[standing.who]
+        xs, ys = [int(group.name) for group in groups], [group.enrichment for group in groups]
+        if palette[standing] is GREY:
+            plot.draw(standing, xs, ys, marker="")
+        else:
+            axes.plot(*_intervals(xs, groups), color=palette[standing].colour, lw=1)
+            plot.draw(standing, xs, ys)
+    axes.update_datalim(_ALWAYS_SHOWN, updatex=False)
+    axes.set(xscale="log", yscale="log", xlabel="bin width in bases (bars: 95% intervals)", ylabel=_MULTIPLE)
+    _plain_log(axes.xaxis, (1,))
+    _plain_log(axes.yaxis)
+    yield "resolution", figure
+
+
+def _sites(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
+    kinds = [column for column in columns(board, "region", "initiator", "count") if column.first.positives]
+    if not (rows := [s for s in board.standings if any(s.who in kind.groups for kind in kinds)]):
+        return
+    plot = EntryPlot(board, palette, "Which sites?", rows, marked=True)
+    names = [drawable(escaped(title(kind.first)), 100) for kind in kinds]
+    height = max(_HEIGHT, len(kinds) * (14 + 2 * len(plot.coloured)))
+    figure, axes = plot.open(height, 14 + max(map(text_width, names))), plot.axes
+    shifts = {s.who: 0.7 * ((i + 0.5) / len(plot.coloured) - 0.5) for i, s in enumerate(plot.coloured)}
+    for standing in plot.rows:
+        groups = [kind.groups[standing.who] for kind in kinds if standing.who in kind.groups]
+        ys = [y + shifts.get(standing.who, 0) for y, kind in enumerate(kinds) if standing.who in kind.groups]
+        if standing.who in shifts:
+            axes.plot(*_intervals(ys, groups)[::-1], color=palette[standing].colour, lw=1)
+        plot.draw(standing, [group.enrichment or np.nan for group in groups], ys, ls="")
+    axes.update_datalim(_ALWAYS_SHOWN, updatey=False)
+    for y in range(1, len(kinds)):
+        is_new_kind = kinds[y].first.by != kinds[y - 1].first.by
+        axes.axhline(y - 0.5, color="0.4" if is_new_kind else "0.9", lw=0.6)
+    axes.set(xscale="log", xlabel=f"{_MULTIPLE} (bars: 95%)", ylim=(len(kinds) - 0.5, -0.5))
+    axes.set_yticks(range(len(kinds)), names)
+    _plain_log(axes.xaxis)
+    yield "sites", figure
 
 
 def _intervals(places: Sequence[float], groups: list[Group]) -> tuple[list[float], list[float]]:
@@ -194,11 +182,8 @@ def _intervals(places: Sequence[float], groups: list[Group]) -> tuple[list[float
     return [at for at, _ in bars for _ in range(3)], ends
 
 
-def _log_steps(limits: tuple[float, float]) -> tuple[int, ...]:
-    return (1, 2, 5) if limits[1] / limits[0] < 200 else (1,)
-
-
-def _plain_log(axis: Axis, steps: tuple[int, ...]) -> None:
-    axis.set_major_locator(LogLocator(subs=steps))
+def _plain_log(axis: Axis, steps: tuple[int, ...] = ()) -> None:
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=steps or ((1, 2, 5) if high / low < 200 else (1,))))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(lambda value, _: np.format_float_positional(value, 8, trim="-"))

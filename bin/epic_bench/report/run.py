@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 from epic_bench.leaderboard.board import Board
+from epic_bench.report.palette import Palette
 from epic_bench.scoring.result import Example
 
 
 @dataclass(frozen=True)
-class Entry:
+class EntryOutcome:
     """One entry of this run. `kept` are the challenges where its earlier scores still stand."""
 
     name: str
@@ -27,23 +29,24 @@ class Entry:
 @dataclass(frozen=True)
 class Run:
     phase: str
-    entries: list[Entry]
+    entries: list[EntryOutcome]
     boards: list[Board]
     overall: Board
     notes: list[str]
     examples: Mapping[str, Sequence[Example]] = field(default_factory=dict)
     """By entry, for the one challenge of a comparison. They show the truth, so a leaderboard has none."""
-    withdrawn: Sequence[str] = ()
-    """For the log alone: no file names them."""
     is_public: bool = False
 
     def for_publication(self) -> Self:
-        """The standings alone. Messages may quote paths and logs, and another phase may still be secret."""
-        boards = [b for b in self.boards if not b.fingerprint or b.fingerprint.phase == self.phase]
+        """The standings alone. Messages may quote paths, and another or an unknown phase may be secret."""
+        boards = []
+        for board in self.boards:
+            if board.is_of(self.phase) and (shown := board.ranked + board.baselines):
+                boards.append(board if shown == board.standings else replace(board, standings=shown))
         return replace(self, entries=[], boards=boards, notes=[], is_public=True)
 
     @property
-    def refused(self) -> list[Entry]:
+    def refused(self) -> list[EntryOutcome]:
         return [entry for entry in self.entries if entry.status != "ok"]
 
     @property
@@ -51,12 +54,28 @@ class Run:
         """The overall board, unless it would only repeat the one challenge."""
         return self.overall if len(self.overall.parts) > 1 else None
 
-    def warnings(self, entry: Entry) -> list[str]:
-        """Those of its validation, then those of its scoring, each with the challenges where it arose."""
-        challenges: dict[str, list[str]] = {}
-        for board in self.boards:
-            for standing in board.standings:
-                if standing.is_new and standing.name == entry.name:
-                    for warning in standing.result.warnings:
+    @property
+    def fingerprints(self) -> dict[str, dict[str, Any]]:
+        return {board.challenge: vars(board.fingerprint) for board in self.boards if board.fingerprint}
+
+    @cached_property
+    def palette(self) -> Palette:
+        """Colour goes to the overall leader, then to this run's entries, then to the next best."""
+        names = list(dict.fromkeys(s.name for board in (self.overall, *self.boards) for s in board.ranked))
+        return Palette(sorted(names, key=lambda name: name != names[0] and name not in self.overall.marked))
+
+    @cached_property
+    def warnings(self) -> dict[str, list[str]]:
+        """By entry, those of its validation, then those of its scoring with their challenges."""
+        found = {}
+        for entry in self.entries:
+            challenges: dict[str, list[str]] = {}
+            for board in self.boards:
+                for standing in board.ranked:
+                    for warning in (
+                        standing.result.warnings if standing.is_new and standing.name == entry.name else ()
+                    ):
                         challenges.setdefault(warning, []).append(board.challenge)
-        return entry.warnings + [f"{', '.join(ids)}: {warning}" for warning, ids in challenges.items()]
+            if warnings := entry.warnings + [f"{', '.join(ids)}: {text}" for text, ids in challenges.items()]:
+                found[entry.name] = warnings
+        return found

@@ -8,18 +8,18 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from epic_bench.leaderboard.board import Board, Standing, has_replicates
+from epic_bench.leaderboard.board import Board, Standing
 from epic_bench.oeb.classes import CLASSIFIERS, Points, axis_scales, diagonal_cuts, pareto_frontier
 from epic_bench.report.canvas import LEFT, WIDTH, caption, sheet, text_width
 from epic_bench.report.labels import GAP, ROW, draw_labels, label
-from epic_bench.report.pens import Pens
+from epic_bench.report.palette import Palette
 from epic_bench.scoring.result import RANKING_METRICS
 
 _CLASS_MARKERS = {1: "o", 2: "s", 3: "^", 4: "v"}
 
 
-def scatters(board: Board, pens: Pens) -> Iterator[tuple[str, Figure]]:
-    """Each method of classing, with one figure that is changed for the next. Colour is the entry's own."""
+def scatters(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
+    """Each method of classing, with one figure that is changed for the next."""
     everyone, marked = board.ranked + board.baselines, board.marked
     weights = ["bold" if standing.rank and standing.name in marked else "normal" for standing in everyone]
     texts = [label(board, standing, weight) for standing, weight in zip(everyone, weights, strict=True)]
@@ -32,12 +32,12 @@ def scatters(board: Board, pens: Pens) -> Iterator[tuple[str, Figure]]:
     axes.locator_params(axis="x", nbins=int(axes.bbox.width // 45))
     axes.margins(0.08)
     explained = _draw_common(axes, board)
-    draw_labels(axes, _points(everyone), texts, weights, [pens[standing].colour for standing in everyone])
+    draw_labels(axes, _points(everyone), texts, weights, [palette[standing].colour for standing in everyone])
 
     for method in CLASSIFIERS:
         members = [
             axes.plot(
-                *point, _CLASS_MARKERS[s.classes[method]], color=pens[s].colour, ms=7, mec="w", mew=0.4
+                *point, _CLASS_MARKERS[s.classes[method]], color=palette[s].colour, ms=7, mec="w", mew=0.4
             )[0]
             for s, point in zip(board.ranked[::-1], _points(board.ranked)[::-1], strict=True)
         ]
@@ -80,7 +80,7 @@ def _error_bars(standings: list[Standing]) -> list[tuple[float, float]]:
     """One line, broken by NaN, is far quicker to draw than two for each entry."""
     gap, line = (np.nan, np.nan), []
     for standing, (x, y) in zip(standings, _points(standings), strict=True):
-        if has_replicates(standing.result):
+        if standing.intervals:
             (left, right), (bottom, top) = (standing.intervals[metric] for metric in RANKING_METRICS)
             line += [(left, y), (right, y), gap, (x, bottom), (x, top), gap]
     return line

@@ -1,11 +1,12 @@
 """A few lines about this run's entries, for the end of its log."""
 
 import textwrap
+from collections.abc import Sequence
 from functools import partial
 
 from epic_bench.leaderboard.board import Board, Standing
 from epic_bench.report.run import Run
-from epic_bench.report.text import escaped, number, places, sentence, telling
+from epic_bench.report.text import distinguishing_decimals, escaped, number, places, sentence
 from epic_bench.scoring.result import RANKING_METRICS
 
 _MOST_IN_DETAIL = 3
@@ -22,7 +23,8 @@ _LEADER = {
 }
 
 
-def summarise(run: Run) -> str:
+def summarise(run: Run, withdrawn: Sequence[str] = ()) -> str:
+    """Only the log names the `withdrawn`."""
     scored = [entry for entry in run.entries if entry.status == "ok"]
     done = f"{len(scored)} scored, {len(run.refused)} refused" if run.entries else "ranked again"
     lines = [f"EPIC Bench, {run.phase} phase: {done}"]
@@ -43,16 +45,9 @@ def summarise(run: Run) -> str:
             )
     kept = [f"{escaped(entry.name)}: {', '.join(entry.kept)}" for entry in scored if entry.kept]
     lines += _section("Earlier scores kept", kept)
-    if run.withdrawn:
-        lines.append(f"Withdrawn: {', '.join(map(escaped, run.withdrawn))}")
-    warnings = [f"{escaped(entry.name)}: {warning}" for entry in run.entries for warning in entry.warnings]
-    warnings += [
-        f"{escaped(standing.name)} on {board.challenge}: {warning}"
-        for board in run.boards
-        for standing in board.standings
-        for warning in standing.result.warnings
-        if standing.is_new
-    ]
+    if withdrawn:
+        lines.append(f"Withdrawn: {', '.join(map(escaped, withdrawn))}")
+    warnings = [f"{escaped(name)}: {warning}" for name, found in run.warnings.items() for warning in found]
     refusals = [
         f"{escaped(entry.name)} ({entry.fate}{', earlier scores stand' if entry.kept else ''}): "
         + "; ".join(entry.reasons)
@@ -65,8 +60,8 @@ def summarise(run: Run) -> str:
 def _describe(standing: Standing, board: Board) -> str:
     scores = []
     for metric in () if board.parts else RANKING_METRICS:
-        shown = partial(number, least=telling(board, metric))
-        interval = " [{}, {}]".format(*map(shown, standing.intervals[metric])) if standing.rank_range else ""
+        shown = partial(number, least=distinguishing_decimals(board, metric))
+        interval = " [{}, {}]".format(*map(shown, standing.intervals[metric])) if standing.intervals else ""
         scores.append(f"{metric} {shown(standing.result.metrics[metric])}{interval}")
     rank = f"rank {standing.rank} of {len(board.ranked)}"
     if standing.rank_range and len(set(standing.rank_range)) > 1:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from epic_bench.scoring.result import METRICS, RANKING_METRICS, Result
 
 Row = dict[str, Any]
 
+_KINDS = ("participant", "baseline")
 _WHO = ("challenge", "participant_id", "kind")
 _LEADERBOARD = (
     *_WHO,
@@ -23,13 +25,12 @@ _LEADERBOARD = (
     "challenges_skipped",
     *(f"{metric}_may_be_best" for metric in RANKING_METRICS),
 )
-BREAKDOWN_COLUMNS = (
+_BREAKDOWN = (
     *_WHO,
     *("by", "group", "positions", "positives", *METRICS),
     *("chance", "enrichment", "prauc_low", "prauc_high", "no_interval"),
 )
 _SUMMITS = ("loci", "exact", "within_5", "chance_exact", "chance_within_5")
-SUMMIT_COLUMNS = (*_WHO, *_SUMMITS)
 _DIFFERENCES = (*_WHO, "other_id", "other_kind", "metric", "difference", "low", "high")
 _ENTRIES = ("participant_id", "status", "reasons", "warnings", "earlier_scores_kept")
 _EXAMPLE = ("contig", "position", "strand", "reads", "score", "rank", "distance")
@@ -62,12 +63,14 @@ def summit_rows(
 
 
 def write_tables(folder: Path, run: Run) -> None:
-    _write(folder / "leaderboard.tsv", _LEADERBOARD, _leaderboard_rows(run))
-    for file, columns, rows in (
-        ("breakdown.tsv", BREAKDOWN_COLUMNS, breakdown_rows),
-        ("summits.tsv", SUMMIT_COLUMNS, summit_rows),
-    ):
-        _write(folder / file, columns, (row for board in run.boards for row in rows(*_results(board))))
+    standings = (_standing_row(board, s) for board in (run.overall, *run.boards) for s in board.standings)
+    _write(folder / "leaderboard.tsv", _LEADERBOARD, standings)
+    results = [
+        (b.challenge, *({s.name: s.result for s in b.standings if s.kind == kind} for kind in _KINDS))
+        for b in run.boards
+    ]
+    _write(folder / "breakdown.tsv", _BREAKDOWN, chain(*starmap(breakdown_rows, results)))
+    _write(folder / "summits.tsv", (*_WHO, *_SUMMITS), chain(*starmap(summit_rows, results)))
     _write(folder / "differences.tsv", _DIFFERENCES, _difference_rows(run))
     if not run.is_public:
         _write(folder / "entries.tsv", _ENTRIES, _entry_rows(run))
@@ -93,7 +96,7 @@ def _cells(row: Row) -> Row:
 
 def _who(challenge: str, standing: Standing) -> Row:
     name = BASELINE_PREFIX * standing.is_baseline + standing.name
-    return dict(zip(_WHO, (challenge, name, standing.kind), strict=True))
+    return {"challenge": challenge, "participant_id": name, "kind": standing.kind}
 
 
 def _everyone(
@@ -104,28 +107,18 @@ def _everyone(
             yield _who(challenge, Standing(name, result, is_baseline)), result
 
 
-def _results(board: Board) -> tuple[str, dict[str, Result], dict[str, Result]]:
-    participants = {s.name: s.result for s in board.standings if not s.is_baseline}
-    return board.challenge, participants, {s.name: s.result for s in board.baselines}
-
-
-def _leaderboard_rows(run: Run) -> Iterator[Row]:
-    for standing in run.overall.standings:
-        yield _standing_row(run.overall, standing) | {
-            "challenges_entered": len(standing.factors),
-            "challenges_skipped": " ".join(run.overall.skipped(standing)),
-        }
-    for board in run.boards:
-        for standing in board.standings:
-            ranks = {f"{metric}_rank": rank for metric, rank in standing.factors.items()}
-            yield _standing_row(board, standing) | ranks
-
-
 def _standing_row(board: Board, standing: Standing) -> Row:
     row = _who(board.challenge, standing) | _floats(standing.result.metrics) | standing.classes
     row |= {key: getattr(standing, key) for key in ("rank", "rank_product", "versus_leader", "clears_bar")}
     row["rank_low"], row["rank_high"] = standing.rank_range or (None, None)
     row |= {f"{metric}_may_be_best": "yes" if may else "no" for metric, may in standing.may_be_best.items()}
+    if board.parts:
+        row["challenges_entered"], row["challenges_skipped"] = (
+            len(standing.factors),
+            " ".join(board.skipped(standing)),
+        )
+    else:
+        row |= {f"{metric}_rank": rank for metric, rank in standing.factors.items()}
     for metric, bounds in standing.intervals.items():
         row[f"{metric}_low"], row[f"{metric}_high"] = bounds
     return row
@@ -133,14 +126,11 @@ def _standing_row(board: Board, standing: Standing) -> Row:
 
 def _difference_rows(run: Run) -> Iterator[Row]:
     for board in run.boards:
-        for pair in board.pairs:
-            other = _who(board.challenge, pair.second)
-            for metric, gap in pair.gaps.items():
-                yield (
-                    _who(board.challenge, pair.first)
-                    | {"other_id": other["participant_id"], "other_kind": other["kind"], "metric": metric}
-                    | {"difference": gap.value, "low": gap.low, "high": gap.high}
-                )
+        for first, second, gaps in board.pairs:
+            other = {"other_id": _who(board.challenge, second)["participant_id"], "other_kind": second.kind}
+            for metric, gap in gaps.items():
+                numbers = {"metric": metric, "difference": gap.value, "low": gap.low, "high": gap.high}
+                yield _who(board.challenge, first) | other | numbers
 
 
 def _entry_rows(run: Run) -> Iterator[Row]:
@@ -149,7 +139,7 @@ def _entry_rows(run: Run) -> Iterator[Row]:
             "participant_id": entry.name,
             "status": entry.status,
             "reasons": sentence(" | ".join(entry.reasons)),
-            "warnings": sentence(" | ".join(run.warnings(entry))),
+            "warnings": sentence(" | ".join(run.warnings.get(entry.name, []))),
             "earlier_scores_kept": " ".join(entry.kept),
         }
 

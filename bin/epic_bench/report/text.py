@@ -1,7 +1,7 @@
 """Names and numbers as they are shown. Different names stay different."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from itertools import count
 
@@ -13,9 +13,10 @@ DASH = "\N{EN DASH}"
 _DECIMALS, _MOST_DECIMALS = 4, 7
 
 
-def escaped(text: str, is_drawable: Callable[[str], bool] = str.isprintable) -> str:
+@cache
+def escaped(text: str) -> str:
     """Backslash escapes for whatever would be invisible or break a line, outer spaces included."""
-    shown = "".join(c if c != "\\" and is_drawable(c) else c.encode("unicode_escape").decode() for c in text)
+    shown = "".join(c if c != "\\" and c.isprintable() else c.encode("unicode_escape").decode() for c in text)
     if shown.startswith(" "):
         shown = r"\x20" + shown[1:]
     return shown[:-1] + r"\x20" if shown.endswith(" ") else shown
@@ -48,7 +49,7 @@ def significant(values: Iterable[float]) -> int:
     return min(max(_DECIMALS, 2 - math.floor(math.log10(smallest))), _MOST_DECIMALS)
 
 
-def telling(board: Board, metric: str) -> int:
+def distinguishing_decimals(board: Board, metric: str) -> int:
     """Enough decimals that scores which earn different ranks or verdicts look different."""
     judged = board.ranked + [standing for standing in board.baselines if standing.name == BAR]
     values = {standing.result.metrics[metric] for standing in judged}
@@ -57,7 +58,8 @@ def telling(board: Board, metric: str) -> int:
 
 def column_decimals(board: Board) -> dict[str, int]:
     """For each metric's column of a challenge's table."""
-    decimals = dict.fromkeys(METRICS, _DECIMALS) | {each: telling(board, each) for each in RANKING_METRICS}
+    decimals = dict.fromkeys(METRICS, _DECIMALS)
+    decimals |= {metric: distinguishing_decimals(board, metric) for metric in RANKING_METRICS}
     near_chance = significant(standing.result.metrics.get("prauc", 0) for standing in board.standings)
     return decimals | {"prauc": max(decimals["prauc"], near_chance)}
 

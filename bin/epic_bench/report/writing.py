@@ -1,47 +1,43 @@
 """Every file of a report: a run's, or a comparison's."""
 
 import shutil
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from epic_bench import __version__
 from epic_bench.leaderboard.standings import challenge_board, overall_board
-from epic_bench.report.figures import Figures, draw_figures
+from epic_bench.report.figures import Picture, Pictures, draw_figures
 from epic_bench.report.page import write_page
-from epic_bench.report.pens import Pens
-from epic_bench.report.run import Entry, Run
+from epic_bench.report.run import EntryOutcome, Run
 from epic_bench.report.tables import write_tables
 from epic_bench.scoring.result import Example, Result
 
 
-def write_report(folder: Path, run: Run, provenance: dict[str, Any]) -> dict[str, Figures]:
+def write_report(folder: Path, run: Run, provenance: dict[str, Any]) -> dict[str, Pictures]:
     write_tables(folder, run)
-    pens = Pens(run)
-    figures = {board.challenge: draw_figures(folder / "plots", run, board, pens) for board in run.boards}
-    write_page(folder / "report.html", run, pens, figures, provenance)
+    figures = {board.challenge: draw_figures(folder / "plots", run, board) for board in run.boards}
+    write_page(folder / "report.html", run, figures, provenance)
     return figures
 
 
 def write_public_report(
-    folder: Path, run: Run, provenance: dict[str, Any], figures: Mapping[str, Figures]
+    folder: Path, run: Run, software: dict[str, str], figures: Mapping[str, Pictures]
 ) -> None:
     """What anyone may see of the report that has these figures."""
     public = run.for_publication()
-    challenges = [board.challenge for board in public.boards]
     write_tables(folder, public)
-    for challenge in challenges:
-        copy_plots(figures[challenge].files(), folder / "plots")
-    fingerprints = {c: found for c, found in provenance["fingerprints"].items() if c in challenges}
-    shown = {"software": provenance["software"], "fingerprints": fingerprints}
-    write_page(folder / "index.html", public, Pens(run), figures, shown)
+    for board in public.boards:
+        copy_plots(figures[board.challenge].values(), folder / "plots")
+    write_page(folder / "index.html", public, figures, {"software": software})
 
 
-def copy_plots(files: Sequence[Path], folder: Path) -> None:
-    for file in files:
+def copy_plots(pictures: Iterable[Picture], folder: Path) -> None:
+    for picture in pictures:
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, folder / file.name)
+        shutil.copy(picture.file, folder)
+        if picture.has_png:
+            shutil.copy(picture.file.with_suffix(".png"), folder)
 
 
 def write_comparison(
@@ -54,7 +50,6 @@ def write_comparison(
 ) -> None:
     """The same report for the entries of `compare`, with each one's missed sites and false calls."""
     board = challenge_board(challenge_id, results, baselines, new=results)
-    entries = [Entry(name, "ok") for name in sorted(results)]
+    entries = [EntryOutcome(name, "ok") for name in sorted(results)]
     run = Run(phase, entries, [board], overall_board([board]), [], examples)
-    fingerprints = {challenge_id: asdict(board.fingerprint)} if board.fingerprint else {}
-    write_report(folder, run, {"software": {"epic-bench": __version__}, "fingerprints": fingerprints})
+    write_report(folder, run, {"software": {"epic-bench": __version__}})

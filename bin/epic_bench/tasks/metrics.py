@@ -93,4 +93,4 @@ def baselines(challenge_id: str, **judging: Any) -> None:
 
 def assess(**names: Any) -> None:
     datasets = assessment_datasets(Naming(**names), handover.read_scores())
-    write_json(Path("assessment_results.json"), datasets, "assessment_results")
+    write_json(Path("assessment_results.json"), datasets)

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from epic_bench.consolidation.notes import collected_warnings
 from epic_bench.errors import EpicBenchError, InputError
+from epic_bench.tasks.notes import collected_warnings
 
 
 @contextmanager

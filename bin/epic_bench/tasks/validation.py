@@ -94,7 +94,7 @@ def verdict(participant: str, challenges: list[str], may_skip: bool, **names: An
     decided = handover.decide(participant, challenges, checks, failures, may_skip)
     handover.write(Path("verdict.json"), decided)
     dataset = participant_dataset(Naming(**names), decided)
-    write_json(Path("validation_result.json"), dataset, "validation_result")
+    write_json(Path("validation_result.json"), dataset)
 
 
 @refusing_the_run()
