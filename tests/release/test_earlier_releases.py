@@ -1,7 +1,11 @@
-"""What release 0.1.0 offered and wrote still works. Only that release can remake the files in `0.1.0/`."""
+"""What earlier releases offered and wrote still works. Only a release itself can remake its folder.
+
+Each scored the challenge and the entries in `0.1.0/`. `interface.json` has the names that the manual showed.
+"""
 
 import gzip
 import json
+import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,25 +19,24 @@ from epic_bench import api
 from epic_bench.challenge.folder import Challenge, Settings
 from epic_bench.consolidation.records import Score
 from epic_bench.models.kmer import KmerModel
-from epic_bench.scoring.result import Result
 from places import ROOT
 from published_schemas import read_json
 from release.interface import interface
 from workflow.launching import rows
 
 STORED = Path(__file__).with_name("0.1.0")
-THEN, NOW = load(STORED / "interface.json"), json.loads(json.dumps(interface()))
-RESULTS = load(STORED / "assess_dir/lab/replicates.json")
+THEN, NOW = load(STORED.with_name("0.2.0") / "interface.json"), json.loads(json.dumps(interface()))
 
 
 @pytest.mark.parametrize("name", THEN["functions"])
 def test_a_function_takes_the_same_arguments(name):
     then, now = THEN["functions"][name], NOW["functions"][name]
-    positional = [each for each in then if each[1] != "KEYWORD_ONLY"]
+    positional = [each for each in then if each[1].startswith("POSITIONAL")]
     assert [each[:2] for each in now[: len(positional)]] == [each[:2] for each in positional]
     defaults = {argument: default for argument, _, default in now}
-    assert all(default in (None, defaults[argument]) for argument, _, default in then)
-    assert {argument for argument in defaults if defaults[argument] is None} <= {each[0] for each in then}
+    assert all(default in (None, defaults.get(argument)) for argument, _, default in then)
+    required = {name for name, kind, default in now if default is None and not kind.startswith("VAR")}
+    assert required <= {each[0] for each in then}
 
 
 @pytest.mark.parametrize("name", THEN["classes"])
@@ -53,49 +56,67 @@ def test_the_workflow_has_the_same_parameters():
     assert {name: now[name].get("default") for name in THEN["parameters"]} == THEN["parameters"]
 
 
+@pytest.fixture(scope="module", params=["0.1.0", "0.2.0"])
+def release(request):
+    return STORED.with_name(request.param)
+
+
 @pytest.fixture(scope="module")
-def carried_on(tmp_path_factory):
-    """One stored participant enters its file again. The other, and the baselines, are only read."""
+def carried_on(release, tmp_path_factory):
+    """One stored participant enters its file again. The other, and any baselines, are only read."""
     folder = tmp_path_factory.mktemp("carried_on")
     result = api.compare({"sharp": STORED / "entries/sharp.txt.gz"}, STORED / "lab").results["sharp"]
-    run(folder, [Score("sharp", "lab", result)], assess_dir=STORED / "assess_dir")
+    run(folder, [Score("sharp", "lab", result)], assess_dir=release / "assess_dir")
     return folder
 
 
-def test_an_assess_dir_opens_whole(carried_on):
-    now = load(carried_on / "lab/replicates.json")
-    for kind, name in [("participants", "blurred"), *(("baselines", name) for name in RESULTS["baselines"])]:
-        assert Result.from_json(now[kind][name]) == Result.from_json(RESULTS[kind][name])
+def holds(now, then):
+    """Whether nothing was lost or changed. Keys may have been added."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
 
 
-def test_a_new_score_pairs_with_the_stored_ones(carried_on):
+def test_an_assess_dir_opens_whole(release, carried_on):
+    for file in {*release.glob("assess_dir/lab/*.json")} - {release / "assess_dir/lab/lab.json"}:
+        then = load(file)
+        del then["version"]
+        then.get("participants", {}).pop("sharp", None)
+        assert holds(load(carried_on / "lab" / file.name), then), file.name
+
+
+def test_a_new_score_pairs_with_the_stored_ones(release, carried_on):
     then, now = (
-        each["participants"]["sharp"] for each in (RESULTS, load(carried_on / "lab/replicates.json"))
+        load(each / "lab/replicates.json")["participants"]["sharp"]
+        for each in (release / "assess_dir", carried_on)
     )
     assert now["fingerprint"] == then["fingerprint"]
     assert now["replicates"] == oracle.close_to(then["replicates"])
 
 
-@pytest.mark.parametrize("name", ["leaderboard.tsv", "breakdown.tsv", "entries.tsv"])
-def test_a_table_starts_with_the_same_columns(carried_on, name):
-    then, now = (list(rows(folder / "report" / name)[0]) for folder in (STORED, carried_on))
-    assert now[: len(then)] == then
+def test_every_table_starts_with_the_same_columns(release, carried_on):
+    for file in release.glob("report/*.tsv"):
+        then, now = list(rows(file)[0]), list(rows(carried_on / "report" / file.name)[0])
+        assert now[: len(then)] == then
 
 
 @pytest.mark.parametrize("name", ["leaderboard.tsv", "breakdown.tsv"])
-def test_a_table_has_the_same_cells(carried_on, name):
+def test_a_table_has_the_same_cells(release, carried_on, name):
+    def number(cell):
+        return float(cell) if re.fullmatch(r"-?\d+\.\d+(e-\d+)?", cell) else cell
+
     def value(cell):
-        return oracle.close_to(float(cell)) if "." in cell else cell
+        return cell if number(cell) is cell else oracle.close_to(float(cell))
 
     now = rows(carried_on / "report" / name)
-    for row in rows(STORED / "report" / name):
+    for row in rows(release / "report" / name):
         key = {
             column: row[column] for column in ("challenge", "participant_id", "by", "group") if column in row
         }
         (same,) = (other for other in now if key.items() <= other.items())
-        assert {c: float(same[c]) if "." in row[c] else same[c] for c in row} == {
-            c: value(row[c]) for c in row
-        }
+        assert {c: number(same[c]) for c in row} == {c: value(row[c]) for c in row}
 
 
 def test_a_prepared_challenge_opens_whole():
@@ -127,5 +148,5 @@ def test_a_kmer_model_gives_the_submission_that_it_gave():
     ("file", "schema"),
     [("entries/kmer.prediction.json", "prediction"), ("report/provenance.json", "provenance")],
 )
-def test_a_record_still_fits_its_schema(file, schema):
-    assert read_json(STORED / file, schema)["version"] == 1
+def test_a_record_still_fits_its_schema(release, file, schema):
+    assert read_json(release / file, schema)["format"] == f"epic-bench-{schema}"
