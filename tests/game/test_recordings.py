@@ -6,9 +6,10 @@ import msgpack
 import pytest
 
 from epic_bench.errors import PredictorError
-from epic_bench.game.client.tracks import read_tracks
-from epic_bench.game.server.listening import create_app
-from epic_bench.models.random_model import RandomModel
+from epic_bench.game.client.reply import read_task
+from epic_bench.game.server.app import create_app
+from epic_bench.game.server.settings import ServerSettings
+from epic_bench.models.served import random_predictor
 from mock_predictor import JSON, raw
 
 TRACKS = [
@@ -40,7 +41,7 @@ def recorded_request(exchange):
 
 def ask_our_server(exchange):
     return (
-        create_app(RandomModel())
+        create_app(random_predictor(1), ServerSettings())
         .test_client()
         .open(
             exchange["path"],
@@ -94,9 +95,10 @@ def test_server_offers_at_least_the_recorded_formats(recordings, name):
 def test_client_reads_recorded_tracks(recordings, mock, connect, name):
     (task,) = recorded_reply(recordings[name])["prediction_tasks"]
     reply = connect(mock(then=replay(recordings[name])).url).predict(recorded_request(recordings[name]))
-    tracks = read_tracks(reply, "tss", track_lengths(task))
-    assert {key: values.tolist() for key, values in tracks.values.items()} == task["predictions"]
-    assert tracks.actual["species_actual"] == task["species_actual"]
+    read = read_task(reply, "tss")
+    assert {key: read.track(key, size).tolist() for key, size in track_lengths(task).items()} == task[
+        "predictions"
+    ]
 
 
 @pytest.mark.parametrize("name", REFUSALS)

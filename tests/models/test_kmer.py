@@ -10,9 +10,11 @@ from challenge import lab, naive
 from epic_bench.challenge.folder import Challenge
 from epic_bench.cli.organiser import baseline
 from epic_bench.errors import InputError, PredictorError
-from epic_bench.models.kmer import KmerModel, Word, load_predictor, train
+from epic_bench.game.server.request import PredictionTask
+from epic_bench.models.kmer import KmerModel, Word, train
+from epic_bench.models.served import load_predictor
 
-TASK = {"type": "expression", "species": "LAB"}
+TASK = {"name": "t", "cell_type": "any", "type": "expression", "species": "LAB"}
 
 
 @pytest.fixture(scope="module")
@@ -69,13 +71,15 @@ def test_the_hexamer_is_the_real_entry(shared):
 
 
 def test_a_saved_model_predicts_both_strands_as_sequences(challenge, models):
-    predictor, arrays = load_predictor([models]), {}
+    predictor, arrays = load_predictor([str(models)]), {}
     for contig, letters in lab.GENOME.items():
         minus = letters.upper().translate(naive.COMPLEMENT)[::-1]
-        arrays[contig, "+"] = predictor.predict(letters, "track", TASK)
-        arrays[contig, "-"] = predictor.predict(minus, "track", TASK)[::-1]
+        arrays[contig, "+"] = predictor.predict(letters, "track", PredictionTask(**TASK))
+        arrays[contig, "-"] = predictor.predict(minus, "track", PredictionTask(**TASK))[::-1]
     assert naive.in_template_order(challenge, arrays).tolist() == expected_shares(challenge, 2, 1)
-    assert predictor.predict(lab.GENOME["chr1"], "point", TASK) == pytest.approx(arrays["chr1", "+"].mean())
+    assert predictor.predict(lab.GENOME["chr1"], "point", PredictionTask(**TASK)) == pytest.approx(
+        arrays["chr1", "+"].mean()
+    )
 
 
 @pytest.mark.parametrize(
@@ -83,7 +87,7 @@ def test_a_saved_model_predicts_both_strands_as_sequences(challenge, models):
 )
 def test_a_task_that_it_cannot_do_is_refused(models, task, message):
     with pytest.raises(PredictorError, match=message):
-        load_predictor([models]).predict("ACGT", "track", TASK | task)
+        load_predictor([str(models)]).predict("ACGT", "track", PredictionTask(**TASK | task))
 
 
 @pytest.mark.parametrize(
@@ -100,9 +104,9 @@ def test_a_damaged_model_is_refused(models, tmp_path, change):
 
 def test_a_predictor_holds_one_model_a_species(models, tmp_path):
     with pytest.raises(InputError, match="second model for lab"):
-        load_predictor([models, models / "lab.json"])
+        load_predictor([str(models), str(models / "lab.json")])
     with pytest.raises(InputError, match="holds no model"):
-        load_predictor([tmp_path])
+        load_predictor([str(tmp_path)])
 
 
 @pytest.mark.parametrize(("before", "after"), [(-1, 2), (5, 4)])

@@ -49,6 +49,31 @@ def test_metadata_gives_the_bin_size(capsys):
     assert "the central 50 of 50 bases, with a bin_size of 10." in capsys.readouterr().err
 
 
+def test_a_gpu_that_was_asked_for_is_used_or_the_run_stops(monkeypatch):
+    save_convolution(FILE)
+    monkeypatch.setenv("EPIC_BENCH_GPU", "true")
+    with pytest.raises(api.InputError, match="Install onnxruntime-gpu"):
+        raw()
+    # A build for a GPU that cannot start it falls back to the CPU, as this one does.
+    monkeypatch.delenv("EPIC_BENCH_GPU")
+    monkeypatch.setattr(onnx_model.onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    with (
+        pytest.raises(api.InputError, match="could not start CUDAExecutionProvider"),
+        pytest.warns(UserWarning, match="CUDA"),
+    ):
+        raw()
+    assert not Path("x.txt.gz").exists()
+    monkeypatch.setenv("EPIC_BENCH_GPU", "false")
+    assert np.array_equal(raw(), expected())
+    assert "CPUExecutionProvider" in Path("x.prediction.json").read_text()
+
+
+def test_a_path_may_begin_with_a_tilde(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    api.predict(f"~/{save_convolution(FILE)}", "challenge", "x.txt.gz", raw_output="x.npy")
+    assert np.array_equal(np.load("x.npy"), expected())
+
+
 def with_external_weights():
     onnx.save(onnx.load(save_convolution(FILE)), FILE, save_as_external_data=True, size_threshold=0)
 

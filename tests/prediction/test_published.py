@@ -87,6 +87,26 @@ def test_too_little_context_is_named_and_recorded(caplog, context, agree):
     assert caplog.text.count("raise --context") == (not agree)
 
 
+def test_the_default_context_is_widened_for_a_model_that_looks_further(caplog):
+    def far(sequence):
+        return (
+            np.cumsum(is_g := [base == "G" for base in sequence]) - np.cumsum([0] * 9000 + is_g)[: len(is_g)]
+        )
+
+    predict(MockPredictor(far))
+    record = json.loads(Path("x.prediction.json").read_bytes())
+    assert (record["context"], record["framings_agree"]) == (20_000, True)
+    assert "--context" not in caplog.text
+
+
+def test_another_predictor_that_takes_over_the_address_is_noticed():
+    def renamed(call):
+        call.send_message(call.mock.proper_reply(call.message) | {"predictor_name": "other"})
+
+    mock = MockPredictor(script=[None] * 3, then=renamed)
+    assert "'other' answered in place of 'mock_dev'" in predict(mock, status=1)
+
+
 @pytest.mark.parametrize(
     ("refusal", "option"),
     [

@@ -55,7 +55,7 @@ def stopped():
 
 
 def test_only_what_is_missing_is_asked_for(stopped, caplog):
-    assert batches_run() == stopped - 4
+    assert stopped - 4 < batches_run() <= stopped - 4 + 3  # Up to three show that it is the same model.
     assert Path("out/x.txt.gz").read_bytes() == Path("whole.txt.gz").read_bytes()
     assert not UNFINISHED.exists()
 
@@ -68,9 +68,36 @@ def test_values_that_a_crash_spoiled_are_asked_for_again(stopped, damage):
 
 
 def test_another_models_values_are_never_taken(stopped, caplog):
-    assert batches_run(lambda batch: convolve(batch) + 1 / 128) == stopped
+    assert batches_run(lambda batch: convolve(batch) + 1 / 128) > stopped
     assert np.array_equal(np.load("raw.npy"), expected() + 1 / 128)
-    assert "of another model or setting" in caplog.text
+    assert "of another model" in caplog.text
+
+
+def test_nor_those_of_a_model_that_is_the_same_on_random_sequence():
+    def changed(batch):
+        has_n = batch.sum(axis=1).min(axis=1) == 0
+        return convolve(batch) + (has_n & (len(batch) == 2))[:, None, None]
+
+    batches_run(changed, output="whole.txt.gz")
+    whole = np.load("raw.npy")
+    with pytest.raises(KeyboardInterrupt):
+        batches_run(stop_at=5)
+    batches_run(changed)
+    assert np.array_equal(np.load("raw.npy"), whole)
+
+
+@pytest.mark.parametrize("track", [lopsided, lambda bases: lopsided(bases) / (1 + ("N" in bases))])
+def test_a_predictor_is_not_known_by_its_name(track):
+    command = ["predict", "--challenge", "tiny", "--window", 50, "--raw-output", "raw.npy", "--output"]
+    with MockPredictor(track) as mock:
+        invoke(*command, "whole.txt.gz", "--url", mock.url)
+    whole = np.load("raw.npy")
+    with MockPredictor(lopsided, script=[None] * 10, then=steps.status(422)) as mock:
+        invoke(*command, "out/x.txt.gz", "--url", mock.url, status=1)
+    assert UNFINISHED.exists()
+    with MockPredictor(track) as mock:
+        invoke(*command, "out/x.txt.gz", "--url", mock.url)
+    assert np.array_equal(np.load("raw.npy"), whole)
 
 
 def test_nor_those_of_another_genome(stopped):
@@ -95,23 +122,14 @@ def test_the_same_command_finishes_a_predictors_run(number):
     is_midway = threading.Event()
     script = [None] * 10 + [lambda call: (is_midway.set(), steps.hang(call))]
     with MockPredictor(lopsided, script=script) as mock:
-        command = [
-            "predict",
-            "--url",
-            mock.url,
-            "--challenge",
-            "tiny",
-            "--output",
-            "x.txt.gz",
-            "--window",
-            50,
-        ]
+        command = ["predict", "--url", mock.url, "--challenge", "tiny", "--output", "x.txt.gz"]
+        command += ["--window", 50, "--context", 3]
         with started(*command) as process:
             assert is_midway.wait(120)
             process.send_signal(number)
             assert process.wait(120) != 0
-        first = mock.requests[2]
+        first = mock.requests[2:8]
         mock.requests.clear()
         invoke(*command)
-    assert first not in mock.requests
+    assert sum(request in mock.requests for request in first) <= 3
     assert lines(Path("x.txt.gz")) == five_decimals(expected_values())

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from epic_bench.game.server.listening import serve_function
+from epic_bench.api.serving import serve
 
 host, port, *wishes = sys.argv[1:]
 wishes.append(os.environ.get("APPTAINER_NAME", "").removesuffix(".sif"))
@@ -40,4 +40,4 @@ def purines(sequence):
 
 
 if "look" not in wishes:
-    serve_function(purines, host, int(port), name="spy")
+    serve(purines, host, int(port), name="spy")

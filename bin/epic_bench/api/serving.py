@@ -5,6 +5,7 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from epic_bench.game.server.settings import ServerSettings
 from epic_bench.models.model import Model
 
 
@@ -30,11 +31,10 @@ def serve(
         >>> serve(lambda sequence: [base in "AG" for base in sequence], "127.0.0.1", 5000, name="purines")
     """
     from epic_bench.game.server import listening
-    from epic_bench.models.served import ServedModel
+    from epic_bench.models import served
 
-    settings = listening.ServerSettings(scale=scale)
     if isinstance(function, Model):
-        listening.serve(ServedModel(function, name or function.name), host, port, settings)
+        predictor = served.network_predictor(function, name or function.name)
     else:
-        name = name or getattr(function, "__name__", "function")
-        listening.serve_function(function, host, port, name=str(name), settings=settings)
+        predictor = served.function_predictor(function, name or getattr(function, "__name__", "function"))
+    listening.serve(predictor, host, port, ServerSettings(scale=scale))

@@ -9,7 +9,7 @@ import click
 from epic_bench.cli.options import FILE, WIRE_FORMAT, Decorator
 from epic_bench.game.server.settings import ServerSettings
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _SECONDS = click.FloatRange(0, 10**6, min_open=True)
 
@@ -61,17 +61,11 @@ def serve(
 
     listening.exit_on_term()  # loading a model can take a while
     if ignored:
-        logger.warning("Ignoring the extra arguments: %s", " ".join(ignored))
-    model: listening.Model
-    if models:
-        from epic_bench.models.served import load_served
+        log.warning("Ignoring the extra arguments: %s", " ".join(ignored))
+    from epic_bench.models import served
 
-        model = load_served(models)
-    else:
-        from epic_bench.models.random_model import RandomModel
-
-        model = RandomModel(seed)
-    listening.serve(model, host, port, ServerSettings(**settings))
+    predictor = served.load_predictor(models) if models else served.random_predictor(seed)
+    listening.serve(predictor, host, port, ServerSettings(**settings))
 
 
 @click.command()

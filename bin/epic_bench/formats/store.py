@@ -32,6 +32,9 @@ class Store:
         self.write(offset := len(self), values)
         return offset
 
+    def clear(self) -> None:
+        self._file.truncate(0)
+
     def read(self, start: int, stop: int) -> Array:
         self._file.seek(start * self.dtype.itemsize)
         values = np.empty(stop - start, self.dtype)

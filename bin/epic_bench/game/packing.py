@@ -2,18 +2,18 @@
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 import msgpack
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 MapBuilder = Callable[[Iterable[tuple[Any, Any]]], Any]
 
 _FLOAT64_TAG = 0xCB
-_BIN32_TAG = b"\xc6"
 _MAP_TAGS = {*range(0x80, 0x90), 0xDE, 0xDF}
 _SHORT_ARRAY_TAGS = range(0x90, 0xA0)
 _LONG_ARRAY_HEADER_BYTES = {0xDC: 3, 0xDD: 5}
@@ -22,30 +22,28 @@ _TRACK_DEPTH = 4  # reply, its tasks, a task, its predictions
 _NUMERIC_DTYPE = re.compile(r"[<>|=]?(f[248]|[iu][1248])")
 
 
-def pack(value: object, packer: msgpack.Packer, *, raw: bool) -> Iterator[bytes | memoryview]:
-    """Pieces of msgpack. Arrays take msgpack-numpy's layout if `raw`, and are otherwise plain lists."""
-    if isinstance(value, dict):
-        yield packer.pack_map_header(len(value))
-        for key, item in value.items():
-            yield packer.pack(key)
-            yield from pack(item, packer, raw=raw)
-    elif isinstance(value, np.ndarray) and raw:
-        layout = (b"nd", True, b"type", value.dtype.str, b"kind", b"", b"shape", value.shape, b"data")
-        yield packer.pack_map_header(5)
-        yield from map(packer.pack, layout)
-        yield _BIN32_TAG + value.nbytes.to_bytes(4, "big")
-        yield np.ascontiguousarray(value).data
-    elif isinstance(value, np.ndarray) and value.ndim == 1:
-        tagged = np.empty(len(value), _TAGGED_FLOAT64)
-        tagged["tag"], tagged["value"] = _FLOAT64_TAG, value
-        yield packer.pack_array_header(len(value))
-        yield tagged.view(np.uint8).data
-    elif isinstance(value, list | np.ndarray):
-        yield packer.pack_array_header(len(value))
-        for item in value:
-            yield from pack(item, packer, raw=raw)
-    else:
-        yield packer.pack(value)
+def as_raw_array(array: NDArray[Any]) -> dict[bytes, Any]:
+    """The layout of msgpack-numpy."""
+    data = np.ascontiguousarray(array).data
+    return {b"nd": True, b"type": array.dtype.str, b"kind": b"", b"shape": array.shape, b"data": data}
+
+
+def from_raw_array(fields: dict[Any, Any]) -> Any:
+    """The msgpack-numpy library would unpickle arrays of objects, which lets a peer run code here."""
+    dtype = fields.get(b"type")
+    if not (isinstance(dtype, str) and _NUMERIC_DTYPE.fullmatch(dtype)) or fields.get(b"kind"):
+        raise ValueError(f"an array has the type {dtype!r:.40}, and only numbers are accepted")
+    values = np.frombuffer(fields.get(b"data", b""), dtype)
+    return values.reshape(fields.get(b"shape", -1)) if fields[b"nd"] is True else values.item()
+
+
+def as_float_list(array: NDArray[Any]) -> Any:
+    """A vector as the bytes of a plain msgpack list, and a matrix as its rows."""
+    if array.ndim > 1:
+        return list(array)
+    tagged = np.empty(len(array), _TAGGED_FLOAT64)
+    tagged["tag"], tagged["value"] = _FLOAT64_TAG, array
+    return msgspec.Raw(msgpack.Packer().pack_array_header(len(array)) + tagged.view(np.uint8).data)
 
 
 def unpack_with_tracks(body: bytes, build_map: MapBuilder) -> Any:
@@ -81,12 +79,3 @@ def _float_list(body: bytes, start: int) -> NDArray[np.float64] | None:
         return None
     tagged = np.frombuffer(body, _TAGGED_FLOAT64, count, first)
     return tagged["value"].astype(np.float64) if (tagged["tag"] == _FLOAT64_TAG).all() else None
-
-
-def unpack_raw_array(fields: dict[Any, Any]) -> Any:
-    """The msgpack-numpy library would unpickle arrays of objects, which lets a peer run code here."""
-    dtype = fields.get(b"type")
-    if not (isinstance(dtype, str) and _NUMERIC_DTYPE.fullmatch(dtype)) or fields.get(b"kind"):
-        raise ValueError(f"an array has the type {dtype!r:.40}, and only numbers are accepted")
-    values = np.frombuffer(fields.get(b"data", b""), dtype)
-    return values.reshape(fields.get(b"shape", -1)) if fields[b"nd"] is True else values.item()

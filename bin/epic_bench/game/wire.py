@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 
 import msgpack
+import msgspec
 import numpy as np
 
-from epic_bench.game.packing import pack, unpack_raw_array, unpack_with_tracks
+from epic_bench.game.packing import as_float_list, as_raw_array, from_raw_array, unpack_with_tracks
 
 SCHEMA_VERSION = "1.0"
 JSON = "application/json"
@@ -17,8 +18,8 @@ MSGPACK_NUMPY = "application/msgpack-numpy"
 FORMATS = (MSGPACK_NUMPY, MSGPACK, JSON)  # fastest first
 REQUEST_FORMATS_KEY = "predictor_supported_request_formats"
 RESPONSE_FORMATS_KEY = "predictor_supported_response_formats"
-# Two additions of ours, which other modules ignore. A served network states its lengths under this key.
-LENGTHS_KEY = "epic_bench_model"
+# Two additions of ours, which other modules ignore. A served network describes itself under this key.
+MODEL_KEY = "epic_bench_model"
 # Such a Predictor answers a task that has this for the strand opposite the one sent, in the same order.
 OPPOSITE_STRAND = {"strand": "opposite"}
 
@@ -37,7 +38,7 @@ def encode(message: Message, media_type: str) -> bytes:
     """Serialises a message, which may hold NumPy arrays of floats."""
     if media_type == JSON:
         return json.dumps(message, separators=(",", ":"), default=_as_plain).encode()
-    return b"".join(pack(message, msgpack.Packer(default=_as_plain), raw=media_type == MSGPACK_NUMPY))
+    return msgspec.msgpack.encode(message, enc_hook=as_float_list if media_type == MSGPACK else as_raw_array)
 
 
 def decode(body: bytes, media_type: str) -> Message:
@@ -45,17 +46,17 @@ def decode(body: bytes, media_type: str) -> Message:
 
     A repeated key is refused, since the usual parsers would drop a sequence silently.
     """
-    repeated: list[str] = []
 
     def build_map(pairs: Iterable[tuple[Any, Any]]) -> Any:
         pairs = list(pairs)
         built = dict(pairs)
         if b"nd" in built:
-            return unpack_raw_array(built)
+            return from_raw_array(built)
         if not set(map(type, built)) <= {str}:
             raise ValueError("a key is not text")
         if len(built) < len(pairs):
-            repeated.extend(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+            repeated = (repr(key) for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+            raise ValueError(f"it has duplicate keys: {', '.join(repeated)}")
         return built
 
     try:
@@ -67,16 +68,14 @@ def decode(body: bytes, media_type: str) -> Message:
             message = msgpack.unpackb(body, object_pairs_hook=build_map)
     except (ValueError, TypeError, RecursionError, msgpack.UnpackException) as fault:
         raise DecodeError(f"not valid {media_type}: {str(fault) or type(fault).__name__}") from fault
-    if repeated:
-        raise DecodeError(f"ambiguous, with duplicate keys: {', '.join(map(repr, dict.fromkeys(repeated)))}")
     if not isinstance(message, dict):
         raise DecodeError(f"a {type(message).__name__} where a map of keys to values is expected")
     return message
 
 
 def plain(message: Message) -> Message:
-    """A copy in JSON's own types, whichever format the message came in."""
-    return decode(encode(message, JSON), JSON)
+    """A copy in strict JSON's own types, whichever format it came in. Python's servers send NaN for null."""
+    return dict(json.loads(encode(message, JSON), parse_constant=lambda _: None))
 
 
 def _as_plain(value: object) -> object:

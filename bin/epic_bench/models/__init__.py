@@ -1,1 +1,1 @@
-"""The random test model and the k-mer baselines."""
+"""Things that predict from sequence: a function, an ONNX file, k-mers."""

@@ -3,7 +3,7 @@
 Words are read on the transcribed strand. N is a fifth letter, also used past a contig's end.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from epic_bench.errors import InputError, PredictorError
 from epic_bench.models.model import Model
 
 FORMAT = {"format": "epic-bench-kmer-model", "version": 1}
+NAME = "epic_bench_kmer"
 MAX_LETTERS = 9
 TILE_BASES = 4000
 LETTERS = len(ALPHABET)
@@ -26,7 +27,7 @@ LETTERS = len(ALPHABET)
 
 @dataclass(frozen=True)
 class Word:
-    """The bases `before` a position, its own, and those `after` it, as a number in base five."""
+    """The bases `before` a position, the one at it, and those `after` it, as a number in base five."""
 
     before: int
     after: int
@@ -52,7 +53,7 @@ class Word:
         return words
 
     def along(self, challenge: Challenge, template: Template) -> Iterator[tuple[int, Any]]:
-        """Every position's word, a stretch at a time with its offset, in the genome's order."""
+        """Every position's word, a chunk at a time with its offset, in the genome's order."""
         for contig, letters in template_contigs(challenge.genome_file, template):
             codes = base_codes(letters, self.margin)
             for _, offset, positions in template.stretches(contig):
@@ -92,7 +93,7 @@ class KmerModel:
 
     def as_model(self) -> Model:
         length = TILE_BASES + 2 * self.word.margin
-        return Model(self._central, length, TILE_BASES, encoding="codes", name=KmerPredictor.name)
+        return Model(self._central, length, TILE_BASES, encoding="codes", name=NAME)
 
     def to_json(self) -> dict[str, Any]:
         counts = {"positions": self.positions.tolist(), "positives": self.positives.tolist()}
@@ -130,48 +131,22 @@ def train(challenge: Challenge, word: Word) -> KmerModel:
     return KmerModel(challenge.settings.species, word, positions, positives)
 
 
-@dataclass(frozen=True)
-class KmerPredictor:
-    """One model per species, in the shape that the GAME server asks of a model."""
-
-    models: dict[str, KmerModel]
-    name: str = "epic_bench_kmer"
-    readouts: tuple[str, ...] = ("track", "point")
-
-    @property
-    def help(self) -> dict[str, Any]:
-        return {
-            "model": "EPIC Bench k-mer baseline",
-            "description": "The share of train positions with the same word at which transcription starts.",
-            "features": ["expression_pol2"] * len(self.models),
-            "species": [model.species for model in self.models.values()],
-            "bin_size": 1,
-            "expression_strand_specific": True,
-        }
-
-    def for_species(self, species: str) -> KmerModel:
-        if (model := self.models.get(species.lower())) is None:
-            known = ", ".join(self.help["species"])
-            raise PredictorError(f"there is no model for the species {species}, only for {known}")
-        return model
-
-    def predict(self, sequence: str, readout: str, task: Mapping[str, str]) -> Any:
-        if not task["type"].startswith("expression"):
-            raise PredictorError(f"this model predicts expression, not {task['type']}")
-        track = self.for_species(task["species"]).track(sequence)
-        return track if readout == "track" else track.mean()
-
-
-def load_predictor(paths: Sequence[Path]) -> KmerPredictor:
+def load_all(paths: Sequence[Path]) -> list[KmerModel]:
+    """From files, or from folders of them."""
     models: dict[str, KmerModel] = {}
-    for file in (
-        file for path in paths for file in (sorted(path.glob("*.json")) if path.is_dir() else [path])
-    ):
-        model = KmerModel.load(file)
-        if models.setdefault(model.species.lower(), model) is not model:
-            raise InputError(
-                f"{file} is a second model for {model.species}. A Predictor holds one per species."
-            )
+    for path in paths:
+        for file in sorted(path.glob("*.json")) if path.is_dir() else [path]:
+            model = KmerModel.load(file)
+            if models.setdefault(model.species.lower(), model) is not model:
+                raise InputError(f"{file} is a second model for {model.species}. Give one for each species.")
     if not models:
         raise InputError(f"{paths[0]} holds no model. `epic-bench baseline` makes them.")
-    return KmerPredictor(models)
+    return list(models.values())
+
+
+def for_species(models: Sequence[KmerModel], species: str) -> KmerModel:
+    for model in models:
+        if model.species.lower() == species.lower():
+            return model
+    known = ", ".join(model.species for model in models)
+    raise PredictorError(f"there is no model for the species {species}, only for {known}")

@@ -80,8 +80,8 @@ class Model:
     def inputs(self, letters: bytes | bytearray, starts: Iterable[int], both: bool) -> list[Array]:
         """The batch for the tiles whose outputs begin at `starts`, and with `both` its reverse complement."""
         codes = tile_codes(letters, (start - self.margin for start in starts), self.input_length)
-        turned = [COMPLEMENT_CODES.take(codes[:, ::-1])] if both else []
-        return [encode(each, self.encoding) for each in (codes, *turned)]
+        reverse = [COMPLEMENT_CODES.take(codes[:, ::-1])] if both else []
+        return [encode(each, self.encoding) for each in (codes, *reverse)]
 
     def run(self, batch: Array) -> Array:
         """The function's values as (batch, 1 or 2, bins), copied, since it may fill the same buffer again."""
@@ -113,8 +113,19 @@ class Model:
         """(tiles, 2, `output_length`), plus then minus, ascending."""
         values = self.run(inputs[0])
         if len(inputs) > 1:
-            turned = self.run(inputs[1])[:, ::-1, ::-1]
-            values = values / 2 + turned / 2 if self.average_orientations else np.hstack([values, turned])
+            reverse = self.run(inputs[1])[:, ::-1, ::-1]
+            values = values / 2 + reverse / 2 if self.average_orientations else np.hstack([values, reverse])
         if values.shape[1] != 2:
             raise ModelError("The model gave one strand for some batches, and both for others.")
         return values.repeat(self.bin_size, axis=2) if self.bin_size > 1 else values
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileModel(Model):
+    """A model that was loaded from files, with their checksum and ONNX Runtime's execution provider."""
+
+    sha256: str
+    provider: str | None = None
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | ({"provider": self.provider} if self.provider else {})

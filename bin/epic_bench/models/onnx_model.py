@@ -1,5 +1,6 @@
 """A network in an ONNX file. It may be an upload, so it can name no other file and bring no code."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +13,7 @@ from google.protobuf.message import DecodeError, Message
 
 from epic_bench.challenge.encoding import MAX_INPUT_LENGTH, Encoding, encode
 from epic_bench.errors import InputError, ModelError, one_line
-from epic_bench.models.model import MAX_MODEL_BYTES, Model
+from epic_bench.models.model import MAX_MODEL_BYTES, FileModel
 from epic_bench.scoring.tally import Array
 
 MAX_BATCH_BASES = 1 << 26
@@ -34,12 +35,12 @@ def _checked_input(content: bytes, name: str) -> tuple[Any, dict[str, str]]:
         proto = onnx.ModelProto.FromString(content)
     except DecodeError as fault:
         raise ModelError(f"{name} is cut short, damaged or no ONNX model ({one_line(fault)}).") from fault
-    own = {(function.domain, function.name) for function in proto.functions}
+    defined = {(function.domain, function.name) for function in proto.functions}
     for part in _parts(proto):
         if isinstance(part, onnx.TensorProto) and (part.data_location or part.external_data):
             raise ModelError(f"{name} keeps weights in another file. Export it with `external_data=False`.")
         is_custom = isinstance(part, onnx.NodeProto) and part.domain not in _STANDARD_DOMAINS
-        if is_custom and (part.domain, part.op_type) not in own:
+        if is_custom and (part.domain, part.op_type) not in defined:
             operator = one_line(f"{part.domain}.{part.op_type}", 100)
             raise ModelError(
                 f"{name} uses the custom operator {operator}. Export it with standard ones only."
@@ -70,18 +71,29 @@ def _layout(tensor: Any, name: str) -> tuple[Encoding, int, int]:
     )
 
 
-def _session(content: bytes, threads: int | None) -> Any:
+def _provider() -> str:
+    """A GPU is asked for by `EPIC_BENCH_GPU`, or else by installing a build of ONNX Runtime for one."""
+    built = [each for each in _GPU_PROVIDERS if each in onnxruntime.get_available_providers()]
+    if os.getenv("EPIC_BENCH_GPU", str(bool(built))).lower() in ("", "0", "false", "no"):
+        return "CPUExecutionProvider"
+    if not built:
+        raise InputError("A GPU was asked for, but this ONNX Runtime has none. Install onnxruntime-gpu.")
+    return built[0]
+
+
+def _session(content: bytes, threads: int | None, provider: str) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Faults are raised, and need not be printed too.
     options.add_session_config_entry("session.load_model_format", "ONNX")
     # Left alone, it would start a thread for each core of the machine, whatever this job was given.
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
     options.intra_op_num_threads = min(threads or allowed, allowed)
-    providers = [each for each in onnxruntime.get_available_providers() if each in _GPU_PROVIDERS]
-    return onnxruntime.InferenceSession(content, options, providers=[*providers, "CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(content, options, providers=[provider])
+    session.disable_fallback()  # or a batch that fails on the GPU moves the run to the CPU
+    return session
 
 
-def load_onnx(path: Path, name: str | None = None, threads: int | None = None) -> Model:
+def load_onnx(path: Path, name: str | None = None, threads: int | None = None) -> FileModel:
     """Its shapes give the lengths and the encoding; its metadata `bin_size` and `average_orientations`."""
     name = name or path.name
     if (size := path.stat().st_size) > MAX_MODEL_BYTES:
@@ -96,11 +108,17 @@ def load_onnx(path: Path, name: str | None = None, threads: int | None = None) -
             f"{name} takes {fixed_batch or 1:,} sequences of {length:,} bases at once. The limits are "
             f"{MAX_INPUT_LENGTH:,} bases in a sequence and {MAX_BATCH_BASES:,} in a batch."
         )
+    provider = _provider()
     try:
-        session = _session(content, threads)
+        session = _session(content, threads, provider)
         dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type)
     except Exception as fault:  # ONNX Runtime's faults have no base of their own.
         raise ModelError(f"ONNX Runtime cannot load {name}: {one_line(fault, 400)}") from fault
+    if provider not in session.get_providers():
+        raise InputError(
+            f"ONNX Runtime could not start {provider}. Check the GPU's driver and libraries, or set "
+            "EPIC_BENCH_GPU=false to run on the CPU."
+        )
     key = session.get_inputs()[0].name
 
     def run(batch: Array) -> Any:
@@ -126,7 +144,7 @@ def load_onnx(path: Path, name: str | None = None, threads: int | None = None) -
             f"In {name}'s metadata, bin_size must be a whole number, and average_orientations true or false."
         ) from fault
     try:
-        return Model(
+        return FileModel(
             run,
             length,
             shape[-1] * bin_size,
@@ -135,6 +153,8 @@ def load_onnx(path: Path, name: str | None = None, threads: int | None = None) -
             bin_size=bin_size,
             average_orientations=is_averaged,
             name=name,
+            sha256=hashlib.sha256(content).hexdigest(),
+            provider=provider,
         )
     except InputError as fault:
         raise ModelError(f"{name}: {fault}") from fault

@@ -8,30 +8,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
-
 from epic_bench.errors import InputError
 from epic_bench.formats.store import Store
-from epic_bench.prediction.shards import DONE
-from epic_bench.scoring.tally import Array
+from epic_bench.prediction.shards import JOURNAL_ENTRY
 
-FORMAT = {"format": "epic-bench-unfinished-prediction", "version": 1}
-# A GPU's sums differ in their last bits from run to run. Two trainings of one network differ by far more.
-_TOLERANCE = 1e-5
+FORMAT = {"format": "epic-bench-unfinished-prediction", "version": 2}
 
 log = logging.getLogger(__name__)
-
-
-def _is_same(state: Path, identity: dict[str, Any], probe: Array) -> bool:
-    try:
-        stored = json.loads(state.read_bytes())
-    except (OSError, ValueError):
-        return False
-    values = probe.ravel().astype(np.float64)
-    noise = _TOLERANCE * values[np.isfinite(values)].std()
-    return stored["identity"] == identity and np.allclose(
-        stored["probe"], values, _TOLERANCE, noise, equal_nan=True
-    )
 
 
 def _lock(file: IO[bytes], output: Path) -> None:
@@ -42,42 +25,37 @@ def _lock(file: IO[bytes], output: Path) -> None:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise InputError(
-                f"Another run is writing {output}. Wait for it, or choose another name."
-            ) from None
+            raise InputError(f"Another run is writing {output}. Wait for it, or use another name.") from None
 
 
 @contextmanager
-def unfinished_values(output: Path, identity: dict[str, Any], probe: Array) -> Iterator[tuple[Store, Store]]:
+def unfinished_values(output: Path, identity: dict[str, Any], probe: Any) -> Iterator[tuple[Store, Store]]:
     """The values and their journal. They are kept only if the run fails after it has stored some."""
     folder = output.with_name(f".{output.name}.unfinished")
     folder.mkdir(parents=True, exist_ok=True)
-    identity = json.loads(json.dumps(FORMAT | identity | {"dtype": probe.dtype.str}))
+    state, expected = (
+        folder / "state.json",
+        json.dumps(FORMAT | identity | {"dtype": probe.dtype.str}).encode(),
+    )
     with ExitStack() as stack:
         files = []
         for name in ("journal", "values"):
             (folder / name).touch()
             files.append(stack.enter_context((folder / name).open("r+b")))
         _lock(files[0], output)
-        journal, values = Store(files[0], DONE), Store(files[1], probe.dtype)
-        if not _is_same(folder / "state.json", identity, probe):
+        journal, values = Store(files[0], JOURNAL_ENTRY), Store(files[1], probe.dtype)
+        if not state.exists() or state.read_bytes() != expected:
             if len(journal):
-                log.warning(
-                    "The unfinished values in %s are of another model or setting, and are dropped.", folder
-                )
-            for file in files:
-                file.truncate(0)
-            (folder / "state.json").write_text(
-                json.dumps({"identity": identity, "probe": probe.ravel().tolist()})
-            )
+                log.warning("The values in %s are of another model or setting, and are dropped.", folder)
+            journal.clear()
+            values.clear()
+            state.write_bytes(expected)
         is_worth_keeping = False
         try:
             yield values, journal
         except BaseException:
             if is_worth_keeping := len(journal) > 0:
-                log.warning(
-                    "The values so far are kept in %s. Run the same again to go on from there.", folder
-                )
+                log.warning("The values so far are kept in %s. Run the same again to go on.", folder)
             raise
         finally:
             if not is_worth_keeping:

@@ -1,5 +1,6 @@
 """One shard of a challenge's raw values, from a model or a Predictor."""
 
+import logging
 import random
 import time
 from collections import defaultdict
@@ -20,7 +21,12 @@ from epic_bench.game.memory import keep_freed_memory
 from epic_bench.scoring.tally import Array
 
 # What a journal holds of each span that is done. The checksum shows whether its values outlived a crash.
-DONE = np.dtype([("first", "<i8"), ("last", "<i8"), ("checksum", "<u4")])
+JOURNAL_ENTRY = np.dtype([("first", "<i8"), ("last", "<i8"), ("checksum", "<u4")])
+# A GPU's sums differ in their last bits from run to run. Two trainings of one network differ by far more.
+_TOLERANCE = 1e-5
+_RECHECKED_SPANS = 8
+
+log = logging.getLogger(__name__)
 
 
 class Span(Protocol):
@@ -42,6 +48,7 @@ Answer = tuple[Span, Array, Array]
 class Source(Protocol[S]):
     """`probe` holds its values for a fixed sequence, in its own precision. `record` describes it."""
 
+    name: str
     probe: Array
     record: dict[str, Any]
 
@@ -65,6 +72,52 @@ def _contigs(challenge: Challenge, spans: list[S]) -> Contigs[S]:
         letters.clear()  # or it would be held while the next contig is read
 
 
+class _Shard:
+    """Where the spans' values lie in a store: all plus values, and then all minus values."""
+
+    def __init__(self, spans: Sequence[Span], store: Store) -> None:
+        self.origin, self.size = (spans[0].first, spans[-1].last - spans[0].first) if spans else (0, 0)
+        self._store = store
+
+    def write(self, span: Span, values: Array) -> None:
+        for strand in (0, 1):
+            self._store.write(strand * self.size + span.first - self.origin, values[strand])
+
+    def read(self, span: Span) -> Array:
+        """Empty, if the store ends before them."""
+        first, last = span.first - self.origin, span.last - self.origin
+        if self.size + last > len(self._store):
+            return np.empty(0)
+        return np.stack([self._store.read(at + first, at + last) for at in (0, self.size)])
+
+
+def _missing(
+    source: Source[S], challenge: Challenge, spans: list[S], shard: _Shard, journal: Store
+) -> list[S]:
+    """What is not stored yet. No name or file vouches for a model, so it has to give a sample again."""
+    checksums = {(first, last): checksum for first, last, checksum in journal.read(0, len(journal)).tolist()}
+    peaks = {}
+    for index, span in enumerate(spans):
+        if (span.first, span.last) in checksums:
+            values = shard.read(span)
+            if values.size and crc32(values) == checksums[span.first, span.last]:
+                peaks[index] = values.max()
+    if not peaks:
+        return spans
+    # The highest value is among them, since two models may agree on the flat rest.
+    step = max(len(peaks) // _RECHECKED_SPANS, _RECHECKED_SPANS)
+    sample = sorted({min(peaks), *list(peaks)[::-step], max(peaks, key=peaks.__getitem__)})
+    agreements = []
+    for answered, *strands in source.answers(_contigs(challenge, [spans[index] for index in sample])):
+        stored = shard.read(answered).astype(np.float64)
+        agreements.append(np.allclose(strands, stored, _TOLERANCE, _TOLERANCE * stored.std()))
+    if not all(agreements):
+        log.warning("The unfinished values are of another model, and are dropped.")
+        journal.clear()
+        return spans
+    return [span for index, span in enumerate(spans) if index not in peaks]
+
+
 def predict_shard(
     source: Source[Any],
     challenge: Challenge,
@@ -73,40 +126,24 @@ def predict_shard(
     shards: int = 1,
     journal: Store | None = None,
 ) -> dict[str, Any]:
-    """Stores the shard's plus values, then its minus values. What the journal has is not asked for again."""
+    """Fills the store, and gives the shard's record. What the journal has is not asked for again."""
     keep_freed_memory()
     began, template = time.monotonic(), challenge.template
     spans = [span for span in source.plan(template) if span.first * shards // template.strand_length == shard]
-    origin, size = (spans[0].first, spans[-1].last - spans[0].first) if spans else (0, 0)
-
-    def is_stored(first: int, last: int, checksum: int) -> bool:
-        return size + last <= len(store) and checksum == crc32(
-            store.read(size + first, size + last), crc32(store.read(first, last))
-        )
-
-    noted = [] if journal is None else journal.read(0, len(journal)).tolist()
-    done = {(first, last) for first, last, checksum in noted if is_stored(first, last, checksum)}
-    spans = [span for span in spans if (span.first - origin, span.last - origin) not in done]
-    missing = sum(span.last - span.first for span in spans)
+    layout = _Shard(spans, store)
+    if journal is not None:
+        spans = _missing(source, challenge, spans, layout, journal)
+    done = layout.size - sum(span.last - span.first for span in spans)
     with (
-        progress.timing(f"{challenge.id}: positions predicted", 2 * size, 2 * (size - missing)) as advance,
+        progress.timing(f"{challenge.id}: positions predicted", 2 * layout.size, 2 * done) as advance,
         closing(source.answers(_contigs(challenge, spans))) as answers,
     ):
         for span, *strands in answers:
             if not np.can_cast(strands[0].dtype, store.dtype):
                 raise ModelError(f"The model gave {store.dtype} at first, and then {strands[0].dtype}.")
-            first, last = span.first - origin, span.last - origin
-            plus, minus = (np.ascontiguousarray(values, store.dtype) for values in strands)
-            store.write(first, plus)
-            store.write(size + first, minus)
+            layout.write(span, values := np.stack(strands, dtype=store.dtype))
             if journal is not None:
-                journal.append(np.array([(first, last, crc32(minus, crc32(plus)))], DONE))
-            advance(2 * (last - first))
-    seconds = round(time.monotonic() - began, 3)
-    return {
-        "shard": shard,
-        "bases": size,
-        "dtype": store.dtype.str,
-        "seconds": seconds,
-        "source": source.record,
-    }
+                journal.append(np.array([(span.first, span.last, crc32(values))], JOURNAL_ENTRY))
+            advance(values.size)
+    record = {"shard": shard, "bases": layout.size, "dtype": store.dtype.str, "source": source.record}
+    return record | {"seconds": round(time.monotonic() - began, 3)}

@@ -56,7 +56,7 @@ def plan_batches(template: Template, width: int, size: int) -> Iterator[Batch]:
 
 class ModelSource:
     def __init__(self, model: Model) -> None:
-        self._model, self._both = model, model.needs_both_orientations()
+        self.name, self._model, self._both = model.name, model, model.needs_both_orientations()
         letters = random_bases(model.input_length).encode()
         # The second tile lies half past the end, so that it shows what the model makes of N.
         starts = [model.margin, model.margin + model.output_length // 2]

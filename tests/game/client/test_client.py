@@ -7,10 +7,9 @@ import pytest
 
 import mock_predictor as steps
 from epic_bench.errors import InputError, PredictorError
-from epic_bench.game.client.tracks import read_tracks, track_request
+from game.asking import track
 from mock_predictor import JSON, MSGPACK, MSGPACK_NUMPY
 
-TASK = {"name": "t", "type": "expression_pol2", "cell_type": "K562", "species": "homo_sapiens"}
 PASSING_FAULTS = {
     "no complete reply": steps.disconnect,
     "no complete reply.*more expected": steps.cut,
@@ -19,11 +18,6 @@ PASSING_FAULTS = {
     "HTTP 500: CUDA out of memory": steps.status(500, "CUDA out of memory"),
     "HTTP 502: <p>Bad Gateway": steps.raw(b"<p>Bad Gateway", "text/html", 502),
 }
-
-
-def track(client, sequence="ACGT"):
-    reply = client.predict(track_request({"w": sequence}, TASK))
-    return read_tracks(reply, "t", {"w": len(sequence)}).values["w"].tolist()
 
 
 @pytest.fixture
@@ -40,7 +34,7 @@ def silent_url():
         ([JSON, MSGPACK, MSGPACK_NUMPY], None, MSGPACK, MSGPACK_NUMPY),
         ([JSON, MSGPACK], None, MSGPACK, MSGPACK),
         ([], None, JSON, JSON),
-        ([JSON, MSGPACK, MSGPACK_NUMPY], ["json", MSGPACK], MSGPACK, MSGPACK),
+        ([JSON, MSGPACK, MSGPACK_NUMPY], ["json", "msgpack"], MSGPACK, MSGPACK),
         ([MSGPACK], ["json"], JSON, JSON),
     ],
 )
@@ -51,13 +45,11 @@ def test_the_fastest_common_format_is_used(mock, connect, caplog, offered, allow
     assert not caplog.messages
 
 
-def test_a_reply_in_another_format_is_read_with_one_warning(mock, connect, caplog):
+def test_a_reply_in_another_format_is_read(mock, connect):
     server = mock()
     client = connect(server.url)
     server.formats = [JSON]
     assert track(client) == track(client) == [0.1, 0.2, 0.4, 0.8]
-    (warning,) = caplog.messages
-    assert "replied in application/json, not in the agreed format application/msgpack" in warning
 
 
 def test_a_compressed_reply_is_read(mock, connect):

@@ -171,7 +171,7 @@ def test_the_default_request_is_found_in_each_format(tmp_path, suffix, body):
 @pytest.mark.parametrize(
     ("name", "body", "words"),
     [
-        ("r.json", b'{"sequences": {"a": "A", "a": "C"}, "x": 1, "x": 2}', "duplicate keys: 'a', 'x'"),
+        ("r.json", b'{"sequences": {"a": "A", "a": "C"}, "x": 1, "x": 2}', "duplicate keys: 'a'"),
         ("r.mpk", b"\x82\xa1a\x01\xa1a\x02", "duplicate keys: 'a'"),
         ("r.json", b'{\n"readout" "point"}', "line 2"),
         ("r.yaml", b"{}", "must end in"),

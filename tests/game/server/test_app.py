@@ -6,9 +6,9 @@ import pytest
 
 from epic_bench.errors import PredictorError
 from epic_bench.game.naming import versioned_name
-from epic_bench.game.server.listening import ServerSettings, create_app
-from epic_bench.game.server.model import FunctionModel
-from epic_bench.models.random_model import RandomModel
+from epic_bench.game.server.app import create_app
+from epic_bench.game.server.settings import ServerSettings
+from epic_bench.models.served import function_predictor, random_predictor
 from mock_predictor import JSON, MSGPACK, MSGPACK_NUMPY, base_values
 
 TASK = {"name": "t", "type": "expression", "cell_type": "K562", "species": "homo_sapiens"}
@@ -16,12 +16,12 @@ REQUEST = {"readout": "track", "prediction_tasks": [TASK], "sequences": {"s": "A
 
 
 def post(changes=(), model=None, headers=None, **settings):
-    app = create_app(model or RandomModel(1), ServerSettings(**settings))
+    app = create_app(model or random_predictor(1), ServerSettings(**settings))
     return app.test_client().post("/predict", json=REQUEST | dict(changes), headers=headers)
 
 
 def function(predict):
-    return FunctionModel(predict, "toy", {})
+    return function_predictor(predict, "toy")
 
 
 def predictions(response):
@@ -101,36 +101,37 @@ def test_seeded_values_depend_on_seed_task_and_sequence_alone():
     crowd = predictions(post({"sequences": {"other": "TTTT", "renamed": "ACGT"}}))
     assert crowd["renamed"] == alone != crowd["other"]
     assert predictions(post(task(cell_type="HepG2")))["s"] != alone
-    assert predictions(post(model=RandomModel(2)))["s"] != alone
-    assert predictions(post(model=RandomModel())) != predictions(post(model=RandomModel()))
+    assert predictions(post(model=random_predictor(2)))["s"] != alone
+    assert predictions(post(model=random_predictor(None))) != predictions(post(model=random_predictor(None)))
 
 
 @pytest.mark.parametrize(
     ("changes", "status", "words"),
     [
-        ({"readout": "profile"}, 400, "readout 'profile'"),
-        ({"readout": ["track"]}, 400, "readout ['track']"),
-        ({"prediction_tasks": []}, 400, "at least one"),
-        ({"prediction_tasks": TASK}, 400, "must be a list"),
+        ({"readout": "profile"}, 400, "'profile' - at `$.readout`"),
+        ({"readout": ["track"]}, 400, "`$.readout`"),
+        ({"prediction_tasks": []}, 400, ">= 1 - at `$.prediction_tasks`"),
+        ({"prediction_tasks": TASK}, 400, "Expected `array`"),
         ({"prediction_tasks": [TASK, TASK]}, 400, "'t' is used 2 times"),
-        ({"prediction_tasks": [{"name": "t"}]}, 400, "'species' is missing"),
-        (task(name=["t"]), 400, "name must be"),
-        (task(cell_type=""), 400, "cell_type must be"),
-        (task(species=9606), 400, "species must be"),
-        (task(type="binding_"), 400, "type 'binding_'"),
-        (task(scale=None), 400, "scale None"),
-        ({"sequences": {}}, 400, "at least one id"),
-        ({"sequences": ["ACGT"]}, 400, "sequences must map"),
-        ({"sequences": {"s": 5}}, 400, "'s' must be a string"),
+        ({"prediction_tasks": [{"name": "t"}]}, 400, "missing required field `type`"),
+        (task(name=["t"]), 400, "[0].name"),
+        (task(cell_type=""), 400, "[0].cell_type"),
+        (task(species=9606), 400, "[0].species"),
+        (task(type="binding_"), 400, "[0].type"),
+        (task(scale=None), 400, "[0].scale"),
+        ({"sequences": {}}, 400, ">= 1 - at `$.sequences`"),
+        ({"sequences": ["ACGT"]}, 400, "Expected `object`"),
+        ({"sequences": {"s": 5}}, 400, "got `int` - at `$.sequences"),
         ({"sequences": {"error": "A"}}, 400, "reserved"),
-        ({"sequences": {"a\nb": "A"}}, 400, "control character"),
+        ({"sequences": {"a\nb": "A"}}, 400, "`key` in `$.sequences`"),
         ({"sequences": {"s": ""}}, 422, "'s' is empty"),
         ({"sequences": {"s": "AC\ud800U"}}, 422, "'s' has invalid characters"),
-        ({"upstream_seq": ["A"]}, 400, "upstream_seq must be a string"),
+        ({"upstream_seq": ["A"]}, 400, "`$.upstream_seq`"),
         ({"downstream_seq": "AR"}, 422, "downstream_seq has invalid characters 'R'"),
-        ({"prediction_ranges": [0, 1]}, 400, "must map"),
-        (ranged([0, 1.5]), 400, "two whole numbers"),
-        (ranged([False, True]), 400, "two whole numbers"),
+        ({"prediction_ranges": [0, 1]}, 400, "`$.prediction_ranges`"),
+        (ranged([0, 1.5]), 400, "Expected `int`"),
+        (ranged([False, True]), 400, "Expected `int`"),
+        (ranged([1]), 400, "must be [start, end]"),
         (ranged([-1, 2]), 400, "0 <= start <= end"),
         (ranged([2, 1]), 400, "0 <= start <= end"),
         (ranged([0, 4]), 422, "largest end is 3"),
@@ -157,13 +158,15 @@ def test_half_open_ranges_may_not_be_empty():
     ids=["cut", "deep", "list", "duplicate", "msgpack", "media type"],
 )
 def test_unreadable_bodies_are_400(body, media_type, words):
-    client = create_app(RandomModel()).test_client()
+    client = create_app(random_predictor(1), ServerSettings()).test_client()
     assert_refused(client.post("/predict", data=body, content_type=media_type), 400, words)
 
 
 @pytest.mark.parametrize(("path", "status"), [("/health", 404), ("/predict", 405)])
 def test_wrong_paths_get_json(path, status):
-    assert_refused(create_app(RandomModel()).test_client().get(path), status, "POST /predict")
+    assert_refused(
+        create_app(random_predictor(1), ServerSettings()).test_client().get(path), status, "POST /predict"
+    )
 
 
 def test_an_oversized_matrix_is_refused_before_it_is_computed():

@@ -9,13 +9,12 @@ import pytest
 import requests
 
 from epic_bench.errors import PredictorError
-from epic_bench.game.client.tracks import read_tracks, track_request
+from game.asking import track, track_request
 from places import ROOT
 
-TASK = {"name": "t", "type": "expression_pol2", "cell_type": "K562", "species": "homo_sapiens"}
 AUTHORS_SCRIPT = """
 import sys, tempfile, time
-from epic_bench.game.server.listening import serve_function
+from epic_bench import api
 
 def is_g(sequence):
     if sequence == "N":
@@ -24,13 +23,8 @@ def is_g(sequence):
     return [base == "G" for base in sequence]
 
 tempfile.tempdir = "no such folder"
-serve_function(is_g, "127.0.0.1", 0, name="g_finder")
+api.serve(is_g, "127.0.0.1", 0, name="g_finder")
 """
-
-
-def track(client, sequence):
-    reply = client.predict(track_request({"w": sequence}, TASK))
-    return read_tracks(reply, "t", {"w": len(sequence)}).values["w"].tolist()
 
 
 def test_formats_and_processes_agree_given_a_seed(seeded_predictor, launch, connect):
@@ -40,7 +34,7 @@ def test_formats_and_processes_agree_given_a_seed(seeded_predictor, launch, conn
     assert len(set(expected)) == 100
     for name in ("json", "msgpack", "msgpack-numpy"):
         assert track(connect(seeded_predictor.url, formats=[name]), "ACGTN" * 20) == expected
-    reply = other.predict(track_request({"w": "ACGTN" * 20}, TASK) | {"prediction_ranges": {"w": [4, 10]}})
+    reply = other.predict(track_request({"w": "ACGTN" * 20}) | {"prediction_ranges": {"w": [4, 10]}})
     assert reply["prediction_tasks"][0]["predictions"]["w"].tolist() == expected[4:10]
     assert other.name == "epic_bench_test_predictor_dev"
     assert other.help()["game_schema_version"] == "1.0"

@@ -1,8 +1,9 @@
 """What a reply says: a task's predictions as finite numbers, or the Predictor's reason for giving none."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sized
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,10 +11,102 @@ from epic_bench.errors import PredictorError, one_line
 from epic_bench.game.wire import Message
 
 _DEEPEST_ERROR = 4
+# Predictors round a window outwards to their own grid, which can add a bin. Many more mean another grid.
+_SPARE_BINS = 2
+_BYTES_PER_VALUE = 48  # 17 digits with sign and exponent, in deeply indented JSON
+_BYTES_PER_SEQUENCE = 512  # brackets, spare bins and `trim_upstream`
+_BYTES_PER_ID_CHARACTER = 24  # escaped in JSON, and written twice
+_BYTES_PER_TASK = 2**16
+_SPARE_BYTES = 2**20
+_WIDEST_MATRIX = 5000  # beyond this, matrices come binned
 
 
 class FailedTaskError(PredictorError):
     """The Predictor refused a task inside a 200."""
+
+
+class TaskReply(msgspec.Struct):
+    """A task that succeeded, with the `bin_size` of the reply that holds it."""
+
+    predictions: dict[str, Any]
+    bin_size: Annotated[int, msgspec.Meta(ge=1, le=2**31)] | None = None
+    trim_upstream: dict[str, Annotated[int, msgspec.Meta(ge=0, le=2**31)] | None] | None = None
+    scale_prediction_actual: Any = None
+
+    @property
+    def scale(self) -> str | None:
+        """`linear`, `log`, or None if it is not stated."""
+        stated = str(self.scale_prediction_actual).lower()
+        if stated in ("none", "na", "n/a", ""):
+            return None
+        if stated != "linear" and not stated.startswith("log"):
+            raise unusable(f"its scale is '{one_line(stated, 40)}', neither linear nor log")
+        return stated if stated == "linear" else "log"
+
+    def values(self, key: str, dimensions: int = 1) -> NDArray[Any]:
+        """A sequence's vector or matrix, of finite numbers. A bare number counts as a vector of one."""
+        what = f"the prediction for sequence {key!r}"
+        if key not in self.predictions:
+            raise unusable(f"{what} is missing")
+        try:
+            values = np.atleast_1d(_as_floats(self.predictions[key]))
+        except ValueError as fault:
+            raise unusable(f"{what} is not numeric: {one_line(fault, 200)}") from fault
+        if values.shape != (len(values),) * dimensions:
+            wanted = "a flat list" if dimensions == 1 else "a square matrix"
+            raise unusable(f"{what} has the shape {values.shape}, and is not {wanted}")
+        if not np.isfinite(values).all():
+            index = int(np.argmin(np.isfinite(values)))
+            raise unusable(f"{what} is not finite: {values.flat[index]} at index {index}")
+        return values
+
+    def track(self, key: str, length: int) -> NDArray[Any]:
+        """A value for each of a sequence's bases: base `i` takes the bin `(i + trim) // bin_size`."""
+        bins, bin_size, trim = self.values(key), self.bin_size or 1, (self.trim_upstream or {}).get(key) or 0
+        needed = -(-(length + trim) // bin_size)
+        if not needed <= len(bins) <= needed + (_SPARE_BINS if bin_size > 1 else 0):
+            raise unusable(
+                f"the track for sequence {key!r} is too {'short' if len(bins) < needed else 'long'}: "
+                f"{len(bins)} values where {length} bases need {needed} (bin_size {bin_size}, "
+                f"trim_upstream {trim})"
+            )
+        if bin_size == 1:
+            return bins[trim:]
+        edges = np.clip(np.arange(needed + 1) * bin_size - trim, 0, length)
+        return np.repeat(bins[:needed], np.diff(edges))
+
+
+def _as_floats(value: Any) -> NDArray[Any]:
+    if isinstance(value, np.ndarray):
+        return value if value.dtype == np.float32 else value.astype(np.float64, copy=False)
+    if isinstance(value, list) and value and isinstance(value[0], list | np.ndarray):
+        return np.array([_as_floats(row) for row in value])
+    # NumPy alone would read null as NaN, "1" as 1 and true as 1.
+    return np.array(msgspec.convert(value, list[float] | float), np.float64)
+
+
+def tasks_named(reply: Message, name: str) -> list[Message]:
+    tasks = reply.get("prediction_tasks")
+    listed = tasks if isinstance(tasks, list) else []
+    return [task for task in listed if isinstance(task, dict) and str(task.get("name")) == name]
+
+
+def read_task(reply: Message, name: str) -> TaskReply:
+    """A 200 can hold failed tasks, with the `error` in the task or among its predictions."""
+    tasks = tasks_named(reply, name)
+    if len(tasks) > 1:
+        raise unusable(f"it has {len(tasks)} tasks named {name!r}")
+    match tasks[0] if tasks else reply:
+        case {"predictions": dict(predictions)} if tasks and "error" not in predictions:
+            try:
+                return msgspec.convert(
+                    tasks[0] | {"bin_size": reply.get("bin_size")}, TaskReply, strict=False
+                )
+            except msgspec.ValidationError as fault:
+                raise unusable(str(fault)) from fault
+        case {"predictions": {"error": error}} | {"error": error}:
+            raise FailedTaskError(f"The Predictor failed the task {name!r}: {error_words(error)}")
+    raise unusable(f"it has no predictions for the task {name!r}")
 
 
 def error_words(error: object) -> str:
@@ -33,63 +126,17 @@ def unusable(what: str) -> PredictorError:
     return PredictorError(f"The Predictor's reply cannot be used: {what}. The fault is the Predictor's.")
 
 
-def tasks_named(reply: Message, name: str) -> list[Message]:
-    tasks = reply.get("prediction_tasks")
-    if not isinstance(tasks, list):
-        return []
-    return [task for task in tasks if isinstance(task, dict) and str(task.get("name")) == name]
+def size_limit(request: Message) -> int:
+    """The most bytes that an honest reply can take. Refusing a malformed request is the Predictor's part."""
+    sequences, readout = request.get("sequences"), str(request.get("readout"))
+    flanks = _length(request.get("upstream_seq")) + _length(request.get("downstream_seq"))
+    per_task = _BYTES_PER_TASK
+    for key, text in sequences.items() if isinstance(sequences, dict) else ():
+        bases = _length(text) + flanks
+        values = {"point": 1, "interaction_matrix": min(bases, _WIDEST_MATRIX) ** 2}.get(readout, bases)
+        per_task += _BYTES_PER_SEQUENCE + _BYTES_PER_ID_CHARACTER * len(key) + _BYTES_PER_VALUE * values
+    return _SPARE_BYTES + _length(request.get("prediction_tasks")) * per_task
 
 
-def successful_task(reply: Message, name: str) -> Message:
-    """The task of that name, with a map under `predictions`. A 200 can hold failed tasks, in two shapes."""
-    tasks = tasks_named(reply, name)
-    if len(tasks) > 1:
-        raise unusable(f"it has {len(tasks)} tasks named {name!r}")
-    holder = tasks[0] if tasks else reply
-    predictions = holder.get("predictions")
-    if isinstance(predictions, dict):
-        if tasks and "error" not in predictions:
-            return holder
-        holder = predictions
-    if "error" in holder:
-        raise FailedTaskError(f"The Predictor failed the task {name!r}: {error_words(holder['error'])}")
-    raise unusable(f"it has no predictions for the task {name!r}")
-
-
-def finite_prediction(task: Message, sequence_id: str, dimensions: int) -> NDArray[np.float64]:
-    """A vector or a matrix. A bare number counts as a vector of one."""
-    if sequence_id not in task["predictions"]:
-        raise unusable(f"the prediction for sequence {sequence_id!r} is missing")
-    try:
-        values = _as_floats(task["predictions"][sequence_id], dimensions)
-    except OverflowError:
-        raise unusable(f"the prediction for sequence {sequence_id!r} is not finite as a float") from None
-    except ValueError as fault:
-        raise unusable(f"the prediction for sequence {sequence_id!r} {one_line(fault, 200)}") from fault
-    if not np.isfinite(values).all():
-        index = int(np.argmin(np.isfinite(values)))
-        culprit = f"{values.flat[index]} at index {index}"
-        raise unusable(f"the prediction for sequence {sequence_id!r} is not finite: {culprit}")
-    return values
-
-
-def _as_floats(value: Any, dimensions: int) -> NDArray[np.float64]:
-    if isinstance(value, np.ndarray):
-        if max(value.ndim, 1) != dimensions:
-            raise ValueError(f"is nested to the wrong depth, with shape {value.shape}")
-        return np.atleast_1d(value).astype(
-            np.float32 if value.dtype == np.float32 else np.float64, copy=False
-        )
-    items = value if isinstance(value, list) else [value]
-    if dimensions == 2:
-        rows = [_as_floats(row, 1) for row in items]
-        if {len(row) for row in rows} != {len(rows)}:
-            raise ValueError("is not a square matrix")
-        return np.array(rows)
-    # NumPy alone would read null as NaN, "1" as 1 and true as 1.
-    if not set(map(type, items)) <= {float, int}:
-        index, item = next(pair for pair in enumerate(items) if type(pair[1]) not in (float, int))
-        if isinstance(item, list | np.ndarray):
-            raise ValueError("is nested, not a flat list")
-        raise ValueError(f"is not numeric: {'null' if item is None else repr(item)[:80]} at index {index}")
-    return np.fromiter(items, np.float64, len(items))
+def _length(value: object) -> int:
+    return len(value) if isinstance(value, Sized) else 0

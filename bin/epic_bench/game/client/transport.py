@@ -6,8 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import requests
@@ -17,20 +16,7 @@ _CHUNK_BYTES = 2**23
 _LIFE_CHECK_SECONDS = 1.0
 
 
-class ConnectionFaultError(Exception):
-    """No connection, or one that ended before the reply did."""
-
-
-class DeadlineError(Exception):
-    """The reply was not complete in time."""
-
-
-class OversizedReplyError(Exception):
-    """The reply, once unpacked, was over its limit."""
-
-
-@dataclass(frozen=True)
-class Response:
+class Response(NamedTuple):
     status: int
     media_type: str
     body: bytes
@@ -45,7 +31,6 @@ def exchange(
     url: str,
     body: bytes | None,
     headers: Mapping[str, str],
-    *,
     seconds: float,
     max_bytes: int,
     is_alive: Callable[[], bool],
@@ -53,62 +38,55 @@ def exchange(
 ) -> Response:
     """POSTs `body`, or GETs without one. `turn` is held until the reply begins, and `seconds` count from it.
 
+    Raises `ConnectionError` or `TimeoutError`. The reply is cut off once it has more than `max_bytes`.
     A socket's timeout starts again with every byte, so the work is done in a thread that can be left behind.
     """
     opened: Future[requests.Response] = Future()
     outcome: Future[Response] = Future()
+    method, patience = "GET" if body is None else "POST", seconds + _LIFE_CHECK_SECONDS
 
     def work() -> None:
         try:
             with _Session() as session:
                 session.trust_env = not _is_local(url)  # a proxy cannot reach this machine's loopback
-                response = session.request(
-                    "GET" if body is None else "POST",
-                    url,
-                    data=body,
-                    headers={"Accept-Encoding": "identity", **headers},
-                    stream=True,
-                    timeout=seconds + _LIFE_CHECK_SECONDS,
-                )
-                opened.set_result(response)
-                with response:
+                session.headers.update({"Accept-Encoding": "identity", **headers})
+                with session.request(method, url, data=body, stream=True, timeout=patience) as response:
+                    opened.set_result(response)
                     outcome.set_result(_read(response, max_bytes))
         except (requests.RequestException, urllib3.exceptions.HTTPError) as fault:
-            outcome.set_exception(ConnectionFaultError(_root_cause(fault)))
+            outcome.set_exception(ConnectionError(_root_cause(fault)))
         except Exception as fault:
             outcome.set_exception(fault)
 
     def await_any(*futures: Future[Any]) -> None:
         while not wait(futures, min(_LIFE_CHECK_SECONDS, deadline - time.monotonic()), FIRST_COMPLETED).done:
             if time.monotonic() >= deadline:
-                raise DeadlineError
+                raise TimeoutError
             if not is_alive():
-                raise ConnectionFaultError("no reply")
+                raise ConnectionError("no reply")
 
     try:
         with turn:
             if not is_alive():
-                raise ConnectionFaultError("no reply")
+                raise ConnectionError("no reply")
             deadline = time.monotonic() + seconds
             threading.Thread(target=work, daemon=True).start()
             await_any(opened, outcome)
         await_any(outcome)
     except BaseException:
-        if opened.done():
-            with suppress(OSError, ValueError, RuntimeError):  # it has ended meanwhile
-                opened.result().raw.shutdown()
+        with suppress(OSError, ValueError, RuntimeError):  # it has not begun, or has ended meanwhile
+            opened.result(timeout=0).raw.shutdown()
         raise
     return outcome.result()
 
 
 def _read(response: requests.Response, max_bytes: int) -> Response:
-    chunks, size = [], 0
+    chunks = []
     compressed = "Content-Encoding" in response.headers  # the decoder costs a copy even when it is idle
     for chunk in response.raw.stream(min(_CHUNK_BYTES, max_bytes + 1), decode_content=compressed):
-        size += len(chunk)
-        if size > max_bytes:
-            raise OversizedReplyError
         chunks.append(chunk)
+        if (max_bytes := max_bytes - len(chunk)) < 0:
+            break
     media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     return Response(response.status_code, media_type, b"".join(chunks))
 

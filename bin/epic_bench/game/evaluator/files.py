@@ -1,9 +1,9 @@
 """Finds and reads the Test Evaluator's request, and the measured values beside it."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,10 +14,11 @@ DEFAULT_REQUEST_STEM = "test_evaluator_request"
 _FORMAT_OF_SUFFIX = {".json": wire.JSON, ".msgpack": wire.MSGPACK, ".mpk": wire.MSGPACK}
 
 
-@dataclass(frozen=True)
-class Measurements:
-    description: str = ""
-    values: dict[str, dict[str, NDArray[np.float64]]] = field(default_factory=dict)  # by task and sequence id
+class Measurements(msgspec.Struct):
+    """Values by task and sequence id. Null and NaN both mean "not measured"."""
+
+    measured: dict[str, dict[str, Any]]
+    description: Any = None
 
 
 def find_request(request: Path | None, data_dir: Path) -> Path:
@@ -61,30 +62,29 @@ def requested_sequences(request: wire.Message) -> wire.Message:
 
 def read_measurements(path: Path, request: wire.Message) -> Measurements:
     """A name that the request lacks is refused: a misspelt one would otherwise drop out of the score."""
-    document = wire.plain(read_message(path))
-    measured = document.get("measured")
-    if not (isinstance(measured, dict) and all(isinstance(by_id, dict) for by_id in measured.values())):
-        raise InputError(f'{path} must look like {{"measured": {{"<task name>": {{"<sequence id>": 1.5}}}}}}')
-    tasks, values = requested_tasks(request), {}
-    for name, by_id in measured.items():
+    try:
+        found = msgspec.convert(read_message(path), Measurements)
+    except msgspec.ValidationError as fault:
+        layout = '{"measured": {"<task name>": {"<sequence id>": 1.5}}}'
+        raise InputError(f"{path} must look like {layout}: {fault}") from fault
+    tasks = requested_tasks(request)
+    for name, by_id in found.measured.items():
         if name not in tasks:
             raise InputError(f"{path}: the request has no task named {name!r}, only {list(tasks)!r:.300}")
         if unknown := by_id.keys() - requested_sequences(request).keys():
             raise InputError(f"{path}, task {name!r}: the request has no sequence {min(unknown)!r}")
-        values[name] = {
+        found.measured[name] = {
             key: _measured_array(value, f"{path}, task {name!r}, sequence {key!r}")
             for key, value in by_id.items()
             if value is not None
         }
-    return Measurements(str(document.get("description") or ""), values)
+    return found
 
 
 def _measured_array(value: Any, where: str) -> NDArray[np.float64]:
-    """Null and NaN both mean "not measured"."""
     cells = np.array(value, dtype=object, ndmin=1)
     for cell in cells.ravel():
         if cell is not None and (type(cell) not in (int, float) or abs(cell) > 1e150):
-            raise InputError(
-                f"{where}: {cell!r:.60} is not a finite number. Write numbers bare, and gaps as null"
-            )
+            advice = "Write numbers bare, and gaps as null"
+            raise InputError(f"{where}: {cell!r:.60} is not a finite number. {advice}")
     return cells.astype(np.float64)

@@ -1,69 +1,81 @@
 """Puts a checked request to a model and lays out the reply."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from epic_bench.errors import PredictorError
-from epic_bench.game.server.model import Model
-from epic_bench.game.server.request import READOUTS, RefusalError, Request
+from epic_bench.game.server.request import PredictionTask, RefusalError, Request
 from epic_bench.game.server.settings import ServerSettings
 from epic_bench.game.wire import Message
 
-DIMENSIONS = dict(zip(READOUTS, range(3), strict=True))
+DIMENSIONS = {"point": 0, "track": 1, "interaction_matrix": 2}
 
 
-def answer(model: Model, request: Request, settings: ServerSettings) -> Message:
-    if request.readout not in model.readouts:
-        offered = ", ".join(model.readouts)
-        raise RefusalError(400, f"this Predictor has no {request.readout} readout, only {offered}")
-    _refuse_oversized_reply(request, settings.max_reply_values)
-    tasks = [_described(task, settings.scale) for task in request.tasks]
-    # A sequence at a time, so that a model can answer several tasks from one run.
-    for key, (task, answered) in product(request.sequences, zip(request.tasks, tasks, strict=True)):
-        try:
-            # A requested scale is only a wish, so the model is told the one that the reply will state.
-            answered["predictions"][key] = _predict(model, request, key, task | {"scale": settings.scale})
-        except PredictorError as refusal:
-            raise RefusalError(422, f"task {task['name']!r}: {refusal}") from refusal
-    return ({} if request.readout == "point" else {"bin_size": 1}) | {"prediction_tasks": tasks}
+@dataclass(frozen=True)
+class Predictor:
+    """What the server needs of a model.
+
+    `predict` takes a sequence of `ACGTN` with its flanks, the readout and the task. It gives one number, one
+    per base, or one per pair of bases, or raises `PredictorError` to refuse the task. Calls never overlap.
+    """
+
+    name: str  # to which the server adds the image's build date
+    predict: Callable[[str, str, PredictionTask], ArrayLike]
+    help: Mapping[str, Any]  # the body of `/help`, less `predictor_name` and `game_schema_version`
+    readouts: tuple[str, ...] = ("track",)
 
 
-def _refuse_oversized_reply(request: Request, limit: int) -> None:
-    dimensions = DIMENSIONS[request.readout]
-    count = len(request.tasks) * sum(
-        (span.stop - span.start) ** dimensions for span in request.spans.values()
-    )
-    if count > limit:
+def answer(predictor: Predictor, request: Request, settings: ServerSettings) -> Message:
+    tasks, readout = request.prediction_tasks, request.readout
+    spans = {key: request.span(key, settings.half_open) for key in request.sequences}
+    if readout not in predictor.readouts:
+        offered = ", ".join(predictor.readouts)
+        raise RefusalError(400, f"this Predictor has no {readout} readout, only {offered}")
+    count = len(tasks) * sum((span.stop - span.start) ** DIMENSIONS[readout] for span in spans.values())
+    if count > settings.max_reply_values:
         raise RefusalError(
             422,
-            f"the reply would hold {count:,} values, over this Predictor's limit of {limit:,}: "
-            "send fewer tasks, or fewer or shorter sequences",
+            f"the reply would hold {count:,} values, over this Predictor's limit of "
+            f"{settings.max_reply_values:,}: send fewer tasks, or fewer or shorter sequences",
         )
+    replies = {task.name: _described(task, settings.scale) for task in tasks}
+    # A sequence at a time, so that a model can answer several tasks from one run.
+    for (key, span), task in product(spans.items(), tasks):
+        task.scale = settings.scale  # A requested scale is only a wish.
+        replies[task.name]["predictions"][key] = _predict(predictor, request, key, span, task)
+    return ({} if readout == "point" else {"bin_size": 1}) | {"prediction_tasks": list(replies.values())}
 
 
-def _described(task: dict[str, str], scale: str) -> Message:
+def _described(task: PredictionTask, scale: str) -> Message:
     return {
-        "name": task["name"],
-        "type_requested": task["type"],
-        "type_actual": [task["type"]],
-        "cell_type_requested": task["cell_type"],
-        "cell_type_actual": task["cell_type"],
-        "species_requested": task["species"],
-        "species_actual": task["species"],
-        "scale_prediction_requested": task.get("scale", "linear"),
+        "name": task.name,
+        "type_requested": task.type,
+        "type_actual": [task.type],
+        "cell_type_requested": task.cell_type,
+        "cell_type_actual": task.cell_type,
+        "species_requested": task.species,
+        "species_actual": task.species,
+        "scale_prediction_requested": task.scale,
         "scale_prediction_actual": scale,
         "predictions": {},
     }
 
 
-def _predict(model: Model, request: Request, key: str, task: dict[str, str]) -> NDArray[Any] | float:
+def _predict(
+    predictor: Predictor, request: Request, key: str, span: slice, task: PredictionTask
+) -> NDArray[Any] | float:
     """A track is cut to its range afterwards, to keep its context. The other readouts see the range alone."""
-    span, readout = request.spans[key], request.readout
+    readout = request.readout
     sequence = request.flanked(key) if readout == "track" else request.flanked(key)[span]
-    values = np.asarray(model.predict(sequence, readout, task))
+    try:
+        values = np.asarray(predictor.predict(sequence, readout, task))
+    except PredictorError as refusal:
+        raise RefusalError(422, f"task {task.name!r}: {refusal}") from refusal
     shape = (len(sequence),) * DIMENSIONS[readout]
     if values.shape != shape or values.dtype.kind not in "fiub":
         raise RefusalError(

@@ -10,20 +10,18 @@ from werkzeug.wsgi import wrap_file
 
 from epic_bench.game import wire
 from epic_bench.game.naming import versioned_name
-from epic_bench.game.server.answer import answer
-from epic_bench.game.server.model import Model
+from epic_bench.game.server.answer import Predictor, answer
 from epic_bench.game.server.request import RefusalError, parse_request
 from epic_bench.game.server.settings import ServerSettings
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _ERROR_KEYS = {422: "prediction_request_failed", 500: "server_error"}
 
 
 def error_body(predictor_name: str, refusal: RefusalError) -> bytes:
     key = _ERROR_KEYS.get(refusal.status, "bad_prediction_request")
-    errors = [{key: finding} for finding in refusal.findings]
-    return wire.encode({"predictor_name": predictor_name, "error": errors}, wire.JSON)
+    return wire.encode({"predictor_name": predictor_name, "error": [{key: str(refusal)}]}, wire.JSON)
 
 
 def oversized_body(settings: ServerSettings) -> RefusalError:
@@ -34,9 +32,8 @@ def oversized_body(settings: ServerSettings) -> RefusalError:
     )
 
 
-def create_app(model: Model, settings: ServerSettings | None = None) -> flask.Flask:
-    settings = settings or ServerSettings()
-    name = versioned_name(model.name)
+def create_app(predictor: Predictor, settings: ServerSettings) -> flask.Flask:
+    name = versioned_name(predictor.name)
     model_lock = threading.Lock()  # few models are thread-safe; decoding and encoding still overlap
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = settings.max_body_bytes
@@ -55,13 +52,13 @@ def create_app(model: Model, settings: ServerSettings | None = None) -> flask.Fl
 
     @app.get("/help")
     def describe() -> flask.Response:
-        return reply({"game_schema_version": wire.SCHEMA_VERSION, **model.help, "predictor_name": name})
+        return reply({"game_schema_version": wire.SCHEMA_VERSION, **predictor.help, "predictor_name": name})
 
     @app.post("/predict")
     def predict() -> flask.Response:
-        request = parse_request(_decoded_body(), half_open=settings.half_open)
+        request = parse_request(_decoded_body())
         with model_lock:
-            message = answer(model, request, settings)
+            message = answer(predictor, request, settings)
         return reply(message)
 
     @app.errorhandler(Exception)
@@ -83,22 +80,20 @@ def _decoded_body() -> wire.Message:
     # As strict as the published Predictors, so that an Evaluator which works here works with them.
     media_type = flask.request.headers.get("Content-Type", "").lower()
     if media_type not in wire.FORMATS:
-        raise RefusalError(
-            400, f"Content-Type {media_type!r} is not exactly one of {', '.join(wire.FORMATS)}"
-        )
-    try:
-        return wire.decode(flask.request.get_data(cache=False), media_type)
-    except wire.DecodeError as fault:
-        raise RefusalError(400, f"the request is {fault!s:.500}") from fault
+        known = ", ".join(wire.FORMATS)
+        raise RefusalError(400, f"Content-Type {media_type!r} is not exactly one of {known}")
+    return wire.decode(flask.request.get_data(cache=False), media_type)
 
 
 def _as_refusal(fault: Exception, settings: ServerSettings) -> RefusalError:
     if isinstance(fault, RefusalError):
         return fault
+    if isinstance(fault, wire.DecodeError):
+        return RefusalError(400, f"the request is {fault!s:.500}")
     if isinstance(fault, RequestEntityTooLarge):
         return oversized_body(settings)
     if isinstance(fault, HTTPException):
         endpoints = "the endpoints are GET /formats, GET /help and POST /predict"
         return RefusalError(fault.code or 400, f"{fault.name}: {endpoints}")
-    logger.error("A prediction failed", exc_info=fault)
+    log.error("A prediction failed", exc_info=fault)
     return RefusalError(500, f"{type(fault).__name__}: {fault}")

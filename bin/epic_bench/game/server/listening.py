@@ -4,11 +4,9 @@ import logging
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any, cast
 
-from numpy.typing import ArrayLike
 from waitress import wasyncore
 from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer, create_server
@@ -18,27 +16,24 @@ from epic_bench.errors import InputError
 from epic_bench.game import wire
 from epic_bench.game.memory import keep_freed_memory
 from epic_bench.game.naming import versioned_name
+from epic_bench.game.server.answer import Predictor
 from epic_bench.game.server.app import create_app, error_body, oversized_body
-from epic_bench.game.server.model import FunctionModel, Model
 from epic_bench.game.server.request import RefusalError
 from epic_bench.game.server.settings import ServerSettings
-
-__all__ = ["Model", "ServerSettings", "create_app", "exit_on_term", "serve", "serve_function"]
 
 _PIECE_BYTES = 2**18  # per socket call: few calls, and each copy stays in the processor's cache
 
 
-def serve(model: Model, host: str, port: int, settings: ServerSettings | None = None) -> None:
+def serve(predictor: Predictor, host: str, port: int, settings: ServerSettings) -> None:
     """Port 0 takes any free port. The address is printed on standard error once it is listening."""
-    settings = settings or ServerSettings()
-    name = versioned_name(model.name)
+    name = versioned_name(predictor.name)
     exit_on_term()
     keep_freed_memory()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting for the model is normal
     sockets: dict[int, Any] = {}
     try:
         create_server(
-            create_app(model, settings),
+            create_app(predictor, settings),
             map=sockets,
             host=host,
             port=port,
@@ -58,18 +53,6 @@ def serve(model: Model, host: str, port: int, settings: ServerSettings | None = 
             print(f"{name} listens on {wire.base_url(address, bound_port)}", file=sys.stderr, flush=True)
     # Unlike the server's own `run`, this does not wait for a busy model when told to end.
     wasyncore.loop(timeout=1, map=sockets)
-
-
-def serve_function(
-    function: Callable[[str], ArrayLike],
-    host: str,
-    port: int,
-    *,
-    name: str = "function_predictor",
-    settings: ServerSettings | None = None,
-) -> None:
-    """Serves `function`, which takes a sequence of `ACGTN` and returns one value per base of that strand."""
-    serve(FunctionModel(function, name, {"model": name, "bin_size": 1}), host, port, settings)
 
 
 def exit_on_term() -> None:

@@ -1,47 +1,75 @@
 """Checks a `/predict` request as a Predictor must: 400 for its form, 422 for its sequences."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from typing import Annotated, Literal
 
+import msgspec
 import numpy as np
 
-from epic_bench.game.wire import OPPOSITE_STRAND, Message
+from epic_bench.game.wire import Message
 
-READOUTS = ("point", "track", "interaction_matrix")
-SCALES = ("linear", "log")
-TASK_KEYS = ("name", "type", "cell_type", "species")
-
-_TYPE = re.compile(r"accessibility|expression|(binding|expression|conformation)_.+", re.DOTALL)
-_TYPE_NAMES = "accessibility, expression, binding_<name>, expression_<name>, conformation_<name>"
-_FLANK_KEYS = ("upstream_seq", "downstream_seq")
-_MOST_FINDINGS = 20
+Line = Annotated[str, msgspec.Meta(pattern=r"^(?=.*\S)[^\x00-\x1f\x7f-\x9f\ud800-\udfff]+\Z")]
+TaskType = Annotated[
+    str, msgspec.Meta(pattern=r"^(accessibility|expression|(binding|expression|conformation)_.+)\Z")
+]
 
 
 class RefusalError(Exception):
-    """A request that gets an HTTP error, with one message per finding."""
+    """A request that gets an HTTP error."""
 
-    def __init__(self, status: int, *findings: str) -> None:
-        super().__init__(*findings)
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
         self.status = status
-        self.findings = findings
 
 
-@dataclass(frozen=True)
-class Request:
-    readout: str
-    tasks: list[dict[str, str]]
-    sequences: dict[str, str]
-    upstream: str
-    downstream: str
-    spans: dict[str, slice]  # what to predict of each flanked sequence
+class PredictionTask(msgspec.Struct):
+    name: Line
+    type: TaskType
+    cell_type: Line
+    species: Line
+    scale: Literal["linear", "log"] = "linear"
+    strand: object = None  # see `wire.OPPOSITE_STRAND`
 
-    def flanked(self, sequence_id: str) -> str:
-        text = self.upstream + self.sequences[sequence_id] + self.downstream
+
+class Request(msgspec.Struct):
+    """Unknown keys are ignored."""
+
+    readout: Literal["point", "track", "interaction_matrix"]
+    prediction_tasks: Annotated[list[PredictionTask], msgspec.Meta(min_length=1)]
+    sequences: Annotated[dict[Line, str], msgspec.Meta(min_length=1)]
+    upstream_seq: str = ""
+    downstream_seq: str = ""
+    prediction_ranges: dict[str, list[int]] | msgspec.UnsetType = msgspec.UNSET
+
+    def __post_init__(self) -> None:
+        ((name, count),) = Counter(task.name for task in self.prediction_tasks).most_common(1)
+        if count > 1:
+            raise ValueError(f"the task name {name!r} is used {count} times")
+        if "error" in self.sequences:
+            raise ValueError("the sequence id 'error' is reserved: in a reply it marks a failed task")
+        ranges = self.sequences if self.prediction_ranges is msgspec.UNSET else self.prediction_ranges
+        if unpaired := ranges.keys() ^ self.sequences.keys():
+            raise ValueError(f"the id {min(unpaired)!r} is in only one of sequences and prediction_ranges")
+
+    def flanked(self, key: str) -> str:
+        text = self.upstream_seq + self.sequences[key] + self.downstream_seq
         return text if _is_plain(text) else text.upper()
+
+    def span(self, key: str, half_open: bool) -> slice:
+        """What to predict of a flanked sequence."""
+        length = len(self.upstream_seq) + len(self.sequences[key]) + len(self.downstream_seq)
+        if not (bounds := (self.prediction_ranges or {}).get(key)):
+            return slice(0, length)
+        if len(bounds) != 2 or not 0 <= bounds[0] <= bounds[1] - half_open:
+            needed = f"[start, end] with 0 <= start {'<' if half_open else '<='} end, or []"
+            raise RefusalError(400, f"the range of {key!r} is {bounds!r:.80}, but must be {needed}")
+        if bounds[1] > (largest := length - (not half_open)):
+            raise RefusalError(
+                422,
+                f"the range of {key!r} is out of bounds: with its flanks the sequence has {length} bases, "
+                f"so the largest end is {largest}",
+            )
+        return slice(bounds[0], bounds[1] + (not half_open))
 
 
 def _is_plain(text: str) -> bool:
@@ -50,111 +78,18 @@ def _is_plain(text: str) -> bool:
     return sum(int(np.count_nonzero(letters == base)) for base in b"ACGTN") == len(letters)
 
 
-def parse_request(message: Message, *, half_open: bool = False) -> Request:
-    """Raises `RefusalError` with the findings of the first stage that has any. Unknown keys are ignored."""
-    _refuse(400, _missing_keys(message, ("readout", "prediction_tasks", "sequences")))
-    _refuse(400, _form_findings(message, half_open))
-    _refuse(422, _base_findings(message))
-    upstream, downstream = (message.get(key, "") for key in _FLANK_KEYS)
-    lengths = {key: len(upstream) + len(text) + len(downstream) for key, text in message["sequences"].items()}
-    spans = {key: slice(0, length) for key, length in lengths.items()}
-    for key, bounds in message.get("prediction_ranges", {}).items():
-        if bounds:
-            spans[key] = slice(bounds[0], bounds[1] + (not half_open))
-    _refuse(
-        422,
-        (
-            f"the range of {key!r} is out of bounds: with its flanks the sequence has {length} bases, "
-            f"so the largest end is {length - (not half_open)}"
-            for key, length in lengths.items()
-            if spans[key].stop > length
-        ),
-    )
-    tasks = [
-        {key: task[key] for key in (*TASK_KEYS, "scale", *OPPOSITE_STRAND) if key in task}
-        for task in message["prediction_tasks"]
-    ]
-    return Request(message["readout"], tasks, message["sequences"], upstream, downstream, spans)
-
-
-def _refuse(status: int, findings: Iterator[str]) -> None:
-    if first := list(islice(findings, _MOST_FINDINGS)):
-        raise RefusalError(status, *first)
-
-
-def _is_one_of(value: object, choices: tuple[str, ...]) -> bool:
-    return isinstance(value, str) and value in choices
-
-
-def _is_line(value: object) -> bool:
-    return isinstance(value, str) and value.isprintable() and value.strip() != ""
-
-
-def _missing_keys(holder: Message, keys: tuple[str, ...]) -> Iterator[str]:
-    return (f"the required key {key!r} is missing" for key in keys if key not in holder)
-
-
-def _form_findings(message: Message, half_open: bool) -> Iterator[str]:
-    if not _is_one_of(message["readout"], READOUTS):
-        yield f"readout {message['readout']!r:.80} is not one of {', '.join(READOUTS)}"
-    yield from _task_list_findings(message["prediction_tasks"])
-    yield from (f"{key} must be a string" for key in _FLANK_KEYS if not isinstance(message.get(key, ""), str))
-    sequences = message["sequences"]
-    if not isinstance(sequences, dict) or not sequences:
-        yield "sequences must map at least one id to a string of bases"
-        return
-    for key, text in sequences.items():
-        if key == "error":
-            yield "the sequence id 'error' is reserved: in a reply it marks a failed task"
-        elif not _is_line(key):
-            yield f"the sequence id {key!r:.80} is blank or holds a control character"
-        if not isinstance(text, str):
-            yield f"sequence {key!r} must be a string"
-    if "prediction_ranges" in message:
-        yield from _range_findings(message["prediction_ranges"], sequences, half_open)
-
-
-def _task_list_findings(tasks: Any) -> Iterator[str]:
-    if not (isinstance(tasks, list) and tasks and all(isinstance(task, dict) for task in tasks)):
-        yield "prediction_tasks must be a list of at least one map"
-        return
-    for number, task in enumerate(tasks, start=1):
-        yield from (f"prediction task {number}: {finding}" for finding in _task_findings(task))
-    names = Counter(task["name"] for task in tasks if isinstance(task.get("name"), str))
-    yield from (f"the task name {name!r} is used {count} times" for name, count in names.items() if count > 1)
-
-
-def _task_findings(task: Message) -> Iterator[str]:
-    yield from _missing_keys(task, TASK_KEYS)
-    for key in TASK_KEYS:
-        if key in task and not _is_line(task[key]):
-            yield f"{key} must be a non-empty string on one line, not {task[key]!r:.80}"
-    kind = task.get("type")
-    if isinstance(kind, str) and not _TYPE.fullmatch(kind):
-        yield f"type {kind!r:.80} is not one of {_TYPE_NAMES}"
-    if "scale" in task and not _is_one_of(task["scale"], SCALES):
-        yield f"scale {task['scale']!r:.80} is not one of {', '.join(SCALES)}"
-
-
-def _range_findings(ranges: Any, sequences: Message, half_open: bool) -> Iterator[str]:
-    if not isinstance(ranges, dict):
-        yield "prediction_ranges must map each sequence id to [start, end] or []"
-        return
-    for key in sorted(ranges.keys() ^ sequences.keys()):
-        yield f"the id {key!r} is in only one of sequences and prediction_ranges"
-    for key, bounds in ranges.items():
-        if not (isinstance(bounds, list) and list(map(type, bounds)) in ([], [int, int])):
-            yield f"the range of {key!r} must be two whole numbers or [], not {bounds!r:.80}"
-        elif bounds and not 0 <= bounds[0] <= bounds[1] - half_open:
-            yield f"the range of {key!r} is {bounds}, but needs 0 <= start {'<' if half_open else '<='} end"
-
-
-def _base_findings(message: Message) -> Iterator[str]:
-    texts = {key: message[key] for key in _FLANK_KEYS if message.get(key)}
-    texts |= {f"sequence {key!r}": text for key, text in message["sequences"].items()}
+def parse_request(message: Message) -> Request:
+    try:
+        request = msgspec.convert(message, Request)
+    except ValueError as fault:
+        raise RefusalError(400, f"{fault!s:.500}") from fault
+    texts = {key: message[key] for key in ("upstream_seq", "downstream_seq") if message.get(key)}
+    texts |= {f"sequence {key!r}": text for key, text in request.sequences.items()}
     for label, text in texts.items():
         if not text:
-            yield f"{label} is empty"
-        elif not (_is_plain(text) or (text.isascii() and _is_plain(text.upper()))):
-            strangers = "".join(sorted(set(text) - set("ACGTNacgtn")))
-            yield f"{label} has invalid characters {strangers!r:.80}: only A, C, G, T and N are accepted"
+            raise RefusalError(422, f"{label} is empty")
+        if not (_is_plain(text) or (text.isascii() and _is_plain(text.upper()))):
+            invalid = "".join(sorted(set(text) - set("ACGTNacgtn")))
+            accepted = "only A, C, G, T and N are accepted"
+            raise RefusalError(422, f"{label} has invalid characters {invalid!r:.80}: {accepted}")
+    return request
