@@ -224,11 +224,14 @@ class Challenge:
 def check_not_reference(output: Path, *, is_vector: bool = False) -> None:
     """That an output replaces none of a challenge's files. Only a raw vector may be meant as its counts."""
     for path in (output.absolute(), output.resolve()):
-        own = Challenge("", path.parent.parent)
-        files = [each(part) for each in (own.template_file, own.whitelist_file) for part in PARTS]
-        files += [*own.genome_files, *map(own.half_file, (1, 2))]
+        around = Challenge("", path.parent.parent)
+        files = [each(part) for each in (around.template_file, around.whitelist_file) for part in PARTS]
+        files += [*around.genome_files, *map(around.half_file, (1, 2))]
         if not is_vector:
-            files += [*(own.counts_file(part, f"{TARGET}*") for part in PARTS), *map(own.mask_file, (1, 2))]
+            files += [
+                *(around.counts_file(part, f"{TARGET}*") for part in PARTS),
+                *map(around.mask_file, (1, 2)),
+            ]
         if path.exists() and any(path.parent == file.parent and path.match(file.name) for file in files):
             raise InputError(f"{output} is a challenge's own file, and would be lost. Choose another name.")
 
