@@ -41,7 +41,8 @@ def option(name: str, value: object = None) -> str:
     """An option as its reader would type it: `rank_power=0.3`, `--rank-power 0.3` or `--rank_power 0.3`."""
     if _callers[-1] == "python":
         return name if value is None else f"{name}={value!r}"
-    flag = "--" + (name if _callers[-1] == "workflow" else name.replace("_", "-"))
+    in_command = "round" if name == "round_only" else name.replace("_", "-")
+    flag = "--" + (name if _callers[-1] == "workflow" else in_command)
     return flag if value is None or value is True else f"{flag} {value}"
 
 

@@ -75,7 +75,7 @@ def test_a_strand_alone_is_refused(forms, tmp_path):
 def test_two_candidates_in_a_folder_are_refused(forms, tmp_path):
     shutil.copy(forms["x.npy"], tmp_path / "toyFly.npy")
     shutil.copy(forms["x.npz"], tmp_path / "toyFly.npz")
-    with pytest.raises(api.InputError, match=r"both toyFly\.npy and toyFly\.npz"):
+    with pytest.raises(api.InputError, match=r"Both .*toyFly\.npy and .*toyFly\.npz"):
         api.compare(tmp_path, TOY)
 
 

@@ -52,8 +52,10 @@ def test_sweep_and_compare_with_a_truth_that_lies_apart(tmp_path):
     with pytest.raises(api.InputError, match="`holdout` makes"):
         api.sweep(scores, public)
     swept = api.sweep(scores, public, [0.5, 1.5], gold=secret, phase="whole")
-    expected = {alpha: oracle.metrics(truth, naive.rank_power(scores, alpha) / 1e5) for alpha in (0.5, 1.5)}
-    assert {alpha: result.metrics for alpha, result in swept.items()} == oracle.close_to(expected)
+    expected = {
+        alpha: oracle.metrics(truth, naive.default_map(scores, public, alpha)) for alpha in (0.5, 1.5)
+    }
+    assert {alpha: swept.maps[alpha].metrics for alpha in expected} == oracle.close_to(expected)
     compared = api.compare({"mine": scores}, public, gold=secret, phase="whole", rank_power=1.5)
     assert compared.results["mine"].metrics == oracle.close_to(expected[1.5])
 

@@ -17,7 +17,7 @@ HALVES = {"leaderboard": FIRST_HALF, "final": ~FIRST_HALF, "whole": slice(None)}
 @pytest.mark.parametrize("phase", HALVES)
 def test_it_knows_the_phase_the_map_and_the_threshold(phase):
     scorer = api.Scorer(TOY, phase=phase, rank_power=0.7, noise_threshold=1)
-    assert scorer.score(RAW) == toy.metrics(naive.rank_power(RAW, 0.7) / 1e5, HALVES[phase], 1)
+    assert scorer.score(RAW) == toy.metrics(naive.default_map(RAW, TOY, 0.7) / 1e5, HALVES[phase], 1)
 
 
 def test_the_truth_is_read_once(tmp_path):
@@ -26,7 +26,8 @@ def test_the_truth_is_read_once(tmp_path):
     for secret in ("ground_truth", "scoring"):
         shutil.rmtree(challenge / secret)
     for scores in (RAW, RAW**2):
-        assert scorer.score(scores) == toy.metrics((scores / scores.max()).round(5))
+        known = scores * ~naive.is_n(TOY)
+        assert scorer.score(scores) == toy.metrics((known / known.max()).round(5))
 
 
 def test_it_runs_a_model():

@@ -91,6 +91,19 @@ def rank_power(scores, alpha, real_length=None):
     return np.rint(np.maximum(ranks, 1) ** -alpha * 1e5)
 
 
+def is_n(challenge):
+    genome = read_genome(challenge)
+    return np.array([genome[contig][at].upper() not in "ACGT" for contig, at, _ in sites(challenge)])
+
+
+def default_map(scores, challenge, alpha=0.3, real_length=None):
+    """The levels of raw scores: N bases are 0, and the others are ranked among themselves."""
+    levels, is_known = np.zeros(len(scores)), ~is_n(challenge)
+    known = np.asarray(scores)[is_known]
+    levels[is_known] = rank_power(known, alpha, (real_length or len(scores)) / len(scores) * len(known))
+    return levels
+
+
 def snapshot(folder):
     """Everything under a folder, hidden or not."""
     return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}

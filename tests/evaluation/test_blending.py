@@ -36,7 +36,7 @@ def test_equal_models_share_the_weight(fitted):
 def test_the_second_half_is_reported_against_the_first_halfs_best(fitted, tmp_path):
     first = {name: oracle.metrics(COUNTS[FIRST_HALF], each[FIRST_HALF]) for name, each in MODELS.items()}
     assert fitted.best == max(first, key=lambda name: first[name]["prauc"])
-    best = naive.rank_power(MODELS[fitted.best], 0.3) / 1e5
+    best = naive.default_map(MODELS[fitted.best], TOY) / 1e5
     assert fitted.results[fitted.best].metrics == toy.metrics(best, ~FIRST_HALF)
     fitted.apply(MODELS, TOY, tmp_path / "x.txt.gz")
     assert fitted.result.metrics == toy.metrics(naive.read_vector(tmp_path / "x.txt.gz"), ~FIRST_HALF)

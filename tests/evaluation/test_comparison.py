@@ -6,9 +6,9 @@ import re
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from scipy.stats import rankdata
 
 import oracle
+from challenge import naive
 from epic_bench import api
 from epic_bench.cli import main
 from epic_bench.cli.comparison_text import describe
@@ -80,12 +80,11 @@ def test_a_folder_of_submissions_is_an_entry_and_is_not_mapped_again(caplog):
 
 def test_arrays_are_scored_as_they_would_be_submitted():
     raw = SCORES * 50 - 3
-    floor = raw - raw.min()
-    expected = {None: np.log1p(floor) / np.log1p(floor.max()), 0.5: rankdata(-raw) ** -0.5}
-    for alpha, values in expected.items():
+    for alpha in (None, 0.5):
         comparison = api.compare({"raw": raw}, TOY, phase="whole", noise_threshold=1, rank_power=alpha)
-        assert comparison.results["raw"].metrics == close_to(oracle.metrics(COUNTS, np.rint(values * 1e5), 1))
-        assert comparison.maps["raw"]["map"] == ("rank-power" if alpha else "log1p")
+        levels = naive.default_map(raw, TOY, alpha or 0.3)
+        assert comparison.results["raw"].metrics == close_to(oracle.metrics(COUNTS, levels, 1))
+        assert comparison.maps["raw"]["alpha"] == (alpha or 0.3)
 
 
 def test_a_bad_entry_is_named_and_nothing_is_scored(tmp_path):

@@ -21,12 +21,11 @@ TOY = TEST_DATA / "toyFly"
 RAW = oracle.read_vector(TEST_DATA / "entries/motif-scan/toyFly.txt.gz") * 50 - 3
 COUNTS = oracle.read_vector(TOY / "ground_truth/csRNA-test.txt.gz")
 FIRST_HALF = oracle.read_vector(TOY / "scoring/mask1-test.txt.gz") == 1
-# One outlier crowds the rest under the default map.
 CROWDED = np.r_[1, np.random.default_rng(0).normal(np.log1p(COUNTS[1:]) + 9, 0.5) * 1e-6]
 
 
 def expected(scores, alpha, half=FIRST_HALF, threshold=0):
-    levels = np.rint(scores * 1e5) if alpha is None else naive.rank_power(scores, alpha)
+    levels = naive.default_map(scores, TOY, alpha or 0.3)
     return oracle.metrics(COUNTS[half], levels[half] / 1e5, threshold)
 
 
@@ -39,15 +38,14 @@ def test_a_result_is_that_of_compare_without_the_diagnosis(monkeypatch, phase):
     )
     cheap = [group for group in whole.groups if group.by in ("part", "strand", "contig", "count")]
     swept = api.sweep(RAW, TOY, [0.5], **judging)
-    assert swept == {0.5: replace(whole, groups=cheap, summits=None)}
+    assert swept.maps[0.5] == replace(whole, groups=cheap, summits=None)
     bare = {"groups": [], "summits": None, "recall": [], "precision": [], "warnings": []}
-    assert (swept.default, swept.default_map) == (replace(default, **bare), "log1p")
-    assert api.sweep(RAW, TOY, [0.5], breakdown=False, **judging) == {0.5: replace(whole, **bare)}
+    assert (swept.default, swept.default_map) == (replace(default, **bare), "rank-power")
+    assert api.sweep(RAW, TOY, [0.5], breakdown=False, **judging).maps[0.5] == replace(whole, **bare)
 
 
 def test_the_search_passes_the_edge_and_convert_takes_the_recommendation(tmp_path):
     swept = api.sweep(CROWDED, TOY, [2, 3], breakdown=False)
-    assert list(swept) == [2, 3]
     assert list(swept.further)[:2] == [1.5, 1.25]
     assert min(swept.further) < swept.recommended["rank_power"] < 2
     assert {alpha: result.metrics for alpha, result in swept.maps.items()} == close_to(
@@ -55,7 +53,8 @@ def test_the_search_passes_the_edge_and_convert_takes_the_recommendation(tmp_pat
     )
     api.convert(CROWDED, TOY, tmp_path / "best.txt.gz", **swept.recommended)
     written = oracle.read_vector(tmp_path / "best.txt.gz")
-    assert swept.maps[swept.recommended["rank_power"]].metrics == close_to(expected(written, None))
+    best = swept.maps[swept.recommended["rank_power"]]
+    assert best.metrics == close_to(oracle.metrics(COUNTS[FIRST_HALF], written[FIRST_HALF]))
     assert f"Recommended: rank_power={swept.recommended['rank_power']}." in repr(swept)
     assert repr(pickle.loads(pickle.dumps(swept))) == repr(swept)
 
@@ -72,28 +71,35 @@ def test_spearman_decides_among_the_maps_that_keep_prauc(default, low, high, rec
     default, low, high = (
         api.Result({"prauc": each[0], "spearman": each[1]}) for each in (default, low, high)
     )
-    swept = Sweep({0.2: low})
-    swept.default, swept.further = default, {0.9: high}
+    swept = Sweep({None: default, 0.2: low, 0.9: high}, "rank-power", {0.9: high}, "final")
     assert swept.recommended == recommended
 
 
-def test_the_command_keeps_its_rows_for_scripts_and_explains_beside_them(tmp_path):
-    np.save(file := tmp_path / "scores.npy", scores := CROWDED.astype(np.float32))
-    command = ["sweep", str(file), f"--challenge={TOY}", "--alphas=0.7,0.3", "--phase=final"]
-    done = CliRunner().invoke(main, command, catch_exceptions=False)
-    header, *rows = (line.split("\t") for line in done.stdout.splitlines())
-    assert header == ["alpha", "prauc", "spearman", "distinct_values"]
-    for row, alpha in zip(rows, (0.7, 0.3), strict=True):
-        metrics = expected(scores, alpha, ~FIRST_HALF)
-        distinct = len(set(naive.rank_power(scores, alpha)[~FIRST_HALF]))
-        assert row == [str(alpha), f"{metrics['prauc']:.6f}", f"{metrics['spearman']:.6f}", str(distinct)]
-    for words in ("the second half, with 95% intervals", "default (round)", "--rank-power 0.3 "):
-        assert words in done.stderr
-    document = json.loads(CliRunner().invoke(main, [*command, "--json"]).stdout)
-    assert f"Recommended: --rank-power {document['recommended']['rank_power']}." in done.stderr
-    default = document["maps"][0]
-    assert (document["phase"], default["map"], default["alpha"]) == ("final", "round", None)
-    assert default["metrics"] == close_to(expected(scores.astype(float), None, ~FIRST_HALF))
+def test_the_default_leaves_a_submission_as_it_is():
+    swept = api.sweep(ready := (RAW + 3).round(5) / 50 // 1e-5 / 1e5, TOY, [0.5], breakdown=False)
+    assert swept.default_map == "round"
+    for alpha, levels in ((None, ready * 1e5), (0.5, naive.rank_power(ready, 0.5))):
+        assert swept.maps[alpha].metrics == close_to(oracle.metrics(COUNTS[FIRST_HALF], levels[FIRST_HALF]))
+
+
+def test_minus_infinity_ranks_above_the_n_bases():
+    scores = np.where(np.median(RAW) < RAW, RAW, -np.inf)
+    swept = api.sweep(scores, TOY, [], breakdown=False)
+    assert swept.default.metrics == close_to(expected(scores, None))
+
+
+def test_the_command_prints_one_table_for_each_challenge(tmp_path):
+    np.save(tmp_path / "toyFly.npy", scores := CROWDED.astype(np.float32))
+    command = ["sweep", str(tmp_path), "--alphas=0.7,0.3", "--phase=final"]
+    alone = CliRunner().invoke(main, [*command, f"--challenge={TOY}"], catch_exceptions=False).stdout
+    for words in ("the second half, with 95% intervals", "default (rank power 0.3)", "--rank-power 0.7 "):
+        assert words in alone
+    command += [f"--challenge={TEST_DATA}", "--only=toyFly"]
+    assert CliRunner().invoke(main, command).stdout == f"== toyFly\n{alone}"
+    document = json.loads(CliRunner().invoke(main, [*command, "--json"]).stdout)["toyFly"]
+    assert document["phase"] == "final"
+    for each in document["maps"]:
+        assert each["metrics"] == close_to(expected(scores, each["alpha"], ~FIRST_HALF))
 
 
 def test_a_bad_alpha_is_refused_before_anything_is_read():

@@ -8,7 +8,7 @@ import pytest
 
 from epic_bench import api, progress
 from models.networks import REACH, convolve, expected, head, save_convolution
-from prediction.predicting import GENOME, ROWS, five_decimals, invoke, lines, started, write_challenge
+from prediction.predicting import GENOME, ROWS, five_decimals, invoke, lines, ranked, started, write_challenge
 
 TO_ONE_HOT = {
     "one-hot": lambda batch: batch,
@@ -59,8 +59,7 @@ def test_a_network_in_training_mode_gets_a_warning(after, is_warned, caplog):
 
 def test_the_submission_and_its_record():
     values = raw(convolve, name="mine").astype(float)
-    shifted = np.log1p(values - values.min())
-    assert lines(Path("x.txt.gz")) == five_decimals(shifted / shifted.max())
+    assert lines(Path("x.txt.gz")) == ranked(values)
     record = json.loads(Path("x.prediction.json").read_bytes())
     assert (record["predictor"]["name"], record["window"], record["context"]) == ("mine", 100, REACH)
     assert sorted(path.name for path in Path().iterdir()) == [
@@ -159,13 +158,13 @@ def test_an_impossible_model_is_refused(lengths, options, message):
         api.Model(convolve, *lengths, **options)
 
 
-def test_a_model_in_a_python_file_and_the_pointer_to_sweep():
+def test_a_model_in_a_python_file():
     Path("mine.py").write_text(
         "from epic_bench import api\nfrom models.networks import convolve\n"
         "net = api.Model(convolve, 108, 100)\n"
     )
     predict = ["predict", "--challenge", "tiny", "--output", "x.txt.gz", "--raw-output", "x.npy", "--model"]
-    assert "`epic-bench sweep` tries others on x.npy" in invoke(*predict, "mine.py:net")
+    assert "under the rank-power map" in invoke(*predict, "mine.py:net")
     assert np.array_equal(np.load("x.npy"), expected())
     assert "that file has mine.py:net" in invoke(*predict, "mine.py", status=1)
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 from click.testing import CliRunner
 
+from challenge import naive
 from epic_bench.cli import main
 from places import ROOT
 
@@ -85,6 +86,16 @@ def lines(path):
 
 def five_decimals(values):
     return [f"{round(value * 1e5) / 1e5:.5f}" for value in values]
+
+
+def ranked(values):
+    """The lines of raw values under the default map."""
+    is_known = np.array(
+        [GENOME[c][at] in "ACGTacgt" for c, start, end in ROWS * 2 for at in range(start, end)]
+    )
+    levels = np.zeros(LENGTH)
+    levels[is_known] = naive.rank_power(values[is_known], 0.3)
+    return five_decimals(levels / 1e5)
 
 
 def invoke(*arguments, status=0):

@@ -15,6 +15,7 @@ from epic_bench.prediction.gathering import gather
 from epic_bench.prediction.predictor import PredictorSource
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.shards import predict_shard
+from epic_bench.submission.levels import ScoreMap
 from mock_predictor import JSON, MSGPACK, MSGPACK_NUMPY, MockPredictor
 from prediction.predicting import (
     LENGTH,
@@ -24,6 +25,7 @@ from prediction.predicting import (
     invoke,
     lines,
     lopsided,
+    ranked,
     started,
     write_challenge,
 )
@@ -60,7 +62,7 @@ def in_shards(mock, folder, scratch, count):
 
 def gathered(shards, folder, output):
     shards = [(record, Store(io.BytesIO(path.read_bytes()), "<f8")) for record, path in shards]
-    gather(shards, Challenge.at(folder), output, rank_power=None, divide=False)
+    gather(shards, Challenge.at(folder), output, ScoreMap())
     return lines(output)
 
 
@@ -74,7 +76,15 @@ def test_the_served_hexamer_model_gives_the_known_submissions(shared, tmp_path):
     invoke("baseline", *reference, "--output-dir", tmp_path / "models")
     direct, known = tmp_path / "direct.txt.gz", shared / "submissions/hexamer/sacCer3.txt.gz"
     invoke(
-        "predict", "--model", tmp_path / "models", *reference, "--challenge", "sacCer3", "--output", direct
+        "predict",
+        "--model",
+        tmp_path / "models",
+        *reference,
+        "--challenge",
+        "sacCer3",
+        "--round",
+        "--output",
+        direct,
     )
     is_same = gzip.decompress(direct.read_bytes()) == gzip.decompress(known.read_bytes())
     assert is_same
@@ -82,7 +92,7 @@ def test_the_served_hexamer_model_gives_the_known_submissions(shared, tmp_path):
         url = ["--url", server.stderr.readline().split()[-1]]
         for name, wire_format in {"sacCer3": "msgpack-numpy", "hg19-chr22": "msgpack"}.items():
             output = tmp_path / f"{name}.txt.gz"
-            asked = ["--challenge", name, "--wire-format", wire_format]
+            asked = ["--challenge", name, "--wire-format", wire_format, "--round"]
             invoke("predict", *url, *reference, *asked, "--output", output)
             known = shared / "submissions" / "hexamer" / output.name
             is_same = gzip.decompress(output.read_bytes()) == gzip.decompress(known.read_bytes())
@@ -114,7 +124,7 @@ def test_no_more_context_is_sent_than_asked_for(predict):
 @pytest.mark.parametrize(("bin_size", "trim", "spare"), [(1, 2, 0), (4, 0, 0), (4, 3, 1), (32, 16, 0)])
 def test_bins_and_trims(predict, bin_size, trim, spare, window):
     mock = MockPredictor(lopsided, bin_size=bin_size, trim=trim, spare_bins=spare)
-    written, record = predict(mock, "--window", window, "--context", bin_size + REACH)
+    written, record = predict(mock, "--window", window, "--context", bin_size + REACH, "--round")
     assert written == five_decimals(expected_values(lopsided, bin_size, trim))
     assert record["predictor"]["bin_size"] == bin_size
 
@@ -152,8 +162,7 @@ def test_a_model_is_never_asked_twice_at_once(predict):
 def test_any_number_of_shards_gives_the_same_under_one_map(challenge, tmp_path, count):
     mock = MockPredictor(counts)
     shards = list(in_shards(mock, challenge, tmp_path, count))
-    values = np.log1p(expected_values(counts))
-    assert gathered(shards[::-1], challenge, tmp_path / "x.txt.gz") == five_decimals(values / values.max())
+    assert gathered(shards[::-1], challenge, tmp_path / "x.txt.gz") == ranked(expected_values(counts))
     assert sum(record["bases"] > 0 for record, _ in shards) >= min(count, 3)
     sent = [key for request in mock.requests for key in request["sequences"]]
     assert len(sent) == len(set(sent))
@@ -173,28 +182,27 @@ def test_shards_that_do_not_belong_together_are_refused(challenge, tmp_path):
     assert not output.exists()
 
 
-def test_a_log_scale_is_kept_and_its_minimum_subtracted(predict, caplog):
-    def logs(sequence):
-        return np.log2(lopsided(sequence) + 0.001)
-
-    written, record = predict(MockPredictor(logs, scale="log"))
-    raw = expected_values(logs)
-    assert written == five_decimals(np.log1p(raw - raw.min()) / np.log1p(np.ptp(raw)))
-    assert record["predictor"]["scale"] == "log"
-    assert {"map": "log1p", "minimum": raw.min(), "maximum": raw.max()}.items() <= record["mapping"].items()
-    assert "log scale" in caplog.text
+def test_a_log_scale_is_recorded_and_only_the_order_counts(predict):
+    written, record = predict(
+        MockPredictor(lambda sequence: np.log2(lopsided(sequence) + 0.001), scale="log")
+    )
+    assert written == ranked(expected_values())
+    assert (record["predictor"]["scale"], record["mapping"]["alpha"]) == ("log", 0.3)
 
 
-def test_division_says_what_it_loses(predict, caplog):
+def test_division_says_what_it_loses(predict):
     def steep(sequence):
         return counts(sequence) ** 2
 
     written, record = predict(MockPredictor(steep), "--divide")
-    expected = five_decimals(expected_values(steep) / expected_values(steep).max())
+    is_known = np.array(ranked(expected_values(steep))) != "0.00000"
+    values = expected_values(steep) * is_known
+    expected = five_decimals(values / values.max())
     assert written == expected
     assert record["mapping"]["map"] == "divide"
-    assert record["mapping"]["share_rounded_to_zero"] == expected.count("0.00000") / LENGTH > 0.1
-    assert "became 0 under the divide map" in caplog.text
+    assert (
+        record["mapping"]["share_rounded_to_zero"] == np.mean(np.array(expected)[is_known] == "0.00000") > 0.1
+    )
 
 
 def test_a_rank_power(predict):
@@ -212,7 +220,7 @@ def test_the_record_says_who_was_asked_what(predict):
     predictor = record["predictor"]
     assert (predictor["name"], predictor["help"]) == (mock.name, {"model": "Mine", "input_size": None})
     assert (predictor["task"]["cell_type"], predictor["actual"]["type_actual"]) == ("K562", "expression")
-    assert record["mapping"] == {"map": "round", "minimum": 0, "maximum": 0.8, "share_rounded_to_zero": 0}
+    assert record["mapping"] == {"map": "round", "share_rounded_to_zero": 0}
     assert (record["challenge"], record["seconds"] > 0) == ("tiny", True)
 
 

@@ -44,28 +44,20 @@ def test_a_mistake_is_named(convert):
 @pytest.mark.parametrize("outliers", [[-1e4], [-1e4, -9990], [-1e9], [-1e9, 5 - 1e9], [-1e4] * 5000])
 def test_outliers_that_merge_the_levels_get_one_warning_whose_remedy_works(convert, outliers):
     scores = np.concatenate([outliers, LOGS[len(outliers) :]])
-    (warning,) = convert(scores)
-    assert "outl" in warning.lower()
-    assert convert(scores, rank_power=0.3) == []
+    assert "outl" in convert(scores, divide=True)[-1].lower()
+    assert convert(scores) == []
 
 
-def test_a_high_outlier_is_named_once_though_most_values_became_0(convert):
-    (warning,) = convert(np.concatenate([[5000], np.exp(LOGS[1:])]), divide=True)
-    assert warning.startswith("Outlying scores")
+def test_a_high_outlier_is_named(convert):
+    assert convert(np.concatenate([[5000], np.exp(LOGS[1:])]), divide=True)[-1].startswith("Outlying scores")
     assert convert.record["share_rounded_to_zero"] > 0.5
 
 
-def test_zero_n_fits_the_map_without_n(convert):
-    scores = np.where(IS_N, 1e6, LOGS)
-    assert convert(scores)[0].startswith("N bases hold 100% of the top")
-    assert "zero_n" not in convert.record
-    assert convert.levels()[IS_N].min() == 100_000
-
-    assert convert(scores, zero_n=True) == []
+def test_a_division_is_fitted_without_the_n_bases(convert):
+    assert convert(np.where(IS_N, 1e6, LOGS), divide=True) == []
     low, high = LOGS[~IS_N].min(), LOGS[~IS_N].max()
     assert {"zero_n": True, "minimum": low, "maximum": high}.items() <= convert.record.items()
-    expected = np.rint(np.log1p(LOGS[~IS_N] - low) / np.log1p(high - low) * 1e5)
-    assert convert.levels()[~IS_N].tolist() == expected.tolist()
+    assert convert.levels()[~IS_N].tolist() == np.rint((LOGS[~IS_N] - low) / (high - low) * 1e5).tolist()
     assert not convert.levels()[IS_N].any()
 
 
@@ -81,18 +73,16 @@ def test_zero_n_is_for_a_submission(convert):
         convert(LOGS, zero_n=True, raw=True)
 
 
-@pytest.mark.parametrize("genome", [None, b">other\nACGT\n"])
-def test_only_zero_n_needs_a_genome(convert, tmp_path, genome):
+def test_only_raw_scores_need_a_sound_genome(convert, tmp_path):
     bare = shutil.copytree(CHALLENGE, tmp_path / "toyFly")
-    (bare / "genome/genome.fa.gz").unlink()
-    if genome:
-        (bare / "genome/genome.fa.gz").write_bytes(gzip.compress(genome))
-    assert ["skipped" in each for each in convert(-LOGS, bare)] == [True] * bool(genome)
+    (bare / "genome/genome.fa.gz").write_bytes(gzip.compress(b">other\nACGT\n"))
     assert api.validate(ENTRY, bare).is_ok(strict=True)
+    with pytest.raises(api.InputError, match=r"genome\.fa\.gz: it lacks 2"):
+        convert(LOGS, bare)
+    (bare / "genome/genome.fa.gz").unlink()
+    assert ["N bases are unknown" in each for each in convert(-LOGS, bare)] == [True]
     (warning,) = api.compare({"it": -LOGS}, bare).results["it"].warnings
     assert "upside down" in warning
-    with pytest.raises(api.InputError, match=r"genome\.fa\.gz"):
-        convert(LOGS, bare, zero_n=True)
 
 
 def test_the_api_shows_what_epic_would_refuse(tmp_path):

@@ -19,7 +19,7 @@ from epic_bench.cli import main
 from epic_bench.errors import InputError
 from epic_bench.formats import bigwig, binary
 from epic_bench.formats.raw import TypedFile
-from epic_bench.submission.scores import score_reader
+from epic_bench.submission.predictions import open_predictions
 from formats.saved import bin_bytes, save
 
 WORDS = {"+": "plus", "-": "minus"}
@@ -43,8 +43,8 @@ def small_pieces(monkeypatch):
 
 
 def read(scores, challenge):
-    with score_reader(scores, challenge) as pieces:
-        first, again = (np.concatenate(list(pieces())) for _ in range(2))
+    with open_predictions(scores, challenge) as predictions:
+        first, again = (np.concatenate(list(predictions.finite())) for _ in range(2))
     assert np.array_equal(first, again)
     return first
 
@@ -202,7 +202,7 @@ def test_raw_binary_takes_its_type(challenge, vector, tmp_path, name):
     command = ["convert", str(path), f"--challenge={challenge.folder}", f"--output={tmp_path / 'o.txt.gz'}"]
     for wrong in ([], ["--dtype=float64"]):
         assert "4 for each, so try --dtype float32" in CliRunner().invoke(main, command + wrong).stderr
-    assert CliRunner().invoke(main, [*command, "--dtype=float32"]).exit_code == 0
+    assert CliRunner().invoke(main, [*command, "--dtype=float32", "--round"]).exit_code == 0
     assert np.array_equal(naive.read_vector(tmp_path / "o.txt.gz"), vector.astype(float).round(5))
 
 
@@ -263,8 +263,8 @@ def test_memory_does_not_follow_a_dense_bigwig(tmp_path, monkeypatch):
                 {"a": length}, (("a", n, n + 1, n % 5.0) for n in range(length))
             )
         tracemalloc.start()
-        with score_reader(files, challenge) as pieces:
-            assert sum(values.sum() for values in pieces()) == 4 * length
+        with open_predictions(files, challenge) as predictions:
+            assert sum(values.sum() for values in predictions.finite()) == 4 * length
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] - peaks[0] < 4 * 20_000

@@ -1,7 +1,8 @@
 import gzip
 import json
-import re
 import shutil
+import subprocess
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from epic_bench.errors import InputError
 from epic_bench.formats import binary
 from epic_bench.submission import conversion
 from formats.saved import room_for
+from places import ROOT
 
 WORDS = {"+": "plus", "-": "minus"}
 _rng = np.random.default_rng(0)
@@ -176,16 +178,6 @@ def test_the_round_trip_is_exact(challenge, vector, tmp_path, name, kind):
     assert naive.read_text(tmp_path / "back.txt.gz") == naive.read_text(source)
 
 
-def test_bases_without_a_row_would_beat_negative_scores(challenge, vector, tmp_path, caplog):
-    logs = {site: -1 - value for site, value in BY_SITE.items()}
-    for missing in (0, 7):
-        kept = {site: value for site, value in logs.items() if site[0] != "chr1" or site[1] >= missing}
-        api.convert(
-            api.TrackFiles(*[lab.write_bed6(tmp_path / "logs", kept)] * 2), challenge, tmp_path / "o.txt.gz"
-        )
-    assert re.findall(r"(\d+) test positions are 0 or have no row", caplog.text) == ["14"]
-
-
 def with_nan(array):
     return np.where(np.arange(len(array)) == 151, np.nan, array)
 
@@ -205,7 +197,6 @@ REFUSED = {
     "each of the contig's 1100 bases": lambda folder, vector: ARRAYS | {("chr1", "-"): vector[:1078]},
     "no .npz file": lambda folder, vector: naive.write_table(folder / "scores.npz", [[1]]),
     "cannot be opened": lambda folder, vector: folder / "absent.npy",
-    "not standard input": lambda folder, vector: "-",
     "past the contig's end": lambda folder, vector: track(folder, {("chr1", 1100, "+"): 1}),
     "says 1 where the genome says chr1": lambda folder, vector: track(folder, {("1", 0, "+"): 1}),
 }
@@ -244,6 +235,24 @@ def test_outputs_that_are_refused(challenge, vector, tmp_path, name, choices, me
 def test_the_command_takes_scores_in_one_way(challenge, tmp_path, cli):
     chosen = ["--both", __file__, "--challenge", challenge, "--output", tmp_path / "out.txt.gz"]
     assert "in one way" in cli("convert", "scores.npy", *chosen, status=1).stderr
+
+
+def test_only_a_submission_can_come_through_a_pipe(challenge, vector, tmp_path):
+    output = tmp_path / "out.txt.gz"
+    command = [
+        sys.executable,
+        ROOT / "bin/epic-bench",
+        "convert",
+        "-",
+        "--challenge",
+        challenge,
+        "--output",
+        output,
+    ]
+    raw, ready = ("".join(f"{value:.5f}\n" for value in vector * factor) for factor in (2, 1))
+    assert "not standard input" in subprocess.run(command, input=raw, text=True, capture_output=True).stderr
+    subprocess.run(command, input=ready, text=True, check=True)
+    assert naive.read_text(output) == ready
 
 
 def test_a_genome_needs_no_index(challenge, vector, tmp_path):

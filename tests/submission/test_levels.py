@@ -7,41 +7,38 @@ import pytest
 from challenge import naive
 from epic_bench.challenge.folder import Settings
 from epic_bench.errors import InputError
-from epic_bench.submission.levels import choose_map
+from epic_bench.submission.levels import ScoreMap, Submission
+from epic_bench.submission.predictions import Predictions
 from epic_bench.submission.steps import sorted_scores
 
 
 def mapped(scores, **choices):
-    pieces = np.array_split(np.asarray(scores), 3)
+    pieces = np.array_split(np.asarray(scores) + 0.0, 3)
     settings = Settings("any", real_test_length=choices.pop("real_length", 0))
-    challenge = SimpleNamespace(template=SimpleNamespace(length=len(scores)), settings=settings)
-    level_map = choose_map(lambda: pieces, challenge, **choices)
-    levels = np.concatenate(list(level_map.levels((piece, None) for piece in pieces)))
-    level_map.warn_of_zeros()
-    return levels.tolist(), level_map.record
+    challenge = SimpleNamespace(
+        template=SimpleNamespace(length=len(scores)),
+        settings=settings,
+        site_classes=np.zeros(len(scores), "u1"),
+    )
+    submission = Submission(Predictions(challenge, lambda: iter(pieces)), ScoreMap(**choices))
+    return np.concatenate(submission.read(list)).tolist(), submission.record
 
 
-def test_scores_within_0_and_1_are_only_rounded(caplog):
-    levels, record = mapped([0, 0.000004, 0.123456, 0.5, 0.25])
+def test_rounding_is_a_choice(caplog):
+    levels, record = mapped([0, 0.000004, 0.123456, 0.5, 0.25], round_only=True)
     assert levels == [0, 0, 12346, 50_000, 25_000]
     assert record == {"map": "round", "minimum": 0, "maximum": 0.5, "share_rounded_to_zero": 0.25}
     assert not caplog.text
 
 
 def test_a_map_that_makes_0_of_most_values_says_so(caplog):
-    mapped([0, 1e-6, 2e-6, 3e-6, 0.5])
+    mapped([0, 1e-6, 2e-6, 3e-6, 0.5], round_only=True)
     assert "75% of the non-zero values became 0 under the round map" in caplog.text
 
 
 def test_single_precision_is_rounded_in_double():
     scores = ((np.arange(50_000, 52_000) + 0.5) / 1e5).astype(np.float32)
-    assert mapped(scores)[0] == [round(float(score) * 1e5) for score in scores]
-
-
-@pytest.mark.parametrize(("scores", "floor"), [([1, 2, 7, 300_000], 0), ([0.5, -3, 0, 0.25], -3)])
-def test_other_scores_become_log1p_over_all_pieces(scores, floor):
-    top = math.log1p(max(scores) - floor)
-    assert mapped(scores)[0] == [round(math.log1p(score - floor) / top * 1e5) for score in scores]
+    assert mapped(scores, round_only=True)[0] == [round(float(score) * 1e5) for score in scores]
 
 
 def test_division_is_a_choice():
@@ -50,7 +47,7 @@ def test_division_is_a_choice():
 
 
 def test_constant_scores_divide_by_no_zero():
-    assert mapped([0, 0, 0], divide=True)[0] == mapped([-4, -4, -4])[0] == [0, 0, 0]
+    assert mapped([0, 0, 0], divide=True)[0] == mapped([-4, -4, -4], divide=True)[0] == [0, 0, 0]
 
 
 def test_ties_share_their_mean_rank():
@@ -86,7 +83,9 @@ def test_the_sorted_copy_widens_only_when_it_must():
         ({"rank_power": 0}, "above 0"),
         ({"rank_power": math.nan}, "above 0"),
         ({"rank_power": 1, "divide": True}, "one map"),
-        ({}, "too far apart"),
+        ({"round_only": True, "divide": True}, "one map"),
+        ({"round_only": True}, "`round_only` takes only values from 0 to 1"),
+        ({"divide": True}, "too far apart"),
     ],
 )
 def test_refusals(choices, message):

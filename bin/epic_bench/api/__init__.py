@@ -5,11 +5,12 @@ A `challenge` is the path of a challenge's folder, such as `data/sacCer3`.
 
 import os
 
+from epic_bench.api.by_challenge import ByChallenge
 from epic_bench.api.comparing import ComparisonTables, compare, draw_locus
 from epic_bench.api.scoring import load_counts, load_template, score, score_parts
 from epic_bench.api.serving import serve
-from epic_bench.api.species import ByChallenge, compare_all, convert_all, holdout_all, validate_all
-from epic_bench.api.training import Scorer
+from epic_bench.api.species import blend_all, compare_all, convert_all, holdout_all, sweep_all, validate_all
+from epic_bench.api.training import TrainingScorer as Scorer
 from epic_bench.challenge.folder import Challenge, PathLike
 from epic_bench.challenge.holdout import holdout
 from epic_bench.challenge.prepare import prepare
@@ -49,6 +50,7 @@ __all__ = [
     "Validation",
     "Windows",
     "blend",
+    "blend_all",
     "compare",
     "compare_all",
     "convert",
@@ -64,6 +66,7 @@ __all__ = [
     "score_parts",
     "serve",
     "sweep",
+    "sweep_all",
     "validate",
     "validate_all",
 ]

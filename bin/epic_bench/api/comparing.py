@@ -7,13 +7,13 @@ from epic_bench.challenge.folder import Challenge, PathLike, as_path
 from epic_bench.challenge.truth import read_truth
 from epic_bench.errors import InputError
 from epic_bench.evaluation.comparison import Comparison, score_entries
-from epic_bench.evaluation.entries import Entries, entry_levels
+from epic_bench.evaluation.entries import Entries, open_entry, read_entry
 from epic_bench.evaluation.locus import named_window
-from epic_bench.evaluation.scorer import SubmissionScorer
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring.intervals import interval
 from epic_bench.scoring.result import METRICS
-from epic_bench.submission.levels import check_map
-from epic_bench.submission.scores import Scores
+from epic_bench.submission.levels import ScoreMap
+from epic_bench.submission.predictions import Scores
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -78,6 +78,7 @@ def compare(
     rank_power: float | None = None,
     divide: bool = False,
     zero_n: bool = False,
+    round_only: bool = False,
     regions: PathLike | None = None,
     baselines: bool = False,
     report: PathLike | None = None,
@@ -86,12 +87,12 @@ def compare(
 
     Args:
         entries: One entry, a list of them, or a dict of them by name. Each is a submission, a `Model`, or
-            scores in any form that `convert` takes, which are rounded as it would round them.
+            scores in any form that `convert` takes, which are mapped as it would map them.
         challenge: The challenge's folder.
         gold: Its secret folder, if that lies apart.
         phase: `leaderboard` scores the first half, `final` the second, and `whole` both.
         noise_threshold: Positions with 0 < count <= this are left out.
-        rank_power, divide, zero_n: The map to five decimals, as for `convert`.
+        rank_power, divide, zero_n, round_only: The map to five decimals, as for `convert`.
         regions: A BED, GFF or GTF file whose classes are scored apart. By default the challenge's own.
         baselines: Whether to train and score chance, the dinucleotide and the hexamer too.
         report: A folder for `report.html`, its tables and its plots. They show the truth.
@@ -102,15 +103,13 @@ def compare(
         comparison.breakdown.query("by == 'resolution'")
     """
     public, secret = Challenge.at(challenge), Challenge.at(gold or challenge)
-    check_map(divide, rank_power)
+    score_map = ScoreMap(rank_power, divide, zero_n, round_only)
     if report is not None and as_path(report).is_file():
         raise InputError(f"{report} is a file. The report needs a folder, for its page, tables and plots.")
-    scorer = SubmissionScorer(
-        public, secret, phase, noise_threshold, regions=None if regions is None else Path(regions)
+    scorer = Scorer(
+        public, secret, phase, noise_threshold, regions=None if regions is None else as_path(regions)
     )
-    found = score_entries(
-        entries, scorer, baselines, report is not None, rank_power=rank_power, divide=divide, zero_n=zero_n
-    )
+    found = score_entries(entries, scorer, score_map, baselines=baselines, examples=report is not None)
     if report is not None:
         from epic_bench.report.writing import write_comparison
 
@@ -147,8 +146,9 @@ def draw_locus(
         raise InputError(f"{output}: a figure's name ends in one of {', '.join(_FIGURE_ENDINGS)}.")
     public = Challenge.at(challenge)
     window = named_window(read_truth(public, Challenge.at(gold or challenge), phase), locus)
-    with entry_levels("The entry", scores, public, rank_power) as (levels, _):
-        figure = locus_figure(window.picked(levels), f"{public.id} {locus}")
+    with open_entry("The entry", scores, public) as predictions:
+        locus_scores, _ = read_entry("The entry", predictions, ScoreMap(rank_power), window.picked)
+    figure = locus_figure(locus_scores, f"{public.id} {locus}")
     if output is not None:
         save(figure, as_path(output))
     return figure

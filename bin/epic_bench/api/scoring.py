@@ -13,7 +13,7 @@ from epic_bench.evaluation import vectors
 from epic_bench.formats.counts import Counts
 from epic_bench.formats.store import scratch
 from epic_bench.formats.vector import Source, Vector
-from epic_bench.submission.scores import Scores, is_plain_vector, needs_template, score_reader
+from epic_bench.submission.predictions import Scores, is_plain_vector, needs_template, open_predictions
 
 Metrics = dict[str, float | None]
 
@@ -71,9 +71,9 @@ def score(
 def _in_order(scores: Any, truth: Source | Counts, stack: ExitStack) -> Any:
     """The scores as one vector."""
     if isinstance(truth, ChallengeCounts) and not is_plain_vector(scores):
-        with score_reader(scores, truth.challenge) as read:
+        with open_predictions(scores, truth.challenge) as predictions:
             store = stack.enter_context(scratch(np.float64))
-            for values in read():
+            for values in predictions.finite():
                 store.append(values)
         return store.mapped(0, len(store))
     if needs_template(scores):
@@ -121,6 +121,6 @@ def load_counts(challenge: PathLike, part: Part = "test") -> Counts:
     Example:
         >>> reads = load_counts("test_data/toyFly", "train").values.sum()
     """
-    own = Challenge.at(challenge, part)
-    own.check_counts(part)
-    return ChallengeCounts(**vars(own.read_counts(part, own.template)), challenge=own)
+    opened = Challenge.at(challenge, part)
+    opened.check_counts(part)
+    return ChallengeCounts(**vars(opened.read_counts(part, opened.template)), challenge=opened)

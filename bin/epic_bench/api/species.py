@@ -1,12 +1,17 @@
 """A participant's steps for a folder of challenges, such as EPIC's five species, each with one table."""
 
-import logging
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from epic_bench.api.by_challenge import (
+    ByChallenge,
+    SpeciesScores,
+    challenges_in,
+    for_each,
+    for_each_with_scores,
+    without_practice,
+)
 from epic_bench.api.comparing import ComparisonTables, compare
 from epic_bench.challenge.folder import (
     EPIC_ASSEMBLIES,
@@ -14,117 +19,42 @@ from epic_bench.challenge.folder import (
     Challenge,
     PathLike,
     as_path,
-    challenge_ids,
-    holds_challenges,
     several,
 )
 from epic_bench.challenge.holdout import holdout
 from epic_bench.errors import InputError, one_line, option
+from epic_bench.evaluation.blending import BLEND, Blend, blend
 from epic_bench.evaluation.entries import listed_entries
-from epic_bench.evaluation.score_table import entry_row, table
+from epic_bench.evaluation.score_table import entry_row
+from epic_bench.evaluation.sweep import Sweep, sweep
 from epic_bench.scoring.result import METRICS
 from epic_bench.submission.conversion import convert
-from epic_bench.submission.locating import scores_in, submission_in
-from epic_bench.submission.scores import Scores
+from epic_bench.submission.locating import SUBMISSION_ENDINGS, named_for, only_one
+from epic_bench.submission.predictions import Scores
 from epic_bench.submission.validation import Validation, validate_upload
 
-T = TypeVar("T")
-SpeciesScores = PathLike | Mapping[str, Scores]
-
-log = logging.getLogger(__name__)
+SpeciesEntries = Mapping[str, SpeciesScores] | Sequence[SpeciesScores] | PathLike
+Rows = list[list[str]]
 
 
-class ByChallenge(dict[str, T]):
-    """A dict of what each challenge gave, by its id. It prints as one table, and is true if all of it is."""
-
-    def __init__(self, *columns: str) -> None:
-        super().__init__()
-        self.rows = [["challenge", *columns]]
-
-    def add_row(self, *cells: str) -> None:
-        self.rows.append([*cells, *["-"] * (len(self.rows[0]) - len(cells))])
-
-    def __bool__(self) -> bool:
-        return all(self.values())
-
-    def __repr__(self) -> str:
-        return "\n".join(table(self.rows))
+def _inside(folder: PathLike | None, challenge: Challenge) -> Path | None:
+    return as_path(folder) / challenge.id if folder else None
 
 
-@contextmanager
-def _naming_warnings(challenge_id: str) -> Iterator[None]:
-    """Most warnings do not say which challenge they are about."""
-    plain = logging.getLogRecordFactory()
-
-    def named(*arguments: Any, **keywords: Any) -> logging.LogRecord:
-        record = plain(*arguments, **keywords)
-        if str(record.name).startswith("epic_bench"):
-            record.msg, record.args = f"{challenge_id}: {record.getMessage()}", ()
-        return record
-
-    logging.setLogRecordFactory(named)
-    try:
-        yield
-    finally:
-        logging.setLogRecordFactory(plain)
+def _named(entries: SpeciesEntries, challenges: list[Challenge]) -> dict[str, SpeciesScores]:
+    """A dict by challenge id is one entry."""
+    if not isinstance(entries, Mapping):
+        return listed_entries(several(entries))
+    return listed_entries([entries]) if any(each.id in entries for each in challenges) else dict(entries)
 
 
-def _challenges(folder: PathLike, only: Sequence[str]) -> list[Challenge]:
-    if not holds_challenges(folder := as_path(folder)):
-        raise InputError(f"{folder} is no folder of challenges, each of which has for_participants/.")
-    ids = challenge_ids(folder)
-    if unknown := [name for name in several(only) if name not in ids]:
-        raise InputError(f"There is no challenge {unknown[0]!r} in {folder}, which has: {', '.join(ids)}.")
-    return [Challenge.at(Path(folder, name)) for name in ids if name in (several(only) or ids)]
-
-
-def _each(
-    challenges: list[Challenge],
-    columns: Sequence[str],
-    work: Callable[[Challenge], T],
-    rows: Callable[[T], list[list[str]]],
-) -> ByChallenge[T]:
-    """A challenge may take minutes, so one that fails does not stop the others."""
-    done, failures = ByChallenge[T](*columns), []
-    for challenge in challenges:
-        try:
-            with _naming_warnings(challenge.id):
-                done[challenge.id] = work(challenge)
-        except InputError as fault:
-            failures.append(f"{challenge.id}: {fault}")
-            done.add_row(challenge.id, "failed")
-        else:
-            for row in rows(done[challenge.id]):
-                done.add_row(challenge.id, *row)
-    if failures:
+def check_output_folder(output: PathLike) -> Path:
+    folder = as_path(output)
+    if folder.is_file() or folder.suffix.lower() in (".gz", ".txt", ".npy", ".bed", ".bw", ".bigwig"):
         raise InputError(
-            "\n".join([f"{len(failures)} of {len(challenges)} challenges failed.", repr(done), *failures])
+            f"{output}: for several challenges the output is a folder, which gets their submissions."
         )
-    return done
-
-
-def _own_scores(scores: SpeciesScores, challenge: Challenge) -> Scores | None:
-    if isinstance(scores, Mapping):
-        return scores.get(challenge.id)
-    is_path = isinstance(scores, str | os.PathLike)
-    if not (is_path and as_path(scores).is_dir()):
-        raise InputError(
-            f"{scores if is_path else type(scores).__name__} is no folder. For several challenges, give a "
-            f"folder that has each one's scores under its id, as in {challenge.id}.npy."
-        )
-    return scores_in(as_path(scores), challenge.id)
-
-
-def _wanted(challenges: list[Challenge], has_scores: Callable[[Challenge], object]) -> list[Challenge]:
-    """EPIC's practice species needs no upload, so it is passed over unless it has scores."""
-    return [each for each in challenges if has_scores(each) or each.id != PRACTICE_ASSEMBLY] or challenges
-
-
-def _lacking(challenge: Challenge) -> InputError:
-    return InputError(
-        f"There are no scores for it, such as {challenge.id}.npy. To leave it out, name the other "
-        f"challenges in `{option('only')}`."
-    )
+    return folder
 
 
 def holdout_all(
@@ -144,20 +74,15 @@ def holdout_all(
     if choices.get("contigs"):
         raise InputError(f"`{option('contigs')}` names one challenge's contigs. Give that challenge alone.")
 
-    def rows(folder: Path) -> list[list[str]]:
-        template = Challenge.at(folder).template
-        return [[str(folder), str(template.length), one_line(", ".join(template.contigs), 60)]]
+    def work(challenge: Challenge) -> tuple[Path, Rows]:
+        template = Challenge.at(folder := holdout(challenge.folder, output, **choices)).template
+        return folder, [[str(folder), str(template.length), one_line(", ".join(template.contigs), 60)]]
 
-    return _each(
-        _challenges(challenges, only),
-        ["folder", "test positions", "test contigs"],
-        lambda challenge: holdout(challenge.folder, output, **choices),
-        rows,
-    )
+    return for_each(challenges_in(challenges, only), ["folder", "test positions", "test contigs"], work)
 
 
 def compare_all(
-    entries: Mapping[str, SpeciesScores] | Sequence[SpeciesScores] | PathLike,
+    entries: SpeciesEntries,
     challenges: PathLike,
     *,
     only: Sequence[str] = (),
@@ -182,27 +107,71 @@ def compare_all(
         raise InputError(
             f"`{option('regions')}` is for one challenge. Put a regions.bed in each one's folder."
         )
-    taken = _challenges(challenges, only)
-    if isinstance(entries, Mapping) and any(each.id in entries for each in taken):
-        entries = [entries]
-    named = dict(entries) if isinstance(entries, Mapping) else listed_entries(several(entries))
-    found = {each.id: {name: _own_scores(named[name], each) for name in named} for each in taken}
+    named = _named(entries, taken := challenges_in(challenges, only))
 
-    def work(challenge: Challenge) -> ComparisonTables:
-        own = {name: scores for name, scores in found[challenge.id].items() if scores is not None}
-        if not own:
-            raise _lacking(challenge)
-        # A folder's submission is what `compare` takes from it, even beside arrays.
-        own |= {name: named[name] for name in own if not isinstance(named[name], Mapping)}
-        secret, pages = (Path(folder, challenge.id) if folder else None for folder in (gold, report))
-        return compare(own, challenge.folder, gold=secret, report=pages, **choices)
+    def work(each: Challenge, found: dict[str, Scores]) -> tuple[ComparisonTables, Rows]:
+        done = compare(found, each.folder, gold=_inside(gold, each), report=_inside(report, each), **choices)
+        absent = [[name, "no scores"] for name in named if name not in found]
+        return done, [entry_row(*entry) for entry in done.everyone] + absent
 
-    def rows(comparison: ComparisonTables) -> list[list[str]]:
-        absent = [[name, "no scores"] for name in named if name not in comparison.results]
-        return [entry_row(*each) for each in comparison.everyone] + absent
+    return for_each_with_scores(taken, named, ["entry", *METRICS], work, as_uploaded=True)
 
-    wanted = _wanted(taken, lambda each: any(scores is not None for scores in found[each.id].values()))
-    return _each(wanted, ["entry", *METRICS], work, rows)
+
+def sweep_all(
+    scores: SpeciesScores,
+    challenges: PathLike,
+    *,
+    only: Sequence[str] = (),
+    gold: PathLike | None = None,
+    **choices: Any,
+) -> ByChallenge[Sweep]:
+    """`sweep` for each challenge in a folder. Its table has the map that is recommended for each.
+
+    Args:
+        scores: As `convert_all` takes them.
+        challenges, only, gold: As for `compare_all`.
+        choices: The other arguments of `sweep`.
+
+    Example:
+        >>> print(sweep_all("scores", "held", breakdown=False))
+    """
+
+    def work(each: Challenge, found: dict[str, Scores]) -> tuple[Sweep, Rows]:
+        swept = sweep(found[""], each.folder, gold=_inside(gold, each), **choices)
+        alpha = swept.recommended.get("rank_power")
+        return swept, [entry_row(option("rank_power", alpha) if alpha else "default", swept.maps[alpha])]
+
+    return for_each_with_scores(challenges_in(challenges, only), {"": scores}, ["map", *METRICS], work)
+
+
+def blend_all(
+    models: SpeciesEntries,
+    challenges: PathLike,
+    *,
+    only: Sequence[str] = (),
+    gold: PathLike | None = None,
+    **choices: Any,
+) -> ByChallenge[Blend]:
+    """`blend` for each challenge in a folder, which gets weights of its own.
+
+    Args:
+        models: A list or a dict by name of at least two models' scores, as `convert_all` takes them.
+        challenges, only, gold: As for `compare_all`.
+        choices: The other arguments of `blend`.
+
+    Example:
+        >>> for species, fitted in blend_all(["dev/net", "dev/motif"], "held").items():
+        ...     fitted.apply(["real/net", "real/motif"], f"test_data/{species}", f"uploads/{species}.txt.gz")
+    """
+    named = _named(models, taken := challenges_in(challenges, only))
+
+    def work(each: Challenge, found: dict[str, Scores]) -> tuple[Blend, Rows]:
+        if absent := [name for name in named if name not in found]:
+            raise InputError(f"{absent[0]} has no scores for it, such as {each.id}.npy.")
+        fitted = blend(found, each.folder, gold=_inside(gold, each), **choices)
+        return fitted, [entry_row(*entry) for entry in (*fitted.results.items(), (BLEND, fitted.result))]
+
+    return for_each_with_scores(taken, named, ["entry", *METRICS], work)
 
 
 def convert_all(
@@ -216,41 +185,21 @@ def convert_all(
         challenges: The folder that holds the challenges.
         output: The folder that gets `ID.txt.gz` for each.
         only: The ids of the challenges to take. By default all.
-        choices: `rank_power`, `divide` and `zero_n`, as for `convert`.
+        choices: `rank_power`, `divide`, `zero_n` and `round_only`, as for `convert`.
 
     Example:
-        >>> print(convert_all("scores", "test_data", "uploads", rank_power=0.3))
+        >>> print(convert_all("scores", "test_data", "uploads"))
     """
-    if Path(output).is_file() or Path(output).suffix.lower() in (".gz", ".txt", ".bed", ".bw", ".bigwig"):
-        raise InputError(
-            f"{output}: for several challenges the output is a folder, which gets their submissions."
-        )
-    taken = _challenges(challenges, only)
-    found = {each.id: _own_scores(scores, each) for each in taken}
+    folder = check_output_folder(output)
 
-    def work(challenge: Challenge) -> dict[str, Any]:
-        if (own := found[challenge.id]) is None:
-            raise _lacking(challenge)
-        record = convert(own, challenge.folder, Path(output, f"{challenge.id}.txt.gz"), **choices)
-        return record | {"scores": str(own) if isinstance(own, str | os.PathLike) else "-"}
+    def work(each: Challenge, found: dict[str, Scores]) -> tuple[dict[str, Any], Rows]:
+        record = convert(found[""], each.folder, folder / f"{each.id}.txt.gz", **choices)
+        source = str(found[""]) if isinstance(found[""], str | Path) else "-"
+        return record | {"scores": source}, [[source, *record["files"], record["map"]]]
 
-    wanted = _wanted(taken, lambda each: found[each.id] is not None)
-    return _each(
-        wanted, ["scores", "file", "map"], work, lambda own: [[own["scores"], *own["files"], own["map"]]]
+    return for_each_with_scores(
+        challenges_in(challenges, only), {"": scores}, ["scores", "file", "map"], work
     )
-
-
-def _checked_upload(uploads: Path, challenge: Challenge) -> tuple[str, str, Validation]:
-    if not (file := submission_in(uploads, challenge.id)):
-        return "missing", "-", Validation([f"{uploads} has no {challenge.id}.txt.gz."])
-    found = validate_upload(file, challenge)
-    if challenge.stored_settings.get("real_test_length"):
-        found.warnings.append("This is a held-out challenge. Check an upload against the real one.")
-    advice = len(found.warnings) - len(found.refusals)
-    verdict = (
-        "unfit" if not found else f"ready, with {advice} warning{'s' * (advice > 1)}" if advice else "ready"
-    )
-    return verdict, str(file), found
 
 
 def validate_all(
@@ -267,18 +216,28 @@ def validate_all(
         >>> found = validate_all("uploads", "test_data")
         >>> assert found, found
     """
-    if not (uploads := as_path(uploads)).is_dir():
+    if not (folder := as_path(uploads)).is_dir():
         raise InputError(
             f"{uploads} is no folder. For several challenges, give the folder of their submissions."
         )
-    taken, done = _challenges(challenges, only), ByChallenge[Validation]("upload", "file")
-    for challenge in _wanted(taken, lambda each: submission_in(uploads, each.id)):
-        with _naming_warnings(challenge.id):
-            *cells, done[challenge.id] = _checked_upload(uploads, challenge)
-        done.add_row(challenge.id, *cells)
+
+    def files_for(challenge: Challenge) -> list[Path]:
+        return named_for(folder, challenge.id, SUBMISSION_ENDINGS)
+
+    def work(challenge: Challenge) -> tuple[Validation, Rows]:
+        if not (file := only_one(files_for(challenge), challenge.id)):
+            return Validation([f"{uploads} has no {challenge.id}.txt.gz."]), [["missing"]]
+        found = validate_upload(file, challenge)
+        if challenge.stored_settings.get("real_test_length"):
+            found.warnings.append("This is a held-out challenge. Check an upload against the real one.")
+        advice = len(found.warnings) - len(found.refusals)
+        ready = f"ready, with {advice} warning{'s' * (advice > 1)}" if advice else "ready"
+        return found, [[ready if found else "unfit", str(file)]]
+
+    done = for_each(without_practice(challenges_in(challenges, only), files_for), ["upload", "file"], work)
     contest = [name for name in EPIC_ASSEMBLIES if name != PRACTICE_ASSEMBLY]
-    for name in contest if not only and any(name in done for name in contest) else ():
-        if name not in done:
+    if not only and any(name in done for name in contest):
+        for name in (name for name in contest if name not in done):
             done[name] = Validation(
                 [f"EPIC scores {name} too, but {challenges} does not have that challenge."]
             )

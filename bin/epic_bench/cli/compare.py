@@ -46,7 +46,7 @@ def compare(
 ) -> None:
     """Score submissions, arrays or tracks, with intervals and a diagnosis, and say which really differ.
 
-    Each of ENTRIES is a submission, or scores as `convert` takes them, which are rounded as it would round
+    Each of ENTRIES is a submission, or scores as `convert` takes them, which are mapped as it would map
     them. X.bw stands for X.plus.bw and X.minus.bw. For a folder of challenges, each entry is a folder.
     """
     from epic_bench import api

@@ -128,10 +128,18 @@ judging = together(
 goldstandard_dir = click.option(
     "--goldstandard-dir", type=FOLDER, help="Where the truth is, if it lies apart."
 )
-rank_power = click.option("--rank-power", type=ABOVE_ZERO, metavar="ALPHA", help="Map scores to rank^-ALPHA.")
+rank_power = click.option(
+    "--rank-power",
+    type=ABOVE_ZERO,
+    metavar="ALPHA",
+    help="Map scores to rank^-ALPHA. Raw scores get 0.3 by default.",
+)
+divide = click.option("--divide", is_flag=True, help="Divide scores by their maximum.")
+zero_n = click.option("--zero-n", is_flag=True, help="Give N bases the lowest score, even in a submission.")
 level_map = together(
     rank_power,
-    click.option("--divide", is_flag=True, help="Divide scores by their maximum."),
-    click.option("--zero-n", is_flag=True, help="Give N bases the lowest score."),
+    divide,
+    zero_n,
+    click.option("--round", "round_only", is_flag=True, help="Only round scores, which must lie in 0..1."),
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace a challenge of the same name.")

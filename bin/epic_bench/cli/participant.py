@@ -54,7 +54,8 @@ def convert(scores: Any, challenge: Path, only: list[str] | None, **choices: Any
     folder or .npz of arrays for each contig, named as in chr1.plus or chr1+; or X.bw or X.bed, as this
     command writes them. For a folder of challenges, it is a folder that has each one's scores under its id.
 
-    By default, scores within 0..1 are only rounded, and others become log1p(x) / log1p(max).
+    Scores in 0..1 with at most five decimals are a submission already, and stay as they are. Any others are
+    raw: they become rank^-0.3, so only their order counts, and N bases become 0.
     """
     from epic_bench import api
 

@@ -61,20 +61,18 @@ def predict(
     """
     from epic_bench.challenge.folder import Challenge
     from epic_bench.prediction import running
+    from epic_bench.submission.levels import ScoreMap
 
     if bool(model) == bool(url):
         raise InputError("Give either --model or --url.")
     if model:
         record = running.predict(model, challenge, batch_size=batch_size, species=settings.species, **given)
     else:
-        record = running.ask_predictor(str(url), Challenge.at(challenge), settings=settings, **given)
+        score_map = ScoreMap(**{field.name: given.pop(field.name) for field in fields(ScoreMap)})
+        public = Challenge.at(challenge)
+        record = running.ask_predictor(str(url), public, settings=settings, score_map=score_map, **given)
     click.echo(
         f"{given['output']}: from {record['predictor']['name']}, under the {record['mapping']['map']} map"
-    )
-    raw = given["raw_output"] or "the values that --raw-output keeps"
-    click.echo(
-        f"The map moves spearman. On a challenge with a truth, `epic-bench sweep` tries others on {raw}.",
-        err=True,
     )
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.scores
-@options.challenge
+@options.challenges
 @options.goldstandard_dir
 @options.judging
 @options.list_option("--alphas", default=[",".join(map(str, ALPHAS))], help="The rank powers to try.")
@@ -23,30 +23,27 @@ if TYPE_CHECKING:
 def sweep(
     scores: Any,
     challenge: Path,
+    only: list[str] | None,
     goldstandard_dir: Path | None,
     alphas: list[str],
     as_json: bool,
-    **judging: Any,
+    **choices: Any,
 ) -> None:
     """Score the default map and rank^-alpha for each alpha, and recommend one. SCORES is as for `convert`.
 
-    If the best alpha is the lowest or the highest, the search goes on past it. Standard output has a row for
-    each of --alphas, for scripts. Standard error has every map, its intervals, and the recommendation.
+    If the best alpha is the lowest or the highest, the search goes on past it.
     """
-    from epic_bench.evaluation.sweep import sweep
+    from epic_bench import api
 
-    powers = [options.ABOVE_ZERO(alpha) for alpha in alphas]
-    gold = options.gold(goldstandard_dir, challenge)
-    swept = sweep(scores, challenge, powers, gold=gold, breakdown=False, **judging)
-    if as_json:
-        click.echo(json.dumps(_document(swept)))
-        return
-    click.echo("alpha\tprauc\tspearman\tdistinct_values")
-    for alpha, result in swept.items():
-        click.echo(
-            f"{alpha:g}\t{result.metrics['prauc']:.6f}\t{result.metrics['spearman']:.6f}\t{result.distinct_values}"
-        )
-    click.echo(f"\n{swept}", err=True)
+    choices |= {"alphas": [options.ABOVE_ZERO(alpha) for alpha in alphas], "breakdown": False}
+    if only is None:
+        swept = api.sweep(scores, challenge, gold=options.gold(goldstandard_dir, challenge), **choices)
+        click.echo(json.dumps(_document(swept)) if as_json else swept)
+    else:
+        each = api.sweep_all(scores, challenge, only=only, gold=goldstandard_dir, **choices)
+        documents = {name: _document(swept) for name, swept in each.items()}
+        tables = "\n\n".join(f"== {name}\n{swept}" for name, swept in each.items())
+        click.echo(json.dumps(documents) if as_json else tables)
 
 
 def _document(swept: "Sweep") -> dict[str, Any]:

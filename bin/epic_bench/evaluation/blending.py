@@ -2,31 +2,29 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge, PathLike, as_path, check_not_reference
 from epic_bench.challenge.truth import Truth, read_truth
 from epic_bench.errors import InputError
-from epic_bench.evaluation.comparison import score_entries
-from epic_bench.evaluation.entries import Entries, named_entries, naming
+from epic_bench.evaluation.entries import Entries, named_entries, open_entry, read_entry
 from epic_bench.evaluation.score_table import score_table, table, verdict
-from epic_bench.evaluation.scorer import SubmissionScorer
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.npy import write_npy
 from epic_bench.formats.store import Store, scratch
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.result import RANKING_METRICS, Result
 from epic_bench.scoring.tally import Array
 from epic_bench.scoring.weights import best_weights, normal_scores, sample_negatives
-from epic_bench.submission.conversion import input_files, mapped_levels, write_mapped
-from epic_bench.submission.levels import check_map
-from epic_bench.submission.scores import Scores, locate, score_reader
+from epic_bench.submission.conversion import write_mapped
+from epic_bench.submission.levels import ScoreMap, Submission
+from epic_bench.submission.predictions import Predictions, Scores, input_files, locate
 from epic_bench.submission.steps import sorted_scores
 
 BLEND = "the blend"
@@ -34,27 +32,25 @@ BLEND = "the blend"
 log = logging.getLogger(__name__)
 
 
-@contextmanager
-def _on_one_scale(models: Mapping[str, Scores], challenge: Challenge) -> Iterator[list[Store]]:
-    """Each model's normal scores. They wait on disk, so that memory holds one model at a time."""
-    with ExitStack() as stack:
-        stores = [stack.enter_context(scratch(np.float32)) for _ in models]
-        for store, (name, scores) in zip(stores, models.items(), strict=True):
-            with naming(name), score_reader(scores, challenge) as read:
-                rescale = normal_scores(sorted_scores(read, challenge.template.length))
-                for values in read():
-                    store.append(rescale(values))
-        yield stores
+def _normal_scores(predictions: Predictions, stack: ExitStack) -> Store:
+    """They wait on disk, so that memory holds one model at a time."""
+    store = stack.enter_context(scratch(np.float32))
+    rescale = normal_scores(sorted_scores(predictions.to_rank, predictions.challenge.template.length))
+    for values in predictions.to_rank():
+        store.append(rescale(values))
+    return store
 
 
 def _stacked(stores: list[Store]) -> Iterator[Array]:
-    """Pieces with a row for each model."""
+    """Chunks with a row for each model."""
     return map(np.array, zip(*(store.pieces(0, len(store)) for store in stores), strict=True))
 
 
-def _summed(stores: list[Store], weights: Iterable[float]) -> Iterator[Array]:
+def _summed(stores: list[Store], weights: Iterable[float], challenge: Challenge) -> Predictions:
     column = np.array([*weights])[:, None]
-    return ((column * scores).sum(axis=0).astype(np.float32) for scores in _stacked(stores))
+    return Predictions(
+        challenge, lambda: ((column * scores).sum(axis=0).astype(np.float32) for scores in _stacked(stores))
+    )
 
 
 def _fit(stores: list[Store], truth: Truth, noise_threshold: float) -> tuple[Array, int]:
@@ -62,10 +58,10 @@ def _fit(stores: list[Store], truth: Truth, noise_threshold: float) -> tuple[Arr
     positives, samples = [], []
     for scores in _stacked(stores):
         stop = start + scores.shape[1]
-        own = slice(*counts.offsets.searchsorted((start, stop)))
-        reads, is_negative = counts.offsets[own] - start, truth.ranked.between(start, stop).copy()
+        within = slice(*counts.offsets.searchsorted((start, stop)))
+        reads, is_negative = counts.offsets[within] - start, truth.ranked.between(start, stop).copy()
         is_negative[reads] = False
-        positives.append(scores[:, reads[counts.values[own] > noise_threshold]])
+        positives.append(scores[:, reads[counts.values[within] > noise_threshold]])
         samples.append(sample_negatives(scores[:, is_negative], truth.ranked_positions, rng))
         start = stop
     if not sum(each.size for each in positives):
@@ -85,10 +81,11 @@ def _warn_if_swapped(fitted: Iterable[str], given: Iterable[str]) -> None:
     def likeness(*pairs: tuple[str, str]) -> float:
         return sum(SequenceMatcher(None, *pair).ratio() for pair in pairs)
 
-    for (first, own), (second, other) in combinations(zip(fitted, given, strict=True), 2):
-        if likeness((first, other), (second, own)) > likeness((first, own), (second, other)):
+    for (first, for_first), (second, for_second) in combinations(zip(fitted, given, strict=True), 2):
+        as_given = likeness((first, for_first), (second, for_second))
+        if likeness((first, for_second), (second, for_first)) > as_given:
             message = "%s gets the weight of %s, and %s that of %s. By their names they look swapped."
-            log.warning(message, own, first, other, second)
+            log.warning(message, for_first, first, for_second, second)
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,7 +100,7 @@ class Blend:
     best: str
     results: dict[str, Result]
     result: Result
-    level_map: dict[str, Any]
+    score_map: ScoreMap
     challenge_id: str
 
     @property
@@ -133,20 +130,26 @@ class Blend:
             raise InputError(
                 f"The weights are for {', '.join(self.weights)}, but the scores are of {', '.join(named)}."
             )
+        named = {name: locate(scores, public) for name, scores in named.items()}
         check_output(output, named.values(), public)
-        files = [input_files(locate(scores, public)) for scores in named.values()]
-        if twice := [own[0] for own in files if own and files.count(own) > 1]:
+        files = list(filter(None, map(input_files, named.values())))
+        if twice := [each[0] for each in files if files.count(each) > 1]:
             raise InputError(f"{twice[0]} is given for two models. Each needs its own scores.")
         if not is_by_name:
             _warn_if_swapped(self.weights, named)
         if public.id != self.challenge_id:
             log.warning("The weights were fitted on %s, and are applied to %s.", self.challenge_id, public.id)
         weights = [self.weights[name] for name in (named if is_by_name else self.weights)]
-        with _on_one_scale(named, public) as stores:
+        with ExitStack() as stack:
+            stores = []
+            for name, scores in named.items():
+                with open_entry(name, scores, public) as predictions:
+                    stores.append(_normal_scores(predictions, stack))
+            blended = _summed(stores, weights, public)
             if output.suffix.lower() == ".npy":
-                write_npy(output, _summed(stores, weights), np.dtype(np.float32), public.template.length)
+                write_npy(output, blended.read(), np.dtype(np.float32), public.template.length)
             else:
-                write_mapped(lambda: _summed(stores, weights), public, output, **self.level_map)
+                write_mapped(blended, self.score_map, output)
         return dict(zip(named, weights, strict=True))
 
     def __repr__(self) -> str:
@@ -183,18 +186,21 @@ def blend(
         rank_power, divide, zero_n: The map to five decimals, as for `convert`.
 
     Example:
-        >>> fitted = blend({"net": "held-net.npy", "motif": "held-motif.npy"}, "held/toyFly", rank_power=0.3)
+        >>> fitted = blend({"net": "held-net.npy", "motif": "held-motif.npy"}, "held/toyFly")
         >>> fitted.gains["prauc"].is_real
     """
-    check_map(divide, rank_power)
+    score_map = ScoreMap(rank_power, divide, zero_n)
     public, secret = Challenge.at(challenge), Challenge.at(gold or challenge)
     if len(named := named_entries(models, public)) < 2:
         raise InputError("A blend needs the scores of at least two models.")
-    level_map: dict[str, Any] = {"rank_power": rank_power, "divide": divide, "zero_n": zero_n}
-    scorer = SubmissionScorer(public, secret, "final", noise_threshold, diagnose=False)
-    with _on_one_scale(named, public) as stores:
-        results = score_entries(named, scorer, False, False, **level_map).results
+    scorer = Scorer(public, secret, "final", noise_threshold, diagnose=False)
+    with ExitStack() as stack:
+        stores, results = [], {}
+        for name, scores in named.items():
+            with open_entry(name, locate(scores, public), public) as predictions:
+                stores.append(_normal_scores(predictions, stack))
+                results[name], _ = read_entry(name, predictions, score_map, scorer.score)
         weights, leader = _fit(stores, read_truth(public, secret, "leaderboard"), noise_threshold)
-        result = scorer.score(mapped_levels(lambda: _summed(stores, weights), public, **level_map)[1])
+        result = Submission(_summed(stores, weights, public), score_map).read(scorer.score)
     by_name = dict(zip(named, weights.tolist(), strict=True))
-    return Blend(by_name, [*named][leader], results, result, level_map, public.id)
+    return Blend(by_name, [*named][leader], results, result, score_map, public.id)

@@ -6,11 +6,12 @@ from typing import Any
 
 from epic_bench.errors import InputError
 from epic_bench.evaluation.baselines import score_baselines
-from epic_bench.evaluation.entries import Entries, entry_levels, named_entries
+from epic_bench.evaluation.entries import Entries, named_entries, open_entry, read_entry
 from epic_bench.evaluation.score_table import score_table
-from epic_bench.evaluation.scorer import SubmissionScorer
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.result import RANKING_METRICS, Example, Result
+from epic_bench.submission.levels import ScoreMap
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,19 +45,20 @@ class Comparison:
 
 
 def score_entries(
-    entries: Entries, scorer: SubmissionScorer, baselines: bool, examples: bool, **level_map: Any
+    entries: Entries, scorer: Scorer, score_map: ScoreMap, *, baselines: bool, examples: bool
 ) -> Comparison:
     public = scorer.truth.public
     needs = [public.genome_file, public.template_file("train"), public.counts_file("train")] * baselines
     if missing := [file for file in needs if not file.exists()]:
         raise InputError(f"{missing[0]} is missing. The baselines learn from the genome and the train part.")
     comparison = Comparison({}, {}, challenge_id=public.id)
-    for name, scores in named_entries(entries, public).items():
-        with entry_levels(name, scores, public, **level_map) as (levels, record):
+    for name, entry in named_entries(entries, public).items():
+        with open_entry(name, entry, public) as predictions:
             if examples:
-                comparison.results[name], comparison.examples[name] = scorer.score_with_examples(levels)
+                scored, record = read_entry(name, predictions, score_map, scorer.score_with_examples)
+                comparison.results[name], comparison.examples[name] = scored
             else:
-                comparison.results[name] = scorer.score(levels)
+                comparison.results[name], record = read_entry(name, predictions, score_map, scorer.score)
         if record:
             comparison.maps[name] = record
     if baselines:

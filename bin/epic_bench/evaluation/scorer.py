@@ -123,6 +123,3 @@ class Scorer:
                 "spearman": bootstrap.spearman_replicates(weights, levels, counts, blocks).tolist(),
             },
         )
-
-
-SubmissionScorer = Scorer

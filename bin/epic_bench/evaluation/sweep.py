@@ -1,21 +1,24 @@
 """One entry under several maps to five decimals."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import TypeVar
+
+import numpy as np
 
 from epic_bench.challenge.folder import Challenge, PathLike, several
 from epic_bench.errors import option
 from epic_bench.evaluation.score_table import estimate, table
-from epic_bench.evaluation.scorer import SubmissionScorer
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.evaluation.sorted_blocks import SortedBlocks
+from epic_bench.formats.chunk import nearest_levels
 from epic_bench.prediction.settings import ALPHAS
-from epic_bench.scoring.cores import on_threads, thread_count
+from epic_bench.scoring.cores import on_threads
 from epic_bench.scoring.intervals import difference, interval
 from epic_bench.scoring.result import RANKING_METRICS, Result
-from epic_bench.submission.levels import Read, check_map, rank_length, scaling_map
-from epic_bench.submission.rereading import score_rereader
-from epic_bench.submission.scores import Scores
+from epic_bench.scoring.tally import Array
+from epic_bench.submission.levels import DEFAULT_POWER, ScoreMap, rank_length, site_classes, with_n_bases
+from epic_bench.submission.predictions import Predictions, Scores, open_predictions
 from epic_bench.submission.steps import Steps, rank_power_steps, sorted_scores, steps_of
 
 # Where the search goes on, if the best alpha is the lowest or the highest so far.
@@ -35,25 +38,26 @@ def _best(results: Mapping[Key, Result]) -> Key:
     return max(eligible, key=lambda key: (eligible[key]["spearman"], eligible[key]["prauc"]))
 
 
-class Sweep(dict[float, Result]):
-    """The `Result` of each alpha that was asked for. It prints as a short table of every map that was tried.
+@dataclass(frozen=True, repr=False)
+class Sweep:
+    """What `sweep` found. It prints as a short table of every map that was tried.
 
     Attributes:
-        default: The result of the map that `convert` uses by default.
-        default_map: That map's name, "round" or "log1p".
-        further: The results of the alphas that were added because the best lay at the edge.
+        maps: The `Result` of each map by its `rank_power`, which is None for the default map.
+        default_map: That map's name: "rank-power" for raw scores, and "round" for a submission.
+        further: Those of `maps` that were added because the best alpha lay at the edge.
         phase: Which half was scored.
     """
 
-    default: Result
+    maps: dict[float | None, Result]
     default_map: str
     further: dict[float, Result]
     phase: str
 
     @property
-    def maps(self) -> dict[float | None, Result]:
-        """The result of every map that was tried, by its `rank_power`. That of the default map is None."""
-        return {None: self.default} | dict[float | None, Result](sorted((self | self.further).items()))
+    def default(self) -> Result:
+        """The result of the map that `convert` uses by default."""
+        return self.maps[None]
 
     @property
     def recommended(self) -> dict[str, float]:
@@ -64,7 +68,8 @@ class Sweep(dict[float, Result]):
         return {} if (alpha := _best(self.maps)) is None else {"rank_power": alpha}
 
     def _name(self, alpha: float | None) -> str:
-        return f"default ({self.default_map})" if alpha is None else option("rank_power", alpha)
+        default = "as it is" if self.default_map == "round" else f"rank power {DEFAULT_POWER}"
+        return f"default ({default})" if alpha is None else option("rank_power", alpha)
 
     def _row(self, alpha: float | None, result: Result) -> list[str]:
         cells = (
@@ -99,31 +104,39 @@ def _next_alpha(tried: Mapping[float, Result]) -> float | None:
     return next(iter(lower[-1:] + higher[:1]), None)
 
 
-def _from_one_sort(
-    read: Read, scorer: SubmissionScorer, alphas: list[float]
-) -> tuple[Sweep, dict[float | None, Steps]]:
-    public, swept = scorer.truth.public, Sweep()
-    ascending = sorted_scores(read, public.template.length)
-    default = scaling_map(float(ascending[0]), float(ascending[-1]))
-    stretch = rank_length(public) / len(ascending)
+def _with_n_lowest(predictions: Predictions, classes: Array | None) -> Iterator[Array]:
+    """N bases become minus infinity, and so the scores that were that become the lowest number."""
+    for values, n_bases in with_n_bases(predictions.to_rank(), classes):
+        values = np.maximum(values, np.finfo(values.dtype).min)
+        values[n_bases] = -np.inf
+        yield values
+
+
+def _swept(predictions: Predictions, scorer: Scorer, alphas: list[float], breakdown: bool) -> Sweep:
+    """Every map is fitted and scored from one sorted copy of the scores."""
+    challenge, are_raw = predictions.challenge, predictions.are_raw
+    classes = site_classes(challenge) if are_raw else None
+    ascending = sorted_scores(lambda: _with_n_lowest(predictions, classes), challenge.template.length)
+    known = ascending[ascending.searchsorted(ascending.dtype.type(-np.inf), "right") :]
 
     def fit(alpha: float | None) -> Steps:
-        if alpha is None:
-            return steps_of(default.function, ascending)
-        return rank_power_steps(ascending, alpha, stretch)
+        if alpha is None and not are_raw:
+            return steps_of(lambda values: nearest_levels(values.clip(0)), known)
+        steps = rank_power_steps(known, alpha or DEFAULT_POWER, rank_length(challenge) / len(ascending))
+        return steps.with_floor()
 
     # Any that may be needed is fitted now, since the blocks overwrite the sorted copy.
     powers = list(dict.fromkeys([None, *alphas, *FURTHER_ALPHAS]))
     steps = dict(zip(powers, on_threads(fit, powers), strict=True))
-    blocks = SortedBlocks(scorer, read(), ascending)
-    # The default map may take as long as all the others, which `on_threads` would hold back for it.
-    with ThreadPoolExecutor(thread_count()) as pool:
-        swept.default, *results = pool.map(blocks.score, [steps[alpha] for alpha in (None, *alphas)])
-    swept.update(zip(alphas, results, strict=True))
-    swept.default_map, swept.further, swept.phase = default.record["map"], {}, scorer.truth.phase
-    while swept and (further := _next_alpha(swept | swept.further)):
-        swept.further[further] = blocks.score(steps[further])
-    return swept, steps
+    blocks = SortedBlocks(scorer, _with_n_lowest(predictions, classes), ascending)
+    default, *results = on_threads(blocks.score, [steps[alpha] for alpha in (None, *alphas)])
+    tried, further = dict(zip(alphas, results, strict=True)), {}
+    while tried and (alpha := _next_alpha(tried)):
+        tried[alpha] = further[alpha] = blocks.score(steps[alpha])
+    for alpha in alphas if breakdown else ():
+        tried[alpha] = scorer.score(on_threads(steps.pop(alpha), _with_n_lowest(predictions, classes)))
+    maps = dict[float | None, Result]([(None, default), *sorted(tried.items())])
+    return Sweep(maps, "rank-power" if are_raw else "round", further, scorer.truth.phase)
 
 
 def sweep(
@@ -159,13 +172,9 @@ def sweep(
     from threadpoolctl import threadpool_limits
 
     for alpha in (alphas := several(alphas)):
-        check_map(False, alpha)
+        ScoreMap(alpha)
     public = Challenge.at(challenge)
-    scorer = SubmissionScorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)
-    with score_rereader(scores, public) as read:
-        # Each map has a thread already, and BLAS's own would only contend with those.
-        with threadpool_limits(1, "blas"):
-            swept, steps = _from_one_sort(read, scorer, alphas)
-        for alpha in swept if breakdown else ():
-            swept[alpha] = scorer.score(on_threads(steps.pop(alpha), read()))
-    return swept
+    scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)
+    # Each map has a thread already, and BLAS's own would only contend with those.
+    with open_predictions(scores, public) as predictions, threadpool_limits(1, "blas"):
+        return _swept(predictions, scorer, alphas, breakdown)

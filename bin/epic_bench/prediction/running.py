@@ -21,7 +21,7 @@ from epic_bench.prediction.resuming import unfinished_values
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.shards import Source, predict_shard
 from epic_bench.prediction.tiles import ModelSource
-from epic_bench.submission.levels import check_map
+from epic_bench.submission.levels import ScoreMap
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +45,10 @@ def _predict(
     open_source: Callable[[], Source[Any]],
     challenge: Challenge,
     output: Path,
+    score_map: ScoreMap,
     raw_output: Path | None = None,
-    **level_map: Any,
+    will_be_scored: bool = False,
 ) -> dict[str, Any]:
-    check_map(level_map["divide"], level_map["rank_power"])
     _check_before_waiting(challenge, output, raw_output)
     source, template, genome = open_source(), challenge.template, challenge.genome_file.stat()
     warn_of_context(source.record)
@@ -62,11 +62,18 @@ def _predict(
     }
     with unfinished_values(output, identity, source.probe) as (values, journal):
         record = predict_shard(source, challenge, values, journal=journal)
-        return gather([(record, values)], challenge, output, raw_output, **level_map)
+        return gather(
+            [(record, values)], challenge, output, score_map, raw_output, will_be_scored=will_be_scored
+        )
 
 
 def ask_predictor(
-    url: str, challenge: Challenge, output: Path, settings: PredictionSettings, **choices: Any
+    url: str,
+    challenge: Challenge,
+    output: Path,
+    settings: PredictionSettings,
+    score_map: ScoreMap,
+    **choices: Any,
 ) -> dict[str, Any]:
     def open_source() -> Source[Any]:
         from epic_bench.prediction.predictor import PredictorSource
@@ -75,7 +82,7 @@ def ask_predictor(
         source.check_context()
         return source
 
-    return _predict(open_source, challenge, output, **choices)
+    return _predict(open_source, challenge, output, score_map, **choices)
 
 
 def predict(
@@ -87,6 +94,7 @@ def predict(
     rank_power: float | None = None,
     divide: bool = False,
     zero_n: bool = False,
+    round_only: bool = False,
     batch_size: int | None = None,
     species: str | None = None,
 ) -> dict[str, Any]:
@@ -99,9 +107,7 @@ def predict(
         challenge: The challenge's folder.
         output: The submission, `X.txt.gz`. Its record, which is also returned, goes to `X.prediction.json`.
         raw_output: An `.npy` file for the values as the model gave them, in template order, for `sweep`.
-        rank_power: Maps the values to rank^-alpha with this alpha, as `convert` does.
-        divide: Maps the values by dividing by their maximum.
-        zero_n: Gives N bases the lowest score in the submission.
+        rank_power, divide, zero_n, round_only: The map to five decimals, as for `convert`.
         batch_size: Replaces the model's own.
         species: Chooses among k-mer models, if not the challenge's.
 
@@ -124,6 +130,5 @@ def predict(
         return source
 
     raw = as_path(raw_output) if raw_output else None
-    return _predict(
-        open_source, public, as_path(output), raw, rank_power=rank_power, divide=divide, zero_n=zero_n
-    )
+    score_map = ScoreMap(rank_power, divide, zero_n, round_only)
+    return _predict(open_source, public, as_path(output), score_map, raw)

@@ -8,24 +8,23 @@ import numpy as np
 from epic_bench.scoring.tally import Array, Tally
 
 # Shares of the positions, evenly spaced in normal scores, so that both tails are resolved to single ranks.
-_KNOT_SHARES = np.array([NormalDist().cdf(z) for z in np.linspace(-6.5, 6.5, 2001)])
+_KNOT_SHARES = np.array([NormalDist().cdf(z) for z in np.linspace(-6.5, 6.5, 20_001)])
 _SURELY_SAMPLED = 200_000
 _STEPS = (0.5, 0.25, 0.12, 0.06, 0.03)
 
 
 def normal_scores(ascending: Array) -> Callable[[Array], Array]:
-    """Gives each score the normal quantile of its rank among `ascending`, interpolated between knots.
+    """Gives each score the normal quantile of its rank among `ascending`, in fine steps.
 
     That depends on the order alone, so logits blend with rates, and weights carry over to a retrained model.
     """
     count = len(ascending)
     knots = ascending[(_KNOT_SHARES * count).astype(np.int64)]
-    # With its neighbours as knots, a large tie is a step, and does not drag the scores beside it along.
-    beside = np.r_[ascending.searchsorted(knots, "left") - 1, ascending.searchsorted(knots, "right")]
-    knots = np.union1d(knots, ascending[beside.clip(0, count - 1)])
-    shares = (ascending.searchsorted(knots, "left") + ascending.searchsorted(knots, "right")) / (2 * count)
-    quantiles = [NormalDist().inv_cdf(share) for share in shares]
-    return lambda values: np.interp(values, knots, quantiles)
+    # With the next score as a knot too, a large tie is a step of its own.
+    knots = np.union1d(knots, ascending[ascending.searchsorted(knots, "right").clip(max=count - 1)])
+    edges = np.append(ascending.searchsorted(knots), count)
+    quantiles = np.array([NormalDist().inv_cdf(share) for share in (edges[:-1] + edges[1:]) / (2 * count)])
+    return lambda values: quantiles[knots[1:].searchsorted(values, "right")]
 
 
 def sample_negatives(scores: Array, positions: int, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -1,9 +1,10 @@
 """Arrays of scores in any unambiguous shape: for the whole template, a strand or a contig."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from epic_bench.formats.vector import Length
 from epic_bench.scoring.tally import Array
 
 Named = Sequence[tuple[str, Callable[[], LazyArray]]]
-Pieces = Callable[[], Iterator[Array]]
+Read = Callable[[], Iterator[Array]]
 
 STRAND_WORDS = {"+": "plus", "-": "minus"}
 _ENDINGS = {
@@ -55,7 +56,9 @@ class _Strand:
         values = np.atleast_1d(self.array.get().squeeze())
         if self.row is not None:
             values = (values.T if values.shape[1:] == (2,) else values.reshape(2, -1))[self.row]
-        return np.asarray(values[indices], np.promote_types(values.dtype, np.float32))
+        # Floats keep their type, which says how nearly they can hold five decimals.
+        is_float = values.dtype.kind == "f" and values.itemsize <= 8
+        return np.asarray(values[indices], f"f{values.itemsize}" if is_float else np.float64)
 
 
 def _described(array: LazyArray) -> str:
@@ -67,14 +70,14 @@ def _whole(strands: Sequence[_Strand], name: str, template: Template) -> Iterato
     with progress.counting(name, template.length) as advance:
         for strand in strands:
             for at in range(0, template.strand_length, binary.CHUNK_VALUES):
-                values = binary.checked(start, strand[at : at + binary.CHUNK_VALUES], name, findings).data
-                yield values
+                values = strand[at : at + binary.CHUNK_VALUES]
+                yield values if values.max() < np.inf else binary.checked(start, values, name, findings).data
                 start += len(values)
                 advance(len(values))
     findings.raise_errors()
 
 
-def from_whole_array(array: LazyArray, name: str, template: Template) -> Pieces:
+def from_whole_array(array: LazyArray, name: str, template: Template) -> Read:
     half = template.strand_length
     if not _holds_both_strands(array, half):
         hint = ""
@@ -86,6 +89,17 @@ def from_whole_array(array: LazyArray, name: str, template: Template) -> Pieces:
             f"({template.length},), (2, {half}) or ({half}, 2), with the plus strand first.{hint}"
         )
     return partial(_whole, [_Strand(array, 0), _Strand(array, 1)], name, template)
+
+
+def labelled(arrays: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Callable[[], LazyArray]]]:
+    """`("chr1", "+")` is `chr1.plus`, and so is the key `+` of a mapping under `chr1`."""
+    for key, values in arrays.items():
+        parts = map(str, key if isinstance(key, tuple) else [key])
+        label = prefix + ".".join(STRAND_WORDS.get(part, part) for part in parts)
+        if isinstance(values, Mapping):
+            yield from labelled(values, f"{label}.")
+        else:
+            yield label, partial(LazyArray.of, cache(partial(binary.as_array, values, label)))
 
 
 def meanings(label: str, contigs: Container[str]) -> set[tuple[str, str]]:
@@ -121,8 +135,8 @@ class _Catalogue:
 
     def strand(self, contig: str, strand: str, lengths: Sequence[int]) -> tuple[str, _Strand, int]:
         """Its label, its values, and the first of the `lengths` that they have."""
-        own = self.by_meaning.get((contig, strand))
-        if not (found := own or self.by_meaning.get((contig, ""))):
+        alone = self.by_meaning.get((contig, strand))
+        if not (found := alone or self.by_meaning.get((contig, ""))):
             wanted = f"{contig}.{STRAND_WORDS[strand]}".lstrip(".")
             raise InputError(
                 f"{self.name}: there is no array {wanted}. Give one array for the template, or name them for "
@@ -133,24 +147,24 @@ class _Catalogue:
             raise InputError(f"{self.name}: {found[0][0]} and {found[1][0]} name the same values. Keep one.")
         label, array = found[0][0], found[0][1]()
         for length in lengths:
-            if own and _holds_one_strand(array, length):
+            if alone and _holds_one_strand(array, length):
                 return label, _Strand(array), length
             # Both strands of the scored bases may be as long as one strand of the whole contig.
-            if not own and _holds_both_strands(array, length) and not _holds_one_strand(array, lengths[0]):
+            if not alone and _holds_both_strands(array, length) and not _holds_one_strand(array, lengths[0]):
                 return label, _Strand(array, STRANDS.index(strand)), length
         needed = (
             f"each of the contig's {lengths[0]} bases, or of its {lengths[-1]} scored ones"
             if contig
             else f"each of the strand's {lengths[0]} positions"
         )
-        shapes = "" if own else ", in two rows or two columns"
+        shapes = "" if alone else ", in two rows or two columns"
         raise InputError(
             f"{self.name}: {label} holds {_described(array)}. It needs a number for {needed}, ascending on "
             f"both strands{shapes}."
         )
 
 
-def _by_contig(catalogue: _Catalogue, challenge: Challenge) -> Pieces:
+def _by_contig(catalogue: _Catalogue, challenge: Challenge) -> Read:
     challenge.check_genome()
     template, lengths = challenge.template, challenge.contig_lengths
     found = {
@@ -176,7 +190,7 @@ def _by_contig(catalogue: _Catalogue, challenge: Challenge) -> Pieces:
     return pieces
 
 
-def from_named_arrays(arrays: Named, name: str, challenge: Challenge) -> Pieces:
+def from_named_arrays(arrays: Named, name: str, challenge: Challenge) -> Read:
     template = challenge.template
     catalogue = _Catalogue(arrays, name, template.contig_sizes)
     wholes = [each for each in arrays if len(arrays) == 1 or each[0] == challenge.id]

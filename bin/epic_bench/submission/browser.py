@@ -1,7 +1,7 @@
-"""A vector as BED6 or bigWig, for a genome browser. Equal neighbours share a row, and zeros have none."""
+"""A vector as BED6 or bigWig, for a genome browser. Equal neighbours share a row."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -17,7 +17,9 @@ from epic_bench.formats.decimals import json_items, shortest
 from epic_bench.formats.store import Store, scratch
 from epic_bench.formats.streams import replacing_together, write_file
 from epic_bench.formats.tracks import STRANDS
-from epic_bench.scoring.tally import Array
+from epic_bench.scoring.tally import TOP_LEVEL, Array
+from epic_bench.submission.predictions import Predictions
+from epic_bench.submission.score_tracks import forgotten
 
 # So few that the work stays in the cache.
 _VALUES_AT_ONCE, _ROWS_AT_ONCE = 1 << 15, 1 << 13
@@ -26,26 +28,38 @@ log = logging.getLogger(__name__)
 
 
 class _StoredRuns:
-    """Runs of one value that is not zero. They come in template order, and leave by contig name."""
+    """Runs of one value. They come in template order, and leave by contig name."""
 
-    def __init__(self, template: Template, store: Store) -> None:
+    def __init__(self, template: Template, store: Store, chunks: Iterable[Array], keep_zeros: bool) -> None:
         self._template, self._store = template, store
-        self._places: dict[tuple[int, str], list[tuple[int, int]]] = defaultdict(list)
+        self.listed: Counter[tuple[str, str]] = Counter()
+        self._places: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
         # For each of the template's rows on both strands: its offset, and what turns an offset into a base.
         self._edges = np.append(template.on_both_strands(template.offsets[:-1]), template.length)
         self._shifts = np.tile(template.starts, 2) - self._edges[:-1]
         self._contig_edges = template.on_both_strands(template.contig_offsets[:-1])
+        start, self.lowest = 0, 0.0
+        for values in (each.astype(store.dtype["value"], copy=False) for each in chunks):
+            self._add_chunk(start, values, start + np.flatnonzero((values != 0) | keep_zeros))
+            start, self.lowest = start + len(values), values.min(initial=self.lowest)
 
-    def add(self, start: int, values: Array) -> None:
-        offsets = start + np.flatnonzero(values != 0)
+    @property
+    def needs_zeros(self) -> bool:
+        """Read back, a base with no row would rank below negative scores, or its contig look forgotten."""
+        has_gaps = self.listed.total() < self._template.length
+        return has_gaps and (self.lowest < 0 or bool(forgotten(self.listed, self._template)))
+
+    def _add_chunk(self, start: int, values: Array, offsets: Array) -> None:
         edges = self._contig_edges[slice(*self._contig_edges.searchsorted((start, start + len(values))))]
         cuts = {*offsets.searchsorted(edges), *range(0, len(offsets), _VALUES_AT_ONCE), len(offsets)}
-        for own in (offsets[first:last] for first, last in pairwise(sorted(cuts))):
-            strand, offset = divmod(int(own[0]), self._template.strand_length)
-            low, high = self._edges.searchsorted(own[[0, -1]], "right")
-            widths = np.diff(own.searchsorted(self._edges[low - 1 : high + 1]))
-            bases = own + self._shifts[low - 1 : high].repeat(widths)
-            self._add(self._places[strand, self._template.contig_at(offset)[0]], bases, values[own - start])
+        for some in (offsets[first:last] for first, last in pairwise(sorted(cuts))):
+            strand, offset = divmod(int(some[0]), self._template.strand_length)
+            low, high = self._edges.searchsorted(some[[0, -1]], "right")
+            widths = np.diff(some.searchsorted(self._edges[low - 1 : high + 1]))
+            bases = some + self._shifts[low - 1 : high].repeat(widths)
+            key = self._template.contig_at(offset)[0], STRANDS[strand]
+            self.listed[key] += len(some)
+            self._add(self._places[key], bases, values[some - start])
 
     def _add(self, places: list[tuple[int, int]], bases: Array, values: Array) -> None:
         breaks = np.flatnonzero((np.diff(bases) != 1) | (values[1:] != values[:-1])) + 1
@@ -61,11 +75,11 @@ class _StoredRuns:
         self._store.write(offset, runs)
         places.append((first, offset + len(runs)))
 
-    def of(self, strand: int, sign: int) -> Iterator[Runs]:
+    def of(self, strand: str, sign: int) -> Iterator[Runs]:
         for contig in sorted(self._template.contigs):
-            for place in self._places.get((strand, contig), ()):
+            for place in self._places.get((contig, strand), ()):
                 for runs in self._store.pieces(*place, _ROWS_AT_ONCE):
-                    yield Runs(contig, runs["start"], runs["end"], sign * runs["value"])
+                    yield Runs(contig, runs["start"], runs["end"], sign * runs["value"] + 0)
 
 
 def _in_single_precision(pieces: Iterable[Array]) -> Iterator[Array]:
@@ -131,29 +145,32 @@ def output_files(output: Path) -> list[Path]:
     return [output]
 
 
-def write_for_browser(
-    challenge: Challenge, pieces: Iterable[Array], output: Path, *, negate_minus: bool = False
-) -> None:
-    template = challenge.template
+def write_for_browser(predictions: Predictions, output: Path, *, negate_minus: bool = False) -> None:
+    """Zeros have no rows, unless the track would not read back in the same order without them."""
+    challenge, template = predictions.challenge, predictions.challenge.template
     if is_bigwig := _is_bigwig(output):
         _check_bigwig_can_hold(challenge)
-        pieces = _in_single_precision(pieces)
+
+    def chunks() -> Iterator[Array]:
+        # A submission in single precision still has five decimals, and must keep them.
+        return predictions.finite() if predictions.are_raw else (x / TOP_LEVEL for x in predictions.levels())
+
     base = np.min_scalar_type(template.ends.max())
     row = [("start", base), ("end", base), ("value", np.float32 if is_bigwig else np.float64)]
     output.parent.mkdir(parents=True, exist_ok=True)
     with scratch(row, output.parent) as store:
-        stored, start, lowest = _StoredRuns(template, store), 0, 0
-        for values in pieces:
-            stored.add(start, values)
-            start, lowest = start + len(values), values.min(initial=lowest)
-        strands = stored.of(0, 1), stored.of(1, -1 if negate_minus else 1)
+        checked = _in_single_precision(chunks()) if is_bigwig else chunks()
+        stored = _StoredRuns(template, store, checked, keep_zeros=False)
+        if stored.needs_zeros:
+            stored = _StoredRuns(template, store, chunks(), keep_zeros=True)
+        strands = stored.of("+", 1), stored.of("-", -1 if negate_minus else 1)
         if is_bigwig:
             with replacing_together(files := output_files(output)) as unfinished:
                 for path, runs, name in zip(unfinished, strands, files, strict=True):
                     write_bigwig(path, challenge.contig_lengths, runs, name)
         else:
             _write_bed(output, strands)
-    if negate_minus and lowest < 0:
+    if negate_minus and stored.lowest < 0:
         log.warning(
             "Some values were negative already, so `%s` does not set the strands apart by their sign.",
             option("negate_minus"),

@@ -1,14 +1,17 @@
-"""Which files a path to scores stands for: a challenge's own in a folder, or both strands of a track."""
+"""Which files a path to scores stands for: a challenge's in a folder, or both strands of a track."""
 
-import os
+import hashlib
+import json
 import re
 from pathlib import Path
 
-from epic_bench.challenge.folder import Challenge, as_path
+from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError
-from epic_bench.formats.raw import TypedFile
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.submission.arrays import meanings
+
+SUBMISSION_ENDINGS = (".txt.gz", ".txt")
+_ENDINGS = (".npy", ".npz", *SUBMISSION_ENDINGS, ".plus.bw", ".bed.gz", ".bed")
 
 _ONE_STRAND = re.compile(r"\.(bw|bigwig|bedgraph|bg)(\.gz)?$", re.IGNORECASE)
 _BOTH_STRANDS = re.compile(r"\.(bed|ctss)(\.gz)?$", re.IGNORECASE)
@@ -38,38 +41,56 @@ def track_files(path: Path) -> TrackFiles | None:
     return files
 
 
-def _named(folder: Path, challenge_id: str, *endings: str) -> list[Path]:
+def array_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.npy"))
+
+
+def record_file(submission: Path) -> Path:
+    """Where `predict` says how it made the submission."""
+    stem = submission.name.removesuffix(".gz").removesuffix(".txt")
+    return submission.with_name(f"{stem}.prediction.json")
+
+
+def checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _are_of_one_prediction(array: Path, submission: Path) -> bool:
+    try:
+        recorded = json.loads(record_file(submission).read_bytes())["checksums"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+    return bool(recorded == {"submission": checksum(submission), "raw_output": checksum(array)})
+
+
+def named_for(folder: Path, challenge_id: str, endings: tuple[str, ...] = _ENDINGS) -> list[Path]:
     """In the order of the endings. As in the workflow, the letter case does not matter."""
-    names = sorted(file.name for file in folder.glob("*"))
-    found = []
-    for wanted in (challenge_id + ending for ending in endings):
-        fitting = [wanted] if wanted in names else [name for name in names if name.lower() == wanted.lower()]
-        if len(fitting) > 1:
-            raise InputError(f"{folder} has both {fitting[0]} and {fitting[1]}. Keep one.")
-        found += [folder / name for name in fitting]
-    return found
+    names = [(challenge_id + ending).lower() for ending in endings]
+    files = [file for file in sorted(folder.iterdir()) if file.name.lower() in names and file.is_file()]
+    return sorted(files, key=lambda file: names.index(file.name.lower()))
 
 
-def submission_in(folder: Path, challenge_id: str) -> Path | None:
-    return next(filter(Path.is_file, _named(folder, challenge_id, ".txt.gz", ".txt")), None)
+def only_one(found: list[Path], challenge_id: str) -> Path | None:
+    if len(found) > 1:
+        raise InputError(
+            f"Both {found[0]} and {found[1]} hold scores for {challenge_id}, and they may be of different "
+            "models. Name the one to read, or move the other away."
+        )
+    return found[0] if found else None
 
 
-def scores_in(folder: Path, challenge_id: str) -> Path | None:
-    """What is named for the challenge. Arrays come first, since the other forms are made from them."""
-    arrays = list(filter(Path.is_file, _named(folder, challenge_id, ".npy", ".npz")))
-    arrays += [inner for inner in _named(folder, challenge_id, "") if any(inner.glob("[!.]*.npy"))]
-    if len(arrays) > 1:
-        raise InputError(f"{folder} has both {arrays[0].name} and {arrays[1].name}. Name the one to read.")
-    others = _named(folder, challenge_id, ".txt.gz", ".txt", ".plus.bw", ".bed.gz", ".bed")
-    return next(iter(arrays or filter(Path.is_file, others)), None)
+def scores_in(folder: Path, challenge: Challenge, *, as_uploaded: bool = False) -> Path | None:
+    """The one thing in a folder that holds the challenge's scores. It may be the folder's own arrays.
 
-
-def located(given: str | os.PathLike[str], challenge: Challenge) -> str | os.PathLike[str] | TrackFiles:
-    path, own = as_path(given), None
-    if isinstance(given, TypedFile):
-        return given
-    if path.is_dir() and not any(
-        meanings(file.stem, challenge.template.contig_sizes) for file in path.glob("[!.]*.npy")
-    ):
-        own = scores_in(path, challenge.id)
-    return track_files(own or path) or own or (given if path == Path(given) else path)
+    `predict` may leave a submission and its raw values side by side. While its record vouches for both,
+    they count as one: the submission for those who score it `as_uploaded`, and else the values.
+    """
+    found = named_for(folder, challenge.id)
+    inner = [each for each in folder.iterdir() if each.name.lower() == challenge.id.lower()]
+    found += filter(array_files, inner)
+    if any(meanings(file.stem, challenge.template.contig_sizes) for file in array_files(folder)):
+        found.append(folder)
+    if [file.suffix.lower() for file in found] == [".npy", ".gz"] and _are_of_one_prediction(*found):
+        return found[as_uploaded]
+    return only_one(found, challenge.id)

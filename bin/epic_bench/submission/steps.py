@@ -1,7 +1,7 @@
 """A map to five decimals as a step function of the score. Finding its steps spares an argsort."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
 
@@ -38,6 +38,12 @@ class Steps:
         """The ascending `scores` include the start of every step of the `function`."""
         levels, firsts = np.unique(function(scores), return_index=True)
         return cls(scores[firsts], levels)
+
+    def with_floor(self) -> Self:
+        """The same steps, and the level 0 for minus infinity."""
+        kept = self.levels > 0
+        starts = np.insert(self.starts[kept], 0, -np.inf)
+        return replace(self, starts=starts, levels=np.insert(self.levels[kept], 0, 0))
 
     def search(self, values: Array) -> Array:
         return np.asarray(self.levels[self.starts[1:].searchsorted(values, "right")])

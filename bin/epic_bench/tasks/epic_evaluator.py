@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES, Challenge, challenge_ids, check_id
-from epic_bench.evaluation.scorer import SubmissionScorer
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.game.evaluator.summary import SummaryRow, append_summary
 from epic_bench.game.naming import versioned_name
 from epic_bench.prediction.running import ask_predictor
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.scoring.result import METRICS
+from epic_bench.submission.levels import ScoreMap
 from epic_bench.submission.validation import submission_levels
 
 log = logging.getLogger(__name__)
@@ -42,11 +43,11 @@ def evaluate(
 ) -> Path:
     """Writes the submission and its record, then adds the scores to the summary, which it gives."""
     has_truth = challenge.counts_file("test").exists()
-    scorer = (
-        SubmissionScorer(challenge, challenge, phase, noise_threshold, diagnose=False) if has_truth else None
-    )
+    scorer = Scorer(challenge, challenge, phase, noise_threshold, diagnose=False) if has_truth else None
     submission = output_dir / f"{challenge.id}.txt.gz"
-    record = ask_predictor(url, challenge, submission, settings, will_be_scored=has_truth, **level_map)
+    record = ask_predictor(
+        url, challenge, submission, settings, ScoreMap(**level_map), will_be_scored=has_truth
+    )
     predictor = record["predictor"]
     metrics: dict[str, float] = {}
     warnings = ["The challenge has no truth, so the submission is written but its scores are NaN."]

@@ -9,7 +9,7 @@ from typing import Any
 from epic_bench.consolidation.datasets import assessment_datasets
 from epic_bench.consolidation.records import Score
 from epic_bench.evaluation.baselines import score_baselines
-from epic_bench.evaluation.scorer import SubmissionScorer
+from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.documents import write_json
 from epic_bench.formats.store import Store
 from epic_bench.models.loading import digest
@@ -17,6 +17,7 @@ from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction import gathering
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.shards import predict_shard
+from epic_bench.submission.levels import ScoreMap
 from epic_bench.submission.validation import submission_levels
 from epic_bench.tasks import handover
 from epic_bench.tasks.handover import staged_challenge
@@ -42,7 +43,7 @@ def predict(url: str, challenge_id: str, settings: PredictionSettings, shard: in
     Path(f"shard{shard}.json").write_text(json.dumps(record))
 
 
-def gather(challenge_id: str, folder: Path, raw_output: bool, **level_map: Any) -> None:
+def gather(challenge_id: str, folder: Path, raw_output: bool, will_be_scored: bool, **level_map: Any) -> None:
     with ExitStack() as stack:
         shards = []
         for file in Path("shards").glob("*.json"):
@@ -50,7 +51,12 @@ def gather(challenge_id: str, folder: Path, raw_output: bool, **level_map: Any) 
             shards.append((record, Store(stack.enter_context(values.open("rb")), record["dtype"])))
         output, raw = folder / f"{challenge_id}.txt.gz", folder / f"{challenge_id}.raw.npy"
         gathering.gather(
-            shards, staged_challenge(challenge_id), output, raw if raw_output else None, **level_map
+            shards,
+            staged_challenge(challenge_id),
+            output,
+            ScoreMap(**level_map),
+            raw if raw_output else None,
+            will_be_scored=will_be_scored,
         )
 
 
@@ -59,16 +65,16 @@ def truth(challenge_id: str, **judging: Any) -> None:
     challenge = staged_challenge(challenge_id)
     SCORER.touch(0o600)
     with SCORER.open("wb") as file:
-        pickle.dump(SubmissionScorer(challenge, challenge, **judging), file, pickle.HIGHEST_PROTOCOL)
+        pickle.dump(Scorer(challenge, challenge, **judging), file, pickle.HIGHEST_PROTOCOL)
 
 
-def _scorer(challenge_id: str, judging: dict[str, Any]) -> SubmissionScorer:
+def _scorer(challenge_id: str, judging: dict[str, Any]) -> Scorer:
     """The task gets what `truth` left, or else the gold standard itself."""
     if not SCORER.exists():
         challenge = staged_challenge(challenge_id)
-        return SubmissionScorer(challenge, challenge, **judging)
+        return Scorer(challenge, challenge, **judging)
     with SCORER.open("rb") as file:
-        scorer: SubmissionScorer = pickle.load(file)
+        scorer: Scorer = pickle.load(file)
     return scorer
 
 

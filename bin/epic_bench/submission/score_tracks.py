@@ -1,0 +1,78 @@
+"""A track of scores, checked against a challenge and read in template order."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from epic_bench.challenge.folder import Challenge
+from epic_bench.challenge.template import Template
+from epic_bench.errors import InputError, one_line
+from epic_bench.formats.bigwig import is_bigwig
+from epic_bench.formats.store import Store
+from epic_bench.formats.tracks import STRANDS, TrackFiles, read_tracks
+from epic_bench.scoring.tally import Array
+
+
+def forgotten(listed: Mapping[tuple[str, str], int], template: Template) -> list[tuple[str, str]]:
+    """The contigs and strands with no listed position, of a track that lists most positions of the others.
+
+    A sparse track, such as reads or called sites, may well have nothing on a contig.
+    """
+    sizes = {(contig, strand): size for contig, size in template.contig_sizes.items() for strand in STRANDS}
+    empty = [key for key in sizes if not listed.get(key)]
+    is_dense = 2 * sum(listed.values()) > sum(size for key, size in sizes.items() if listed.get(key))
+    return empty if is_dense else []
+
+
+class ScoreTrack:
+    def __init__(self, files: TrackFiles, challenge: Challenge, store: Store) -> None:
+        challenge.check_genome()
+        self._template = template = challenge.template
+        track, *others = read_tracks(files, store, keep_zeros=True)
+        self._track, self._dtype = track, np.float32 if all(map(is_bigwig, files)) else np.float64
+        if others:
+            raise InputError(
+                f"{track.name} has {1 + len(others)} columns of values. Keep the one with the scores."
+            )
+        track.check_names(challenge.contig_lengths)
+        with_rows = {contig for strand in STRANDS for contig in track.listed_bases(strand)}
+        if with_rows and with_rows.isdisjoint(template.contigs):
+            raise InputError(
+                f"{track.name} has rows on {one_line(', '.join(sorted(with_rows)), 100)}, but none in the "
+                f"{challenge.part} part of {challenge.id}. "
+                "Is it for another challenge, such as a held-out one?"
+            )
+        track.check_signs()
+        for contig in template.contigs:
+            track.check_ends(contig, challenge.contig_lengths[contig])
+            track.check_values(contig, are_counts=False)
+        if not all(contig in track.listed_bases(strand) for contig in template.contigs for strand in STRANDS):
+            self._check_is_sparse()
+        track.warn_if_empty(template.contigs, "the test contigs")
+
+    def _check_is_sparse(self) -> None:
+        listed: Counter[tuple[str, str]] = Counter()
+        for key, values in self._chunks(np.nan):
+            listed[key] += int(np.count_nonzero(~np.isnan(values)))
+        missing = forgotten(listed, self._template)
+        if missing := [key for key in missing if key[0] not in self._track.listed_bases(key[1])]:
+            names = one_line(", ".join(f"{contig} ({strand})" for contig, strand in missing), 200)
+            raise InputError(
+                f"{self._track.name} scores most bases of the other contigs, but has no row on {names}. "
+                "Was it left out of the prediction? If its scores are all 0, give it a row that says so."
+            )
+
+    def _chunks(self, unlisted: float) -> Iterator[tuple[tuple[str, str], Array]]:
+        for strand in STRANDS:
+            for contig, _, positions in self._template.stretches():
+                values = self._track.values_at(contig, strand, positions, unlisted)
+                yield (contig, strand), values.astype(self._dtype, copy=False)
+
+    def to_rank(self) -> Iterator[Array]:
+        """A base with no row ranks below every other, and so below a listed 0."""
+        return (values for _, values in self._chunks(-np.inf))
+
+    def read(self) -> Iterator[Array]:
+        """A base with no row is 0, as in a browser, unless that would lift it above negative scores."""
+        return (values for _, values in self._chunks(-np.inf if self._track.negative_rows else 0))
