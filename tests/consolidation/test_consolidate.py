@@ -4,6 +4,7 @@ import re
 import shutil
 from dataclasses import asdict, replace
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -48,7 +49,7 @@ def test_a_chain_carries_every_participant_challenge_and_baseline(chain):
         assert (last / file).read_bytes() == (chain / "1" / file).read_bytes()
     assert load(last / "Manifest.json") == [{"id": "fly", "participants": ["b", "a", "c"]}]
     stored = load(last / "fly/replicates.json")
-    assert Result.from_json(stored["participants"]["a"]) == A.result
+    assert msgspec.convert(stored["participants"]["a"], Result) == A.result
     assert list(stored["baselines"]) == ["chance", "dinucleotide", "hexamer"]
 
 

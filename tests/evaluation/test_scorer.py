@@ -4,6 +4,7 @@ import gzip
 import shutil
 from dataclasses import asdict
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -12,7 +13,7 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError
 from epic_bench.evaluation import breakdowns
 from epic_bench.evaluation.scorer import Scorer
-from epic_bench.scoring.result import RANKING_METRICS, Result, plain
+from epic_bench.scoring.result import RANKING_METRICS, Result
 from formats.saved import SPELLINGS, save, write
 from oracle import close_to
 from places import TEST_DATA
@@ -46,7 +47,7 @@ def test_metrics_and_replicates_agree_with_the_oracle(phase, threshold):
     assert result.metrics == close_to(oracle.metrics(COUNTS[kept], LEVELS[kept]))
     assert (result.positions, result.positives) == (kept.sum(), np.count_nonzero(COUNTS[kept]))
     assert result.distinct_values == len(set(LEVELS[kept]))
-    assert Result.from_json(asdict(result)) == Result.from_json(plain(result)) == result
+    assert msgspec.convert(asdict(result), Result) == result
 
     # 100 contiguous blocks with equal shares of the ranked bases, both strands together.
     bases = RANKED[phase][STRANDS == "+"]

@@ -16,9 +16,9 @@ from epic_bench.challenge.folder import (
     several,
 )
 from epic_bench.errors import InputError, option
-from epic_bench.evaluation.score_table import table
 from epic_bench.submission.locating import scores_in
 from epic_bench.submission.predictions import Scores
+from epic_bench.wording.score_table import table
 
 T = TypeVar("T")
 SpeciesScores = PathLike | Mapping[str, Scores]

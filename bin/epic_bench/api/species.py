@@ -25,13 +25,13 @@ from epic_bench.challenge.holdout import holdout
 from epic_bench.errors import InputError, one_line, option
 from epic_bench.evaluation.blending import BLEND, Blend, blend
 from epic_bench.evaluation.entries import listed_entries
-from epic_bench.evaluation.score_table import entry_row
 from epic_bench.evaluation.sweep import Sweep, sweep
 from epic_bench.scoring.result import METRICS
 from epic_bench.submission.conversion import convert
 from epic_bench.submission.locating import SUBMISSION_ENDINGS, named_for, only_one
 from epic_bench.submission.predictions import Scores
 from epic_bench.submission.validation import Validation, validate_upload
+from epic_bench.wording.score_table import entry_row
 
 SpeciesEntries = Mapping[str, SpeciesScores] | Sequence[SpeciesScores] | PathLike
 Rows = list[list[str]]

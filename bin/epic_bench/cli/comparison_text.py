@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from epic_bench.evaluation.comparison import Comparison
-from epic_bench.evaluation.score_table import cell, estimate, score_table, table, verdict
 from epic_bench.scoring.result import METRICS, Group, Result
+from epic_bench.wording.score_table import cell, estimate, score_table, table, verdict
 
 _PARTS = {"leaderboard": "the first half", "final": "the second half", "whole": "the whole test part"}
 

@@ -14,7 +14,6 @@ from epic_bench.challenge.folder import Challenge, PathLike, as_path, check_not_
 from epic_bench.challenge.truth import Truth, read_truth
 from epic_bench.errors import InputError
 from epic_bench.evaluation.entries import Entries, named_entries, open_entry, read_entry
-from epic_bench.evaluation.score_table import score_table, table, verdict
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.npy import write_npy
 from epic_bench.formats.store import Store, scratch
@@ -26,6 +25,7 @@ from epic_bench.submission.conversion import write_mapped
 from epic_bench.submission.levels import ScoreMap, Submission
 from epic_bench.submission.predictions import Predictions, Scores, input_files, locate
 from epic_bench.submission.steps import sorted_scores
+from epic_bench.wording.score_table import score_table, table, verdict
 
 BLEND = "the blend"
 

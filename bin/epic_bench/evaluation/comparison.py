@@ -7,11 +7,11 @@ from typing import Any
 from epic_bench.errors import InputError
 from epic_bench.evaluation.baselines import score_baselines
 from epic_bench.evaluation.entries import Entries, named_entries, open_entry, read_entry
-from epic_bench.evaluation.score_table import score_table
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.result import RANKING_METRICS, Example, Result
 from epic_bench.submission.levels import ScoreMap
+from epic_bench.wording.score_table import score_table
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,7 +8,6 @@ import numpy as np
 
 from epic_bench.challenge.folder import Challenge, PathLike, several
 from epic_bench.errors import option
-from epic_bench.evaluation.score_table import estimate, table
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.evaluation.sorted_blocks import SortedBlocks
 from epic_bench.formats.chunk import nearest_levels
@@ -20,6 +19,7 @@ from epic_bench.scoring.tally import Array
 from epic_bench.submission.levels import DEFAULT_POWER, ScoreMap, rank_length, site_classes, with_n_bases
 from epic_bench.submission.predictions import Predictions, Scores, open_predictions
 from epic_bench.submission.steps import Steps, rank_power_steps, sorted_scores, steps_of
+from epic_bench.wording.score_table import estimate, table
 
 # Where the search goes on, if the best alpha is the lowest or the highest so far.
 FURTHER_ALPHAS = (0.02, 0.05, 0.1, 0.15, *ALPHAS, 1.0, 1.25, 1.5, 2.0, 3.0)

@@ -1,7 +1,7 @@
 """What scoring one entry on one challenge yields."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Literal
 
 from epic_bench.scoring.tally import Array
 
@@ -87,28 +87,6 @@ class Result:
     groups: list[Group] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     summits: Summits | None = None
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        """Reads what `plain` gives, and what it gave in release 0.1.0."""
-        nested: dict[str, Any] = {
-            "fingerprint": Fingerprint(**stored["fingerprint"]),
-            "groups": [Group(**group) for group in stored["groups"]],
-            "summits": Summits(**stored["summits"]) if stored.get("summits") else None,
-        }
-        return cls(**stored | nested)
-
-
-def plain(result: Result) -> dict[str, Any]:
-    """The JSON of a result. `asdict` would take seconds to copy every number."""
-    return vars(result) | {
-        "fingerprint": result.fingerprint and vars(result.fingerprint),
-        "groups": [
-            {key: value for key, value in vars(group).items() if value or "interval" not in key}
-            for group in result.groups
-        ],
-        "summits": result.summits and vars(result.summits),
-    }
 
 
 @dataclass(frozen=True, eq=False)

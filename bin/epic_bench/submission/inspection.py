@@ -114,10 +114,6 @@ class Inspector:
         self._peaks = [_Peaks(self._template.strand_length) for _ in STRAND_NAMES]
         self._troughs = [_Peaks(self._template.strand_length) for _ in STRAND_NAMES]
 
-    @property
-    def has_ties(self) -> bool:
-        return bool(ties((self._every - self._on_n).sum(axis=0)))
-
     def watch(self, pieces: Iterable[Array]) -> Iterator[Array]:
         for start, levels in by_strand(pieces, self._template.strand_length):
             strand, offset = divmod(start, self._template.strand_length)

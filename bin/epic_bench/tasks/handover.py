@@ -10,6 +10,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
+
 from epic_bench.challenge.folder import Challenge
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.scoring.result import Result
@@ -65,7 +67,9 @@ def read_verdicts() -> list[Verdict]:
 
 
 def read_scores() -> list[Score]:
-    scores = [Score(**stored | {"result": Result.from_json(stored["result"])}) for stored in _read("score")]
+    scores = [
+        Score(**stored | {"result": msgspec.convert(stored["result"], Result)}) for stored in _read("score")
+    ]
     return sorted(scores, key=lambda score: score.challenge)
 
 
