@@ -13,6 +13,7 @@ from epic_bench.errors import InputError, PredictorError
 from epic_bench.game.server.request import PredictionTask
 from epic_bench.models.kmer import KmerModel, Word, train
 from epic_bench.models.served import load_predictor
+from published_schemas import read_json
 
 TASK = {"name": "t", "cell_type": "any", "type": "expression", "species": "LAB"}
 
@@ -100,6 +101,10 @@ def test_a_damaged_model_is_refused(models, tmp_path, change):
     )
     with pytest.raises(InputError, match="not a k-mer model of version 1"):
         KmerModel.load(file)
+
+
+def test_a_saved_model_fits_its_schema(models):
+    assert read_json(models / "lab.json", "kmer_model")["species"] == "lab"
 
 
 def test_a_predictor_holds_one_model_a_species(models, tmp_path):

@@ -1,6 +1,5 @@
 """`api.Model` tiles, pads, encodes, batches and turns a genome, in this process or behind a server."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import pytest
 from epic_bench import api, progress
 from models.networks import REACH, convolve, expected, head, save_convolution
 from prediction.predicting import GENOME, ROWS, five_decimals, invoke, lines, ranked, started, write_challenge
+from published_schemas import read_json
 
 TO_ONE_HOT = {
     "one-hot": lambda batch: batch,
@@ -60,8 +60,9 @@ def test_a_network_in_training_mode_gets_a_warning(after, is_warned, caplog):
 def test_the_submission_and_its_record():
     values = raw(convolve, name="mine").astype(float)
     assert lines(Path("x.txt.gz")) == ranked(values)
-    record = json.loads(Path("x.prediction.json").read_bytes())
-    assert (record["predictor"]["name"], record["window"], record["context"]) == ("mine", 100, REACH)
+    record = read_json(Path("x.prediction.json"), "prediction")
+    assert (record["model"]["name"], record["model"]["output_length"], record["scale"]) == ("mine", 100, None)
+    assert "predictor" not in record
     assert sorted(path.name for path in Path().iterdir()) == [
         "tiny",
         "x.npy",

@@ -1,6 +1,5 @@
 import gzip
 import io
-import json
 import threading
 
 import numpy as np
@@ -29,6 +28,7 @@ from prediction.predicting import (
     started,
     write_challenge,
 )
+from published_schemas import read_json
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def predict(challenge, tmp_path):
         with mock:
             invoke("predict", "--url", mock.url, "--challenge", challenge, "--output", output, *options)
         assert sorted(path.name for path in output.parent.iterdir()) == ["tiny.prediction.json", output.name]
-        return lines(output), json.loads(output.with_name("tiny.prediction.json").read_bytes())
+        return lines(output), read_json(output.with_name("tiny.prediction.json"), "prediction")
 
     return predicted
 
@@ -164,7 +164,7 @@ def test_any_number_of_shards_gives_the_same_under_one_map(challenge, tmp_path, 
     shards = list(in_shards(mock, challenge, tmp_path, count))
     assert gathered(shards[::-1], challenge, tmp_path / "x.txt.gz") == ranked(expected_values(counts))
     assert sum(record["bases"] > 0 for record, _ in shards) >= min(count, 3)
-    sent = [key for request in mock.requests for key in request["sequences"]]
+    sent = [key for request in mock.requests for key in request["sequences"] if "framing" not in key]
     assert len(sent) == len(set(sent))
 
 
@@ -173,8 +173,9 @@ def test_shards_that_do_not_belong_together_are_refused(challenge, tmp_path):
     output = tmp_path / "x.txt.gz"
     with pytest.raises(InputError, match=f"do not add up to the {LENGTH} positions"):
         gathered([first], challenge, output)
-    rebuilt = second[0] | {"source": {"predictor": second[0]["source"]["predictor"] | {"name": "mock_2"}}}
-    with pytest.raises(PredictorError, match="name changed between shards: mock_dev, mock_2"):
+    source = second[0]["source"]
+    rebuilt = second[0] | {"source": source | {"predictor": source["predictor"] | {"name": "mock_2"}}}
+    with pytest.raises(PredictorError, match="name changed between shards: mock_2, mock_dev"):
         gathered([first, (rebuilt, second[1])], challenge, output)
     second[1].write_bytes(second[1].read_bytes()[:-8])
     with pytest.raises(InputError, match="cut short"):
@@ -187,7 +188,7 @@ def test_a_log_scale_is_recorded_and_only_the_order_counts(predict):
         MockPredictor(lambda sequence: np.log2(lopsided(sequence) + 0.001), scale="log")
     )
     assert written == ranked(expected_values())
-    assert (record["predictor"]["scale"], record["mapping"]["alpha"]) == ("log", 0.3)
+    assert (record["scale"], record["mapping"]["alpha"]) == ("log", 0.3)
 
 
 def test_division_says_what_it_loses(predict):

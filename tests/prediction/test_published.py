@@ -52,15 +52,6 @@ def test_enformer_offers_msgpack_and_reads_json_alone(caplog):
     assert "so JSON is sent" in caplog.text
 
 
-def test_borzois_stand_ins_are_named(caplog):
-    def borzoi(sequence):
-        return [{"G": 1e5, "N": -1e5}.get(base, 0.25) for base in sequence]
-
-    predict(MockPredictor(borzoi))
-    high, low = (np.sum(expected_values(borzoi) == value) for value in (1e5, -1e5))
-    assert f"{high} values of exactly 100000 and {low} of -100000. Borzoi's" in caplog.text
-
-
 def test_bins_that_move_with_the_length_are_placed_by_their_trim_and_do_not_look_like_missing_context(caplog):
     def centred(call):
         reply = call.mock.proper_reply(call.message)

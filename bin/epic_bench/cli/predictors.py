@@ -37,9 +37,6 @@ def asking(command: Command) -> Command:
     return with_settings
 
 
-batch_size = click.option("--batch-size", type=click.IntRange(min=1), help="Replaces the model's own.")
-
-
 # The Predictor runs already, so a long wait would only hide a wrong URL.
 @click.command(context_settings={"default_map": {"startup_timeout": 30}})
 @click.option("--model", metavar="MODEL", help="An .onnx file; FILE.py:NAME, an api.Model; or k-mer models.")
@@ -49,7 +46,7 @@ batch_size = click.option("--batch-size", type=click.IntRange(min=1), help="Repl
     "--output", type=options.PATH, required=True, help="X.txt.gz. Its record goes to X.prediction.json."
 )
 @click.option("--raw-output", type=options.PATH, help="X.npy, for the values as the model gave them.")
-@batch_size
+@click.option("--batch-size", type=click.IntRange(min=1), help="Replaces the model's own.")
 @options.level_map
 @asking
 def predict(
@@ -61,6 +58,7 @@ def predict(
     """
     from epic_bench.challenge.folder import Challenge
     from epic_bench.prediction import running
+    from epic_bench.prediction.gathering import described
     from epic_bench.submission.levels import ScoreMap
 
     if bool(model) == bool(url):
@@ -68,11 +66,14 @@ def predict(
     if model:
         record = running.predict(model, challenge, batch_size=batch_size, species=settings.species, **given)
     else:
+        from epic_bench.prediction.predictor import PredictorSource
+
         score_map = ScoreMap(**{field.name: given.pop(field.name) for field in fields(ScoreMap)})
         public = Challenge.at(challenge)
-        record = running.ask_predictor(str(url), public, settings=settings, score_map=score_map, **given)
+        ask = functools.partial(PredictorSource, str(url), public, settings)
+        record = running.write_prediction(ask, public, score_map=score_map, **given)
     click.echo(
-        f"{given['output']}: from {record['predictor']['name']}, under the {record['mapping']['map']} map"
+        f"{given['output']}: from {described(record)['name']}, under the {record['mapping']['map']} map"
     )
 
 

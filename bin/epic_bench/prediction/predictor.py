@@ -59,7 +59,7 @@ class PredictorSource:
         self.probe, bin_size = answered.track("probe", PROBE_BASES), answered.bin_size or 1
         self._scale, self._replier = answered.scale or "linear", reply.get("predictor_name")
         self._window, self._context, self._grid = settings.window, settings.context, bin_size
-        described = client.help()
+        described, scale = client.help(), answered.scale
         match described.get(wire.MODEL_KEY):
             # A served `Model` gets the forward strand alone, cut along its tiles, and answers for both.
             case {"input_length": int(read), "output_length": int(width)} if 0 < width <= read:
@@ -76,7 +76,7 @@ class PredictorSource:
             "actual": wire.plain(actual),
         }
         predictor |= {"bin_size": bin_size, "scale": self._scale, "format": client.reply_format}
-        self.record: wire.Message = {"predictor": predictor}
+        self.record: wire.Message = {"predictor": predictor, "scale": scale}
 
     def _ask(self, sequences: dict[str, str]) -> wire.Message:
         """Sends no `prediction_ranges`, since Predictors disagree on whether a range includes its end."""
@@ -141,15 +141,17 @@ class PredictorSource:
                 if self._is_enough(context):
                     self._context = context
                     return True
+        log.warning(
+            "%s gave the same bases other values at a window's end than at its start. It looks further than "
+            "the context of %d bases, which can cost most of its score: raise %s. Or it is random.",
+            *(self.name, self._context, option("context")),
+        )
         return False
 
-    def check_context(self) -> None:
-        if len(self._tasks) == 1 and "framings_agree" not in self.record:
+    def plan(self, template: Template) -> list[Window]:
+        if len(self._tasks) == 1:
             self.record["framings_agree"] = self._widen_context()
         self.record |= {"window": self._window, "context": self._context}
-
-    def plan(self, template: Template) -> list[Window]:
-        self.check_context()
         return list(plan_windows(template, self._window, self._context))
 
     def _requests(self, contigs: Contigs[Window]) -> Iterator[Queried]:

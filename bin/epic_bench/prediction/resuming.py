@@ -29,21 +29,18 @@ def _lock(file: IO[bytes], output: Path) -> None:
 
 
 @contextmanager
-def unfinished_values(output: Path, identity: dict[str, Any], probe: Any) -> Iterator[tuple[Store, Store]]:
+def unfinished_values(output: Path, identity: dict[str, Any], dtype: Any) -> Iterator[tuple[Store, Store]]:
     """The values and their journal. They are kept only if the run fails after it has stored some."""
     folder = output.with_name(f".{output.name}.unfinished")
     folder.mkdir(parents=True, exist_ok=True)
-    state, expected = (
-        folder / "state.json",
-        json.dumps(FORMAT | identity | {"dtype": probe.dtype.str}).encode(),
-    )
+    state, expected = folder / "state.json", json.dumps(FORMAT | identity | {"dtype": dtype.str}).encode()
     with ExitStack() as stack:
         files = []
         for name in ("journal", "values"):
             (folder / name).touch()
             files.append(stack.enter_context((folder / name).open("r+b")))
         _lock(files[0], output)
-        journal, values = Store(files[0], JOURNAL_ENTRY), Store(files[1], probe.dtype)
+        journal, values = Store(files[0], JOURNAL_ENTRY), Store(files[1], dtype)
         if not state.exists() or state.read_bytes() != expected:
             if len(journal):
                 log.warning("The values in %s are of another model or setting, and are dropped.", folder)

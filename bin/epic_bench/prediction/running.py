@@ -14,11 +14,10 @@ from epic_bench.challenge.folder import Challenge, PathLike, as_path, check_not_
 from epic_bench.errors import InputError
 from epic_bench.formats.raw import first_bytes
 from epic_bench.formats.streams import GZIP_MAGIC
-from epic_bench.models import loading
+from epic_bench.models.loading import load_model
 from epic_bench.models.model import Model
-from epic_bench.prediction.gathering import gather, warn_of_context
+from epic_bench.prediction.gathering import gather
 from epic_bench.prediction.resuming import unfinished_values
-from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.shards import Source, predict_shard
 from epic_bench.prediction.tiles import ModelSource
 from epic_bench.submission.levels import ScoreMap
@@ -41,7 +40,7 @@ def _check_before_waiting(challenge: Challenge, output: Path, raw_output: Path |
         raise InputError(f"{challenge.genome_file} is missing, and a model needs the sequence.")
 
 
-def _predict(
+def write_prediction(
     open_source: Callable[[], Source[Any]],
     challenge: Challenge,
     output: Path,
@@ -49,40 +48,18 @@ def _predict(
     raw_output: Path | None = None,
     will_be_scored: bool = False,
 ) -> dict[str, Any]:
+    """Writes the submission, and gives its record."""
     _check_before_waiting(challenge, output, raw_output)
     source, template, genome = open_source(), challenge.template, challenge.genome_file.stat()
-    warn_of_context(source.record)
-    rows = hashlib.sha256(
-        np.array([template.row_contigs, template.starts, template.ends]).tobytes()
-    ).hexdigest()
+    rows = hashlib.sha256(np.array([template.row_contigs, template.starts, template.ends]).tobytes())
     identity = {
-        "source": {key: value for key, value in source.record.items() if key != "framings_agree"},
-        "template": [template.contigs, rows],
+        "source": source.record,
+        "template": [template.contigs, rows.hexdigest()],
         "genome": [genome.st_size, genome.st_mtime_ns],
     }
-    with unfinished_values(output, identity, source.probe) as (values, journal):
-        record = predict_shard(source, challenge, values, journal=journal)
-        return gather(
-            [(record, values)], challenge, output, score_map, raw_output, will_be_scored=will_be_scored
-        )
-
-
-def ask_predictor(
-    url: str,
-    challenge: Challenge,
-    output: Path,
-    settings: PredictionSettings,
-    score_map: ScoreMap,
-    **choices: Any,
-) -> dict[str, Any]:
-    def open_source() -> Source[Any]:
-        from epic_bench.prediction.predictor import PredictorSource
-
-        source = PredictorSource(url, challenge, settings)
-        source.check_context()
-        return source
-
-    return _predict(open_source, challenge, output, score_map, **choices)
+    with unfinished_values(output, identity, source.probe.dtype) as (values, journal):
+        shards = [(predict_shard(source, challenge, values, journal=journal), values)]
+        return gather(shards, challenge, output, score_map, raw_output, will_be_scored=will_be_scored)
 
 
 def predict(
@@ -117,18 +94,14 @@ def predict(
     public = Challenge.at(challenge)
 
     def open_source() -> Source[Any]:
-        if not isinstance(model, Model | str | os.PathLike):
+        if isinstance(model, Model):
+            loaded = model
+        elif isinstance(model, str | os.PathLike):
+            loaded = load_model(os.fspath(model), species or public.settings.species)
+        else:
             raise InputError(f"The model is a {type(model).__name__}. Describe it as an `api.Model` first.")
-        named = "" if isinstance(model, Model) else os.fspath(model)
-        own = (
-            model
-            if isinstance(model, Model)
-            else loading.load_model(named, species or public.settings.species)
-        )
-        source = ModelSource(own if batch_size is None else replace(own, batch_size=batch_size))
-        source.record |= {"model_sha256": loading.digest(named)} if named else {}
-        return source
+        return ModelSource(loaded if batch_size is None else replace(loaded, batch_size=batch_size))
 
     raw = as_path(raw_output) if raw_output else None
     score_map = ScoreMap(rank_power, divide, zero_n, round_only)
-    return _predict(open_source, public, as_path(output), score_map, raw)
+    return write_prediction(open_source, public, as_path(output), score_map, raw)

@@ -1,6 +1,6 @@
 """Whether a Predictor tells the strands apart. GAME has no strand, and most models give both the same."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,30 +11,15 @@ SAMPLE_BASES = 250_000
 SAME_STRAND_CORRELATION = 0.99
 
 
-class StrandSample:
-    """Evenly spaced values of a vector, at the same bases of both strands."""
-
-    def __init__(self, strand_length: int, bin_size: int) -> None:
-        self._strand_length = strand_length
-        self._step = strand_length // SAMPLE_BASES + 1
-        # The strands' bins may lie half a bin apart, which makes even an unstranded model's tracks differ.
-        # They are then still more alike than one track is to itself somewhat further on.
-        self._lag = 3 * bin_size // 4
-        self._values: list[Array] = []
-        self._further_on: list[Array] = []
-
-    def watch(self, pieces: Iterable[Array]) -> Iterator[Array]:
-        """Passes the pieces on. None of them may span both strands."""
-        start = 0
-        for piece in pieces:
-            picked = np.arange(-(start % self._strand_length) % self._step, len(piece), self._step)
-            self._values.append(piece[picked])
-            self._further_on.append(piece.take(picked + self._lag, mode="clip"))
-            start += len(piece)
-            yield piece
-
-    def tells_strands_apart(self) -> bool:
-        plus, minus = np.split(np.concatenate(self._values), 2)
-        further_on = np.concatenate(self._further_on)[: len(plus)]
-        alike = SAME_STRAND_CORRELATION * (correlation(plus, further_on) or 1)
-        return bool(np.any(plus != minus)) and correlation(plus, minus) < alike
+def tells_strands_apart(pieces: Iterable[Array], strand_length: int, bin_size: int) -> bool:
+    """From evenly spaced values, at the same bases of both strands. No piece may span both."""
+    # The strands' bins may lie half a bin apart, which makes even an unstranded model's tracks differ.
+    # They are then still more alike than one track is to itself somewhat further on.
+    step, lag, start, samples = strand_length // SAMPLE_BASES + 1, 3 * bin_size // 4, 0, []
+    for piece in pieces:
+        picked = np.arange(-(start % strand_length) % step, len(piece), step)
+        samples.append(piece.take([picked, picked + lag], mode="clip"))
+        start += len(piece)
+    (plus, further_on), (minus, _) = np.hsplit(np.hstack(samples, dtype=float), 2)
+    alike = SAME_STRAND_CORRELATION * (correlation(plus, further_on) or 1)
+    return bool(np.any(plus != minus)) and correlation(plus, minus) < alike

@@ -5,12 +5,13 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from epic_bench.challenge.template import Template
 from epic_bench.errors import ModelError
-from epic_bench.models.model import Model
+from epic_bench.models.model import FileModel, Model
 from epic_bench.prediction.shards import Answer, Contigs, random_bases
 from epic_bench.scoring.tally import Array
 
@@ -48,10 +49,10 @@ def plan_batches(template: Template, width: int, size: int) -> Iterator[Batch]:
     for begin, end in pairwise(contig_cuts):
         contig = template.contig_at(offsets[begin])[0]
         for first, last in pairwise([*(begin + np.flatnonzero(is_new[begin:end])[::size]), end]):
-            own = slice(first, last)
-            shifts = (np.cumsum(is_new[own]) - 1) * width - tiles[own]
-            edges = np.column_stack([starts[own] + shifts, ends[own] + shifts]).ravel()
-            yield Batch(contig, int(offsets[first]), int(offsets[last]), tiles[own][is_new[own]], edges)
+            pieces = slice(first, last)
+            shifts = (np.cumsum(is_new[pieces]) - 1) * width - tiles[pieces]
+            edges = np.column_stack([starts[pieces] + shifts, ends[pieces] + shifts]).ravel()
+            yield Batch(contig, int(offsets[first]), int(offsets[last]), tiles[pieces][is_new[pieces]], edges)
 
 
 class ModelSource:
@@ -75,12 +76,9 @@ class ModelSource:
                 "normalisation, it is still in training mode: call `network.eval()` first.",
                 model.name,
             )
-        self.record = {
-            "predictor": {"name": model.name, "help": model.describe(), "task": {}, "actual": {}}
-            | {"bin_size": int(model.bin_size), "scale": "linear", "format": "in-process"},
-            "window": int(model.output_length),
-            "context": model.margin,
-        }
+        self.record: dict[str, Any] = {"model": {"name": model.name} | model.describe(), "scale": None}
+        if isinstance(model, FileModel):
+            self.record["model_sha256"] = model.sha256
 
     def plan(self, template: Template) -> list[Batch]:
         return list(plan_batches(template, self._model.output_length, self._model.tiles_per_batch))

@@ -1,6 +1,7 @@
 """This benchmark as a GAME Evaluator, for those who run GAME's modules without Nextflow."""
 
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,8 @@ from epic_bench.challenge.folder import EPIC_ASSEMBLIES, Challenge, challenge_id
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.game.evaluator.summary import SummaryRow, append_summary
 from epic_bench.game.naming import versioned_name
-from epic_bench.prediction.running import ask_predictor
+from epic_bench.prediction.predictor import PredictorSource
+from epic_bench.prediction.running import write_prediction
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.scoring.result import METRICS
 from epic_bench.submission.levels import ScoreMap
@@ -45,9 +47,8 @@ def evaluate(
     has_truth = challenge.counts_file("test").exists()
     scorer = Scorer(challenge, challenge, phase, noise_threshold, diagnose=False) if has_truth else None
     submission = output_dir / f"{challenge.id}.txt.gz"
-    record = ask_predictor(
-        url, challenge, submission, settings, ScoreMap(**level_map), will_be_scored=has_truth
-    )
+    ask = partial(PredictorSource, url, challenge, settings)
+    record = write_prediction(ask, challenge, submission, ScoreMap(**level_map), will_be_scored=has_truth)
     predictor = record["predictor"]
     metrics: dict[str, float] = {}
     warnings = ["The challenge has no truth, so the submission is written but its scores are NaN."]

@@ -12,7 +12,6 @@ from epic_bench.evaluation.baselines import score_baselines
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.documents import write_json
 from epic_bench.formats.store import Store
-from epic_bench.models.loading import digest
 from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction import gathering
 from epic_bench.prediction.settings import PredictionSettings
@@ -22,7 +21,7 @@ from epic_bench.submission.validation import submission_levels
 from epic_bench.tasks import handover
 from epic_bench.tasks.handover import staged_challenge
 from epic_bench.tasks.packing import unpacked
-from epic_bench.tasks.sources import MODEL, with_source
+from epic_bench.tasks.sources import with_source
 
 SCORER = Path("scorer.pickle")
 
@@ -31,15 +30,10 @@ def predict(url: str, challenge_id: str, settings: PredictionSettings, shard: in
     challenge = staged_challenge(challenge_id)
 
     def work(source: Any) -> dict[str, Any]:
-        if MODEL.exists():
-            source.record["model_sha256"] = digest(str(MODEL))
-        elif shard == 0:
-            source.check_context()
         with Path(f"shard{shard}.values").open("wb") as file:
             return predict_shard(source, challenge, Store(file, source.probe.dtype), shard, shards)
 
     record = with_source(url, challenge, settings, work)
-    gathering.warn_of_context(record["source"])
     Path(f"shard{shard}.json").write_text(json.dumps(record))
 
 

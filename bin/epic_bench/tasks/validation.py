@@ -84,7 +84,7 @@ def check(
 
 def probe(url: str, challenge_id: str, settings: PredictionSettings) -> None:
     challenge = staged_challenge(challenge_id)
-    name = with_source(url, challenge, settings, lambda source: source.record["predictor"]["name"])
+    name = with_source(url, challenge, settings, lambda source: source.name)
     found = {"positions": challenge.template.length, "predictor_name": name}
     handover.write(Path("check.json"), Check(challenge_id, source=found))
 
