@@ -9,8 +9,9 @@ PIP_INSTALL := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-c
 
 setup: $(VENV)/bin/epic-bench $(VENV)/bin/nextflow
 
+# A second demo continues the first, since no other run may write where there are results.
 demo: setup
-	$(IN_VENV) nextflow run . -profile test
+	$(IN_VENV) nextflow run . -profile test $$(sed -n 's/^\([^ ]*\) .*/-resume \1/p' results/.epic-bench-run 2>/dev/null)
 	@echo "The results are in results/. Open the report: results/report/report.html"
 
 # A file's tests share workflow runs, so each file stays with one worker.

@@ -2,14 +2,11 @@
 
 // EPIC Bench: scores models of transcription initiation, in OpenEBench's three steps.
 
-include { hideIgnoredErrors } from './helpers/console'
-include { stepImageFaults } from './helpers/images'
-include { launchRecord ; readPlan ; usage } from './helpers/parameters'
-include { escapeForStatistics } from './helpers/publishing'
-include { refusalOf ; storedCode } from './helpers/staging'
-include { PLAN } from './modules/plan'
+include { escapeForStatistics ; usage } from './helpers/parameters'
+include { storedCode } from './helpers/staging'
 include { CONSOLIDATION } from './subworkflows/consolidation'
 include { METRICS } from './subworkflows/metrics'
+include { PLANNING } from './subworkflows/planning'
 include { VALIDATION } from './subworkflows/validation'
 
 workflow {
@@ -18,18 +15,28 @@ workflow {
     }
     else {
         def metadata = workflow
-        workflow.onComplete = { escapeForStatistics(metadata) }
-        hideIgnoredErrors()
-        def faults = stepImageFaults(params.image_registry)
-        if (faults) {
-            error(refusalOf(faults))
+        def ending = [:]
+        workflow.onComplete = {
+            escapeForStatistics(metadata)
+            ending.claim?.close()
+            if (metadata.success && ending.summary) {
+                log.info("\n${ending.summary}\n")
+            }
         }
-        def code = storedCode()
-        PLAN(launchRecord(params), code)
-        def plan = PLAN.out.plan.map { path -> readPlan(path) }.map { made -> made.faults ? error(refusalOf(made.faults)) : made }
 
-        VALIDATION(plan, code)
-        METRICS(plan, code, VALIDATION.out.outcome)
-        CONSOLIDATION(plan, code, VALIDATION.out.outcome, METRICS.out.scores, PLAN.out.warnings.mix(VALIDATION.out.warnings, METRICS.out.warnings))
+        def code = storedCode()
+        PLANNING(params, code)
+        def planned = PLANNING.out.plan
+        VALIDATION(planned, code)
+        METRICS(planned, code, VALIDATION.out.accepted)
+        CONSOLIDATION(planned, code, VALIDATION.out.verdicts, METRICS.out.scores, VALIDATION.out.outcomes.mix(METRICS.out.outcomes))
+
+        planned.subscribe { plan -> ending.claim = plan.claim }
+        CONSOLIDATION.out.summary.subscribe { summary -> ending.summary = summary }
+        PLANNING.out.versions.mix(VALIDATION.out.versions, METRICS.out.versions, CONSOLIDATION.out.versions)
+            .map { path -> path.text }
+            .unique()
+            .collectFile(name: 'versions.yml', seed: "Nextflow: \"${workflow.nextflow.version}\"\n".toString(), sort: true, cache: false)
+            .subscribe { path -> path.copyTo("${params.statsdir}/versions.yml") }
     }
 }

@@ -39,7 +39,7 @@ def workflow_table(folder: Path, title: str, *arguments: str) -> list[str]:
         cwd=folder,
     )
     tasks = defaultdict(list)
-    with (folder / "results/stats/trace.txt").open() as trace:
+    with max(folder.glob("results/stats/trace_*.txt")).open() as trace:
         for task in csv.DictReader(trace, delimiter="\t"):
             tasks[task["name"].split()[0].split(":")[-1]].append(task)
     lines = [

@@ -5,7 +5,7 @@ def quoted(text) {
 }
 
 def startPredictor(predictor, code, task) {
-    def words = [predictor.kind, predictor.source, predictor.network, predictor.gpu, task.container ?: '', task.ext.startup_seconds, task.memory.toMega(), task.cpus] + predictor.arguments.tokenize(' ')
+    def words = [workflow.stubRun ? 'onnx' : predictor.kind, predictor.source, predictor.network, predictor.gpu, task.container ?: '', task.ext.startup_seconds, task.memory.toMega(), task.cpus] + predictor.arguments.tokenize(' ')
     "source ${quoted(code.toRealPath().resolve('helpers/predictor.sh'))}; start_predictor ${words.collect { word -> quoted(word) }.join(' ')}"
 }
 

@@ -2,9 +2,11 @@
 # The Predictor runs beside the task with no mounts, on a private network that the task joins.
 
 # Usage: start_predictor url|onnx|sif|docker SOURCE NETWORK GPU STEP_IMAGE STARTUP_SECONDS MEGABYTES CPUS [ARGUMENT...]
-# Leaves its address in predictor.url.
+# Leaves its address in predictor.url. If this machine cannot run it, predictor.fault tells the task why.
 start_predictor() {
     local kind=$1 source=$2 network=$3 host=127.0.0.1 port=5000 traps
+    # As the beforeScript of every other task does; see conf/tasks.config.
+    [[ ! -s .exitcode ]] || exit "$(<.exitcode)"
     if [[ $kind == url || $kind == onnx ]]; then
         [[ $kind == url ]] && predictor_network=host || predictor_network=none
         printf '%s\n' "$source" >predictor.url
@@ -12,6 +14,7 @@ start_predictor() {
     fi
     # This is the wrapper again, now on the Predictor's network.
     [[ -z ${EPIC_BENCH_JOINED:-} ]] || return 0
+    rm -f predictor.*
 
     if [[ $kind == sif && $network == true ]]; then
         # All shards on this node share its network, so each takes an address of its own.
@@ -29,11 +32,11 @@ start_predictor() {
         bash "$(dirname "${BASH_SOURCE[0]}")/supervisor.sh" $$ "${@:1:8}" "$host" "$port" "${@:9}" </dev/null &>>predictor.log &
         echo $! >predictor.supervisor
     )
-    until [[ -e predictor.started ]]; do
-        supervisor_is_running || [[ -e predictor.started ]] || give_up "The Predictor could not be started. $(tail -n 5 predictor.log)"
-        sleep 0.05
-    done
-    if [[ $kind == sif && $network != true ]]; then
+    while [[ ! -e predictor.started ]] && supervisor_is_running; do sleep 0.05; done
+    if [[ ! -e predictor.started ]]; then
+        predictor_network=none
+        tail -n 5 predictor.log >predictor.fault
+    elif [[ $kind == sif && $network != true ]]; then
         join_network "$(<predictor.started)"
     fi
     eval "$traps"
@@ -48,19 +51,16 @@ stop_predictor() {
 
 supervisor_is_running() { [[ $(ps -o stat= -p "$(<predictor.supervisor)") == *[RSDT]* ]]; }
 
-give_up() {
-    echo "$1" | tee failure.txt >&2
-    exit 1
-}
-
 # Starts the wrapper again inside the namespaces of this process. Once open, they outlive it.
 join_network() {
+    local joining=(nsenter --user=/proc/self/fd/8 --net=/proc/self/fd/9 --preserve-credentials) refusal
     if [[ -n $1 ]] && { command exec 8<"/proc/$1/ns/user" 9<"/proc/$1/ns/net"; } 2>/dev/null; then
-        command -v nsenter >/dev/null || give_up "A Predictor's private network needs nsenter, from util-linux."
-        export EPIC_BENCH_JOINED=1
-        exec nsenter --user=/proc/self/fd/8 --net=/proc/self/fd/9 --preserve-credentials bash "$0"
+        if refusal=$("${joining[@]}" true 2>&1); then
+            export EPIC_BENCH_JOINED=1
+            exec "${joining[@]}" bash "$0"
+        fi
+        echo "Its private network cannot be joined with nsenter, from util-linux: $refusal" >predictor.fault
     fi
-    # It has ended already. The task reports that, and connects to nothing.
+    # Or it has ended already. The task reports that, and connects to nothing.
     stop_predictor
-    [[ -e predictor.exit ]] || give_up "The Predictor's private network could not be joined."
 }

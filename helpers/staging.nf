@@ -17,16 +17,11 @@ def isReadable(path) {
     java.nio.file.Files.isReadable(path)
 }
 
-// For error(), whose message Nextflow 24.10 loses if a function calls it within an operator.
-def refusalOf(faults) {
-    (['Error: the run did not start.'] + faults).join('\n  ')
-}
-
-// What each task starts with: its record, its options, and the files of its challenge that it may read.
+// What each task starts with: its record, its document, and the files of its challenge that it may read.
 // Those are staged one by one, since a link in a folder would dangle in a container.
-def inputsOf(plan, step, meta, options = [:]) {
-    def files = meta.challenge_id ? [plan.challenges[meta.challenge_id][step].collect { text -> stageable(pathOf(text)) }] : []
-    [meta, storedText(jsonOf(plan.options[step] + meta + options))] + files
+def inputsOf(plan, task, meta, fields = [:]) {
+    def files = meta.challenge_id ? [plan.challenges[meta.challenge_id][task].collect { text -> stageable(pathOf(text)) }] : []
+    [meta, storedText(jsonOf(plan.tasks[task] + meta + fields))] + files
 }
 
 // A folder that `fill` writes once for each `identity`, so that -resume sees exactly the changes to that.
@@ -60,15 +55,12 @@ def filesIn(folder, depth) {
     visible.collectMany { path -> path.isDirectory() ? (depth > 1 ? filesIn(path, depth - 1) : []) : [path] }.sort()
 }
 
-def storedCopy(root, paths) {
-    storedFiles(paths.collectEntries { path -> [root.relativize(path).toString(), path.bytes] })
-}
-
 // Nextflow does not notice a change to a module that a script imports, so tasks get the code as an input.
 def storedCode() {
     def root = workflow.projectDir
     def paths = ['bin', 'schemas'].collectMany { name -> filesIn(root.resolve(name), 9) }.findAll { path -> path.extension != 'pyc' }
-    storedCopy(root, paths + filesIn(root.resolve('helpers'), 1).findAll { path -> path.extension == 'sh' })
+    def scripts = filesIn(root.resolve('helpers'), 1).findAll { path -> path.extension == 'sh' }
+    storedFiles((paths + scripts + [root.resolve('nextflow_schema.json')]).collectEntries { path -> [root.relativize(path).toString(), path.bytes] })
 }
 
 def versionOf(path) {

@@ -1,6 +1,7 @@
 # Usage: bash supervisor.sh WRAPPER_PID sif|docker IMAGE NETWORK GPU STEP_IMAGE STARTUP_SECONDS MEGABYTES CPUS HOST PORT [ARGUMENT...]
 # Runs a Predictor until it ends, predictor.stop appears, or the task's wrapper is gone, and leaves nothing behind.
 # Writes predictor.started when the task can join the network, and predictor.exit when the Predictor has ended.
+# If this machine cannot run it as asked, it prints why and ends without predictor.started.
 
 wrapper=$1 kind=$2 image=$3 network=$4 gpu=$5 step_image=$6 startup_seconds=$7
 caps=(--memory "$8m" --cpus "$9")
@@ -26,7 +27,7 @@ container_init() {
 }
 
 start_sif() {
-    local engine options=(--userns --containall --no-mount bind-paths,hostfs,cwd)
+    local engine refusal options=(--userns --containall --no-mount bind-paths,hostfs,cwd --env "EPIC_BENCH_GPU=$gpu")
     engine=$(command -v apptainer || command -v singularity) ||
         abandon "${image##*/} needs Apptainer or Singularity, and neither is on PATH."
     if [[ $network == true ]]; then
@@ -34,12 +35,23 @@ start_sif() {
     else
         options+=(--net --network none)
     fi
-    [[ $gpu != true ]] || options+=(--nv ${CUDA_VISIBLE_DEVICES:+--env "CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES"})
-    # Caps need control groups, which few sites give to users. A trial shows whether this one does.
-    env -i PATH="$PATH" HOME="${HOME:-/}" timeout "$startup_seconds" "$engine" exec "${options[@]}" "${caps[@]}" "${step_image:-$image}" true &>/dev/null &&
-        options+=("${caps[@]}")
+    if [[ $gpu == true ]]; then
+        # Apptainer would only warn, and go on without one.
+        nvidia-smi -L &>/dev/null || abandon "--predictor_gpu asks for a GPU, but nvidia-smi finds none."
+        options+=(--nv ${CUDA_VISIBLE_DEVICES:+--env "CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES"})
+    fi
     # An empty environment, since APPTAINER_BIND would defeat --containall.
-    env -i PATH="$PATH" HOME="${HOME:-/}" "$engine" --quiet run "${options[@]}" "$image" "$@" &
+    local clean=(env -i PATH="$PATH" HOME="${HOME:-/}")
+    local trial=("${clean[@]}" timeout "$startup_seconds" "$engine" exec "${options[@]}")
+    # A trial tells this machine's faults from the Predictor's. Caps need control groups, which few sites give to users.
+    if refusal=$("${trial[@]}" "${step_image:-$image}" true 2>&1); then
+        "${trial[@]}" "${caps[@]}" "${step_image:-$image}" true &>/dev/null && options+=("${caps[@]}")
+    elif (($? == 124)); then
+        abandon "A container did not start within $startup_seconds s; see --startup_timeout."
+    elif [[ -n $step_image ]] || "$engine" sif list "$image" &>/dev/null; then
+        abandon "It needs user and network namespaces, and a trial with them failed: $refusal"
+    fi
+    "${clean[@]}" "$engine" --quiet run "${options[@]}" "$image" "$@" &
     predictor=$!
     SECONDS=0
     until [[ $network == true ]] || joinable=$(container_init net); do
@@ -62,10 +74,13 @@ stop_sif() {
 
 # A third container holds the network, so that the task can start, and tell of it, after the Predictor has ended.
 start_docker() {
-    local holder=(--detach --name "$NXF_BOXID-network") options=(--security-opt no-new-privileges --log-driver none "${caps[@]::2}" --memory-swap "${caps[1]}")
-    [[ $(docker info --format '{{.CPUCfsQuota}}') != true ]] || options+=("${caps[@]:2}")
+    local holder=(--detach --name "$NXF_BOXID-network")
+    local options=(--security-opt no-new-privileges --log-driver none --env "EPIC_BENCH_GPU=$gpu" "${caps[@]}" --memory-swap "${caps[1]}")
+    # Docker would only warn, and go on without the limit.
+    [[ $(docker info --format '{{.MemoryLimit}}') == true ]] || abandon "Docker cannot limit a container's memory here."
     [[ $network == true ]] || holder+=(--network none)
-    [[ $gpu != true ]] || options+=(--gpus all)
+    # The holder asks too, so that a missing GPU shows before the Predictor starts.
+    [[ $gpu != true ]] || holder+=(--gpus all) options+=(--gpus all)
     timeout "$startup_seconds" docker run "${holder[@]}" "$step_image" sleep infinity &>predictor.docker &&
         timeout "$startup_seconds" docker create --name "$NXF_BOXID-predictor" --network "container:$NXF_BOXID-network" "${options[@]}" "$image" "$@" &>predictor.docker ||
         abandon "Docker refused it, or took over $startup_seconds s. $(<predictor.docker)"

@@ -1,112 +1,144 @@
-include { retryOrFinish ; retryOrNote } from '../helpers/failures'
 include { joinPredictor ; startPredictor } from '../helpers/predictor'
 
 process PREDICT {
     tag "${meta.key} ${meta.challenge_id} ${meta.shard + 1}/${meta.shards}"
+    label 'entry'
     label 'predictor'
-    errorStrategy { retryOrNote(task, meta, 'interrupted') }
     beforeScript { startPredictor(meta.predictor, code, task) }
     containerOptions { joinPredictor() }
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*'), path('model.onnx')
+    tuple val(meta), path('task.json'), path('challenge/*'), path('model.onnx')
     path code, stageAs: 'code'
 
     output:
-    tuple val(meta), path('shard*', arity: '2'), emit: shard
-    path 'warnings.json', optional: true, emit: warnings
+    tuple val(meta), path('outcome.json'), path('shard*', arity: '0..*'), emit: result
+    path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step predict --url "\$(<predictor.url)"
+    python3 code/bin/epic-bench step metrics.Predict task.json
+    """
+
+    stub:
+    """
+    echo '{}' >outcome.json
+    touch versions.yml shard${meta.shard}.values
     """
 }
 
 process GATHER {
     tag "${meta.key} ${meta.challenge_id}"
-    errorStrategy { retryOrNote(task, meta, 'interrupted') }
+    label 'entry'
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*'), path('shards/*')
+    tuple val(meta), path('task.json'), path('challenge/*'), path('shards/*')
     path 'code'
 
     output:
-    tuple val(meta), path("${meta.folder}/*.txt.gz"), path("${meta.folder}/*.prediction.json"), emit: submission
-    path "${meta.folder}/*", emit: files
-    path 'warnings.json', optional: true, emit: warnings
+    tuple val(meta), path('outcome.json'), path("${meta.folder}/*", arity: '0..*'), emit: result
+    path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step gather
+    python3 code/bin/epic-bench step metrics.Gather task.json
+    """
+
+    stub:
+    """
+    echo '{}' >outcome.json
+    mkdir -p ${meta.folder}
+    touch versions.yml ${meta.folder}/${meta.challenge_id}.{txt.gz,prediction.json}
     """
 }
 
 process READ_TRUTH {
     tag "${meta.challenge_id}"
-    errorStrategy { retryOrFinish(task) }
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*')
+    tuple val(meta), path('task.json'), path('challenge/*')
     path 'code'
 
     output:
-    tuple val(meta), path('scorer.pickle'), emit: scorer
-    path 'warnings.json', optional: true, emit: warnings
+    tuple val(meta), path('outcome.json'), path('truth.npz', arity: '0..*'), emit: result
+    path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step truth
+    python3 code/bin/epic-bench step metrics.ReadTruth task.json
+    """
+
+    stub:
+    """
+    echo '{}' >outcome.json
+    touch versions.yml truth.npz
     """
 }
 
 process SCORE {
     tag "${meta.key} ${meta.challenge_id}"
-    errorStrategy { retryOrNote(task, meta, 'interrupted') }
+    label 'entry'
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*'), path('scorer.pickle'), path('vector'), path('origin.json')
+    tuple val(meta), path('task.json'), path('challenge/*'), path('truth.npz'), path('vector'), path('origin.json')
     path 'code'
 
     output:
-    path 'score.json', emit: score
-    path 'warnings.json', optional: true, emit: warnings
+    tuple val(meta), path('outcome.json'), path('score.json', arity: '0..*'), emit: result
+    path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step score
+    python3 code/bin/epic-bench step metrics.ScoreEntry task.json
+    """
+
+    stub:
+    """
+    echo '{}' >outcome.json
+    touch versions.yml score.json
     """
 }
 
 process BASELINES {
     tag "${meta.challenge_id}"
-    errorStrategy { retryOrFinish(task) }
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*'), path('scorer.pickle')
+    tuple val(meta), path('task.json'), path('challenge/*'), path('truth.npz')
     path 'code'
 
     output:
-    path '*.score.json', arity: '3', emit: scores
-    path 'warnings.json', optional: true, emit: warnings
+    tuple val(meta), path('outcome.json'), path('*.score.json', arity: '0..*'), emit: result
+    path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step baselines
+    python3 code/bin/epic-bench step metrics.ScoreBaselines task.json
+    """
+
+    stub:
+    """
+    echo '{}' >outcome.json
+    touch versions.yml chance.score.json
     """
 }
 
 process ASSESS {
-    errorStrategy { retryOrFinish(task) }
-
     input:
-    tuple val(meta), path('options.json'), path('scores/?.json')
+    tuple val(meta), path('task.json'), path('scores/?.json')
     path 'code'
 
     output:
-    path 'assessment_results.json', emit: datasets
+    tuple val(meta), path('outcome.json'), path('assessment_results.json', arity: '0..*'), emit: result
+    path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step assess
+    python3 code/bin/epic-bench step metrics.Assess task.json
+    """
+
+    stub:
+    """
+    echo '{}' >outcome.json
+    touch versions.yml
     """
 }

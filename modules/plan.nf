@@ -1,18 +1,20 @@
-include { retryOrFinish } from '../helpers/failures'
-
 process PLAN {
-    errorStrategy { retryOrFinish(task) }
-
     input:
-    path 'launch.json'
+    tuple path('task.json'), path('table/*'), path('assess_dir'), path('rescore')
     path 'code'
 
     output:
     path 'plan.json', emit: plan
-    path 'warnings.json', optional: true, emit: warnings
+    path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step plan
+    python3 code/bin/epic-bench step planning.Plan task.json
+    """
+
+    // The other stubs need a real plan, and making one reads no entry.
+    stub:
+    """
+    python3 code/bin/epic-bench step planning.Plan task.json
     """
 }

@@ -1,114 +1,74 @@
-include { retryOrFinish ; retryOrNote } from '../helpers/failures'
 include { joinPredictor ; startPredictor } from '../helpers/predictor'
-
-process READ_PARTICIPANTS {
-    errorStrategy { retryOrFinish(task) }
-
-    input:
-    path 'table/*'
-    path 'code'
-
-    output:
-    path 'entries.json', optional: true, emit: entries
-    path 'refusal.txt', optional: true, emit: refusal
-    path 'warnings.json', optional: true, emit: warnings
-
-    script:
-    """
-    python3 code/bin/epic-bench step participants
-    """
-}
-
-process READ_STANDING {
-    errorStrategy { retryOrFinish(task) }
-
-    input:
-    tuple val(meta), path('options.json'), path('earlier')
-    path 'code'
-
-    output:
-    path 'entries.json', optional: true, emit: entries
-    path 'refusal.txt', optional: true, emit: refusal
-    path 'warnings.json', optional: true, emit: warnings
-
-    script:
-    """
-    python3 code/bin/epic-bench step standing
-    """
-}
 
 process CHECK {
     tag "${meta.key} ${meta.challenge_id}"
-    errorStrategy { retryOrNote(task, meta, 'interrupted') }
+    label 'entry'
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*'), path('sent/*'), path('member?/*'), path('listing.json')
+    tuple val(meta), path('task.json'), path('challenge/*'), path('sent/*'), path('member?/*')
     path 'code'
 
     output:
-    tuple val(meta), path('check.json'), emit: record
-    tuple val(meta), path('vector'), optional: true, emit: vector
-    tuple val(meta), path('model.onnx'), optional: true, emit: model
-    path 'warnings.json', optional: true, emit: warnings
+    tuple val(meta), path('outcome.json'), path('{vector,model.onnx}', arity: '0..*'), emit: result
+    path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step check
+    python3 code/bin/epic-bench step validation.Check task.json
+    """
+
+    stub:
+    """
+    echo '{}' >outcome.json
+    touch versions.yml vector
     """
 }
 
 process PROBE {
     tag "${meta.key} ${meta.challenge_id}"
+    label 'entry'
     label 'predictor'
-    errorStrategy { retryOrNote(task, meta, 'corrupted') }
     beforeScript { startPredictor(meta.predictor, code, task) }
     containerOptions { joinPredictor() }
 
     input:
-    tuple val(meta), path('options.json'), path('challenge/*'), path('model.onnx')
+    tuple val(meta), path('task.json'), path('challenge/*'), path('model.onnx')
     path code, stageAs: 'code'
 
     output:
-    tuple val(meta), path('check.json'), emit: record
-    path 'warnings.json', optional: true, emit: warnings
+    tuple val(meta), path('outcome.json'), emit: result
+    path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step probe --url "\$(<predictor.url)"
+    python3 code/bin/epic-bench step validation.Probe task.json
+    """
+
+    stub:
+    """
+    echo '{"source": {"positions": 1}}' >outcome.json
+    touch versions.yml
     """
 }
 
 process VERDICT {
-    tag "${meta.key}"
-    errorStrategy { retryOrFinish(task) }
-
     input:
-    tuple val(meta), path('options.json'), path('checks/?.json'), path('failures/?.json')
+    tuple val(meta), path('task.json'), path('outcomes/?.json'), path('assess_dir')
     path 'code'
 
     output:
-    tuple val(meta), path('verdict.json'), emit: record
-    path 'validation_result.json', emit: dataset
+    tuple val(meta), path('outcome.json'), path('{verdicts,validation_result}.json', arity: '0..*'), emit: result
+    path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step verdict
+    python3 code/bin/epic-bench step validation.Decide task.json
     """
-}
 
-process CHECK_HISTORY {
-    errorStrategy { retryOrFinish(task) }
-
-    input:
-    tuple val(meta), path('options.json'), path('verdicts/?.json'), path('assess_dir')
-    path 'code'
-
-    output:
-    path 'passed', optional: true, emit: passed
-    path 'refusal.txt', optional: true, emit: refusal
-
-    script:
+    stub:
     """
-    python3 code/bin/epic-bench step history
+    echo '{}' >outcome.json
+    echo '[]' >verdicts.json
+    touch versions.yml
     """
 }

@@ -1,7 +1,10 @@
-"""Writes docs/commands.md from the commands' help, and docs/api.md from the docstrings of `api.__all__`."""
+"""Writes docs/commands.md from the commands' help, docs/api.md from the docstrings of `api.__all__`, and the
+tables of docs/parameters.md from nextflow_schema.json.
+"""
 
 import dataclasses
 import inspect
+import json
 import re
 import textwrap
 from collections.abc import Iterator
@@ -183,8 +186,29 @@ def api_page() -> Iterator[str]:
             yield f"It is returned by {' and '.join(makers)}."
 
 
+def parameters_page() -> Iterator[str]:
+    """The page as it is, with the table after each group's heading renewed."""
+    groups = json.loads((DOCS.parent / "nextflow_schema.json").read_bytes())["$defs"].values()
+    tables = {
+        f"## {group['title']}": [
+            (
+                f"`{name}`",
+                f"`{json.dumps(rule['default'])}`".replace('"', "") if "default" in rule else "",
+                prose(rule["description"]),
+            )
+            for name, rule in group["properties"].items()
+        ]
+        for group in groups
+    }
+    for block in (DOCS / "parameters.md").read_text(encoding="utf-8").strip().split("\n\n"):
+        if not block.startswith("| Parameter |"):
+            yield block
+        if block in tables:
+            yield table(("Parameter", "Default", "Meaning"), tables[block])
+
+
 def references() -> dict[Path, str]:
-    pages = {"commands.md": commands_page(), "api.md": api_page()}
+    pages = {"commands.md": commands_page(), "api.md": api_page(), "parameters.md": parameters_page()}
     return {DOCS / name: "\n\n".join(blocks) + "\n" for name, blocks in pages.items()}
 
 

@@ -1,69 +1,69 @@
-// OpenEBench's second step: turn each Predictor into a submission, and score every submission.
+// OpenEBench's second step: turn each model into a submission, and score every submission.
 
-include { published } from '../helpers/publishing'
-include { inputsOf ; readJson } from '../helpers/staging'
+include { ended ; passed ; together } from '../helpers/outcomes'
+include { inputsOf } from '../helpers/staging'
 include { ASSESS ; BASELINES ; GATHER ; PREDICT ; READ_TRUTH ; SCORE } from '../modules/metrics'
 
 workflow METRICS {
     take:
     planned
     code
-    validated
+    accepted
 
     main:
-    accepted = validated.flatMap { all -> all.verdicts.collectMany { verdict -> verdict.accepted } }
-
-    PREDICT(accepted.filter { check -> check.meta.predictor }.combine(planned).flatMap { check, plan -> shardsOf(check, plan) }, code)
+    PREDICT(accepted.filter { one -> one.meta.predictor }.combine(planned).flatMap { one, plan -> shardsOf(one, plan) }, code)
+    shards = ended(PREDICT.out.result)
     GATHER(
-        whenWhole(PREDICT.out.shard).combine(planned).map { whole, plan ->
-            inputsOf(plan, 'gather', whole.meta + [folder: plan.has_many ? "submissions/${whole.meta.key}".toString() : 'submissions']) + [whole.files]
+        whenWhole(passed(shards)).combine(planned).map { whole, plan ->
+            inputsOf(plan, 'Gather', whole.meta + [folder: plan.has_many ? "submissions/${whole.meta.key}".toString() : 'submissions']) + [whole.files]
         },
         code,
     )
-    published(GATHER.out.files, planned)
+    gathered = ended(GATHER.out.result)
 
     // What the tasks that score get of a challenge's truth, beyond the files that the plan gives them.
-    entered = accepted.map { check -> check.meta.subMap('challenge_id') }.unique().combine(planned).filter { _meta, plan -> !plan.settings.predict_only }
-    READ_TRUTH(entered.filter { _meta, plan -> plan.is_truth_shared }.map { meta, plan -> inputsOf(plan, 'truth', meta) }, code)
-    truths = READ_TRUTH.out.scorer.mix(entered.filter { _meta, plan -> !plan.is_truth_shared }.map { meta, _plan -> [meta, []] })
+    entered = accepted.map { one -> one.meta.subMap('challenge_id') }.unique().combine(planned).filter { _meta, plan -> !plan.settings.predict_only }
+    READ_TRUTH(entered.filter { _meta, plan -> plan.is_truth_shared }.map { meta, plan -> inputsOf(plan, 'ReadTruth', meta) }, code)
+    read = ended(READ_TRUTH.out.result)
+    truths = read.map { one -> [one.meta, one.files] }.mix(entered.filter { _meta, plan -> !plan.is_truth_shared }.map { meta, _plan -> [meta, []] })
 
-    submissions = accepted.filter { check -> check.vector }.mix(GATHER.out.submission.map { meta, vector, record -> [meta: meta, vector: vector, record: record] })
+    // Each is a vector, and a record of where that came from.
+    submissions = accepted.filter { one -> !one.meta.predictor }.map { one -> [one.meta, [one.files, one.record]] }
+        .mix(passed(gathered).map { one -> [one.meta, ['.txt.gz', '.json'].collect { ending -> one.files.find { path -> path.name.endsWith(ending) } }] })
     SCORE(
-        submissions.map { one -> [one.meta.subMap('challenge_id'), one] }.combine(truths, by: 0).combine(planned).map { _meta, one, truth, plan ->
-            inputsOf(plan, 'score', one.meta) + [truth, one.vector, one.record]
-        },
+        submissions.map { meta, files -> [meta.subMap('challenge_id'), meta, files] }.combine(truths, by: 0).combine(planned)
+            .map { _challenge, meta, files, truth, plan -> inputsOf(plan, 'ScoreEntry', meta) + [truth] + files },
         code,
     )
-    BASELINES(truths.combine(planned).filter { _meta, _truth, plan -> plan.settings.baselines }.map { meta, truth, plan -> inputsOf(plan, 'baselines', meta) + [truth] }, code)
+    scored = ended(SCORE.out.result)
+    BASELINES(truths.combine(planned).filter { _meta, _truth, plan -> plan.settings.baselines }.map { meta, truth, plan -> inputsOf(plan, 'ScoreBaselines', meta) + [truth] }, code)
+    baselines = ended(BASELINES.out.result)
 
     // With many entries, consolidation writes each one's assessments.
     ASSESS(
-        SCORE.out.score.toSortedList().map { all -> [scores: all] }.combine(planned)
-            .filter { all, plan -> !plan.has_many && all.scores && all.scores.size() == plan.challenges.size() }
-            .map { all, plan -> inputsOf(plan, 'assess', [:]) + [all.scores] },
+        together(passed(scored).flatMap { one -> one.files }).combine(planned)
+            .filter { all, plan -> !plan.has_many && all && all.size() == plan.challenges.size() }
+            .map { all, plan -> inputsOf(plan, 'Assess', [:]) + [all] },
         code,
     )
-    published(ASSESS.out.datasets, planned)
 
     emit:
-    scores = SCORE.out.score.mix(BASELINES.out.scores.flatMap { all -> all })
-    warnings = PREDICT.out.warnings.mix(GATHER.out.warnings, READ_TRUTH.out.warnings, SCORE.out.warnings, BASELINES.out.warnings)
+    scores = passed(scored).mix(baselines).flatMap { one -> one.files }
+    outcomes = shards.mix(gathered, read, scored, baselines, ended(ASSESS.out.result)).map { one -> one.record }
+    versions = PREDICT.out.versions.mix(GATHER.out.versions, READ_TRUTH.out.versions, SCORE.out.versions, BASELINES.out.versions, ASSESS.out.versions)
 }
 
-def shardsOf(check, plan) {
-    def probed = readJson(check.record).source
-    def count = (plan.settings.shards ?: Math.ceil(probed.positions / 50000000)).toInteger()
-    // A URL has no version but the name that it gives itself.
-    def predictor = check.meta.predictor + (check.meta.predictor.kind == 'url' ? [version: probed.predictor_name] : [:])
-    (0..<count).collect { shard -> inputsOf(plan, 'predict', check.meta + [predictor: predictor, shard: shard, shards: count]) + [check.model] }
+def shardsOf(probed, plan) {
+    def count = (plan.settings.shards ?: Math.ceil(probed.outcome.source.positions / 50000000)).toInteger()
+    (0..<count).collect { shard -> inputsOf(plan, 'Predict', probed.meta + [shard: shard, shards: count]) + [probed.files] }
 }
 
 // Passes on the shards of one entry and challenge as soon as the last of them is done.
 def whenWhole(shards) {
     def done = [:]
-    shards.flatMap { meta, files ->
-        def whole = meta.subMap('participant', 'key', 'challenge_id')
-        done[whole] = done.getOrDefault(whole, []) + [files]
-        done[whole].size() < meta.shards ? [] : [[meta: whole, files: done[whole].sum().sort { path -> path.name }]]
+    shards.flatMap { shard ->
+        def whole = shard.meta.subMap('participant', 'key', 'challenge_id')
+        done[whole] = done.getOrDefault(whole, []) + [shard.files]
+        done[whole].size() < shard.meta.shards ? [] : [[meta: whole, files: done[whole].sum().sort { path -> path.name }]]
     }
 }

@@ -9,8 +9,8 @@ from places import ROOT, SHARED
 @pytest.fixture(scope="session")
 def shared():
     """Real data with expected results, which the project may not carry itself."""
-    if not SHARED.is_dir():
-        pytest.skip("the real data in ../shared/data is absent")
+    if not SHARED.parent.exists():
+        pytest.skip("needs the real data in ../shared")
     return SHARED
 
 

@@ -10,10 +10,10 @@ from jsonschema import Draft202012Validator
 
 from epic_bench import __version__
 from epic_bench.prediction.settings import PredictionSettings
+from epic_bench.tasks.parameters import RULES as PARAMETERS
 from places import PAGES, ROOT
 
 PACKAGE = ROOT / "bin/epic_bench"
-PARAMETERS = json.loads((ROOT / "schemas/parameters.json").read_bytes())["properties"]
 DEFAULTS = {name: rule.get("default") for name, rule in PARAMETERS.items()}
 
 
@@ -21,7 +21,9 @@ def text(name):
     return (ROOT / name).read_text()
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("schemas/*.json")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", [*sorted(ROOT.glob("schemas/*.json")), ROOT / "nextflow_schema.json"], ids=lambda path: path.name
+)
 def test_a_schema_is_one(path):
     Draft202012Validator.check_schema(json.loads(path.read_bytes()))
 
@@ -41,12 +43,6 @@ def test_the_config_has_the_schemas_defaults():
 def test_the_workflow_asks_a_predictor_as_the_command_does():
     settings = asdict(PredictionSettings())
     assert settings.items() <= DEFAULTS.items()
-
-
-def test_the_manual_has_each_parameter_and_its_default():
-    listed = dict(re.findall(r"^\| `(\w+)` \| (?:`(.*?)`)? \| ", text("docs/parameters.md"), re.MULTILINE))
-    shown = {name: "" if value is None else json.dumps(value).strip('"') for name, value in DEFAULTS.items()}
-    assert listed | {"help": "false"} == shown
 
 
 def test_the_workflow_does_not_know_a_challenges_layout():

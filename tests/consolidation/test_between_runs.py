@@ -5,13 +5,14 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from msgspec import to_builtins
 
 from consolidation.made_up import DATE, FINGERPRINT, load, result, run, table
 from epic_bench.consolidation.admission import check_early, phase_without_entry
 from epic_bench.consolidation.history import merge
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.errors import InputError
-from epic_bench.tasks.rescoring import standing_entries
+from epic_bench.tasks.planning import standing_files
 from places import ROOT
 
 FINAL = replace(FINGERPRINT, phase="final")
@@ -71,7 +72,7 @@ def test_only_a_challenge_without_earlier_scores_is_called_not_entered():
 
 def test_the_standing_files_are_listed_by_participant(week):
     def files(*arguments):
-        return {entry["participant_id"]: entry["files"] for entry in standing_entries(*arguments)}
+        return to_builtins(standing_files(*arguments))
 
     bob = {"fly": standing("2"), "worm": standing("3")}
     assert files(week, ["fly", "worm"], False, []) == {"ann": {"fly": standing("1")}, "Team Bob": bob}

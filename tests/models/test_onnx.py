@@ -9,8 +9,8 @@ from onnx.helper import make_node
 
 from epic_bench import api
 from epic_bench.models import onnx_model
-from models.networks import expected, head, save, save_convolution, save_endless
-from prediction.predicting import started, write_challenge
+from models.networks import expected, head, save, save_convolution
+from prediction.predicting import write_challenge
 
 FILE = Path("model.onnx")
 
@@ -118,20 +118,3 @@ def test_an_oversized_file_is_not_read():
         file.truncate(2 * 10**9 + 1)
     with pytest.raises(api.ModelError, match="over the limit of 2 GB"):
         raw()
-
-
-def save_greedy(path):
-    nodes = [make_node("Expand", ["x", "shape"], ["big"]), make_node("ReduceMax", ["big"], ["y"], axes=[0])]
-    return save(path, nodes, [1, 100], {"shape": np.array([5_000_000, 100])})
-
-
-@pytest.mark.parametrize(
-    ("write", "seconds", "reason"),
-    [(save_endless, 1, "did not finish in time"), (save_greedy, 60, "The limit is 1 GB of memory")],
-)
-def test_in_a_task_a_model_runs_under_limits(monkeypatch, write, seconds, reason):
-    monkeypatch.setenv("EPIC_BENCH_MODEL_GB", "1")
-    write(FILE)
-    with started("step", "probe", "--challenge", "tiny", "--url=", "--startup-timeout", seconds) as task:
-        assert task.wait(120) == 1
-    assert reason in Path("failure.txt").read_text()

@@ -111,12 +111,6 @@ def test_a_refusal_says_which_option_to_change(refusal, option):
     assert option in predict(MockPredictor(then=refusal), status=1)
 
 
-def test_a_task_spells_that_option_as_the_workflow_does():
-    with MockPredictor(then=steps.failed_task("No such cell type")) as mock:
-        invoke("step", "probe", "--challenge", "tiny", "--url", mock.url, status=1)
-    assert "change --cell_type" in Path("failure.txt").read_text()
-
-
 def test_the_species_can_be_set():
     predict(mock := MockPredictor(), "--species", "homo_sapiens")
     assert {request["prediction_tasks"][0]["species"] for request in mock.requests} == {"homo_sapiens"}

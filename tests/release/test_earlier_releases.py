@@ -52,7 +52,8 @@ def test_a_command_has_the_same_flags_and_needs_no_others(name):
 
 
 def test_the_workflow_has_the_same_parameters():
-    now = load(ROOT / "schemas/parameters.json")["properties"]
+    groups = load(ROOT / "nextflow_schema.json")["$defs"].values()
+    now = {name: rule for group in groups for name, rule in group["properties"].items()}
     assert {name: now[name].get("default") for name in THEN["parameters"]} == THEN["parameters"]
 
 

@@ -8,26 +8,25 @@ import numpy as np
 import pytest
 
 import oracle
-from epic_bench.tasks.metrics import score
 from epic_bench.tasks.packing import unpacked
-from epic_bench.tasks.validation import check
 from places import TEST_DATA
+from tasks.staging import perform, stage
 
+ENTRY = {"participant": "me", "challenge_id": "toyFly"}
 COUNTS = oracle.read_vector(TEST_DATA / "toyFly/ground_truth/csRNA-test.txt.gz")
 
 
 @pytest.fixture
-def send(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "challenge").symlink_to(TEST_DATA / "toyFly")
+def send(tmp_path):
+    stage(TEST_DATA / "toyFly")
     (tmp_path / "sent").mkdir()
 
     def checked(values):
         content = gzip.compress(b"".join(b"%.5f\n" % value for value in values), 1)
         (tmp_path / "sent/toyFly.txt.gz").write_bytes(content)
-        check("toyFly", True, ["toyFly"], None, None)
+        perform("validation.Check", **ENTRY, challenges=["toyFly"], only_challenge=True, sent="/uploads/a.gz")
         assert (tmp_path / "sent/toyFly.txt.gz").read_bytes() == content
-        return json.loads((tmp_path / "check.json").rename("origin.json").read_bytes()), content
+        return json.loads((tmp_path / "outcome.json").rename("origin.json").read_bytes()), content
 
     return checked
 
@@ -40,7 +39,7 @@ def test_the_values_arrive_whole_in_a_byte_or_two(send, tmp_path, power, width):
     _, content = send(values)
     assert np.array_equal(np.concatenate(list(unpacked(tmp_path / "vector"))), np.rint(values * 1e5))
     assert round((tmp_path / "vector").stat().st_size / len(values)) == width
-    score("me", "toyFly", phase="whole", noise_threshold=0)
+    perform("metrics.ScoreEntry", **ENTRY, phase="whole", noise_threshold=0)
     scored = json.loads((tmp_path / "score.json").read_bytes())
     assert scored["result"]["metrics"] == oracle.close_to(oracle.metrics(COUNTS, values))
     assert scored["source"] == {"file": "toyFly.txt.gz", "sha256": hashlib.sha256(content).hexdigest()}

@@ -1,12 +1,13 @@
 """The parameters' checks, and the files that each task may read. The workflow's own tests cover the rest."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from epic_bench.tasks.parameters import OUTPUTS, RULES
-from epic_bench.tasks.planning import make_plan
 from places import TEST_DATA
+from tasks.staging import perform
 
 
 def described(path):
@@ -17,15 +18,20 @@ def described(path):
 
 
 def plan(**changes):
-    texts = dict.fromkeys(RULES, "") | {name: f"/absent/{name}" for name in OUTPUTS}
-    texts |= {"input": TEST_DATA / "entries/noisy-net", "participant_id": "me"}
-    texts |= {"public_ref_dir": TEST_DATA, "goldstandard_dir": TEST_DATA} | changes
-    given = {
-        name: {"text": str(text), "items": [str(text)], "was_text": True} for name, text in texts.items()
-    }
-    for name in (name for name, rule in RULES.items() if "format" in rule and texts[name]):
-        given[name] |= described(Path(texts[name]))
-    return make_plan({"parameters": given, "command": "nextflow run .", "run": {"engine": "none"}})
+    given = {name: f"/absent/{name}" for name in OUTPUTS}
+    given |= {"input": TEST_DATA / "entries/noisy-net", "participant_id": "me"}
+    given |= {"public_ref_dir": TEST_DATA, "goldstandard_dir": TEST_DATA} | changes
+    paths = {name: described(Path(text)) for name, text in given.items() if text and "format" in RULES[name]}
+    Path("table").mkdir()
+    for name, staged in {
+        "assess_dir": "assess_dir",
+        "rescore": "rescore",
+        "participants": "table/a.csv",
+    }.items():
+        if given.get(name):
+            Path(staged).symlink_to(given[name])
+    perform("planning.Plan", parameters=given, paths=paths, launch={"engine": "none"})
+    return {"faults": []} | json.loads(Path("plan.json").read_bytes())
 
 
 def test_values_get_their_types_and_names_stay_text():
@@ -39,6 +45,10 @@ def test_values_get_their_types_and_names_stay_text():
     ("name", "text", "fault"),
     [
         ("participant_id", "me\n", "cannot be"),
+        ("participant_id", 7, "Nextflow read it as 7; give it in quotes"),
+        ("participant_id", "true", "needs a value"),
+        ("event_label", 8, "Nextflow read it as 8"),
+        ("withdraw", ["one", 2], "must be text"),
         ("shards", "1001", "a whole number from 1 to 1000"),
         *(("noise_threshold", text, "a number from 0") for text in ("nan", "inf", "1e999", "1_0", "-1")),
         ("otherdir", "/absent/statsdir", "is the same as --statsdir"),
@@ -56,13 +66,16 @@ def test_only_tasks_that_score_get_the_gold_standard(phase, secrets):
     held = {
         task: len(set(files) & set(made["secrets"])) for task, files in made["challenges"]["toyFly"].items()
     }
-    assert {task: count for task, count in held.items() if count} == {"score": secrets, "baselines": secrets}
+    assert {task: count for task, count in held.items() if count} == {
+        "ScoreEntry": secrets,
+        "ScoreBaselines": secrets,
+    }
 
 
 def test_with_many_entries_one_task_gets_the_gold_standard():
     made = plan(input="", participants=TEST_DATA / "participants.csv")
     staged = made["challenges"]["toyFly"]
-    assert [task for task, files in staged.items() if set(files) & set(made["secrets"])] == ["truth"]
+    assert [task for task, files in staged.items() if set(files) & set(made["secrets"])] == ["ReadTruth"]
 
 
 NO_ENTRY = dict.fromkeys(("input", "participant_id", "public_ref_dir", "goldstandard_dir"), "")
@@ -70,10 +83,10 @@ EARLIER = TEST_DATA / "assess_dir"
 
 
 def test_ranking_again_needs_no_reference_and_records_no_withdrawn_name():
-    made = plan(**NO_ENTRY, assess_dir=EARLIER, withdraw="Team Two", baselines="true")
-    assert (made["faults"], made["options"]["consolidate"]["withdraw"]) == ([], ["Team Two"])
+    made = plan(**NO_ENTRY, assess_dir=EARLIER, withdraw="noisy-net", baselines="true")
+    assert (made["faults"], made["tasks"]["Consolidate"]["withdraw"]) == ([], ["noisy-net"])
     assert "--baselines is ignored" in made["warnings"][0]
-    assert "Team Two" not in made["run"]
+    assert "noisy-net" not in str(made["tasks"]["Consolidate"]["record"])
 
 
 @pytest.mark.parametrize(
@@ -81,6 +94,12 @@ def test_ranking_again_needs_no_reference_and_records_no_withdrawn_name():
     [
         (NO_ENTRY, "--input is missing"),
         ({"input": "", "assess_dir": EARLIER}, "give --assess_dir and no --participant_id"),
+        ({"divide": "true", "round_only": "true"}, "only one of --divide and --round_only"),
+        ({"challenges_ids": "toyFly toyfly"}, "toyfly is not in --public_ref_dir, which has toyBug"),
+        ({"goldstandard_dir": TEST_DATA / "entries"}, "mask1-test.txt.gz, or it cannot be read."),
+        ({"input": "", "predictor": "some/image:1"}, "a Docker image needs -profile docker"),
+        ({"input": "", "predictor": "http://127.0.0.1:1", "predictor_gpu": "true"}, "--predictor_gpu is for"),
+        ({"predictor_gpu": "true"}, "An ONNX file runs on the CPU"),
         ({"withdraw": "x"}, "--withdraw needs the earlier results"),
         ({"rescore": EARLIER}, "only one of --input and --rescore"),
         (NO_ENTRY | {"rescore": EARLIER}, "--goldstandard_dir is missing"),
@@ -89,5 +108,16 @@ def test_ranking_again_needs_no_reference_and_records_no_withdrawn_name():
         ({"otherdir": "/absent/outdir/for_publication/x"}, "--otherdir lies in for_publication/"),
     ],
 )
-def test_a_slip_in_the_season_is_named(changes, fault):
+def test_a_mistaken_launch_is_named(changes, fault):
     assert any(fault in each for each in plan(**changes)["faults"])
+
+
+def test_a_task_gets_only_its_own_settings():
+    tasks = plan(window="2000", round_only="true", event_label=2026)["tasks"]
+    assert [name for name, task in tasks.items() if "window" in task.get("prediction", {})] == [
+        "Probe",
+        "Predict",
+    ]
+    assert [name for name, task in tasks.items() if task.get("score_map", {}).get("round_only")] == ["Gather"]
+    assert tasks["ScoreEntry"] == {"phase": "leaderboard", "noise_threshold": 0}
+    assert tasks["Assess"] == {"naming": {"community_id": "EPIC", "event_label": "2026"}}

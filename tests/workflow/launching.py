@@ -42,6 +42,11 @@ class Run:
         """Such as `SCORE (entry toyFly)`."""
         return sorted(re.findall(rf"{how} process > \w+:(.*)", self.log))
 
+    def processes(self):
+        """Those that have a task in the work folder. An aborted run's log may not name them all."""
+        scripts = (script.read_text() for script in self.folder.glob("work/*/*/.command.run"))
+        return {re.search(r"(?:NEXTFLOW TASK|name): '?\w+:(\w+)", script)[1] for script in scripts}
+
     def scores(self, name):
         return assessed(self.results / "assessment_results.json", name)
 

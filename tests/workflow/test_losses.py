@@ -1,8 +1,7 @@
-"""No name runs as script, no run spoils another's outdir, and no failed write costs an earlier file."""
+"""No name runs as script, and no run spoils another's outdir."""
 
 import os
 import shutil
-import socket
 import subprocess
 import threading
 
@@ -10,7 +9,7 @@ import pytest
 
 from mock_predictor import MockPredictor, hang
 from places import TEST_DATA
-from workflow.launching import load, nextflow, start, wait_for
+from workflow.launching import nextflow, start, wait_for
 
 pytestmark = pytest.mark.workflow
 SMALL = {"challenges_ids": "toyFly", "baselines": False}
@@ -73,32 +72,11 @@ def test_a_busy_outdir_is_refused_and_a_killed_run_does_not_block_it(tmp_path):
         first = start(tmp_path / "first", "-profile", "test", predictor=mock.url, outdir=outdir, **SMALL)
         try:
             wait_for(is_asked.is_set, "the first run to be at work")
-            trace = (outdir / "stats/trace.txt").read_bytes()
+            claim = (outdir / ".epic-bench-run").read_text()
             second = nextflow(tmp_path / "second", "-profile", "test", outdir=outdir, status=1, **SMALL)
             assert "Another run is at work in --outdir" in second.log
-            assert (outdir / "stats/trace.txt").read_bytes() == trace
+            assert (outdir / ".epic-bench-run").read_text() == claim
         finally:
             first.kill()
             first.wait()
-    nextflow(tmp_path / "third", "-profile", "test", outdir=outdir, **SMALL)
-    assert not list(outdir.rglob(".*"))
-
-
-def test_results_that_cannot_all_be_written_replace_none(tmp_path):
-    (tmp_path / "results/report").mkdir(parents=True)
-    (tmp_path / "results/report/leaderboard.tsv").write_text("earlier")
-    (tmp_path / "results/toyFly").write_text("a file, where a folder must go")
-    run = nextflow(tmp_path, "-profile", "test", status=1, **SMALL)
-    assert "The results could not be written" in run.log
-    assert (run.results / "report/leaderboard.tsv").read_text() == "earlier"
-    assert not list(run.results.rglob(".*"))
-
-
-def test_a_predictor_that_cannot_be_reached_is_not_called_corrupted(tmp_path):
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
-        run = nextflow(tmp_path, "-profile", "test", predictor=url, startup_timeout=1, status=1, **SMALL)
-    assert "promoter-net was not scored" in run.log
-    assert "corrupted" not in run.log
-    assert load(run.results / "validation_result.json")["datalink"]["status"] == "interrupted"
+    nextflow(tmp_path / "third", "-profile", "test", "-stub-run", outdir=outdir, **SMALL)

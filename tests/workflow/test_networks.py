@@ -47,14 +47,10 @@ def test_the_shared_network_as_a_container_and_as_an_onnx_entry(apptainer, share
     output_of("make", "onnx-predictor", f"MODEL={network}", f"SIF={tmp_path / 'net.sif'}", cwd=ROOT)
     (tmp_path / "teams.csv").write_text(f"participant_id,input\nimage,net.sif\nfile,{network}\n")
     entries = {"participants": "teams.csv", "challenges_ids": "sacCer3", "shards": 2, "raw_output": True}
-    run = nextflow(
-        tmp_path, "-profile", "apptainer", public_ref_dir=reference, goldstandard_dir=reference, **entries
-    )
+    run = nextflow(tmp_path, "-profile", "apptainer", public_ref_dir=reference, predict_only=True, **entries)
     for name in ("image", "file"):
         assert_as_expected(shared, run.results / f"report/submissions/{name}/sacCer3.raw.npy")
-    assert [(row["status"], row["warnings"]) for row in rows(run.results / "report/entries.tsv")] == [
-        ("ok", "")
-    ] * 2
+    assert "file was predicted.\nimage was predicted.\nSubmissions:" in run.log
 
 
 def test_onnx_entries_under_docker_good_and_bad(docker, tmp_path):
@@ -68,15 +64,13 @@ def test_onnx_entries_under_docker_good_and_bad(docker, tmp_path):
         "participant_id,input\ngood,models.tar\ncut,folder\nendless,endless.onnx\n"
     )
     entries = {"participants": "teams.csv", "challenges_ids": "toyFly", "baselines": False, "shards": 2}
-    run = nextflow(
-        tmp_path, "-profile", "test,docker", startup_timeout=10, predictor_cpus=1, zero_n=True, **entries
-    )
+    run = nextflow(tmp_path, "-profile", "test,docker", startup_timeout=10, predictor_cpus=1, **entries)
     fates = {row["participant_id"]: row for row in rows(run.results / "report/entries.tsv")}
     assert [fates[name]["status"] for name in ("good", "cut", "endless")] == ["ok", "corrupted", "corrupted"]
     assert "cut short, damaged" in fates["cut"]["reasons"]
     assert "did not finish in time" in fates["endless"]["reasons"]
     assert "ignored" not in run.log
-    api.predict(good, TEST_DATA / "toyFly", tmp_path / "own.txt.gz", zero_n=True)
+    api.predict(good, TEST_DATA / "toyFly", tmp_path / "own.txt.gz")
     made, own = run.results / "report/submissions/good/toyFly.txt.gz", (tmp_path / "own.txt.gz").read_bytes()
     assert made.read_bytes() == own
     assert load(run.results / "toyFly/standing-files.json")["participants"] == {

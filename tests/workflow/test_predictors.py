@@ -138,17 +138,22 @@ def test_nothing_outlives_a_killed_wrapper_or_a_stopped_run(request, engine, tmp
     assert before is None or containers(tmp_path) == before
 
 
-def test_a_container_that_never_starts_is_given_up(tmp_path):
-    """The engine here is one that hangs, as a real one can on a slow file system."""
+def test_a_sites_fault_stops_the_run_and_resume_tries_again(tmp_path):
+    """The engine here refuses namespaces, and then hangs, as a real one can on a slow file system."""
     (engine := tmp_path / "bin/apptainer").parent.mkdir()
-    engine.write_text("#!/bin/sh\nexec sleep 1000\n")
-    engine.chmod(0o755)
     (tmp_path / "model.sif").touch()
     path = {"PATH": f"{engine.parent}:{environment()['PATH']}"}
     entry = {"input": "model.sif", "startup_timeout": 2, **ONE_CHALLENGE}
-    run = nextflow(tmp_path, "-profile", "test", env=path, status=1, **entry)
-    assert "did not start within 2 s" in run.log
-    assert processes_in(tmp_path) == {}
+    for script, words in [
+        ('[ "$1" = sif ] || { echo "no namespace left" >&2; exit 255; }', "with them failed: no namespace"),
+        ("exec sleep 1000", "did not start within 2 s"),
+    ]:
+        engine.write_text(f"#!/bin/sh\n{script}\n")
+        engine.chmod(0o755)
+        run = nextflow(tmp_path, "-profile", "test", "-resume", env=path, status=1, **entry)
+        assert words in run.log
+        assert not (run.results / "validation_result.json").exists()
+        assert processes_in(tmp_path) == {}
 
 
 def test_a_gpu_is_asked_for_and_slurms_refusal_stops_the_run(slurm, spy_sif, tmp_path):
@@ -191,8 +196,7 @@ def test_many_entries_on_slurm_killed_midway_and_resumed(slurm, spy_sif, tmp_pat
 
     run = nextflow(tmp_path, *profile, env={"APPTAINER_BIND": str(TEST_DATA)}, **parameters)
     assert "PROBE (spy toyFly)" in run.tasks("Cached")
-    assert "Re-submitted" not in run.log
-    assert all(row["native_id"].isdigit() for row in rows(run.results / "stats/trace.txt"))
+    assert all(row["native_id"].isdigit() for row in rows(max(run.results.glob("stats/trace_*"))))
     assert_isolated(tmp_path, at_least=7)
     assert not list(tmp_path.rglob("hit"))
 

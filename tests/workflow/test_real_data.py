@@ -40,7 +40,14 @@ def test_the_hexamer_predictor_gives_the_hexamer_submission(apptainer, shared, r
     image = tmp_path / "hexamer.sif"
     output_of("make", "kmer-predictor", f"REFERENCE={shared / 'epic-layout'}", f"KMER_SIF={image}", cwd=ROOT)
     run = nextflow(
-        tmp_path, "-profile", "singularity", input=image, participant_id="007", phase="final", **reference
+        tmp_path,
+        "-profile",
+        "singularity",
+        input=image,
+        participant_id="007",
+        phase="final",
+        round_only=True,
+        **reference,
     )
     assert run.scores("007") == expected("hexamer", "inverted_mask")
     for name in (f"{challenge}.txt.gz" for challenge in CHALLENGES):
@@ -114,12 +121,13 @@ def test_as_openebench_launches_it(docker, shared, expected, copy_project, open_
     assert load(job / "participant.json")["_id"].startswith("EPIC:2026_")
     assert all(stat.S_ISREG(file.lstat().st_mode) or file.is_dir() for file in job.rglob("*"))
     assert {file.name for file in (job / "results").iterdir()} == {
+        ".epic-bench-run",
         "Manifest.json",
         "for_publication",
         *CHALLENGES,
     }
     assert {file.suffix for file in (job / "results/sacCer3").iterdir()} == {".json", ".svg", ".png"}
-    assert (job / "nf_stats/trace.txt").stat().st_uid == (os.getuid() or 4321)
+    assert next(job.glob("nf_stats/trace_*.txt")).stat().st_uid == (os.getuid() or 4321)
     gallery = [file.name for file in (job / "other_files").rglob("*") if file.is_file()]
     assert len(gallery) == len(set(gallery)) > 12
     assert all("." in file for file in gallery)

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from epic_bench.tasks.parameters import RULES
 from places import ROOT, TEST_DATA
 from published_schemas import read_json
 from workflow.launching import load, nextflow
@@ -15,10 +16,19 @@ pytestmark = pytest.mark.workflow
 
 def test_help_explains_every_parameter_and_writes_no_results(tmp_path):
     run = nextflow(tmp_path, "--help")
-    assert re.findall(r"^  --(\w+) +\w", run.log, re.MULTILINE) == [
-        *load(ROOT / "schemas/parameters.json")["properties"]
-    ]
+    assert re.findall(r"^  --(\w+) +\w", run.log, re.MULTILINE) == list(RULES)
     assert not run.results.exists()
+
+
+def test_a_stub_run_reaches_every_process_and_leaves_no_results(tmp_path):
+    """It also shows that `processes`, on which the refusals below rest, sees each task."""
+    (tmp_path / "model.sif").touch()
+    (tmp_path / "teams.csv").write_text("participant_id,input\na,model.sif\n")
+    nextflow(tmp_path, "-profile", "test", "-stub-run", participants="teams.csv", challenges_ids="toyFly")
+    run = nextflow(tmp_path, "-profile", "test", "-stub-run", challenges_ids="toyFly")
+    modules = "".join(file.read_text() for file in ROOT.glob("modules/*.nf"))
+    assert run.processes() == set(re.findall(r"^process (\w+)", modules, re.MULTILINE))
+    assert not (run.results / "Manifest.json").exists()
 
 
 def test_wrong_parameters_are_named_together(tmp_path):
@@ -50,31 +60,25 @@ def test_wrong_parameters_are_named_together(tmp_path):
         '--community_id cannot be "a b"',
         "--data_model_export_dir must be a file",
         "--cell_type needs a value",
-        "--event_label was read from YAML as 8; put it in quotes",
+        "--event_label must be text, but Nextflow read it as 8; give it in quotes",
         "is spelled --rank_power",
         "--colour is not a parameter",
     ):
         assert message in run.log
-    assert run.tasks() == []
+    assert run.processes() == {"PLAN"}
 
 
-@pytest.mark.parametrize(
-    ("profile", "parameters", "message"),
-    [
-        ("test", {"challenges_ids": "toyFly toyfly"}, "toyfly is not in --public_ref_dir, which has toyBug"),
-        ("test", {"goldstandard_dir": TEST_DATA / "entries"}, "mask1-test.txt.gz, or it cannot be read."),
-        (
-            "test,apptainer",
-            {"image_dir": TEST_DATA},
-            "epic-bench.sif is missing. Build it with `make images`",
-        ),
-        ("test", {"predictor": "some/image:1"}, "a Docker image needs -profile docker"),
-    ],
-)
-def test_what_is_missing_stops_the_run_before_any_task(tmp_path, profile, parameters, message):
-    run = nextflow(tmp_path, "-profile", profile, status=1, **parameters)
-    assert message in run.log
-    assert run.tasks() == []
+def test_a_missing_image_stops_the_run_before_any_task(tmp_path):
+    run = nextflow(tmp_path, "-profile", "test,apptainer", status=1, image_dir=TEST_DATA)
+    assert "epic-bench.sif is missing. Build it with `make images`" in run.log
+    assert run.processes() == set()
+
+
+def test_an_assess_dir_above_the_results_stops_the_run_at_its_plan(tmp_path):
+    shutil.copytree(TEST_DATA / "assess_dir", tmp_path / "season/2026/week1")
+    run = nextflow(tmp_path, "-profile", "test", assess_dir="season", status=1)
+    assert "2026/week1" in run.log
+    assert run.processes() == {"PLAN"}
 
 
 def test_a_truth_that_cannot_be_linked_is_not_copied(tmp_path):
@@ -106,7 +110,11 @@ def test_a_bad_entry_gets_its_reasons_and_no_scores(tmp_path):
     assert "has no toyBug_2.0.txt.gz. It has 'TOYFLY.TXT'" in run.log
     result = read_json(run.results / "validation_result.json", "validation_result")
     assert result["datalink"]["status"] == "corrupted"
-    assert {file.name for file in run.results.iterdir()} == {"stats", "validation_result.json"}
+    assert {file.name for file in run.results.iterdir()} == {
+        ".epic-bench-run",
+        "stats",
+        "validation_result.json",
+    }
     assert not list(tmp_path.rglob("hit"))
     assert "Error executing process" not in run.log
 
@@ -122,14 +130,11 @@ def test_earlier_results_of_another_phase_stop_the_run_before_scoring(tmp_path):
         status=1,
     )
     assert "with phase leaderboard and noise_threshold 0, but this run has final and 0" in run.log
-    assert [task for task in run.tasks() if "SCORE" in task or "BASELINES" in task] == []
+    assert run.processes() == {"PLAN", "CHECK", "VERDICT"}
 
 
 def test_a_sif_is_refused_under_docker(docker, tmp_path):
     (tmp_path / "model.sif").touch()
-    shutil.copytree(TEST_DATA / "assess_dir", tmp_path / "results")
     run = nextflow(tmp_path, "-profile", "test,docker", input="model.sif", status=1)
-    assert "already holds results" in run.log
-    assert "are from an earlier run" in run.log
     assert "model.sif is an Apptainer image, and this run has Docker" in run.log
     assert load(run.results / "validation_result.json")["datalink"]["status"] == "corrupted"

@@ -5,10 +5,13 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from mock_predictor import MockPredictor, answer, status
-from workflow.launching import load, nextflow, wait_for
+import oracle
+from mock_predictor import MockPredictor
+from places import TEST_DATA
+from workflow.launching import nextflow
 
 pytestmark = pytest.mark.workflow
 
@@ -19,22 +22,30 @@ def outputs(run):
     return {file.relative_to(run.results): re.sub(date, b"", file.read_bytes()) for file in files}
 
 
-def test_resume_follows_the_code_and_the_second_half_changes_nothing(copy_project, tmp_path):
+def test_only_its_own_run_writes_an_outdir_again_and_follows_the_code(copy_project, tmp_path):
     project = copy_project(tmp_path / "project")
 
-    def run():
-        return nextflow(tmp_path, "-profile", "test", "-resume", project=project, challenges_ids="toyFly")
+    def run(*arguments, **more):
+        return nextflow(
+            tmp_path, "-profile", "test", *arguments, project=project, challenges_ids="toyFly", **more
+        )
 
     first = run()
     before = outputs(first)
     assert Path("for_publication/index.html") in before
+    statistics = {file: file.read_bytes() for file in first.results.glob("stats/*")}
+    assert b'Nextflow: "2' in statistics[first.results / "stats/versions.yml"]
+
+    for refused in (run("-resume", participant_id="another", status=1), run(status=1)):
+        assert "Manifest.json is a result of another run" in refused.log
+        assert refused.tasks() == ["PLAN"]
+    assert outputs(first) == before
+    assert {file: file.read_bytes() for file in statistics} == statistics
+    session = re.search(r"repeat its command with -resume (\S+)\.", refused.log)[1]
+
     (first.results / "report/leaderboard.tsv").write_text("cut sho")
     (first.results / "assessment_results.json").unlink()
-    (first.results / "oldFly").mkdir()
-    (first.results / "oldFly/oldFly.json").touch()
-    repaired = run()
-    assert "an earlier run's oldFly" in repaired.log
-    shutil.rmtree(first.results / "oldFly")
+    repaired = run("-resume", session)
     assert (repaired.tasks(), repaired.tasks("Cached")) == ([], first.tasks())
     assert outputs(repaired) == before
 
@@ -46,7 +57,7 @@ def test_resume_follows_the_code_and_the_second_half_changes_nothing(copy_projec
     with (project / "bin/epic_bench/scoring/tally.py").open("a") as module:
         module.write("# An edit\n")
     shutil.rmtree(first.results)
-    again = run()
+    again = run("-resume")
     assert again.tasks() == first.tasks()
     assert outputs(again) == before
     written = [
@@ -55,43 +66,21 @@ def test_resume_follows_the_code_and_the_second_half_changes_nothing(copy_projec
     assert not [file for file in written if re.search(rb"\b987654321\b", file.read_bytes())]
 
 
-def test_a_challenge_is_gathered_while_another_is_still_predicted(tmp_path):
-    species = []
+def test_resume_takes_nothing_over_from_a_url(tmp_path):
+    """The second model has the first one's name, address, and answer to a probe."""
+    entry = {"participant_id": "mock", "challenges_ids": "toyFly", "predict_only": True, "shards": 2}
+    level = 0.25
 
-    def hold_back_the_second(call):
-        if "probe" not in call.message["sequences"]:
-            species.append(call.message["prediction_tasks"][0]["species"])
-            if species[-1] != species[0]:
-                wait_for(lambda: list(tmp_path.glob("results/report/submissions/*.txt.gz")), "the first")
-        return answer(call)
+    def track(sequence):
+        return np.full(len(sequence), 0.5 if len(sequence) < 1000 else level)
 
-    (tmp_path / "room.config").write_text("executor { cpus = 8 }")
-    with MockPredictor(then=hold_back_the_second) as mock:
-        entry = {"predictor": mock.url, "participant_id": "mock", "baselines": False, "predictor_cpus": 1}
-        run = nextflow(tmp_path, "-profile", "test", "-c", "room.config", **entry)
-    assert len(run.scores("mock")) == 8
-
-
-def test_resume_redoes_only_the_missing_shard_of_a_url(tmp_path):
-    entry = {"participant_id": "mock", "challenges_ids": "toyFly", "baselines": False, "shards": 2}
-    asked = []
-
-    def fail_once(call):
-        is_probe = bool({"probe", "framing_end"} & mock.requests[-1]["sequences"].keys())
-        asked.append(is_probe)
-        return status(422, "no room")(call) if asked.count(False) == 1 and not is_probe else answer(call)
-
-    with MockPredictor(then=fail_once) as mock:
-        url = mock.url.replace("://", "://user:secret@")
-        arguments = ["-profile", "test", "-resume", "-qs", "1"]
-        failed = nextflow(tmp_path, *arguments, predictor=url, window=20000, status=1, **entry)
-        assert re.search(r"mock was not scored:\s+toyFly: At \S+: .*no room", failed.log), failed.log
-        assert not (failed.results / "assessment_results.json").exists()
-        resumed = nextflow(tmp_path, *arguments, predictor=url, window=20000, request_timeout=99, **entry)
-    counts = [sum("PREDICT" in task for task in resumed.tasks(how)) for how in ("Submitted", "Cached")]
-    assert counts == [1, 1]
-    assert len(resumed.scores("mock")) == 4
-    assert (
-        load(resumed.results / "report/submissions/toyFly.prediction.json")["predictor"]["name"] == "mock_dev"
-    )
-    assert not [name for name, content in outputs(resumed).items() if b"secret" in content]
+    with MockPredictor(track) as mock:
+        entry |= {
+            "predictor": mock.url.replace("://", "://user:secret@"),
+            "window": 20000,
+            "round_only": True,
+        }
+        for level in (0.25, 0.75):
+            run = nextflow(tmp_path, "-resume", public_ref_dir=TEST_DATA, **entry)
+            assert set(oracle.read_vector(run.results / "report/submissions/toyFly.txt.gz")) == {level}
+    assert not [name for name, content in outputs(run).items() if b"secret" in content]

@@ -77,4 +77,6 @@ def run(arguments: tuple[str, ...]) -> None:
         raise InputError(
             "`nextflow` is not on PATH. Install Nextflow 24.10 or newer, or run `make setup` in a clone."
         )
-    os.execve(nextflow, [nextflow, "run", str(WORKFLOW_DIR), *arguments], os.environ | {"PATH": path})
+    # Before release 26.04, Nextflow would read a name such as 007 as a number.
+    environment = os.environ | {"PATH": path, "NXF_DISABLE_PARAMS_TYPE_DETECTION": "true"}
+    os.execve(nextflow, [nextflow, "run", str(WORKFLOW_DIR), *arguments], environment)

@@ -1,1 +1,1 @@
-"""Each workflow task as one function. It runs in a folder where Nextflow has staged its inputs by name."""
+"""Each workflow task as one typed document. It runs in a folder where Nextflow has staged its inputs."""

@@ -8,11 +8,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from epic_bench.errors import EpicBenchError, ModelError
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.tiles import ModelSource
+from epic_bench.tasks.task import SiteError
+
+T = TypeVar("T")
 
 
 def _within(seconds: float, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -24,21 +27,22 @@ def _within(seconds: float, function: Callable[..., Any], *arguments: Any) -> An
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def confined(path: Path, name: str, settings: PredictionSettings, work: Callable[[ModelSource], Any]) -> Any:
-    """What `work` gives. The workflow sets the limits in the environment, where -resume does not see them."""
-    gigabytes, threads = (
-        float(os.getenv("EPIC_BENCH_MODEL_GB", "4")),
-        int(float(os.getenv("EPIC_BENCH_MODEL_CPUS", "0"))),
-    )
+def confined(path: Path, name: str, settings: PredictionSettings, work: Callable[[ModelSource], T]) -> T:
+    """What `work` gives."""
+    gigabytes, threads = float(os.environ["EPIC_BENCH_MODEL_GB"]), int(os.environ["EPIC_BENCH_MODEL_CPUS"])
+    limit, (_, ceiling) = int(gigabytes * 2**30), resource.getrlimit(resource.RLIMIT_DATA)
+    if ceiling != resource.RLIM_INFINITY and ceiling < limit:
+        raise SiteError(
+            f"This machine allows a task {ceiling / 2**30:.2g} GB of memory (ulimit -d), but a model is to "
+            f"have {gigabytes:g}. Raise that limit, or lower --predictor_memory."
+        )
     too_large = f"The limit is {gigabytes:g} GB of memory; see --predictor_memory."
 
     def child(parent: Connection) -> None:
         from epic_bench.models.onnx_model import load_onnx
 
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        resource.setrlimit(
-            resource.RLIMIT_DATA, (int(gigabytes * 2**30), resource.getrlimit(resource.RLIMIT_DATA)[1])
-        )
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, ceiling))
         try:
             model = _within(settings.startup_timeout, load_onnx, path, name, threads)
             timed = replace(
@@ -53,6 +57,7 @@ def confined(path: Path, name: str, settings: PredictionSettings, work: Callable
     process = multiprocessing.get_context("fork").Process(target=child, args=(sender,), daemon=True)
     process.start()
     sender.close()
+    result: T
     try:
         result, fault = receiver.recv()
     except EOFError:

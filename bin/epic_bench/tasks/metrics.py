@@ -1,7 +1,5 @@
 """The tasks of OEB's second step."""
 
-import json
-import pickle
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -13,84 +11,101 @@ from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.documents import write_json
 from epic_bench.formats.store import Store
 from epic_bench.oeb.datasets import Naming
-from epic_bench.prediction import gathering
+from epic_bench.prediction.gathering import gather
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.shards import predict_shard
 from epic_bench.submission.levels import ScoreMap
+from epic_bench.submission.locating import checksum
 from epic_bench.submission.validation import submission_levels
-from epic_bench.tasks import handover
-from epic_bench.tasks.handover import staged_challenge
 from epic_bench.tasks.packing import unpacked
 from epic_bench.tasks.sources import with_source
+from epic_bench.tasks.task import Task, read, read_all, write
 
-SCORER = Path("scorer.pickle")
-
-
-def predict(url: str, challenge_id: str, settings: PredictionSettings, shard: int, shards: int) -> None:
-    challenge = staged_challenge(challenge_id)
-
-    def work(source: Any) -> dict[str, Any]:
-        with Path(f"shard{shard}.values").open("wb") as file:
-            return predict_shard(source, challenge, Store(file, source.probe.dtype), shard, shards)
-
-    record = with_source(url, challenge, settings, work)
-    Path(f"shard{shard}.json").write_text(json.dumps(record))
+TRUTH = Path("truth.npz")
 
 
-def gather(challenge_id: str, folder: Path, raw_output: bool, will_be_scored: bool, **level_map: Any) -> None:
-    with ExitStack() as stack:
-        shards = []
-        for file in Path("shards").glob("*.json"):
-            record, values = json.loads(file.read_bytes()), file.with_suffix(".values")
-            shards.append((record, Store(stack.enter_context(values.open("rb")), record["dtype"])))
-        output, raw = folder / f"{challenge_id}.txt.gz", folder / f"{challenge_id}.raw.npy"
-        gathering.gather(
-            shards,
-            staged_challenge(challenge_id),
-            output,
-            ScoreMap(**level_map),
-            raw if raw_output else None,
-            will_be_scored=will_be_scored,
-        )
+class Predict(Task):
+    """Gets one shard's raw values."""
+
+    prediction: PredictionSettings
+    shard: int
+    shards: int
+
+    def run(self) -> None:
+        challenge = self.challenge()
+
+        def work(source: Any) -> dict[str, Any]:
+            with Path(f"shard{self.shard}.values").open("wb") as file:
+                return predict_shard(
+                    source, challenge, Store(file, source.probe.dtype), self.shard, self.shards
+                )
+
+        write(f"shard{self.shard}.json", with_source(challenge, self.prediction, work))
 
 
-def truth(challenge_id: str, **judging: Any) -> None:
-    """Reads the gold standard for all entries of the run. Only its owner may read what this leaves."""
-    challenge = staged_challenge(challenge_id)
-    SCORER.touch(0o600)
-    with SCORER.open("wb") as file:
-        pickle.dump(Scorer(challenge, challenge, **judging), file, pickle.HIGHEST_PROTOCOL)
+class Gather(Task):
+    """Maps all shards to five decimals, as one submission in `folder`."""
+
+    score_map: ScoreMap
+    predict_only: bool
+    raw_output: bool
+    folder: str
+
+    def run(self) -> None:
+        with ExitStack() as stack:
+            shards = []
+            for file in Path("shards").glob("*.json"):
+                record, values = read(file, dict), file.with_suffix(".values")
+                shards.append((record, Store(stack.enter_context(values.open("rb")), record["dtype"])))
+            output = Path(self.folder, f"{self.challenge_id}.txt.gz")
+            raw = Path(self.folder, f"{self.challenge_id}.raw.npy") if self.raw_output else None
+            gather(
+                shards, self.challenge(), output, self.score_map, raw, will_be_scored=not self.predict_only
+            )
 
 
-def _scorer(challenge_id: str, judging: dict[str, Any]) -> Scorer:
-    """The task gets what `truth` left, or else the gold standard itself."""
-    if not SCORER.exists():
-        challenge = staged_challenge(challenge_id)
-        return Scorer(challenge, challenge, **judging)
-    with SCORER.open("rb") as file:
-        scorer: Scorer = pickle.load(file)
-    return scorer
+class ReadTruth(Task):
+    """Reads the gold standard once, for all entries of a run."""
+
+    phase: str
+    noise_threshold: float
+
+    def scorer(self) -> Scorer:
+        """From what this task left, or else from the gold standard itself."""
+        challenge, saved = self.challenge(), TRUTH if TRUTH.exists() else None
+        return Scorer(challenge, challenge, self.phase, self.noise_threshold, saved=saved)
+
+    def run(self) -> None:
+        TRUTH.unlink(missing_ok=True)  # A killed attempt may have left half of one.
+        self.scorer().save(TRUTH)
 
 
-def score(participant: str, challenge_id: str, **judging: Any) -> None:
-    """The `origin` is the check of a file, which comes packed, or the record of a model's submission."""
-    scorer, origin = _scorer(challenge_id, judging), json.loads(Path("origin.json").read_bytes())
-    vector, template = Path("vector"), scorer.truth.template
-    if source := origin.get("source"):
-        result = scorer.score(unpacked(vector))
-    else:
-        source = origin | {"sha256": handover.checksum(vector)}
-        result = scorer.score(submission_levels(vector, template))
-    scored = Score(participant, challenge_id, result, source=source, path=origin.get("path"))
-    handover.write(Path("score.json"), scored)
+class ScoreEntry(ReadTruth):
+    """Its `origin` is the check of a file, which comes packed, or the record of a model's submission."""
+
+    def run(self) -> None:
+        scorer, origin = self.scorer(), read(Path("origin.json"), dict)
+        vector = Path("vector")
+        if source := origin.get("source"):
+            result = scorer.score(unpacked(vector))
+        else:
+            source = origin | {"sha256": checksum(vector)}
+            result = scorer.score(submission_levels(vector, self.challenge().template))
+        name, path = str(self.participant), origin.get("path")
+        write("score.json", Score(name, self.challenge_id, result, source=source, path=path))
 
 
-def baselines(challenge_id: str, **judging: Any) -> None:
-    scorer = _scorer(challenge_id, judging)
-    for name, result in score_baselines(staged_challenge(challenge_id), scorer, Path()):
-        handover.write(Path(f"{name}.score.json"), Score(name, challenge_id, result, is_baseline=True))
+class ScoreBaselines(ReadTruth):
+    def run(self) -> None:
+        for name, result in score_baselines(self.challenge(), self.scorer(), Path()):
+            write(f"{name}.score.json", Score(name, self.challenge_id, result, is_baseline=True))
 
 
-def assess(**names: Any) -> None:
-    datasets = assessment_datasets(Naming(**names), handover.read_scores())
-    write_json(Path("assessment_results.json"), datasets)
+class Assess(Task):
+    """Joins a lone entry's scores into OEB's assessment datasets."""
+
+    naming: Naming
+
+    def run(self) -> None:
+        scores = sorted(read_all("scores", Score), key=lambda score: score.challenge)
+        write_json(Path("assessment_results.json"), assessment_datasets(self.naming, scores))

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from epic_bench.errors import InputError
 from epic_bench.formats.streams import open_text
-from epic_bench.oeb.names import folder_names
 
 COLUMNS = ("participant_id", "input")
 MAX_NAME_CHARACTERS = 200
@@ -103,8 +102,8 @@ def _check_entry(name: str, sent: str, where: str) -> None:
         raise InputError(f"{where}: its participant_id is longer than {MAX_NAME_CHARACTERS} characters.")
 
 
-def read_participants(path: Path) -> list[dict[str, str]]:
-    """Each entry's name, input, and a key that is safe in paths. A bad input fails its own entry, later."""
+def read_participants(path: Path) -> dict[str, str]:
+    """Each entry's input by its name. A bad input fails its own entry, later."""
     with open_text(path) as file:
         text = file.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:
@@ -124,5 +123,4 @@ def read_participants(path: Path) -> list[dict[str, str]]:
         if lines.setdefault(name, line) != line:
             raise InputError(f"{where}: {name!r} is on line {lines[name]} too. Give each entry its own name.")
         inputs[name] = sent
-    keys = folder_names(inputs)
-    return [{"participant_id": name, "input": sent, "key": keys[name]} for name, sent in inputs.items()]
+    return inputs

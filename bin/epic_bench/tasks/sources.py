@@ -1,42 +1,54 @@
 """Where a task's values come from: a staged network, or the Predictor that runs beside the task."""
 
+import os
+import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import PredictorError, one_line
 from epic_bench.prediction.settings import PredictionSettings
+from epic_bench.tasks.task import SiteError
 
-MODEL, PREDICTOR_LOG, PREDICTOR_EXIT = Path("model.onnx"), Path("predictor.log"), Path("predictor.exit")
+T = TypeVar("T")
+MODEL = Path("model.onnx")
+# helpers/predictor.sh and its supervisor write these.
+URL, LOG, EXIT, SITE_FAULT = (Path(f"predictor.{ending}") for ending in ("url", "log", "exit", "fault"))
 LOG_TAIL_BYTES, LOG_TAIL_LINES = 4000, 15
+KILLED = 137
 
 
 def _log_tail() -> str:
-    with PREDICTOR_LOG.open("rb") as log:
-        log.seek(max(PREDICTOR_LOG.stat().st_size - LOG_TAIL_BYTES, 0))
+    with LOG.open("rb") as log:
+        log.seek(max(LOG.stat().st_size - LOG_TAIL_BYTES, 0))
         lines = log.read(LOG_TAIL_BYTES).decode(errors="replace").splitlines()[-LOG_TAIL_LINES:]
-    status = f" (exit status {PREDICTOR_EXIT.read_text().strip()})" if PREDICTOR_EXIT.exists() else ""
+    status = f" (exit status {EXIT.read_text().strip()})" if EXIT.exists() else ""
     tail = "".join(f"\n  | {one_line(line)}" for line in lines) or " it is empty."
-    return f"The end of the Predictor's log{status}:{tail}"
+    return f"The end of {LOG.absolute()}{status}:{tail}"
 
 
-def with_source(
-    url: str, challenge: Challenge, settings: PredictionSettings, work: Callable[[Any], Any]
-) -> Any:
-    """What `work` makes of the source."""
+def with_source(challenge: Challenge, settings: PredictionSettings, work: Callable[[Any], T]) -> T:
+    """What `work` makes of the source. Limits come by the environment, where -resume does not see them."""
+    settings = replace(
+        settings,
+        startup_timeout=float(os.environ["EPIC_BENCH_STARTUP_TIMEOUT"]),
+        request_timeout=float(os.environ["EPIC_BENCH_REQUEST_TIMEOUT"]),
+    )
     if MODEL.exists():
         from epic_bench.tasks.confinement import confined
 
         return confined(MODEL, "The ONNX model", settings, work)
-    from epic_bench.game.client.connection import UnreachableError
+    if SITE_FAULT.exists():
+        raise SiteError(f"This machine cannot run a Predictor as asked. {SITE_FAULT.read_text().strip()}")
     from epic_bench.prediction.predictor import PredictorSource
 
     try:
-        return work(PredictorSource(url, challenge, settings, PREDICTOR_EXIT))
+        return work(PredictorSource(URL.read_text().strip(), challenge, settings, EXIT))
     except PredictorError as fault:
-        if isinstance(fault, UnreachableError):
-            Path("unreachable").touch()  # Nothing is known against the entry, so it is not `corrupted`.
-        if not PREDICTOR_LOG.exists():
-            raise
-        raise PredictorError(f"{fault}\n{_log_tail()}") from fault
+        if EXIT.exists() and EXIT.read_text().strip() == str(KILLED):
+            sys.exit(KILLED)  # So that Nextflow tries again with more memory.
+        if LOG.exists():
+            fault.args = (f"{fault}\n{_log_tail()}",)
+        raise

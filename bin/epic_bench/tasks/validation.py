@@ -1,103 +1,121 @@
 """The tasks of OEB's first step."""
 
-import json
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from epic_bench.challenge.folder import Challenge
 from epic_bench.consolidation.admission import check_early
 from epic_bench.consolidation.datasets import participant_dataset
-from epic_bench.errors import InputError, one_line
+from epic_bench.errors import InputError, ModelError, PredictorError, one_line
 from epic_bench.formats.documents import write_json
 from epic_bench.formats.streams import writing
 from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction.settings import PredictionSettings
+from epic_bench.submission.locating import checksum
 from epic_bench.submission.unpacking import AbsentError, choose_file, find_vector, is_model
-from epic_bench.submission.validation import Validation, validate
-from epic_bench.tasks import handover
-from epic_bench.tasks.handover import Check, staged_challenge
+from epic_bench.submission.validation import validate
+from epic_bench.tasks import fates
 from epic_bench.tasks.packing import pack
-from epic_bench.tasks.participants import read_participants
-from epic_bench.tasks.rescoring import standing_entries
-from epic_bench.tasks.running import refusing_the_run
 from epic_bench.tasks.sources import MODEL, with_source
+from epic_bench.tasks.task import Outcome, Status, Task, read_all, write
 
 
-@refusing_the_run()
-def participants() -> None:
-    (table,) = Path("table").iterdir()
-    Path("entries.json").write_text(json.dumps(read_participants(table)))
+class Check(Task):
+    """Leaves a sound `vector`, packed, or a model to be probed.
 
-
-@refusing_the_run()
-def standing(challenges: list[str], are_chosen: bool, withdraw: list[str]) -> None:
-    entries = standing_entries(Path("earlier"), challenges, are_chosen, withdraw)
-    Path("entries.json").write_text(json.dumps(entries))
-
-
-def _find(challenge: Challenge, only_challenge: bool, others: list[str], target: Path) -> tuple[str, str]:
-    """The file's name for people, and its path within a folder that was sent.
-
-    Of a folder, the workflow lists the files and stages those whose paths hold the challenge's id.
+    `sent` is where the input lies outside the task. Of a folder, the workflow stages the `members` whose
+    paths hold the challenge's id, or else names some `others`. A standing file must have its `sha256`.
     """
-    if not (listing := Path("listing.json")).exists():
-        staged, length = list(Path("sent").iterdir()), challenge.template.length
-        sent = staged[0] if len(staged) == 1 else Path("sent")
-        return find_vector(sent, challenge.id, only_challenge, target, others=others, length=length), ""
-    listed = json.loads(listing.read_bytes())
-    name = choose_file(challenge.id, listed["staged"] + listed["others"], "The input folder", others)
-    (file,) = Path(f"member{listed['staged'].index(name) + 1}").iterdir()
-    target.symlink_to(file.resolve())
-    return one_line(name, 200), name
 
+    challenges: list[str]
+    only_challenge: bool
+    sent: str
+    members: list[str] | None = None
+    others: list[str] = []  # noqa: RUF012 (msgspec copies it)
+    sha256: str | None = None
 
-def check(
-    challenge_id: str, only_challenge: bool, challenges: list[str], sent: Path | None, sha256: str | None
-) -> None:
-    """A bad entry is a result, not a failure. It leaves a sound `vector`, packed, or a model to be probed.
+    def _find(self, length: int) -> tuple[Path, str, str]:
+        """The file, its name for people, and its path within a folder that was sent."""
+        if self.members is None:
+            (sent,), chosen = Path("sent").iterdir(), Path("chosen")
+            chosen.unlink(missing_ok=True)
+            others = self.challenges
+            name = find_vector(
+                sent, self.challenge_id, self.only_challenge, chosen, others=others, length=length
+            )
+            return chosen, name, ""
+        name = choose_file(self.challenge_id, self.members + self.others, "The input folder", self.challenges)
+        (member,) = Path(f"member{self.members.index(name) + 1}").iterdir()
+        return member, one_line(name, 200), name
 
-    `sent` is where the input lies outside the task. A standing file must have the checksum `sha256`.
-    """
-    challenge, chosen, vector = staged_challenge(challenge_id), Path("chosen"), Path("vector")
-    template, found = challenge.template, Validation()
-    try:
-        name, member = _find(challenge, only_challenge, challenges, chosen)
-        source = {"file": name, "sha256": handover.checksum(chosen)}
-        if sha256 and source["sha256"] != sha256:
-            raise InputError(f"Its SHA-256 was {sha256[:12]}..., and is now {source['sha256'][:12]}...")
+    def run(self) -> Outcome:
+        template, vector = self.challenge().template, Path("vector")
+        try:
+            file, name, member = self._find(template.length)
+            digest = checksum(file)
+            if self.sha256 and digest != self.sha256:
+                raise InputError(f"Its SHA-256 was {self.sha256[:12]}..., and is now {digest[:12]}...")
+        except InputError as fault:
+            changed = f"{self.sent} has changed since it was scored. " if self.sha256 else ""
+            status: Status = "absent" if isinstance(fault, AbsentError) else "corrupted"
+            return Outcome(status=status, errors=[f"{changed}{fault}"])
+        outcome = Outcome(source={"file": name, "sha256": digest}, path=str(Path(self.sent, member)))
         if is_model(name):
-            chosen.rename(MODEL)
-        else:
-            with writing("The work folder's copy"), vector.open("wb") as file:
-                found = validate(chosen, template, name, partial(pack, file))
-        path = str(sent / member) if sent else None
-        checked = Check(challenge_id, found.errors, found.refusals, source=source, path=path)
-    except InputError as fault:
-        changed = f"{sent} has changed since it was scored. " if sha256 else ""
-        checked = Check(challenge_id, [f"{changed}{fault}"], is_absent=isinstance(fault, AbsentError))
-    chosen.unlink(missing_ok=True)
-    if checked.errors:
-        vector.unlink(missing_ok=True)
-    handover.write(Path("check.json"), checked)
+            file.rename(MODEL)
+            outcome.is_model = True
+            return outcome
+        with writing("The work folder's copy"), vector.open("wb") as packed:
+            found = validate(file, template, name, partial(pack, packed))
+        file.unlink()
+        outcome.errors, outcome.warnings = found.errors, found.refusals
+        if found.errors:
+            outcome.status = "corrupted"
+            vector.unlink()
+        return outcome
 
 
-def probe(url: str, challenge_id: str, settings: PredictionSettings) -> None:
-    challenge = staged_challenge(challenge_id)
-    name = with_source(url, challenge, settings, lambda source: source.name)
-    found = {"positions": challenge.template.length, "predictor_name": name}
-    handover.write(Path("check.json"), Check(challenge_id, source=found))
+class Probe(Task):
+    """Validates a model or a Predictor with a tiny request."""
+
+    prediction: PredictionSettings
+
+    def run(self) -> Outcome:
+        challenge = self.challenge()
+        with_source(challenge, self.prediction, lambda source: None)
+        return Outcome(source={"positions": challenge.template.length})
+
+    def status_after(self, fault: Exception) -> Status:
+        from epic_bench.game.client.connection import UnreachableError
+
+        # Nothing is known against a Predictor that cannot be reached.
+        is_refused = isinstance(fault, ModelError | PredictorError) and not isinstance(
+            fault, UnreachableError
+        )
+        return "corrupted" if is_refused else "interrupted"
 
 
-def verdict(participant: str, challenges: list[str], may_skip: bool, **names: Any) -> None:
-    checks, failures = handover.read_checks(), handover.read_failures(participant)
-    decided = handover.decide(participant, challenges, checks, failures, may_skip)
-    handover.write(Path("verdict.json"), decided)
-    dataset = participant_dataset(Naming(**names), decided)
-    write_json(Path("validation_result.json"), dataset)
+class Decide(Task):
+    """Gives each entry its verdict, and checks that the accepted ones can join the earlier results."""
 
+    challenges_by_entry: dict[str, list[str]]
+    naming: Naming
+    phase: str
+    noise_threshold: float
+    baselines: bool
+    withdraw: list[str]
+    has_many: bool
+    is_rescoring: bool
 
-@refusing_the_run()
-def history(phase: str, noise_threshold: float, baselines: bool, withdraw: list[str]) -> None:
-    check_early(Path("assess_dir"), handover.read_verdicts(), phase, noise_threshold, baselines, withdraw)
-    Path("passed").touch()
+    def run(self) -> None:
+        outcomes, may_skip = read_all("outcomes", Outcome), self.has_many and not self.is_rescoring
+        verdicts = [
+            fates.decide(name, challenges, [each for each in outcomes if each.participant == name], may_skip)
+            for name, challenges in sorted(self.challenges_by_entry.items())
+        ]
+        if self.is_rescoring:
+            fates.require_all(verdicts)
+        if (earlier := Path("assess_dir")).exists():
+            check_early(earlier, verdicts, self.phase, self.noise_threshold, self.baselines, self.withdraw)
+        if verdicts and not self.has_many:
+            dataset = participant_dataset(self.naming, verdicts[0])
+            write_json(Path("validation_result.json"), dataset)
+        write("verdicts.json", verdicts)
