@@ -19,7 +19,6 @@ SCORES = np.random.default_rng(0).normal(size=COUNTS.length).astype(np.float32)
 
 @pytest.fixture(autouse=True)
 def small_shares(monkeypatch):
-    monkeypatch.setattr(cores, "SMALLEST_SPLIT", 1000)
     monkeypatch.setattr(binary, "CHUNK_VALUES", 10_000)
     monkeypatch.setattr(vectors, "SMALLEST_BATCH_BYTES", 1000)
     for module in (streams, submission):

@@ -261,18 +261,18 @@ def test_a_genome_needs_no_index(challenge, vector, tmp_path):
     assert np.array_equal(naive.read_vector(tmp_path / "out.txt.gz"), vector)
 
 
-def test_ranking_holds_one_single_precision_copy_and_no_more(tmp_path, monkeypatch):
+def test_ranking_holds_no_copy_of_the_scores(tmp_path, monkeypatch):
     monkeypatch.setattr(binary, "CHUNK_VALUES", 1 << 15)
     # Tracing the writer's table of levels is slow, and that table does not grow.
     monkeypatch.setattr(conversion, "write_submission", lambda path, pieces: sum(map(len, pieces)))
-    peaks, step = [], 1_000_000
+    peaks, step = [], 2_200_000
     (tmp_path / "for_participants").mkdir()
-    for length in (step, 2 * step):
+    for length in (2 * step, 3 * step):
         rows = [("a", 0, length // 2, ".", 0, strand) for strand in WORDS]
         naive.write_table(tmp_path / "for_participants/template.test.bed.gz", rows)
-        scores = saved(tmp_path / "scores.npy", np.random.default_rng(0).random(length, np.float32))
+        scores = saved(tmp_path / "scores.npy", np.random.default_rng(0).random(length))
         tracemalloc.start()
         api.convert(scores, tmp_path, tmp_path / "out.txt.gz", rank_power=0.7)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert (peaks[1] - peaks[0]) / step < 5
+    assert (peaks[1] - peaks[0]) / step < 1

@@ -9,11 +9,10 @@ from epic_bench.challenge.folder import Settings
 from epic_bench.errors import InputError
 from epic_bench.submission.levels import ScoreMap, Submission
 from epic_bench.submission.predictions import Predictions
-from epic_bench.submission.steps import sorted_scores
 
 
 def mapped(scores, **choices):
-    pieces = np.array_split(np.asarray(scores) + 0.0, 3)
+    pieces = np.array_split(np.asarray(scores) * 1.0, 3)
     settings = Settings("any", real_test_length=choices.pop("real_length", 0))
     challenge = SimpleNamespace(
         template=SimpleNamespace(length=len(scores)),
@@ -58,6 +57,12 @@ SCORES = {
     "single": lambda rng: rng.normal(size=20_000).astype(np.float32),
     "closer than single precision": lambda rng: 1 + rng.random(20_000) * 1e-9,
     "mostly tied": lambda rng: rng.poisson(0.2, 20_000).astype(float),
+    "around both zeros": lambda rng: rng.choice([-1e-40, -1e-60, -0.0, 0.0, 1e-60, 1e-40, 1], 20_000),
+    "rare ties of two zeros": lambda rng: np.r_[-1e-44, -0.0, 0.0, rng.normal(size=5000)],
+    "half precision": lambda rng: rng.normal(size=20_000).astype(np.float16),
+    "many ties, large and small": lambda rng: np.log(rng.zipf(1.3, 200_000) - 0.999999),
+    "with minus infinity": lambda rng: np.where(rng.random(20_000) < 0.4, -np.inf, rng.normal(size=20_000)),
+    "so many that most are never sorted": lambda rng: rng.normal(size=1_000_000).astype(np.float32),
     "beyond single precision": lambda rng: rng.normal(size=100) * 1e300,
 }
 
@@ -69,12 +74,6 @@ def test_the_rank_power_is_that_of_a_full_sort(kind, alpha, real_length):
     levels, record = mapped(scores, rank_power=alpha, real_length=real_length)
     assert levels == naive.rank_power(scores, alpha, real_length).tolist()
     assert record["rank_length"] == (real_length or len(scores))
-
-
-def test_the_sorted_copy_widens_only_when_it_must():
-    whole, tenth = np.array([3.0, 1.0]), np.array([0.1])
-    assert sorted_scores(lambda: [whole], 2).dtype == np.float32
-    assert sorted_scores(lambda: [whole, tenth], 3).tolist() == [0.1, 1, 3]
 
 
 @pytest.mark.parametrize(

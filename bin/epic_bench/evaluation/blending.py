@@ -18,13 +18,13 @@ from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.npy import write_npy
 from epic_bench.formats.store import Store, scratch
 from epic_bench.scoring.intervals import Difference, difference
+from epic_bench.scoring.ranking import Ranking
 from epic_bench.scoring.result import RANKING_METRICS, Result
 from epic_bench.scoring.tally import Array
 from epic_bench.scoring.weights import best_weights, normal_scores, sample_negatives
 from epic_bench.submission.conversion import write_mapped
 from epic_bench.submission.levels import ScoreMap, Submission
 from epic_bench.submission.predictions import Predictions, Scores, input_files, locate
-from epic_bench.submission.steps import sorted_scores
 from epic_bench.wording.score_table import score_table, table, verdict
 
 BLEND = "the blend"
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 def _normal_scores(predictions: Predictions, stack: ExitStack) -> Store:
     """They wait on disk, so that memory holds one model at a time."""
     store = stack.enter_context(scratch(np.float32))
-    rescale = normal_scores(sorted_scores(predictions.to_rank, predictions.challenge.template.length))
+    rescale = normal_scores(Ranking(predictions.to_rank, predictions.challenge.template.length))
     for values in predictions.to_rank():
         store.append(rescale(values))
     return store

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from epic_bench.evaluation.scan import segments
 from epic_bench.evaluation.scorer import Scorer
@@ -15,15 +16,15 @@ from epic_bench.submission.steps import Steps
 
 
 class SortedBlocks:
-    """`room` is overwritten. It is as long as the scores, and its type holds each of them."""
+    """The `dtype` must hold each of the scores."""
 
-    def __init__(self, scorer: Scorer, pieces: Iterable[Array], room: Array) -> None:
+    def __init__(self, scorer: Scorer, pieces: Iterable[Array], dtype: DTypeLike) -> None:
         self._scorer, standard, ranked = scorer, scorer.standard, scorer.truth.ranked
         sizes = np.array([np.count_nonzero(ranked.between(*span)) for span in standard.blocks])
         sizes = sizes.reshape(2, -1).sum(axis=0) - np.bincount(
             standard.block_at(standard.noise), None, BLOCKS
         )
-        self._blocks = np.split(room, np.cumsum(sizes))[:-1]
+        self._blocks = [np.empty(size, dtype) for size in sizes]
         unfilled, self._positives = list(self._blocks), ScoresAt(standard.positives)
         for segment in segments(pieces, ranked):
             self._positives.add(segment)

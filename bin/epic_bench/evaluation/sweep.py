@@ -10,15 +10,22 @@ from epic_bench.challenge.folder import Challenge, PathLike, several
 from epic_bench.errors import option
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.evaluation.sorted_blocks import SortedBlocks
-from epic_bench.formats.chunk import nearest_levels
 from epic_bench.prediction.settings import ALPHAS
 from epic_bench.scoring.cores import on_threads
 from epic_bench.scoring.intervals import difference, interval
+from epic_bench.scoring.ranking import Ranking
 from epic_bench.scoring.result import RANKING_METRICS, Result
-from epic_bench.scoring.tally import Array
-from epic_bench.submission.levels import DEFAULT_POWER, ScoreMap, rank_length, site_classes, with_n_bases
+from epic_bench.scoring.tally import TOP_LEVEL, Array
+from epic_bench.submission.levels import (
+    DEFAULT_POWER,
+    ScoreMap,
+    rank_length,
+    site_classes,
+    with_n_bases,
+    without_n_bases,
+)
 from epic_bench.submission.predictions import Predictions, Scores, open_predictions
-from epic_bench.submission.steps import Steps, rank_power_steps, sorted_scores, steps_of
+from epic_bench.submission.steps import Steps, rank_power_steps
 from epic_bench.wording.score_table import estimate, table
 
 # Where the search goes on, if the best alpha is the lowest or the highest so far.
@@ -97,45 +104,45 @@ class Sweep:
         return "\n".join(self._lines())
 
 
-def _next_alpha(tried: Mapping[float, Result]) -> float | None:
+def _beyond_the_best(tried: Mapping[float, Result]) -> list[float]:
+    """If the best alpha lies at an edge, the further ones on that side, with the nearest first."""
     best = _best(tried)
     lower = [alpha for alpha in FURTHER_ALPHAS if alpha < best == min(tried)]
     higher = [alpha for alpha in FURTHER_ALPHAS if alpha > best == max(tried)]
-    return next(iter(lower[-1:] + higher[:1]), None)
-
-
-def _with_n_lowest(predictions: Predictions, classes: Array | None) -> Iterator[Array]:
-    """N bases become minus infinity, and so the scores that were that become the lowest number."""
-    for values, n_bases in with_n_bases(predictions.to_rank(), classes):
-        values = np.maximum(values, np.finfo(values.dtype).min)
-        values[n_bases] = -np.inf
-        yield values
+    return lower[::-1] or higher
 
 
 def _swept(predictions: Predictions, scorer: Scorer, alphas: list[float], breakdown: bool) -> Sweep:
-    """Every map is fitted and scored from one sorted copy of the scores."""
     challenge, are_raw = predictions.challenge, predictions.are_raw
     classes = site_classes(challenge) if are_raw else None
-    ascending = sorted_scores(lambda: _with_n_lowest(predictions, classes), challenge.template.length)
-    known = ascending[ascending.searchsorted(ascending.dtype.type(-np.inf), "right") :]
+    read = (
+        predictions.to_rank if are_raw else lambda: (each.astype(np.float32) for each in predictions.levels())
+    )
+    ranking = Ranking(without_n_bases(read, classes), challenge.template.length)
 
-    def fit(alpha: float | None) -> Steps:
-        if alpha is None and not are_raw:
-            return steps_of(lambda values: nearest_levels(values.clip(0)), known)
-        steps = rank_power_steps(known, alpha or DEFAULT_POWER, rank_length(challenge) / len(ascending))
-        return steps.with_floor()
+    def with_n_lowest() -> Iterator[Array]:
+        """N bases become minus infinity, and so the scores that were that become the lowest number."""
+        for values, n_bases in with_n_bases(read(), classes):
+            values = np.maximum(values, np.finfo(ranking.dtype).min)
+            values[n_bases] = -np.inf
+            yield values
 
-    # Any that may be needed is fitted now, since the blocks overwrite the sorted copy.
-    powers = list(dict.fromkeys([None, *alphas, *FURTHER_ALPHAS]))
-    steps = dict(zip(powers, on_threads(fit, powers), strict=True))
-    blocks = SortedBlocks(scorer, _with_n_lowest(predictions, classes), ascending)
-    default, *results = on_threads(blocks.score, [steps[alpha] for alpha in (None, *alphas)])
+    def fitted(powers: Sequence[float]) -> dict[float, Steps]:
+        found = rank_power_steps(ranking, powers, rank_length(challenge) / challenge.template.length)
+        return {alpha: each.with_floor() for alpha, each in found.items()}
+
+    steps, every_level = fitted([DEFAULT_POWER, *alphas]), np.arange(TOP_LEVEL + 1)
+    default = steps[DEFAULT_POWER] if are_raw else Steps(every_level.astype(np.float32), every_level)
+    blocks = SortedBlocks(scorer, with_n_lowest(), ranking.dtype)
+    by_default, *results = on_threads(blocks.score, [default, *(steps[alpha] for alpha in alphas)])
     tried, further = dict(zip(alphas, results, strict=True)), {}
-    while tried and (alpha := _next_alpha(tried)):
-        tried[alpha] = further[alpha] = blocks.score(steps[alpha])
+    while tried and (beyond := _beyond_the_best(tried)):
+        if beyond[0] not in steps:
+            steps |= fitted(beyond)
+        tried[beyond[0]] = further[beyond[0]] = blocks.score(steps[beyond[0]])
     for alpha in alphas if breakdown else ():
-        tried[alpha] = scorer.score(on_threads(steps.pop(alpha), _with_n_lowest(predictions, classes)))
-    maps = dict[float | None, Result]([(None, default), *sorted(tried.items())])
+        tried[alpha] = scorer.score(on_threads(steps.pop(alpha), with_n_lowest()))
+    maps = dict[float | None, Result]([(None, by_default), *sorted(tried.items())])
     return Sweep(maps, "rank-power" if are_raw else "round", further, scorer.truth.phase)
 
 

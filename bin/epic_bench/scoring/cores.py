@@ -10,7 +10,6 @@ from epic_bench.scoring.tally import Array
 
 # Each thread holds pieces of its own, and one reader cannot feed more than these.
 MOST_THREADS = 8
-SMALLEST_SPLIT = 1 << 20
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -36,16 +35,3 @@ def on_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> It
 
 def sort_each(arrays: Iterable[Array]) -> None:
     deque(on_threads(lambda values: values.sort(), arrays), 0)
-
-
-def _halves(values: Array) -> tuple[Array, Array]:
-    values.partition(middle := len(values) // 2)
-    return values[:middle], values[middle:]
-
-
-def sort_in_place(values: Array) -> None:
-    """Halves the values at their median until each thread has a share, which needs no merging."""
-    shares = [values]
-    while len(shares) < thread_count() and len(shares[0]) >= SMALLEST_SPLIT:
-        shares = [half for halves in on_threads(_halves, shares) for half in halves]
-    sort_each(shares)

@@ -5,6 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from epic_bench.scoring.ranking import Ranking
 from epic_bench.scoring.tally import Array, Tally
 
 # Shares of the positions, evenly spaced in normal scores, so that both tails are resolved to single ranks.
@@ -13,13 +14,14 @@ _SURELY_SAMPLED = 200_000
 _STEPS = (0.5, 0.25, 0.12, 0.06, 0.03)
 
 
-def normal_scores(ascending: Array) -> Callable[[Array], Array]:
-    """Gives each score the normal quantile of its rank among `ascending`, in fine steps.
+def normal_scores(ranking: Ranking) -> Callable[[Array], Array]:
+    """Gives each score the normal quantile of its rank, in fine steps.
 
     That depends on the order alone, so logits blend with rates, and weights carry over to a retrained model.
     """
-    count = len(ascending)
-    knots = ascending[(_KNOT_SHARES * count).astype(np.int64)]
+    count = len(ranking)
+    ascending = ranking.exact_at(indices := (_KNOT_SHARES * count).astype(np.int64))
+    knots = ascending[indices]
     # With the next score as a knot too, a large tie is a step of its own.
     knots = np.union1d(knots, ascending[ascending.searchsorted(knots, "right").clip(max=count - 1)])
     edges = np.append(ascending.searchsorted(knots), count)

@@ -13,10 +13,11 @@ from epic_bench.challenge.initiator import UNKNOWN
 from epic_bench.errors import InputError, option
 from epic_bench.formats.chunk import nearest_levels
 from epic_bench.scoring.cores import on_threads
+from epic_bench.scoring.ranking import Ranking
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.arrays import Read
 from epic_bench.submission.predictions import Predictions, RawScoresError
-from epic_bench.submission.steps import rank_power_steps, sorted_scores
+from epic_bench.submission.steps import rank_power_steps
 
 # It keeps over 99.9% of prauc at 417 million positions. Higher powers gain spearman only on some data.
 DEFAULT_POWER = 0.3
@@ -114,8 +115,8 @@ class Submission:
         if chosen.rank_power or (are_raw and not chosen.divide):
             read, alpha = predictions.to_rank, chosen.rank_power or DEFAULT_POWER
             length, rescaled = challenge.template.length, rank_length(challenge)
-            ascending = sorted_scores(without_n_bases(read, classes), length)
-            function = rank_power_steps(ascending, alpha, rescaled / length)
+            ranking = Ranking(without_n_bases(read, classes), length)
+            function = rank_power_steps(ranking, [alpha], rescaled / length)[alpha]
             self.record = {"map": "rank-power", "alpha": alpha, "rank_length": rescaled}
         else:
             read = predictions.finite if chosen.divide else predictions.read
