@@ -2,38 +2,49 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from measuring import EPIC_BENCH, run
+from networks import SHARED
 from synthetic import write_challenge
 
 VALUES, REPEATS = 100_000_000, 3
 SORT = "import sys, numpy; numpy.sort(numpy.load(sys.argv[1]))"
-# NumPy's sort with AVX-512 is far slower on some AMD cores than without, which flatters the ratios.
-SETTINGS = {
-    "As installed": {},
-    "Without AVX-512": {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"},
-}
+# NumPy's sort with AVX-512 is far slower on some AMD cores than without, which would flatter the ratios.
+SORT_SETTINGS = ({}, {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"})
 
 
-def measure(folder: Path) -> list[str]:
-    """A Markdown table. It needs 1 GB in `folder`."""
+def network_scores(folder: Path) -> np.ndarray:
+    """The yeast network's log rates, repeated to full length with a little noise, so that copies differ."""
+    raw, output = folder / "yeast.npy", folder / "yeast.txt.gz"
+    given = "--model", SHARED / "models/sacCer3.onnx", "--challenge", SHARED / "epic-layout/sacCer3"
+    run(*EPIC_BENCH, "predict", *given, "--output", output, "--raw-output", raw)
+    noise = np.random.default_rng(0).standard_normal(VALUES, np.float32) / 100
+    return np.resize(np.load(raw), VALUES) + noise
+
+
+def measure(folder: Path) -> Iterator[str]:
+    """A Markdown table. It needs 2 GB in `folder`, and the yeast network."""
     made = write_challenge(folder / "synthetic", VALUES)
-    scores, truth = made.write_floats(folder / "scores.npy", "<f4"), made.challenge.counts_file("test")
-    given, output = (scores, "--challenge", made.challenge.folder), folder / "submission.txt.gz"
+    made.write_for_diagnosis()
+    file, truth, scores = folder / "scores.npy", made.challenge.counts_file("test"), network_scores(folder)
+    given = (file, "--challenge", made.challenge.folder)
     commands = {
-        "numpy.sort": (sys.executable, "-c", SORT, scores),
-        "score": (*EPIC_BENCH, "score", "--ground-truth", truth, "--predictions", scores),
-        "convert --rank-power 0.7": (*EPIC_BENCH, "convert", *given, "--output", output, "--rank-power", 0.7),
-        "sweep": (*EPIC_BENCH, "sweep", *given),
+        "score": ("--ground-truth", truth, "--predictions", file),
+        "convert": (*given, "--output", folder / "submission.txt.gz"),
+        "sweep": given,
     }
-    lines, sorts = [f"| Command | {' | '.join(SETTINGS)} | Peak memory |", "|---|--:|--:|--:|"], []
-    for name, command in commands.items():
-        costs = [run(*command, repeats=REPEATS, env=os.environ | setting) for setting in SETTINGS.values()]
-        sorts = sorts or costs
-        cells = (
-            f"{cost.seconds:.2f} s" + f" ({cost.seconds / sort.seconds:.2f})" * (cost is not sort)
-            for cost, sort in zip(costs, sorts, strict=True)
+    yield from ("| Scores | Command | Time | Times the sort | Peak memory |", "|---|---|--:|--:|--:|")
+    for kind, values in (("A network's", scores), ("Heavily tied", scores.round(1))):
+        np.save(file, values)
+        sorts = (
+            run(sys.executable, "-c", SORT, file, repeats=REPEATS, env=os.environ | each)
+            for each in SORT_SETTINGS
         )
-        lines.append(f"| `{name}` | {' | '.join(cells)} | {costs[0].megabytes:.0f} MB |")
-    return lines
+        sort = min(sorts, key=lambda cost: cost.seconds)
+        costs = {name: run(*EPIC_BENCH, name, *flags, repeats=REPEATS) for name, flags in commands.items()}
+        for name, cost in ({"numpy.sort": sort} | costs).items():
+            ratio = cost.seconds / sort.seconds
+            yield f"| {kind} | `{name}` | {cost.seconds:.2f} s | {ratio:.1f} | {cost.megabytes:.0f} MB |"

@@ -27,7 +27,7 @@ def write_scores(path: Path, length: int, dtype: str) -> Path:
 def measure(folder: Path, length: int = MOST_LINES) -> Iterator[str]:
     """The lines of a Markdown table. It needs 16 GB in `folder`."""
     made = write_challenge(folder / "synthetic", length)
-    made.write_genome_index()
+    made.write_for_diagnosis()
 
     def row(case: str, command: str, scores: Path, *flags: object) -> str:
         cost = run(*EPIC_BENCH, command, scores, "--challenge", made.challenge.folder, *flags, cwd=folder)
@@ -35,12 +35,11 @@ def measure(folder: Path, length: int = MOST_LINES) -> Iterator[str]:
             output.unlink()
         return f"| {case} | {cost.seconds:.0f} s | {cost.megabytes:,.0f} MB |"
 
-    upload, ranked, text = ("--output", "out.txt.gz"), ("--rank-power", 0.7), folder / "raw.txt.gz"
+    upload, text = ("--output", "out.txt.gz"), folder / "raw.txt.gz"
     yield from ("| Case | Time | Peak memory |", "|---|--:|--:|")
     array = write_scores(folder / "scores.npy", length, "float64")
-    yield row("`convert --rank-power 0.7` of float64", "convert", array, *upload, *ranked)
+    yield row("`convert` of float64", "convert", array, *upload)
     write_scores(array, length, "float32")
-    yield row("`convert --rank-power 0.7`", "convert", array, *upload, *ranked)
     yield row("`convert`", "convert", array, *upload)
     yield row("`sweep`", "sweep", array)
     yield row("`convert` to gzipped BED", "convert", array, "--output", "out.bed.gz")

@@ -46,6 +46,10 @@ def table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
 
 
+def exported(kind: type) -> str:
+    return next((name for name in api.__all__ if getattr(api, name) is kind), kind.__name__)
+
+
 def link(name: str) -> str:
     """Anchors ignore letter case, which is all that tells `Blend` from `blend`."""
     return f"[`{name}`](#{'class-' * name[0].isupper()}{name.lower()})"
@@ -147,7 +151,7 @@ def class_blocks(kind: type, documented: list[type]) -> Iterator[str]:
     docstring = vars(kind).get("__doc__") or ""
     is_made_by_users = "Args:" in docstring
     if is_made_by_users:
-        yield call_block(kind.__name__, kind)
+        yield call_block(exported(kind), kind)
     yield from docstring_blocks(docstring)
     bases = [base for base in kind.__bases__ if base in documented or issubclass(base, Exception)]
     if bases:
@@ -163,14 +167,14 @@ def api_page() -> Iterator[str]:
     offered = {name: getattr(api, name) for name in api.__all__}
     functions = {name: each for name, each in offered.items() if not inspect.isclass(each)}
     returned = filter(None, map(returned_class, functions.values()))
-    classes = sorted({*filter(inspect.isclass, offered.values()), *returned}, key=lambda kind: kind.__name__)
+    classes = sorted({*filter(inspect.isclass, offered.values()), *returned}, key=exported)
     yield "# Python API"
     yield NOTICE
     yield "Everything on this page comes with `from epic_bench import api`."
     yield from docstring_blocks(api.__doc__)
     rows = [(link(name), summary(function.__doc__)) for name, function in functions.items()]
     yield table(("Function", "What it does"), rows)
-    yield f"The classes are {', '.join(link(kind.__name__) for kind in classes)}."
+    yield f"The classes are {', '.join(link(exported(kind)) for kind in classes)}."
     yield "## Functions"
     for name, function in functions.items():
         yield f"### `{name}`"
@@ -180,7 +184,7 @@ def api_page() -> Iterator[str]:
             yield f"Returns {link(kind.__name__)}."
     yield "## Classes"
     for kind in classes:
-        yield f"### Class `{kind.__name__}`"
+        yield f"### Class `{exported(kind)}`"
         yield from class_blocks(kind, classes)
         if makers := [link(name) for name, each in functions.items() if returned_class(each) is kind]:
             yield f"It is returned by {' and '.join(makers)}."

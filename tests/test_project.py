@@ -3,6 +3,7 @@
 import json
 import re
 import runpy
+from collections import Counter
 from dataclasses import asdict
 
 import pytest
@@ -76,6 +77,12 @@ def test_imports_follow_the_table():
         part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
         imported = set(re.findall(r"(?:from|import) epic_bench(?:\.| import )([a-z]+)", file.read_text()))
         assert part == "__main__" or imported <= {part, "errors", "progress", *allowed.get(part, ())}, file
+
+
+def test_no_two_classes_share_a_name():
+    sources = "".join(file.read_text() for file in PACKAGE.rglob("*.py"))
+    names = Counter(re.findall(r"^class (\w+)", sources, re.MULTILINE))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

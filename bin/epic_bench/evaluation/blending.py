@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from difflib import SequenceMatcher
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -93,14 +94,15 @@ class Blend:
     """What `blend` fitted. It prints as a short table.
 
     `weights` are by the models' names, and add up to 1. `best` names the best single model on the first half.
-    `results` has each model's `Result` on the second half, and `result` the blend's.
+    `results` has each model's `Result` on the second half, and `result` the blend's. `level_map` has the
+    arguments for `convert` that it was given.
     """
 
     weights: dict[str, float]
     best: str
     results: dict[str, Result]
     result: Result
-    score_map: ScoreMap
+    level_map: dict[str, Any]
     challenge_id: str
 
     @property
@@ -149,7 +151,7 @@ class Blend:
             if output.suffix.lower() == ".npy":
                 write_npy(output, blended.read(), np.dtype(np.float32), public.template.length)
             else:
-                write_mapped(blended, self.score_map, output)
+                write_mapped(blended, ScoreMap(**self.level_map), output)
         return dict(zip(named, weights, strict=True))
 
     def __repr__(self) -> str:
@@ -203,4 +205,4 @@ def blend(
         weights, leader = _fit(stores, read_truth(public, secret, "leaderboard"), noise_threshold)
         result = Submission(_summed(stores, weights, public), score_map).read(scorer.score)
     by_name = dict(zip(named, weights.tolist(), strict=True))
-    return Blend(by_name, [*named][leader], results, result, score_map, public.id)
+    return Blend(by_name, [*named][leader], results, result, asdict(score_map), public.id)
