@@ -57,11 +57,11 @@ def diagnosed(prauc, spearman, **changes):
     plain = result(prauc, spearman, **changes)
     scores, interval = {"prauc": 2 * prauc, "spearman": spearman}, [1.9 * prauc, 2.1 * prauc]
     groups = [
-        Group("count", "1", 999_900, 200, {"prauc": prauc / 2, "spearman": 0, "pearson": 0}),
+        Group("count", "1", 999_900, 200, {"prauc": prauc / 2, "spearman": 0, "pearson": 0}, found=prauc / 2),
         *(Group("resolution", str(width), 1_000_000 // width, 100, scores, interval) for width in (10, 100)),
-        Group("region", "promoter", 10_000, 200, scores, interval),
+        Group("region", "promoter", 10_000, 200, scores, interval, found=prauc),
         Group("region", "=<b>", 5_000, 0, UNDEFINED, no_interval="It has no positives."),
-        Group("initiator", "yes", 250_000, 250, scores),
+        Group("initiator", "yes", 250_000, 250, scores, found=0.5),
         Group("replicate", "entry against r2", 1_000_000, 200, scores),
         Group("replicate", "r1 against r2", 1_000_000, 200, {"prauc": 0.5}),
     ]

@@ -63,7 +63,7 @@ def test_baselines_are_held_to_the_fingerprint_too(earlier):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda stored: stored.update(version=3, more=1), "version 3 of epic-bench-replicates"),
+        (lambda stored: stored.update(version=4, more=1), "version 4 of epic-bench-replicates"),
         (lambda stored: stored.update(format="epic-bench-other"), "does not fit"),
         (lambda stored: stored.pop("baselines"), "missing required field `baselines`"),
         (lambda stored: stored["participants"]["old"]["metrics"].update(pearson=0.9), "on pearson of 'old'"),

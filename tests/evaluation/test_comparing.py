@@ -72,8 +72,9 @@ def test_the_text_has_chance_levels_dashes_and_summits(comparison):
     lines = [line.split() for line in "\n".join(describe(comparison)).splitlines()]
     (ones,) = (line[2:] for line in lines if line[:2] == ["count", "1"])
     chance = np.sum(COUNTS == 1) / np.sum(COUNTS <= 1)
-    assert (ones[1], ones[4], ones[6]) == (f"{chance:.2g}", "-", "-")
-    assert float(ones[2]) == pytest.approx(float(ones[3]) / chance, abs=0.06)
+    assert (ones[2], ones[4], ones[6]) == (f"{chance:.2g}", "-", "-")
+    (found,) = (group.found for group in comparison.results["mine"].groups if group.name == "1")
+    assert ones[1] == f"{found:.1%}"
     assert lines[-1][:3] == ["Summits", "of", str(comparison.results["mine"].summits.loci)]
 
 

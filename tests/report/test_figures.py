@@ -76,7 +76,7 @@ def test_the_plots_hold_the_results_figures():
     run = made_run({"fly": {"a": diagnosed(0.3, 0.4)}})
     lines = {name: figure.axes[0].lines for name, figure in board_plots(run.boards[0], run.palette)}
     assert lines["resolution"][-1].get_xydata() == pytest.approx(np.array([[1, 1000], [10, 600], [100, 60]]))
-    assert lines["sites"][1].get_xdata() == pytest.approx([30, 600, 0.15 * 999_900 / 200])
+    assert lines["sites"][0].get_xdata() == pytest.approx([30, 50, 15])
     steps = lines["summits"][0].get_xydata().reshape(-1, 4)
     assert [(left, right, share) for left, share, right, _ in steps if share] == [
         (-99.5, -50.5, 25 / 49),

@@ -1,15 +1,17 @@
 """Comparing entries, and looking at where they err."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from epic_bench.challenge.folder import Challenge, PathLike, as_path
 from epic_bench.challenge.truth import read_truth
-from epic_bench.errors import InputError
-from epic_bench.evaluation.comparison import Comparison, score_entries
-from epic_bench.evaluation.entries import Entries, open_entry, read_entry
+from epic_bench.errors import InputError, option
+from epic_bench.evaluation.comparison import Comparison, analyse_entries, score_entries
+from epic_bench.evaluation.entries import Entries, is_stream, named_entries, open_entry, read_entry
 from epic_bench.evaluation.locus import named_window
 from epic_bench.evaluation.scorer import Scorer
+from epic_bench.leaderboard.robustness import places
 from epic_bench.scoring.intervals import interval
 from epic_bench.scoring.result import METRICS
 from epic_bench.submission.levels import ScoreMap
@@ -67,6 +69,15 @@ class ComparisonTables(Comparison):
 
         return DataFrame(summit_rows(self.challenge_id, self.results, self.baselines))
 
+    @property
+    def profiles(self) -> "DataFrame":
+        """The papers' figures, with the columns of `profiles.tsv`."""
+        from pandas import DataFrame
+
+        from epic_bench.report.tables import profile_rows
+
+        return DataFrame(profile_rows(self.challenge_id, self.results))
+
 
 def compare(
     entries: Entries,
@@ -82,6 +93,8 @@ def compare(
     regions: PathLike | None = None,
     baselines: bool = False,
     report: PathLike | None = None,
+    scale: str | None = None,
+    analyse: bool = False,
 ) -> ComparisonTables:
     """Scores, intervals, diagnosis and paired differences.
 
@@ -96,6 +109,8 @@ def compare(
         regions: A BED, GFF or GTF file whose classes are scored apart. By default the challenge's own.
         baselines: Whether to train and score chance, the dinucleotide and the hexamer too.
         report: A folder for `report.html`, its tables and its plots. They show the truth.
+        scale: `log` or `linear`, if raw scores are rates. That gives the papers' figures, in `profiles`.
+        analyse: Whether the report also ranks the entries under other rules, and says which sites they share.
 
     Example:
         comparison = api.compare({"mine": "model.npz"}, "held/toyFly", baselines=True)
@@ -106,14 +121,31 @@ def compare(
     score_map = ScoreMap(rank_power, divide, zero_n, round_only)
     if report is not None and as_path(report).is_file():
         raise InputError(f"{report} is a file. The report needs a folder, for its page, tables and plots.")
+    if scale not in (None, "log", "linear"):
+        raise InputError(f"The scale is log or linear, not {scale!r}.")
+    if analyse and report is None:
+        raise InputError(
+            f"`{option('analyse', True)}` writes beside a report, so it needs `{option('report')}`."
+        )
+    if analyse and (
+        streams := [name for name, each in named_entries(entries, public).items() if is_stream(each)]
+    ):
+        raise InputError(f"{streams[0]} can be read only once, and the analysis reads it again. Give a file.")
     scorer = Scorer(
         public, secret, phase, noise_threshold, regions=None if regions is None else as_path(regions)
     )
-    found = score_entries(entries, scorer, score_map, baselines=baselines, examples=report is not None)
+    found = score_entries(
+        entries, scorer, score_map, baselines=baselines, examples=report is not None, scale=scale
+    )
+    if analyse:
+        ranking = places({name: result.metrics for name, result in found.results.items()})
+        found = replace(found, analysis=analyse_entries(entries, scorer, score_map, [*ranking]))
     if report is not None:
         from epic_bench.report.writing import write_comparison
 
-        write_comparison(as_path(report), public.id, phase, found.results, found.baselines, found.examples)
+        write_comparison(
+            as_path(report), public.id, phase, found.results, found.baselines, found.examples, found.analysis
+        )
     return ComparisonTables(**vars(found))
 
 

@@ -97,7 +97,7 @@ def compare_all(
         challenges: The folder that holds the challenges.
         only: The ids of the challenges to take. By default all.
         gold: The folder that holds their secret folders, if those lie apart.
-        report: A folder that gets each challenge's report under its id.
+        report: A folder that gets each challenge's report under its id, and the tables of `analyse` for all.
         choices: The other arguments of `compare`, but for `regions`: each challenge's own are used.
 
     Example:
@@ -114,7 +114,12 @@ def compare_all(
         absent = [[name, "no scores"] for name in named if name not in found]
         return done, [entry_row(*entry) for entry in done.everyone] + absent
 
-    return for_each_with_scores(taken, named, ["entry", *METRICS], work, as_uploaded=True)
+    compared = for_each_with_scores(taken, named, ["entry", *METRICS], work, as_uploaded=True)
+    if report and (analyses := {name: each.analysis for name, each in compared.items() if each.analysis}):
+        from epic_bench.report.tables import write_analysis
+
+        write_analysis(as_path(report), analyses)
+    return compared
 
 
 def sweep_all(

@@ -33,6 +33,12 @@ if TYPE_CHECKING:
 )
 @click.option("--baselines", is_flag=True, help="Also score chance, the dinucleotide and the hexamer.")
 @click.option("--report", type=options.PATH, metavar="DIR", help="Write a page, tables and plots there.")
+@click.option(
+    "--scale",
+    type=click.Choice(["log", "linear"]),
+    help="Raw scores are rates on it: add the papers' figures.",
+)
+@click.option("--analyse", is_flag=True, help="In the report, also rank under other rules and compare calls.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every digit.")
 def compare(
     entries: tuple[str, ...],
@@ -94,6 +100,7 @@ def _summary(result: "Result", mapping: dict[str, Any] | None) -> dict[str, Any]
             for group in result.groups
         ],
         "summits": result.summits and asdict(result.summits),
+        "profiles": {name: asdict(each) for name, each in result.profiles.items()},
         "warnings": result.warnings,
         "mapping": mapping,
     }

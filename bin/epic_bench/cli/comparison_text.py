@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from epic_bench.evaluation.comparison import Comparison
+from epic_bench.leaderboard.board import OVERALL
+from epic_bench.leaderboard.robustness import ranked_views
+from epic_bench.report.text import robustness
 from epic_bench.scoring.result import METRICS, Group, Result
 from epic_bench.wording.score_table import cell, estimate, score_table, table, verdict
 
@@ -13,12 +16,12 @@ def _group_row(group: Group) -> list[str]:
     cells = [cell(group.defined, metric) for metric in METRICS]
     if group.interval:
         cells[0] = estimate(group.metrics["prauc"], *group.interval)
-    times = "-" if group.enrichment is None else f"{group.enrichment:.1f}"
-    return [f"{group.by} {group.name}", str(group.positives), f"{group.chance:.2g}", times, *cells]
+    found = "-" if group.found is None else f"{group.found:.1%}"
+    return [f"{group.by} {group.name}", str(group.positives), found, f"{group.chance:.2g}", *cells]
 
 
 def _diagnosis(result: Result) -> Iterator[str]:
-    yield from table([["", "positives", "chance", "x chance", *METRICS], *map(_group_row, result.groups)])
+    yield from table([["", "positives", "found", "chance", *METRICS], *map(_group_row, result.groups)])
     for group in result.groups:
         if group.no_interval and group.positives:
             yield f"  No interval for {group.by} {group.name}. {group.no_interval}"
@@ -28,6 +31,16 @@ def _diagnosis(result: Result) -> Iterator[str]:
             f"{summits.exact:.1%} exact (chance {summits.chance_exact:.1%}), "
             f"{summits.within_5:.1%} within 5 bases (chance {summits.chance_within_5:.1%})"
         )
+    if (profiles := result.profiles.get("entry")) and profiles.log_count_r is not None:
+        yield (
+            f"  In {profiles.windows} windows: jsd {profiles.jsd:.3f}, profile_r {profiles.profile_r:.3f}, "
+            f"log_count_r {profiles.log_count_r:.3f}"
+        )
+
+
+def _robustness(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
+    if analyses := {name: each.analysis for name, each in comparisons.items() if each.analysis}:
+        yield f"\n{robustness(ranked_views(analyses)[OVERALL])}"
 
 
 def _part(result: Result) -> str:
@@ -51,6 +64,7 @@ def describe(comparison: Comparison) -> Iterator[str]:
         yield from ("\nWarnings", *warnings)
     if verdicts := [verdict(*pair) for pair in comparison.differences()]:
         yield from ("\nPaired differences", *verdicts)
+    yield from _robustness({comparison.challenge_id: comparison})
     for name, result in results.items():
         mapped = f" under the {comparison.maps[name]['map']} map" if name in comparison.maps else ""
         yield f"\n{name}: {result.distinct_values} distinct values{mapped}"
@@ -68,3 +82,4 @@ def describe_all(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
     for name, comparison in comparisons.items():
         if verdicts := [verdict(*pair) for pair in comparison.differences()]:
             yield from (f"\nPaired differences on {name}", *verdicts)
+    yield from _robustness(comparisons)

@@ -51,7 +51,7 @@ class StoredDocument:
 class Replicates(StoredDocument):
     """A challenge's full results, so that later entries can be compared with them in pairs."""
 
-    FILE_NAME, FORMAT, VERSION = "replicates.json", "epic-bench-replicates", 2
+    FILE_NAME, FORMAT, VERSION = "replicates.json", "epic-bench-replicates", 3
     challenge: str
     participants: dict[str, Result]
     baselines: dict[str, Result]
@@ -91,9 +91,11 @@ def _damage(result: Result) -> Iterator[str]:
         yield f"lacks {', '.join(RANKING_METRICS)} or its fingerprint"
     scores = [*result.metrics.values()]
     for group in result.groups:
-        scores += group.metrics.values()
+        scores += [*group.metrics.values(), group.found or 0]
         if group.interval is not None:
             scores += group.interval if len(group.interval) == 2 else [np.nan]
+    for each in result.profiles.values():
+        scores += [value or 0 for value in (each.jsd, each.profile_r, each.log_count_r)]
     if summits := result.summits:
         if len(summits.offsets) != 199 or min(summits.offsets) < 0 or sum(summits.offsets) != summits.loci:
             yield f"should have 199 counts of summit offsets that add up to its {summits.loci} loci"

@@ -2,21 +2,31 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from epic_bench.challenge.template import Template
 from epic_bench.scoring.accumulators import Tallies
 from epic_bench.scoring.result import Group
-from epic_bench.scoring.tally import STRAND_NAMES, Array, Tally
+from epic_bench.scoring.tally import STRAND_NAMES, TOP_LEVEL, Array, Tally, call_weights
 
 # Each group costs a histogram of 100,001 levels, and a challenge may have hundreds of contigs.
 NAMED_CONTIGS = 20
 COUNT_LEVELS = {"1": 0, "2-9": 2, "10-99": 10, "100+": 100, "": np.inf}
+_PARTS: dict[str, dict[str, Any]] = {
+    "first_half": {"selected": False, "unselected": True},
+    "second_half": {"selected": True, "unselected": False},
+    "whole": {"selected": True, "unselected": True},
+}
 
 
-def group_of(by: str, name: str, tally: Tally) -> Group:
-    return Group(by, name, tally.positions, tally.positives, tally.defined_metrics())
+def group_of(by: str, name: str, tally: Tally, calls: Array | None = None) -> Group:
+    """`calls` has the weight with which each level is called."""
+    found = None
+    if calls is not None and tally.positives:
+        found = float(calls[np.rint(tally.scores * TOP_LEVEL).astype(int)].mean())
+    return Group(by, name, tally.positions, tally.positives, tally.defined_metrics(), found=found)
 
 
 def group_spans(template: Template) -> dict[tuple[str, str], Array]:
@@ -38,14 +48,16 @@ def count_classes(counts: Array) -> Iterator[tuple[str, Array]]:
         yield name, (counts >= least) & (counts < limit)
 
 
-def breakdowns(counted: Tallies, phase: str, spans: Iterable[tuple[str, str]]) -> Iterator[Group]:
+def breakdowns(
+    counted: Tallies, phase: str, spans: Iterable[tuple[str, str]], calls: Array
+) -> Iterator[Group]:
     """A group of counts is the positives with so many reads, against all negatives."""
-    if phase == "final":
-        yield group_of("part", "first_half", counted.tally(selected=False, unselected=True))
-        yield group_of("part", "second_half", counted.tally())
-        yield group_of("part", "whole", counted.tally(unselected=True))
+    for name, part in _PARTS.items() if phase == "final" else ():
+        # Each part has its own calls, as many as its positives.
+        tally = counted.tally(**part)
+        yield group_of("part", name, tally, call_weights(counted.histogram(**part), tally.positives))
     for by, name in spans:
-        yield group_of(by, name, counted.tally((by, name)))
+        yield group_of(by, name, counted.tally((by, name)), calls)
     for name, reads in count_classes(counted.counts):
         if (tally := counted.tally(reads=reads)).positives:
-            yield group_of("count", name, tally)
+            yield group_of("count", name, tally, calls)

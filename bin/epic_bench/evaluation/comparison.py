@@ -1,17 +1,22 @@
 """Several entries side by side."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, option
+from epic_bench.evaluation.analysis import Analysis, analyse
 from epic_bench.evaluation.baselines import score_baselines
 from epic_bench.evaluation.entries import Entries, named_entries, open_entry, read_entry
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.result import RANKING_METRICS, Example, Result
-from epic_bench.submission.levels import ScoreMap
+from epic_bench.submission.levels import ScoreMap, Submission
 from epic_bench.wording.score_table import score_table
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,7 +24,7 @@ class Comparison:
     """Each entry's `Result` by its name. It prints as a short table.
 
     `maps` says how each entry that was no submission became one. `baselines` are there if they were asked
-    for, and `examples` of each entry's errors if a report was.
+    for, and `examples` of each entry's errors if a report was. So is the `analysis`.
     """
 
     results: dict[str, Result]
@@ -27,6 +32,7 @@ class Comparison:
     baselines: dict[str, Result] = field(default_factory=dict)
     examples: dict[str, list[Example]] = field(default_factory=dict)
     challenge_id: str = ""
+    analysis: Analysis | None = None
 
     @property
     def everyone(self) -> list[tuple[str, Result]]:
@@ -45,7 +51,13 @@ class Comparison:
 
 
 def score_entries(
-    entries: Entries, scorer: Scorer, score_map: ScoreMap, *, baselines: bool, examples: bool
+    entries: Entries,
+    scorer: Scorer,
+    score_map: ScoreMap,
+    *,
+    baselines: bool,
+    examples: bool,
+    scale: str | None = None,
 ) -> Comparison:
     public = scorer.truth.public
     needs = [public.genome_file, public.template_file("train"), public.counts_file("train")] * baselines
@@ -59,8 +71,25 @@ def score_entries(
                 comparison.results[name], comparison.examples[name] = scored
             else:
                 comparison.results[name], record = read_entry(name, predictions, score_map, scorer.score)
+            if rates := predictions.scale or (record and predictions.are_raw and scale):
+                profiles = scorer.profiles(predictions.read(), rates)
+                comparison.results[name] = replace(comparison.results[name], profiles=profiles)
+            elif scale:
+                log.warning("%s is a submission, which has no rates for `%s`.", name, option("scale"))
         if record:
             comparison.maps[name] = record
     if baselines:
         comparison.baselines.update(score_baselines(public, scorer))
     return comparison
+
+
+def analyse_entries(entries: Entries, scorer: Scorer, score_map: ScoreMap, ranking: list[str]) -> Analysis:
+    """Reads each entry again. `ranking` has their names from the best down."""
+    public = scorer.truth.public
+
+    def read(name: str, entry: Any, use: Callable[..., Any]) -> Any:
+        with open_entry(name, entry, public) as predictions:
+            return Submission(predictions, score_map, is_final=predictions.is_text).read(use)
+
+    named = named_entries(entries, public)
+    return analyse(scorer, {name: partial(read, name, entry) for name, entry in named.items()}, ranking)

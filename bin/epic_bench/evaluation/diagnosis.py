@@ -62,7 +62,7 @@ class Diagnosis:
         standard, start = self._standard, segment.start
         if not segment.selected.any():
             return
-        is_scored = standard.scored_in(segment)
+        is_scored = segment.without(standard.noise)
         levels = segment.scores if is_scored.all() else np.where(is_scored, segment.scores, -1)
         standard.resolutions.fill(self._bins, start, levels)
         standard.loci.fill(self._loci, start, levels)
@@ -79,12 +79,12 @@ class Diagnosis:
     def summits(self) -> Summits:
         return self._standard.loci.summits(self._loci)
 
-    def groups(self, counted: Tallies) -> Iterator[Group]:
+    def groups(self, counted: Tallies, calls: Array) -> Iterator[Group]:
         levels = counted.reads.levels(self._standard.positives)
         yield from self._by_resolution()
-        yield from self._by_region(levels)
+        yield from self._by_region(levels, calls)
         if len(self._standard.site_classes):
-            yield from self._by_initiator(levels, counted.histogram())
+            yield from self._by_initiator(levels, counted.histogram(), calls)
         yield from self._by_replicate(counted.histogram_with_noise())
 
     def _with_interval(
@@ -106,21 +106,23 @@ class Diagnosis:
             parts = ((block, part[part > 0] - 1, None) for block, part in bins.by_block(highest))
             yield self._with_interval(group, parts, levels, bins.positive_blocks)
 
-    def _by_region(self, levels: Array) -> Iterator[Group]:
+    def _by_region(self, levels: Array, calls: Array) -> Iterator[Group]:
         standard = self._standard
         for name, histogram in self._regions.items():
             histogram.close()
             here = inside(standard.regions[name], standard.positives)
-            group = group_of("region", name, tally_of(levels[here], standard.counts[here], histogram.total))
+            group = group_of(
+                "region", name, tally_of(levels[here], standard.counts[here], histogram.total), calls
+            )
             yield self._with_interval(group, histogram.parts(), levels[here], standard.positive_blocks[here])
 
-    def _by_initiator(self, levels: Array, histogram: Array) -> Iterator[Group]:
+    def _by_initiator(self, levels: Array, histogram: Array, calls: Array) -> Iterator[Group]:
         """Whether the base is a purine that follows a pyrimidine, on its own strand."""
         standard, initiators = self._standard, self._initiators[:-1]
         yes = on_initiators(standard.site_classes, standard.positives)
-        yield group_of("initiator", "yes", tally_of(levels[yes], standard.counts[yes], initiators))
+        yield group_of("initiator", "yes", tally_of(levels[yes], standard.counts[yes], initiators), calls)
         yield group_of(
-            "initiator", "no", tally_of(levels[~yes], standard.counts[~yes], histogram - initiators)
+            "initiator", "no", tally_of(levels[~yes], standard.counts[~yes], histogram - initiators), calls
         )
 
     def _by_replicate(self, ranked: Array) -> Iterator[Group]:

@@ -31,6 +31,10 @@ def _is_path(given: object) -> bool:
     return isinstance(given, str | os.PathLike)
 
 
+def is_stream(entry: Any) -> bool:
+    return _is_path(entry) and (os.fspath(entry) == "-" or as_path(entry).is_fifo())
+
+
 def _are_arrays_of_one_entry(given: Mapping[Any, Any], challenge: Challenge) -> bool:
     """Entries may be named like strands or contigs, but each of them is as large as the whole template."""
     template, arrays = challenge.template, list(labelled(given))
@@ -99,7 +103,9 @@ def open_entry(name: str, entry: Scores | Model, challenge: Challenge) -> Iterat
             source = ModelSource(entry)
             with scratch(source.probe.dtype) as store:
                 predict_shard(source, challenge, store)
-                yield Predictions(challenge, lambda: store.pieces(0, len(store)))
+                predictions = Predictions(challenge, lambda: store.pieces(0, len(store)))
+                predictions.scale = source.record.get("scale")
+                yield predictions
         else:
             with open_predictions(entry, challenge, as_uploaded=True) as predictions:
                 yield predictions

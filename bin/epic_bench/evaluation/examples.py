@@ -32,9 +32,7 @@ class Examples:
             return
         self._store.write(segment.start, segment.scores)
         floor = self._unread[1, -1] if self._unread.shape[1] == _CANDIDATES else -1
-        is_candidate = (segment.scores > floor) & segment.selected
-        is_candidate[self._reads[segment.among(self._reads)] - segment.start] = False
-        if len(new := np.flatnonzero(is_candidate)):
+        if len(new := np.flatnonzero((segment.scores > floor) & segment.without(self._reads))):
             offsets, levels = both = np.hstack([self._unread, [segment.start + new, segment.scores[new]]])
             self._unread = both[:, np.lexsort((offsets, -levels))[:_CANDIDATES]]
 

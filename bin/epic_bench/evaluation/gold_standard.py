@@ -71,12 +71,6 @@ class GoldStandard:
         for row, span in enumerate((spans - segment.start).tolist(), rows.start):
             yield row % bootstrap.BLOCKS, slice(*span)
 
-    def scored_in(self, segment: Segment) -> Array:
-        """Which of its positions are ranked and no noise."""
-        is_scored = segment.selected.copy()
-        is_scored[self.noise[segment.among(self.noise)] - segment.start] = False
-        return is_scored
-
     @cached_property
     def sites(self) -> Sites:
         return Sites(self.truth.template)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,16 @@ from epic_bench.evaluation.breakdowns import breakdowns, group_spans
 from epic_bench.evaluation.diagnosis import Diagnosis
 from epic_bench.evaluation.examples import Examples
 from epic_bench.evaluation.gold_standard import GoldStandard
+from epic_bench.evaluation.profiles import profiles
 from epic_bench.evaluation.scan import Accumulator, joined, scan
 from epic_bench.evaluation.vectors import check_noise_threshold
 from epic_bench.formats.store import scratch
 from epic_bench.scoring import bootstrap
 from epic_bench.scoring.accumulators import Tallies, tally_of
 from epic_bench.scoring.bootstrap import BLOCKS
-from epic_bench.scoring.result import Example, Result
-from epic_bench.scoring.tally import Array
+from epic_bench.scoring.result import Example, Profiles, Result
+from epic_bench.scoring.tally import Array, call_weights
+from epic_bench.submission.predictions import open_predictions
 from epic_bench.wording.findings import sentences
 
 CURVE_POINTS = 200
@@ -78,6 +81,24 @@ class Scorer:
             result, counted = self._score(levels, [examples := Examples(self.standard, store)])
             return result, examples.found(counted)
 
+    def profiles(self, scores: Iterable[Array], scale: str) -> dict[str, Profiles]:
+        """`Result.profiles`, from raw scores on the `scale` log or linear."""
+        truths = {f"entry against {name}": counts for name, counts in self.standard.replicates.items()}
+        return (
+            profiles(self.standard, {"entry": self.truth.counts} | truths, scores, scale)
+            | self._replicate_profiles
+        )
+
+    @cached_property
+    def _replicate_profiles(self) -> dict[str, Profiles]:
+        found: dict[str, Profiles] = {}
+        replicates = self.standard.replicates
+        for name, counts in replicates.items():
+            truths = {f"{name} against {other}": replicates[other] for other in replicates if other != name}
+            with open_predictions(counts, self.truth.public) as rates:
+                found |= profiles(self.standard, truths, rates.read(), "linear")
+        return found
+
     def _score(self, levels: Iterable[Array], others: Sequence[Accumulator]) -> tuple[Result, Tallies]:
         truth, standard, spans = self.truth, self.standard, group_spans(self.truth.template)
         counted = self._tallies({block: standard.blocks[block::BLOCKS] for block in range(BLOCKS)} | spans)
@@ -86,8 +107,9 @@ class Scorer:
             diagnoses = [Diagnosis(standard, store)] if self._diagnose else []
             accumulators: list[Accumulator] = [counted, evidence, *diagnoses, *others]
             scan(joined(levels), truth.ranked, accumulators, truth.template.strand_length)
-            groups = [*breakdowns(counted, truth.phase, spans)]
-            groups += [group for diagnosis in diagnoses for group in diagnosis.groups(counted)]
+            calls = call_weights(counted.histogram(), len(standard.positives))
+            groups = [*breakdowns(counted, truth.phase, spans, calls)]
+            groups += [group for diagnosis in diagnoses for group in diagnosis.groups(counted, calls)]
             summits = diagnoses[0].summits() if diagnoses else None
         del accumulators, diagnoses  # The bootstrap needs their room.
         by_block = map(counted.histogram, range(BLOCKS))

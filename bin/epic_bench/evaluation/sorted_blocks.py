@@ -28,7 +28,7 @@ class SortedBlocks:
         unfilled, self._positives = list(self._blocks), ScoresAt(standard.positives)
         for segment in segments(pieces, ranked):
             self._positives.add(segment)
-            kept = standard.scored_in(segment)
+            kept = segment.without(standard.noise)
             for block, part in standard.blocks_in(segment):
                 filled, unfilled[block] = np.split(unfilled[block], [np.count_nonzero(kept[part])])
                 filled[:] = segment.scores[part][kept[part]]

@@ -53,9 +53,10 @@ def sheet(
     left: float = LEFT,
     right: float = RIGHT,
     apart: float = BELOW,
+    below: float = BELOW,
 ) -> tuple[Figure, list[Axes]]:
     """Panels one above another, with room for a title and a key of `keyed` items. Fixed, for speed."""
-    total = TOP + sum(heights) + apart * (len(heights) - 1) + BELOW + (LINE + 2) * -(-keyed // 2) + 6
+    total = TOP + sum(heights) + apart * (len(heights) - 1) + below + (LINE + 2) * -(-keyed // 2) + 6
     figure = Figure((width / _PER_INCH, total / _PER_INCH), dpi=_PER_INCH)
     panels, top = [], total - TOP
     for height in heights:

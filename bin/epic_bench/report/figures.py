@@ -1,6 +1,7 @@
 """The files in `plots/`."""
 
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from matplotlib.figure import Figure
 
 from epic_bench.leaderboard.board import Board
 from epic_bench.oeb.names import folder_names
+from epic_bench.report.analysis import analysis_plots
 from epic_bench.report.canvas import save, style
 from epic_bench.report.loci import locus_figure
 from epic_bench.report.plots import board_plots
@@ -42,9 +44,9 @@ def draw_figures(folder: Path, run: Run, board: Board) -> Pictures:
 
     pictures: Pictures = {}
     with style():
-        for method, figure in scatters(board, run.palette) if board.ranked else ():
+        for method, figure in scatters(board, run.palette) if board.ranked and not board.parts else ():
             pictures[method] = saved(figure, method, has_png=True)
-        for subject, figure in board_plots(board, run.palette):
+        for subject, figure in chain(board_plots(board, run.palette), analysis_plots(run, board)):
             pictures[subject] = saved(figure, subject)
         for name, slug in folder_names(run.examples).items():
             seen: Counter[str] = Counter()

@@ -151,7 +151,8 @@ def _resolution(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
 
 
 def _sites(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
-    kinds = [column for column in columns(board, "region", "initiator", "count") if column.first.positives]
+    kinds = columns(board, "region", "initiator", "count")
+    kinds = [kind for kind in kinds if any(group.found is not None for group in kind.groups.values())]
     if not (rows := [s for s in board.standings if any(s.who in kind.groups for kind in kinds)]):
         return
     plot = EntryPlot(board, palette, "Which sites?", rows, marked=True)
@@ -162,16 +163,13 @@ def _sites(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
     for standing in plot.rows:
         groups = [kind.groups[standing.who] for kind in kinds if standing.who in kind.groups]
         ys = [y + shifts.get(standing.who, 0) for y, kind in enumerate(kinds) if standing.who in kind.groups]
-        if standing.who in shifts:
-            axes.plot(*_intervals(ys, groups)[::-1], color=palette[standing].colour, lw=1)
-        plot.draw(standing, [group.enrichment or np.nan for group in groups], ys, ls="")
-    axes.update_datalim(_ALWAYS_SHOWN, updatey=False)
+        shares = np.array([group.found for group in groups], float)
+        plot.draw(standing, 100 * shares, ys, ls="", clip_on=False)
     for y in range(1, len(kinds)):
         is_new_kind = kinds[y].first.by != kinds[y - 1].first.by
         axes.axhline(y - 0.5, color="0.4" if is_new_kind else "0.9", lw=0.6)
-    axes.set(xscale="log", xlabel=f"{_MULTIPLE} (bars: 95%)", ylim=(len(kinds) - 0.5, -0.5))
+    axes.set(xlim=(0, 100), xlabel="sites found (%)", ylim=(len(kinds) - 0.5, -0.5))
     axes.set_yticks(range(len(kinds)), names)
-    _plain_log(axes.xaxis)
     yield "sites", figure
 
 

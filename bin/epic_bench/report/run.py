@@ -5,8 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-from epic_bench.leaderboard.board import Board
+from epic_bench.evaluation.analysis import Analysis
+from epic_bench.leaderboard.board import OVERALL, Board
+from epic_bench.leaderboard.robustness import Places, ranked_views
 from epic_bench.report.palette import Palette
+from epic_bench.report.text import robustness
 from epic_bench.scoring.result import Example
 
 
@@ -36,6 +39,7 @@ class Run:
     examples: Mapping[str, Sequence[Example]] = field(default_factory=dict)
     """By entry, for the one challenge of a comparison. They show the truth, so a leaderboard has none."""
     is_public: bool = False
+    analyses: Mapping[str, Analysis] = field(default_factory=dict)
 
     def for_publication(self) -> Self:
         """The standings alone. Messages may quote paths, and another or an unknown phase may be secret."""
@@ -57,6 +61,14 @@ class Run:
     @property
     def fingerprints(self) -> dict[str, dict[str, Any]]:
         return {board.challenge: vars(board.fingerprint) for board in self.boards if board.fingerprint}
+
+    @cached_property
+    def views(self) -> dict[str, dict[str, Places]]:
+        """The ranks by challenge and view, if the entries were analysed."""
+        return ranked_views(self.analyses) if self.analyses else {}
+
+    def robustness(self, challenge: str = OVERALL) -> str:
+        return robustness(self.views[challenge])
 
     @cached_property
     def palette(self) -> Palette:

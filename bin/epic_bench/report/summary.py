@@ -43,6 +43,7 @@ def summarise(run: Run, withdrawn: Sequence[str] = ()) -> str:
                 f"{'Best of this run' if scored else 'Standings'}, {board.challenge}",
                 [f"{escaped(s.name)}: {_describe(s, board)}" for s in board.ranked if s.is_new or not scored],
             )
+    lines += [run.robustness()] if run.analyses else []
     kept = [f"{escaped(entry.name)}: {', '.join(entry.kept)}" for entry in scored if entry.kept]
     lines += _section("Earlier scores kept", kept)
     if withdrawn:

@@ -6,8 +6,10 @@ from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
+from epic_bench.evaluation.analysis import Analysis
 from epic_bench.formats.streams import replacing
 from epic_bench.leaderboard.board import Board, Standing
+from epic_bench.leaderboard.robustness import ranked_views
 from epic_bench.oeb.classes import CLASSIFIERS
 from epic_bench.report.run import Run
 from epic_bench.report.text import BASELINE_PREFIX, cell, escaped, sentence
@@ -28,9 +30,10 @@ _LEADERBOARD = (
 _BREAKDOWN = (
     *_WHO,
     *("by", "group", "positions", "positives", *METRICS),
-    *("chance", "enrichment", "prauc_low", "prauc_high", "no_interval"),
+    *("chance", "enrichment", "prauc_low", "prauc_high", "no_interval", "found"),
 )
 _SUMMITS = ("loci", "exact", "within_5", "chance_exact", "chance_within_5")
+_PROFILES = (*_WHO[:2], "windows", "jsd", "profile_r", "log_count_r")
 _DIFFERENCES = (*_WHO, "other_id", "other_kind", "metric", "difference", "low", "high")
 _ENTRIES = ("participant_id", "status", "reasons", "warnings", "earlier_scores_kept")
 _EXAMPLE = ("contig", "position", "strand", "reads", "score", "rank", "distance")
@@ -46,7 +49,7 @@ def breakdown_rows(
         | _floats(group.metrics)
         | {"chance": group.chance, "enrichment": group.enrichment}
         | dict(zip(("prauc_low", "prauc_high"), group.interval or (None, None), strict=True))
-        | {"no_interval": group.no_interval or None}
+        | {"no_interval": group.no_interval or None, "found": group.found}
         for who, result in _everyone(challenge_id, results, baselines)
         for group in result.groups
     ]
@@ -62,6 +65,15 @@ def summit_rows(
     ]
 
 
+def profile_rows(challenge_id: str, results: Mapping[str, Result], *_: object) -> list[Row]:
+    """The rows of `profiles.tsv`, likewise. An entry whose scale is unknown has only None."""
+    return [
+        {"challenge": challenge_id, "participant_id": name}
+        | {column: getattr(result.profiles.get("entry"), column, None) for column in _PROFILES[2:]}
+        for name, result in results.items()
+    ]
+
+
 def write_tables(folder: Path, run: Run) -> None:
     standings = (_standing_row(board, s) for board in (run.overall, *run.boards) for s in board.standings)
     _write(folder / "leaderboard.tsv", _LEADERBOARD, standings)
@@ -71,11 +83,32 @@ def write_tables(folder: Path, run: Run) -> None:
     ]
     _write(folder / "breakdown.tsv", _BREAKDOWN, chain(*starmap(breakdown_rows, results)))
     _write(folder / "summits.tsv", (*_WHO, *_SUMMITS), chain(*starmap(summit_rows, results)))
+    _write(folder / "profiles.tsv", _PROFILES, chain(*starmap(profile_rows, results)))
     _write(folder / "differences.tsv", _DIFFERENCES, _difference_rows(run))
     if not run.is_public:
         _write(folder / "entries.tsv", _ENTRIES, _entry_rows(run))
     if run.examples:
         _write(folder / "examples.tsv", (*_WHO[:2], "error", *_EXAMPLE), _example_rows(run))
+    if run.analyses:
+        write_analysis(folder, run.analyses)
+
+
+def write_analysis(folder: Path, analyses: Mapping[str, Analysis]) -> None:
+    """`analyses` are by challenge."""
+    ranks = (
+        {"challenge": challenge, "view": view, "participant_id": name, "rank": place}
+        | (analyses[challenge].views[view][name] if challenge in analyses else {})
+        for challenge, views in ranked_views(analyses).items()
+        for view, places in views.items()
+        for name, place in places.items()
+    )
+    _write(
+        folder / "robustness.tsv", ("challenge", "view", "participant_id", *RANKING_METRICS, "rank"), ranks
+    )
+    pairs = ({"challenge": challenge} | row for challenge, each in analyses.items() for row in each.pairs)
+    _write(folder / "similarity.tsv", ("challenge", "a", "b", "shared_calls", "spearman"), pairs)
+    groups = ({"challenge": challenge} | row for challenge, each in analyses.items() for row in each.groups)
+    _write(folder / "consensus.tsv", ("challenge", "by", "group", "positives", "none", "some", "all"), groups)
 
 
 def _write(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -87,7 +120,7 @@ def _write(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
 
 def _cells(row: Row) -> Row:
     """Users' text, in a form that no spreadsheet runs."""
-    row |= {key: cell(row[key]) for key in ("group", "contig", "reasons", "warnings") if key in row}
+    row |= {key: cell(row[key]) for key in ("a", "b", "group", "contig", "reasons", "warnings") if key in row}
     for key, kind in (("participant_id", "kind"), ("other_id", "other_kind")):
         if key in row:
             row[key] = escaped(row[key]) if row.get(kind) == "baseline" else cell(row[key])

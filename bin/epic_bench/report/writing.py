@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench import __version__
+from epic_bench.evaluation.analysis import Analysis
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.report.figures import Picture, Pictures, draw_figures
 from epic_bench.report.page import write_page
@@ -16,7 +17,8 @@ from epic_bench.scoring.result import Example, Result
 
 def write_report(folder: Path, run: Run, provenance: dict[str, Any]) -> dict[str, Pictures]:
     write_tables(folder, run)
-    figures = {board.challenge: draw_figures(folder / "plots", run, board) for board in run.boards}
+    boards = [*run.boards, run.overall] if run.analyses and run.headline else run.boards
+    figures = {board.challenge: draw_figures(folder / "plots", run, board) for board in boards}
     write_page(folder / "report.html", run, figures, provenance)
     return figures
 
@@ -27,8 +29,8 @@ def write_public_report(
     """What anyone may see of the report that has these figures."""
     public = run.for_publication()
     write_tables(folder, public)
-    for board in public.boards:
-        copy_plots(figures[board.challenge].values(), folder / "plots")
+    for board in (*public.boards, public.overall):
+        copy_plots(figures.get(board.challenge, {}).values(), folder / "plots")
     write_page(folder / "index.html", public, figures, {"software": software})
 
 
@@ -47,9 +49,18 @@ def write_comparison(
     results: Mapping[str, Result],
     baselines: Mapping[str, Result],
     examples: Mapping[str, Sequence[Example]],
+    analysis: Analysis | None = None,
 ) -> None:
     """The same report for the entries of `compare`, with each one's missed sites and false calls."""
     board = challenge_board(challenge_id, results, baselines, new=results)
     entries = [EntryOutcome(name, "ok") for name in sorted(results)]
-    run = Run(phase, entries, [board], overall_board([board]), [], examples)
+    run = Run(
+        phase,
+        entries,
+        [board],
+        overall_board([board]),
+        [],
+        examples,
+        analyses={challenge_id: analysis} if analysis else {},
+    )
     write_report(folder, run, {"software": {"epic-bench": __version__}})

@@ -31,6 +31,12 @@ class Segment:
         """Those of the ascending offsets that lie in it."""
         return slice(*offsets.searchsorted((self.start, self.stop)))
 
+    def without(self, noise: Array) -> Array:
+        """Which of its positions are selected, and not at these ascending offsets."""
+        is_kept = self.selected.copy()
+        is_kept[noise[self.among(noise)] - self.start] = False
+        return is_kept
+
 
 class ScoresAt:
     """Keeps the scores that pass at ascending offsets."""
@@ -113,9 +119,9 @@ class Tallies:
         histogram += self._total if group is None and selected else sum(rows)
         return histogram, np.where(self.is_selected, members[self._read_classes], unselected)
 
-    def histogram(self, group: Hashable = None) -> Array:
-        """Of a submission's selected positions in the group, less the noise."""
-        histogram, inside = self._part(group, True, False)
+    def histogram(self, group: Hashable = None, *, selected: bool = True, unselected: bool = False) -> Array:
+        """Of a submission's positions in the group, less the noise."""
+        histogram, inside = self._part(group, selected, unselected)
         np.subtract.at(histogram, self.reads.levels(self.reads.offsets[inside & self.is_noise]), 1)
         return histogram
 

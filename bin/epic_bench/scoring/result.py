@@ -25,7 +25,8 @@ class Group:
     """The scores of a subset of the positions, such as one strand.
 
     `by` is part, strand, contig, count, resolution, region, initiator or replicate. A resolution or region
-    group has the 95% `interval` of its prauc, or says in `no_interval` why not.
+    group has the 95% `interval` of its prauc, or says in `no_interval` why not. `found` is the share of its
+    positives that the entry calls, and None for a resolution or a replicate.
     """
 
     by: str
@@ -35,6 +36,7 @@ class Group:
     metrics: dict[str, float]
     interval: list[float] | None = None
     no_interval: str = ""
+    found: float | None = None
 
     @property
     def defined(self) -> dict[str, float]:
@@ -70,10 +72,26 @@ class Summits:
 
 
 @dataclass(frozen=True)
+class Profiles:
+    """How well rates match reads in the `windows` of 1,000 bases that have 50 reads or more.
+
+    `jsd` and `profile_r` are the means of the Jensen-Shannon distance and of Pearson's r within a window.
+    `log_count_r` is Pearson's r between the logarithms of the windows' sums. Too few windows give None.
+    """
+
+    windows: int
+    jsd: float | None
+    profile_r: float | None
+    log_count_r: float | None
+
+
+@dataclass(frozen=True)
 class Result:
     """Scores on the ranked part. Only `metrics` is known of participants from other sources.
 
-    `summits` is None where they were not computed, as in the results of release 0.1.0.
+    `summits` is None where they were not computed, as in the results of release 0.1.0. `profiles` are
+    there only if the scores' scale was known: `entry` against the truth, and such as `entry against r2` and
+    `r1 against r2`.
     """
 
     metrics: dict[str, float]
@@ -87,6 +105,7 @@ class Result:
     groups: list[Group] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     summits: Summits | None = None
+    profiles: dict[str, Profiles] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

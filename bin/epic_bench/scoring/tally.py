@@ -16,6 +16,18 @@ def dense_ranks(values: Array) -> Array:
     return np.unique(values, return_inverse=True)[1]
 
 
+def mean_ranks(values: Array) -> Array:
+    """The textbook's, in which ties share their mean rank."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[places])
+
+
+def call_weights(histogram: Array, positives: int) -> Array:
+    """By level. As many positions are called as there are positives, and ties at the cut share the rest."""
+    above = histogram.sum() - np.cumsum(histogram)
+    return np.asarray(((positives - above) / histogram.clip(1)).clip(0, 1))
+
+
 def varies(values: Array) -> bool:
     return len(values) > 1 and bool(values.min() < values.max())
 

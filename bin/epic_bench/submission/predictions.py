@@ -58,6 +58,7 @@ class Predictions:
     """
 
     is_text = False
+    scale: str | None = None  # log or linear, if a model says that its scores are rates.
 
     def __init__(self, challenge: Challenge, read: Read, to_rank: Read | None = None) -> None:
         self.challenge, self.read, self.to_rank = challenge, read, to_rank or read
