@@ -97,7 +97,7 @@ def test_breakdown_provenance_and_summary(chain):
     strand, contig = [list(row.values()) for row in table(chain / "3", "breakdown")[:2]]
     assert strand[:7] == ["fly", "a", "participant", "strand", "plus", "500000", "140"]
     assert strand[7:] == ["0.5", "0.4", "0.75", "0.2", "0.00028", str(0.5 / 0.00028), "", "", "", ""]
-    assert contig[3:] == ["contig", "chrI", "9", "0", "0.0", "0.0", "", "0.0", "0.0", "", "", "", ""]
+    assert contig[3:] == ["contig", "chrI", "9", "0", "0.0", "0.0", "", "0.0", "0.0", "", "", "", "", ""]
     provenance = load(chain / "1/report/provenance.json")
     assert provenance["run"]["nextflow"] == "25.04.6"
     assert provenance["software"]["numpy"] == np.__version__
