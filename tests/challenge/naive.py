@@ -105,5 +105,9 @@ def default_map(scores, challenge, alpha=0.3, real_length=None):
 
 
 def snapshot(folder):
-    """Everything under a folder, hidden or not."""
-    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+    """Everything under a folder, hidden or not. ISA-L may deflate the same content to other bytes."""
+
+    def content(path):
+        return gzip.decompress(data) if (data := path.read_bytes()).startswith(b"\x1f\x8b") else data
+
+    return {str(path.relative_to(folder)): path.is_file() and content(path) for path in folder.rglob("*")}

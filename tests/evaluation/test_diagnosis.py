@@ -228,12 +228,9 @@ def test_an_annotation_gives_promoter_gene_body_and_distal(made, tmp_path):
     case.check("region", {name: case.kept[inside] for name, inside in parts.items()})
 
 
-@pytest.mark.parametrize(
-    ("contig", "message"), [("chrA", "says chrA where the genome says a"), ("z", "shares no contig")]
-)
-def test_regions_of_another_genome_are_refused(made, tmp_path, contig, message):
-    (file := tmp_path / "regions.bed").write_text(f"{contig}\t0\t50\tx\n")
-    with pytest.raises(api.InputError, match=message):
+def test_regions_of_another_genome_are_refused(made, tmp_path):
+    (file := tmp_path / "regions.bed").write_text("z\t0\t50\tx\n")
+    with pytest.raises(api.InputError, match="shares no contig"):
         Case(*made, regions=file)
 
 

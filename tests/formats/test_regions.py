@@ -31,7 +31,7 @@ SAVED = {
 
 def read(tmp_path, text):
     (file := tmp_path / "regions").write_bytes(gzip.compress(text.encode()))
-    return read_regions(file)
+    return read_regions(file, {"chr1": 200_000, "track": 9, "chrM": 50})
 
 
 @pytest.mark.parametrize("form", SAVED)
@@ -41,14 +41,16 @@ def test_a_bed_file_as_saved(tmp_path, form):
 
 
 def test_rows_with_no_name_are_one_class(tmp_path):
-    assert read(tmp_path, "1\t0\t5\n1\t7\t9\t.\n").spans == {("regions", "1", "."): [(0, 5), (7, 9)]}
+    assert read(tmp_path, "1\t0\t5\n1\t7\t9\t.\n").spans == {("regions", "chr1", "."): [(0, 5), (7, 9)]}
 
 
 ANNOTATIONS = {
     "GFF": "##gff-version 3\n1\t.\tregion\t1\t9000\t.\t+\t.\tID=1\n"
     "1\t.\tncRNA_gene\t1001\t3000\t.\t-\t.\tID=g\n"
-    "1\t.\tmRNA\t1001\t3000\t.\t-\t.\tParent=g\n1\t.\texon\t1001\t1100\t.\t-\t.\tParent=t\n##FASTA\n>1\nACGT\n",
+    "1\t.\tmRNA\t1001\t3000\t.\t-\t.\tID=t%2C1;Parent=g\n1\t.\texon\t1001\t1100\t.\t-\t.\tParent=t%2c1\n>1\nACGT\n",
     "GTF": '1\tx\ttranscript\t1001\t3000\t.\t-\t.\tgene_id "g"; transcript_id "t"; note "a, b";\n',
+    "AUGUSTUS": "1\tx\ttranscript\t1001\t3000\t.\t-\t.\tg1.t1\n"
+    '1\tx\tCDS\t1201\t2000\t.\t-\t0\ttranscript_id "g1.t1";\n##FASTA\n>1\nACGT\n',
     "exons only": "".join(
         f'1\tx\texon\t{span}\t.\t-\t.\tgene_id "g"; transcript_id "t";\n'
         for span in ("2900\t3000", "1001\t1100")
@@ -58,15 +60,46 @@ ANNOTATIONS = {
 
 @pytest.mark.parametrize("form", ANNOTATIONS)
 def test_an_annotation_gives_each_transcripts_span_and_the_bases_around_its_start(tmp_path, form):
-    spans = {("gene body", "1", "."): [(1000, 3000)], ("promoter", "1", "."): [(2499, 3500)]}
+    spans = {("gene body", "chr1", "."): [(1000, 3000)], ("promoter", "chr1", "."): [(2499, 3500)]}
     assert read(tmp_path, ANNOTATIONS[form]).spans == spans
+
+
+def test_a_transcript_with_only_exons_is_kept_beside_a_gene(tmp_path):
+    gene = '1\tx\ttRNA\t9001\t9070\t.\t+\t.\tgene_id "r"; transcript_id "";\n'
+    spans = read(tmp_path, ANNOTATIONS["exons only"] + gene).spans
+    assert sorted(spans["promoter", "chr1", "."]) == [(2499, 3500), (8500, 9501)]
+
+
+def test_a_gene_may_pass_the_origin_of_a_circular_contig(tmp_path):
+    text = "MT\t.\tregion\t1\t50\t.\t+\t.\tIs_circular=true\nMT\t.\tgene\t41\t60\t.\t.\t.\tID=g\n"
+    assert read(tmp_path, text).spans == {("gene body", "chrM", "."): [(40, 60)]}
+
+
+@pytest.mark.parametrize(
+    ("names", "classes"),
+    [
+        ([f"peak_{number}" for number in range(150)], ["regions"]),
+        (["peak_1", "peak_2"], ["regions"]),
+        (list("abcdefghijk"), ["regions"]),
+        (["open", "closed"], ["closed", "open"]),
+    ],
+)
+def test_rows_that_each_have_a_name_are_one_class(tmp_path, caplog, names, classes):
+    regions = read(tmp_path, "".join(f"chr1\t1\t5\t{name}\n" for name in names))
+    assert regions.names == [*classes, "other"]
+    assert ("a name of its own" in caplog.text) == (classes == ["regions"])
+
+
+def test_an_empty_interval_is_left_out(tmp_path, caplog):
+    assert read(tmp_path, f"chr1\t8\t8\tpromoter\n{BED}").spans == SPANS
+    assert "1 rows end where they start" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("", "found no row"),
-        (">chr1\n" + "ACGT\n" * 9, "not BED .* or GFF"),
+        (">chr1\n" + "ACGT\n" * 9, "no row of BED .* GFF"),
         ("A" * 100_001, "line 1: it is over 100000 characters"),
         (BED + "chr1\t5\n", "line 4.*not BED"),
         *(
@@ -79,11 +112,14 @@ def test_an_annotation_gives_each_transcripts_span_and_the_bases_around_its_star
                 ("1.5e+00", 9),
             ]
         ),
-        ("chr1\t5\t5\n", "covers no base.*0-based"),
+        ("chr1\t5\t5\n", "covers a base.*0-based"),
+        ("chr1\t5\t4\n", "covers no base.*0-based"),
+        ("chr1\t5\t200001\n", "reaches 200001, past the contig's end at 200000.*assembly"),
+        ("##sequence-region 1 1 150000\n" + ANNOTATIONS["GTF"], "length 150000.*another assembly"),
         ("chr1\t1\t5\t+\n", "strand is not in column 6"),
         ("chr1\t1\t5\ta\t0\tplus\n", "strand in column 6 is not"),
         (BED + "chr1\t1\t5\tPromoter\n", "line 4.*'promoter' in an earlier row"),
-        ("".join(f"chr1\t1\t5\tpeak{number}\n" for number in range(200)), "line 101.*over 100 names"),
+        ("".join(f"chr1\t1\t5\tgene{number % 150}\n" for number in range(200)), "line 101.*over 100 names"),
         ("1\t.\tgene\t0\t9\t.\t+\t.\t.\n", "GTF and CTSS positions start at 1"),
         ("1\t.\trepeat\t1\t9\t.\t+\t.\t.\n", "names no gene"),
     ],

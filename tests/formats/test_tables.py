@@ -132,7 +132,7 @@ def track_end(path):
 
 
 def region_end(path):
-    return next(iter(read_regions(path).spans.values()))[0][1]
+    return next(iter(read_regions(path, None, ["chr1", "a", "1"]).spans.values()))[0][1]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import gzip
 import io
 
 import numpy as np
@@ -9,25 +10,27 @@ from epic_bench.formats import tables
 from epic_bench.formats.store import Store
 from epic_bench.formats.tracks import TrackFiles, covered_bases, pair_files, read_tracks
 
+LENGTHS = {"a": 1000, "b": 1000}
 
-def track_in(files):
-    (track,) = read_tracks(files, Store(io.BytesIO(), tables.RECORD))
+
+def track_in(files, lengths=LENGTHS, **choices):
+    (track,) = read_tracks(files, Store(io.BytesIO(), tables.RECORD), lengths, **choices)
     return track
 
 
 @pytest.fixture
 def load(tmp_path):
-    def track_of(plus, minus=None):
+    def track_of(plus, minus=None, lengths=LENGTHS):
         files = [tmp_path / "plus", tmp_path / ("plus" if minus is None else "minus")]
         for file, text in zip(files, (plus, plus if minus is None else minus), strict=True):
             file.write_text(text.replace(" ", "\t").replace("/", "\n"))
-        return track_in(TrackFiles(*files))
+        return track_in(TrackFiles(*files), lengths)
 
     return track_of
 
 
 def values(track, contig, strand, are_counts=True):
-    track.check_values(contig, are_counts=are_counts)
+    track.check_rows(contig, 1000, are_counts=are_counts)
     return track.values_at(contig, strand, np.arange(6)).tolist()
 
 
@@ -76,10 +79,9 @@ def test_what_is_no_count_is_refused(load, plus, minus, message):
 
 def test_a_score_of_zero_is_listed_and_other_bases_are_not(tmp_path):
     (file := tmp_path / "scores.bed").write_text("a 0 2 . 0 +\na 3 4 . 2 +\nb 0 1 . -3 -\nb 1 5 . 0 -\n")
-    (track,) = read_tracks(TrackFiles(file, file), Store(io.BytesIO(), tables.RECORD), keep_zeros=True)
+    track = track_in(TrackFiles(file, file), keep_zeros=True)
     assert track.values_at("a", "+", np.arange(5), -np.inf).tolist() == [0, 0, -np.inf, 2, -np.inf]
     assert track.values_at("b", "-", np.arange(2), -np.inf).tolist() == [3, 0]
-    assert (track.listed_bases("+"), track.listed_bases("-")) == ({"a": 3}, {"b": 5})
 
 
 def rows(scores):
@@ -147,11 +149,11 @@ def test_rows_in_any_order_and_any_blocks_give_each_base_its_value(load, monkeyp
     expected[edges[0] : edges[-1]] = np.repeat(scores, np.diff(edges))
     lines = [f"a {edges[n]} {edges[n + 1]} {scores[n]}" for n in (rng.permutation(60) if seed else range(60))]
     track = load("/".join(lines), "")
-    track.check_values("a", are_counts=True)
+    track.check_rows("a", 1000, are_counts=True)
     for positions in np.split(rng.permutation(300) if seed == 1 else np.arange(300), 10):
         assert np.array_equal(track.values_at("a", "+", positions), expected[positions])
     with pytest.raises(InputError, match="overlaps"):
-        load("/".join([*lines, "a 0 300 1"]), "").check_values("a", are_counts=True)
+        load("/".join([*lines, "a 0 300 1"]), "").check_rows("a", 1000, are_counts=True)
 
 
 @pytest.mark.parametrize(
@@ -186,23 +188,43 @@ def test_a_damaged_wig_names_its_line(load, wig):
 
 def test_a_row_may_reach_the_contigs_end_but_not_pass_it(load):
     track = load("a 0 1 2", "a 4 6 2")
-    track.check_ends("a", 6)
+    track.check_rows("a", 6, are_counts=True)
     with pytest.raises(InputError, match=r"minus, line 1: .* past the contig's end at 5"):
-        track.check_ends("a", 5)
+        track.check_rows("a", 5, are_counts=True)
 
 
-@pytest.mark.parametrize(("theirs", "ours"), [("chr1", "1"), ("1", "chr1"), ("Chr1", "chr1"), ("MT", "chrM")])
-def test_another_spelling_of_a_contig_is_named(load, theirs, ours):
-    with pytest.raises(InputError, match=f"says {theirs} where the genome says {ours}"):
-        load(f"a 1 + 2/{theirs} 1 - 2").check_names({"a": 5, ours: 5})
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [("chr1", "1"), ("I", "chrI"), ("Chr1", "chr1"), ("MT", "chrM"), ("Mito", "chrmt"), ("gi%7C7", "gi|7")],
+)
+def test_another_spelling_of_a_contig_is_matched(load, caplog, theirs, ours):
+    track = load(f"a 1 + 2/{theirs} 2 - 7", lengths={"a": 6, ours: 6})
+    assert (values(track, ours, "-"), caplog.text) == ([0, 7, 0, 0, 0, 0], "")
+
+
+def test_contigs_are_matched_only_one_to_one(load):
+    track = load("1 1 + 2/chr1 1 + 3", lengths={"chr1": 6, "1": 6})
+    assert [values(track, contig, "+")[0] for contig in ("1", "chr1")] == [2, 3]
+    with pytest.raises(InputError, match="says Chr1, but the genome has chr1 and 1"):
+        load("Chr1 1 + 2", lengths={"chr1": 6, "1": 6})
+    with pytest.raises(InputError, match="has both 1 and chr1 for chr1"):
+        load("1 1 + 2/chr1 1 - 3", lengths={"chr1": 6})
 
 
 def test_contigs_that_the_genome_lacks_are_counted(load, caplog):
-    track = load("a 1 + 2/spike 1 + 2/spike 1 - 2/phage 3 - 1")
-    track.check_names({"a": 5})
+    load(text := "a 1 + 2/spike 1 + 2/spike 1 - 2/phage 3 - 1")
     assert "3 rows on 2 contigs that the genome lacks, such as spike" in caplog.text
     with pytest.raises(InputError, match="shares no contig"):
-        track.check_names({"z": 5})
+        load(text, lengths={"z": 5})
+
+
+@pytest.mark.parametrize(
+    ("start", "message"), [(b"BAM\1", "prepare --bam"), (b"\xeb\xf2\x89\x87", "bigBedToBed")]
+)
+def test_a_binary_file_is_named_with_the_way_out(tmp_path, start, message):
+    (file := tmp_path / "file").write_bytes(gzip.compress(start + b"\xff" * 9))
+    with pytest.raises(InputError, match=message):
+        track_in(TrackFiles(file, file))
 
 
 @pytest.fixture
@@ -215,18 +237,17 @@ def bigwigs(tmp_path):
 
 
 def test_bigwig_is_known_by_its_content_and_another_length_is_another_assembly(bigwigs):
-    track = track_in(bigwigs)
+    track = track_in(bigwigs, {"a": 6})
     assert values(track, "a", "+") == values(track, "a", "-") == [0, 4, 4, 0, 0, 0]
-    track.check_ends("a", 6)
     with pytest.raises(InputError, match="gives a the length 6, but the genome gives it 5"):
-        track.check_ends("a", 5)
+        track_in(bigwigs, {"a": 5})
 
 
 def test_a_bigwig_whose_contigs_end_with_their_rows_is_read(bigwigs, caplog):
     for file in bigwigs:
         pybigtools.open(str(file.with_suffix(".bw")), "w").write({"a": 3}, iter([("a", 1, 3, 4.0)]))
         file.with_suffix(".bw").rename(file)
-    track_in(bigwigs).check_ends("a", 6)
+    track_in(bigwigs, {"a": 6})
     assert "gives a the length 3, but the genome gives it 6" in caplog.text
 
 
@@ -245,7 +266,10 @@ def test_files_pair_up_in_order():
 
 
 def test_real_five_prime_ends_pass_unremarked(shared, caplog):
-    track = track_in(TrackFiles(shared / "raw/native/pl.chr22.bw", shared / "raw/native/mn.chr22.bw"))
+    track = track_in(
+        TrackFiles(shared / "raw/native/pl.chr22.bw", shared / "raw/native/mn.chr22.bw"),
+        {"chr22": 51_304_566},
+    )
     track.check_signs()
     track.check_single_bases()
     totals = [covered_bases(track.records("chr22", strand))[1].sum() for strand in "+-"]
@@ -254,6 +278,6 @@ def test_real_five_prime_ends_pass_unremarked(shared, caplog):
 
 def test_a_real_ctss_file_has_its_published_totals(shared):
     file = shared / "raw/native/Zf.prim6.rep1.chr17.ctss"
-    track = track_in(TrackFiles(file, file))
+    track = track_in(TrackFiles(file, file), {"chr17": 10**8})
     counts = np.concatenate([track.records("chr17", strand)["value"] for strand in "+-"])
     assert (len(counts), counts.sum()) == (7273, 34_053)

@@ -124,6 +124,15 @@ def test_any_other_shape_is_refused_and_named(challenge, vector, tmp_path, seed)
     assert f"float64 in the shape {array.shape}" in str(refusal.value)
 
 
+def test_arrays_may_spell_their_contigs_another_way(challenge, vector):
+    arrays = {contig: np.random.default_rng(0).random((2, length)) for contig, length in lab.LENGTHS.items()}
+    bare = {contig.removeprefix("chr"): array for contig, array in arrays.items()}
+    assert np.array_equal(read(bare, challenge), read(arrays, challenge))
+    assert np.array_equal(read({"1": vector}, challenge), vector)
+    with pytest.raises(InputError, match="chr1 and 1 name the same values"):
+        read(arrays | {"1": arrays["chr1"]}, challenge)
+
+
 def test_a_mapping_may_be_nested_or_have_pairs_for_keys(challenge):
     arrays = {(c, s): np.arange(lab.LENGTHS[c]) + 9 * (s == "-") for c in lab.TEST_CONTIGS for s in WORDS}
     expected = naive.in_template_order(challenge.folder, arrays)

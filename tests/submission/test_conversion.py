@@ -198,7 +198,7 @@ REFUSED = {
     "no .npz file": lambda folder, vector: naive.write_table(folder / "scores.npz", [[1]]),
     "cannot be opened": lambda folder, vector: folder / "absent.npy",
     "past the contig's end": lambda folder, vector: track(folder, {("chr1", 1100, "+"): 1}),
-    "says 1 where the genome says chr1": lambda folder, vector: track(folder, {("1", 0, "+"): 1}),
+    "shares no contig": lambda folder, vector: track(folder, {("7", 0, "+"): 1}),
 }
 
 

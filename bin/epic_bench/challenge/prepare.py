@@ -2,21 +2,23 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from epic_bench.challenge.folder import PARTS, TARGET, Part, PathLike, as_path, default_settings, several
+from epic_bench.challenge.folder import PARTS, TARGET, Challenge, Part, default_settings, several
 from epic_bench.challenge.genome import FastaWriter, read_contigs
 from epic_bench.challenge.quality import Quality
 from epic_bench.challenge.template import Template, check_contigs
 from epic_bench.challenge.writer import Draft, new_challenge
 from epic_bench.errors import InputError
+from epic_bench.formats.contigs import match_contigs
 from epic_bench.formats.counts import Counts
-from epic_bench.formats.store import scratch
+from epic_bench.formats.store import Store, scratch
 from epic_bench.formats.stored_rows import StoredRows
-from epic_bench.formats.streams import write_gzip, write_text
+from epic_bench.formats.streams import PathLike, as_path, write_gzip, write_text
 from epic_bench.formats.tables import BED3, CONTIG_NAME, RECORD, read_rows
-from epic_bench.formats.tracks import STRANDS, Track, check_names, covered_bases, pair_files, read_tracks
+from epic_bench.formats.tracks import STRANDS, Track, covered_bases, pair_files, read_tracks
 from epic_bench.scoring.tally import Array
 
 MAX_CONTIG_NAME = 255
@@ -24,12 +26,28 @@ MAX_CONTIG_NAME = 255
 log = logging.getLogger(__name__)
 
 
-def _check_contig_name(contig: str, genome: PathLike) -> None:
-    if len(contig) > MAX_CONTIG_NAME or not CONTIG_NAME.fullmatch(contig):
-        raise InputError(
-            f"{genome}: a BED file cannot hold the contig name {contig[:80]!r}. Rename it: a name has at "
-            f'most {MAX_CONTIG_NAME} printable characters, no " among them, and does not start with #.'
-        )
+def _copy_genome(genome: Path, challenge: Challenge) -> dict[str, int]:
+    """Gives its contigs' lengths."""
+    with write_gzip(challenge.genome_file) as stream:
+        fasta = FastaWriter(stream)
+        for contig, letters in read_contigs(genome):
+            if len(contig) > MAX_CONTIG_NAME or not CONTIG_NAME.fullmatch(contig):
+                raise InputError(
+                    f"{genome}: a BED file cannot hold the contig name {contig[:80]!r}. Rename it: a name "
+                    f'has at most {MAX_CONTIG_NAME} printable characters, no " among them, and does not '
+                    "start with #."
+                )
+            fasta.write(contig, letters)
+    write_text(challenge.genome_index_file, "".join(fasta.index))
+    return challenge.contig_lengths
+
+
+def _read_whitelist(path: Path, store: Store, lengths: dict[str, int]) -> StoredRows:
+    whitelist = StoredRows(store, path)
+    for intervals in read_rows(path, [BED3]):
+        whitelist.add(intervals)
+    whitelist.rename(match_contigs(path, whitelist.row_counts(), lengths))
+    return whitelist
 
 
 def _scored_rows(contig: str, letters: bytearray, whitelist: StoredRows | None, unmasked_only: bool) -> Array:
@@ -122,38 +140,22 @@ def prepare(
         new_challenge(challenge_id, as_path(output), secret_root, overwrite) as draft,
         scratch(RECORD, draft.secret.folder) as store,
     ):
-        tracks = [track for files in replicates for track in read_tracks(files, store)]
+        lengths = _copy_genome(as_path(genome), draft.public)
+        check_contigs(test_contigs, lengths, str(genome))
+        allowed = _read_whitelist(as_path(whitelist), store, lengths) if whitelist else None
+        tracks = [track for files in replicates for track in read_tracks(files, store, lengths)]
         for track in tracks:
+            for contig, length in lengths.items():
+                track.check_rows(contig, length, are_counts=True)
             track.check_single_bases()
-        allowed = None
-        if whitelist:
-            allowed = StoredRows(store, as_path(whitelist))
-            for intervals in read_rows(allowed.path, [BED3]):
-                allowed.add(intervals)
 
         quality, tested = Quality(len(tracks)), set(test_contigs)
-        lengths: dict[str, int] = {}
         rows: dict[Part, dict[str, Array]] = {part: {} for part in PARTS}
-        with write_gzip(draft.public.genome_file) as stream:
-            fasta = FastaWriter(stream)
-            for contig, letters in read_contigs(as_path(genome)):
-                _check_contig_name(contig, genome)
-                fasta.write(contig, letters)
-                lengths[contig] = len(letters)
-                part: Part = "test" if contig in tested else "train"
-                spans = rows[part][contig] = _scored_rows(contig, letters, allowed, exclude_soft_masked)
-                for track in tracks:
-                    track.check_ends(contig, len(letters))
-                    track.check_values(contig, are_counts=True)
-                sites = [_scored_counts(tracks, contig, strand, spans)[::2] for strand in STRANDS]
-                quality.add(part, letters, int(np.diff(spans).sum()), sites)
-        write_text(draft.public.genome_index_file, "".join(fasta.index))
-
-        for track in tracks:
-            track.check_names(lengths)
-        if allowed:
-            check_names(allowed.path, allowed.row_counts, lengths)
-        check_contigs(test_contigs, lengths, str(genome))
+        for contig, letters in read_contigs(draft.public.genome_file):
+            part: Part = "test" if contig in tested else "train"
+            spans = rows[part][contig] = _scored_rows(contig, letters, allowed, exclude_soft_masked)
+            sites = [_scored_counts(tracks, contig, strand, spans)[::2] for strand in STRANDS]
+            quality.add(part, letters, int(np.diff(spans).sum()), sites)
         if not quality.positions["test"]:
             raise InputError("No base of the test contigs is scored. Check the whitelist and the masking.")
         if not quality.positives["test"]:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from epic_bench.errors import InputError
+from epic_bench.formats.contigs import ContigNames
 from epic_bench.formats.tables import STRANDED_INTERVALS, read_rows
 
 Integers = NDArray[np.int64]
@@ -55,6 +56,10 @@ class Template:
         """The positions that each contig has on one strand."""
         sizes = np.bincount(self.row_contigs, self.ends - self.starts).astype(np.int64)
         return dict(zip(self.contigs, sizes.tolist(), strict=True))
+
+    @cached_property
+    def contig_names(self) -> ContigNames:
+        return ContigNames(self.contigs)
 
     @cached_property
     def contig_rows(self) -> dict[str, Integers]:

@@ -40,7 +40,7 @@ def _are_arrays_of_one_entry(given: Mapping[Any, Any], challenge: Challenge) -> 
     template, arrays = challenge.template, list(labelled(given))
     if any(_is_path(each) or isinstance(each, TrackFiles | Model) for each in given.values()):
         return False
-    if not any(meanings(label, template.contig_sizes) for label, _ in arrays):
+    if not any(meanings(label, template.contig_names) for label, _ in arrays):
         return False
     if any(math.prod(load().shape) != template.length for _, load in arrays):
         return True

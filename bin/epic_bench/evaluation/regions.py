@@ -1,7 +1,6 @@
 """The classes of a user's regions, as spans of a challenge's offsets."""
 
 import logging
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation.sites import Sites
 from epic_bench.formats.regions import read_regions
 from epic_bench.formats.streams import as_path
-from epic_bench.formats.tracks import check_names
 from epic_bench.scoring.spans import merged, outside
 from epic_bench.scoring.tally import Array
 
@@ -21,15 +19,13 @@ log = logging.getLogger(__name__)
 
 def region_offsets(path: Path, challenge: Challenge, sites: Sites) -> dict[str, Array]:
     """The last class also has the positions that are in no other."""
-    regions, template = read_regions(as_path(path)), challenge.template
-    rows: Counter[str] = Counter()
+    template = challenge.template
+    has_genome = challenge.genome_index_file.exists() or challenge.genome_file.exists()
+    regions = read_regions(as_path(path), challenge.contig_lengths if has_genome else None, template.contigs)
     parts: dict[str, list[Array]] = {name: [_NONE] for name in regions.names}
     for (name, contig, sign), bases in regions.spans.items():
-        rows[contig] += len(bases)
         for strand in {"+": [0], "-": [1], ".": [0, 1]}[sign] if contig in template.contig_sizes else []:
             parts[name].append(sites.spans(contig, strand, np.array(bases)))
-    has_genome = challenge.genome_index_file.exists() or challenge.genome_file.exists()
-    check_names(path, rows, challenge.contig_lengths if has_genome else template.contig_sizes)
 
     classes, taken = {}, _NONE
     for name, found in parts.items():

@@ -1,7 +1,7 @@
 """A table's rows, set aside on disk and found again by contig and position."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -30,8 +30,6 @@ def _piece(records: Array, offset: int) -> _Piece:
 class StoredRows:
     def __init__(self, store: Store, path: Path) -> None:
         self.path = path
-        self.row_counts: Counter[str] = Counter()
-        self.base_counts: Counter[str] = Counter()
         self._pieces: dict[str, list[_Piece]] = defaultdict(list)
         self._unsorted: set[str] = set()
         self._store = store
@@ -41,12 +39,22 @@ class StoredRows:
         offset, done = self._store.append(records), 0
         for contig, count in zip(rows.contigs, np.bincount(rows.row_contigs).tolist(), strict=False):
             if count:
-                on_contig = records[done : done + count]
-                self._pieces[contig].append(_piece(on_contig, offset + done))
-                self.base_counts[contig] += int(np.sum(on_contig["end"] - on_contig["start"]))
+                self._pieces[contig].append(_piece(records[done : done + count], offset + done))
                 self._unsorted.add(contig)
-                self.row_counts[contig] += count
                 done += count
+
+    @property
+    def contigs(self) -> Collection[str]:
+        """Those with rows."""
+        return self._pieces.keys()
+
+    def row_counts(self) -> Counter[str]:
+        return Counter({name: sum(each.size for each in pieces) for name, pieces in self._pieces.items()})
+
+    def rename(self, contigs: Mapping[str, str]) -> None:
+        """Drops the contigs that get no name."""
+        self._pieces = {contigs[name]: pieces for name, pieces in self._pieces.items() if name in contigs}
+        self._unsorted = set(self._pieces)
 
     def _read(self, piece: _Piece) -> Array:
         return self._store.read(piece.offset, piece.offset + piece.size)
@@ -77,8 +85,8 @@ class StoredRows:
         """By ascending start."""
         return np.concatenate([np.empty(0, RECORD), *self.batches(contig)])
 
-    def last_end(self, contig: str) -> int:
-        return max((piece.end for piece in self._pieces.get(contig, [])), default=0)
+    def last_ends(self) -> Counter[str]:
+        return Counter({name: max(each.end for each in pieces) for name, pieces in self._pieces.items()})
 
     def refuse(self, contig: str, records: Array, what: str) -> None:
         """Raises if there are any `records`, naming the first."""

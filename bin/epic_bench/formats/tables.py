@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from epic_bench.errors import InputError
-from epic_bench.formats.streams import open_text
+from epic_bench.formats.streams import open_bytes, open_text
 from epic_bench.scoring.tally import Array
 
 BLOCK_CHARACTERS = 1 << 21
@@ -29,6 +29,12 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,'\s]*([eE][-+]?\d+)?")
 # In some languages, 7.000 is seven thousand.
 _ZERO_DECIMALS = re.compile(r"(\d+)\.(?!000$)0+")
 _EXPONENT_FORM = re.compile(r"(\d)\.?(\d*)[eE]\+?(\d\d?)")
+_BINARY_FORMATS = {
+    b"BAM\1": "a BAM file. `prepare --bam` counts its reads",
+    b"CRAM\3": "a CRAM file. Convert it with `samtools view -b`, and give that to `prepare --bam`",
+    bytes.fromhex("ebf28987"): "a bigBed. Convert it with `bigBedToBed`",
+    bytes.fromhex("26fc8f88"): "a bigWig, which holds values and no regions. Give a BED file",
+}
 _FIRST_SEPARATOR = re.compile(r" *[;,]| ")
 
 
@@ -182,8 +188,18 @@ def _misfit(path: Path, number: int, line: str, layouts: Sequence[Layout]) -> In
     )
 
 
+def _check_is_text(path: Path) -> None:
+    if path.is_file():  # A look into a pipe would take its first rows away.
+        with open_bytes(path) as stream:
+            start = stream.read(8)
+        for magic, advice in _BINARY_FORMATS.items():
+            if start.startswith(magic):
+                raise InputError(f"{path} is {advice}.")
+
+
 def line_blocks(path: Path) -> Iterator[Block]:
     """Lines, and their numbers."""
+    _check_is_text(path)
     first = 1
     with open_text(path) as text:
         while block := text.read(BLOCK_CHARACTERS):
@@ -233,7 +249,9 @@ def parse_rows(path: Path, layout: Layout, blocks: Iterator[Block]) -> Iterator[
     for numbers, lines in blocks:
         if rows := _parse(lines, numbers, layout) or _parse_untidy(path, lines, numbers, layout):
             starts, ends = rows.records["start"], rows.records["end"]
-            if len(wrong := rows.records["line"][(starts < 0) | (ends <= starts) | (ends > MAX_POSITION)]):
+            # BED allows a point between two bases, but a value there would be lost.
+            is_wrong = (starts < 0) | (ends - starts < (layout is not BED3)) | (ends > MAX_POSITION)
+            if len(wrong := rows.records["line"][is_wrong]):
                 raise InputError(
                     f"{path}, line {wrong[0]}: found {lines[wrong[0] - numbers.start][:80]!r}, which covers "
                     "no base of a contig. BED rows are 0-based with the end left out. GFF, GTF and CTSS "

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from epic_bench.errors import InputError, worded
 from epic_bench.formats.bigwig import is_bigwig, read_bigwig
+from epic_bench.formats.contigs import match_contigs
 from epic_bench.formats.signs import Signs, is_ambiguous, is_negated
 from epic_bench.formats.store import Store
 from epic_bench.formats.stored_rows import StoredRows
@@ -52,37 +53,14 @@ def pair_files(plus: Sequence[Path], minus: Sequence[Path], both: Sequence[Path]
     return samples
 
 
-def check_names(path: Path, row_counts: Counter[str], lengths: Mapping[str, int]) -> None:
-    """Contigs that the genome lacks are only odd, unless they are its own under another name."""
-    unknown = [contig for contig in row_counts if contig not in lengths]
-    spellings = {_bare(contig): contig for contig in lengths} if unknown else {}
-    for contig in unknown:
-        if twin := spellings.get(_bare(contig)):
-            raise InputError(f"{path} says {contig} where the genome says {twin}. Rename one side.")
-    if unknown:
-        rows = sum(row_counts[contig] for contig in unknown)
-        if len(unknown) == len(row_counts):
-            raise InputError(
-                f"{path} shares no contig with the genome: it has {unknown[0]}, where the genome has "
-                f"{next(iter(lengths))}. Are they of one assembly?"
-            )
-        message = "%s: %d rows on %d contigs that the genome lacks, such as %s, are left out."
-        log.warning(message, path, rows, len(unknown), unknown[0])
-
-
-def _bare(contig: str) -> str:
-    return contig.lower().removeprefix("chr").replace("mt", "m")
-
-
 class Track:
     """Both strands of one sample. A minus strand that is written as negative numbers is made positive."""
 
-    def __init__(self, files: TrackFiles, store: Store, stated_lengths: dict[Path, dict[str, int]]) -> None:
+    def __init__(self, files: TrackFiles, store: Store) -> None:
         self.name = " and ".join(dict.fromkeys(map(str, files)))
         self.by_strand = {
             strand: StoredRows(store, file) for strand, file in zip(STRANDS, files, strict=True)
         }
-        self._stated_lengths = stated_lengths
         self._signs = {strand: Signs() for strand in STRANDS}
 
     def add(self, strand: str, rows: Rows) -> None:
@@ -121,10 +99,8 @@ class Track:
         """Bins and peaks give neighbouring bases one count, and deep coverage gives them similar ones."""
         bases, runs, area, climb = 0, 0, 0.0, 0.0
         for stored in self.by_strand.values():
-            for records in (batch for contig in stored.row_counts for batch in stored.batches(contig)):
+            for records in (batch for contig in stored.contigs for batch in stored.batches(contig)):
                 widths, values = records["end"] - records["start"], np.abs(records["value"])
-                if not np.isfinite(values).all():
-                    return  # `check_values` names the row.
                 touches = records["start"][1:] == records["end"][:-1]
                 steps = values - np.r_[0, values[:-1] * touches]
                 bases, runs = bases + int(widths.sum()), runs + int(np.count_nonzero(steps))
@@ -137,35 +113,9 @@ class Track:
                 "`bedtools genomecov -5 -bg -strand +` does for the plus strand."
             )
 
-    def warn_if_empty(self, contigs: Collection[str], where: str) -> None:
+    def check_rows(self, contig: str, length: int, *, are_counts: bool) -> None:
         for strand, stored in self.by_strand.items():
-            if not any(contig in stored.row_counts for contig in contigs):
-                log.warning("%s has only zeros on the %s strand of %s.", stored.path, strand, where)
-
-    def check_ends(self, contig: str, length: int) -> None:
-        for stored in self.by_strand.values():
             stored.check_ends(contig, length)
-        last_end = max(stored.last_end(contig) for stored in self.by_strand.values())
-        for path, stated in self._stated_lengths.items():
-            if last_end and stated.get(contig, length) != length:
-                fault = (
-                    f"{path} gives {contig} the length {stated[contig]}, but the genome gives it {length}."
-                )
-                if stated[contig] > last_end + 1:
-                    raise InputError(f"{fault} It is of another assembly, so make it again from this genome.")
-                # A bigWig that was written without the genome ends each contig with its last row.
-                log.warning("%s Are they of one assembly?", fault)
-                stated.clear()
-
-    def check_names(self, lengths: Mapping[str, int]) -> None:
-        for path in dict.fromkeys(stored.path for stored in self.by_strand.values()):
-            rows = sum(
-                (stored.row_counts for stored in self.by_strand.values() if stored.path == path), Counter()
-            )
-            check_names(path, rows, lengths)
-
-    def check_values(self, contig: str, *, are_counts: bool) -> None:
-        for strand, stored in self.by_strand.items():
             reached = 0
             for records in stored.batches(contig):
                 values = self._sign(strand) * records["value"]
@@ -185,10 +135,6 @@ class Track:
         records = self.by_strand[strand].records(contig)
         records["value"] *= self._sign(strand)
         return records
-
-    def listed_bases(self, strand: str) -> Counter[str]:
-        """How many bases of each contig have a row."""
-        return self.by_strand[strand].base_counts
 
     def values_at(self, contig: str, strand: str, positions: Array, unlisted: float = 0) -> Array:
         """The value of each position: that of the row that covers it, or else `unlisted`."""
@@ -226,8 +172,10 @@ def _check_strands(path: Path, rows: Rows, strands: Sequence[str]) -> None:
         )
 
 
-def read_tracks(files: TrackFiles, store: Store, *, keep_zeros: bool = False) -> list[Track]:
-    """One for each sample that the files have a column for.
+def read_tracks(
+    files: TrackFiles, store: Store, lengths: Mapping[str, int], *, keep_zeros: bool = False
+) -> list[Track]:
+    """One for each sample that the files have a column for, on the contigs of a genome with these `lengths`.
 
     A count of 0 says no more than a missing row does. A score of 0 does, so scores need `keep_zeros`.
     """
@@ -239,7 +187,7 @@ def read_tracks(files: TrackFiles, store: Store, *, keep_zeros: bool = False) ->
         for rows in track_rows(path, stated_lengths[path]):
             _check_strands(path, rows, strands)
             samples = rows.values.shape[1]
-            tracks = tracks or [Track(files, store, stated_lengths) for _ in range(samples)]
+            tracks = tracks or [Track(files, store) for _ in range(samples)]
             if samples != len(tracks):
                 raise InputError(f"{plus} has columns for {len(tracks)} samples, but {minus} for {samples}.")
             for strand in strands:
@@ -247,7 +195,17 @@ def read_tracks(files: TrackFiles, store: Store, *, keep_zeros: bool = False) ->
                 for sample, track in enumerate(tracks):
                     is_kept = on_strand & (keep_zeros | (rows.values[:, sample] != 0))
                     track.add(strand, rows.where(is_kept, sample))
-    return tracks or [Track(files, store, stated_lengths)]
+    tables = [(strand, stored) for track in tracks for strand, stored in track.by_strand.items()]
+    last_ends = Counter[str]()
+    for _, stored in tables:
+        last_ends |= stored.last_ends()
+    for path, strands in sources.items():
+        of_file = [stored for strand, stored in tables if strand in strands]
+        row_counts = sum((stored.row_counts() for stored in of_file), Counter[str]())
+        contigs = match_contigs(path, row_counts, lengths, stated_lengths[path], last_ends)
+        for stored in of_file:
+            stored.rename(contigs)
+    return tracks or [Track(files, store)]
 
 
 def covered_bases(records: Array) -> tuple[Array, Array]:

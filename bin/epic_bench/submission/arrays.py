@@ -13,6 +13,7 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError, one_line
 from epic_bench.formats import binary
+from epic_bench.formats.contigs import ContigNames
 from epic_bench.formats.findings import Findings
 from epic_bench.formats.npy import LazyArray
 from epic_bench.formats.tracks import STRANDS
@@ -126,12 +127,12 @@ def _listing(arrays: Named) -> str:
 class _Catalogue:
     """Arrays by what their names say."""
 
-    def __init__(self, arrays: Named, name: str, contigs: Container[str]) -> None:
+    def __init__(self, arrays: Named, name: str, contigs: ContigNames) -> None:
         self._arrays, self.name = arrays, name
         self.by_meaning: dict[tuple[str, str], list[tuple[str, Callable[[], LazyArray]]]] = defaultdict(list)
         for label, load in arrays:
-            for meaning in meanings(label, contigs):
-                self.by_meaning[meaning].append((label, load))
+            for contig, strand in meanings(label, contigs):
+                self.by_meaning[contig and contigs.candidates(contig)[0], strand].append((label, load))
 
     def strand(self, contig: str, strand: str, lengths: Sequence[int]) -> tuple[str, _Strand, int]:
         """Its label, its values, and the first of the `lengths` that they have."""
@@ -164,9 +165,10 @@ class _Catalogue:
         )
 
 
-def _by_contig(catalogue: _Catalogue, challenge: Challenge) -> Read:
+def _by_contig(arrays: Named, name: str, challenge: Challenge) -> Read:
     challenge.check_genome()
     template, lengths = challenge.template, challenge.contig_lengths
+    catalogue = _Catalogue(arrays, name, ContigNames(lengths))
     found = {
         (contig, strand): catalogue.strand(contig, strand, [lengths[contig], scored])
         for strand in STRANDS
@@ -182,9 +184,7 @@ def _by_contig(catalogue: _Catalogue, challenge: Challenge) -> Read:
                 indices = positions if length == lengths[contig] else done[contig] + np.arange(len(positions))
                 done[contig] += len(positions)
                 if len(wrong := indices[~findings.is_allowed(values := array[indices])]):
-                    raise InputError(
-                        f"{catalogue.name}: {label} has a NaN or infinite value at index {wrong[0]}."
-                    )
+                    raise InputError(f"{name}: {label} has a NaN or infinite value at index {wrong[0]}.")
                 yield values
 
     return pieces
@@ -192,12 +192,15 @@ def _by_contig(catalogue: _Catalogue, challenge: Challenge) -> Read:
 
 def from_named_arrays(arrays: Named, name: str, challenge: Challenge) -> Read:
     template = challenge.template
-    catalogue = _Catalogue(arrays, name, template.contig_sizes)
+    named = {contig for label, _ in arrays for contig, _ in meanings(label, template.contig_sizes)}
     wholes = [each for each in arrays if len(arrays) == 1 or each[0] == challenge.id]
-    if len(wholes) == 1 and not catalogue.by_meaning:
-        label, load = wholes[0]
-        return from_whole_array(load(), f"{name}, {one_line(label, 100)}", template)
-    if {contig for contig, _ in catalogue.by_meaning} == {""}:
+    if len(wholes) == 1 and not named:
+        label, array = wholes[0][0], wholes[0][1]()
+        # An array called x may be the whole template, or chrX.
+        if _holds_both_strands(array, template.strand_length) or label not in template.contig_names:
+            return from_whole_array(array, f"{name}, {one_line(label, 100)}", template)
+    if named == {""}:
+        catalogue = _Catalogue(arrays, name, template.contig_names)
         strands = [catalogue.strand("", strand, [template.strand_length])[1] for strand in STRANDS]
         return partial(_whole, strands, name, template)
-    return _by_contig(catalogue, challenge)
+    return _by_contig(arrays, name, challenge)

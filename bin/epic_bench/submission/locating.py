@@ -89,7 +89,7 @@ def scores_in(folder: Path, challenge: Challenge, *, as_uploaded: bool = False) 
     found = named_for(folder, challenge.id)
     inner = [each for each in folder.iterdir() if each.name.lower() == challenge.id.lower()]
     found += filter(array_files, inner)
-    if any(meanings(file.stem, challenge.template.contig_sizes) for file in array_files(folder)):
+    if any(meanings(file.stem, challenge.template.contig_names) for file in array_files(folder)):
         found.append(folder)
     if [file.suffix.lower() for file in found] == [".npy", ".gz"] and _are_of_one_prediction(*found):
         return found[as_uploaded]

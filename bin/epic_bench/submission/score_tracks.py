@@ -1,5 +1,6 @@
 """A track of scores, checked against a challenge and read in template order."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -12,6 +13,8 @@ from epic_bench.formats.bigwig import is_bigwig
 from epic_bench.formats.store import Store
 from epic_bench.formats.tracks import STRANDS, TrackFiles, read_tracks
 from epic_bench.scoring.tally import Array
+
+log = logging.getLogger(__name__)
 
 
 def forgotten(listed: Mapping[tuple[str, str], int], template: Template) -> list[tuple[str, str]]:
@@ -29,14 +32,13 @@ class ScoreTrack:
     def __init__(self, files: TrackFiles, challenge: Challenge, store: Store) -> None:
         challenge.check_genome()
         self._template = template = challenge.template
-        track, *others = read_tracks(files, store, keep_zeros=True)
+        track, *others = read_tracks(files, store, challenge.contig_lengths, keep_zeros=True)
         self._track, self._dtype = track, np.float32 if all(map(is_bigwig, files)) else np.float64
         if others:
             raise InputError(
                 f"{track.name} has {1 + len(others)} columns of values. Keep the one with the scores."
             )
-        track.check_names(challenge.contig_lengths)
-        with_rows = {contig for strand in STRANDS for contig in track.listed_bases(strand)}
+        with_rows = {contig for stored in track.by_strand.values() for contig in stored.contigs}
         if with_rows and with_rows.isdisjoint(template.contigs):
             raise InputError(
                 f"{track.name} has rows on {one_line(', '.join(sorted(with_rows)), 100)}, but none in the "
@@ -45,18 +47,21 @@ class ScoreTrack:
             )
         track.check_signs()
         for contig in template.contigs:
-            track.check_ends(contig, challenge.contig_lengths[contig])
-            track.check_values(contig, are_counts=False)
-        if not all(contig in track.listed_bases(strand) for contig in template.contigs for strand in STRANDS):
+            track.check_rows(contig, challenge.contig_lengths[contig], are_counts=False)
+        if any(
+            contig not in stored.contigs for contig in template.contigs for stored in track.by_strand.values()
+        ):
             self._check_is_sparse()
-        track.warn_if_empty(template.contigs, "the test contigs")
+        for strand, stored in track.by_strand.items():
+            if not any(contig in stored.contigs for contig in template.contigs):
+                log.warning("%s has only zeros on the %s strand of the test contigs.", stored.path, strand)
 
     def _check_is_sparse(self) -> None:
         listed: Counter[tuple[str, str]] = Counter()
         for key, values in self._chunks(np.nan):
             listed[key] += int(np.count_nonzero(~np.isnan(values)))
         missing = forgotten(listed, self._template)
-        if missing := [key for key in missing if key[0] not in self._track.listed_bases(key[1])]:
+        if missing := [key for key in missing if key[0] not in self._track.by_strand[key[1]].contigs]:
             names = one_line(", ".join(f"{contig} ({strand})" for contig, strand in missing), 200)
             raise InputError(
                 f"{self._track.name} scores most bases of the other contigs, but has no row on {names}. "
