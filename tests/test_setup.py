@@ -124,7 +124,7 @@ def in_image(engine: str, name: str, script: str) -> subprocess.CompletedProcess
 @pytest.mark.parametrize("engine", ["apptainer", "docker"])
 def test_the_step_image_holds_compiled_dependencies_and_no_code(engine: str) -> None:
     program = (
-        "import importlib.util, os, isal, matplotlib.pyplot, numpy, pybigtools;"
+        "import importlib.util, os, isal, matplotlib.pyplot, numpy;"
         "assert os.path.exists(importlib.util.cache_from_source(numpy.__file__));"
         "assert not importlib.util.find_spec('epic_bench')"
     )

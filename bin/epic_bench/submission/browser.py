@@ -165,9 +165,9 @@ def write_for_browser(predictions: Predictions, output: Path, *, negate_minus: b
             stored = _StoredRuns(template, store, chunks(), keep_zeros=True)
         strands = stored.of("+", 1), stored.of("-", -1 if negate_minus else 1)
         if is_bigwig:
-            with replacing_together(files := output_files(output)) as unfinished:
-                for path, runs, name in zip(unfinished, strands, files, strict=True):
-                    write_bigwig(path, challenge.contig_lengths, runs, name)
+            with replacing_together(output_files(output)) as unfinished:
+                for path, runs in zip(unfinished, strands, strict=True):
+                    write_bigwig(path, challenge.contig_lengths, runs)
         else:
             _write_bed(output, strands)
     if negate_minus and stored.lowest < 0:
