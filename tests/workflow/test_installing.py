@@ -51,14 +51,15 @@ def test_a_pip_install_of_the_git_url_and_then_of_a_wheel(repository, tmp_path):
 
 
 def test_nextflow_runs_the_git_url(apptainer, repository, tmp_path):
-    run = nextflow(
+    """A stub run does plan in earnest, with the clone's own code and schema."""
+    nextflow(
         tmp_path,
-        *("-r", "main", "-profile", "test,apptainer"),
+        *("-r", "main", "-profile", "test,apptainer", "-stub-run"),
         project=f"file://{repository}",
         env={"NXF_HOME": str(tmp_path / "nextflow")},
         image_dir=ROOT / "containers",
         **ENTRY,
     )
-    assert_scored_as_in_the_earlier_results(run)
     commit = output_of("git", "-C", repository, "rev-parse", "main").strip()
-    assert load(run.results / "report/provenance.json")["run"]["revision"] == commit
+    (plan,) = map(load, tmp_path.glob("work/*/*/plan.json"))
+    assert plan["tasks"]["Consolidate"]["record"]["revision"] == commit

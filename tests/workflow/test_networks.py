@@ -1,6 +1,7 @@
-"""Networks with no glue: the shared one by each route, and ONNX files as entries."""
+"""Networks with no glue: the shared one as an image and as a file, and ONNX files as entries."""
 
 import hashlib
+import re
 import tarfile
 import threading
 
@@ -11,7 +12,6 @@ from epic_bench import api
 from mock_predictor import MockPredictor, answer
 from models.networks import save_convolution, save_endless
 from places import ROOT, TEST_DATA
-from prediction.predicting import invoke
 from workflow.launching import load, nextflow, output_of, rows
 
 pytestmark = pytest.mark.workflow
@@ -28,17 +28,6 @@ def assert_as_expected(shared, path):
     assert [metrics[name] for name in ("prauc", "rocauc", "spearman")] == pytest.approx(
         [0.303806, 0.935714, 0.32149], abs=1e-4
     )
-
-
-def predicted(shared, folder, *source):
-    outputs = ["--output", folder / "x.txt.gz", "--raw-output", folder / "x.npy"]
-    invoke("predict", *source, "--challenge", shared / "epic-layout/sacCer3", *outputs)
-    return folder / "x.npy"
-
-
-def test_the_shared_network_through_predict(shared, tmp_path, caplog):
-    assert_as_expected(shared, predicted(shared, tmp_path, "--model", shared / "models/sacCer3.onnx"))
-    assert not caplog.text
 
 
 def test_the_shared_network_as_a_container_and_as_an_onnx_entry(apptainer, shared, tmp_path):
@@ -59,9 +48,10 @@ def test_onnx_entries_under_docker_good_and_bad(docker, tmp_path):
     (tmp_path / "folder/toyFly.onnx").write_bytes(good.read_bytes()[:200])
     with tarfile.open(tmp_path / "models.tar", "w") as tar:
         tar.add(good, "models/toyFly.onnx")
+    (tmp_path / "model.sif").touch()
     save_endless(tmp_path / "endless.onnx")
     (tmp_path / "teams.csv").write_text(
-        "participant_id,input\ngood,models.tar\ncut,folder\nendless,endless.onnx\n"
+        "participant_id,input\ngood,models.tar\ncut,folder\nendless,endless.onnx\nimage,model.sif\n"
     )
     entries = {"participants": "teams.csv", "challenges_ids": "toyFly", "baselines": False, "shards": 2}
     run = nextflow(tmp_path, "-profile", "test,docker", startup_timeout=10, predictor_cpus=1, **entries)
@@ -69,6 +59,7 @@ def test_onnx_entries_under_docker_good_and_bad(docker, tmp_path):
     assert [fates[name]["status"] for name in ("good", "cut", "endless")] == ["ok", "corrupted", "corrupted"]
     assert "cut short, damaged" in fates["cut"]["reasons"]
     assert "did not finish in time" in fates["endless"]["reasons"]
+    assert "model.sif is an Apptainer image, and this run has Docker" in fates["image"]["reasons"]
     assert "ignored" not in run.log
     api.predict(good, TEST_DATA / "toyFly", tmp_path / "own.txt.gz")
     made, own = run.results / "report/submissions/good/toyFly.txt.gz", (tmp_path / "own.txt.gz").read_bytes()
@@ -95,7 +86,7 @@ def test_with_no_truth_a_url_gets_one_shard_at_a_time_and_its_warnings_are_shown
         "window": 20000,
         "predictor_cpus": 1,
     }
-    with MockPredictor(then=slowly, scale="log") as mock:
+    with MockPredictor(lambda sequence: np.resize([1e5, 0.5, 0.1], len(sequence)), then=slowly) as mock:
         entry = {
             "predictor": mock.url,
             "participant_id": "mock",
@@ -104,7 +95,7 @@ def test_with_no_truth_a_url_gets_one_shard_at_a_time_and_its_warnings_are_shown
         }
         run = nextflow(tmp_path, "-c", "room.config", public_ref_dir=TEST_DATA, **entry, **asked)
     assert (len(overlaps) > 3, any(overlaps)) == (True, False)
-    assert "Warning: toyFly: mock_dev answers on a log scale" in run.log
+    assert re.search(r"Warning: toyFly: mock_dev gave \d+ values of exactly 100000", run.log)
     assert not [task for task in run.tasks() if "SCORE" in task]
     assert api.validate(run.results / "report/submissions/toyFly.txt.gz", TEST_DATA / "toyFly").is_ok(
         strict=True

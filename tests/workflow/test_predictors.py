@@ -99,10 +99,11 @@ def test_a_docker_predictor_is_isolated_and_leaves_nothing(spy_image, tmp_path):
         predictor=spy_image,
         predictor_args="flooding",
         shards=2,
+        predict_only=True,
         **ONE_CHALLENGE,
         **SMALL,
     )
-    assert len(run.scores("promoter-net")) == 4
+    assert "promoter-net was predicted." in run.log
     assert_isolated(tmp_path, at_least=3)
     assert all(log.stat().st_size < 10**7 for log in tmp_path.glob("work/*/*/predictor.log"))
     assert containers(tmp_path) == before

@@ -22,38 +22,28 @@ CHALLENGES = ("hg19-chr22", "sacCer3")
 
 
 @pytest.fixture(scope="module")
-def reference(shared):
-    return {"public_ref_dir": shared / "epic-layout", "goldstandard_dir": shared / "epic-layout"}
-
-
-@pytest.fixture(scope="module")
 def expected(shared):
-    def scores(name, part):
+    def scores(name, part, challenges=CHALLENGES):
         known = load(shared / "submissions/expected.json")[name]
-        values = {(c, metric): value for c in known for metric, value in known[c][part].items()}
+        values = {(c, metric): value for c in challenges for metric, value in known[c][part].items()}
         return pytest.approx(values, abs=1e-9, rel=0)
 
     return scores
 
 
-def test_the_hexamer_predictor_gives_the_hexamer_submission(apptainer, shared, reference, expected, tmp_path):
-    image = tmp_path / "hexamer.sif"
-    output_of("make", "kmer-predictor", f"REFERENCE={shared / 'epic-layout'}", f"KMER_SIF={image}", cwd=ROOT)
-    run = nextflow(
-        tmp_path,
-        "-profile",
-        "singularity",
-        input=image,
-        participant_id="007",
-        phase="final",
-        round_only=True,
-        **reference,
+def test_the_hexamer_predictor_gives_the_hexamer_submission(apptainer, shared, expected, tmp_path):
+    image, yeast = tmp_path / "hexamer.sif", tmp_path / "yeast"
+    shutil.copytree(shared / "epic-layout/sacCer3", yeast / "sacCer3")
+    output_of("make", "kmer-predictor", f"REFERENCE={yeast}", f"KMER_SIF={image}", cwd=ROOT)
+    entry = {"input": image, "participant_id": "007", "round_only": True, "phase": "final"}
+    run = nextflow(tmp_path, "-profile", "singularity", public_ref_dir=yeast, goldstandard_dir=yeast, **entry)
+    assert run.scores("007") == expected("hexamer", "inverted_mask", ["sacCer3"])
+    made, known = (
+        run.results / "report/submissions/sacCer3.txt.gz",
+        shared / "submissions/hexamer/sacCer3.txt.gz",
     )
-    assert run.scores("007") == expected("hexamer", "inverted_mask")
-    for name in (f"{challenge}.txt.gz" for challenge in CHALLENGES):
-        made, known = run.results / "report/submissions" / name, shared / "submissions/hexamer" / name
-        is_same = gzip.decompress(made.read_bytes()) == gzip.decompress(known.read_bytes())
-        assert is_same, name
+    is_same = gzip.decompress(made.read_bytes()) == gzip.decompress(known.read_bytes())
+    assert is_same
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 from epic_bench.tasks.parameters import RULES
 from places import ROOT, TEST_DATA
 from published_schemas import read_json
-from workflow.launching import load, nextflow
+from workflow.launching import nextflow
 
 pytestmark = pytest.mark.workflow
 
@@ -20,18 +20,19 @@ def test_help_explains_every_parameter_and_writes_no_results(tmp_path):
     assert not run.results.exists()
 
 
-def test_a_stub_run_reaches_every_process_and_leaves_no_results(tmp_path):
+def test_a_stub_run_reaches_every_process_of_many_entries_and_leaves_no_results(tmp_path):
     """It also shows that `processes`, on which the refusals below rest, sees each task."""
     (tmp_path / "model.sif").touch()
-    (tmp_path / "teams.csv").write_text("participant_id,input\na,model.sif\n")
-    nextflow(tmp_path, "-profile", "test", "-stub-run", participants="teams.csv", challenges_ids="toyFly")
-    run = nextflow(tmp_path, "-profile", "test", "-stub-run", challenges_ids="toyFly")
+    (tmp_path / "teams.csv").write_text("participant_id,input\na,model.sif\nb,teams.csv\n")
+    run = nextflow(
+        tmp_path, "-profile", "test", "-stub-run", participants="teams.csv", challenges_ids="toyFly"
+    )
     modules = "".join(file.read_text() for file in ROOT.glob("modules/*.nf"))
-    assert run.processes() == set(re.findall(r"^process (\w+)", modules, re.MULTILINE))
+    assert run.processes() == set(re.findall(r"^process (\w+)", modules, re.MULTILINE)) - {"ASSESS"}
     assert not (run.results / "Manifest.json").exists()
 
 
-def test_wrong_parameters_are_named_together(tmp_path):
+def test_wrong_parameters_are_named_together_and_assess_dir_gets_no_statistics(tmp_path):
     wrong = {
         "input": "absent.txt.gz",
         "predictor": "http://127.0.0.1:1",
@@ -44,7 +45,10 @@ def test_wrong_parameters_are_named_together(tmp_path):
         "data_model_export_dir": tmp_path,
         "rank-power": 1,
         "colour": "red",
+        "assess_dir": "results/",
     }
+    earlier = shutil.copytree(TEST_DATA / "assess_dir", tmp_path / "results")
+    before = sorted(earlier.rglob("*"))
     (tmp_path / "more.yaml").write_text("event_label: 010\n")
     run = nextflow(tmp_path, "-params-file", "more.yaml", "--cell_type", status=1, **wrong)
     for message in (
@@ -66,10 +70,13 @@ def test_wrong_parameters_are_named_together(tmp_path):
     ):
         assert message in run.log
     assert run.processes() == {"PLAN"}
+    assert sorted(earlier.rglob("*")) == before
 
 
 def test_a_missing_image_stops_the_run_before_any_task(tmp_path):
-    run = nextflow(tmp_path, "-profile", "test,apptainer", status=1, image_dir=TEST_DATA)
+    twice = ["--withdraw", "one", "--withdraw", "two"]
+    run = nextflow(tmp_path, "-profile", "test,apptainer", *twice, status=1, image_dir=TEST_DATA)
+    assert "--withdraw is given twice" in run.log
     assert "epic-bench.sif is missing. Build it with `make images`" in run.log
     assert run.processes() == set()
 
@@ -79,23 +86,6 @@ def test_an_assess_dir_above_the_results_stops_the_run_at_its_plan(tmp_path):
     run = nextflow(tmp_path, "-profile", "test", assess_dir="season", status=1)
     assert "2026/week1" in run.log
     assert run.processes() == {"PLAN"}
-
-
-def test_a_truth_that_cannot_be_linked_is_not_copied(tmp_path):
-    shutil.copytree(TEST_DATA / "toyFly", tmp_path / "gold $1/toyFly")
-    run = nextflow(
-        tmp_path, "-profile", "test", goldstandard_dir="gold $1", challenges_ids="toyFly", status=1
-    )
-    assert "as it has '$'. Rename that" in run.log
-    assert not list(tmp_path.glob("work/**/csRNA-test.txt.gz"))
-
-
-def test_assess_dir_is_not_written_to_even_by_a_refused_run(tmp_path):
-    earlier = shutil.copytree(TEST_DATA / "assess_dir", tmp_path / "results")
-    before = sorted(earlier.rglob("*"))
-    run = nextflow(tmp_path, "-profile", "test", assess_dir="results/", status=1)
-    assert "--outdir lies in --assess_dir" in run.log
-    assert sorted(earlier.rglob("*")) == before
 
 
 def test_a_bad_entry_gets_its_reasons_and_no_scores(tmp_path):
@@ -119,6 +109,15 @@ def test_a_bad_entry_gets_its_reasons_and_no_scores(tmp_path):
     assert "Error executing process" not in run.log
 
 
+def test_a_truth_that_cannot_be_linked_is_not_copied(tmp_path):
+    shutil.copytree(TEST_DATA / "toyFly", tmp_path / "gold $1/toyFly")
+    run = nextflow(
+        tmp_path, "-profile", "test", goldstandard_dir="gold $1", challenges_ids="toyFly", status=1
+    )
+    assert "as it has '$'. Rename that" in run.log
+    assert not list(tmp_path.glob("work/**/csRNA-test.txt.gz"))
+
+
 def test_earlier_results_of_another_phase_stop_the_run_before_scoring(tmp_path):
     run = nextflow(
         tmp_path,
@@ -131,10 +130,3 @@ def test_earlier_results_of_another_phase_stop_the_run_before_scoring(tmp_path):
     )
     assert "with phase leaderboard and noise_threshold 0, but this run has final and 0" in run.log
     assert run.processes() == {"PLAN", "CHECK", "VERDICT"}
-
-
-def test_a_sif_is_refused_under_docker(docker, tmp_path):
-    (tmp_path / "model.sif").touch()
-    run = nextflow(tmp_path, "-profile", "test,docker", input="model.sif", status=1)
-    assert "model.sif is an Apptainer image, and this run has Docker" in run.log
-    assert load(run.results / "validation_result.json")["datalink"]["status"] == "corrupted"

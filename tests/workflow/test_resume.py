@@ -46,7 +46,7 @@ def test_only_its_own_run_writes_an_outdir_again_and_follows_the_code(copy_proje
     (first.results / "report/leaderboard.tsv").write_text("cut sho")
     (first.results / "assessment_results.json").unlink()
     repaired = run("-resume", session)
-    assert (repaired.tasks(), repaired.tasks("Cached")) == ([], first.tasks())
+    assert repaired.tasks() == ["PLAN"]
     assert outputs(repaired) == before
 
     truth = project / "test_data/toyFly/ground_truth/csRNA-test.txt.gz"

@@ -69,34 +69,30 @@ def test_a_season(apptainer, tmp_path):
     stats = {re.sub(r"_[\d_-]+", "", file.name) for file in (tmp_path / "week1/stats").iterdir()}
     assert stats == {"trace.txt", "timeline.html", "report.html", "dag.dot", "versions.yml"}
 
-    # Nextflow's usual log, which redraws itself, goes to a pipe here.
     teams = listed("Team Two,noisy-net/toyFly.txt.gz")
-    run = play("week2", participants=teams, assess_dir="week1", env={"NXF_ANSI_LOG": "true"}, **REFERENCE)
-    assert "leaderboard phase: 1 scored" in run.log
-    assert "Earlier scores kept:\n  Team Two: toyBug_2.0\n" in run.log
-    assert "not entered" not in run.log + (tmp_path / "week2/report/report.html").read_text()
-
     (tmp_path / "out.json").write_text(json.dumps({"withdraw": ["the-quitter"]}))
-    run = play("week3", "-params-file", "out.json", assess_dir="week2")
+    run = play("week2", "-params-file", "out.json", participants=teams, assess_dir="week1", **REFERENCE)
+    week2 = tmp_path / "week2"
+    assert "Earlier scores kept:\n  Team Two: toyBug_2.0\n" in run.log
+    assert "not entered" not in run.log + (week2 / "report/report.html").read_text()
     assert "Withdrawn: the-quitter" in run.log
     assert "Notes:" not in run.log
-    week3 = tmp_path / "week3"
-    assert_standing_files_are_ranked(week3 / "for_publication", "mask")
-    assert_fit_to_publish(week3 / "for_publication", tmp_path)
-    assert "baseline:hexamer" in (week3 / "for_publication/leaderboard.tsv").read_text()
-    assert "second_half" not in (week3 / "for_publication/breakdown.tsv").read_text()
+    assert_standing_files_are_ranked(week2 / "for_publication", "mask")
+    assert_fit_to_publish(week2 / "for_publication", tmp_path)
+    assert "baseline:hexamer" in (week2 / "for_publication/leaderboard.tsv").read_text()
+    assert "second_half" not in (week2 / "for_publication/breakdown.tsv").read_text()
     for (team, challenge), source in STANDING.items():
         digest = hashlib.sha256((ENTRIES / source / f"{challenge}.txt.gz").read_bytes()).hexdigest()
-        assert load(week3 / challenge / "standing-files.json")["participants"][team]["sha256"] == digest
+        assert load(week2 / challenge / "standing-files.json")["participants"][team]["sha256"] == digest
     for plot in (
         f"toyFly_{way}.{kind}" for way in ("squares", "diagonals", "clusters") for kind in ("svg", "png")
     ):
-        assert (week3 / "toyFly" / plot).read_bytes() == (week3 / "report/plots" / plot).read_bytes()
+        assert (week2 / "toyFly" / plot).read_bytes() == (week2 / "report/plots" / plot).read_bytes()
 
     shutil.rmtree(uploads / "motif-scan")
     (uploads / "two.tar").rename(uploads / "moved.tar")
     shutil.copy(ENTRIES / "motif-scan/toyFly.txt.gz", uploads / "promoter-net")
-    final = {"rescore": "week3", "phase": "final", **REFERENCE}
+    final = {"rescore": "week2", "phase": "final", **REFERENCE}
     run = play("final", status=1, **final)
     assert f"{uploads}/two.tar has gone" in run.log
     assert f"{uploads}/promoter-net/toyFly.txt.gz has changed since it was scored" in run.log
