@@ -27,6 +27,7 @@ def small_shares(monkeypatch):
 
 def test_one_core_and_five(tmp_path, monkeypatch):
     outcomes = []
+    monkeypatch.setattr(cores, "OWN_CGROUPS", tmp_path / "absent")
     for count in (1, 5):
         monkeypatch.setattr(os, "sched_getaffinity", lambda pid, count=count: range(count), raising=False)
         assert cores.thread_count() == count
@@ -38,3 +39,23 @@ def test_one_core_and_five(tmp_path, monkeypatch):
         results = {alpha: (each.metrics, each.replicates) for alpha, each in swept.items()}
         outcomes.append((naive.snapshot(folder), api.score(COUNTS, SCORES), results))
     assert outcomes[0] == outcomes[1]
+
+
+@pytest.mark.parametrize(
+    ("limits", "count"),
+    [
+        ({"job/step": "max 100000"}, 64),
+        ({"job/step": "max 100000", "job": "250000 100000", "other": "100000 100000"}, 3),
+        ({".": "50000 100000"}, 1),  # A container sees its own group as the root.
+        ({"job/step": "9900000 100000"}, 64),
+    ],
+)
+def test_the_lowest_quota_above_the_process_limits_its_cores(tmp_path, monkeypatch, limits, count):
+    for group, limit in limits.items():
+        (tmp_path / group).mkdir(parents=True, exist_ok=True)
+        (tmp_path / group / "cpu.max").write_text(limit + "\n")
+    (tmp_path / "cgroup").write_text("1:name=systemd:/other\n0::/job/step\n")
+    monkeypatch.setattr(cores, "OWN_CGROUPS", tmp_path / "cgroup")
+    monkeypatch.setattr(cores, "CGROUP_ROOT", tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64), raising=False)
+    assert (cores.core_count(), cores.thread_count()) == (count, min(count, 8))

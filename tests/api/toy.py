@@ -4,13 +4,13 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-import pybigtools
 from click.testing import CliRunner
 
 import oracle
 from challenge import naive
 from epic_bench import api
 from epic_bench.cli import main
+from epic_bench.formats.bigwig import Runs, write_bigwig
 from places import TEST_DATA
 
 TOY, ENTRY = TEST_DATA / "toyFly", TEST_DATA / "entries/motif-scan/toyFly.txt.gz"
@@ -42,13 +42,9 @@ def by_contig():
 
 def write_bigwigs(folder, stem):
     for strand, word in WORDS.items():
-        rows = [
-            (contig, at, at + 1, score)
-            for contig in LENGTHS
-            for at, score in enumerate(by_contig()[contig, strand].tolist())
-            if score
-        ]
-        pybigtools.open(str(folder / f"{stem}.{word}.bw"), "w").write(LENGTHS, iter(rows))
+        listed = {contig: np.flatnonzero(by_contig()[contig, strand]) for contig in LENGTHS}
+        runs = [Runs(contig, at, at + 1, by_contig()[contig, strand][at]) for contig, at in listed.items()]
+        write_bigwig(folder / f"{stem}.{word}.bw", LENGTHS, runs)
 
 
 def forms(folder):

@@ -32,22 +32,25 @@ class _Stopped(SystemExit):
     """Unwinds as Ctrl-C does, so that unfinished files are removed."""
 
 
-def _stop(number: int, frame: object) -> NoReturn:
-    # A second signal must not break off the cleaning, nor may a stalled pipe hold it up for ever.
-    signal.signal(number, signal.SIG_IGN)
-    signal.alarm(CLEAN_UP_SECONDS)
-    raise _Stopped(128 + number)
-
-
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
     """A signal that is ignored, as under `nohup`, stays ignored."""
+    if sys.platform == "win32":  # Only Ctrl-C can be handled there, and Python does that.
+        yield
+        return
+
+    def stop(number: int, frame: object) -> NoReturn:
+        # A second signal must not break off the cleaning, nor may a stalled pipe hold it up for ever.
+        signal.signal(number, signal.SIG_IGN)
+        signal.alarm(CLEAN_UP_SECONDS)
+        raise _Stopped(128 + number)
+
     is_main = threading.current_thread() is threading.main_thread()
     numbers = [
         n for n in (signal.SIGTERM, signal.SIGHUP) if is_main and signal.getsignal(n) == signal.SIG_DFL
     ]
     for number in numbers:
-        signal.signal(number, _stop)
+        signal.signal(number, stop)
     try:
         yield
     except _Stopped:

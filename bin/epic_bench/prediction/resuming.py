@@ -3,6 +3,7 @@
 import json
 import logging
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -19,12 +20,17 @@ log = logging.getLogger(__name__)
 
 def _lock(file: IO[bytes], output: Path) -> None:
     """The system lifts it when the process ends, however that happens."""
-    import fcntl
-
     with suppress(OSError):  # Some clusters' file systems have no locks.
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
             raise InputError(f"Another run is writing {output}. Wait for it, or use another name.") from None
 
 

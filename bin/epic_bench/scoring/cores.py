@@ -1,23 +1,42 @@
 """Work on all the cores that the process may use. NumPy releases the GIL, so threads are enough."""
 
+import math
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 from epic_bench.scoring.tally import Array
 
 # Each thread holds pieces of its own, and one reader cannot feed more than these.
 MOST_THREADS = 8
+OWN_CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
+def _quotas() -> Iterator[int]:
+    """The cores' worth of time that this process's cgroup allows, and each cgroup above it."""
+    for group in re.findall(r"^0::/(.*)", OWN_CGROUPS.read_text(), re.M) if OWN_CGROUPS.exists() else ():
+        for folder in (Path(group), *Path(group).parents):
+            with suppress(OSError, ValueError):  # A group with no quota has no such file, or says `max`.
+                quota, period = map(int, (CGROUP_ROOT / folder / "cpu.max").read_text().split())
+                yield math.ceil(quota / period)
+
+
+def core_count() -> int:
+    """A container or a job often sees every core of the machine, but may use only a few."""
+    visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([visible or 1, *_quotas()])
+
+
 def thread_count() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(allowed or 1, MOST_THREADS)
+    return min(core_count(), MOST_THREADS)
 
 
 def on_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import resource
 import signal
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from multiprocessing.connection import Connection
@@ -14,6 +15,8 @@ from epic_bench.errors import EpicBenchError, ModelError
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.tiles import ModelSource
 from epic_bench.tasks.task import SiteError
+
+assert sys.platform != "win32", "Only the workflow confines a model, and Nextflow needs WSL on Windows."
 
 T = TypeVar("T")
 
