@@ -34,7 +34,8 @@ def test_a_function_takes_the_same_arguments(name):
     positional = [each for each in then if each[1].startswith("POSITIONAL")]
     assert [each[:2] for each in now[: len(positional)]] == [each[:2] for each in positional]
     defaults = {argument: default for argument, _, default in now}
-    assert all(default in (None, defaults.get(argument)) for argument, _, default in then)
+    # A default may give way to None, which stands for it unless another argument says otherwise.
+    assert all(default is None or defaults[argument] in (default, "None") for argument, _, default in then)
     required = {name for name, kind, default in now if default is None and not kind.startswith("VAR")}
     assert required <= {each[0] for each in then}
 

@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 from consolidation.made_up import AWKWARD_NAMES, DATE, FINGERPRINT, baselines, diagnosed, result, run
 from epic_bench.consolidation.records import Score, Verdict
-from epic_bench.report.writing import write_comparison, write_report
+from epic_bench.report.writing import comparison_run, write_report
 from epic_bench.scoring.result import Group
 from places import ROOT
 from report.reports import examples, made_run
@@ -206,9 +206,8 @@ def test_results_of_the_first_release_are_not_computed(browser, tmp_path):
 
 def test_a_comparison_lists_and_draws_its_errors(browser, tmp_path):
     results = {name: diagnosed(0.3, 0.4) for name in ("../../up", "net", "Net")}
-    write_comparison(
-        tmp_path / "report", "held out", "whole", results, {}, dict.fromkeys(results, examples())
-    )
+    run = comparison_run("held out", "whole", results, {})
+    write_report(tmp_path / "report", replace(run, examples=dict.fromkeys(results, examples())))
     page = open_report(browser, tmp_path)
     assert rows(page, ".examples")[:2] == [
         "1 missed chrI 1,002 + 12 0.00000 4 0",

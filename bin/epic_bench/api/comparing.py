@@ -1,6 +1,8 @@
 """Comparing entries, and looking at where they err."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +14,8 @@ from epic_bench.evaluation.entries import Entries, is_stream, named_entries, ope
 from epic_bench.evaluation.locus import named_window
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.leaderboard.robustness import places
-from epic_bench.scoring.intervals import interval
-from epic_bench.scoring.result import METRICS
+from epic_bench.scoring.intervals import Difference, difference, interval
+from epic_bench.scoring.result import METRICS, RANKING_METRICS
 from epic_bench.submission.levels import ScoreMap
 from epic_bench.submission.predictions import Scores
 
@@ -21,11 +23,37 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
+    from epic_bench.consolidation.late_entries import Published
+    from epic_bench.report.run import Run
+
 _FIGURE_ENDINGS = (".svg", ".png", ".pdf")
 
 
+@dataclass(frozen=True, repr=False)
 class ComparisonTables(Comparison):
-    """A `Comparison` with its tables as pandas DataFrames."""
+    """A `Comparison` with its tables as pandas DataFrames. With `against`, `placed` has all the ranks."""
+
+    placed: "Run | None" = None
+
+    def differences(self) -> Iterator[tuple[str, str, str, Difference]]:
+        """As a `Comparison` gives them, and then each entry's against the published ones with intervals."""
+        yield from super().differences()
+        boards = self.placed.boards if self.placed else []
+        published = [s for b in boards if b.challenge == self.challenge_id for s in b.ranked if not s.is_new]
+        for (name, result), other, metric in product(self.results.items(), published, RANKING_METRICS):
+            if other.result.replicates:
+                yield name, other.name, metric, difference(result, other.result, metric)
+
+    @property
+    def leaderboard(self) -> "DataFrame":
+        """With `against`, the ranks among the published entries, with the columns of `leaderboard.tsv`."""
+        from pandas import DataFrame
+
+        from epic_bench.report.tables import leaderboard_columns, leaderboard_rows
+
+        if not self.placed:
+            raise InputError("There is no leaderboard. Give `against` to be ranked among published entries.")
+        return DataFrame(leaderboard_rows(self.placed), columns=leaderboard_columns(self.placed))
 
     @property
     def scores(self) -> "DataFrame":
@@ -84,8 +112,8 @@ def compare(
     challenge: PathLike,
     *,
     gold: PathLike | None = None,
-    phase: str = "leaderboard",
-    noise_threshold: float = 0,
+    phase: str | None = None,
+    noise_threshold: float | None = None,
     rank_power: float | None = None,
     divide: bool = False,
     zero_n: bool = False,
@@ -95,6 +123,7 @@ def compare(
     report: PathLike | None = None,
     scale: str | None = None,
     analyse: bool = False,
+    against: "PathLike | Published | None" = None,
 ) -> ComparisonTables:
     """Scores, intervals, diagnosis and paired differences.
 
@@ -103,14 +132,16 @@ def compare(
             scores in any form that `convert` takes, which are mapped as it would map them.
         challenge: The challenge's folder.
         gold: Its secret folder, if that lies apart.
-        phase: `leaderboard` scores the first half, `final` the second, and `whole` both.
-        noise_threshold: Positions with 0 < count <= this are left out.
+        phase: `leaderboard`, the default, scores the first half, `final` the second, and `whole` both.
+        noise_threshold: Positions with 0 < count <= this are left out. By default 0.
         rank_power, divide, zero_n, round_only: The map to five decimals, as for `convert`.
         regions: A BED, GFF or GTF file whose classes are scored apart. By default the challenge's own.
         baselines: Whether to train and score chance, the dinucleotide and the hexamer too.
         report: A folder for `report.html`, its tables and its plots. They show the truth.
         scale: `log` or `linear`, if raw scores are rates. That gives the papers' figures, in `profiles`.
         analyse: Whether the report also ranks the entries under other rules, and says which sites they share.
+        against: A published folder of results, or a table of scores, to rank the entries among as late ones.
+            The folder's phase and threshold become the defaults. A table needs `phase`.
 
     Example:
         comparison = api.compare({"mine": "model.npz"}, "held/toyFly", baselines=True)
@@ -123,6 +154,10 @@ def compare(
         raise InputError(f"{report} is a file. The report needs a folder, for its page, tables and plots.")
     if scale not in (None, "log", "linear"):
         raise InputError(f"The scale is log or linear, not {scale!r}.")
+    if analyse and against is not None:
+        raise InputError(
+            f"`{option('analyse', True)}` reads every ranked entry's file, and published entries have none."
+        )
     if analyse and report is None:
         raise InputError(
             f"`{option('analyse', True)}` writes beside a report, so it needs `{option('report')}`."
@@ -131,22 +166,33 @@ def compare(
         streams := [name for name, each in named_entries(entries, public).items() if is_stream(each)]
     ):
         raise InputError(f"{streams[0]} can be read only once, and the analysis reads it again. Give a file.")
+    if against is not None:
+        from epic_bench.consolidation.late_entries import Published, read_published
+
+        if not isinstance(against, Published):
+            against = read_published(as_path(against), [public.id], phase, noise_threshold, report)
+        against.admit(public.id, entries := named_entries(entries, public))
+        phase, noise_threshold = against.phase, against.noise_threshold
+    phase = "leaderboard" if phase is None else phase
     scorer = Scorer(
-        public, secret, phase, noise_threshold, regions=None if regions is None else as_path(regions)
+        public, secret, phase, noise_threshold or 0, regions=None if regions is None else as_path(regions)
     )
+    if against is not None:
+        against.require(public.id, scorer.fingerprint)
     found = score_entries(
         entries, scorer, score_map, baselines=baselines, examples=report is not None, scale=scale
     )
     if analyse:
         ranking = places({name: result.metrics for name, result in found.results.items()})
         found = replace(found, analysis=analyse_entries(entries, scorer, score_map, [*ranking]))
+    placed = against.place({public.id: found}) if against is not None else None
     if report is not None:
-        from epic_bench.report.writing import write_comparison
+        from epic_bench.report.writing import comparison_run, write_report
 
-        write_comparison(
-            as_path(report), public.id, phase, found.results, found.baselines, found.examples, found.analysis
-        )
-    return ComparisonTables(**vars(found))
+        run = placed or comparison_run(public.id, phase, found.results, found.baselines)
+        analyses = {public.id: found.analysis} if found.analysis else {}
+        write_report(as_path(report), replace(run, examples=found.examples, analyses=analyses))
+    return ComparisonTables(**vars(found), placed=placed)
 
 
 def draw_locus(

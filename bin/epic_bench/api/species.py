@@ -1,6 +1,7 @@
 """A participant's steps for a folder of challenges, such as EPIC's five species, each with one table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +89,7 @@ def compare_all(
     only: Sequence[str] = (),
     gold: PathLike | None = None,
     report: PathLike | None = None,
+    against: PathLike | None = None,
     **choices: Any,
 ) -> ByChallenge[ComparisonTables]:
     """`compare` for each challenge in a folder. If some fail, it does the others and then raises.
@@ -98,6 +100,7 @@ def compare_all(
         only: The ids of the challenges to take. By default all.
         gold: The folder that holds their secret folders, if those lie apart.
         report: A folder that gets each challenge's report under its id, and the tables of `analyse` for all.
+        against: As for `compare`. The entries get an overall rank too, which `report` itself then shows.
         choices: The other arguments of `compare`, but for `regions`: each challenge's own are used.
 
     Example:
@@ -108,8 +111,19 @@ def compare_all(
             f"`{option('regions')}` is for one challenge. Put a regions.bed in each one's folder."
         )
     named = _named(entries, taken := challenges_in(challenges, only))
+    published = None
+    if against is not None:
+        from epic_bench.consolidation.late_entries import read_published
+
+        settings = choices.get("phase"), choices.get("noise_threshold")
+        published = read_published(as_path(against), [each.id for each in taken], *settings, report)
+        if not only:
+            taken = [each for each in taken if each.id in published.histories] or taken
+        for each in taken:
+            published.admit(each.id, named)
 
     def work(each: Challenge, found: dict[str, Scores]) -> tuple[ComparisonTables, Rows]:
+        choices["against"] = published and published.only(each.id)
         done = compare(found, each.folder, gold=_inside(gold, each), report=_inside(report, each), **choices)
         absent = [[name, "no scores"] for name in named if name not in found]
         return done, [entry_row(*entry) for entry in done.everyone] + absent
@@ -119,6 +133,13 @@ def compare_all(
         from epic_bench.report.tables import write_analysis
 
         write_analysis(as_path(report), analyses)
+    if published:
+        placed = published.place(compared)
+        compared.update({challenge: replace(each, placed=placed) for challenge, each in compared.items()})
+        if report is not None:
+            from epic_bench.report.writing import write_report
+
+            write_report(as_path(report), placed)
     return compared
 
 

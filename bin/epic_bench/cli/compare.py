@@ -10,7 +10,7 @@ import click
 from epic_bench.cli import options
 
 if TYPE_CHECKING:
-    from epic_bench.evaluation.comparison import Comparison
+    from epic_bench.api import ComparisonTables
     from epic_bench.scoring.result import Result
 
 
@@ -39,6 +39,13 @@ if TYPE_CHECKING:
     help="Raw scores are rates on it: add the papers' figures.",
 )
 @click.option("--analyse", is_flag=True, help="In the report, also rank under other rules and compare calls.")
+@click.option(
+    "--against",
+    type=options.PATH,
+    metavar="DIR_OR_TSV",
+    help="Rank the entries, as late ones, among published results. A folder gives the phase and threshold; "
+    "a table of scores needs --phase.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every digit.")
 def compare(
     entries: tuple[str, ...],
@@ -62,6 +69,9 @@ def compare(
 
     if not (named := listed_entries([*entries, *(pair_files(plus, minus) if plus or minus else ())])):
         raise click.UsageError("Missing argument 'ENTRIES...'.")
+    for name in ("phase", "noise_threshold"):
+        if click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.DEFAULT:
+            del choices[name]
     if only is None:
         found = api.compare(named, challenge, gold=options.gold(goldstandard_dir, challenge), **choices)
         click.echo(json.dumps(_document(found)) if as_json else "\n".join(describe(found)))
@@ -69,9 +79,18 @@ def compare(
         each = api.compare_all(named, challenge, only=only, gold=goldstandard_dir, **choices)
         documents = {name: _document(found) for name, found in each.items() if as_json}
         click.echo(json.dumps(documents) if as_json else "\n".join(describe_all(each)))
+        found = next(iter(each.values()))
+    if found.placed and not as_json:
+        from epic_bench.report.summary import describe_late
+
+        click.echo(
+            "\n".join(
+                ["\nAmong the published entries", *(f"  {line}" for line in describe_late(found.placed))]
+            )
+        )
 
 
-def _document(comparison: "Comparison") -> dict[str, Any]:
+def _document(comparison: "ComparisonTables") -> dict[str, Any]:
     document = {
         kind: {name: _summary(result, maps.get(name)) for name, result in results.items()}
         for kind, results, maps in (
@@ -83,7 +102,16 @@ def _document(comparison: "Comparison") -> dict[str, Any]:
         {"first": first, "second": second, "metric": metric, **asdict(gap), "is_real": gap.is_real}
         for first, second, metric, gap in comparison.differences()
     ]
-    return document | {"differences": differences}
+    if not comparison.placed:
+        return document | {"differences": differences}
+    from epic_bench.report.tables import leaderboard_rows
+
+    rows = [
+        r
+        for r in leaderboard_rows(comparison.placed)
+        if r["challenge"] in (comparison.challenge_id, "overall")
+    ]
+    return document | {"differences": differences, "leaderboard": rows}
 
 
 def _summary(result: "Result", mapping: dict[str, Any] | None) -> dict[str, Any]:

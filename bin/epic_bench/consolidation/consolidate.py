@@ -11,6 +11,7 @@ from typing import Any
 from epic_bench import __version__
 from epic_bench.consolidation import publication
 from epic_bench.consolidation.admission import phase_without_entry
+from epic_bench.consolidation.deposit import write_deposit
 from epic_bench.consolidation.history import History, merge
 from epic_bench.consolidation.records import PUBLIC_FOLDER, Score, Verdict
 from epic_bench.errors import InputError
@@ -62,7 +63,9 @@ def consolidate(
     figures = write_report(otherdir, results, provenance)
     for challenge, pictures in figures.items():
         copy_plots([picture for picture in pictures.values() if picture.has_png], outdir / challenge)
-    write_public_report(outdir / PUBLIC_FOLDER, results, provenance["software"], figures)
+    public = results.for_publication()
+    write_public_report(outdir / PUBLIC_FOLDER, public, provenance["software"], figures)
+    write_deposit(outdir / PUBLIC_FOLDER, naming, public, histories)
     return summarise(results, withdrawn)
 
 

@@ -10,7 +10,7 @@ from epic_bench.errors import InputError
 from epic_bench.oeb.datasets import ROW_KEYS, Dataset, Measurement, Rows
 
 # The id becomes a folder, beside which `replicates.json` is written, and a value in the leaderboard.
-_CHALLENGE_ID = re.compile(r"(?!(overall|replicates)$)[A-Za-z0-9_][A-Za-z0-9_.-]*", re.IGNORECASE)
+CHALLENGE_ID = re.compile(r"(?!(overall|replicates)$)[A-Za-z0-9_][A-Za-z0-9_.-]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def _challenge(dataset: Dataset, is_empty: bool) -> str | None:
     match dataset.get("challenge_ids", dataset.get("challenges_ids")):
         case [] if is_empty:
             return None
-        case [str(challenge), *_] if _CHALLENGE_ID.fullmatch(challenge):
+        case [str(challenge), *_] if CHALLENGE_ID.fullmatch(challenge):
             return challenge
         case other:
             raise InputError(

@@ -48,7 +48,7 @@ def draw_figures(folder: Path, run: Run, board: Board) -> Pictures:
             pictures[method] = saved(figure, method, has_png=True)
         for subject, figure in chain(board_plots(board, run.palette), analysis_plots(run, board)):
             pictures[subject] = saved(figure, subject)
-        for name, slug in folder_names(run.examples).items():
+        for name, slug in folder_names(run.examples_on(board)).items():
             seen: Counter[str] = Counter()
             for number, example in enumerate(run.examples[name], start=1):
                 seen[example.kind] += 1

@@ -22,7 +22,13 @@ from epic_bench.scoring.result import METRICS, RANKING_METRICS
 _FOLDER = Path(__file__).with_name("templates")
 
 
-def write_page(path: Path, run: Run, figures: Mapping[str, Pictures], provenance: dict[str, Any]) -> None:
+def write_page(
+    path: Path,
+    run: Run,
+    figures: Mapping[str, Pictures],
+    provenance: dict[str, Any],
+    template: str = "report.html",
+) -> None:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
         autoescape=True,
@@ -38,7 +44,7 @@ def write_page(path: Path, run: Run, figures: Mapping[str, Pictures], provenance
     script = (_FOLDER / "report.js").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     provenance = provenance | {"fingerprints": run.fingerprints}
-    page = templates.get_template("report.html").render(provenance=provenance, script=script, digest=digest)
+    page = templates.get_template(template).render(provenance=provenance, script=script, digest=digest)
     write_text(path, page)
 
 

@@ -40,6 +40,8 @@ class Run:
     """By entry, for the one challenge of a comparison. They show the truth, so a leaderboard has none."""
     is_public: bool = False
     analyses: Mapping[str, Analysis] = field(default_factory=dict)
+    is_late: bool = False
+    """Whether the entries came after the truth was opened."""
 
     def for_publication(self) -> Self:
         """The standings alone. Messages may quote paths, and another or an unknown phase may be secret."""
@@ -48,6 +50,9 @@ class Run:
             if board.is_of(self.phase) and (shown := board.ranked + board.baselines):
                 boards.append(board if shown == board.standings else replace(board, standings=shown))
         return replace(self, entries=[], boards=boards, notes=[], is_public=True)
+
+    def examples_on(self, board: Board) -> Mapping[str, Sequence[Example]]:
+        return self.examples if any(standing.is_new for standing in board.standings) else {}
 
     @property
     def refused(self) -> list[EntryOutcome]:

@@ -33,13 +33,16 @@ def scatters(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
     axes.margins(0.08)
     explained = _draw_common(axes, board)
     draw_labels(axes, _points(everyone), texts, weights, [palette[standing].colour for standing in everyone])
+    # A point that better ones would cover is drawn larger, and so shows as a ring around them.
+    spots = axes.transData.transform(_points(board.ranked))
+    sizes = [7 + 5 * min(3, sum(np.hypot(*(spots[:i] - spot).T) < 2)) for i, spot in enumerate(spots)]
 
     for method in CLASSIFIERS:
         members = [
             axes.plot(
-                *point, _CLASS_MARKERS[s.classes[method]], color=palette[s].colour, ms=7, mec="w", mew=0.4
+                *point, _CLASS_MARKERS[s.classes[method]], color=palette[s].colour, ms=size, mec="w", mew=0.4
             )[0]
-            for s, point in zip(board.ranked[::-1], _points(board.ranked)[::-1], strict=True)
+            for s, point, size in list(zip(board.ranked, _points(board.ranked), sizes, strict=True))[::-1]
         ]
         boundaries = _draw_boundaries(axes, _points(board.ranked), method)
         classes = [
@@ -69,7 +72,7 @@ def _draw_common(axes: Axes, board: Board) -> list[Line2D]:
             *_points(board.baselines).T, "X", color="#222222", ms=7, mew=0, zorder=3, label="baseline"
         )
     if new := [standing for standing in board.ranked if standing.name in board.marked]:
-        lines += axes.plot(*_points(new).T, "ko", ms=12, mfc="none", mew=1.2, zorder=4, label="this run")
+        lines += axes.plot(*_points(new).T, "ko", ms=15, mfc="none", mew=1.2, zorder=4, label="this run")
     axes.update_datalim(_points(everyone))
     axes.autoscale()
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())

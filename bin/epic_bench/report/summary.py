@@ -1,7 +1,7 @@
 """A few lines about this run's entries, for the end of its log."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from epic_bench.leaderboard.board import Board, Standing
@@ -17,6 +17,7 @@ _BAR = {
     "within noise": "above the dinucleotide bar, but within noise",
     "no": "does not clear the dinucleotide bar",
 }
+_VERDICTS = ("really worse than", "within noise of", "really better than")
 _LEADER = {
     "indistinguishable": "cannot be told from the leader",
     "trade-off": "beats the leader on one metric",
@@ -56,6 +57,27 @@ def summarise(run: Run, withdrawn: Sequence[str] = ()) -> str:
     ]
     lines += _section("Warnings", warnings) + _section("Refused", refusals) + _section("Notes", run.notes)
     return "\n".join(lines)
+
+
+def describe_late(run: Run) -> Iterator[str]:
+    """Each late entry's place, and its paired verdicts against the published entries."""
+    for board in filter(None, [*run.boards, run.headline]):
+        for late in (standing for standing in board.ranked if standing.is_new):
+            yield f"{escaped(late.name)} (late), {board.challenge}: {_describe(late, board)}"
+            for metric in RANKING_METRICS if late.rank_range and not board.parts else ():
+                rivals: dict[int, list[str]] = {-1: [], 0: [], 1: []}
+                for first, second, gaps in board.pairs:
+                    rival, sign = (second, 1) if first is late else (first, -1)
+                    if (first is late or second is late) and rival.rank and not rival.is_new:
+                        rivals[sign * gaps[metric].winner].append(escaped(rival.name))
+                for verdict, names in zip(_VERDICTS, rivals.values(), strict=True):
+                    more = f" and {len(names) - _MOST_IN_A_LIST} more" if names[_MOST_IN_A_LIST:] else ""
+                    yield from (
+                        [f"  {metric} is {verdict} {', '.join(names[:_MOST_IN_A_LIST])}{more}"]
+                        if names
+                        else []
+                    )
+    yield from run.notes
 
 
 def _describe(standing: Standing, board: Board) -> str:

@@ -74,9 +74,19 @@ def profile_rows(challenge_id: str, results: Mapping[str, Result], *_: object) -
     ]
 
 
+def leaderboard_columns(run: Run) -> tuple[str, ...]:
+    return (*_LEADERBOARD, "late") if run.is_late else _LEADERBOARD
+
+
+def leaderboard_rows(run: Run) -> Iterator[Row]:
+    for board in (run.overall, *run.boards):
+        for standing in board.standings:
+            late = {"late": "yes" if standing.is_new else "no"} if run.is_late else {}
+            yield _standing_row(board, standing) | late
+
+
 def write_tables(folder: Path, run: Run) -> None:
-    standings = (_standing_row(board, s) for board in (run.overall, *run.boards) for s in board.standings)
-    _write(folder / "leaderboard.tsv", _LEADERBOARD, standings)
+    _write(folder / "leaderboard.tsv", leaderboard_columns(run), leaderboard_rows(run))
     results = [
         (b.challenge, *({s.name: s.result for s in b.standings if s.kind == kind} for kind in _KINDS))
         for b in run.boards
@@ -180,7 +190,11 @@ def _entry_rows(run: Run) -> Iterator[Row]:
 def _example_rows(run: Run) -> Iterator[Row]:
     for name, examples in run.examples.items():
         for example in examples:
-            who = {"challenge": run.boards[0].challenge, "participant_id": name, "error": example.kind}
+            who = {
+                "challenge": next(filter(run.examples_on, run.boards)).challenge,
+                "participant_id": name,
+                "error": example.kind,
+            }
             cells = {column: getattr(example, column) for column in _EXAMPLE}
             yield who | cells | {"position": example.position + 1}
 

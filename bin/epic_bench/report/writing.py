@@ -1,37 +1,36 @@
 """Every file of a report: a run's, or a comparison's."""
 
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from epic_bench import __version__
-from epic_bench.evaluation.analysis import Analysis
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.report.figures import Picture, Pictures, draw_figures
 from epic_bench.report.page import write_page
 from epic_bench.report.run import EntryOutcome, Run
 from epic_bench.report.tables import write_tables
-from epic_bench.scoring.result import Example, Result
+from epic_bench.scoring.result import Result
 
 
-def write_report(folder: Path, run: Run, provenance: dict[str, Any]) -> dict[str, Pictures]:
+def write_report(folder: Path, run: Run, provenance: dict[str, Any] | None = None) -> dict[str, Pictures]:
     write_tables(folder, run)
     boards = [*run.boards, run.overall] if run.analyses and run.headline else run.boards
     figures = {board.challenge: draw_figures(folder / "plots", run, board) for board in boards}
-    write_page(folder / "report.html", run, figures, provenance)
+    write_page(folder / "report.html", run, figures, provenance or {"software": {"epic-bench": __version__}})
     return figures
 
 
 def write_public_report(
-    folder: Path, run: Run, software: dict[str, str], figures: Mapping[str, Pictures]
+    folder: Path, public: Run, software: dict[str, str], figures: Mapping[str, Pictures]
 ) -> None:
     """What anyone may see of the report that has these figures."""
-    public = run.for_publication()
     write_tables(folder, public)
     for board in (*public.boards, public.overall):
         copy_plots(figures.get(board.challenge, {}).values(), folder / "plots")
     write_page(folder / "index.html", public, figures, {"software": software})
+    write_page(folder / "README.md", public, figures, {"software": software}, "README.md")
 
 
 def copy_plots(pictures: Iterable[Picture], folder: Path) -> None:
@@ -42,25 +41,11 @@ def copy_plots(pictures: Iterable[Picture], folder: Path) -> None:
             shutil.copy(picture.file.with_suffix(".png"), folder)
 
 
-def write_comparison(
-    folder: Path,
-    challenge_id: str,
-    phase: str,
-    results: Mapping[str, Result],
-    baselines: Mapping[str, Result],
-    examples: Mapping[str, Sequence[Example]],
-    analysis: Analysis | None = None,
-) -> None:
-    """The same report for the entries of `compare`, with each one's missed sites and false calls."""
+def comparison_run(
+    challenge_id: str, phase: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
+) -> Run:
+    """The entries of `compare`, ranked among themselves."""
     board = challenge_board(challenge_id, results, baselines, new=results)
-    entries = [EntryOutcome(name, "ok") for name in sorted(results)]
-    run = Run(
-        phase,
-        entries,
-        [board],
-        overall_board([board]),
-        [],
-        examples,
-        analyses={challenge_id: analysis} if analysis else {},
+    return Run(
+        phase, [EntryOutcome(name, "ok") for name in sorted(results)], [board], overall_board([board]), []
     )
-    write_report(folder, run, {"software": {"epic-bench": __version__}})

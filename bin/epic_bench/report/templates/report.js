@@ -27,9 +27,25 @@ function sortBy(heading) {
 
 function filterBy(box) {
   const wanted = box.value.trim().toLowerCase();
-  for (const row of box.closest(".table").querySelector("tbody").rows) {
+  const frame = box.closest(".table");
+  const rows = [...frame.querySelector("tbody").rows];
+  for (const row of rows) {
     const words = [...row.querySelectorAll("th, .word")].map((cell) => cell.textContent.toLowerCase());
     row.hidden = !words.some((word) => word.includes(wanted));
+  }
+  frame.querySelector(".unmatched").hidden = rows.some((row) => !row.hidden);
+}
+
+// On a phone each row wraps, and its cells then show their headings.
+function labelCells(table) {
+  const labels = [...table.tHead.rows[0].cells].map((heading) =>
+    [...(heading.querySelector("button") ?? heading).childNodes]
+      .filter((node) => node.nodeName !== "SMALL" || !(heading.matches(".part") || node.textContent.includes("95%")))
+      .map((node) => node.textContent.trim())
+      .join(" "),
+  );
+  for (const cell of table.querySelectorAll("tbody td:not([colspan])")) {
+    if (cell.textContent.trim()) cell.dataset.label = labels[cell.cellIndex];
   }
 }
 
@@ -59,6 +75,7 @@ function showPair(picker, { decimals, challenges }) {
       verdict.append(winner ? " is really better" : ends.length ? "within noise" : "no replicates to tell");
     });
   }
+  labelCells(body.parentNode);
 }
 
 for (const heading of document.querySelectorAll(".table thead th")) {
@@ -68,6 +85,12 @@ for (const heading of document.querySelectorAll(".table thead th")) {
   heading.addEventListener("click", () => sortBy(heading));
 }
 for (const box of document.querySelectorAll(".table input")) box.addEventListener("input", () => filterBy(box));
+document.querySelectorAll(".table table").forEach(labelCells);
+
+// Browsers only open a link to another local file. The picture itself can be saved, wherever the page lies.
+for (const figure of document.querySelectorAll("figure")) {
+  figure.querySelector("a").addEventListener("click", ({ target }) => (target.href = figure.querySelector("img").src));
+}
 
 const picker = document.querySelector("#pair");
 if (picker) {
