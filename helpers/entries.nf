@@ -37,8 +37,18 @@ def standingInput(standing, plan) {
     if (!standing) {
         return [refusal: 'Its scores have no file on record; release 0.1.0 recorded none. Enter the file again first.']
     }
-    def path = pathOf(standing.path)
-    isReadable(path) ? admitted(path, plan) + [sha256: standing.sha256] : [refusal: "${path} has gone, or cannot be read."]
+    def recorded = pathOf(standing.path)
+    def path = isReadable(recorded) ? recorded : movedWith(pathOf(plan.settings.rescore).toRealPath(), recorded)
+    path
+        ? admitted(path, plan) + [sha256: standing.sha256]
+        : [refusal: "${recorded} has gone, or cannot be read. ${plan.settings.uploads ? 'No file in --uploads has its checksum.' : 'If it has moved, give its folder as --uploads.'}"]
+}
+
+// A file that moved with the outdir has kept the end of its path, below some folder that holds both. The checksum confirms it.
+def movedWith(outdir, recorded) {
+    def folders = (outdir.nameCount..1).collect { count -> outdir.root.resolve(outdir.subpath(0, count)) }
+    def ends = (0..<recorded.nameCount).collect { start -> recorded.subpath(start, recorded.nameCount) }
+    ends.collectMany { end -> folders.collect { folder -> folder.resolve(end) } }.find { path -> isReadable(path) }
 }
 
 def admitted(path, plan) {

@@ -22,13 +22,13 @@ def usage() {
     """.stripIndent(true) + lines.join('\n')
 }
 
-def launchRecord(given) {
+def launchRecord(given, uploads) {
     def paths = groups().collectMany { group -> group['properties'].findAll { name, rule -> rule.format && given[name] }.keySet() }
         .collectEntries { name -> [name, described(pathOf(given[name].toString()), name in ['public_ref_dir', 'goldstandard_dir'])] }
     // YAML makes a date of 2026-01-31, which must not pass for the text that it would be written as.
     def parameters = given.collectEntries { name, value -> [name, value instanceof Date ? [date: value] : value] }
     def launch = [nextflow: workflow.nextflow.version.toString(), engine: workflow.containerEngine ?: 'none', revision: workflow.commitId ?: 'local']
-    storedText(jsonOf([parameters: parameters, paths: paths, launch: launch]))
+    storedText(jsonOf([parameters: parameters, paths: paths, launch: launch, uploads: uploads.collect { path -> path.toString() }]))
 }
 
 // A task sees only what is staged for it, so it is told what is at a path.

@@ -22,6 +22,11 @@ def earlierResults(parameter, given) {
     [copy: [storedFiles(contents)], faults: []]
 }
 
+// The files among which standing files are looked for. Those in the work folder are only copies.
+def uploadsIn(given) {
+    given ? filesIn(pathOf(given.toString()), 6).findAll { path -> isReadable(path) && !path.normalize().startsWith(workflow.workDir) } : []
+}
+
 def resultsOf(settings) {
     def files = ["${settings.outdir}/Manifest.json", "${settings.otherdir}/report.html", settings.assessment_results, settings.data_model_export_dir]
     (files.collect { text -> pathOf(text.toString()) } + filesIn(pathOf("${settings.otherdir}/submissions"), 2)).findAll { path -> path.exists() && path.size() > 0 }

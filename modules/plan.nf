@@ -1,6 +1,6 @@
 process PLAN {
     input:
-    tuple path('task.json'), path('table/*'), path('assess_dir'), path('rescore')
+    tuple path('task.json'), path('table/*'), path('assess_dir'), path('rescore'), path('upload?/*')
     path 'code'
 
     output:

@@ -2,7 +2,7 @@
 
 include { dockerImage ; stepImageFaults } from '../helpers/images'
 include { launchRecord } from '../helpers/parameters'
-include { claimOutdir ; earlierResults } from '../helpers/results'
+include { claimOutdir ; earlierResults ; uploadsIn } from '../helpers/results'
 include { isReadable ; pathOf ; readJson ; stageable } from '../helpers/staging'
 include { PLAN } from '../modules/plan'
 
@@ -23,7 +23,8 @@ workflow PLANNING {
         error(refusalOf(faults))
     }
     def table = [given.participants].findAll { text -> text }.collect { text -> pathOf(text.toString()) }.findAll { path -> isReadable(path) && !path.isDirectory() }
-    PLAN([launchRecord(given), table.collect { path -> stageable(path) }, earlier.copy, rescored.copy], code)
+    def uploads = uploadsIn(given.rescore ? given.uploads : null)
+    PLAN([launchRecord(given, uploads), table.collect { path -> stageable(path) }, earlier.copy, rescored.copy, uploads.collect { path -> stageable(path) }], code)
 
     emit:
     plan = PLAN.out.plan.map { path -> readPlan(path, earlier.copy) }.map { made -> made.faults ? error(refusalOf(made.faults)) : made }

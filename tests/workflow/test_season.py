@@ -43,7 +43,7 @@ def assert_standing_files_are_ranked(public, part):
 def assert_fit_to_publish(public, season):
     """That the hidden half changes no byte of it is shown in test_resume.py and test_shared_truth.py."""
     files = [file for file in public.rglob("*") if file.is_file()]
-    assert {file.suffix for file in files} == {".html", ".tsv", ".svg", ".png"}
+    assert {file.suffix for file in files} == {".html", ".tsv", ".svg", ".png", ".json", ".md", ""}
     secrets = [str(season), str(ROOT), "uploads/", ".txt.gz", "the-quitter"]
     assert not [(file, words) for file in files for words in secrets if words.encode() in file.read_bytes()]
     links = re.findall(r'href="([^#"]+)"', (public / "index.html").read_text())
@@ -99,8 +99,13 @@ def test_a_season(apptainer, tmp_path):
     assert not [task for task in run.tasks() if task.startswith(("SCORE", "READ_TRUTH"))]
     assert not (tmp_path / "final/for_publication").exists()
 
-    (uploads / "moved.tar").rename(uploads / "two.tar")
-    shutil.copy(ENTRIES / "promoter-net/toyFly.txt.gz", uploads / "promoter-net")
-    play("final", "-resume", **final)
+    # The season moves as a whole, but for the files that were renamed or replaced.
+    (moved := tmp_path / "moved").mkdir()
+    for folder in (uploads, week3):
+        folder.rename(moved / folder.name)
+    (tmp_path / "kept").mkdir()
+    (moved / "uploads/moved.tar").rename(tmp_path / "kept/moved.tar")
+    shutil.copy(ENTRIES / "promoter-net/toyFly.txt.gz", tmp_path / "kept/upload 17")
+    play("final", "-resume", **final | {"rescore": "moved/week3", "uploads": "kept"})
     assert_standing_files_are_ranked(tmp_path / "final/for_publication", "inverted_mask")
     assert_fit_to_publish(tmp_path / "final/for_publication", tmp_path)

@@ -116,6 +116,8 @@ def _conflicts(settings: dict[str, Any]) -> Iterator[str]:
         yield "--withdraw needs the earlier results in either --assess_dir or --rescore."
     if settings["predict_only"] is True and given & {"withdraw", "rescore"}:
         yield "--predict_only ranks nothing, so it takes no --withdraw or --rescore."
+    if "uploads" in given and "rescore" not in given:
+        yield "--uploads needs --rescore. To score new files, give --input or --participants."
     if "image_digest" in given and "image_registry" not in given:
         yield "--image_digest needs --image_registry."
 

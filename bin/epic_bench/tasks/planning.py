@@ -16,6 +16,7 @@ from epic_bench.tasks.metrics import Assess, Gather, Predict, ReadTruth, ScoreBa
 from epic_bench.tasks.parameters import ENTRIES, RULES, HostPath, read_parameters
 from epic_bench.tasks.participants import read_participants
 from epic_bench.tasks.task import Task, write
+from epic_bench.tasks.uploads import Standing, relocate
 from epic_bench.tasks.validation import Check, Decide, Probe
 
 TASKS = (Check, Probe, Decide, Predict, Gather, ReadTruth, ScoreEntry, ScoreBaselines, Assess, Consolidate)
@@ -29,12 +30,9 @@ GROUPS = {
 
 def standing_files(
     earlier: Path, challenges: Collection[str], are_chosen: bool, withdrawn: Collection[str]
-) -> dict[str, dict[str, Any]]:
-    """Each participant's files by challenge, with None where no file was recorded.
-
-    Unless the `challenges` `are_chosen` by name, they must be all that have participants.
-    """
-    files: dict[str, dict[str, Any]] = defaultdict(dict)
+) -> Standing:
+    """Unless the `challenges` `are_chosen` by name, they must be all that have participants."""
+    files: Standing = defaultdict(dict)
     for challenge, history in merge(earlier, [], withdrawn).items():
         if history.participants and challenge not in challenges and not are_chosen:
             raise InputError(
@@ -50,11 +48,15 @@ def standing_files(
     return files
 
 
-def _entries(settings: dict[str, Any], challenges: list[str]) -> list[dict[str, Any]]:
+def _entries(settings: dict[str, Any], challenges: list[str], uploads: list[str]) -> list[dict[str, Any]]:
     """Each has a `key` that is safe in paths, and either one `input` or its standing `files`."""
     if settings["rescore"]:
         files = standing_files(Path("rescore"), challenges, settings["challenges_ids"], settings["withdraw"])
-        found = {name: {"files": each, "challenges": sorted(each)} for name, each in files.items()}
+        staged = {path: next(Path(f"upload{number}").iterdir()) for number, path in enumerate(uploads, 1)}
+        relocate(files, staged, challenges)
+        found: dict[str, dict[str, Any]] = {
+            name: {"files": each, "challenges": sorted(each)} for name, each in files.items()
+        }
     elif settings["participants"]:
         inputs = read_participants(next(Path("table").iterdir()))
         found = {name: {"input": sent, "challenges": challenges} for name, sent in inputs.items()}
@@ -69,6 +71,7 @@ class Plan(Task):
     parameters: dict[str, Any]
     paths: dict[str, HostPath]
     launch: dict[str, str]
+    uploads: list[str] = []  # noqa: RUF012 (msgspec copies it)
 
     def _predictor_faults(self, image: str | None, settings: dict[str, Any]) -> Iterator[str]:
         if image and (image.lower().endswith(".sif") or self.launch["engine"] != "docker"):
@@ -114,7 +117,7 @@ class Plan(Task):
             return {"faults": faults}
         if settings["assess_dir"]:
             merge(Path("assess_dir"), [], settings["withdraw"])
-        entries = _entries(settings, list(challenges)) if has_entries else []
+        entries = _entries(settings, list(challenges), self.uploads) if has_entries else []
         known = settings | {group: {name: settings[name] for name in GROUPS[group]} for group in GROUPS}
         known |= {
             "challenges": list(challenges),
