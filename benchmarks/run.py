@@ -11,6 +11,7 @@ BENCHMARKS = (
     "prediction",
     "networks",
     "conversion",
+    "reads",
     "windows",
     "consolidation",
     "whole_run",

@@ -1,4 +1,4 @@
-"""Makes `test_data/` from a seed: two small challenges, three entries and two earlier participants.
+"""Makes `test_data/` from a seed: two small challenges, one's reads, three entries and two earlier participants.
 
 Promoters have a TATA box and a cluster of starts that favours an initiator motif, so that the
 dinucleotide beats chance, the hexamer beats the dinucleotide, and a model that finds promoters beats both.
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pysam
 from numpy.typing import NDArray
 
 from epic_bench import api
@@ -76,12 +77,28 @@ def write_ctss(path: Path, random: np.random.Generator, contigs: dict[str, Conti
     return path
 
 
+def write_bam(path: Path, ctss: Path) -> None:
+    """Single reads of 20 bases, with no sequence."""
+    path.parent.mkdir(exist_ok=True)
+    header = pysam.AlignmentHeader.from_references(list(CONTIGS), list(CONTIGS.values()))
+    with pysam.AlignmentFile(path, "wb", header=header) as file:
+        for contig, position, strand, count in map(str.split, ctss.read_text().splitlines()):
+            site = int(position)
+            flag, first = (0, site) if strand == "+" else (16, max(site - 19, 1))
+            last = min(site + 19, CONTIGS[contig]) if strand == "+" else site
+            line = f"read\t{flag}\t{contig}\t{first}\t60\t{last - first + 1}M\t*\t0\t0\t*\t*"
+            for _ in range(int(count)):
+                file.write(pysam.AlignedSegment.fromstring(line, header))
+
+
 def make_challenge(challenge: str, random: np.random.Generator, scratch: Path) -> None:
     species, motif = CHALLENGES[challenge]
     contigs = {name: make_contig(random, length, motif) for name, length in CONTIGS.items()}
     genome = scratch / "genome.fa"
     genome.write_text("".join(f">{name}\n{contig.letters}\n" for name, contig in contigs.items()))
     replicates = [write_ctss(scratch / f"r{number}.ctss", random, contigs) for number in (1, 2)]
+    for number, ctss in enumerate(replicates if challenge == "toyFly" else [], 1):
+        write_bam(TEST_DATA / "reads" / f"rep{number}.bam", ctss)
     options = {"both": replicates, "species": species, "exclude_soft_masked": True}
     print(api.prepare(genome, TEST_CONTIGS, challenge, TEST_DATA, **options))
 

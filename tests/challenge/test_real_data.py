@@ -4,7 +4,6 @@ import gzip
 import json
 
 import numpy as np
-import pytest
 
 import oracle
 from challenge import naive
@@ -87,9 +86,3 @@ def test_native_bigwigs_give_the_counts_of_the_bedgraphs_made_from_them(shared, 
     assert np.array_equal(counts.offsets, np.flatnonzero(expected))
     assert np.array_equal(counts.values, expected[expected > 0])
     assert "one assembly" not in caplog.text
-
-
-def test_tags_per_million_are_no_counts(shared, tmp_path):
-    files = {word: shared / f"raw/native/control.TSS.processed.{word}.bedGraph" for word in ("plus", "minus")}
-    with pytest.raises(api.InputError, match="is not a count"):
-        api.prepare(shared / "raw/yeast-cage/genome.fa.gz", "chrI", "yeast", tmp_path, **files)

@@ -2,13 +2,13 @@ import gzip
 import io
 
 import numpy as np
-import pybigtools
 import pytest
 
 from epic_bench.errors import InputError
 from epic_bench.formats import tables
+from epic_bench.formats.bigwig import Runs, write_bigwig
 from epic_bench.formats.store import Store
-from epic_bench.formats.tracks import TrackFiles, covered_bases, pair_files, read_tracks
+from epic_bench.formats.tracks import TrackFiles, pair_files, read_tracks
 
 LENGTHS = {"a": 1000, "b": 1000}
 
@@ -43,7 +43,7 @@ def test_unsorted_rows_that_span_bases_with_a_negative_minus_strand(load, monkey
     assert values(track, "a", "-") == [0, 0, 0, 0, 0, 1]
     assert values(track, "b", "-") == [7, 7, 0, 0, 0, 0]
     assert values(track, "c", "-") == [0] * 6
-    positions, counts = covered_bases(track.records("a", "+"))
+    positions, counts = track.counts("a", "+")
     assert (positions.tolist(), counts.tolist()) == ([1, 2, 4, 5], [5, 5, 2, 2])
 
 
@@ -62,7 +62,6 @@ def test_scores_keep_their_sign_unless_only_the_minus_strand_is_negative(load, p
 @pytest.mark.parametrize(
     ("plus", "minus", "message"),
     [
-        ("a 0 1 2/a 1 2 0.5", "", "plus, line 2: the row a 1 2 with value 0.5 is not a count"),
         ("a 0 1 nan", "", "not a finite number"),
         ("a 0 1 -2", "a 0 1 2", "plus, line 1: .* is negative.* swapped"),
         ("a 0 1 2", "a 0 1 2/a 1 2 -2", "minus, line 2: .* is negative"),
@@ -227,12 +226,15 @@ def test_a_binary_file_is_named_with_the_way_out(tmp_path, start, message):
         track_in(TrackFiles(file, file))
 
 
+def save_bigwig(file, length, rows):
+    write_bigwig(file, {"a": length}, [Runs("a", *map(np.array, zip(*rows, strict=True)))], file)
+
+
 @pytest.fixture
 def bigwigs(tmp_path):
     files = TrackFiles(tmp_path / "plus.any", tmp_path / "minus.any")
     for file, sign in zip(files, (1, -1), strict=True):
-        pybigtools.open(str(file.with_suffix(".bw")), "w").write({"a": 6}, iter([("a", 1, 3, sign * 4.0)]))
-        file.with_suffix(".bw").rename(file)
+        save_bigwig(file, 6, [(1, 3, sign * 4.0)])
     return files
 
 
@@ -245,10 +247,19 @@ def test_bigwig_is_known_by_its_content_and_another_length_is_another_assembly(b
 
 def test_a_bigwig_whose_contigs_end_with_their_rows_is_read(bigwigs, caplog):
     for file in bigwigs:
-        pybigtools.open(str(file.with_suffix(".bw")), "w").write({"a": 3}, iter([("a", 1, 3, 4.0)]))
-        file.with_suffix(".bw").rename(file)
+        save_bigwig(file, 3, [(1, 3, 4.0)])
     track_in(bigwigs, {"a": 6})
     assert "gives a the length 3, but the genome gives it 6" in caplog.text
+
+
+def test_nan_in_a_bigwig_is_a_gap_unless_a_score_is_needed_there(bigwigs):
+    save_bigwig(bigwigs.plus, 6, [(0, 2, np.nan), (2, 3, 4.0)])
+    assert values(track_in(bigwigs, {"a": 6}), "a", "+") == [0, 0, 4, 0, 0, 0]
+    scores = track_in(bigwigs, {"a": 6}, keep_zeros=True)
+    scores.check_rows("a", 6, are_counts=False)
+    assert scores.values_at("a", "+", np.arange(2, 4)).tolist() == [4, 0]
+    with pytest.raises(InputError, match=r"the row a 0 2 .*is not a finite number"):
+        scores.values_at("a", "+", np.arange(1, 3))
 
 
 def test_a_cut_bigwig_is_refused(bigwigs):
@@ -272,12 +283,12 @@ def test_real_five_prime_ends_pass_unremarked(shared, caplog):
     )
     track.check_signs()
     track.check_single_bases()
-    totals = [covered_bases(track.records("chr22", strand))[1].sum() for strand in "+-"]
+    totals = [track.counts("chr22", strand)[1].sum() for strand in "+-"]
     assert (totals, caplog.text) == ([362_895, 353_607], "")
 
 
 def test_a_real_ctss_file_has_its_published_totals(shared):
     file = shared / "raw/native/Zf.prim6.rep1.chr17.ctss"
     track = track_in(TrackFiles(file, file), {"chr17": 10**8})
-    counts = np.concatenate([track.records("chr17", strand)["value"] for strand in "+-"])
+    counts = np.concatenate([track.counts("chr17", strand)[1] for strand in "+-"])
     assert (len(counts), counts.sum()) == (7273, 34_053)

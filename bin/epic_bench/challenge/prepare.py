@@ -1,4 +1,4 @@
-"""A challenge from a genome and tracks of read counts. Memory follows the largest contig."""
+"""A challenge from a genome and reads or their counts. Memory follows the largest contig."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -7,21 +7,24 @@ from pathlib import Path
 import numpy as np
 
 from epic_bench.challenge.folder import PARTS, TARGET, Challenge, Part, default_settings, several
-from epic_bench.challenge.genome import FastaWriter, read_contigs
+from epic_bench.challenge.genome import FastaWriter, base_codes, read_contigs
 from epic_bench.challenge.quality import Quality
+from epic_bench.challenge.read_ends import READ_ENDS, EndCheck
 from epic_bench.challenge.template import Template, check_contigs
 from epic_bench.challenge.writer import Draft, new_challenge
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, option
+from epic_bench.formats.bam import Bam, ReadEnd
 from epic_bench.formats.contigs import match_contigs
 from epic_bench.formats.counts import Counts
 from epic_bench.formats.store import Store, scratch
 from epic_bench.formats.stored_rows import StoredRows
 from epic_bench.formats.streams import PathLike, as_path, write_gzip, write_text
 from epic_bench.formats.tables import BED3, CONTIG_NAME, RECORD, read_rows
-from epic_bench.formats.tracks import STRANDS, Track, covered_bases, pair_files, read_tracks
+from epic_bench.formats.tracks import STRANDS, Track, TrackFiles, pair_files, read_tracks, track_rows
 from epic_bench.scoring.tally import Array
 
 MAX_CONTIG_NAME = 255
+MIN_MAPQ = 10
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +53,17 @@ def _read_whitelist(path: Path, store: Store, lengths: dict[str, int]) -> Stored
     return whitelist
 
 
+def _read_counts(files: TrackFiles, store: Store, lengths: dict[str, int], bam: Bam | None) -> list[Track]:
+    tracks = read_tracks(files, store, lengths, reader=bam.rows if bam else track_rows)
+    for track in tracks:
+        for contig, length in lengths.items():
+            track.check_rows(contig, length, are_counts=True)
+        if not bam:
+            track.check_single_bases()
+            track.undo_normalisation()
+    return tracks
+
+
 def _scored_rows(contig: str, letters: bytearray, whitelist: StoredRows | None, unmasked_only: bool) -> Array:
     """The contig's scored intervals, as spans that ascend and lie apart."""
     is_scored = np.zeros(len(letters) + 2, bool)
@@ -70,7 +84,7 @@ def _scored_counts(
 ) -> tuple[Array, Array, Array]:
     """The scored positions with reads, their offsets within the contig's rows, and each track's counts."""
     starts, ends = rows.T
-    bases = [covered_bases(track.records(contig, strand)) for track in tracks]
+    bases = [track.counts(contig, strand) for track in tracks]
     # Merging the ascending runs is far quicker than `np.unique`.
     merged = np.sort(np.concatenate([positions for positions, _ in bases]), kind="stable")
     positions = merged[np.diff(merged, prepend=-1) > 0]
@@ -111,6 +125,11 @@ def prepare(
     plus: Sequence[PathLike] = (),
     minus: Sequence[PathLike] = (),
     both: Sequence[PathLike] = (),
+    bam: Sequence[PathLike] = (),
+    read: int = 1,
+    end: int = 5,
+    antisense: bool = False,
+    min_mapq: int = MIN_MAPQ,
     secret_output: PathLike | None = None,
     whitelist: PathLike | None = None,
     exclude_soft_masked: bool = False,
@@ -118,13 +137,17 @@ def prepare(
     cell_type: str | None = None,
     overwrite: bool = False,
 ) -> Quality:
-    """Makes `output/challenge_id` from a genome and read counts, and gives the check of those counts.
+    """Makes `output/challenge_id` from a genome and reads, and gives the check of their counts.
 
     Args:
         genome: A FASTA file, gzipped or not.
         test_contigs: The contigs of the test part. The others are for training.
         plus, minus: A track of read counts for each replicate and strand.
-        both: Tracks that hold both strands.
+        both: Tracks that hold both strands, or HOMER's tag directories.
+        bam: Aligned reads, one file for each replicate. They are numbered after the tracks.
+        read, end: The mate (1 or 2), and the end of its aligned part (5 or 3), where the RNA starts.
+        antisense: The RNA lies on the other strand than that read.
+        min_mapq: Reads of a lower mapping quality are left out.
         secret_output: Gets the truth and the halves, which otherwise go to `output`.
         whitelist: A BED file of the intervals to score. By default, all.
         exclude_soft_masked: Leaves out lower-case bases.
@@ -134,7 +157,16 @@ def prepare(
     Example:
         >>> print(prepare("genome.fa", ["chr4"], "myFly", "public", both=["reads.bed"]))
     """
-    replicates = pair_files(*([as_path(file) for file in several(files)] for files in (plus, minus, both)))
+    pluses, minuses, boths, bam_files = ([*map(as_path, several(each))] for each in (plus, minus, both, bam))
+    replicates, read_end = pair_files(pluses, minuses, boths + bam_files), ReadEnd(read, end, antisense)
+    if read_end not in READ_ENDS:
+        raise InputError(
+            f"`read` is 1 or 2, `end` is 5 or 3, and `antisense` is a bool, not as in {read_end}."
+        )
+    if not bam_files and (read_end, min_mapq) != (ReadEnd(), MIN_MAPQ):
+        raise InputError(
+            f"The read, end, strand and mapping quality can be chosen only with `{option('bam')}`."
+        )
     test_contigs, secret_root = several(test_contigs), as_path(secret_output or output)
     with (
         new_challenge(challenge_id, as_path(output), secret_root, overwrite) as draft,
@@ -143,19 +175,28 @@ def prepare(
         lengths = _copy_genome(as_path(genome), draft.public)
         check_contigs(test_contigs, lengths, str(genome))
         allowed = _read_whitelist(as_path(whitelist), store, lengths) if whitelist else None
-        tracks = [track for files in replicates for track in read_tracks(files, store, lengths)]
-        for track in tracks:
-            for contig, length in lengths.items():
-                track.check_rows(contig, length, are_counts=True)
-            track.check_single_bases()
+        bams = {path: Bam(path, read_end, min_mapq, lengths) for path in bam_files}
+        tracks, end_checks = list[Track](), []
+        for files in replicates:
+            tracks += _read_counts(files, store, lengths, bams.get(files.plus))
+            end_checks += [EndCheck(bams[files.plus])] if files.plus in bams else []
+        notes = [f"{path}: {each.counted} reads counted" for path, each in bams.items()] + [
+            f"{track.by_strand[strand].path}: {strand} strand divided by {factor:.6g} to give whole reads"
+            for track in tracks
+            for strand, factor in track.factors.items()
+        ]
 
-        quality, tested = Quality(len(tracks)), set(test_contigs)
+        quality, tested = Quality(len(tracks), notes), set(test_contigs)
         rows: dict[Part, dict[str, Array]] = {part: {} for part in PARTS}
         for contig, letters in read_contigs(draft.public.genome_file):
             part: Part = "test" if contig in tested else "train"
             spans = rows[part][contig] = _scored_rows(contig, letters, allowed, exclude_soft_masked)
             sites = [_scored_counts(tracks, contig, strand, spans)[::2] for strand in STRANDS]
-            quality.add(part, letters, int(np.diff(spans).sum()), sites)
+            quality.add(part, codes := base_codes(letters, 1), int(np.diff(spans).sum()), sites)
+            for end_check in end_checks:
+                end_check.add(contig, codes)
+        for end_check in end_checks:
+            end_check.check()
         if not quality.positions["test"]:
             raise InputError("No base of the test contigs is scored. Check the whitelist and the masking.")
         if not quality.positives["test"]:

@@ -7,13 +7,14 @@ from itertools import combinations
 import numpy as np
 
 from epic_bench.challenge.folder import PARTS, Part
-from epic_bench.challenge.genome import base_codes
 from epic_bench.challenge.initiator import MINUS, PLUS, UNKNOWN, site_classes
 from epic_bench.errors import InputError
 from epic_bench.formats.tracks import FEW_BASES, STRANDS
 from epic_bench.scoring.tally import Array
 
 STRONG_READS = 10
+# A quarter of all bases are initiators, so a share below the second number shows nothing.
+CLEAR_GAIN, REAL_SHARE = 0.15, 0.4
 SHIFTS = (0, -1, 1, -2, 2)
 _BACKGROUND_SAMPLE_STEP = 7
 
@@ -23,21 +24,22 @@ log = logging.getLogger(__name__)
 def _check_positions(where: str, initiators: Array, strong: int) -> None:
     """`initiators` are those among the `strong` sites, after each of the shifts."""
     given, best = initiators[0], initiators.max()
-    if best - given <= max(0.15 * strong, 4 * np.sqrt(best + given)):
+    if best - given <= max(CLEAR_GAIN * strong, 4 * np.sqrt(best + given)):
         return
     message = (
         f"{where}: {best / strong:.0%} of the strong sites are initiators if moved by "
         f"{SHIFTS[initiators.argmax()]:+d}, but {given / strong:.0%} as given. Are the positions off by that "
         "much, or the strands swapped? BED and bedGraph count from 0, and CTSS and WIG from 1."
     )
-    # A quarter of all bases are initiators. A smaller gain may be the assay's, such as CAGE's added G.
-    if best >= max(2 * given, 0.4 * strong):
+    # A smaller gain may be the assay's, such as CAGE's added G.
+    if best >= max(2 * given, REAL_SHARE * strong):
         raise InputError(message)
     log.warning("%s", message)
 
 
 class Quality:
-    def __init__(self, replicates: int) -> None:
+    def __init__(self, replicates: int, notes: Sequence[str]) -> None:
+        self.notes = notes
         self.positions = dict.fromkeys(PARTS, 0)
         self.positives = dict.fromkeys(PARTS, 0)
         # For each pair of replicates, the sums of products of 1 and their two log counts.
@@ -52,11 +54,11 @@ class Quality:
         self._initiators = np.zeros((*self._strong.shape, len(SHIFTS)), int)
         self._background = np.zeros(2, int)
 
-    def add(self, part: Part, letters: bytearray, scored: int, sites: Sequence[tuple[Array, Array]]) -> None:
+    def add(self, part: Part, codes: Array, scored: int, sites: Sequence[tuple[Array, Array]]) -> None:
         """One contig: for each strand, the positions with reads and each replicate's counts there."""
-        codes = base_codes(letters, 1)
-        for start in range(0, len(letters), 1 << 22):
-            sample = np.arange(start, min(start + (1 << 22), len(letters)), _BACKGROUND_SAMPLE_STEP)
+        length = len(codes) - 2  # They have a margin of 1.
+        for start in range(0, length, 1 << 22):
+            sample = np.arange(start, min(start + (1 << 22), length), _BACKGROUND_SAMPLE_STEP)
             classes = site_classes(codes, sample)
             self._background += np.count_nonzero(classes & PLUS), np.count_nonzero(classes != UNKNOWN)
         self.positions[part] += 2 * scored
@@ -72,7 +74,7 @@ class Quality:
             self._sites[:, strand] += np.count_nonzero(counts, axis=1)
             strong = np.flatnonzero(total >= STRONG_READS)
             is_strong = np.vstack([counts[:, strong], total[strong]]) >= STRONG_READS
-            moved = (positions[strong, None] + SHIFTS).clip(0, len(letters) - 1)
+            moved = (positions[strong, None] + SHIFTS).clip(0, length - 1)
             self._strong[:, strand] += is_strong.sum(axis=1)
             self._initiators[:, strand] += is_strong.astype(int) @ (site_classes(codes, moved) & flag > 0)
         (plus, plus_counts), (minus, minus_counts) = sites
@@ -138,4 +140,4 @@ class Quality:
             f"initiators (a purine after a pyrimidine) among sites with {STRONG_READS} or more reads: "
             f"{shares or 'no such sites'}; the genome has {background:.1%}"
         )
-        return "\n".join(lines)
+        return "\n".join([*self.notes, *lines])

@@ -12,6 +12,15 @@ from epic_bench.errors import InputError
 @click.command()
 @click.option("--genome", type=options.FILE, required=True, help="FASTA, gzipped or not.")
 @click.option(
+    "--bam", type=options.FILE, multiple=True, help="A replicate's aligned reads. Repeat it for each."
+)
+@click.option(
+    "--read", type=click.Choice([1, 2]), default=1, help="The mate that counts. A single read is 1."
+)
+@click.option("--end", type=click.Choice([5, 3]), default=5, help="The end of its aligned part that counts.")
+@click.option("--antisense", is_flag=True, help="The RNA lies on the other strand than that read.")
+@click.option("--min-mapq", type=click.IntRange(0, 255), default=10, help="Reads below it are left out.")
+@click.option(
     "--plus", type=options.FILE, multiple=True, help="A replicate's plus strand: bigWig, bedGraph or WIG."
 )
 @click.option(
@@ -19,9 +28,9 @@ from epic_bench.errors import InputError
 )
 @click.option(
     "--both",
-    type=options.FILE,
+    type=click.Path(exists=True, path_type=Path),
     multiple=True,
-    help="Both strands: BED6, or CTSS with a column per replicate.",
+    help="Both strands: BED6, CTSS with a column per replicate, or a tag directory of HOMER.",
 )
 @options.list_option("--test-contigs", required=True, help="The contigs of the test part.")
 @click.option("--challenge", "challenge_id", required=True, help="The new challenge's id.")
@@ -33,7 +42,7 @@ from epic_bench.errors import InputError
 @click.option("--cell-type", help="For GAME requests.")
 @options.overwrite
 def prepare(**given: Any) -> None:
-    """Make a challenge from a genome and read counts, and print a short check of them."""
+    """Make a challenge from a genome and reads or their counts, and print a short check of them."""
     from epic_bench import api
 
     click.echo(api.prepare(**given))

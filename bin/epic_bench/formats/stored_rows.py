@@ -81,6 +81,9 @@ class StoredRows:
             self._read(each) for each in self._sorted_pieces(contig) if each.start < end and each.end > start
         )
 
+    def __iter__(self) -> Iterator[tuple[str, Array]]:
+        return ((contig, records) for contig in self.contigs for records in self.batches(contig))
+
     def records(self, contig: str) -> Array:
         """By ascending start."""
         return np.concatenate([np.empty(0, RECORD), *self.batches(contig)])

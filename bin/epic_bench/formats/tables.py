@@ -18,19 +18,20 @@ BLOCK_CHARACTERS = 1 << 21
 MAX_LINE_CHARACTERS = 100_000
 MAX_POSITION = 2**40
 MAX_TITLE_LINES = 5
+BAM_MAGIC = b"BAM\1"
 RECORD = np.dtype([("line", "i8"), ("start", "i8"), ("end", "i8"), ("value", "f8")])
 CONTIG_NAME = re.compile(r'(?![#\ufeff])[^\s"\x00-\x1f]+')
 
 Block = tuple[range, list[str]]
 
-_TYPES = {"contig": "O", "start": "i8", "end": "i8", "strand": "U2", "any_strand": "U2", "value": "f8"}
+_TYPES = {"contig": "O", "start": "i8", "end": "i8", "value": "f8"}  # Any other column is a strand.
 _REMARK = re.compile(r"#|(track|browser)(?!\t\d+\t)(\s|$)", re.IGNORECASE)  # Or a contig's name.
 _NUMBER = re.compile(r"[-+]?\d[\d.,'\s]*([eE][-+]?\d+)?")
 # In some languages, 7.000 is seven thousand.
 _ZERO_DECIMALS = re.compile(r"(\d+)\.(?!000$)0+")
 _EXPONENT_FORM = re.compile(r"(\d)\.?(\d*)[eE]\+?(\d\d?)")
 _BINARY_FORMATS = {
-    b"BAM\1": "a BAM file. `prepare --bam` counts its reads",
+    BAM_MAGIC: "a BAM file. `prepare --bam` counts its reads",
     b"CRAM\3": "a CRAM file. Convert it with `samtools view -b`, and give that to `prepare --bam`",
     bytes.fromhex("ebf28987"): "a bigBed. Convert it with `bigBedToBed`",
     bytes.fromhex("26fc8f88"): "a bigWig, which holds values and no regions. Give a BED file",
@@ -62,6 +63,12 @@ CTSS = Layout(
     "CTSS (contig, 1-based position, strand, a value for each sample)",
     {"contig": 0, "end": 1, "strand": 2, "value": 3},
     may_have_more=False,
+    first_base=1,
+)
+TAGS = Layout(
+    "a tag of HOMER (name, contig, 1-based position, strand as 0 or 1, reads)",
+    {"contig": 0, "end": 1, "is_minus": 2, "value": 3},
+    may_have_more=True,
     first_base=1,
 )
 GFF = Layout(
@@ -113,7 +120,7 @@ def _parse(lines: Sequence[str], numbers: Sequence[int], layout: Layout) -> Rows
             table = np.loadtxt(
                 lines,
                 [
-                    (name, _TYPES[name], (layout.samples,) if name == "value" else ())
+                    (name, _TYPES.get(name, "U2"), (layout.samples,) if name == "value" else ())
                     for name in layout.columns
                 ],
                 comments=None,
@@ -126,6 +133,8 @@ def _parse(lines: Sequence[str], numbers: Sequence[int], layout: Layout) -> Rows
     names = table["contig"].tolist()
     contigs = {name: number for number, name in enumerate(dict.fromkeys(names))}
     strands = table["strand"] if "strand" in layout.columns else np.full(len(table), ".")
+    if "is_minus" in layout.columns:
+        strands = np.select([table["is_minus"] == "0", table["is_minus"] == "1"], ["+", "-"], "?")
     is_stranded = (strands == "+") | (strands == "-") | (strands == ".")
     if len(table) != len(lines) or not all(map(CONTIG_NAME.fullmatch, contigs)) or not is_stranded.all():
         return None

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,8 @@ import numpy as np
 from epic_bench.errors import InputError, worded
 from epic_bench.formats.bigwig import is_bigwig, read_bigwig
 from epic_bench.formats.contigs import match_contigs
+from epic_bench.formats.homer import tag_rows
+from epic_bench.formats.normalised import common_factor
 from epic_bench.formats.signs import Signs, is_ambiguous, is_negated
 from epic_bench.formats.store import Store
 from epic_bench.formats.stored_rows import StoredRows
@@ -28,7 +30,7 @@ FEW_BASES = 20  # So few may be alike by chance.
 
 _NOT_FINITE = "is not a finite number."
 _OVERLAP = "overlaps another. Each base needs one value: sum repeated rows, and count reads' 5' ends first."
-_NO_COUNT = "is not a count. Give raw read counts, not normalised ones such as tags per million."
+_NO_COUNT = "is not a count, and no factor gives whole reads back: %s. Give raw read counts, or the BAM."
 _NEGATIVE = "is negative, as only a whole minus strand may be. Are the strands swapped, or in one file?"
 _STRAY_POSITIVE = "is positive, but the rest of the minus strand is negative. Give a strand one sign."
 
@@ -62,6 +64,7 @@ class Track:
             strand: StoredRows(store, file) for strand, file in zip(STRANDS, files, strict=True)
         }
         self._signs = {strand: Signs() for strand in STRANDS}
+        self.factors: dict[str, float] = {}
 
     def add(self, strand: str, rows: Rows) -> None:
         self._signs[strand].add(rows.records["value"])
@@ -99,7 +102,7 @@ class Track:
         """Bins and peaks give neighbouring bases one count, and deep coverage gives them similar ones."""
         bases, runs, area, climb = 0, 0, 0.0, 0.0
         for stored in self.by_strand.values():
-            for records in (batch for contig in stored.contigs for batch in stored.batches(contig)):
+            for _, records in stored:
                 widths, values = records["end"] - records["start"], np.abs(records["value"])
                 touches = records["start"][1:] == records["end"][:-1]
                 steps = values - np.r_[0, values[:-1] * touches]
@@ -120,21 +123,40 @@ class Track:
             for records in stored.batches(contig):
                 values = self._sign(strand) * records["value"]
                 faults = {
-                    _NOT_FINITE: ~np.isfinite(values) & (are_counts | (values != -np.inf)),
+                    _NOT_FINITE: ~np.isfinite(values) if are_counts else values == np.inf,
                     _OVERLAP: records["start"] < np.append(reached, records["end"][:-1]),
                 }
                 if are_counts:
-                    faults[_NO_COUNT] = values != np.rint(values)
                     faults[_NEGATIVE if self._sign(strand) > 0 else _STRAY_POSITIVE] = values < 0
                 for what, is_wrong in faults.items():
                     stored.refuse(contig, records[is_wrong], what)
                 reached = records["end"][-1]
 
-    def records(self, contig: str, strand: str) -> Array:
-        """The rows, ascending."""
+    def undo_normalisation(self) -> None:
+        """Finds the `factors` of the strands whose counts were multiplied. deepTools has one for each."""
+        for strand, stored in self.by_strand.items():
+            batches = (np.unique(np.abs(records["value"])) for _, records in stored)
+            values = np.unique(np.concatenate([[], *batches]))
+            fractions = sum(np.count_nonzero(records["value"] % 1) for _, records in stored)
+            rows = stored.row_counts().total()
+            if not fractions and (1 in values or rows <= FEW_BASES):
+                continue
+            try:
+                if 0 < fractions < rows / 4:
+                    raise ValueError("most rows are whole, as when a read that maps twice counts half")
+                self.factors[strand] = common_factor(values)
+            except ValueError as reason:
+                for contig, records in stored:
+                    stored.refuse(contig, records[records["value"] % 1 != 0], _NO_COUNT % reason)
+
+    def counts(self, contig: str, strand: str) -> tuple[Array, Array]:
+        """Every position that the rows cover, ascending, and its reads."""
         records = self.by_strand[strand].records(contig)
-        records["value"] *= self._sign(strand)
-        return records
+        widths, reads = (
+            records["end"] - records["start"],
+            np.abs(records["value"]) / self.factors.get(strand, 1),
+        )
+        return ranges(records["start"], widths), np.repeat(np.rint(reads), widths)
 
     def values_at(self, contig: str, strand: str, positions: Array, unlisted: float = 0) -> Array:
         """The value of each position: that of the row that covers it, or else `unlisted`."""
@@ -142,13 +164,18 @@ class Track:
         for records in self.by_strand[strand].batches(contig, positions.min(), positions.max() + 1):
             near = np.flatnonzero((positions >= records["start"][0]) & (positions < records["end"][-1]))
             rows = records[records["start"].searchsorted(positions[near], "right") - 1]
+            is_listed = positions[near] < rows["end"]
+            # pyBigWig writes its gaps as rows of NaN, which do no harm on bases that are not asked for.
+            self.by_strand[strand].refuse(contig, rows[is_listed & np.isnan(rows["value"])], _NOT_FINITE)
             listed = self._sign(strand) * rows["value"] + 0.0  # Adding 0 turns -0 into 0.
-            values[near] = np.where(positions[near] < rows["end"], listed, unlisted)
+            values[near] = np.where(is_listed, listed, unlisted)
         return values
 
 
 def track_rows(path: Path, stated_lengths: dict[str, int]) -> Iterator[Rows]:
     """The content chooses the reader. A format that states its contigs' lengths fills them in."""
+    if path.is_dir():
+        return tag_rows(path)
     if is_bigwig(path):
         return read_bigwig(path, stated_lengths)
     blocks = line_blocks(path)
@@ -173,7 +200,12 @@ def _check_strands(path: Path, rows: Rows, strands: Sequence[str]) -> None:
 
 
 def read_tracks(
-    files: TrackFiles, store: Store, lengths: Mapping[str, int], *, keep_zeros: bool = False
+    files: TrackFiles,
+    store: Store,
+    lengths: Mapping[str, int],
+    *,
+    keep_zeros: bool = False,
+    reader: Callable[[Path, dict[str, int]], Iterator[Rows]] = track_rows,
 ) -> list[Track]:
     """One for each sample that the files have a column for, on the contigs of a genome with these `lengths`.
 
@@ -184,7 +216,8 @@ def read_tracks(
     stated_lengths: dict[Path, dict[str, int]] = {path: {} for path in sources}
     tracks: list[Track] = []
     for path, strands in sources.items():
-        for rows in track_rows(path, stated_lengths[path]):
+        has_gaps = is_bigwig(path)
+        for rows in reader(path, stated_lengths[path]):
             _check_strands(path, rows, strands)
             samples = rows.values.shape[1]
             tracks = tracks or [Track(files, store) for _ in range(samples)]
@@ -193,7 +226,8 @@ def read_tracks(
             for strand in strands:
                 on_strand = (rows.strands == ".") | (rows.strands == strand)
                 for sample, track in enumerate(tracks):
-                    is_kept = on_strand & (keep_zeros | (rows.values[:, sample] != 0))
+                    values = rows.values[:, sample]
+                    is_kept = on_strand & (keep_zeros | ((values != 0) & ~(has_gaps & np.isnan(values))))
                     track.add(strand, rows.where(is_kept, sample))
     tables = [(strand, stored) for track in tracks for strand, stored in track.by_strand.items()]
     last_ends = Counter[str]()
@@ -206,9 +240,3 @@ def read_tracks(
         for stored in of_file:
             stored.rename(contigs)
     return tracks or [Track(files, store)]
-
-
-def covered_bases(records: Array) -> tuple[Array, Array]:
-    """Every position that the rows cover, and its value."""
-    widths = records["end"] - records["start"]
-    return ranges(records["start"], widths), np.repeat(records["value"], widths)

@@ -1,0 +1,55 @@
+"""Whether a BAM's counted end is the assay's, by the initiators at every end that could have been counted."""
+
+from itertools import product
+
+import numpy as np
+
+from epic_bench.challenge.initiator import MINUS, PLUS, site_classes
+from epic_bench.challenge.quality import CLEAR_GAIN, REAL_SHARE
+from epic_bench.errors import InputError, option
+from epic_bench.formats.bam import Bam, ReadEnd
+from epic_bench.formats.site_counts import CONTIG_STEP, MINUS_BIT
+from epic_bench.scoring.tally import Array
+
+# Of ends that are equally good, the first is named.
+READ_ENDS = [ReadEnd(read, end, antisense) for antisense, read, end in product((False, True), (1, 2), (5, 3))]
+
+
+def _options(end: ReadEnd) -> str:
+    strand = f" and `{option('antisense', True)}`" * end.antisense
+    return f"`{option('read', end.read)}`{',' if strand else ' and'} `{option('end', end.end)}`{strand}"
+
+
+class EndCheck:
+    def __init__(self, bam: Bam) -> None:
+        self._bam = bam
+        # A site counts once, or a few abundant RNAs would decide.
+        pairs = {(site, n) for n, end in enumerate(READ_ENDS) for site in end.sites(bam.sample, bam.min_mapq)}
+        self._sites, self._ends = np.array(sorted(pairs), np.int64).reshape(-1, 2).T.copy()
+        self._totals, self._initiators = np.zeros((2, len(READ_ENDS)))
+        bam.sample.clear()
+
+    def add(self, contig: str, codes: Array) -> None:
+        """`codes` have a margin of 1."""
+        origin = self._bam.contig_numbers.get(contig, -1) * CONTIG_STEP
+        here = slice(*self._sites.searchsorted([origin, origin + CONTIG_STEP]))
+        sites, ends = self._sites[here], self._ends[here]
+        classes = site_classes(codes, (sites % MINUS_BIT).clip(max=len(codes) - 3))
+        np.add.at(self._totals, ends, 1)
+        np.add.at(self._initiators, ends, classes & np.where(sites & MINUS_BIT, MINUS, PLUS) > 0)
+
+    def check(self) -> None:
+        chosen, totals = self._bam.end, self._totals.clip(1)
+        shares, given = self._initiators / totals, READ_ENDS.index(chosen)
+        chance = 1.5 * np.sqrt(1 / totals + 1 / totals[given])  # At least three standard errors.
+        is_better = (shares - shares[given] > chance.clip(CLEAR_GAIN)) & (shares >= REAL_SHARE)
+        if is_better.any():
+            best = READ_ENDS[index := int(np.argmax(shares * is_better))]
+            # The base before an initiator is an initiator of the other strand.
+            look_alike = " A base that the assay adds, such as CAGE's G, looks the same unless it is clipped."
+            raise InputError(
+                f"{self._bam.path}: {shares[given]:.0%} of the sites are initiators with {_options(chosen)}, "
+                f"but {shares[index]:.0%} with {_options(best)}. Give the options that fit the assay."
+                + look_alike
+                * (best == chosen._replace(antisense=not chosen.antisense))
+            )
