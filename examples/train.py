@@ -49,8 +49,7 @@ def train(challenge: Path, steps: int) -> Network:
     optimiser = torch.optim.AdamW(network.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.003, total_steps=steps)
     scorer = api.Scorer(challenge)
-    run = torch.no_grad()(lambda batch: network(torch.from_numpy(batch)))
-    model = api.Model(run, INPUT_LENGTH, OUTPUT_LENGTH, batch_size=BATCH_SIZE)
+    model = api.Model(network, INPUT_LENGTH, OUTPUT_LENGTH, batch_size=BATCH_SIZE)
 
     for step, (sequence, counts, scored) in enumerate(itertools.islice(batches(windows), steps), 1):
         # The logarithm keeps a few huge counts from drowning out the rest.
@@ -78,7 +77,7 @@ def main() -> None:
     torch.manual_seed(0)
     network, file = train(given.challenge, given.steps), given.output / "network.onnx"
     batch = torch.zeros(BATCH_SIZE, 4, INPUT_LENGTH)
-    torch.onnx.export(network, (batch,), file, external_data=False, verbose=False)
+    torch.onnx.export(network, (batch,), file, verbose=False)
 
     # Choose the rounding on the first half, and compare on the whole test part.
     raw, report = given.output / "raw.npy", given.output / "report"

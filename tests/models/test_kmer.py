@@ -72,7 +72,7 @@ def test_the_hexamer_is_the_real_entry(shared):
 
 
 def test_a_saved_model_predicts_both_strands_as_sequences(challenge, models):
-    predictor, arrays = load_predictor([str(models)]), {}
+    predictor, arrays = load_predictor([str(models)], {}), {}
     for contig, letters in lab.GENOME.items():
         minus = letters.upper().translate(naive.COMPLEMENT)[::-1]
         arrays[contig, "+"] = predictor.predict(letters, "track", PredictionTask(**TASK))
@@ -88,7 +88,7 @@ def test_a_saved_model_predicts_both_strands_as_sequences(challenge, models):
 )
 def test_a_task_that_it_cannot_do_is_refused(models, task, message):
     with pytest.raises(PredictorError, match=message):
-        load_predictor([str(models)]).predict("ACGT", "track", PredictionTask(**TASK | task))
+        load_predictor([str(models)], {}).predict("ACGT", "track", PredictionTask(**TASK | task))
 
 
 @pytest.mark.parametrize(
@@ -109,9 +109,9 @@ def test_a_saved_model_fits_its_schema(models):
 
 def test_a_predictor_holds_one_model_a_species(models, tmp_path):
     with pytest.raises(InputError, match="second model for lab"):
-        load_predictor([str(models), str(models / "lab.json")])
+        load_predictor([str(models), str(models / "lab.json")], {})
     with pytest.raises(InputError, match="holds no model"):
-        load_predictor([str(tmp_path)])
+        load_predictor([str(tmp_path)], {})
 
 
 @pytest.mark.parametrize(("before", "after"), [(-1, 2), (5, 4)])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import log_softmax, softmax
 
 from epic_bench import api, progress
 from models.networks import REACH, convolve, expected, head, save_convolution
@@ -42,19 +43,70 @@ def test_both_strands_at_once(encoding, width, batch_size):
 
 
 @pytest.mark.parametrize(
-    ("after", "is_warned"),
+    ("after", "cause"),
     [
-        (lambda values, random: values * (random.random(values.shape) > 0.1), True),
-        (lambda values, random: values / (values.std() + 1e-5), True),
-        (lambda values, random: values * random.normal(1, 1e-4, values.shape), False),
-        (lambda values, random: values * 0, False),
+        (lambda values, random: values * (random.random(values.shape) > 0.1), "Dropout"),
+        (lambda values, random: values / (values.std() + 1e-5), "Batch normalisation"),
+        (lambda values, random: (values, random.random(len(values))), "Dropout"),
     ],
-    ids=["dropout", "batch normalisation", "rounding", "constant"],
 )
-def test_a_network_in_training_mode_gets_a_warning(after, is_warned, caplog):
+def test_a_network_in_training_mode_is_refused(after, cause):
     random = np.random.default_rng(0)
-    raw(lambda batch: after(convolve(batch), random))
-    assert ("training mode" in caplog.text) == is_warned
+    with pytest.raises(api.ModelError, match=f"{cause} in training mode"):
+        raw(lambda batch: after(convolve(batch), random))
+    assert list(Path().iterdir()) == [Path("tiny")]
+
+
+def test_rounding_error_is_not_training_mode():
+    random = np.random.default_rng(0)
+    found = raw(lambda batch: convolve(batch) * random.normal(1, 1e-4, (len(batch), 2, 100)))
+    assert found == pytest.approx(expected(), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("function", "options"),
+    [
+        (lambda values: values.transpose(0, 2, 1), {}),
+        (lambda values: values[:, None], {}),
+        (lambda values: [row.tolist() for row in values], {"batch_size": 2}),
+        (lambda values: values[:, [0, 1, 0, 0]], {"channels": (3, 1)}),
+        (lambda values: values[:, [1, 0, 0]].transpose(0, 2, 1), {"channels": "2, 0"}),
+    ],
+    ids=["channels last", "a spare axis", "lists", "four channels", "three channels last"],
+)
+def test_other_shapes_of_the_same_values(function, options):
+    assert np.array_equal(raw(lambda batch: function(convolve(batch)), **options), expected())
+
+
+def with_total(batch):
+    return convolve(batch) / 9, batch[:, :2].mean(axis=2) * 8
+
+
+@pytest.mark.parametrize(
+    "wrap", [tuple, lambda heads: list(heads)[::-1], lambda heads: dict(enumerate(heads))]
+)
+@pytest.mark.parametrize("scale", ["log", "linear"])
+@pytest.mark.parametrize("totals", [0, slice(1), slice(2)], ids=["(batch,)", "(batch, 1)", "(batch, 2)"])
+def test_a_profile_and_a_total_give_log_rates(wrap, scale, totals):
+    def heads(batch):
+        profile, total = with_total(batch)
+        return wrap(each if scale == "log" else np.exp(each) for each in (profile, total[:, totals]))
+
+    def by_hand(batch):
+        profile, total = with_total(batch)
+        axes = 2 if totals == slice(2) else (1, 2)
+        return log_softmax(profile, axes) + total[:, totals].reshape(len(batch), -1, 1)
+
+    wanted = raw(by_hand)
+    assert raw(heads, scale=None if scale == "log" else scale) == pytest.approx(wanted, abs=1e-5)
+    record = read_json(Path("x.prediction.json"), "prediction")
+    assert (record["scale"], record["model"]["profile_scale"]) == ("log", scale)
+
+
+def test_weights_and_totals_of_zero_rank_last():
+    found = raw(lambda batch: (convolve(batch).clip(0), batch[:, 0, 0]), scale="linear")
+    assert np.all(found[expected() <= 0] == found.min())
+    assert found.max() > found.min() + 50
 
 
 def test_the_submission_and_its_record():
@@ -95,12 +147,12 @@ def test_tiles_start_at_multiples_of_the_output_and_only_scored_ones_are_run():
     tiles = []
 
     def place(batch):
-        tiles.extend(batch)
+        tiles.extend(batch if Path(".x.txt.gz.unfinished").exists() else ())  # and not the probes
         return np.broadcast_to(np.arange(100.0), (len(batch), 2, 100))
 
     assert np.array_equal(raw(place), expected(lambda strand, contig, at: at % 100))
     scored = {(contig, at // 100) for contig, start, end in ROWS for at in range(start, end)}
-    assert len(tiles) == len(scored) + 5  # Five show what kind of model it is.
+    assert len(tiles) == len(scored)
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
@@ -127,15 +179,18 @@ def test_zero_n_changes_the_submission_and_not_the_raw_values():
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (lambda batch: convolve(batch).transpose(0, 2, 1), r"\(1, 100, 2\).*\(1, 100\).*\(1, 2, 100\)"),
-        (lambda batch: batch[:, 0], r"shape \(1, 108\)"),
-        (lambda batch: convolve(batch[:1]), r"shape \(1, 2, 100\), where .* \(2, 100\)"),
-        (lambda batch: (convolve(batch), batch.sum()), "a tuple of 2. Return one array"),
+        (lambda batch: batch[:, 0], "for 108 bases, but output_length is 100"),
+        (lambda batch: convolve(batch)[..., 25:75], "for 50 bases, but output_length is 100"),
+        (lambda batch: convolve(batch[:1]), r"shape \(1, 2, 100\), where numbers for each of 2"),
+        (lambda batch: batch[..., 4:-4], "has 4 channels.*channels=PLUS,MINUS"),
+        (lambda batch: (convolve(batch),) * 3, "Give one array, or a profile and a total"),
+        (lambda batch: tuple(map(np.exp, with_total(batch))), "scale=linear .* or scale=log"),
+        (lambda batch: (convolve(batch)[:, 0], batch[:, :2, 0]), "a total for each strand needs both"),
+        (lambda batch: softmax(convolve(batch), (1, 2)), "sum to 1 in every tile.*its total"),
+        (lambda batch: log_softmax(convolve(batch), 2), "sum to 1 in every tile.*its total"),
+        (lambda batch: batch @ np.ones(4), r"failed on float32 of the shape \(2, 4, 108\), with ValueError"),
         (lambda batch: convolve(batch) * np.nan, "NaN or infinity for a random sequence"),
-        (
-            lambda batch: np.where(batch[:, :2, 4:-4].any(axis=1), 1, 1 if len(batch) == 1 else np.inf),
-            "inf at HiC",
-        ),
+        (lambda batch: np.where(batch[..., 4:-4].any(axis=1), 1, np.inf), "inf at HiC"),
     ],
 )
 def test_wrong_values_are_named(function, message):
@@ -151,6 +206,7 @@ def test_wrong_values_are_named(function, message):
         ((101, 100), {}, "even number"),
         ((108.0, 100), {}, "whole number"),
         ((108, 100), {"bin_size": 32}, "multiple of 32"),
+        ((108, 100), {"crop": -1, "scale": "log2"}, "scale must be log or linear.* crop must be"),
         ((108, 100), {"encoding": "onehot"}, "one of one-hot, one-hot-last, codes"),
     ],
 )

@@ -1,5 +1,6 @@
 """An ONNX file's shapes say how to run it. A bad one is a reason, never a crash or a hang."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,8 @@ from onnx.helper import make_node
 
 from epic_bench import api
 from epic_bench.models import onnx_model
-from models.networks import expected, head, save, save_convolution
-from prediction.predicting import write_challenge
+from models.networks import WEIGHTS, expected, head, save, save_convolution
+from prediction.predicting import invoke, write_challenge
 
 FILE = Path("model.onnx")
 
@@ -41,12 +42,28 @@ def test_metadata_asks_for_both_orientations():
     assert np.array_equal(raw(), mean)
 
 
-def test_metadata_gives_the_bin_size(capsys):
-    nodes = [make_node("Conv", ["x", "w"], ["y"], strides=[10])]
-    save(FILE, nodes, ["batch", 4, 50], {"w": np.ones((2, 4, 10), "f4")}, bin_size="10")
-    assert onnx_model.load_onnx(FILE).output_length == 50
-    assert raw()[:10].tolist() == [raw()[0]] * 10
-    assert "the central 50 of 50 bases, with a bin_size of 10." in capsys.readouterr().err
+def test_a_free_length_is_stated_in_the_metadata_or_by_a_setting():
+    nodes, weights = [make_node("Conv", ["x", "w"], ["y"])], {"w": WEIGHTS}
+    save(FILE, nodes, ["batch", 4, "length"], weights, input_length="58", bin_size="1")
+    assert np.array_equal(raw(), expected())
+    command = ["predict", "--model", FILE, "--challenge", "challenge", "--output", "y.txt.gz", "--set"]
+    assert "Each tile of 208 bases gave the central 200" in invoke(*command, "input_length=208")
+    assert "There is no setting 'length'" in invoke(*command, "length=208", status=1)
+
+
+def save_with_weights(location="model.onnx.data"):
+    network = onnx.load(save_convolution(FILE))
+    onnx.save(network, FILE, save_as_external_data=True, size_threshold=0, location=location)
+
+
+@pytest.mark.parametrize("move", [Path.rename, lambda file, link: link.symlink_to(file.resolve())])
+def test_weights_beside_the_network_are_read_and_may_move_with_it(move):
+    save_with_weights()
+    assert np.array_equal(raw(), expected())
+    for ending in ("", ".data"):
+        move(Path(f"model.onnx{ending}"), Path(f"challenge/other.onnx{ending}"))
+    api.predict("challenge/other.onnx", "challenge", "y.txt.gz", raw_output="y.npy")
+    assert np.array_equal(np.load("y.npy"), expected())
 
 
 def test_a_gpu_that_was_asked_for_is_used_or_the_run_stops(monkeypatch):
@@ -74,8 +91,17 @@ def test_a_path_may_begin_with_a_tilde(monkeypatch, tmp_path):
     assert np.array_equal(np.load("x.npy"), expected())
 
 
-def with_external_weights():
-    onnx.save(onnx.load(save_convolution(FILE)), FILE, save_as_external_data=True, size_threshold=0)
+def with_weights_that_are(change):
+    def write():
+        save_with_weights()
+        change(Path("model.onnx.data"))
+
+    return write
+
+
+def with_many_faults():
+    nodes = [make_node("F", ["x"], list("yzw"), domain="my")]
+    save(FILE, nodes, [1, 4, "n"], outputs="yzw", crop="wide")
 
 
 def with_an_external_constant():
@@ -87,7 +113,12 @@ def with_an_external_constant():
 BAD = {
     "cut short": (lambda: FILE.write_bytes(save_convolution(FILE).read_bytes()[:200]), "cut short, damaged"),
     "empty": (FILE.touch, "has 0 inputs"),
-    "external weights": (with_external_weights, "weights in another file"),
+    "external weights": (lambda: save_with_weights("weights.bin"), "weights in another file"),
+    "no weights": (with_weights_that_are(Path.unlink), "are missing"),
+    "linked weights": (with_weights_that_are(lambda file: file.symlink_to(file.rename("w"))), "is a link"),
+    "short weights": (with_weights_that_are(lambda file: os.truncate(file, 9)), "cannot load"),
+    "huge weights": (with_weights_that_are(lambda file: os.truncate(file, 2 * 10**9)), "limit of 2 GB"),
+    "many": (with_many_faults, "crop must be.*custom operator.*3 outputs.*setting input_length"),
     "an external constant": (with_an_external_constant, "weights in another file"),
     "custom": (
         lambda: save(FILE, [make_node("F", ["x"], ["y"], domain="my")], [1, 9]),
@@ -96,10 +127,10 @@ BAD = {
     "unknown": (lambda: save(FILE, [make_node("Fancy", ["x"], ["y"])], [1, 9]), "cannot load"),
     "free length": (lambda: save(FILE, [make_node("Neg", ["x"], ["y"])], [1, 4, "n"]), r"\(1, 4, free\)"),
     "huge input": (lambda: save(FILE, [make_node("Neg", ["x"], ["y"])], [10**6, 999]), "The limits are"),
-    "four tracks": (lambda: save(FILE, [make_node("Neg", ["x"], ["y"])], [1, 4, 9]), r"\(1, 4, 9\), where"),
+    "four tracks": (lambda: save(FILE, [make_node("Neg", ["x"], ["y"])], [1, 4, 9]), "has 4 channels"),
     "two heads": (
         lambda: save(FILE, [make_node("Neg", ["x"], [name]) for name in "yz"], [1, 9], outputs="yz"),
-        "2 outputs.* a profile and a total",
+        "one array, or a profile and a total",
     ),
     "metadata": (lambda: save_convolution(FILE, bin_size="wide"), "bin_size must be a whole number"),
 }

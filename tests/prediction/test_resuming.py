@@ -3,12 +3,14 @@
 import signal
 import threading
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import mock_predictor as steps
 from epic_bench import api
+from epic_bench.prediction import running
 from mock_predictor import MockPredictor
 from models.networks import convolve, expected
 from prediction.predicting import (
@@ -31,17 +33,18 @@ def folder(tmp_path, monkeypatch):
 
 
 def batches_run(function=convolve, stop_at=None, output="out/x.txt.gz"):
-    """The four calls that show what kind of model it is are not counted."""
+    """The probes, which come before the values' folder is opened, are not counted."""
     calls = []
 
     def counted(batch):
-        calls.append(batch)
-        if len(calls) - 4 == stop_at:
+        calls.extend([batch] if opened.called else [])
+        if len(calls) == stop_at:
             raise KeyboardInterrupt
         return function(batch)
 
-    api.predict(api.Model(counted, 108, 100, batch_size=2), "tiny", output, raw_output="raw.npy")
-    return len(calls) - 4
+    with patch.object(running, "unfinished_values", wraps=running.unfinished_values) as opened:
+        api.predict(api.Model(counted, 108, 100, batch_size=2), "tiny", output, raw_output="raw.npy")
+    return len(calls)
 
 
 @pytest.fixture
@@ -76,7 +79,7 @@ def test_another_models_values_are_never_taken(stopped, caplog):
 def test_nor_those_of_a_model_that_is_the_same_on_random_sequence():
     def changed(batch):
         has_n = batch.sum(axis=1).min(axis=1) == 0
-        return convolve(batch) + (has_n & (len(batch) == 2))[:, None, None]
+        return convolve(batch) + has_n[:, None, None]
 
     batches_run(changed, output="whole.txt.gz")
     whole = np.load("raw.npy")

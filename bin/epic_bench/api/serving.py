@@ -1,6 +1,7 @@
 """A model as a GAME Predictor."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 from numpy.typing import ArrayLike
@@ -25,7 +26,7 @@ def serve(
         host: The address to listen on.
         port: The port to listen on. 0 takes a free one.
         name: The Predictor's name. By default the `Model`'s or the function's.
-        scale: Says whether the values are logarithms. They are never transformed.
+        scale: Says whether the values are logarithms, if the `Model` does not. They are never transformed.
 
     Example:
         >>> serve(lambda sequence: [base in "AG" for base in sequence], "127.0.0.1", 5000, name="purines")
@@ -34,7 +35,10 @@ def serve(
     from epic_bench.models import served
 
     if isinstance(function, Model):
-        predictor = served.network_predictor(function, name or function.name)
+        # The default is no statement, since most networks give logarithms.
+        model = replace(function, scale=scale) if scale == "log" else function
+        predictor = served.network_predictor(model, name or model.name)
     else:
         predictor = served.function_predictor(function, name or getattr(function, "__name__", "function"))
-    listening.serve(predictor, host, port, ServerSettings(scale=scale))
+        predictor = replace(predictor, scale=scale)
+    listening.serve(predictor, host, port, ServerSettings())

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from epic_bench.cli.options import FILE, WIRE_FORMAT, Decorator
+from epic_bench.cli.predictors import model_settings
 from epic_bench.game.server.settings import ServerSettings
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,12 @@ def _option(flag: str, *names: str, **details: Any) -> Decorator:
     multiple=True,
     help="An .onnx file; FILE.py:NAME, an api.Model; or k-mer models, for which it may be repeated.",
 )
-@_option("--scale", type=click.Choice(["linear", "log"]), default="linear", help="Of the model's values.")
+@_option(
+    "--scale",
+    type=click.Choice(["linear", "log"]),
+    help="Of the model's values. By default its own, or linear.",
+)
+@model_settings
 @_option("--seed", type=int, help="Make the random values depend on this, the task and the sequence alone.")
 @_option("--half-open", is_flag=True, help="A range leaves out its end. Published images include it.")
 @_option(
@@ -47,6 +53,8 @@ def _option(flag: str, *names: str, **details: Any) -> Decorator:
 @click.argument("ignored", nargs=-1, type=click.UNPROCESSED)
 def serve(
     models: tuple[str, ...],
+    scale: str | None,
+    stated: dict[str, str],
     seed: int | None,
     host: str,
     port: int,
@@ -64,7 +72,7 @@ def serve(
         log.warning("Ignoring the extra arguments: %s", " ".join(ignored))
     from epic_bench.models import served
 
-    predictor = served.load_predictor(models) if models else served.random_predictor(seed)
+    predictor = served.load_predictor(models, ({"scale": scale} if scale else {}) | stated, seed)
     listening.serve(predictor, host, port, ServerSettings(**settings))
 
 

@@ -37,6 +37,16 @@ def asking(command: Command) -> Command:
     return with_settings
 
 
+model_settings = click.option(
+    "--set",
+    "stated",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=lambda _, __, given: dict(each.partition("=")[::2] for each in given),
+    help="States a network's scale, bin_size, crop, joined_strands, input_length or channels.",
+)
+
+
 # The Predictor runs already, so a long wait would only hide a wrong URL.
 @click.command(context_settings={"default_map": {"startup_timeout": 30}})
 @click.option("--model", metavar="MODEL", help="An .onnx file; FILE.py:NAME, an api.Model; or k-mer models.")
@@ -47,6 +57,7 @@ def asking(command: Command) -> Command:
 )
 @click.option("--raw-output", type=options.PATH, help="X.npy, for the values as the model gave them.")
 @click.option("--batch-size", type=click.IntRange(min=1), help="Replaces the model's own.")
+@model_settings
 @options.level_map
 @asking
 def predict(
@@ -63,8 +74,12 @@ def predict(
 
     if bool(model) == bool(url):
         raise InputError("Give either --model or --url.")
+    stated = given.pop("stated")
+    if stated and url:
+        raise InputError("--set describes a --model. Give it to the Predictor's own `serve`.")
     if model:
-        record = running.predict(model, challenge, batch_size=batch_size, species=settings.species, **given)
+        choices = {"batch_size": batch_size, "species": settings.species, "settings": stated}
+        record = running.predict(model, challenge, **choices, **given)
     else:
         from epic_bench.prediction.predictor import PredictorSource
 
@@ -75,6 +90,14 @@ def predict(
     click.echo(
         f"{given['output']}: from {described(record)['name']}, under the {record['mapping']['map']} map"
     )
+    if model:
+        click.echo(
+            "Each tile of {input_length:,} bases gave the central {output_length:,}, with "
+            "bin_size={bin_size}, crop={crop} and joined_strands={joined_strands}.".format_map(
+                record["model"]
+            ),
+            err=True,
+        )
 
 
 @click.command("evaluate-epic")

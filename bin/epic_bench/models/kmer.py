@@ -93,7 +93,7 @@ class KmerModel:
 
     def as_model(self) -> Model:
         length = TILE_BASES + 2 * self.word.margin
-        return Model(self._central, length, TILE_BASES, encoding="codes", name=NAME)
+        return Model(self._central, length, TILE_BASES, encoding="codes", bin_size=1, crop=0, name=NAME)
 
     def to_json(self) -> dict[str, Any]:
         counts = {"positions": self.positions.tolist(), "positives": self.positives.tolist()}

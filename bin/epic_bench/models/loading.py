@@ -1,15 +1,16 @@
 """What `--model` names: an ONNX file, a `Model` in a Python file, or k-mer models."""
 
-import hashlib
 import runpy
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from epic_bench.challenge.folder import as_path
 from epic_bench.errors import InputError
 from epic_bench.models import kmer
-from epic_bench.models.model import FileModel, Model
+from epic_bench.models.model import FileModel, Model, digest, read_settings
 
 
 def split(named: str) -> tuple[Path, str]:
@@ -21,36 +22,28 @@ def is_network(named: str) -> bool:
     return split(named)[0].suffix.lower() in (".onnx", ".py")
 
 
-def digest(named: str) -> str:
-    """Of the files that hold the model."""
-    path, found = split(named)[0], hashlib.sha256()
-    for file in sorted(path.glob("*.json")) if path.is_dir() else [path]:
-        with file.open("rb") as content:
-            hashlib.file_digest(content, lambda: found)
-    return found.hexdigest()
-
-
-def load_model(named: str, species: str = "") -> FileModel:
-    """`species` chooses among k-mer models."""
+def load_model(named: str, species: str = "", stated: Mapping[str, Any] | None = None) -> FileModel:
+    """`species` chooses among k-mer models. The `stated` settings replace the model's own."""
     path, variable = split(named)
     if not path.exists():
         raise InputError(f"{path} does not exist. A model is an .onnx file, FILE.py:NAME, or k-mer models.")
     if path.suffix.lower() == ".onnx":
         from epic_bench.models.onnx_model import load_onnx
 
-        loaded = load_onnx(path)
-        # A binned model whose metadata lacks bin_size looks like one with a short output, so this is shown.
-        print(
-            f"{loaded.name} is read as giving values for the central {loaded.output_length:,} of "
-            f"{loaded.input_length:,} bases, with a bin_size of {loaded.bin_size}.",
-            file=sys.stderr,
-        )
-        return loaded
+        return load_onnx(path, stated=stated)
     if path.suffix == ".py":
         model = _from_script(path, variable)
     else:
         model = kmer.for_species(kmer.load_all([path]), species).as_model()
-    return FileModel(**vars(model), sha256=digest(named))
+    files = sorted(path.glob("*.json")) if path.is_dir() else [path]
+    return FileModel(**vars(with_settings(model, stated)), sha256=digest(files))
+
+
+def with_settings(model: Model, stated: Mapping[str, Any] | None) -> Model:
+    settings, faults = read_settings(stated or {})
+    if faults:
+        raise InputError(" ".join(faults))
+    return replace(model, **settings)
 
 
 def _from_script(path: Path, variable: str) -> Model:

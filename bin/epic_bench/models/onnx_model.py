@@ -1,8 +1,8 @@
-"""A network in an ONNX file. It may be an upload, so it can name no other file and bring no code."""
+"""A network in an ONNX file. It may be an upload, so it can bring no code, and no file but its weights."""
 
-import hashlib
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError, Message
 
 from epic_bench.challenge.encoding import MAX_INPUT_LENGTH, Encoding, encode
 from epic_bench.errors import InputError, ModelError, one_line
-from epic_bench.models.model import MAX_MODEL_BYTES, FileModel
+from epic_bench.models.model import MAX_MODEL_BYTES, SETTINGS, FileModel, digest, read_settings
 from epic_bench.scoring.tally import Array
 
 MAX_BATCH_BASES = 1 << 26
@@ -29,46 +29,62 @@ def _parts(message: Any) -> Iterator[Any]:
             yield from _parts(item)
 
 
-def _checked_input(content: bytes, name: str) -> tuple[Any, dict[str, str]]:
-    """The type of the model's one input, and its metadata."""
-    try:
-        proto = onnx.ModelProto.FromString(content)
-    except DecodeError as fault:
-        raise ModelError(f"{name} is cut short, damaged or no ONNX model ({one_line(fault)}).") from fault
+def _custom_operators(proto: Any) -> Iterator[str]:
     defined = {(function.domain, function.name) for function in proto.functions}
-    for part in _parts(proto):
-        if isinstance(part, onnx.TensorProto) and (part.data_location or part.external_data):
-            raise ModelError(f"{name} keeps weights in another file. Export it with `external_data=False`.")
-        is_custom = isinstance(part, onnx.NodeProto) and part.domain not in _STANDARD_DOMAINS
-        if is_custom and (part.domain, part.op_type) not in defined:
-            operator = one_line(f"{part.domain}.{part.op_type}", 100)
-            raise ModelError(
-                f"{name} uses the custom operator {operator}. Export it with standard ones only."
-            )
-    weights = {tensor.name for tensor in proto.graph.initializer}
-    inputs = [each for each in proto.graph.input if each.name not in weights]
-    if len(inputs) != 1 or len(proto.graph.output) != 1:
-        raise ModelError(
-            f"{name} has {len(inputs)} inputs and {len(proto.graph.output)} outputs, where one of each is "
-            "wanted. If it gives a profile and a total, multiply them in the model before you export it."
-        )
-    return inputs[0].type.tensor_type, {each.key: each.value for each in proto.metadata_props}
+    used = {(part.domain, part.op_type) for part in _parts(proto) if isinstance(part, onnx.NodeProto)}
+    if custom := sorted(
+        f"{each[0]}.{each[1]}" for each in used - defined if each[0] not in _STANDARD_DOMAINS
+    ):
+        yield f"It uses the custom operator {one_line(', '.join(custom), 300)}. Export it with standard ones."
 
 
-def _layout(tensor: Any, name: str) -> tuple[Encoding, int, int]:
+def _weight_locations(proto: Any) -> set[str]:
+    tensors = (part for part in _parts(proto) if isinstance(part, onnx.TensorProto))
+    external = (each.external_data for each in tensors if each.data_location or each.external_data)
+    return {", ".join(str(entry.value) for entry in each if entry.key == "location") for each in external}
+
+
+def _weight_faults(locations: set[str], path: Path, weights: Path) -> Iterator[str]:
+    """The two files may have been renamed together, or linked together, as the workflow stages them."""
+    named = one_line(", ".join(sorted(locations)), 200)
+    if not re.fullmatch(r"[^/\\,]+\.onnx\.data", named, re.IGNORECASE) and named != weights.name:
+        yield f"It keeps weights in another file, {named!r}. They may lie only in <its name>.data."
+    elif not weights.is_file():
+        yield f"Its weights, {named}, are missing. They must lie beside it, in <its name>.data."
+    elif weights.is_symlink() and not (
+        path.is_symlink() and f"{weights.resolve()}" == f"{path.resolve()}.data"
+    ):
+        yield "Its file of weights is a link. Put the file itself beside it."
+    elif (size := path.stat().st_size + weights.stat().st_size) > MAX_MODEL_BYTES:
+        yield f"With its weights it has {size:,} bytes, over the limit of {MAX_MODEL_BYTES // 10**9} GB."
+
+
+def _input_layout(tensor: Any, stated_length: int | None) -> tuple[Encoding, int, int]:
     """The encoding, the input's length, and the batch size, which is 0 if it is free."""
-    match shape := [max(side.dim_value, 0) for side in tensor.shape.dim]:
-        case [batch, 4, length] if length:
-            return "one-hot", length, batch
-        case [batch, length, 4] if length:
-            return "one-hot-last", length, batch
-        case [batch, length] if length:
-            return "codes", length, batch
-    found = ", ".join(str(side or "free") for side in shape[:9])
-    raise ModelError(
-        f"{name} takes the shape ({found}), where (batch, 4, length), (batch, length, 4) or (batch, length) "
-        "is wanted. Only the batch may be free: export it with a fixed length."
-    )
+    shape = [max(side.dim_value, 0) for side in tensor.shape.dim]
+    takes = f"It takes the shape ({', '.join(str(side or 'free') for side in shape[:9])})"
+    encoding: Encoding
+    match shape:
+        case [batch, 4, length]:
+            encoding = "one-hot"
+        case [batch, length, 4]:
+            encoding = "one-hot-last"
+        case [batch, length]:
+            encoding = "codes"
+        case _:
+            raise ModelError(
+                f"{takes}, where (batch, 4, length), (batch, length, 4) or (batch, length) is wanted."
+            )
+    if not (length := length or stated_length):
+        raise ModelError(f"{takes}. State its length with the setting input_length.")
+    if stated_length not in (None, length):
+        raise ModelError(f"{takes}, so input_length cannot be {stated_length}.")
+    if length > MAX_INPUT_LENGTH or length * batch > MAX_BATCH_BASES:
+        raise ModelError(
+            f"It takes {batch or 1:,} sequences of {length:,} bases at once. The limits are "
+            f"{MAX_INPUT_LENGTH:,} bases in a sequence and {MAX_BATCH_BASES:,} in a batch."
+        )
+    return encoding, length, batch
 
 
 def _provider() -> str:
@@ -81,37 +97,66 @@ def _provider() -> str:
     return built[0]
 
 
-def _session(content: bytes, threads: int | None, provider: str) -> Any:
+def _session(source: bytes | Path, weights: Mapping[str, Array], threads: int | None, provider: str) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Faults are raised, and need not be printed too.
     options.add_session_config_entry("session.load_model_format", "ONNX")
     # Left alone, it would start a thread for each core of the machine, whatever this job was given.
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
     options.intra_op_num_threads = min(threads or allowed, allowed)
-    session = onnxruntime.InferenceSession(content, options, providers=[provider])
+    for location, content in weights.items():
+        options.add_external_initializers_from_files_in_memory([location], [content], [len(content)])
+    session = onnxruntime.InferenceSession(source, options, providers=[provider])
     session.disable_fallback()  # or a batch that fails on the GPU moves the run to the CPU
     return session
 
 
-def load_onnx(path: Path, name: str | None = None, threads: int | None = None) -> FileModel:
-    """Its shapes give the lengths and the encoding; its metadata `bin_size` and `average_orientations`."""
-    name = name or path.name
+def _examine(
+    path: Path, weights: Path, name: str, stated: Mapping[str, Any]
+) -> tuple[dict[str, Any], Any, set[str]]:
+    """The model's settings, its input's type, and what it calls its weights. All faults are named at once."""
     if (size := path.stat().st_size) > MAX_MODEL_BYTES:
         raise ModelError(
             f"{name} has {size:,} bytes, which is over the limit of {MAX_MODEL_BYTES // 10**9} GB."
         )
-    content = path.read_bytes()
-    tensor, metadata = _checked_input(content, name)
-    encoding, length, fixed_batch = _layout(tensor, name)
-    if length > MAX_INPUT_LENGTH or length * fixed_batch > MAX_BATCH_BASES:
-        raise ModelError(
-            f"{name} takes {fixed_batch or 1:,} sequences of {length:,} bases at once. The limits are "
-            f"{MAX_INPUT_LENGTH:,} bases in a sequence and {MAX_BATCH_BASES:,} in a batch."
-        )
-    provider = _provider()
     try:
-        session = _session(content, threads, provider)
-        dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type)
+        proto = onnx.ModelProto.FromString(path.read_bytes())
+    except DecodeError as fault:
+        raise ModelError(f"{name} is cut short, damaged or no ONNX model ({one_line(fault)}).") from fault
+    metadata = {each.key: each.value for each in proto.metadata_props if each.key in SETTINGS}
+    settings, faults = read_settings(metadata | dict(stated))
+    if locations := _weight_locations(proto):
+        faults += _weight_faults(locations, path, weights)
+    faults += _custom_operators(proto)
+    constants = {tensor.name for tensor in proto.graph.initializer}
+    inputs = [each.type.tensor_type for each in proto.graph.input if each.name not in constants]
+    if len(inputs) != 1:
+        faults.append(f"It has {len(inputs)} inputs, where only the sequence is wanted.")
+    if (count := len(proto.graph.output)) not in (1, 2):
+        faults.append(f"It has {count} outputs, where one, or a profile and a total, is wanted.")
+    try:
+        for tensor in inputs[:1]:
+            encoding, length, batch = _input_layout(tensor, settings.get("input_length"))
+            settings |= {"encoding": encoding, "input_length": length, "batch_size": batch or None}
+    except ModelError as fault:
+        faults.append(str(fault))
+    if faults:
+        raise ModelError(f"{name} cannot be run. {' '.join(faults)}")
+    return settings, inputs[0].elem_type, locations
+
+
+def load_onnx(
+    path: Path, name: str | None = None, threads: int | None = None, stated: Mapping[str, Any] | None = None
+) -> FileModel:
+    """Its input gives the length and the encoding, and its metadata the settings that are not `stated`."""
+    name, weights = name or path.name, Path(f"{path}.data")
+    settings, input_type, locations = _examine(path, weights, name, stated or {})
+    provider, fixed_batch = _provider(), settings["batch_size"] or 0
+    try:
+        contents = {location: np.memmap(weights, mode="r") for location in locations}
+        # A file that is all in one is read by ONNX Runtime itself, which saves a copy of its weights.
+        session = _session(path.read_bytes() if locations else path, contents, threads, provider)
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(input_type)
     except Exception as fault:  # ONNX Runtime's faults have no base of their own.
         raise ModelError(f"ONNX Runtime cannot load {name}: {one_line(fault, 400)}") from fault
     if provider not in session.get_providers():
@@ -124,37 +169,12 @@ def load_onnx(path: Path, name: str | None = None, threads: int | None = None) -
     def run(batch: Array) -> Any:
         full = np.resize(batch, (fixed_batch, *batch.shape[1:])) if len(batch) < fixed_batch else batch
         try:
-            (values,) = session.run(None, {key: full.astype(dtype, copy=False)})
+            outputs = session.run(None, {key: full.astype(dtype, copy=False)})
         except Exception as fault:
             raise ModelError(f"ONNX Runtime cannot run {name}: {one_line(fault, 400)}") from fault
-        return values[: len(batch)] if np.shape(values)[:1] == (len(full),) else values
+        return tuple(each[: len(batch)] if np.shape(each)[:1] == (len(full),) else each for each in outputs)
 
-    # Exporters often leave the output's shape open, so it is taken from a run.
-    shape = np.shape(run(encode(np.zeros((1, length), np.uint8), encoding)))
-    if not shape or shape[:-1] not in ((1,), (1, 1), (1, 2)):
-        raise ModelError(
-            f"For one sequence, {name} gives the shape {shape}, where (1, length) for one strand or "
-            "(1, 2, length) for both is wanted."
-        )
-    try:
-        bin_size = int(metadata.get("bin_size", 1))
-        is_averaged = bool(("false", "true").index(metadata.get("average_orientations", "false").lower()))
-    except ValueError as fault:
-        raise ModelError(
-            f"In {name}'s metadata, bin_size must be a whole number, and average_orientations true or false."
-        ) from fault
-    try:
-        return FileModel(
-            run,
-            length,
-            shape[-1] * bin_size,
-            encoding=encoding,
-            batch_size=fixed_batch or None,
-            bin_size=bin_size,
-            average_orientations=is_averaged,
-            name=name,
-            sha256=hashlib.sha256(content).hexdigest(),
-            provider=provider,
-        )
-    except InputError as fault:
-        raise ModelError(f"{name}: {fault}") from fault
+    run(encode(np.zeros((1, settings["input_length"]), np.uint8), settings["encoding"]))  # part of starting
+    return FileModel(
+        run, **settings, name=name, sha256=digest([path, weights][: 1 + len(locations)]), provider=provider
+    )

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +16,7 @@ from epic_bench.game.server.request import PredictionTask
 from epic_bench.game.wire import MODEL_KEY, OPPOSITE_STRAND
 from epic_bench.models import kmer, loading
 from epic_bench.models.model import Model
+from epic_bench.models.network import Network
 from epic_bench.scoring.tally import Array
 
 
@@ -65,28 +67,33 @@ def function_predictor(function: Callable[[str], ArrayLike], name: str) -> Predi
 
 def network_predictor(model: Model, name: str) -> Predictor:
     """Tiles start at the sequence's first base. Its help has the lengths, for a client to align them."""
-    both, size = model.needs_both_orientations(), model.tiles_per_batch
+    network = Network(model)
 
     @lru_cache(maxsize=1)  # The two strands are two tasks, which are asked about a sequence in turn.
     def tracks(sequence: str) -> Array:
-        letters, starts = sequence.encode(), range(0, len(sequence), model.output_length)
-        batches = (model.inputs(letters, starts[at : at + size], both) for at in range(0, len(starts), size))
-        tiles = np.concatenate([model.both_strands(inputs) for inputs in batches])
+        letters, starts = sequence.encode(), range(0, len(sequence), network.output_length)
+        batches = (starts[at:][: network.batch_size] for at in range(0, len(starts), network.batch_size))
+        tiles = np.concatenate([network.both_strands(network.inputs(letters, batch)) for batch in batches])
         return tiles.swapaxes(0, 1).reshape(2, -1)[:, : len(letters)]
 
     def predict(sequence: str, readout: str, task: PredictionTask) -> Any:
         return tracks(sequence)[int(task.strand == OPPOSITE_STRAND["strand"])]
 
-    described = {"model": name, "input_size": int(model.input_length), "bin_size": 1}
-    described |= {"expression_strand_specific": True, MODEL_KEY: model.describe()}
-    return Predictor(name, predict, described)
+    described = {"model": name, "input_size": network.input_length, "bin_size": 1}
+    described |= {"expression_strand_specific": True, MODEL_KEY: network.describe()}
+    return Predictor(name, predict, described, scale=network.scale or "linear")
 
 
-def load_predictor(named: Sequence[str]) -> Predictor:
+def load_predictor(named: Sequence[str], stated: Mapping[str, Any], seed: int | None = None) -> Predictor:
+    """What `--model` names, or else random values."""
     if not any(map(loading.is_network, named)):
-        return kmer_predictor(kmer.load_all([loading.split(each)[0] for each in named]))
+        if others := stated.keys() - {"scale"}:
+            raise InputError(f"The setting {min(others)} is for a network, and none is served.")
+        paths = [loading.split(each)[0] for each in named]
+        predictor = kmer_predictor(kmer.load_all(paths)) if named else random_predictor(seed)
+        return replace(predictor, **stated)
     if len(named) > 1:
         raise InputError("A Predictor serves one network, so name only one.")
-    model = loading.load_model(named[0])
+    model = loading.load_model(named[0], stated=stated)
     # Results are filed under a Predictor's name, so two networks must not share one.
     return network_predictor(model, f"{model.name.removesuffix('.onnx')}_{model.sha256[:8]}")

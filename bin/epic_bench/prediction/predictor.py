@@ -1,11 +1,13 @@
 """A GAME Predictor as a source of values."""
 
 import logging
+import random
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from epic_bench.game import wire
 from epic_bench.game.client.connection import Client, ReplyError
 from epic_bench.game.client.reply import FailedTaskError, read_task, tasks_named
 from epic_bench.prediction.settings import PredictionSettings
-from epic_bench.prediction.shards import Answer, Contigs, random_bases
+from epic_bench.prediction.shards import Answer, Contigs
 from epic_bench.prediction.windows import Query, Window, plan_windows, queries, scored_bases
 from epic_bench.scoring.tally import Array
 
@@ -30,6 +32,10 @@ _OPTIONS = {"species": "species", "cell_type": "cell_type", "type": "task_type"}
 Queried = list[tuple[Window, list[Query]]]
 
 log = logging.getLogger(__name__)
+
+
+def random_bases(count: int) -> str:
+    return random.Random(0).randbytes(count).translate(b"ACGT" * 64).decode()
 
 
 class PredictorSource:
@@ -60,11 +66,13 @@ class PredictorSource:
         self._scale, self._replier = answered.scale or "linear", reply.get("predictor_name")
         self._window, self._context, self._grid = settings.window, settings.context, bin_size
         described, scale = client.help(), answered.scale
-        match described.get(wire.MODEL_KEY):
+        served: Any = described.get(wire.MODEL_KEY)
+        match served:
             # A served `Model` gets the forward strand alone, cut along its tiles, and answers for both.
             case {"input_length": int(read), "output_length": int(width)} if 0 < width <= read:
                 self._window = max(settings.window, min(_LEAST_TILES * width, _LARGEST_WINDOW))
                 self._context, self._grid = (read - width + 1) // 2, width
+                scale = scale if served.get("scale") else None  # GAME has no word for an unknown one.
                 self._tasks.append(task | {"name": "opposite"} | wire.OPPOSITE_STRAND)
         actual = {
             key: value for key, value in tasks_named(reply, task["name"])[0].items() if "_actual" in key

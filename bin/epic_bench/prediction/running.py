@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from epic_bench.challenge.folder import Challenge, PathLike, as_path, check_not_
 from epic_bench.errors import InputError
 from epic_bench.formats.raw import first_bytes
 from epic_bench.formats.streams import GZIP_MAGIC
-from epic_bench.models.loading import load_model
+from epic_bench.models.loading import load_model, with_settings
 from epic_bench.models.model import Model
 from epic_bench.prediction.gathering import gather
 from epic_bench.prediction.resuming import unfinished_values
@@ -74,6 +74,7 @@ def predict(
     round_only: bool = False,
     batch_size: int | None = None,
     species: str | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """Writes a model's submission for a challenge's test part, in this process. It needs no truth.
 
@@ -83,10 +84,11 @@ def predict(
         model: A `Model`, or the path of an `.onnx` file, of `FILE.py:NAME` or of k-mer models.
         challenge: The challenge's folder.
         output: The submission, `X.txt.gz`. Its record, which is also returned, goes to `X.prediction.json`.
-        raw_output: An `.npy` file for the values as the model gave them, in template order, for `sweep`.
+        raw_output: An `.npy` file for the raw scores, in template order, for `sweep`.
         rank_power, divide, zero_n, round_only: The map to five decimals, as for `convert`.
         batch_size: Replaces the model's own.
         species: Chooses among k-mer models, if not the challenge's.
+        settings: Replaces what the model states, as in `{"joined_strands": True}`. See `Model` for the keys.
 
     Example:
         >>> record = predict("network.onnx", "data/sacCer3", "sacCer3.txt.gz", raw_output="raw.npy")
@@ -95,9 +97,9 @@ def predict(
 
     def open_source() -> Source[Any]:
         if isinstance(model, Model):
-            loaded = model
+            loaded = with_settings(model, settings)
         elif isinstance(model, str | os.PathLike):
-            loaded = load_model(os.fspath(model), species or public.settings.species)
+            loaded = load_model(os.fspath(model), species or public.settings.species, settings)
         else:
             raise InputError(f"The model is a {type(model).__name__}. Describe it as an `api.Model` first.")
         return ModelSource(loaded if batch_size is None else replace(loaded, batch_size=batch_size))

@@ -1,7 +1,6 @@
 """One shard of a challenge's raw values, from a model or a Predictor."""
 
 import logging
-import random
 import time
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
@@ -57,10 +56,6 @@ class Source(Protocol[S]):
 
     def answers(self, contigs: Contigs[S]) -> Generator[Answer, None, None]:
         """Each span with its finite plus and minus values."""
-
-
-def random_bases(count: int) -> str:
-    return random.Random(0).randbytes(count).translate(b"ACGT" * 64).decode()
 
 
 def _contigs(challenge: Challenge, spans: list[S]) -> Contigs[S]:

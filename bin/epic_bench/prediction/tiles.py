@@ -1,6 +1,5 @@
 """A `Model` in this process as a source of values: batches of the tiles that hold a scored base."""
 
-import logging
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,13 +11,9 @@ import numpy as np
 from epic_bench.challenge.template import Template
 from epic_bench.errors import ModelError
 from epic_bench.models.model import FileModel, Model
-from epic_bench.prediction.shards import Answer, Contigs, random_bases
+from epic_bench.models.network import Network
+from epic_bench.prediction.shards import Answer, Contigs
 from epic_bench.scoring.tally import Array
-
-# As a share of the values' spread. Half precision on a GPU stays well below it, and dropout does not.
-_UNSTEADY = 0.05
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -57,38 +52,26 @@ def plan_batches(template: Template, width: int, size: int) -> Iterator[Batch]:
 
 class ModelSource:
     def __init__(self, model: Model) -> None:
-        self.name, self._model, self._both = model.name, model, model.needs_both_orientations()
-        letters = random_bases(model.input_length).encode()
-        # The second tile lies half past the end, so that it shows what the model makes of N.
-        starts = [model.margin, model.margin + model.output_length // 2]
-        self.probe = np.concatenate(
-            [model.both_strands(model.inputs(letters, [at], self._both)) for at in starts]
-        )
-        if not np.isfinite(self.probe[0]).all():
-            raise ModelError(
-                f"{model.name} gave NaN or infinity for a random sequence. Each value must be finite."
-            )
-        again = model.both_strands(model.inputs(letters, starts[: model.tiles_per_batch], self._both))[0]
-        first = self.probe[0].astype(np.float64)
-        if not np.allclose(again, first, 1e-3, _UNSTEADY * first.std()):
-            log.warning(
-                "%s gave different values for the same sequence. If it is a network with dropout or batch "
-                "normalisation, it is still in training mode: call `network.eval()` first.",
-                model.name,
-            )
-        self.record: dict[str, Any] = {"model": {"name": model.name} | model.describe(), "scale": None}
+        self.name, self._network = model.name, (network := Network(model))
+        self.probe = network.both_strands(network.inputs(b"ACGT" * model.input_length, [network.margin]))
+        self.record: dict[str, Any] = {
+            "model": {"name": model.name} | network.describe(),
+            "scale": network.scale,
+        }
         if isinstance(model, FileModel):
             self.record["model_sha256"] = model.sha256
 
     def plan(self, template: Template) -> list[Batch]:
-        return list(plan_batches(template, self._model.output_length, self._model.tiles_per_batch))
+        return list(plan_batches(template, self._network.output_length, self._network.batch_size))
 
     def _prepared(self, contigs: Contigs[Batch]) -> Iterator[tuple[Batch, list[Array], Array]]:
         for letters, batches in contigs:
             for batch in batches:
-                widths = np.diff(batch.edges, prepend=0, append=len(batch.starts) * self._model.output_length)
+                widths = np.diff(
+                    batch.edges, prepend=0, append=len(batch.starts) * self._network.output_length
+                )
                 is_scored = np.repeat(np.arange(len(widths)) % 2 == 1, widths).reshape(len(batch.starts), -1)
-                yield batch, self._model.inputs(letters, batch.starts.tolist(), self._both), is_scored
+                yield batch, self._network.inputs(letters, batch.starts.tolist()), is_scored
 
     def answers(self, contigs: Contigs[Batch]) -> Generator[Answer, None, None]:
         """The model runs in the caller's thread, where its device and its `no_grad` were set."""
@@ -98,7 +81,7 @@ class ModelSource:
             while ready := coming.result():
                 coming = preparer.submit(next, prepared, None)
                 batch, inputs, is_scored = ready
-                values = self._model.both_strands(inputs)
+                values = self._network.both_strands(inputs)
                 plus, minus = values[:, 0][is_scored], values[:, 1][is_scored]
                 if not (np.isfinite(plus).all() and np.isfinite(minus).all()):
                     tile, strand, base = np.argwhere(~np.isfinite(values) & is_scored[:, None])[0]

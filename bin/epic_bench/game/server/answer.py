@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,6 +28,7 @@ class Predictor:
     predict: Callable[[str, str, PredictionTask], ArrayLike]
     help: Mapping[str, Any]  # the body of `/help`, less `predictor_name` and `game_schema_version`
     readouts: tuple[str, ...] = ("track",)
+    scale: Literal["linear", "log"] = "linear"  # of its values, which the server never transforms
 
 
 def answer(predictor: Predictor, request: Request, settings: ServerSettings) -> Message:
@@ -43,10 +44,10 @@ def answer(predictor: Predictor, request: Request, settings: ServerSettings) -> 
             f"the reply would hold {count:,} values, over this Predictor's limit of "
             f"{settings.max_reply_values:,}: send fewer tasks, or fewer or shorter sequences",
         )
-    replies = {task.name: _described(task, settings.scale) for task in tasks}
+    replies = {task.name: _described(task, predictor.scale) for task in tasks}
     # A sequence at a time, so that a model can answer several tasks from one run.
     for (key, span), task in product(spans.items(), tasks):
-        task.scale = settings.scale  # A requested scale is only a wish.
+        task.scale = predictor.scale  # A requested scale is only a wish.
         replies[task.name]["predictions"][key] = _predict(predictor, request, key, span, task)
     return ({} if readout == "point" else {"bin_size": 1}) | {"prediction_tasks": list(replies.values())}
 

@@ -1,12 +1,10 @@
 """Settings of a Predictor. Kept apart from the server so that the command line can show them cheaply."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 
 @dataclass(frozen=True)
 class ServerSettings:
     half_open: bool = False  # whether a range leaves out its end, as GAME's later documents say
-    scale: Literal["linear", "log"] = "linear"  # of the model's values, which the server never transforms
     max_body_bytes: int = 64 * 2**20
     max_reply_values: int = 20_000_000

@@ -1,0 +1,135 @@
+"""Probes that show which bases a network's values belong to, and which of them a tile's edges spoil."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from epic_bench.scoring.tally import Array
+
+_FEWEST_VALUES = 16  # on a strand; fewer can agree by chance
+_MOST_LAYOUTS = 48
+_CHANGED_BASES, _FEWEST_MOVES = 64, 8
+# Mismatches are 1 less a correlation.
+_EXACT, _NEAR, _UNRELATED = 0.01, 0.5, 0.7
+_NEAR_MOVE = 0.1  # as a share of the output's length; chance gives a third
+_ROUNDING = 1e-4  # as a share of the values' spread
+
+
+class Geometry(NamedTuple):
+    """One way to read a profile, in which each strand has `bins` values."""
+
+    bin_size: int
+    joined_strands: bool
+    bins: int
+
+    @property
+    def bases(self) -> int:
+        return self.bins * self.bin_size
+
+    def strands(self, profile: Array) -> Array:
+        return profile.reshape(len(profile), -1, self.bins)
+
+
+def possible_layouts(rows: int, values: int, input_length: int) -> list[Geometry]:
+    """All that fit in the input. The likeliest come first: powers of two, and then round bins."""
+    halves = (1, 2) if rows == 1 and values % 2 == 0 else (1,)
+    layouts = [
+        Geometry(size, parts == 2, values // parts)
+        for parts in halves
+        for size in range(1, input_length * parts // values + 1)
+    ]
+    return sorted(layouts, key=lambda each: (2**24 % each.bin_size > 0, 30**8 % each.bin_size > 0, each))
+
+
+def _clear_winner(errors: dict[Geometry, float], limit: float) -> Geometry | None:
+    best, *others = sorted(errors, key=errors.__getitem__)
+    is_clear = errors[best] < limit and all(errors[other] > 2 * errors[best] for other in others)
+    return best if is_clear else None
+
+
+def _centre(values: Array, width: int) -> Array:
+    return values[..., (values.shape[-1] - width) // 2 :][..., :width]
+
+
+def _extent(is_spoiled: Array) -> int:
+    """How far the spoiled values reach from the start, across short gaps."""
+    places = np.concatenate([[0], np.flatnonzero(is_spoiled[: len(is_spoiled) // 2]) + 1])
+    is_last = np.diff(places, append=np.inf) > max(len(is_spoiled) // 16, 2)
+    return int(places[is_last][0])
+
+
+class Prober:
+    """`run` takes rows of codes, and gives their profiles."""
+
+    def __init__(self, run: Callable[[Array], Array], input_length: int, values: int) -> None:
+        self._run, self._length = run, input_length
+        count = 8 if values >= 256 else 32
+        self._codes = np.random.default_rng(0).integers(0, 4, (count, 2 * input_length), np.uint8)
+        self.profiles_at = cache(lambda shift: run(self._codes[:, shift:][:, :input_length]).astype(float))
+
+    def _moved(self, layout: Geometry, parts: int) -> tuple[Array, Array, int]:
+        """The same bases' values in a tile and in one that is moved by up to a part of it, and that step."""
+        # A power of two, so that pooling layers see the same windows.
+        step = 1 << (layout.bins // parts).bit_length() - 1
+        first, moved = (layout.strands(self.profiles_at(shift)) for shift in (0, step * layout.bin_size))
+        return first[..., step:], moved[..., :-step], step
+
+    def _mismatch(self, layout: Geometry) -> float:
+        """Of the worse strand, at the centre. If that is where two strands meet, the values are unrelated."""
+        *tiles, step = self._moved(layout, 3)
+        first, moved = (_centre(each - each.mean(axis=0), step) for each in tiles)
+        first, moved = (each - each.mean(axis=2, keepdims=True) for each in (first, moved))
+        spreads = first.std(axis=(0, 2)) * moved.std(axis=(0, 2))
+        correlations = (first * moved).mean(axis=(0, 2))[spreads > 0] / spreads[spreads > 0]
+        return float(1 - min(correlations, default=0))
+
+    def _by_moving_the_tile(self, layouts: list[Geometry]) -> Geometry | None:
+        errors: dict[Geometry, float] = {}
+        for layout in layouts:
+            error = self._mismatch(layout)
+            # Each half of one strand moves with the tile too, so only a break between them shows two.
+            whole = errors.get(Geometry(layout.bin_size, False, 2 * layout.bins), np.inf)
+            if layout.joined_strands and whole < min(_UNRELATED, 10 * error):
+                continue
+            if error < _EXACT:
+                return layout
+            errors[layout] = error
+        return _clear_winner(errors, _NEAR)
+
+    def _by_changing_bases(self, layouts: list[Geometry]) -> Geometry | None:
+        """The layout under which the value that a changed base moves most lies near that base."""
+        places = np.linspace(0, self._length - 1, _CHANGED_BASES).astype(int)
+        codes = np.tile(self._codes[0, : self._length], (len(places), 1))
+        codes[np.arange(len(places)), places] ^= 1
+        moves = self._run(codes) - self.profiles_at(0)[0]
+        moves = np.abs(moves - np.median(moves, axis=2, keepdims=True))  # A softmax moves all alike.
+        errors = {}
+        for layout in layouts:
+            strands, offsets = layout.strands(moves), places[:, None] - (self._length - layout.bases) / 2
+            distances = np.abs((strands.argmax(axis=2) + 0.5) * layout.bin_size - offsets)
+            counts = (offsets >= 0) & (offsets < layout.bases)
+            counts = counts & (strands.max(axis=2) > _ROUNDING * self.profiles_at(0).std())
+            errors[layout] = distances[counts].mean() / layout.bases if counts.sum() >= _FEWEST_MOVES else 1
+        return _clear_winner(errors, _NEAR_MOVE)
+
+    def layout(self, layouts: list[Geometry]) -> Geometry | None:
+        """The one that the network follows, if that is clear."""
+        layouts = [each for each in layouts[:_MOST_LAYOUTS] if each.bins >= _FEWEST_VALUES]
+        return (self._by_moving_the_tile(layouts) or self._by_changing_bases(layouts)) if layouts else None
+
+    def crop(self, layout: Geometry) -> int:
+        """The bases at either end whose values depend on where the tile ends."""
+        if layout.bins < _FEWEST_VALUES:
+            return 0
+        first, moved, _ = self._moved(layout, 8)
+        width = max(layout.bins // 16, 4)
+        # A tile's values may share a factor or a term, as those of a softmax do.
+        first, moved = (each - _centre(each, width).mean(axis=2, keepdims=True) for each in (first, moved))
+        wanted, found = (_centre(each, width).std(axis=2, keepdims=True) for each in (first, moved))
+        noise = _ROUNDING * first.std()
+        factors = np.divide(wanted, found, out=np.ones_like(found), where=found > noise)
+        errors = np.sqrt(np.square(first - moved * factors).mean(axis=(0, 1)))
+        is_spoiled = errors > max(3 * _centre(errors, width).max(), noise)
+        return layout.bin_size * max(_extent(is_spoiled), _extent(is_spoiled[::-1]))

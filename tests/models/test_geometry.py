@@ -1,0 +1,152 @@
+"""Probes read a network as what it is. Each is held to a twin whose geometry is stated."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import log_softmax, softmax
+
+from epic_bench import api
+from models.networks import REACH, convolve, expected
+from prediction.predicting import invoke, started, write_challenge
+
+RANDOM = np.random.default_rng(1)
+DENSE = RANDOM.normal(size=(4 * 400, 400))
+UNEVEN = RANDOM.normal(size=(2, 200))
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_challenge(Path("tiny"))
+
+
+def predicted(function, *lengths, **stated):
+    """The raw scores, and the crop, the bin size and whether the strands are joined."""
+    found = api.predict(api.Model(function, *lengths, **stated), "tiny", "x.txt.gz", raw_output="x.npy")[
+        "model"
+    ]
+    return np.load("x.npy"), (found["crop"], found["bin_size"], found["joined_strands"])
+
+
+def central(batch, width=200):
+    return convolve(batch)[..., (batch.shape[2] - 2 * REACH - width) // 2 :][..., :width]
+
+
+def joined(batch):
+    return central(batch).reshape(len(batch), -1)
+
+
+def padded(batch, reach=60):
+    """Each value also counts the As within `reach` bases, and none past the tile's ends."""
+    counts = np.cumsum(np.pad(batch[:, :1], ((0, 0), (0, 0), (reach + 1, reach))), axis=2)
+    local = convolve(np.pad(batch, ((0, 0), (0, 0), (REACH, REACH))))
+    return local + counts[..., 2 * reach + 1 :] - counts[..., : -2 * reach - 1]
+
+
+def dense(batch):
+    return batch.reshape(len(batch), -1) @ DENSE
+
+
+@pytest.mark.parametrize("output_length", [None, 200, 400])
+def test_joined_strands(output_length):
+    values, geometry = predicted(joined, 400, output_length)
+    assert geometry == (0, 1, True)
+    assert np.array_equal(values, expected())
+
+
+@pytest.mark.parametrize(("size", "bins"), [(1, 200), (2, 200), (7, 40), (8, 32), (10, 40), (13, 20)])
+@pytest.mark.parametrize("shape", [(2, -1), (-1,)], ids=["rows", "joined"])
+def test_bins(size, bins, shape):
+    def binned(batch):
+        return central(batch, size * bins).reshape(len(batch), 2, bins, size).sum(axis=3)
+
+    values, geometry = predicted(lambda batch: binned(batch).reshape(len(batch), *shape), 500)
+    assert geometry == (0, size, len(shape) == 1)
+    assert np.array_equal(values, predicted(binned, 500, size * bins, bin_size=size, crop=0)[0])
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda batch: central(batch)[:, 0],
+        lambda batch: central(batch)[:, 0] + 50 * batch[:, 1].mean(axis=1, keepdims=True),
+        lambda batch: central(batch)[:, 0] * batch[:, 1].sum(axis=1, keepdims=True),
+        lambda batch: (central(batch)[:, 0] - 25).clip(0),
+        lambda batch: central(batch)[:, 0] + 0.5 * dense(batch)[:, :200] / 20,
+        lambda batch: padded(batch)[:, 0, 100:300] - padded(batch, 0)[:, 0, 100:300],
+    ],
+    ids=["plain", "a shared term", "a shared factor", "sparse", "nearly local", "smooth"],
+)
+def test_one_strand_that_could_be_halves_or_bins_is_left_as_it_is(function):
+    assert predicted(function, 400)[1] == (0, 1, False)
+
+
+@pytest.mark.parametrize("shape", [(2, -1), (-1,)], ids=["rows", "joined"])
+def test_a_changed_base_shows_what_moving_the_tile_cannot(shape):
+    found = predicted(lambda batch: (central(batch) * UNEVEN).reshape(len(batch), *shape), 400)
+    assert found[1] == (0, 1, len(shape) == 1)
+
+
+@pytest.mark.parametrize("reach", [REACH, 60, 160])
+def test_the_edges_of_a_network_that_pads_are_dropped(reach):
+    values, (crop, _, _) = predicted(lambda batch: padded(batch, reach), 400, 400)
+    assert crop == reach
+    twin = predicted(lambda batch: padded(batch, reach)[..., 180:-180], 400, 40, crop=0)
+    assert np.array_equal(values, twin[0])
+
+
+def test_so_are_edges_beside_a_centre_that_nearly_agrees():
+    assert 45 < predicted(lambda batch: padded(batch) + dense(batch)[:, None] / 200, 400, 400)[1][0] <= 60
+
+
+@pytest.mark.parametrize(("scale", "shares"), [("log", log_softmax), ("linear", softmax)])
+def test_shares_are_taken_before_the_crop(scale, shares):
+    def heads(batch):
+        return shares(padded(batch) / 20, (1, 2)), np.full(len(batch), float(scale == "linear"))
+
+    values, geometry = predicted(heads, 400, 400, scale=scale)
+    assert geometry == (60, 1, False)
+    twin = predicted(lambda batch: log_softmax(padded(batch) / 20, (1, 2))[..., 60:-60], 400, 280, crop=0)
+    assert values == pytest.approx(twin[0], abs=1e-5)
+
+
+def test_what_is_stated_overrides_the_probes():
+    assert predicted(padded, 400, 400, crop=10)[1] == (10, 1, False)
+    assert predicted(joined, 400, joined_strands=False)[1][1:] == (1, False)
+    with pytest.raises(api.ModelError, match="leaves nothing"):
+        predicted(padded, 400, 400, crop=200)
+
+
+def test_behind_a_dense_layer_nothing_is_guessed():
+    with pytest.raises(
+        api.ModelError, match=r"cannot tell.*bin_size=1 with joined_strands=true \(200 bases\)"
+    ):
+        predicted(dense, 400)
+    assert list(Path().iterdir()) == [Path("tiny")]
+    assert predicted(dense, 400, 400)[1] == (0, 1, False)
+    values, geometry = predicted(dense, 400, joined_strands=True)
+    assert geometry == (0, 1, True)
+    assert np.array_equal(values, predicted(lambda batch: dense(batch).reshape(-1, 2, 200), 400, 200)[0])
+
+
+def test_an_output_that_misses_the_centre_is_not_taken_for_bins():
+    with pytest.raises(api.ModelError, match="for 199 bases, which cannot lie in the exact centre"):
+        predicted(lambda batch: central(batch)[..., 1:], 400)
+
+
+def test_a_served_network_takes_settings_and_states_its_scale():
+    script = (
+        "from epic_bench import api\nfrom models.test_geometry import padded\nnet = api.Model(padded, 400)"
+    )
+    Path("mine.py").write_text(f"import sys\nsys.path.append({str(Path(__file__).parents[1])!r})\n{script}")
+    with started(
+        "serve", "--model", "mine.py:net", "--set", "crop=9", "--set", "scale=log", "127.0.0.1", 0
+    ) as server:
+        url = next(line for line in server.stderr if "listens" in line).split()[-1]
+        invoke(
+            "predict", "--url", url, "--challenge", "tiny", "--output", "y.txt.gz", "--raw-output", "y.npy"
+        )
+    assert np.array_equal(np.load("y.npy"), predicted(padded, 400, crop=9)[0])
+    assert json.loads(Path("y.prediction.json").read_bytes())["scale"] == "log"
