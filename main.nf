@@ -29,7 +29,7 @@ workflow {
         def planned = PLANNING.out.plan
         VALIDATION(planned, code)
         METRICS(planned, code, VALIDATION.out.accepted)
-        CONSOLIDATION(planned, code, VALIDATION.out.verdicts, METRICS.out.scores, VALIDATION.out.outcomes.mix(METRICS.out.outcomes))
+        CONSOLIDATION(planned, code, VALIDATION.out.verdicts, METRICS.out.scores, METRICS.out.analyses, VALIDATION.out.outcomes.mix(METRICS.out.outcomes))
 
         planned.subscribe { plan -> ending.claim = plan.claim }
         CONSOLIDATION.out.summary.subscribe { summary -> ending.summary = summary }

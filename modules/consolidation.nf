@@ -1,6 +1,6 @@
 process CONSOLIDATE {
     input:
-    tuple val(meta), path('task.json'), path('verdicts.json'), path('scores/?.json'), path('outcomes/?.json'), path('assess_dir')
+    tuple val(meta), path('task.json'), path('verdicts.json'), path('scores/?.json'), path('analyses/?.json'), path('outcomes/?.json'), path('assess_dir')
     path 'code'
 
     output:

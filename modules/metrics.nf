@@ -80,7 +80,7 @@ process SCORE {
     label 'entry'
 
     input:
-    tuple val(meta), path('task.json'), path('challenge/*'), path('truth.npz'), path('vector'), path('origin.json')
+    tuple val(meta), path('task.json'), path('challenge/*'), path('truth.npz'), path('vector'), path('origin.json'), path('shards/*')
     path 'code'
 
     output:
@@ -96,6 +96,29 @@ process SCORE {
     """
     echo '{}' >outcome.json
     touch versions.yml score.json
+    """
+}
+
+process ANALYSE {
+    tag "${meta.challenge_id}"
+
+    input:
+    tuple val(meta), path('task.json'), path('challenge/*'), path('truth.npz'), path('scores/?.json'), path('vectors/?')
+    path 'code'
+
+    output:
+    tuple val(meta), path('outcome.json'), path('analysis.json', arity: '0..*'), emit: result
+    path 'versions.yml', emit: versions
+
+    script:
+    """
+    python3 code/bin/epic-bench step metrics.Analyse task.json
+    """
+
+    stub:
+    """
+    echo '{}' >outcome.json
+    touch versions.yml analysis.json
     """
 }
 

@@ -10,12 +10,13 @@ workflow CONSOLIDATION {
     code
     verdicts
     scores
+    analyses
     outcomes
 
     main:
     CONSOLIDATE(
-        verdicts.combine(together(scores)).combine(together(outcomes)).combine(planned).map { decided, scored, records, plan ->
-            inputsOf(plan, 'Consolidate', [:]) + [decided, scored, records, plan.earlier]
+        verdicts.combine(together(scores)).combine(together(analyses)).combine(together(outcomes)).combine(planned).map { decided, scored, analysed, records, plan ->
+            inputsOf(plan, 'Consolidate', [:]) + [decided, scored, analysed, records, plan.earlier]
         },
         code,
     )

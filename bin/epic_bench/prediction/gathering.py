@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,12 @@ def described(source: dict[str, Any]) -> dict[str, Any]:
     return dict(source.get("model") or source["predictor"])
 
 
+def in_template_order(shards: Sequence[Shard]) -> Iterator[Array]:
+    for strand in (0, 1):
+        for record, store in sorted(shards, key=lambda shard: shard[0]["shard"]):
+            yield from store.pieces(strand * record["bases"], (strand + 1) * record["bases"])
+
+
 def gather(
     shards: Sequence[Shard],
     challenge: Challenge,
@@ -51,11 +58,7 @@ def gather(
     if 2 * sum(record["bases"] for record in records) != length:
         raise InputError(f"The shards do not add up to the {length} positions of {challenge.id}.")
 
-    def read() -> Iterator[Array]:
-        for strand in (0, 1):
-            for record, store in shards:
-                yield from store.pieces(strand * record["bases"], (strand + 1) * record["bases"])
-
+    read = partial(in_template_order, shards)
     if raw_output:
         write_npy(raw_output, read(), np.result_type(*(store.dtype for _, store in shards)), length)
     mapping = write_mapped(Predictions(challenge, read), score_map, output, will_be_scored=will_be_scored)

@@ -55,7 +55,7 @@ def _margin_below(slanted: list[str]) -> float:
 
 def _similarity(board: Board, analysis: Analysis, measure: str) -> Figure:
     names, labels = [each.name for each in board.ranked], [label(board, each) for each in board.ranked]
-    matrix = np.full((len(names), len(names)), np.nan)
+    matrix = np.ones((len(names), len(names)))
     for pair in analysis.pairs:
         a, b = names.index(pair["a"]), names.index(pair["b"])
         matrix[a, b] = matrix[b, a] = pair[measure]

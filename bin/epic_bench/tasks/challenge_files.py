@@ -53,6 +53,7 @@ class ChallengeFiles:
             return tasks | {
                 "ReadTruth": judging,
                 "ScoreEntry": (template, []),
+                "Analyse": (template, found + described),
                 "ScoreBaselines": (baselines, []),
             }
         return tasks | {

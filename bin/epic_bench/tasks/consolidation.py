@@ -55,8 +55,10 @@ class Consolidate(Task):
             summary.write_text(fates.listed(verdicts, notes, "predicted"), encoding="utf-8")
             return
         from epic_bench.consolidation.consolidate import consolidate
+        from epic_bench.evaluation.analysis import Analysis
 
         folders = folder_names([verdict.participant_id for verdict in verdicts]) if self.has_many else {}
+        analyses = [pair for each in read_all("analyses", dict[str, Analysis]) for pair in each.items()]
         text = consolidate(
             verdicts,
             [self._located(score, folders) for score in read_all("scores", Score)],
@@ -70,5 +72,6 @@ class Consolidate(Task):
             run=self.record,
             notes=notes,
             withdrawn=self.withdraw,
+            analyses=dict(sorted(analyses)),
         )
         summary.write_text(text, encoding="utf-8")

@@ -1,19 +1,27 @@
 """The tasks of OEB's second step."""
 
-from contextlib import ExitStack
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from epic_bench.consolidation.datasets import assessment_datasets
 from epic_bench.consolidation.records import Score
+from epic_bench.errors import InputError
+from epic_bench.evaluation.analysis import analyse
 from epic_bench.evaluation.baselines import score_baselines
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.documents import write_json
 from epic_bench.formats.store import Store
+from epic_bench.leaderboard.robustness import places
 from epic_bench.oeb.datasets import Naming
-from epic_bench.prediction.gathering import gather
+from epic_bench.prediction.gathering import Shard, gather, in_template_order
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.shards import predict_shard
+from epic_bench.scoring.tally import Array
 from epic_bench.submission.levels import ScoreMap
 from epic_bench.submission.locating import checksum
 from epic_bench.submission.validation import submission_levels
@@ -22,6 +30,16 @@ from epic_bench.tasks.sources import with_source
 from epic_bench.tasks.task import Task, read, read_all, write
 
 TRUTH = Path("truth.npz")
+
+
+@contextmanager
+def _staged_shards() -> Iterator[list[Shard]]:
+    with ExitStack() as stack:
+        shards = []
+        for file in Path("shards").glob("*.json"):
+            record, values = read(file, dict), file.with_suffix(".values")
+            shards.append((record, Store(stack.enter_context(values.open("rb")), record["dtype"])))
+        yield shards
 
 
 class Predict(Task):
@@ -52,11 +70,7 @@ class Gather(Task):
     folder: str
 
     def run(self) -> None:
-        with ExitStack() as stack:
-            shards = []
-            for file in Path("shards").glob("*.json"):
-                record, values = read(file, dict), file.with_suffix(".values")
-                shards.append((record, Store(stack.enter_context(values.open("rb")), record["dtype"])))
+        with _staged_shards() as shards:
             output = Path(self.folder, f"{self.challenge_id}.txt.gz")
             raw = Path(self.folder, f"{self.challenge_id}.raw.npy") if self.raw_output else None
             gather(
@@ -75,24 +89,45 @@ class ReadTruth(Task):
         challenge, saved = self.challenge(), TRUTH if TRUTH.exists() else None
         return Scorer(challenge, challenge, self.phase, self.noise_threshold, saved=saved)
 
+    def levels(self, vector: Path, is_packed: bool) -> Iterator[Array]:
+        """An uploaded file comes packed, and a model's submission as it is."""
+        return unpacked(vector) if is_packed else submission_levels(vector, self.challenge().template)
+
     def run(self) -> None:
         TRUTH.unlink(missing_ok=True)  # A killed attempt may have left half of one.
         self.scorer().save(TRUTH)
 
 
 class ScoreEntry(ReadTruth):
-    """Its `origin` is the check of a file, which comes packed, or the record of a model's submission."""
+    """Its `origin` is the check of a file, or the record of a model's submission."""
 
     def run(self) -> None:
-        scorer, origin = self.scorer(), read(Path("origin.json"), dict)
-        vector = Path("vector")
-        if source := origin.get("source"):
-            result = scorer.score(unpacked(vector))
-        else:
-            source = origin | {"sha256": checksum(vector)}
-            result = scorer.score(submission_levels(vector, self.challenge().template))
+        scorer, origin, vector = self.scorer(), read(Path("origin.json"), dict), Path("vector")
+        source = origin.get("source") or origin | {"sha256": checksum(vector)}
+        result = scorer.score(self.levels(vector, is_packed="source" in origin))
+        if scale := origin.get("scale"):
+            try:
+                with _staged_shards() as shards:
+                    result = replace(result, profiles=scorer.profiles(in_template_order(shards), scale))
+            except InputError as fault:
+                logging.getLogger(__name__).warning("profiles.tsv has no figures for it. %s", fault)
         name, path = str(self.participant), origin.get("path")
         write("score.json", Score(name, self.challenge_id, result, source=source, path=path))
+
+
+class Analyse(ReadTruth):
+    """Reads the vector behind each score again. The two have the same number in their folders."""
+
+    def run(self) -> None:
+        def hand_over(vector: Path, is_packed: bool, use: Callable[[Iterator[Array]], Any]) -> Any:
+            return use(self.levels(vector, is_packed))
+
+        entries, metrics = {}, {}
+        for vector in Path("vectors").iterdir():
+            score = read(Path("scores", f"{vector.name}.json"), Score)
+            entries[score.participant_id] = partial(hand_over, vector, bool(score.path))
+            metrics[score.participant_id] = score.result.metrics
+        write("analysis.json", {self.challenge_id: analyse(self.scorer(), entries, [*places(metrics)])})
 
 
 class ScoreBaselines(ReadTruth):
