@@ -5,7 +5,7 @@ IN_VENV := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 PIP_INSTALL := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
 
 .DELETE_ON_ERROR:
-.PHONY: setup demo test lint bench test-data references pictures lock
+.PHONY: setup demo test lint docs dist bench test-data references pictures lock
 
 setup: $(VENV)/bin/epic-bench $(VENV)/bin/nextflow
 
@@ -21,7 +21,15 @@ test: setup
 lint: setup
 	$(IN_VENV) ruff check .
 	$(IN_VENV) ruff format --check .
-	$(IN_VENV) mypy
+	for platform in linux darwin win32; do $(IN_VENV) mypy --platform $$platform || exit; done
+
+docs: setup
+	$(IN_VENV) mkdocs build --strict --quiet
+
+# A source package, and a wheel that is built from it. Both hold the workflow.
+DIST ?= dist
+dist: setup
+	$(IN_VENV) uv build --quiet --no-build-isolation --out-dir "$(DIST)"
 
 bench: setup
 	$(IN_VENV) python benchmarks/run.py $(BENCHMARKS)

@@ -3,7 +3,7 @@
 // EPIC Bench: scores models of transcription initiation, in OpenEBench's three steps.
 
 include { escapeForStatistics ; usage } from './helpers/parameters'
-include { storedCode } from './helpers/staging'
+include { requireSharedFolder ; storedCode } from './helpers/staging'
 include { CONSOLIDATION } from './subworkflows/consolidation'
 include { METRICS } from './subworkflows/metrics'
 include { PLANNING } from './subworkflows/planning'
@@ -24,6 +24,7 @@ workflow {
             }
         }
 
+        requireSharedFolder(workflow.workDir)
         def code = storedCode()
         PLANNING(params, code)
         def planned = PLANNING.out.plan

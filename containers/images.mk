@@ -67,5 +67,6 @@ kmer-predictor: $(if $(KMER_SIF),$(RUNTIME_SIF)) $(if $(KMER_IMAGE),docker-game-
 onnx-predictor: $(if $(SIF),$(RUNTIME_SIF)) $(if $(IMAGE),docker-game-runtime)
 	$(if $(and $(MODEL),$(SIF)$(IMAGE)),,$(error Name the network with MODEL=FILE.onnx, and the result with SIF=FILE or IMAGE=DOCKER_NAME))
 	context=$$(mktemp -d) && trap 'rm -rf "$$context"' EXIT && cp "$(MODEL)" "$$context/network.onnx" \
+	&& { test ! -e "$(MODEL).data" || cp "$(MODEL).data" "$$context/network.onnx.data"; } \
 	$(if $(SIF),&& $(SIF_BUILD) --force --build-arg MODEL="$$context/network.onnx" "$(SIF)" containers/onnx-predictor.def) \
 	$(if $(IMAGE),&& $(DOCKER_BUILD) --build-arg BASE=$(RUNTIME_IMAGE) -t "$(IMAGE)" -f containers/onnx-predictor.Dockerfile "$$context")

@@ -57,7 +57,11 @@ def admitted(path, plan) {
             ? [refusal: "${path.name} is an Apptainer image, and this run has Docker. Send a submission, or use -profile apptainer."]
             : predictorOf('sif', path.toRealPath().toString(), versionOf(path), plan)
     }
-    def files = path.isDirectory() ? plan.challenges.keySet().collectMany { id -> membersFor(path, id) } : [path]
+    def files = path.isDirectory() ? plan.challenges.keySet().collectMany { id -> membersFor(path, id) } : [path] + weightsOf(path)
+    def link = files.find { member -> member.name.toLowerCase().endsWith('.onnx.data') && java.nio.file.Files.isSymbolicLink(member) }
+    if (link) {
+        return [refusal: "${link.name} is a link. Put the weights themselves beside the network."]
+    }
     def unusable = files.find { member -> !isReadable(member) || member.toRealPath().toString() in plan.secrets }
     unusable ? [refusal: "${unusable.name} cannot be read, or leads to the gold standard. Send the file itself."] : [sent: path]
 }
@@ -72,6 +76,11 @@ def onnxModel() {
     [kind: 'onnx', source: '', arguments: '', network: false, gpu: false]
 }
 
+def weightsOf(path) {
+    def real = path.toRealPath()
+    [real.resolveSibling("${real.name}.data")].findAll { weights -> real.name.toLowerCase().endsWith('.onnx') && weights.exists() }
+}
+
 def membersFor(folder, challenge) {
     filesIn(folder, 4).findAll { member -> folder.relativize(member).toString().toLowerCase().contains(challenge.toLowerCase()) }
 }
@@ -80,7 +89,7 @@ def membersFor(folder, challenge) {
 def sentFor(path, challenge) {
     def fields = [sent: path.toRealPath().toString()]
     if (!path.isDirectory()) {
-        return [fields: fields, files: [[stageable(path)], []]]
+        return [fields: fields, files: [[stageable(path)], weightsOf(path).collect { weights -> stageable(weights) }]]
     }
     def members = membersFor(path, challenge)
     def others = members ? [] : filesIn(path, 4).take(20)

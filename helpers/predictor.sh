@@ -5,7 +5,7 @@
 # Leaves its address in predictor.url. If this machine cannot run it, predictor.fault tells the task why.
 start_predictor() {
     local kind=$1 source=$2 network=$3 host=127.0.0.1 port=5000 traps
-    # As the beforeScript of every other task does; see conf/tasks.config.
+    # As the beforeScript in conf/tasks.config does, unless a site has replaced that.
     [[ ! -s .exitcode ]] || exit "$(<.exitcode)"
     if [[ $kind == url || $kind == onnx ]]; then
         [[ $kind == url ]] && predictor_network=host || predictor_network=none
@@ -29,7 +29,7 @@ start_predictor() {
     # In a process group of its own and nobody's child, so that it outlasts a killed wrapper.
     (
         set -m
-        bash "$(dirname "${BASH_SOURCE[0]}")/supervisor.sh" $$ "${@:1:8}" "$host" "$port" "${@:9}" </dev/null &>>predictor.log &
+        bash "$(dirname "${BASH_SOURCE[0]}")/supervisor.sh" $$ "${@:1:8}" "$host" "$port" "${@:9}" </dev/null >>predictor.log 2>&1 &
         echo $! >predictor.supervisor
     )
     while [[ ! -e predictor.started ]] && supervisor_is_running; do sleep 0.05; done
@@ -49,7 +49,7 @@ stop_predictor() {
     fi
 }
 
-supervisor_is_running() { [[ $(ps -o stat= -p "$(<predictor.supervisor)") == *[RSDT]* ]]; }
+supervisor_is_running() { [[ $(ps -o stat= -p "$(<predictor.supervisor)") == *[RSDTIU]* ]]; }
 
 # Starts the wrapper again inside the namespaces of this process. Once open, they outlive it.
 join_network() {

@@ -17,6 +17,13 @@ def isReadable(path) {
     java.nio.file.Files.isReadable(path)
 }
 
+// Tasks are given links, and Predictors are started in their folders, so the work folder cannot be a bucket.
+def requireSharedFolder(folder) {
+    if (folder.fileSystem != java.nio.file.FileSystems.getDefault()) {
+        error("The work folder ${folder.toUriString()} is in object storage, but EPIC Bench needs a file system that all tasks share. Give -work-dir a local or network folder.")
+    }
+}
+
 // What each task starts with: its record, its document, and the files of its challenge that it may read.
 // Those are staged one by one, since a link in a folder would dangle in a container.
 def inputsOf(plan, task, meta, fields = [:]) {

@@ -12,9 +12,21 @@ is_running() { kill -0 "$predictor" 2>/dev/null; }
 abandon() { echo "$1"; "stop_$kind"; exit 1; }
 report() { echo "$2" >"$1.part" && mv "$1.part" "$1"; }
 
+# As GNU's timeout, which macOS lacks: the status is 124 if the command had to be ended.
+within() {
+    local deadline=$((SECONDS + $1)) command
+    "${@:2}" &
+    command=$!
+    while kill -0 "$command" 2>/dev/null; do
+        ((SECONDS <= deadline)) || { kill "$command"; return 124; }
+        sleep 0.05
+    done
+    wait "$command"
+}
+
 # Past 10 MB, only the last megabyte is kept.
 cap_log() {
-    (($(stat -c %s predictor.log) < 10000000)) || { tail -c 1000000 predictor.log >predictor.tail && cat predictor.tail >predictor.log; }
+    (($(wc -c <predictor.log) < 10000000)) || { tail -c 1000000 predictor.log >predictor.tail && cat predictor.tail >predictor.log; }
 }
 
 # The container's first process, once it has a namespace of this kind to itself.
@@ -40,9 +52,11 @@ start_sif() {
         nvidia-smi -L &>/dev/null || abandon "--predictor_gpu asks for a GPU, but nvidia-smi finds none."
         options+=(--nv ${CUDA_VISIBLE_DEVICES:+--env "CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES"})
     fi
-    # An empty environment, since APPTAINER_BIND would defeat --containall.
-    local clean=(env -i PATH="$PATH" HOME="${HOME:-/}")
-    local trial=("${clean[@]}" timeout "$startup_seconds" "$engine" exec "${options[@]}")
+    # An empty environment, since APPTAINER_BIND would defeat --containall. A user's caps are set through the last two.
+    local clean=(env -i PATH="$PATH" HOME="${HOME:-/}"
+        ${XDG_RUNTIME_DIR:+"XDG_RUNTIME_DIR=$XDG_RUNTIME_DIR"}
+        ${DBUS_SESSION_BUS_ADDRESS:+"DBUS_SESSION_BUS_ADDRESS=$DBUS_SESSION_BUS_ADDRESS"})
+    local trial=(within "$startup_seconds" "${clean[@]}" "$engine" exec "${options[@]}")
     # A trial tells this machine's faults from the Predictor's. Caps need control groups, which few sites give to users.
     if refusal=$("${trial[@]}" "${step_image:-$image}" true 2>&1); then
         "${trial[@]}" "${caps[@]}" "${step_image:-$image}" true &>/dev/null && options+=("${caps[@]}")
@@ -79,16 +93,19 @@ start_docker() {
     # Docker would only warn, and go on without the limit.
     [[ $(docker info --format '{{.MemoryLimit}}') == true ]] || abandon "Docker cannot limit a container's memory here."
     [[ $network == true ]] || holder+=(--network none)
+    # Docker's daemon sees every GPU of the node. Slurm's own variable has the node's numbers, where CUDA's may start at 0.
+    local granted=${SLURM_JOB_GPUS:-${CUDA_VISIBLE_DEVICES:-}} gpus=all
+    [[ -z $granted ]] || gpus="\"device=$granted\""
     # The holder asks too, so that a missing GPU shows before the Predictor starts.
-    [[ $gpu != true ]] || holder+=(--gpus all) options+=(--gpus all)
-    timeout "$startup_seconds" docker run "${holder[@]}" "$step_image" sleep infinity &>predictor.docker &&
-        timeout "$startup_seconds" docker create --name "$NXF_BOXID-predictor" --network "container:$NXF_BOXID-network" "${options[@]}" "$image" "$@" &>predictor.docker ||
+    [[ $gpu != true ]] || holder+=(--gpus "$gpus") options+=(--gpus "$gpus")
+    within "$startup_seconds" docker run "${holder[@]}" "$step_image" sleep infinity &>predictor.docker &&
+        within "$startup_seconds" docker create --name "$NXF_BOXID-predictor" --network "container:$NXF_BOXID-network" "${options[@]}" "$image" "$@" &>predictor.docker ||
         abandon "Docker refused it, or took over $startup_seconds s. $(<predictor.docker)"
     docker start --attach "$NXF_BOXID-predictor" &
     predictor=$!
 }
 
-stop_docker() { timeout 60 docker rm --force --volumes "$NXF_BOXID" "$NXF_BOXID-predictor" "$NXF_BOXID-network" &>/dev/null; }
+stop_docker() { within 60 docker rm --force --volumes "$NXF_BOXID" "$NXF_BOXID-predictor" "$NXF_BOXID-network" &>/dev/null; }
 
 trap 'touch predictor.stop' TERM INT HUP USR2
 "start_$kind" "$@"

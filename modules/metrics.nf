@@ -1,14 +1,16 @@
-include { joinPredictor ; startPredictor } from '../helpers/predictor'
+include { askForGpu ; joinPredictor ; startPredictor ; stopPredictor } from '../helpers/predictor'
 
 process PREDICT {
     tag "${meta.key} ${meta.challenge_id} ${meta.shard + 1}/${meta.shards}"
     label 'entry'
     label 'predictor'
     beforeScript { startPredictor(meta.predictor, code, task) }
-    containerOptions { joinPredictor() }
+    afterScript { stopPredictor(task) }
+    containerOptions { joinPredictor(task) }
+    clusterOptions { askForGpu(meta.predictor, task) }
 
     input:
-    tuple val(meta), path('task.json'), path('challenge/*'), path('model.onnx')
+    tuple val(meta), path('task.json'), path('challenge/*'), path(model)
     path code, stageAs: 'code'
 
     output:

@@ -1,4 +1,4 @@
-include { joinPredictor ; startPredictor } from '../helpers/predictor'
+include { askForGpu ; joinPredictor ; startPredictor ; stopPredictor } from '../helpers/predictor'
 
 process CHECK {
     tag "${meta.key} ${meta.challenge_id}"
@@ -9,7 +9,7 @@ process CHECK {
     path 'code'
 
     output:
-    tuple val(meta), path('outcome.json'), path('{vector,model.onnx}', arity: '0..*'), emit: result
+    tuple val(meta), path('outcome.json'), path('{vector,model.onnx,model.onnx.data}', arity: '0..*'), emit: result
     path 'versions.yml', emit: versions
 
     script:
@@ -29,10 +29,12 @@ process PROBE {
     label 'entry'
     label 'predictor'
     beforeScript { startPredictor(meta.predictor, code, task) }
-    containerOptions { joinPredictor() }
+    afterScript { stopPredictor(task) }
+    containerOptions { joinPredictor(task) }
+    clusterOptions { askForGpu(meta.predictor, task) }
 
     input:
-    tuple val(meta), path('task.json'), path('challenge/*'), path('model.onnx')
+    tuple val(meta), path('task.json'), path('challenge/*'), path(model)
     path code, stageAs: 'code'
 
     output:

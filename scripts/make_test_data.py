@@ -1,4 +1,4 @@
-"""Makes `test_data/` from a seed: two small challenges, one's reads, three entries and two earlier participants.
+"""Makes `test_data/` from a seed: two small challenges, reads, three entries and two earlier participants.
 
 Promoters have a TATA box and a cluster of starts that favours an initiator motif, so that the
 dinucleotide beats chance, the hexamer beats the dinucleotide, and a model that finds promoters beats both.

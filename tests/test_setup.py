@@ -40,7 +40,7 @@ def test_locks_are_up_to_date(source: str, lock: str) -> None:
     else:
         wanted = requirements(source)
     for need in wanted:
-        pinned = [version for name, version in versions(lock) if name == need.name]
+        pinned = [version for name, version in versions(lock) if name == need.name.lower()]
         assert pinned, f"{need} is not in {lock}: run `make lock`"
         assert all(version in need.specifier for version in pinned), f"{need}: run `make lock`"
 

@@ -28,8 +28,8 @@ def test_yeast_cage_becomes_a_challenge_and_the_other_condition_a_submission(sha
     assert f"test: {np.count_nonzero(truth)} positives among 460436 positions" in done.stdout
 
     cli("convert", *strands(raw, "arrest_rep1"), "--challenge", challenge, "--output", entry)
-    logs = np.log1p(naive.in_template_order(challenge, naive.read_bedgraphs(raw, ["arrest_rep1"], lengths)))
-    assert np.array_equal(naive.read_vector(entry), np.rint(logs / logs.max() * 1e5) / 1e5)
+    reads = naive.in_template_order(challenge, naive.read_bedgraphs(raw, ["arrest_rep1"], lengths))
+    assert np.array_equal(naive.read_vector(entry), naive.rank_power(reads, 0.3, len(reads)) / 1e5)
     checked = api.validate(entry, challenge)
     assert (checked.is_ok(strict=True), checked.warnings) == (True, [])
 
@@ -50,12 +50,9 @@ def test_saccer3_goes_through_holdout_a_sweep_and_compare(shared, cli, tmp_path)
     first_half = naive.read_vector(held / "scoring/mask1-test.txt.gz") == 1
     levels = naive.rank_power(scores, 0.7, 4_837_462)
 
-    swept = cli("sweep", "scores.npy", "--challenge", held, "--alphas", "0.3,0.7", cwd=tmp_path).stdout
-    expected = oracle.metrics(truth[first_half], levels[first_half] / 1e5)
-    assert swept.splitlines()[2].split()[:3] == [
-        "0.7",
-        *(f"{expected[m]:.6f}" for m in ("prauc", "spearman")),
-    ]
+    swept = cli("sweep", "scores.npy", "--challenge", held, "--alphas", "0.3,0.7", "--json", cwd=tmp_path)
+    by_alpha = {each["alpha"]: each["metrics"] for each in json.loads(swept.stdout)["maps"]}
+    assert by_alpha[0.7] == oracle.close_to(oracle.metrics(truth[first_half], levels[first_half] / 1e5))
 
     entries = [held / "scoring/mask2-test.txt.gz", "scores.npy"]
     chosen = ["--challenge", held, "--rank-power", 0.7, "--phase", "final", "--json"]

@@ -227,7 +227,7 @@ def test_a_binary_file_is_named_with_the_way_out(tmp_path, start, message):
 
 
 def save_bigwig(file, length, rows):
-    write_bigwig(file, {"a": length}, [Runs("a", *map(np.array, zip(*rows, strict=True)))], file)
+    write_bigwig(file, {"a": length}, [Runs("a", *map(np.array, zip(*rows, strict=True)))])
 
 
 @pytest.fixture

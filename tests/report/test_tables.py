@@ -23,7 +23,7 @@ def cells(folder, name):
 
 
 def test_groups_have_their_chance_level_and_an_interval_or_a_reason(written):
-    rows = {row["group"]: list(row.values())[-5:] for row in table(written, "breakdown")}
+    rows = {row["group"]: list(row.values())[-6:-1] for row in table(written, "breakdown")}
     assert rows["promoter"] == ["0.02", "30.0", "0.57", "0.63", ""]
     assert rows["'=<b>"] == ["0.0", "", "", "", "It has no positives."]
 

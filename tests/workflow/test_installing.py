@@ -2,13 +2,15 @@
 
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
 from places import ROOT, TEST_DATA
-from workflow.launching import load, nextflow, output_of
+from workflow.launching import environment, load, nextflow, output_of
 
 pytestmark = pytest.mark.workflow
+UUTILS = Path("/usr/lib/cargo/bin/coreutils")
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +33,7 @@ ENTRY = {"input": TEST_DATA / "entries/motif-scan", "challenges_ids": "toyFly", 
 def test_a_pip_install_of_the_git_url_and_then_of_a_wheel(repository, tmp_path):
     output_of(sys.executable, "-m", "venv", tmp_path / "venv")
     pip, epic_bench = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/epic-bench"
-    output_of(pip, "install", "--no-compile", f"git+file://{repository}")
+    output_of(pip, "install", "--no-compile", "--only-binary=:all:", f"git+file://{repository}")
     installed = set(output_of(pip, "show", "--files", "epic-bench").split())
 
     only_python = {"cwd": tmp_path, "env": {"PATH": str(pip.parent)}}
@@ -42,12 +44,25 @@ def test_a_pip_install_of_the_git_url_and_then_of_a_wheel(repository, tmp_path):
     output_of(epic_bench, "convert", truth, *held, "--output", "perfect.txt.gz", **only_python)
     assert "1.0000" in output_of(epic_bench, "compare", "perfect.txt.gz", *held, **only_python)
 
-    output_of(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path / "dist", cwd=ROOT)
+    output_of("make", "dist", f"DIST={tmp_path / 'dist'}", cwd=ROOT)
     output_of(pip, "install", "--no-compile", "--force-reinstall", "--no-deps", *tmp_path.glob("dist/*.whl"))
     assert set(output_of(pip, "show", "--files", "epic-bench").split()) == installed
-    assert_scored_as_in_the_earlier_results(
-        nextflow(tmp_path, "-profile", "test", launcher=[epic_bench, "run"], **ENTRY)
+    run = nextflow(tmp_path, "-profile", "test", launcher=[epic_bench, "run"], **ENTRY)
+    assert_scored_as_in_the_earlier_results(run)
+    versions = (run.results / "stats/versions.yml").read_text()
+    assert all(f"{tool}" in versions for tool in ('Nextflow: "24.10.0"', '"python"', '"numpy"', "ScoreEntry"))
+
+
+def test_a_run_with_ubuntus_tools_and_a_scheduler_that_ends_a_task_with_130(tmp_path):
+    if not UUTILS.is_dir():
+        pytest.skip("needs the package rust-coreutils")
+    (tmp_path / "site.config").write_text(
+        "process { withName: SCORE { beforeScript = { task.attempt == 1 ? 'exit 130' : '' } } }"
     )
+    tools = {"PATH": f"{UUTILS}:{environment()['PATH']}"}
+    run = nextflow(tmp_path, "-profile", "test", "-c", "site.config", env=tools, **ENTRY)
+    assert_scored_as_in_the_earlier_results(run)
+    assert "exit status (130) -- Execution is retried" in run.log
 
 
 def test_nextflow_runs_the_git_url(apptainer, repository, tmp_path):

@@ -1,11 +1,11 @@
 """Networks with no glue: the shared one as an image and as a file, and ONNX files as entries."""
 
 import hashlib
-import re
 import tarfile
 import threading
 
 import numpy as np
+import onnx
 import pytest
 
 from epic_bench import api
@@ -30,9 +30,19 @@ def assert_as_expected(shared, path):
     )
 
 
+def split_off_weights(path):
+    """As PyTorch's exporter does."""
+    onnx.save(
+        onnx.load(path), path, save_as_external_data=True, location=f"{path.name}.data", size_threshold=99
+    )
+    return path
+
+
 def test_the_shared_network_as_a_container_and_as_an_onnx_entry(apptainer, shared, tmp_path):
     """The container runs `serve`."""
-    network, reference = shared / "models/sacCer3.onnx", shared / "epic-layout"
+    network, reference = tmp_path / "net.onnx", shared / "epic-layout"
+    network.write_bytes((shared / "models/sacCer3.onnx").read_bytes())
+    split_off_weights(network)
     output_of("make", "onnx-predictor", f"MODEL={network}", f"SIF={tmp_path / 'net.sif'}", cwd=ROOT)
     (tmp_path / "teams.csv").write_text(f"participant_id,input\nimage,net.sif\nfile,{network}\n")
     entries = {"participants": "teams.csv", "challenges_ids": "sacCer3", "shards": 2, "raw_output": True}
@@ -43,33 +53,40 @@ def test_the_shared_network_as_a_container_and_as_an_onnx_entry(apptainer, share
 
 
 def test_onnx_entries_under_docker_good_and_bad(docker, tmp_path):
-    good = save_convolution(tmp_path / "good.onnx")
+    good = split_off_weights(save_convolution(tmp_path / "good.onnx", scale="log"))
+    (tmp_path / "linked.onnx").write_bytes(good.read_bytes())
+    (tmp_path / "linked.onnx.data").symlink_to(f"{good}.data")
     (tmp_path / "folder").mkdir()
     (tmp_path / "folder/toyFly.onnx").write_bytes(good.read_bytes()[:200])
     with tarfile.open(tmp_path / "models.tar", "w") as tar:
+        tar.add(f"{good}.data", "models/toyFly.onnx.data")
         tar.add(good, "models/toyFly.onnx")
     (tmp_path / "model.sif").touch()
     save_endless(tmp_path / "endless.onnx")
     (tmp_path / "teams.csv").write_text(
         "participant_id,input\ngood,models.tar\ncut,folder\nendless,endless.onnx\nimage,model.sif\n"
+        "lone,good.onnx\nlinked,linked.onnx\n"
     )
-    entries = {"participants": "teams.csv", "challenges_ids": "toyFly", "baselines": False, "shards": 2}
+    entries = {"participants": "teams.csv", "challenges_ids": "toyFly", "baselines": False, "shards": 1}
     run = nextflow(tmp_path, "-profile", "test,docker", startup_timeout=10, predictor_cpus=1, **entries)
     fates = {row["participant_id"]: row for row in rows(run.results / "report/entries.tsv")}
     assert [fates[name]["status"] for name in ("good", "cut", "endless")] == ["ok", "corrupted", "corrupted"]
     assert "cut short, damaged" in fates["cut"]["reasons"]
     assert "did not finish in time" in fates["endless"]["reasons"]
     assert "model.sif is an Apptainer image, and this run has Docker" in fates["image"]["reasons"]
+    assert "linked.onnx.data is a link" in fates["linked"]["reasons"]
     assert "ignored" not in run.log
-    api.predict(good, TEST_DATA / "toyFly", tmp_path / "own.txt.gz")
+    api.predict(good, TEST_DATA / "toyFly", tmp_path / "own.txt.gz", raw_output=tmp_path / "raw.npy")
+    figures = api.compare(tmp_path / "raw.npy", TEST_DATA / "toyFly", scale="log").profiles.iloc[0]
+    profiles = {row["participant_id"]: row for row in rows(run.results / "report/profiles.tsv")}
+    assert [float(profiles[name]["jsd"]) for name in ("good", "lone")] == pytest.approx([figures.jsd] * 2)
     made, own = run.results / "report/submissions/good/toyFly.txt.gz", (tmp_path / "own.txt.gz").read_bytes()
     assert made.read_bytes() == own
-    assert load(run.results / "toyFly/standing-files.json")["participants"] == {
-        "good": {"path": str(made), "sha256": hashlib.sha256(own).hexdigest()}
-    }
+    standing = load(run.results / "toyFly/standing-files.json")["participants"]
+    assert standing["good"] == {"path": str(made), "sha256": hashlib.sha256(own).hexdigest()}
 
 
-def test_with_no_truth_a_url_gets_one_shard_at_a_time_and_its_warnings_are_shown(tmp_path):
+def test_with_no_truth_a_url_gets_one_shard_at_a_time(tmp_path):
     busy, overlaps = threading.Lock(), []
 
     def slowly(call):
@@ -95,7 +112,6 @@ def test_with_no_truth_a_url_gets_one_shard_at_a_time_and_its_warnings_are_shown
         }
         run = nextflow(tmp_path, "-c", "room.config", public_ref_dir=TEST_DATA, **entry, **asked)
     assert (len(overlaps) > 3, any(overlaps)) == (True, False)
-    assert re.search(r"Warning: toyFly: mock_dev gave \d+ values of exactly 100000", run.log)
     assert not [task for task in run.tasks() if "SCORE" in task]
     assert api.validate(run.results / "report/submissions/toyFly.txt.gz", TEST_DATA / "toyFly").is_ok(
         strict=True

@@ -54,6 +54,14 @@ def spy_image(docker, tmp_path_factory):
     output_of("docker", "rmi", name)
 
 
+def with_programs(folder, **scripts):
+    (folder / "bin").mkdir(exist_ok=True)
+    for name, script in scripts.items():
+        (folder / "bin" / name).write_text(f"#!/bin/bash\n{script}\n")
+        (folder / "bin" / name).chmod(0o755)
+    return {"PATH": f"{folder}/bin:{environment()['PATH']}"}
+
+
 def seen_in(text):
     return [json.loads(found) for found in re.findall(r"^SEEN (.*)", text, re.MULTILINE)]
 
@@ -90,23 +98,36 @@ def test_the_spy_finds_the_truth_where_it_is_mounted(spy_sif, spy_image):
         assert seen["truth"] == ["/mnt/ground_truth/csRNA-test.txt.gz"]
 
 
-def test_a_docker_predictor_is_isolated_and_leaves_nothing(spy_image, tmp_path):
-    before = containers(tmp_path)
-    run = nextflow(
-        tmp_path,
-        "-profile",
-        "test,docker",
-        predictor=spy_image,
-        predictor_args="flooding",
-        shards=2,
-        predict_only=True,
-        **ONE_CHALLENGE,
-        **SMALL,
+def test_a_docker_predictor_is_isolated_leaves_nothing_and_keeps_to_the_site(spy_image, tmp_path):
+    """The client here records what it is asked, calls the real one, and plays a rootless node with GPUs."""
+    before, asked = containers(tmp_path), tmp_path / "asked"
+    client = f"""
+        echo "$*" >>{asked}
+        [[ $* != *SecurityOptions* ]] || exec echo '[name=rootless]'
+        for word; do [[ $word == --gpus || $word == '"device='* ]] || kept+=("$word"); done
+        exec {shutil.which("docker")} "${{kept[@]}}"
+    """
+    (tmp_path / "site.config").write_text(
+        "process { beforeScript = 'touch before'; afterScript = 'touch after'\n"
+        "containerOptions = '--label site=ours --network none' }"
     )
+    # macOS has no `timeout`.
+    site = with_programs(tmp_path, docker=client, timeout="exit 127") | {"SLURM_JOB_GPUS": "2,3"}
+    entry = {"predictor": spy_image, "predictor_args": "flooding", "predictor_gpu": True, "shards": 2}
+    profile = ["-profile", "test,docker", "-c", "site.config"]
+    run = nextflow(tmp_path, *profile, env=site, predict_only=True, **entry, **ONE_CHALLENGE, **SMALL)
     assert "promoter-net was predicted." in run.log
     assert_isolated(tmp_path, at_least=3)
-    assert all(log.stat().st_size < 10**7 for log in tmp_path.glob("work/*/*/predictor.log"))
+    for log in tmp_path.glob("work/*/*/predictor.log"):
+        assert log.stat().st_size < 10**7
+        assert log.with_name("before").exists()
+        assert log.with_name("after").exists()
     assert containers(tmp_path) == before
+    calls = asked.read_text().splitlines()
+    predictors, tasks = ([call for call in calls if call.startswith(verb)] for verb in ("create", "run -i"))
+    assert [('--gpus "device=2,3"' in call, "site=" in call) for call in predictors] == [(True, False)] * 3
+    assert len([call for call in tasks if "--network container:" in call]) == 3
+    assert all("site=ours" in call and " -u " not in call for call in tasks)
 
 
 @pytest.mark.parametrize("engine", ["apptainer", "docker"])
@@ -141,28 +162,32 @@ def test_nothing_outlives_a_killed_wrapper_or_a_stopped_run(request, engine, tmp
 
 def test_a_sites_fault_stops_the_run_and_resume_tries_again(tmp_path):
     """The engine here refuses namespaces, and then hangs, as a real one can on a slow file system."""
-    (engine := tmp_path / "bin/apptainer").parent.mkdir()
     (tmp_path / "model.sif").touch()
-    path = {"PATH": f"{engine.parent}:{environment()['PATH']}"}
+    session = {"XDG_RUNTIME_DIR": "/run/user/7", "DBUS_SESSION_BUS_ADDRESS": "unix:path=/run/user/7/bus"}
     entry = {"input": "model.sif", "startup_timeout": 2, **ONE_CHALLENGE}
     for script, words in [
         ('[ "$1" = sif ] || { echo "no namespace left" >&2; exit 255; }', "with them failed: no namespace"),
         ("exec sleep 1000", "did not start within 2 s"),
     ]:
-        engine.write_text(f"#!/bin/sh\n{script}\n")
-        engine.chmod(0o755)
-        run = nextflow(tmp_path, "-profile", "test", "-resume", env=path, status=1, **entry)
+        site = session | with_programs(tmp_path, apptainer=f"env >>{tmp_path}/given\n{script}")
+        run = nextflow(tmp_path, "-profile", "test", "-resume", env=site, status=1, **entry)
         assert words in run.log
         assert not (run.results / "validation_result.json").exists()
         assert processes_in(tmp_path) == {}
+    # Apptainer sets a user's caps through these.
+    assert {f"{name}={value}" for name, value in session.items()} <= {
+        *(tmp_path / "given").read_text().split()
+    }
 
 
 def test_a_gpu_is_asked_for_and_slurms_refusal_stops_the_run(slurm, spy_sif, tmp_path):
     if "gpu" in output_of("sinfo", "--noheader", "--format", "%G"):
         pytest.skip("needs a Slurm without GPUs")
-    profile = ["-profile", "test,slurm,apptainer"]
+    (tmp_path / "site.config").write_text("process.clusterOptions = '--comment=ours'")
+    profile = ["-profile", "test,slurm,apptainer", "-c", "site.config"]
     run = nextflow(tmp_path, *profile, input=spy_sif, predictor_gpu=True, status=1, **ONE_CHALLENGE)
     assert "Invalid generic resource (gres)" in run.log
+    assert any("--comment=ours --gres" in job.read_text() for job in tmp_path.glob("work/*/*/.command.run"))
 
 
 def test_many_entries_on_slurm_killed_midway_and_resumed(slurm, spy_sif, tmp_path):

@@ -24,9 +24,8 @@ def test_a_stub_run_reaches_every_process_of_many_entries_and_leaves_no_results(
     """It also shows that `processes`, on which the refusals below rest, sees each task."""
     (tmp_path / "model.sif").touch()
     (tmp_path / "teams.csv").write_text("participant_id,input\na,model.sif\nb,teams.csv\n")
-    run = nextflow(
-        tmp_path, "-profile", "test", "-stub-run", participants="teams.csv", challenges_ids="toyFly"
-    )
+    entries = {"participants": "teams.csv", "challenges_ids": "toyFly", "phase": "final", "analyse": True}
+    run = nextflow(tmp_path, "-profile", "test", "-stub-run", **entries)
     modules = "".join(file.read_text() for file in ROOT.glob("modules/*.nf"))
     assert run.processes() == set(re.findall(r"^process (\w+)", modules, re.MULTILINE)) - {"ASSESS"}
     assert not (run.results / "Manifest.json").exists()
@@ -44,6 +43,7 @@ def test_wrong_parameters_are_named_together_and_assess_dir_gets_no_statistics(t
         "community_id": "a b",
         "data_model_export_dir": tmp_path,
         "rank-power": 1,
+        "analyse": True,
         "colour": "red",
         "assess_dir": "results/",
     }
@@ -66,11 +66,29 @@ def test_wrong_parameters_are_named_together_and_assess_dir_gets_no_statistics(t
         "--cell_type needs a value",
         "--event_label must be text, but Nextflow read it as 8; give it in quotes",
         "is spelled --rank_power",
+        "--analyse compares scored entries",
         "--colour is not a parameter",
     ):
         assert message in run.log
     assert run.processes() == {"PLAN"}
     assert sorted(earlier.rglob("*")) == before
+
+
+def test_an_analysis_without_every_ranked_file_stops_the_run_at_its_plan(tmp_path):
+    (tmp_path / "teams.csv").write_text("participant_id,input\na,a.zip\n")
+    run = nextflow(tmp_path, "-profile", "test", participants="teams.csv", analyse=True, status=1)
+    assert "this run has none for 'motif-scan'" in run.log
+    assert run.processes() == {"PLAN"}
+
+
+def test_a_work_folder_on_another_kind_of_storage_is_refused(tmp_path):
+    """Nextflow needs a plugin and the network for a bucket, so its own HTTP file system stands for one."""
+    (tmp_path / "main.nf").write_text(
+        f"include {{ requireSharedFolder }} from '{ROOT}/helpers/staging'\n"
+        "workflow { requireSharedFolder(workflow.workDir); requireSharedFolder(file('http://127.0.0.1:1/work')) }"
+    )
+    run = nextflow(tmp_path, project="main.nf", status=1)
+    assert "The work folder http://127.0.0.1:1/work is in object storage" in run.log
 
 
 def test_a_missing_image_stops_the_run_before_any_task(tmp_path):

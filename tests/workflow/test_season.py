@@ -26,18 +26,23 @@ STANDING = {
 }
 
 
-def assert_standing_files_are_ranked(public, part):
+def standing_scores(part, metrics=METRICS):
     expected = {}
     for (team, challenge), source in STANDING.items():
         gold = TEST_DATA / challenge
         files = [gold / "ground_truth/csRNA-test.txt.gz", ENTRIES / source / f"{challenge}.txt.gz"]
         vectors = map(oracle.read_vector, [*files, gold / "scoring/mask1-test.txt.gz"])
-        expected[team, challenge] = oracle.parts(*vectors)[part]
+        scores = oracle.parts(*vectors)[part]
+        expected[team, challenge] = {name: scores[name] for name in metrics}
+    return expected
+
+
+def assert_standing_files_are_ranked(public, part):
     assert {
         (row["participant_id"], row["challenge"]): {name: float(row[name]) for name in METRICS}
         for row in rows(public / "leaderboard.tsv")
         if row["kind"] == "participant" and row["challenge"] != "overall"
-    } == oracle.close_to(expected)
+    } == oracle.close_to(standing_scores(part))
 
 
 def assert_fit_to_publish(public, season):
@@ -101,11 +106,17 @@ def test_a_season(apptainer, tmp_path):
 
     # The season moves as a whole, but for the files that were renamed or replaced.
     (moved := tmp_path / "moved").mkdir()
-    for folder in (uploads, week3):
+    for folder in (uploads, week2):
         folder.rename(moved / folder.name)
     (tmp_path / "kept").mkdir()
     (moved / "uploads/moved.tar").rename(tmp_path / "kept/moved.tar")
     shutil.copy(ENTRIES / "promoter-net/toyFly.txt.gz", tmp_path / "kept/upload 17")
-    play("final", "-resume", **final | {"rescore": "moved/week3", "uploads": "kept"})
+    play("final", "-resume", **final | {"rescore": "moved/week2", "uploads": "kept", "analyse": True})
     assert_standing_files_are_ranked(tmp_path / "final/for_publication", "inverted_mask")
     assert_fit_to_publish(tmp_path / "final/for_publication", tmp_path)
+    views = {
+        (row["participant_id"], row["challenge"]): {name: float(row[name]) for name in METRICS[:2]}
+        for row in rows(tmp_path / "final/for_publication/robustness.tsv")
+        if row["view"] == "other_half" and row["prauc"]
+    }
+    assert views == oracle.close_to(standing_scores("mask", METRICS[:2]))

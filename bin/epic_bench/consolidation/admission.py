@@ -1,6 +1,6 @@
 """Whether a run fits the earlier results, as far as that shows without a score."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from epic_bench.consolidation.history import REMEDY, History, merge
@@ -15,11 +15,14 @@ def check_early(
     noise_threshold: float,
     has_baselines: bool,
     withdrawn: Collection[str] = (),
+    analyse: bool = False,
 ) -> None:
     """The faults of `merge` that show without a score, since scores may take hours."""
     if both := [verdict.participant_id for verdict in verdicts if verdict.participant_id in withdrawn]:
         raise InputError(f"--withdraw names {both[0]!r}, who also enters this run. Do one or the other.")
     histories = merge(assess_dir, [], withdrawn)
+    if analyse:
+        require_every_file(histories, {v.participant_id: v.challenges for v in verdicts if v.status == "ok"})
     if not verdicts:
         phase_without_entry(phase, histories.values(), withdrawn)
     for challenge, history in histories.items():
@@ -34,6 +37,17 @@ def check_early(
                 f"On {challenge}, assess_dir has {staying[0]} with phase {made.phase} and noise_threshold "
                 f"{made.noise_threshold:g}, but this run has {phase} and {noise_threshold:g}. {REMEDY}"
             )
+
+
+def require_every_file(histories: Mapping[str, History], entering: Mapping[str, Collection[str]]) -> None:
+    """For an analysis. `entering` has the challenges on which this run reads each entry."""
+    for challenge, history in histories.items():
+        for name, result in history.participants.items():
+            if result.fingerprint and challenge not in entering.get(name, ()):
+                raise InputError(
+                    f"--analyse reads every ranked entry's file, but this run has none for {name!r} on "
+                    f"{challenge}. To analyse a whole season, give its last outdir as --rescore."
+                )
 
 
 def phase_without_entry(asked: str, histories: Collection[History], withdrawn: Collection[str]) -> str:

@@ -10,11 +10,12 @@ from typing import Any
 
 from epic_bench import __version__
 from epic_bench.consolidation import publication
-from epic_bench.consolidation.admission import phase_without_entry
+from epic_bench.consolidation.admission import phase_without_entry, require_every_file
 from epic_bench.consolidation.deposit import write_deposit
 from epic_bench.consolidation.history import History, merge
 from epic_bench.consolidation.records import PUBLIC_FOLDER, Score, Verdict
 from epic_bench.errors import InputError
+from epic_bench.evaluation.analysis import Analysis
 from epic_bench.formats.documents import write_json
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.oeb.datasets import Naming
@@ -40,6 +41,7 @@ def consolidate(
     run: dict[str, Any],
     notes: Sequence[str] = (),
     withdrawn: Sequence[str] = (),
+    analyses: Mapping[str, Analysis] = {},
 ) -> str:
     """Writes every result and returns a summary for the log. Bad input stops it before any is written.
 
@@ -51,7 +53,9 @@ def consolidate(
         phase = phase_without_entry(phase, histories.values(), withdrawn)
     if others := {s.result.fingerprint.phase for s in scores if s.result.fingerprint} - {phase}:
         raise InputError(f"The phase is {phase}, but these scores were made in the {min(others)} phase.")
-    results = _rank(phase, verdicts, histories, notes)
+    if analyses:
+        require_every_file(histories, {v.participant_id: v.challenges for v in verdicts if v.status == "ok"})
+    results = replace(_rank(phase, verdicts, histories, notes), analyses=analyses)
     provenance = _provenance(run, results, scores)
 
     if datasets := publication.export_datasets(naming, verdicts, scores, histories):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -58,7 +58,7 @@ class Bam:
             if not path.is_file() or stream.read(4) != BAM_MAGIC:
                 raise InputError(f"{path} is no BAM file. `samtools view -b` makes one of SAM or CRAM.")
 
-    def _batches(self, bam: Any) -> Iterator[tuple[Array, Array]]:
+    def _batches(self, bam: Any, file: IO[bytes]) -> Iterator[tuple[Array, Array]]:
         sites: list[int] = []
         step = 1
         with progress.counting(str(self.path), self.path.stat().st_size) as advance:
@@ -70,7 +70,7 @@ class Bam:
                     self.sample, step = self.sample[::3], step * 3
                 if len(sites) >= BATCH_SITES:
                     yield self._summed(sites)
-                    advance(-done + (done := bam.tell() >> 16))
+                    advance(-done + (done := file.tell()))
         yield self._summed(sites)
 
     def _summed(self, sites: list[int]) -> tuple[Array, Array]:
@@ -93,7 +93,7 @@ class Bam:
                 stated_lengths.update(zip(bam.references, bam.lengths, strict=True))
                 names = match_contigs(path, dict.fromkeys(stated_lengths, 0), self._lengths, stated_lengths)
                 self.contig_numbers = {contig: bam.get_tid(name) for name, contig in names.items()}
-                yield from summed_rows(self._batches(bam), stated_lengths)
+                yield from summed_rows(self._batches(bam, file), stated_lengths)
         except InputError:
             raise
         except (OSError, ValueError, TypeError) as fault:

@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError, Message
 from epic_bench.challenge.encoding import MAX_INPUT_LENGTH, Encoding, encode
 from epic_bench.errors import InputError, ModelError, one_line
 from epic_bench.models.model import MAX_MODEL_BYTES, SETTINGS, FileModel, digest, read_settings
+from epic_bench.scoring.cores import core_count
 from epic_bench.scoring.tally import Array
 
 MAX_BATCH_BASES = 1 << 26
@@ -102,8 +103,7 @@ def _session(source: bytes | Path, weights: Mapping[str, Array], threads: int | 
     options.log_severity_level = 4  # Faults are raised, and need not be printed too.
     options.add_session_config_entry("session.load_model_format", "ONNX")
     # Left alone, it would start a thread for each core of the machine, whatever this job was given.
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
-    options.intra_op_num_threads = min(threads or allowed, allowed)
+    options.intra_op_num_threads = min(threads or core_count(), core_count())
     for location, content in weights.items():
         options.add_external_initializers_from_files_in_memory([location], [content], [len(content)])
     session = onnxruntime.InferenceSession(source, options, providers=[provider])

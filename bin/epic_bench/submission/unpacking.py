@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from enum import IntEnum
 from pathlib import Path, PurePosixPath
 
@@ -136,6 +137,20 @@ def _extract(path: Path, challenge_id: str, target: Path, others: Collection[str
     if fault:
         raise InputError(f"{path.name}: {chosen[:200]!r} {fault}")
     return f"{path.name}:{one_line(chosen, 200)}"
+
+
+def extract_weights(sent: Path, challenge_id: str, target: Path, others: Collection[str]) -> None:
+    """If `find_vector` took a network from this archive, makes `target` the weights that lie beside it."""
+    if not (is_zip(sent) or is_tar(sent)):
+        return
+    with naming_damage(sent.name):
+        network = max((each.name for each in members(sent)), key=lambda x: _fit(challenge_id, x, others))
+        for member in members(sent):
+            if member.name == f"{network}.data":
+                if fault := _why_unusable(replace(member, name=network), None):
+                    raise InputError(f"{sent.name}: {member.name[:200]!r} {fault}")
+                with target.open("wb") as copy:
+                    copy.writelines(member.pieces())
 
 
 def find_vector(

@@ -116,6 +116,10 @@ def _conflicts(settings: dict[str, Any]) -> Iterator[str]:
         yield "--withdraw needs the earlier results in either --assess_dir or --rescore."
     if settings["predict_only"] is True and given & {"withdraw", "rescore"}:
         yield "--predict_only ranks nothing, so it takes no --withdraw or --rescore."
+    if settings["analyse"] is True and (
+        settings["predict_only"] is True or given.isdisjoint({"participants", "rescore"})
+    ):
+        yield "--analyse compares scored entries, so it needs --participants or --rescore, and a truth."
     if "uploads" in given and "rescore" not in given:
         yield "--uploads needs --rescore. To score new files, give --input or --participants."
     if "image_digest" in given and "image_registry" not in given:

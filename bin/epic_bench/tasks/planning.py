@@ -7,19 +7,24 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench.challenge.folder import several
+from epic_bench.consolidation.admission import require_every_file
 from epic_bench.consolidation.history import merge
 from epic_bench.errors import InputError
 from epic_bench.oeb.names import folder_names
 from epic_bench.tasks.challenge_files import ChallengeFiles
 from epic_bench.tasks.consolidation import Consolidate
-from epic_bench.tasks.metrics import Assess, Gather, Predict, ReadTruth, ScoreBaselines, ScoreEntry
+from epic_bench.tasks.metrics import Analyse, Assess, Gather, Predict, ReadTruth, ScoreBaselines, ScoreEntry
 from epic_bench.tasks.parameters import ENTRIES, RULES, HostPath, read_parameters
 from epic_bench.tasks.participants import read_participants
 from epic_bench.tasks.task import Task, write
 from epic_bench.tasks.uploads import Standing, relocate
 from epic_bench.tasks.validation import Check, Decide, Probe
 
-TASKS = (Check, Probe, Decide, Predict, Gather, ReadTruth, ScoreEntry, ScoreBaselines, Assess, Consolidate)
+TASKS = (
+    *(Check, Probe, Decide),
+    *(Predict, Gather, ReadTruth, ScoreEntry, ScoreBaselines, Analyse, Assess),
+    Consolidate,
+)
 # The settings that travel together.
 GROUPS = {
     "naming": ("community_id", "event_label"),
@@ -115,13 +120,15 @@ class Plan(Task):
             warnings.append("--baselines is ignored, since a run with no entry scores nothing.")
         if faults:
             return {"faults": faults}
-        if settings["assess_dir"]:
-            merge(Path("assess_dir"), [], settings["withdraw"])
+        earlier = merge(Path("assess_dir"), [], settings["withdraw"]) if settings["assess_dir"] else {}
         entries = _entries(settings, list(challenges), self.uploads) if has_entries else []
+        entering = {entry["participant"]: entry["challenges"] for entry in entries}
+        if settings["analyse"]:
+            require_every_file(earlier, entering)
         known = settings | {group: {name: settings[name] for name in GROUPS[group]} for group in GROUPS}
         known |= {
             "challenges": list(challenges),
-            "challenges_by_entry": {entry["participant"]: entry["challenges"] for entry in entries},
+            "challenges_by_entry": entering,
             "only_challenge": len(challenges) == 1 or bool(settings["rescore"]),
             "has_many": has_many,
             "is_rescoring": bool(settings["rescore"]),

@@ -13,7 +13,7 @@ from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.tasks.task import SiteError
 
 T = TypeVar("T")
-MODEL = Path("model.onnx")
+MODEL, WEIGHTS = Path("model.onnx"), Path("model.onnx.data")
 # helpers/predictor.sh and its supervisor write these.
 URL, LOG, EXIT, SITE_FAULT = (Path(f"predictor.{ending}") for ending in ("url", "log", "exit", "fault"))
 LOG_TAIL_BYTES, LOG_TAIL_LINES = 4000, 15
@@ -37,9 +37,15 @@ def with_source(challenge: Challenge, settings: PredictionSettings, work: Callab
         request_timeout=float(os.environ["EPIC_BENCH_REQUEST_TIMEOUT"]),
     )
     if MODEL.exists():
+        assert sys.platform != "win32"
         from epic_bench.tasks.confinement import confined
 
         return confined(MODEL, "The ONNX model", settings, work)
+    if not URL.exists():
+        raise SiteError(
+            "No Predictor was started, because a config sets beforeScript for PROBE, PREDICT or the label "
+            "predictor. Set it for all processes instead: it then runs before the Predictor starts."
+        )
     if SITE_FAULT.exists():
         raise SiteError(f"This machine cannot run a Predictor as asked. {SITE_FAULT.read_text().strip()}")
     from epic_bench.prediction.predictor import PredictorSource

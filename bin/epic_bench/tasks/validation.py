@@ -1,5 +1,6 @@
 """The tasks of OEB's first step."""
 
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -11,11 +12,11 @@ from epic_bench.formats.streams import writing
 from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.submission.locating import checksum
-from epic_bench.submission.unpacking import AbsentError, choose_file, find_vector, is_model
+from epic_bench.submission.unpacking import AbsentError, choose_file, extract_weights, find_vector, is_model
 from epic_bench.submission.validation import validate
 from epic_bench.tasks import fates
 from epic_bench.tasks.packing import pack
-from epic_bench.tasks.sources import MODEL, with_source
+from epic_bench.tasks.sources import MODEL, WEIGHTS, with_source
 from epic_bench.tasks.task import Outcome, Status, Task, read_all, write
 
 
@@ -23,7 +24,8 @@ class Check(Task):
     """Leaves a sound `vector`, packed, or a model to be probed.
 
     `sent` is where the input lies outside the task. Of a folder, the workflow stages the `members` whose
-    paths hold the challenge's id, or else names some `others`. A standing file must have its `sha256`.
+    paths hold the challenge's id, or else names some `others`. A lone network's weights are its one member.
+    A standing file must have its `sha256`.
     """
 
     challenges: list[str]
@@ -33,8 +35,15 @@ class Check(Task):
     others: list[str] = []  # noqa: RUF012 (msgspec copies it)
     sha256: str | None = None
 
+    def _member(self, name: str) -> Path:
+        return next(Path(f"member{(self.members or []).index(name) + 1}").iterdir())
+
     def _find(self, length: int) -> tuple[Path, str, str]:
-        """The file, its name for people, and its path within a folder that was sent."""
+        """The file, its name for people, and its path within a folder that was sent.
+
+        A network's weights, if they lie apart, are left in `WEIGHTS`.
+        """
+        WEIGHTS.unlink(missing_ok=True)
         if self.members is None:
             (sent,), chosen = Path("sent").iterdir(), Path("chosen")
             chosen.unlink(missing_ok=True)
@@ -42,10 +51,15 @@ class Check(Task):
             name = find_vector(
                 sent, self.challenge_id, self.only_challenge, chosen, others=others, length=length
             )
+            if is_model(name):
+                extract_weights(sent, self.challenge_id, WEIGHTS, others)
+            for weights in Path().glob("member1/*"):
+                shutil.copyfile(weights, WEIGHTS)
             return chosen, name, ""
         name = choose_file(self.challenge_id, self.members + self.others, "The input folder", self.challenges)
-        (member,) = Path(f"member{self.members.index(name) + 1}").iterdir()
-        return member, one_line(name, 200), name
+        if is_model(name) and f"{name}.data" in self.members:
+            shutil.copyfile(self._member(f"{name}.data"), WEIGHTS)
+        return self._member(name), one_line(name, 200), name
 
     def run(self) -> Outcome:
         template, vector = self.challenge().template, Path("vector")
@@ -60,7 +74,8 @@ class Check(Task):
             return Outcome(status=status, errors=[f"{changed}{fault}"])
         outcome = Outcome(source={"file": name, "sha256": digest}, path=str(Path(self.sent, member)))
         if is_model(name):
-            file.rename(MODEL)
+            # Weights are read only beside the network itself, and not beside a link to it.
+            (shutil.copyfile if WEIGHTS.exists() else shutil.move)(file, MODEL)
             outcome.is_model = True
             return outcome
         with writing("The work folder's copy"), vector.open("wb") as packed:
@@ -101,6 +116,7 @@ class Decide(Task):
     phase: str
     noise_threshold: float
     baselines: bool
+    analyse: bool
     withdraw: list[str]
     has_many: bool
     is_rescoring: bool
@@ -114,7 +130,8 @@ class Decide(Task):
         if self.is_rescoring:
             fates.require_all(verdicts)
         if (earlier := Path("assess_dir")).exists():
-            check_early(earlier, verdicts, self.phase, self.noise_threshold, self.baselines, self.withdraw)
+            settings = self.phase, self.noise_threshold, self.baselines, self.withdraw, self.analyse
+            check_early(earlier, verdicts, *settings)
         if verdicts and not self.has_many:
             dataset = participant_dataset(self.naming, verdicts[0])
             write_json(Path("validation_result.json"), dataset)
