@@ -1,6 +1,7 @@
 """What `compare` adds on request, its tables, and drawing a locus."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -68,14 +69,11 @@ def test_the_diagnosis_is_data_frames(comparison):
     assert list(comparison.summits.participant_id) == list(comparison.scores.index)
 
 
-def test_the_text_has_chance_levels_dashes_and_summits(comparison):
-    lines = [line.split() for line in "\n".join(describe(comparison)).splitlines()]
-    (ones,) = (line[2:] for line in lines if line[:2] == ["count", "1"])
-    chance = np.sum(COUNTS == 1) / np.sum(COUNTS <= 1)
-    assert (ones[2], ones[4], ones[6]) == (f"{chance:.2g}", "-", "-")
+def test_the_text_has_the_sites_found(comparison):
+    lines = [re.split(r"\s\s+", line.strip()) for line in "\n".join(describe(comparison)).splitlines()]
+    at = next(number for number, cells in enumerate(lines) if "1 read" in cells)
     (found,) = (group.found for group in comparison.results["mine"].groups if group.name == "1")
-    assert ones[1] == f"{found:.1%}"
-    assert lines[-1][:3] == ["Summits", "of", str(comparison.results["mine"].summits.loci)]
+    assert dict(zip(lines[at], lines[at + 1], strict=True))["1 read"] == f"{found:.1%}"
 
 
 def test_baselines_need_the_train_part(made):

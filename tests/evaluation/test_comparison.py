@@ -11,7 +11,7 @@ import oracle
 from challenge import naive
 from epic_bench import api
 from epic_bench.cli import main
-from epic_bench.cli.comparison_text import describe
+from epic_bench.cli.comparison_text import describe, describe_all
 from oracle import close_to
 from places import TEST_DATA
 
@@ -52,12 +52,27 @@ def test_verdicts_and_diagnosis_in_words(tmp_path, monkeypatch):
     text = compare(TOY, "same.npy", "swapped.npy", ENTRY)
     prauc = oracle.metrics(COUNTS[FIRST_HALF], SCORES[FIRST_HALF])["prauc"]
     assert re.search(rf"same.npy +{prauc:.4f} \(0\.\d+ to 0\.\d+\)", text)
-    assert f"{np.count_nonzero(COUNTS[FIRST_HALF])} of {FIRST_HALF.sum()} positions are positive" in text
+    assert f"Chance has a prauc of {np.mean(COUNTS[FIRST_HALF] > 0):.2g}." in text
     assert "prauc: same.npy is better than swapped.npy" in text
-    assert f"prauc: swapped.npy is worse than {ENTRY}" in text
-    assert f"spearman: same.npy cannot be told from {ENTRY}: +0.0000 (+0.0000 to +0.0000)" in text
-    assert text.count("strand minus") == 3
-    assert text.count("The strands look swapped.") == 1
+    assert f"spearman: {ENTRY} cannot be told from same.npy: +0.0000 (+0.0000 to +0.0000)" in text
+    assert (
+        text.count("The strands look swapped.") == text.count("swapped.npy: The strands look swapped.") == 1
+    )
+    assert len(text.splitlines()) <= 24
+
+
+def test_advice_for_several_entries_is_given_once_and_five_species_fit_a_screen():
+    def entry(scores):
+        return api.compare(scores, TOY).results["entry 1"]
+
+    results = {"a": entry(SCORES), "b": entry(np.roll(SCORES, 5000)), "c": entry(np.roll(SCORES, 9000))}
+    text = "\n".join(describe(api.Comparison(results, {})))
+    assert text.count("no better than chance") == text.count("b, c: The scores do no better than chance") == 1
+    species = api.ByChallenge("entry")
+    species.update({name: api.Comparison(results, {}) for name in "VWXYZ"})
+    lines = "\n".join(describe_all(species)).splitlines()
+    assert any(re.fullmatch(r"  prauc: a is better than [bc] on V, W, X, Y, Z", line) for line in lines)
+    assert len(lines) < 12
 
 
 def test_small_scores_keep_their_digits():

@@ -160,7 +160,10 @@ def test_a_repair_that_only_reaches_chance_is_not_named(yeast):
 
 
 def test_scores_that_ignore_the_sequence_have_no_mistake(toy):
-    assert toy.advice(np.random.default_rng(1).permutation(toy.levels)) == []
+    shuffled = np.random.default_rng(1).permutation(toy.levels)
+    (words,) = toy.scorer.score([shuffled]).warnings
+    assert words.startswith("The scores do no better than chance.")
+    assert sentences(inspect(toy.challenge, [shuffled])) == []
 
 
 def test_high_scores_on_n_and_the_gain_from_zeroing_them(toy):
@@ -198,3 +201,9 @@ def test_the_second_halfs_truth_changes_no_advice(toy, tmp_path):
 def test_rounding_to_two_decimals(toy):
     (words,) = toy.advice(toy.levels.round(-3))
     assert re.match(r"There are only \d+ distinct values", words)
+
+
+def test_contigs_in_an_order_of_their_own_are_told_that_they_score_as_chance(yeast):
+    contigs = [[*yeast.by_contig(strand).values()] for strand in (yeast.plus, yeast.minus)]
+    (words,) = yeast.scorer.score([piece for each in contigs for piece in (*each[1:], each[0])]).warnings
+    assert words.startswith("The scores do no better than chance. Check that the contigs are in the template")

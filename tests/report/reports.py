@@ -17,7 +17,7 @@ def made_run(challenges, baselines=None, new=(), phase="leaderboard", notes=(), 
 def examples():
     """Bases 1,001 to 1,005 of chrI, counting from 1. The last is not scored."""
     reads = np.array([[0, 12, 0, 0, np.nan], [0, 0, 3, 0, np.nan]])
-    locus = Locus("chrI", 1000, reads, np.array([[0.1, 0, 0, 0, np.nan], [0, 0, 0.2, 0.9, np.nan]]))
+    locus = Locus("chrI", 1000, reads, np.array([[0.1, 0, 0, 0, np.nan], [0, 0, 0.2, 0.9, np.nan]]), 0.2)
     return [
         Example("missed", "chrI", 1001, "+", 12.0, 0.0, 4, 0, locus),
         Example("false call", "chrI", 1003, "-", 0.0, 0.9, 1, None, locus),

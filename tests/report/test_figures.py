@@ -86,6 +86,15 @@ def test_the_plots_hold_the_results_figures():
     ]
 
 
+def test_entries_with_equal_scores_show_around_each_other():
+    run = made_run({"fly": dict.fromkeys("abc", diagnosed(0.3, 0.4))})
+    curves = dict(board_plots(run.boards[0], run.palette))["curves"].axes[0].lines
+    _, scatter = next(scatters(run.boards[0], run.palette))
+    points = [line for line in scatter.axes[0].lines if line.get_markeredgecolor() == "w"]
+    for sizes in ([line.get_linewidth() for line in curves], [point.get_markersize() for point in points]):
+        assert sizes[0] > sizes[1] + 2 > sizes[2] + 4
+
+
 def stems(axes):
     return [line.get_xydata().tolist()[1::3] for line in axes.lines[:2]]
 
@@ -94,6 +103,7 @@ def test_a_locus_has_reads_above_and_the_minus_strand_downwards():
     above, below = locus_figure(examples()[0].locus, "$title").axes
     assert stems(above) == [[[1002, 12]], [[1003, -3]]]
     assert stems(below) == [[[1001, 0.1]], [[1003, -0.2], [1004, -0.9]]]
+    assert sorted(line.get_ydata()[0] for line in below.lines if line.get_linestyle() == "--") == [-0.2, 0.2]
     assert above.bbox.y0 > below.bbox.y1
 
 

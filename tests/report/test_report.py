@@ -95,10 +95,9 @@ def test_one_entry_in_the_final_phase(browser, tmp_path):
         row.replace("\N{MULTIPLICATION SIGN}", "x").replace("\N{EN DASH}", "-")
         for row in rows(page, ".groups")
     ]
-    assert "part first_half 25.0x 0.2500 0.010000 - - - 1,000 10" in groups
-    assert "region promoter 12.3x 0.2468 0.2345 to 0.2591 0.020000 0.4000 - - 10,000 200" in groups
+    assert "part first_half - 0.2500 0.010000 - - - 1,000 10" in groups
+    assert "region promoter 12.3% 0.2468 0.2345 to 0.2591 0.020000 0.4000 - - 10,000 200" in groups
     assert "region =<b> - - It has no positives. 0.000000 - - - 5,000 0" in groups
-    assert "count 1 308.5x 0.0617 0.000200 - - - 999,900 200" in groups
     assert rows(page, ".summits") == ["solo this run 40.0% 1.0% 50.0% 11.0% 200"]
     assert rows(page, ".sides")[-2].startswith("r1 replicate 2,500.0")
     assert "abc123" in page.text_content("#provenance")
@@ -108,7 +107,9 @@ def test_what_a_reader_must_not_miss_is_in_plain_sight(browser, five):
     page = open_report(browser, five)
     for words in ("Strands look swapped.", "Few distinct values.", "Mind the gap."):
         assert words in page.inner_text("main")
-    assert "skipped worm" in rows(page, "#overall")[-1]
+    assert "This page is private." in page.inner_text("#run")
+    assert "below it for skipping worm" in rows(page, "#overall")[-1]
+    assert "ranks below every entry that entered more" in page.inner_text("#overall")
     assert "behind" not in rows(page, "#overall")[-1]
     lead = " ".join(page.inner_text("#challenge-fly .lead").split())
     assert re.search(
@@ -138,6 +139,9 @@ def test_tables_sort_and_filter(browser, five):
     assert [names_by("rocauc")[-1] for _ in "12"] == ["outs", "outs"]
     page.fill(f"{table} input", "SORT")
     assert [row.split()[1] for row in rows(page, table)] == ["sorter"]
+    assert not page.locator(f"{table} .unmatched").is_visible()
+    page.fill(f"{table} input", "nobody")
+    assert "No row matches" in page.inner_text(table)
     page.fill(f"{table} input", "")
     assert len(rows(page, table)) == 8
 
@@ -163,13 +167,35 @@ def test_any_two_can_be_compared(browser, five):
     )
 
 
-def test_on_a_phone_names_stay_beside_scores_and_plots_can_be_read(browser, five):
+def test_after_back_the_choices_and_the_numbers_agree(browser, five):
+    page = open_report(browser, five)
+    page.context.set_offline(False)
+    opening = rows(page, "#picked")
+    page.get_by_label("Entry B").select_option(label="stored")
+    page.fill("#overall input", "sort")
+    page.goto((five / "report/plots/fly_curves.svg").as_uri())
+    page.go_back()
+    is_reset = each(page, "select", "it.selectedOptions[0].text") == ["finder", "skipper"]
+    assert is_reset == (rows(page, "#picked") == opening)
+    assert len(rows(page, "#overall")) == (1 if page.input_value("#overall input") else 5)
+
+
+def test_a_plots_link_saves_its_file(browser, five):
+    page = open_report(browser, five)
+    with page.expect_download() as saving:
+        page.get_by_role("link", name="Save as SVG").first.click()
+    assert (
+        saving.value.path().read_bytes()
+        == (five / "report/plots" / saving.value.suggested_filename).read_bytes()
+    )
+
+
+def test_on_a_phone_no_number_is_clipped_and_plots_can_be_read(browser, five):
     page = open_report(browser, five, PHONE)
-    each(page, ".scroll", "it.scrollLeft = 9999")
-    scrolled = "it.closest('.scroll').scrollLeft && it.getBoundingClientRect().toJSON()"
-    boxes = list(filter(None, each(page, "tbody th", scrolled)))
-    assert min(box["left"] for box in boxes) >= 0
-    assert max(box["width"] for box in boxes) < PHONE / 2
+    cells = each(page, "tbody td", "[it.getBoundingClientRect().right, it.scrollWidth - it.clientWidth]")
+    assert max(right for right, _ in cells) <= PHONE
+    assert max(hidden for _, hidden in cells) <= 1
+    assert each(page, "#challenge-fly .standings tbody td:nth-child(3)", "it.dataset.label")[0] == "prauc"
     for source, shown in each(page, "img", "[it.src, it.getBoundingClientRect().width]"):
         svg = base64.b64decode(source.split(",")[1]).decode()
         sizes = re.findall(r"font(?:-size)?: (?:700 )?([\d.]+)px", svg)
@@ -178,8 +204,11 @@ def test_on_a_phone_names_stay_beside_scores_and_plots_can_be_read(browser, five
 
 def test_print_keeps_every_column_and_row(browser, five):
     page = open_report(browser, five, A4_WITHIN_MARGINS)
-    each(page, "details", "it.open = true")
     page.emulate_media(media="print")
+    assert all(each(page, "details:not([open]) table", "it.checkVisibility()") or [False])
+    # Each sheet repeats the headings, but not those that stick, nor what is drawn as a button.
+    assert set(each(page, "thead", "getComputedStyle(it).position")) == {"static"}
+    assert set(each(page, "th button", "getComputedStyle(it).display")) == {"contents"}
     assert max(each(page, "table, img", "it.getBoundingClientRect().right")) <= A4_WITHIN_MARGINS
     assert set(each(page, ".scroll", "getComputedStyle(it).overflow")) == {"visible"}
     assert all(each(page, ".standings th, .standings td", "it.checkVisibility()"))
@@ -213,6 +242,10 @@ def test_a_comparison_lists_and_draws_its_errors(browser, tmp_path):
         "1 missed chrI 1,002 + 12 0.00000 4 0",
         "2 false call chrI 1,004 - 0 0.90000 1 \N{EN DASH}",
     ]
+    page.locator(".examples").last.get_by_role("link", name="false call").click()
+    assert page.locator(":target").is_visible()
+    assert "Number 2" in page.inner_text(":target")
+    assert "show the truth" in page.inner_text(".private")
     loci = list(tmp_path.rglob("*locus*"))
     assert len({file.name.lower() for file in loci}) == 6
     assert {(file.parent, file.suffix) for file in loci} == {(tmp_path / "report/plots", ".svg")}
@@ -234,7 +267,7 @@ def test_sixty_participants_with_awkward_names(browser, tmp_path):
     assert (shown[0], shown[5], shown[-1]) == ("<script>alert(1)</script>", "_Zoë 模型", "newcomer")
     assert page.locator("#challenge-fly .standings tr.baseline").count() == 3
     assert page.inner_text("#challenge-fly tr.new .failed").strip() == "no"
-    assert each(page, "#overall .reason") == ["skipped worm"] * 59
+    assert each(page, "#overall .reason") == ["below it for skipping worm"] * 59
     assert "<img src=x> is not a number" in page.inner_text(".refused")
     assert "earlier scores on fly still stand" in page.inner_text(".refused")
     assert "<script>alert(1)</script> is really better" in page.inner_text("#picked")

@@ -85,7 +85,7 @@ def test_a_work_folder_on_another_kind_of_storage_is_refused(tmp_path):
     """Nextflow needs a plugin and the network for a bucket, so its own HTTP file system stands for one."""
     (tmp_path / "main.nf").write_text(
         f"include {{ requireSharedFolder }} from '{ROOT}/helpers/staging'\n"
-        "workflow { requireSharedFolder(workflow.workDir); requireSharedFolder(file('http://127.0.0.1:1/work')) }"
+        "workflow { [workflow.workDir, file('http://127.0.0.1:1/work')].each { requireSharedFolder(it) } }"
     )
     run = nextflow(tmp_path, project="main.nf", status=1)
     assert "The work folder http://127.0.0.1:1/work is in object storage" in run.log

@@ -4,6 +4,7 @@ import logging
 import signal
 import sys
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -75,7 +76,15 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Score models of transcription initiation exactly as the EPIC challenge does."""
-    logging.basicConfig(format="%(levelname)s: %(message)s")
+    console, said = logging.StreamHandler(), Counter[str]()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        """A file that is read twice has the same faults twice."""
+        said[record.getMessage()] += 1
+        return said[record.getMessage()] == 1
+
+    console.addFilter(is_new)
+    logging.basicConfig(format="%(levelname)s: %(message)s", handlers=[console])
     progress.is_shown.set(sys.stderr.isatty())
 
 

@@ -57,10 +57,11 @@ def compare(
     as_json: bool,
     **choices: Any,
 ) -> None:
-    """Score submissions, arrays or tracks, with intervals and a diagnosis, and say which really differ.
+    """Score submissions, arrays or tracks, with intervals and advice, and say which really differ.
 
     Each of ENTRIES is a submission, or scores as `convert` takes them, which are mapped as it would map
     them. X.bw stands for X.plus.bw and X.minus.bw. For a folder of challenges, each entry is a folder.
+    The scores of every group, and every pair of entries, are in --report and --json.
     """
     from epic_bench import api
     from epic_bench.cli.comparison_text import describe, describe_all

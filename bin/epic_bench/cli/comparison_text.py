@@ -1,85 +1,97 @@
-"""A comparison as text for a terminal."""
+"""A comparison as one screen of text. Its groups and its other pairs are left to the report and to JSON."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 from epic_bench.evaluation.comparison import Comparison
 from epic_bench.leaderboard.board import OVERALL
-from epic_bench.leaderboard.robustness import ranked_views
+from epic_bench.leaderboard.robustness import overall_places, places, ranked_views
+from epic_bench.report.diagnosis import title
 from epic_bench.report.text import robustness
-from epic_bench.scoring.result import METRICS, Group, Result
-from epic_bench.wording.score_table import cell, estimate, score_table, table, verdict
+from epic_bench.scoring.intervals import difference
+from epic_bench.scoring.result import RANKING_METRICS, Result
+from epic_bench.wording.score_table import PARTS, relation, score_table, table, verdict
 
-_PARTS = {"leaderboard": "the first half", "final": "the second half", "whole": "the whole test part"}
-
-
-def _group_row(group: Group) -> list[str]:
-    cells = [cell(group.defined, metric) for metric in METRICS]
-    if group.interval:
-        cells[0] = estimate(group.metrics["prauc"], *group.interval)
-    found = "-" if group.found is None else f"{group.found:.1%}"
-    return [f"{group.by} {group.name}", str(group.positives), found, f"{group.chance:.2g}", *cells]
+_MOST_GROUPS = 9
 
 
-def _diagnosis(result: Result) -> Iterator[str]:
-    yield from table([["", "positives", "found", "chance", *METRICS], *map(_group_row, result.groups)])
-    for group in result.groups:
-        if group.no_interval and group.positives:
-            yield f"  No interval for {group.by} {group.name}. {group.no_interval}"
-    if (summits := result.summits) and summits.loci:
-        yield (
-            f"  Summits of {summits.loci} loci: "
-            f"{summits.exact:.1%} exact (chance {summits.chance_exact:.1%}), "
-            f"{summits.within_5:.1%} within 5 bases (chance {summits.chance_within_5:.1%})"
+def _heading(result: Result) -> str:
+    return (
+        f"Scores on {PARTS[result.fingerprint.phase if result.fingerprint else 'whole']}, with 95% intervals"
+    )
+
+
+def _sites_found(results: Mapping[str, Result]) -> Iterator[str]:
+    shares = {
+        name: {
+            title(group): f"{group.found:.1%}"
+            for kind in ("initiator", "count", "region")
+            for group in result.groups
+            if group.by == kind and group.found is not None
+        }
+        for name, result in results.items()
+    }
+    if groups := [*next(iter(shares.values()))][:_MOST_GROUPS]:
+        yield "\nSites found, with as many calls as there are positives"
+        yield from table(
+            [["entry", *groups], *([name, *map(shares[name].__getitem__, groups)] for name in shares)]
         )
-    if (profiles := result.profiles.get("entry")) and profiles.log_count_r is not None:
-        yield (
-            f"  In {profiles.windows} windows: jsd {profiles.jsd:.3f}, profile_r {profiles.profile_r:.3f}, "
-            f"log_count_r {profiles.log_count_r:.3f}"
-        )
+    for name, result in results.items():
+        if (profiles := result.profiles.get("entry")) and profiles.log_count_r is not None:
+            yield (
+                f"  {name}, in {profiles.windows} windows: jsd {profiles.jsd:.3f}, "
+                f"profile_r {profiles.profile_r:.3f}, log_count_r {profiles.log_count_r:.3f}"
+            )
 
 
-def _robustness(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
+def _verdicts(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
+    """From the best down, each entry against the next. Of several challenges, only which way each goes."""
+    everyone = {challenge: dict(each.everyone) for challenge, each in comparisons.items()}
+    ranks = [places({name: result.metrics for name, result in each.items()}) for each in everyone.values()]
+    entries = {name for each in comparisons.values() for name in each.results}
+    for first, second in (pair for pair in pairwise(overall_places(ranks)) if entries & {*pair}):
+        for metric in RANKING_METRICS:
+            challenges = defaultdict(list)
+            for challenge, results in everyone.items():
+                if first in results and second in results:
+                    gap = difference(results[first], results[second], metric)
+                    challenges[relation(gap)].append(challenge)
+            if len(everyone) == 1:
+                yield verdict(first, second, metric, gap)
+            elif challenges:
+                ways = (f"{words} {second} on {', '.join(ids)}" for words, ids in challenges.items())
+                yield f"  {metric}: {first} {'; it '.join(ways)}"
+
+
+def _advice(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
+    """What holds for several entries is said once, with all their names."""
+    whose = defaultdict(list)
+    for challenge, comparison in comparisons.items():
+        for name, result in comparison.results.items():
+            for warning in result.warnings:
+                whose[warning].append(f"{name} on {challenge}" if len(comparisons) > 1 else name)
+    return (f"  {', '.join(names)}: {warning}" for warning, names in whose.items())
+
+
+def _conclusions(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
+    for heading, lines in {"Each against the next": _verdicts, "Advice": _advice}.items():
+        if found := list(lines(comparisons)):
+            yield from (f"\n{heading}", *found)
     if analyses := {name: each.analysis for name, each in comparisons.items() if each.analysis}:
         yield f"\n{robustness(ranked_views(analyses)[OVERALL])}"
 
 
-def _part(result: Result) -> str:
-    return _PARTS[result.fingerprint.phase] if result.fingerprint else "the ranked part"
-
-
-def _heading(result: Result) -> str:
-    chance = result.positives / max(result.positions, 1)
-    return (
-        f"Scores on {_part(result)}, with 95% intervals\n"
-        f"  {result.positives} of {result.positions} positions are positive, "
-        f"so chance has a prauc of {chance:.2g}."
-    )
-
-
 def describe(comparison: Comparison) -> Iterator[str]:
-    results = comparison.results
-    yield _heading(next(iter(results.values())))
+    first = next(iter(comparison.results.values()))
+    yield f"{_heading(first)}. Chance has a prauc of {first.positives / max(first.positions, 1):.2g}."
     yield from score_table(comparison.everyone)
-    if warnings := [f"  {name}: {each}" for name, result in results.items() for each in result.warnings]:
-        yield from ("\nWarnings", *warnings)
-    if verdicts := [verdict(*pair) for pair in comparison.differences()]:
-        yield from ("\nPaired differences", *verdicts)
-    yield from _robustness({comparison.challenge_id: comparison})
-    for name, result in results.items():
-        mapped = f" under the {comparison.maps[name]['map']} map" if name in comparison.maps else ""
-        yield f"\n{name}: {result.distinct_values} distinct values{mapped}"
-        yield from _diagnosis(result)
+    yield from _sites_found(comparison.results)
+    yield from _conclusions({comparison.challenge_id: comparison})
 
 
 def describe_all(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
-    """`comparisons` prints as one table. Each challenge's diagnosis is left to its report."""
-    everyone = [(name, *entry) for name, each in comparisons.items() for entry in each.results.items()]
-    yield f"Scores on {_part(everyone[0][2])}, with 95% intervals\n{comparisons!r}"
-    if warnings := [
-        f"  {name}, {entry}: {each}" for name, entry, result in everyone for each in result.warnings
-    ]:
-        yield from ("\nWarnings", *warnings)
-    for name, comparison in comparisons.items():
-        if verdicts := [verdict(*pair) for pair in comparison.differences()]:
-            yield from (f"\nPaired differences on {name}", *verdicts)
-    yield from _robustness(comparisons)
+    """`comparisons` prints as one table."""
+    first = next(result for each in comparisons.values() for result in each.results.values())
+    yield f"{_heading(first)}\n{comparisons!r}"
+    yield from _conclusions(comparisons)

@@ -17,7 +17,8 @@ from epic_bench.submission.mistakes import SWAPPED, UPSIDE_DOWN, moves
 MOST_POSITIVES = 50_000
 # A repair must raise prauc, its excess over chance, and the positives' ranks by this much.
 _PRAUC_GAIN, _EXCESS_GAIN, _STANDARD_ERRORS = 1.2, 1.5, 4
-_OVER_CHANCE, _N_GAIN = 1.5, 1.05
+_OVER_CHANCE, _N_GAIN, _FEWEST_BLOCKS = 1.5, 1.05, 10
+_EXPLAIN_CHANCE = ("mistakes", "high_on_n", "constant")
 
 
 class _Ranking:
@@ -40,7 +41,7 @@ class _Ranking:
 def _is_clear_gain(gains: Array, blocks: Array) -> bool:
     """Neighbouring positives rise and fall together, so the standard error is taken over blocks."""
     residuals = np.bincount(blocks, gains - gains.mean())
-    has_blocks = np.count_nonzero(np.bincount(blocks)) >= 10
+    has_blocks = np.count_nonzero(np.bincount(blocks)) >= _FEWEST_BLOCKS
     return bool(has_blocks and gains.sum() > _STANDARD_ERRORS * np.sqrt(np.sum(residuals**2)))
 
 
@@ -85,7 +86,19 @@ class TruthEvidence(Evidence):
         self._histograms = np.array([self._counted.histogram(("strand", name)) for name in STRAND_NAMES])
         self._ranked_on_n = np.minimum(self._ranked_on_n, self._histograms)
         self._whole = self._counted.histogram_with_noise(unselected=True)
-        return advise(self, self._whole, self._on_n)
+        yield from (found := list(advise(self, self._whole, self._on_n)))
+        if not any(each.kind in _EXPLAIN_CHANCE for each in found) and self._is_at_chance():
+            yield Finding("at_chance")
+
+    def _is_at_chance(self) -> bool:
+        """Neither the top scores nor the positives' ranks as a whole are clearly above it."""
+        levels, ranking = np.concatenate(self._levels), _Ranking(self._histograms.sum(axis=0))
+        blocks, positives = np.concatenate([each.blocks for each in self._samples]), self._step * len(levels)
+        return (
+            len(np.unique(blocks)) >= _FEWEST_BLOCKS
+            and ranking.prauc(levels, positives) < _OVER_CHANCE * positives / ranking.size
+            and not _is_clear_gain(ranking.percentiles(levels) - 0.5, blocks)
+        )
 
     def _repaired(self, strand: int, mistake: str, histograms: Array) -> tuple[Array, Array]:
         """The positives' levels, and the histogram that they lie in."""

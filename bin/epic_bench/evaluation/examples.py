@@ -8,10 +8,10 @@ import numpy as np
 from epic_bench.evaluation.gold_standard import GoldStandard
 from epic_bench.evaluation.locus import FLANK, LocusWindow
 from epic_bench.formats.store import Store
-from epic_bench.scoring.accumulators import Segment, Tallies
+from epic_bench.scoring.accumulators import LEVEL_SCORES, Segment, Tallies
 from epic_bench.scoring.result import Example
 from epic_bench.scoring.summits import LOCUS_WIDTH
-from epic_bench.scoring.tally import TOP_LEVEL, Array
+from epic_bench.scoring.tally import TOP_LEVEL, Array, lowest_call
 
 EXAMPLES = 10
 # So many positions are sure to lie in enough different bins.
@@ -38,20 +38,19 @@ class Examples:
 
     def found(self, counted: Tallies) -> list[Example]:
         standard, histogram = self._standard, counted.histogram()
-        # A call has fewer positions above it than there are positives, and some below it.
-        up_to = np.cumsum(histogram)
-        ranks = up_to[-1] - up_to + 1
-        is_call = (ranks <= len(standard.positives)) & (up_to > histogram)
+        ranks = histogram.sum() - np.cumsum(histogram) + 1
+        lowest = lowest_call(histogram, len(standard.positives))
+        is_call = lowest <= LEVEL_SCORES
         is_missed = ~is_call[counted.reads.levels(standard.positives)]
         missed = standard.positives[is_missed][np.argsort(-standard.counts[is_missed], kind="stable")]
         reads = np.sort(standard.sites.coordinates(self._reads))
         return [
-            *self._examples("missed", missed[:_CANDIDATES], reads, ranks),
-            *self._examples("false call", self._unread[0, is_call[self._unread[1]]], reads, ranks),
+            *self._examples("missed", missed[:_CANDIDATES], reads, ranks, lowest),
+            *self._examples("false call", self._unread[0, is_call[self._unread[1]]], reads, ranks, lowest),
         ]
 
     def _examples(
-        self, kind: Literal["missed", "false call"], offsets: Array, reads: Array, ranks: Array
+        self, kind: Literal["missed", "false call"], offsets: Array, reads: Array, ranks: Array, lowest: float
     ) -> Iterator[Example]:
         """Of the sites in one bin of 100 only the first is shown, or one peak would fill the list."""
         sites = self._standard.sites
@@ -62,7 +61,7 @@ class Examples:
             start = max(base - FLANK, 0)
             window = LocusWindow(self._standard.truth, sites, contig, start, base + FLANK + 1)
             levels = [self._store.read(at, at + 1)[0] for at in window.offsets.tolist()]
-            locus = window.locus(np.divide(levels, TOP_LEVEL))
+            locus = window.locus(np.divide(levels, TOP_LEVEL), lowest)
             after = reads.searchsorted(coordinate)
             neighbours = map(sites.site, reads[max(after - 1, 0) : after + 1])
             distances = (abs(at - base) for *place, at in neighbours if place == [contig, strand])

@@ -11,10 +11,10 @@ from epic_bench.errors import InputError
 from epic_bench.evaluation.gold_standard import counts_at
 from epic_bench.evaluation.scan import scan
 from epic_bench.evaluation.sites import Sites
-from epic_bench.scoring.accumulators import ScoresAt
+from epic_bench.scoring.accumulators import ScoresAt, Tallies
 from epic_bench.scoring.result import Locus
 from epic_bench.scoring.spans import ranges
-from epic_bench.scoring.tally import Array
+from epic_bench.scoring.tally import Array, lowest_call
 
 FLANK, MAX_BASES = 100, 20_000
 
@@ -37,16 +37,19 @@ class LocusWindow:
         self.is_in_template = bool(len(is_ranked))
         self.offsets, self._cells = np.concatenate(offsets)[is_ranked], np.concatenate(cells)[is_ranked]
 
-    def locus(self, scores: Array) -> Locus:
-        """`scores` are those at the offsets."""
+    def locus(self, scores: Array, lowest: float) -> Locus:
+        """`scores` are those at the offsets, and `lowest` the lowest that is called."""
         table = np.full((2, 2 * self._width), np.nan)
         table[:, self._cells] = counts_at(self._truth.counts, self.offsets), scores
-        return Locus(self._contig, self._start, *table.reshape(2, 2, -1))
+        reads, drawn = table.reshape(2, 2, -1)
+        return Locus(self._contig, self._start, reads, drawn, lowest)
 
     def picked(self, pieces: Iterable[Array]) -> Locus:
         """`pieces` are a submission's levels, in order."""
-        scan(pieces, self._truth.ranked, [picked := ScoresAt(self.offsets)])
-        return self.locus(picked.scores)
+        reads, ranked = self._truth.counts, self._truth.ranked
+        counted = Tallies(reads.length, reads.offsets, reads.values, ranked.at(reads.offsets), 0, {})
+        scan(pieces, ranked, [counted, picked := ScoresAt(self.offsets)])
+        return self.locus(picked.scores, lowest_call(counted.histogram(), counted.is_selected.sum()))
 
 
 def named_window(truth: Truth, locus: str) -> LocusWindow:

@@ -26,14 +26,13 @@ from epic_bench.submission.levels import (
 )
 from epic_bench.submission.predictions import Predictions, Scores, open_predictions
 from epic_bench.submission.steps import Steps, rank_power_steps
-from epic_bench.wording.score_table import estimate, table
+from epic_bench.wording.score_table import PARTS, estimate, table
 
 # Where the search goes on, if the best alpha is the lowest or the highest so far.
 FURTHER_ALPHAS = (0.02, 0.05, 0.1, 0.15, *ALPHAS, 1.0, 1.25, 1.5, 2.0, 3.0)
 # The share of the best prauc that a map may lose, to be recommended for its spearman.
 PRAUC_LOSS = 0.01
 
-_PARTS = {"leaderboard": "the first half", "final": "the second half", "whole": "the whole test part"}
 
 Key = TypeVar("Key")
 
@@ -85,7 +84,7 @@ class Sweep:
         return [self._name(alpha) + " *" * (alpha in self.further), *cells, str(result.distinct_values)]
 
     def _lines(self) -> Iterator[str]:
-        yield f"Scores on {_PARTS[self.phase]}, with 95% intervals"
+        yield f"Scores on {PARTS[self.phase]}, with 95% intervals"
         rows = (self._row(*each) for each in self.maps.items())
         yield from table([["map", *RANKING_METRICS, "distinct values"], *rows])
         if self.further:

@@ -22,7 +22,7 @@ def _from_the_best(names: Iterable[str], ranks: Iterable[int]) -> Places:
     return {name: int(place) for place, name in sorted(zip(ranks, names, strict=True))}
 
 
-def _overall(challenges: list[Places], *, by_mean: bool = False) -> Places:
+def overall_places(challenges: list[Places], *, by_mean: bool = False) -> Places:
     """As in the official rule, the number of challenges entered comes first."""
     names = sorted({name for each in challenges for name in each})
     ranks = np.array([[[each.get(name, SKIPPED) for name in names]] for each in challenges])
@@ -38,9 +38,11 @@ def ranked_views(analyses: Mapping[str, Analysis]) -> dict[str, dict[str, Places
         challenge: {view: places(metrics) for view, metrics in analysis.views.items()}
         for challenge, analysis in analyses.items()
     }
-    overall = {view: _overall([each[view] for each in found.values()]) for view in next(iter(found.values()))}
+    overall = {
+        view: overall_places([each[view] for each in found.values()]) for view in next(iter(found.values()))
+    }
     if len(official := {challenge: views["official"] for challenge, views in found.items()}) > 1:
-        overall["mean_rank"] = _overall([*official.values()], by_mean=True)
+        overall["mean_rank"] = overall_places([*official.values()], by_mean=True)
         for left_out in official:
-            overall[f"without_{left_out}"] = _overall([official[c] for c in official if c != left_out])
+            overall[f"without_{left_out}"] = overall_places([official[c] for c in official if c != left_out])
     return {OVERALL: overall} | found

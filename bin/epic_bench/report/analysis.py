@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from epic_bench.evaluation.analysis import Analysis
 from epic_bench.leaderboard.board import Board
 from epic_bench.leaderboard.robustness import Places
-from epic_bench.report.canvas import NAME_WIDTH, caption, drawable, sheet, text_width
+from epic_bench.report.canvas import NAME_WIDTH, caption, drawable, sheet, text_width, uncover
 from epic_bench.report.labels import ROW, label
 from epic_bench.report.palette import GREY, Palette
 from epic_bench.report.run import Run
@@ -82,6 +82,7 @@ def _halves(board: Board, palette: Palette, analysis: Analysis) -> Figure:
             point = [analysis.views[view][standing.name][metric] for view in ("other_half", "official")]
             colour, marker, _ = palette[standing]
             (marks[standing.name],) = axes.plot(*point, marker, color=colour, label=label(board, standing))
+            uncover([*marks.values()])
         ends = min(*axes.get_xlim(), *axes.get_ylim()), max(*axes.get_xlim(), *axes.get_ylim())
         axes.plot(ends, ends, color="0.7", lw=0.6, zorder=0)
         axes.set(xlim=ends, ylim=ends, xlabel=f"{metric}, first half", ylabel=f"{metric}, second half")

@@ -7,10 +7,12 @@ from functools import cache
 from pathlib import Path
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
 from epic_bench.formats.streams import replacing
@@ -85,6 +87,13 @@ def caption(figure: Figure, title: str, subject: str, keyed: Sequence[Artist]) -
         figure.text(6 / width, 1 - (15 + LINE) / height, drawable(subject, width - 12), color="0.3"),
         key,
     ]
+
+
+def uncover(lines: Sequence[Line2D]) -> None:
+    """Widens those that the last one would hide, so that they show around it."""
+    for line in lines[:-1]:
+        if np.array_equal(line.get_xydata(), lines[-1].get_xydata(), equal_nan=True):
+            line.set(lw=min(line.get_linewidth() + 2.5, 9), ms=min(line.get_markersize() + 5, 20))
 
 
 def save(figure: Figure, path: Path) -> None:

@@ -1,4 +1,6 @@
-"""One stretch of a contig: the reads above, the prediction below, both strands."""
+"""A part of a contig: the reads above, the prediction below, both strands."""
+
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +17,7 @@ from epic_bench.scoring.tally import Array
 # Colours that no entry has.
 _STRANDS = {"plus strand (up)": "#40004b", "minus strand (down)": "#8c510a"}
 _UNSCORED, _MARK = "0.88", "#ffe45c"
+_CALL: dict[str, Any] = {"color": "0.2", "lw": 0.8, "ls": "--"}
 
 
 def locus_figure(locus: Locus, title: str, marked: tuple[int, str] | None = None) -> Figure:
@@ -23,21 +26,32 @@ def locus_figure(locus: Locus, title: str, marked: tuple[int, str] | None = None
     key = [Line2D([], [], color=colour, label=strand) for strand, colour in _STRANDS.items()]
     patches = [Patch(color=_UNSCORED, label="not scored")] if np.isnan(locus.reads).any() else []
     with style():
-        figure, (above, below) = sheet([105, 105], keyed=4, apart=14, left=78, right=24)
+        figure, (above, below) = sheet([105, 105], keyed=5, apart=14, left=78, right=24)
         above.sharex(below)
         above.tick_params(labelbottom=False)
         # A score's scale is arbitrary. Drawn from 0, a model's logarithms would be one solid block.
         scored = locus.scores[np.isfinite(locus.scores)]
         median = float(np.median(scored)) if scored.size else 0
-        for axes, values, floor, name in (
-            (above, locus.reads, 0, "reads"),
-            (below, locus.scores, median, "prediction,\nfrom its median" if median else "prediction"),
+        median = median if median < locus.lowest_call else 0
+        calls = [locus.lowest_call] if np.isfinite(locus.lowest_call) else []
+        for axes, values, floor, shown, name in (
+            (above, locus.reads, 0, 0, "reads"),
+            (
+                below,
+                locus.scores,
+                median,
+                max([median, *calls]),
+                "prediction" + ",\nfrom its median" * bool(median),
+            ),
         ):
-            _draw_strands(axes, first, values, floor)
+            _draw_strands(axes, first, values, floor, shown)
             axes.set_ylabel(name)
             if marked:
                 half = (0.5, 1) if marked[1] == "+" else (0, 0.5)
                 axes.axvline(marked[0] + 1, *half, color=_MARK, lw=6, solid_capstyle="butt", zorder=0.5)
+        for call in calls:
+            below.axhline(median - call, **_CALL)
+            key.append(below.axhline(call - median, label=f"called from {call:.3g}", **_CALL))
         if marked:
             patches.append(Patch(color=_MARK, label=f"{marked[0] + 1:,} ({marked[1]})"))
         below.set(xlim=(first - 0.5, last + 0.5), xlabel="position")
@@ -47,8 +61,9 @@ def locus_figure(locus: Locus, title: str, marked: tuple[int, str] | None = None
     return figure
 
 
-def _draw_strands(axes: Axes, start: int, values: Array, floor: float) -> None:
-    reach = 1.08 * (values[np.isfinite(values)].max(initial=floor) - floor) or 1
+def _draw_strands(axes: Axes, start: int, values: Array, floor: float, shown: float) -> None:
+    """The axis reaches at least to the value that is to be `shown`."""
+    reach = 1.08 * (values[np.isfinite(values)].max(initial=shown) - floor) or 1
     thickness = np.clip(0.8 * axes.bbox.width / values.shape[1], 0.8, 8)
     for strand, sign, colour in zip(values, (1, -1), _STRANDS.values(), strict=True):
         at = np.flatnonzero(strand > floor)

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator
 
 from epic_bench.leaderboard.board import BAR, Board, Standing
-from epic_bench.report.canvas import LEFT, caption, drawable, sheet, text_width
+from epic_bench.report.canvas import LEFT, caption, drawable, sheet, text_width, uncover
 from epic_bench.report.diagnosis import columns, title
 from epic_bench.report.labels import label
 from epic_bench.report.multiples import multiples
@@ -48,6 +48,7 @@ class EntryPlot:
 
     def draw(self, standing: Standing, xs: Any, ys: Any, **changes: Any) -> None:
         self.lines += self.axes.plot(xs, ys, **self._style(standing) | changes)
+        uncover(self.lines)
 
     def apart(self) -> Figure:
         """The same lines, in a cell for each entry."""

@@ -112,13 +112,15 @@ class Result:
 class Locus:
     """`reads` and `scores` are (2, width): plus, then minus, ascending from the 0-based `start`.
 
-    They are NaN where a base is not scored or not ranked. A locus shows the truth, so no Result holds one.
+    They are NaN where a base is not scored or not ranked. Scores from `lowest_call` up are calls. A locus
+    shows the truth, so no Result holds one.
     """
 
     contig: str
     start: int
     reads: Array
     scores: Array
+    lowest_call: float = float("inf")
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,12 @@ def call_weights(histogram: Array, positives: int) -> Array:
     return np.asarray(((positives - above) / histogram.clip(1)).clip(0, 1))
 
 
+def lowest_call(histogram: Array, positives: int) -> float:
+    """The lowest score that is called at all, or infinity. An entry's lowest score is never a call."""
+    levels = np.flatnonzero(histogram * call_weights(histogram, positives))
+    return float(np.min(levels[levels > np.argmax(histogram > 0)] / TOP_LEVEL, initial=np.inf))
+
+
 def varies(values: Array) -> bool:
     return len(values) > 1 and bool(values.min() < values.max())
 

@@ -39,6 +39,8 @@ _SENTENCES = {
     "high_on_n": "N bases hold {share:.0%} of the top {top} scores, though they rarely have reads. Give them "
     "the lowest score, as `{zero_n}` does.",
     "constant": "every position has the same value, which scores as chance does. Are these the right scores?",
+    "at_chance": "the scores do no better than chance. Check that the contigs are in the template's order, "
+    "that the scores are for this challenge and assembly, and that the model's trained weights were loaded.",
     "outliers": "outlying scores take up most of the range, and have merged the others into {distinct} "
     f"distinct values. Ties cost both prauc and spearman. To keep them apart, {_SPREAD}",
     "few_values": "there are only {distinct} distinct values, and ties cost both prauc and spearman. If "

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from epic_bench.scoring.intervals import Difference, interval
 from epic_bench.scoring.result import METRICS, Result
 
+PARTS = {"leaderboard": "the first half", "final": "the second half", "whole": "the whole test part"}
+
 
 def table(rows: list[list[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -28,9 +30,12 @@ def estimate(value: float, low: float, high: float, *, sign: str = "") -> str:
     return f"{value:{style}} ({low:{style}} to {high:{style}})"
 
 
+def relation(gap: Difference) -> str:
+    return "cannot be told from" if not gap.is_real else "is better than" if gap.low > 0 else "is worse than"
+
+
 def verdict(first: str, second: str, metric: str, gap: Difference) -> str:
-    words = "cannot be told from" if not gap.is_real else "is better than" if gap.low > 0 else "is worse than"
-    return f"  {metric}: {first} {words} {second}: {estimate(gap.value, gap.low, gap.high, sign='+')}"
+    return f"  {metric}: {first} {relation(gap)} {second}: {estimate(gap.value, gap.low, gap.high, sign='+')}"
 
 
 def entry_row(name: str, result: Result) -> list[str]:
