@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from tempfile import mkdtemp
 
 from measuring import EPIC_BENCH, run
 from synthetic import write_challenge
@@ -16,7 +17,7 @@ def workflow_seconds(folder: Path, entries: int) -> float:
     rows = "".join(f"team{number},entry.txt.gz\n" for number in range(entries))
     (folder / "teams.csv").write_text(f"participant_id,input\n{rows}")
     reference = ["--public_ref_dir", "reference", "--goldstandard_dir", "reference"]
-    launch = ["run", "--participants", "teams.csv", "--phase", "final", "--outdir", f"results{entries}"]
+    launch = ["run", "--participants", "teams.csv", "--phase", "final", "--outdir", mkdtemp(dir=folder)]
     # One task at a time, as the floor is measured: two that share a core are each charged more CPU time.
     return run(*EPIC_BENCH, *launch, "-qs", "1", *reference, cwd=folder).cpu_seconds
 

@@ -14,6 +14,7 @@ BENCHMARKS = (
     "reads",
     "windows",
     "consolidation",
+    "analysis",
     "whole_run",
     "further_entry",
 )

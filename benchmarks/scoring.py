@@ -13,8 +13,6 @@ from synthetic import Synthetic, write_challenge
 LINES, MOST_LINES, FLOAT_LINES = 100_000_000, 416_885_800, 20_000_000
 REPEATS = 2
 TEXTS = (("dense", "fixed"), ("dense", "variable"), ("rank-power", "fixed"), ("mostly-zero", "variable"))
-ROOT = Path(__file__).resolve().parents[1]
-FIRST_RELEASE = "e54c4f7"  # 0.1.0
 
 FLOOR = """
 import sys
@@ -51,31 +49,23 @@ def gold_files(made: Synthetic) -> tuple[Path, Path]:
     return made.challenge.counts_file("test"), made.challenge.mask_file(1)
 
 
-def score(made: Synthetic, predictions: Path, command: tuple[object, ...] = EPIC_BENCH) -> Cost:
+def score(made: Synthetic, predictions: Path) -> Cost:
     truth, mask = gold_files(made)
     files = ["--ground-truth", truth, "--predictions", predictions, "--mask", mask]
-    return run(*command, "score", *files, "--mask-mode", "all", repeats=REPEATS)
-
-
-def first_release(folder: Path) -> tuple[object, ...]:
-    """Its command, from the checkout's history."""
-    run("git", "archive", "--output", folder / "first.tar", FIRST_RELEASE, "bin", "schemas", cwd=ROOT)
-    run("tar", "-xf", "first.tar", cwd=folder)
-    return sys.executable, folder / "bin/epic-bench"
+    return run(*EPIC_BENCH, "score", *files, "--mask-mode", "all", repeats=REPEATS)
 
 
 def against_the_floor(folder: Path) -> Iterator[str]:
-    made, earlier = write_challenge(folder / "text", LINES), first_release(folder)
+    made = write_challenge(folder / "text", LINES)
     file = made.write_submission(folder / "submission.txt.gz")
     floor = run(sys.executable, "-c", FLOOR, file, *gold_files(made), repeats=REPEATS)
     yield row("The floor", floor)
     for shape, width in TEXTS:
         made.write_submission(file, shape, fixed_width=width == "fixed")
-        now, then = score(made, file), score(made, file, earlier)
-        ratios = (
-            f"{now.seconds / floor.seconds:.1f} times the floor, {now.seconds / then.seconds:.2f} times 0.1.0"
+        cost = score(made, file)
+        yield row(
+            f"`score`, {shape}, {width} width", cost, f"{cost.seconds / floor.seconds:.1f} times the floor"
         )
-        yield row(f"`score`, {shape}, {width} width", now, ratios)
         if (shape, width) == TEXTS[0]:
             yield row("`validate`, the same file", run(*EPIC_BENCH, "validate", LINES, file, repeats=REPEATS))
 
@@ -86,11 +76,8 @@ def at_full_size(folder: Path) -> Iterator[str]:
     file = made.write_submission(folder / "submission.txt.gz")
     yield row("`score`, 417 million lines", score(made, file))
     made.write_for_diagnosis()
-    then, now = (
-        run(*command, "compare", "--challenge", made.challenge.folder, "--phase", "final", file)
-        for command in (first_release(folder), EPIC_BENCH)
-    )
-    yield row("`compare`, 417 million lines", now, f"{now.seconds / then.seconds:.2f} times 0.1.0")
+    cost = run(*EPIC_BENCH, "compare", "--challenge", made.challenge.folder, "--phase", "final", file)
+    yield row("`compare`, 417 million lines", cost)
 
 
 def against_scikit_learn(folder: Path) -> Iterator[str]:

@@ -32,6 +32,7 @@ def add_genome_and_train_part(rng: np.random.Generator, challenge: Challenge) ->
 def workflow_table(folder: Path, title: str, *arguments: str) -> list[str]:
     """In the final phase, which scores all three parts."""
     (folder / "raw.config").write_text("trace.raw = true\n")
+    shutil.rmtree(folder / "results", ignore_errors=True)
     cost = run(
         *EPIC_BENCH,
         *("run", "-c", "raw.config", "--participant_id", "entry", "--phase", "final", *arguments),
@@ -65,5 +66,5 @@ def measure(folder: Path) -> list[str]:
     write_model(rng, folder / "model.json")
     with serving(folder / "model.json") as url:
         title = f"A Predictor and the baselines on {LENGTHS[largest]:,} positions"
-        options = ["--challenges_ids", largest, "--baselines", "--rank_power", "0.7"]
+        options = ["--challenges_ids", largest, "--baselines"]
         return lines + workflow_table(folder, title, "--predictor", url, *options)

@@ -35,7 +35,7 @@ def listedInput(text, plan) {
 
 def standingInput(standing, plan) {
     if (!standing) {
-        return [refusal: 'Its scores have no file on record; release 0.1.0 recorded none. Enter the file again first.']
+        return [refusal: 'Its scores have no file on record. Enter the file again first.']
     }
     def recorded = pathOf(standing.path)
     def path = isReadable(recorded) ? recorded : movedWith(pathOf(plan.settings.rescore).toRealPath(), recorded)

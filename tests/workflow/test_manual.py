@@ -3,13 +3,14 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
 
 import pytest
 
-from places import PAGES, ROOT
+from places import PAGES, ROOT, TEST_DATA
 from workflow.launching import LONGEST_RUN, environment
 
 pytestmark = pytest.mark.workflow
@@ -23,6 +24,9 @@ def script_of(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.name)
 def test_a_pages_commands_work(page, request, copy_project, tmp_path):
     script, project = script_of(page), copy_project(tmp_path / "project")
+    shutil.copytree(
+        TEST_DATA / "toyFly", project / "epic/jaNemVect1.1"
+    )  # in place of the first page's download
     if "apptainer" in script:
         script = script.replace("apptainer build", shlex.join(request.getfixturevalue("apptainer")))
         for image in ROOT.glob("containers/*.sif"):

@@ -89,8 +89,8 @@ class Profiles:
 class Result:
     """Scores on the ranked part. Only `metrics` is known of participants from other sources.
 
-    `summits` is None where they were not computed, as in the results of release 0.1.0. `profiles` are
-    there only if the scores' scale was known: `entry` against the truth, and such as `entry against r2` and
+    `summits` is None where they were not computed. `profiles` are there
+    only if the scores' scale was known: `entry` against the truth, and such as `entry against r2` and
     `r1 against r2`.
     """
 

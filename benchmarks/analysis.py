@@ -1,0 +1,26 @@
+"""What `--analyse` adds to a comparison, and whether its memory follows the number of entries."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from measuring import EPIC_BENCH, run
+from synthetic import write_challenge
+
+POSITIONS, ENTRIES = 20_000_000, (5, 60)
+
+
+def measure(folder: Path) -> Iterator[str]:
+    made = write_challenge(folder / "synthetic", POSITIONS)
+    made.write_for_diagnosis()
+    files = [
+        replace(made, seed=seed).write_submission(folder / f"{seed}.txt.gz") for seed in range(max(ENTRIES))
+    ]
+    yield from ("| Entries | Without | With `--analyse` | Ratio | Peak memory |", "|--:|--:|--:|--:|--:|")
+    for count in ENTRIES:
+        given = *files[:count], "--challenge", made.challenge.folder, "--phase", "final", "--report", folder
+        plain, analysed = (run(*EPIC_BENCH, "compare", *given, *flags) for flags in ([], ["--analyse"]))
+        yield (
+            f"| {count} | {plain.seconds:.0f} s | {analysed.seconds:.0f} s | "
+            f"{analysed.seconds / plain.seconds:.1f} | {analysed.megabytes:.0f} MB ({plain.megabytes:.0f} without) |"
+        )

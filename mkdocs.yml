@@ -1,0 +1,44 @@
+site_name: EPIC Bench
+site_dir: build/site
+# So that the site also works from a folder, with no server.
+use_directory_urls: false
+theme:
+  name: material
+  font: false  # It would be fetched.
+  features: [content.code.copy, navigation.sections]
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true}
+validation:
+  omitted_files: warn
+  anchors: warn
+nav:
+  - A first score: index.md
+  - Guides:
+      - Participants: participants.md
+      - Model authors: model-authors.md
+      - Labs: labs.md
+      - Organisers: organisers.md
+      - closed-challenge.md
+  - Results:
+      - metrics.md
+      - leaderboard.md
+      - diagnosis.md
+      - analysis.md
+      - advice.md
+  - Reference:
+      - glossary.md
+      - commands.md
+      - api.md
+      - formats.md
+      - scoring.md
+      - game-modules.md
+      - performance.md
+      - architecture.md
+  - The workflow:
+      - parameters.md
+      - outputs.md
+      - assess-dir.md
+      - clusters.md
+      - openebench.md
