@@ -24,7 +24,7 @@ lint: setup
 	for platform in linux darwin win32; do $(IN_VENV) mypy --platform $$platform || exit; done
 
 docs: setup
-	$(IN_VENV) mkdocs build --strict --quiet
+	$(IN_VENV) NO_MKDOCS_2_WARNING=1 mkdocs build --strict --quiet
 
 # A source package, and a wheel that is built from it. Both hold the workflow.
 DIST ?= dist

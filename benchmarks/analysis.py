@@ -20,7 +20,6 @@ def measure(folder: Path) -> Iterator[str]:
     for count in ENTRIES:
         given = *files[:count], "--challenge", made.challenge.folder, "--phase", "final", "--report", folder
         plain, analysed = (run(*EPIC_BENCH, "compare", *given, *flags) for flags in ([], ["--analyse"]))
-        yield (
-            f"| {count} | {plain.seconds:.0f} s | {analysed.seconds:.0f} s | "
-            f"{analysed.seconds / plain.seconds:.1f} | {analysed.megabytes:.0f} MB ({plain.megabytes:.0f} without) |"
-        )
+        ratio = analysed.seconds / plain.seconds
+        memory = f"{analysed.megabytes:.0f} MB ({plain.megabytes:.0f} without)"
+        yield f"| {count} | {plain.seconds:.0f} s | {analysed.seconds:.0f} s | {ratio:.1f} | {memory} |"

@@ -14,7 +14,7 @@ from epic_bench.scoring.tally import TOP_LEVEL, Array
 
 # As in EPIC's data, where 0.03% to 0.26% of positions are positive and a whitelist row has 1,300 bases.
 POSITIVE_SHARE, CLUSTER_SIZE, CLUSTER_WIDTH, ROW_BASES = 0.001, 8, 40, 1300
-CONTIGS, MASK_STRETCHES, STRETCH = 15, 100, 1 << 20
+CONTIGS, MASK_STRETCHES, CHUNK_BASES = 15, 100, 1 << 20
 REGION_SPACING, REGION_CLASSES = 5000, {"promoter": 1000, "enhancer": 500, "gene": 8000}
 
 # From a position's rank as a share of the length, where the best is near 0, to its score.
@@ -34,9 +34,9 @@ class Synthetic:
     def scores(self, shape: str = "dense") -> Iterator[Array]:
         """A model that favours positives, and those with high counts most."""
         rng, truth = np.random.default_rng([self.seed, 1]), self.truth
-        for start in range(0, truth.length, STRETCH):
-            shares = rng.random(min(STRETCH, truth.length - start))
-            own = slice(*truth.offsets.searchsorted([start, start + STRETCH]))
+        for start in range(0, truth.length, CHUNK_BASES):
+            shares = rng.random(min(CHUNK_BASES, truth.length - start))
+            own = slice(*truth.offsets.searchsorted([start, start + CHUNK_BASES]))
             shares[truth.offsets[own] - start] **= 2 + np.log(truth.values[own])
             yield SHAPES[shape](shares, truth.length)
 

@@ -16,7 +16,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from epic_bench import api
-from epic_bench.challenge.writer import HALF_STRETCHES
+from epic_bench.challenge.writer import HALF_SECTIONS
 from epic_bench.report.canvas import save, style
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -42,7 +42,7 @@ def draw_row(axes: Axes, label: str, left: int, bottom: float, halves: np.ndarra
 def template_diagram() -> Figure:
     lengths = [end - start for _, start, end in ROWS.values()]
     size, offsets = sum(lengths), np.cumsum([0, *lengths])
-    halves = np.arange(size) * HALF_STRETCHES // size % 2
+    halves = np.arange(size) * HALF_SECTIONS // size % 2
     figure = Figure((8, 3.7))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-18, 2 * size + 3), ylim=(-2.8, 9))
     axes.set_axis_off()

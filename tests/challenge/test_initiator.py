@@ -8,7 +8,7 @@ from epic_bench.challenge.template import Template
 
 @pytest.mark.parametrize("stretch", [1, 7, 50, 1000])
 def test_the_classes_are_those_of_the_letters_however_a_contig_is_cut(tmp_path, monkeypatch, stretch):
-    monkeypatch.setattr(initiator, "STRETCH", stretch)
+    monkeypatch.setattr(initiator, "CHUNK_BASES", stretch)
     genome = {
         name: "".join(np.random.default_rng(ord(name)).choice(list("ACGTacgtNR"), 100)) for name in "ab"
     }

@@ -38,11 +38,11 @@ def test_another_order_is_refused(tmp_path, rows):
 
 @pytest.mark.parametrize("size", [1, 3, 100])
 def test_stretches_give_every_base_its_offset(monkeypatch, size):
-    monkeypatch.setattr(module, "STRETCH", size)
+    monkeypatch.setattr(module, "CHUNK_BASES", size)
     for chosen in (None, "b"):
         found = [
             (offset, (contig, position))
-            for contig, first, positions in TEMPLATE.stretches(chosen)
+            for contig, first, positions in TEMPLATE.chunks(chosen)
             for offset, position in enumerate(positions.tolist(), first)
         ]
         assert found == [each for each in enumerate(BASES) if chosen in (None, each[1][0])]

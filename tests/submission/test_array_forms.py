@@ -38,7 +38,7 @@ def vector(challenge):
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(template, "STRETCH", 301)
+    monkeypatch.setattr(template, "CHUNK_BASES", 301)
     monkeypatch.setattr(binary, "CHUNK_VALUES", 1000)
 
 
@@ -263,7 +263,7 @@ def test_a_damaged_npz_gives_the_right_scores_or_a_message(challenge, vector, tm
 
 def test_memory_does_not_follow_a_dense_bigwig(tmp_path, monkeypatch):
     monkeypatch.setattr(bigwig, "BATCH_ROWS", 1000)
-    monkeypatch.setattr(template, "STRETCH", 2000)
+    monkeypatch.setattr(template, "CHUNK_BASES", 2000)
     peaks, files = [], api.TrackFiles(tmp_path / "plus.bw", tmp_path / "minus.bw")
     for length in (5000, 25_000):
         challenge = bare(tmp_path, length, length)

@@ -43,7 +43,7 @@ def vector(challenge):
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(template, "STRETCH", 301)
+    monkeypatch.setattr(template, "CHUNK_BASES", 301)
     monkeypatch.setattr(binary, "CHUNK_VALUES", 1000)
 
 

@@ -30,13 +30,17 @@ def assert_scored_as_in_the_earlier_results(run):
 ENTRY = {"input": TEST_DATA / "entries/motif-scan", "challenges_ids": "toyFly", "baselines": False}
 
 
-def test_a_pip_install_of_the_git_url_and_then_of_a_wheel(repository, tmp_path):
-    output_of(sys.executable, "-m", "venv", tmp_path / "venv")
-    pip, epic_bench = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/epic-bench"
-    output_of(pip, "install", "--no-compile", "--only-binary=:all:", f"git+file://{repository}")
-    installed = set(output_of(pip, "show", "--files", "epic-bench").split())
+def test_an_install_of_the_git_url_and_then_of_a_wheel(repository, tmp_path):
+    def install(*what):
+        """Gives the installed files. uv reads the same metadata as pip, in a fraction of the time."""
+        options = "--python", tmp_path / "venv", "--only-binary=:all:", "--reinstall-package=epic-bench"
+        output_of("uv", "pip", "install", *options, *what)
+        (package,) = tmp_path.glob("venv/lib/*/site-packages/epic_bench")
+        return {file for file in package.rglob("*.*") if file.suffix != ".pyc"}
 
-    only_python = {"cwd": tmp_path, "env": {"PATH": str(pip.parent)}}
+    output_of(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    installed, epic_bench = install(f"git+file://{repository}"), tmp_path / "venv/bin/epic-bench"
+    only_python = {"cwd": tmp_path, "env": {"PATH": str(epic_bench.parent)}}
     held = ["--challenge", "held/toyFly"]
     output_of(epic_bench, "holdout", "--challenge", TEST_DATA / "toyFly", "--output", "held", **only_python)
     truth = "held/toyFly/ground_truth/csRNA-test.txt.gz"
@@ -45,12 +49,11 @@ def test_a_pip_install_of_the_git_url_and_then_of_a_wheel(repository, tmp_path):
     assert "1.0000" in output_of(epic_bench, "compare", "perfect.txt.gz", *held, **only_python)
 
     output_of("make", "dist", f"DIST={tmp_path / 'dist'}", cwd=ROOT)
-    output_of(pip, "install", "--no-compile", "--force-reinstall", "--no-deps", *tmp_path.glob("dist/*.whl"))
-    assert set(output_of(pip, "show", "--files", "epic-bench").split()) == installed
+    assert install(*tmp_path.glob("dist/*.whl")) == installed
     run = nextflow(tmp_path, "-profile", "test", launcher=[epic_bench, "run"], **ENTRY)
     assert_scored_as_in_the_earlier_results(run)
     versions = (run.results / "stats/versions.yml").read_text()
-    assert all(f"{tool}" in versions for tool in ('Nextflow: "24.10.0"', '"python"', '"numpy"', "ScoreEntry"))
+    assert all(tool in versions for tool in ('Nextflow: "24.10.0"', '"python"', '"numpy"', "ScoreEntry"))
 
 
 def test_a_run_with_ubuntus_tools_and_a_scheduler_that_ends_a_task_with_130(tmp_path):

@@ -206,7 +206,8 @@ def test_many_entries_on_slurm_killed_midway_and_resumed(slurm, spy_sif, tmp_pat
     }
     lines = ["Participant ID;Input", *(f"{name};{sent}" for name, sent in entries.items()), ";"]
     (tmp_path / "teams.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")
-    profile = ["-profile", "test,slurm,apptainer", "-resume"]
+    (tmp_path / "site.config").write_text("process { withLabel: predictor { queue = 'main' } }")
+    profile = ["-profile", "test,slurm,apptainer", "-c", "site.config", "-resume"]
     parameters = {"participants": "teams.csv", "shards": 2, **ONE_CHALLENGE, **SMALL}
 
     killed = start(tmp_path, *profile, **parameters)

@@ -11,7 +11,7 @@ from epic_bench.api.scoring import load_counts, load_template, score, score_part
 from epic_bench.api.serving import serve
 from epic_bench.api.species import blend_all, compare_all, convert_all, holdout_all, sweep_all, validate_all
 from epic_bench.api.training import TrainingScorer as Scorer
-from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.holdout import holdout
 from epic_bench.challenge.prepare import prepare
 from epic_bench.challenge.quality import Quality
@@ -22,6 +22,7 @@ from epic_bench.evaluation.blending import Blend, blend
 from epic_bench.evaluation.comparison import Comparison
 from epic_bench.evaluation.sweep import Sweep, sweep
 from epic_bench.formats.counts import Counts
+from epic_bench.formats.streams import PathLike
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.models.model import Model
 from epic_bench.prediction.running import predict

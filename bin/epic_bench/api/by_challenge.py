@@ -6,16 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
-from epic_bench.challenge.folder import (
-    PRACTICE_ASSEMBLY,
-    Challenge,
-    PathLike,
-    as_path,
-    challenge_ids,
-    holds_challenges,
-    several,
-)
+from epic_bench.challenge.folder import PRACTICE_ASSEMBLY, Challenge, challenge_ids, holds_challenges, several
 from epic_bench.errors import InputError, option
+from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.submission.locating import scores_in
 from epic_bench.submission.predictions import Scores
 from epic_bench.wording.score_table import table

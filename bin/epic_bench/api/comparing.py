@@ -6,13 +6,14 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from epic_bench.challenge.folder import Challenge, PathLike, as_path
+from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.truth import read_truth
 from epic_bench.errors import InputError, option
 from epic_bench.evaluation.comparison import Comparison, analyse_entries, score_entries
 from epic_bench.evaluation.entries import Entries, is_stream, named_entries, open_entry, read_entry
 from epic_bench.evaluation.locus import named_window
 from epic_bench.evaluation.scorer import Scorer
+from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.leaderboard.robustness import places
 from epic_bench.scoring.intervals import Difference, difference, interval
 from epic_bench.scoring.result import METRICS, RANKING_METRICS

@@ -14,19 +14,13 @@ from epic_bench.api.by_challenge import (
     without_practice,
 )
 from epic_bench.api.comparing import ComparisonTables, compare
-from epic_bench.challenge.folder import (
-    EPIC_ASSEMBLIES,
-    PRACTICE_ASSEMBLY,
-    Challenge,
-    PathLike,
-    as_path,
-    several,
-)
+from epic_bench.challenge.folder import EPIC_ASSEMBLIES, PRACTICE_ASSEMBLY, Challenge, several
 from epic_bench.challenge.holdout import holdout
 from epic_bench.errors import InputError, one_line, option
 from epic_bench.evaluation.blending import BLEND, Blend, blend
 from epic_bench.evaluation.entries import listed_entries
 from epic_bench.evaluation.sweep import Sweep, sweep
+from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.scoring.result import METRICS
 from epic_bench.submission.conversion import convert
 from epic_bench.submission.locating import SUBMISSION_ENDINGS, named_for, only_one

@@ -1,8 +1,9 @@
 """Scoring inside a training loop."""
 
-from epic_bench.challenge.folder import Challenge, PathLike
+from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation.entries import open_entry, read_entry
 from epic_bench.evaluation.scorer import Scorer
+from epic_bench.formats.streams import PathLike
 from epic_bench.models.model import Model
 from epic_bench.submission.levels import ScoreMap
 from epic_bench.submission.predictions import Scores

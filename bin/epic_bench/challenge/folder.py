@@ -14,9 +14,7 @@ from epic_bench.challenge.initiator import template_classes
 from epic_bench.challenge.template import Template, read_template
 from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts, read_counts
-from epic_bench.formats.streams import PathLike as PathLike
-from epic_bench.formats.streams import as_path as as_path
-from epic_bench.formats.streams import open_text
+from epic_bench.formats.streams import PathLike, as_path, open_text
 from epic_bench.formats.vector import Length, Vector
 from epic_bench.scoring.tally import Array
 

@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from epic_bench.challenge.template import STRETCH, Template
+from epic_bench.challenge.template import CHUNK_BASES, Template
 from epic_bench.errors import InputError
 from epic_bench.formats.streams import open_bytes, read_ahead
 
@@ -31,8 +31,8 @@ _CODES = _PLAIN.translate(bytes.maketrans(ALPHABET.encode(), bytes(range(len(ALP
 def base_codes(letters: bytes | bytearray, margin: int) -> NDArray[np.uint8]:
     """Each base's index in the alphabet, with `margin` Ns on either side."""
     codes = np.full(len(letters) + 2 * margin, N, np.uint8)
-    for start in range(0, len(letters), STRETCH):
-        piece = letters[start : start + STRETCH].translate(_CODES)
+    for start in range(0, len(letters), CHUNK_BASES):
+        piece = letters[start : start + CHUNK_BASES].translate(_CODES)
         codes[margin + start :][: len(piece)] = np.frombuffer(piece, np.uint8)
     return codes
 

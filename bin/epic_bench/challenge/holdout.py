@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from epic_bench.challenge.folder import TARGET, Challenge, Part, PathLike, as_path, several
+from epic_bench.challenge.folder import TARGET, Challenge, Part, several
 from epic_bench.challenge.template import Template, check_contigs, read_template
 from epic_bench.challenge.writer import new_challenge
 from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts
+from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.scoring.tally import Array
 
 LARGEST_DEFAULT_SHARE = 0.2

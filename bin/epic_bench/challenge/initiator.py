@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from epic_bench.challenge.genome import N, base_codes, template_contigs
-from epic_bench.challenge.template import STRETCH, Template
+from epic_bench.challenge.template import CHUNK_BASES, Template
 from epic_bench.scoring.tally import Array
 
 # What `site_classes` gives each position: whether it is an initiator on either strand, or an N.
@@ -30,8 +30,8 @@ def template_classes(genome: Path, template: Template) -> Array:
     for contig, letters in template_contigs(genome, template):
         rows = template.contig_rows[contig]
         starts, ends, offsets = template.starts[rows], template.ends[rows], template.offsets[rows]
-        for first in range(0, len(letters), STRETCH):
-            last = first + STRETCH
+        for first in range(0, len(letters), CHUNK_BASES):
+            last = first + CHUNK_BASES
             codes = base_codes(letters[max(first - 1, 0) : last + 1], 1)[bool(first) :]
             piece, here = _classes(codes[:-2], codes[1:-1], codes[2:]), (starts < last) & (ends > first)
             lows, highs = starts[here].clip(first), ends[here].clip(max=last)

@@ -16,7 +16,7 @@ from epic_bench.formats.contigs import ContigNames
 from epic_bench.formats.tables import STRANDED_INTERVALS, read_rows
 
 Integers = NDArray[np.int64]
-STRETCH = 1 << 19
+CHUNK_BASES = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +77,11 @@ class Template:
     def rows_at(self, offsets: Integers) -> Integers:
         return self.offsets.searchsorted(offsets % self.strand_length, "right") - 1
 
-    def stretches(self, contig: str | None = None) -> Iterator[tuple[str, int, Integers]]:
+    def chunks(self, contig: str | None = None) -> Iterator[tuple[str, int, Integers]]:
         """One strand in order, or one contig's share of it: contig, first offset, positions."""
         for first, last in pairwise(self.contig_offsets) if contig is None else self.contig_runs[contig]:
-            for start in range(first, last, STRETCH):
-                yield self.contig_at(start)[0], start, self.positions(start, min(start + STRETCH, last))
+            for start in range(first, last, CHUNK_BASES):
+                yield self.contig_at(start)[0], start, self.positions(start, min(start + CHUNK_BASES, last))
 
     def contig_at(self, offset: int) -> tuple[str, int]:
         """The contig of a plus-strand offset, and the offset at which the next one begins."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from epic_bench.challenge.folder import Challenge
-from epic_bench.challenge.template import STRETCH, Integers, Template
+from epic_bench.challenge.template import CHUNK_BASES, Integers, Template
 from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts
 from epic_bench.formats.mask import Mask, read_mask
@@ -35,8 +35,10 @@ class Truth:
     @cached_property
     def ranked_positions(self) -> int:
         length = self.template.length
-        starts = range(0, length, STRETCH)
-        return sum(int(np.count_nonzero(self.ranked.between(at, min(at + STRETCH, length)))) for at in starts)
+        starts = range(0, length, CHUNK_BASES)
+        return sum(
+            int(np.count_nonzero(self.ranked.between(at, min(at + CHUNK_BASES, length)))) for at in starts
+        )
 
     def read_replicates(self) -> dict[str, Counts]:
         """The ranked counts of each replicate by its name, such as r1. A lone one has no other to judge."""
@@ -49,10 +51,10 @@ class Truth:
         }
 
     def _ranked_bases(self) -> Iterator[tuple[int, Array]]:
-        """Which bases are ranked on either strand, a stretch at a time."""
+        """Which bases are ranked on either strand, a chunk at a time."""
         half = self.template.strand_length
-        for start in range(0, half, STRETCH):
-            stop = min(start + STRETCH, half)
+        for start in range(0, half, CHUNK_BASES):
+            stop = min(start + CHUNK_BASES, half)
             yield start, self.ranked.between(start, stop) | self.ranked.between(half + start, half + stop)
 
     def block_edges(self, blocks: int) -> Integers:

@@ -15,11 +15,12 @@ from epic_bench.challenge.encoding import (
     check_tiling,
     encode,
 )
-from epic_bench.challenge.folder import Challenge, Part, PathLike, as_path
+from epic_bench.challenge.folder import Challenge, Part
 from epic_bench.challenge.mapped_genome import MappedGenome, default_cache
 from epic_bench.challenge.placed_counts import PlacedCounts
 from epic_bench.challenge.template import check_contigs
 from epic_bench.errors import InputError
+from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.scoring.spans import merged
 from epic_bench.scoring.tally import Array
 

@@ -20,13 +20,13 @@ from epic_bench.challenge.folder import (
     Settings,
     check_id,
 )
-from epic_bench.challenge.template import STRETCH, Template
+from epic_bench.challenge.template import CHUNK_BASES, Template
 from epic_bench.errors import InputError, option
 from epic_bench.formats.counts import Counts, write_counts
 from epic_bench.formats.streams import replacing_together, write_gzip, write_lines, write_text
 
-# The halves alternate over this many equal stretches, so that neither is one end of the genome.
-HALF_STRETCHES = 8
+# The halves alternate over this many equal sections, so that neither is one end of the genome.
+HALF_SECTIONS = 8
 
 
 @dataclass
@@ -58,17 +58,19 @@ class Draft:
         write_counts((self.public if part == "train" else self.secret).counts_file(part, track), pieces)
 
     def _write_halves(self, test: Template) -> None:
-        edges = np.arange(HALF_STRETCHES + 1) * test.strand_length // HALF_STRETCHES
-        stretches = list(pairwise(edges.tolist()))
+        edges = np.arange(HALF_SECTIONS + 1) * test.strand_length // HALF_SECTIONS
+        sections = list(pairwise(edges.tolist()))
         for half in (1, 2):
-            in_half = stretches[half - 1 :: 2]
+            in_half = sections[half - 1 :: 2]
             write_lines(
                 self.secret.half_file(half), (row for each in in_half for row in _bed3(test.between(*each)))
             )
             with write_gzip(self.secret.mask_file(half)) as stream:
-                for start, stop in stretches * 2:
+                for start, stop in sections * 2:
                     line = b"1\n" if (start, stop) in in_half else b"0\n"
-                    stream.writelines(line * min(STRETCH, stop - at) for at in range(start, stop, STRETCH))
+                    stream.writelines(
+                        line * min(CHUNK_BASES, stop - at) for at in range(start, stop, CHUNK_BASES)
+                    )
 
 
 def _bed3(template: Template) -> Iterator[str]:

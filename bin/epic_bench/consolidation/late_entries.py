@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from epic_bench.challenge.folder import PathLike, as_path
 from epic_bench.consolidation.history import History, differences, merge
 from epic_bench.errors import InputError, option
 from epic_bench.evaluation.comparison import Comparison
 from epic_bench.formats.spreadsheet import read_table
+from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.leaderboard.board import OVERALL
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.oeb.aggregations import CHALLENGE_ID

@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge, PathLike, as_path, check_not_reference
+from epic_bench.challenge.folder import Challenge, check_not_reference
 from epic_bench.challenge.truth import Truth, read_truth
 from epic_bench.errors import InputError
 from epic_bench.evaluation.entries import Entries, named_entries, open_entry, read_entry
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.npy import write_npy
 from epic_bench.formats.store import Store, scratch
+from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.ranking import Ranking
 from epic_bench.scoring.result import RANKING_METRICS, Result

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge, as_path
+from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, option
 from epic_bench.formats.store import scratch
+from epic_bench.formats.streams import as_path
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.models.model import Model
 from epic_bench.prediction.shards import predict_shard

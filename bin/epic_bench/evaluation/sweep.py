@@ -6,10 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge, PathLike, several
+from epic_bench.challenge.folder import Challenge, several
 from epic_bench.errors import option
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.evaluation.sorted_blocks import SortedBlocks
+from epic_bench.formats.streams import PathLike
 from epic_bench.prediction.settings import ALPHAS
 from epic_bench.scoring.cores import on_threads
 from epic_bench.scoring.intervals import difference, interval

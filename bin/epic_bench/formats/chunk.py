@@ -1,4 +1,4 @@
-"""A stretch of a vector, in the cheapest form that its reader could give."""
+"""A part of a vector, in the cheapest form that its reader could give."""
 
 from dataclasses import dataclass, replace
 from typing import Self

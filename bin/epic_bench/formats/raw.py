@@ -10,8 +10,7 @@ import numpy as np
 from epic_bench.errors import InputError, worded
 from epic_bench.formats.bigwig import MAGIC as BIGWIG_MAGIC
 from epic_bench.formats.npy import LazyArray
-from epic_bench.formats.streams import GZIP_MAGIC
-from epic_bench.formats.streams import first_bytes as first_bytes
+from epic_bench.formats.streams import GZIP_MAGIC, first_bytes
 
 # What EPIC's scorer calls the types that a `.bin` may have.
 BIN_NAMES = {"float64": "float", "float32": "float32", "int64": "int", "uint8": "byte"}

@@ -56,7 +56,7 @@ class Word:
         """Every position's word, a chunk at a time with its offset, in the genome's order."""
         for contig, letters in template_contigs(challenge.genome_file, template):
             codes = base_codes(letters, self.margin)
-            for _, offset, positions in template.stretches(contig):
+            for _, offset, positions in template.chunks(contig):
                 around = [codes[distance:].take(positions) for distance in range(2 * self.margin + 1)]
                 yield offset, self.number(around)
                 minus = [COMPLEMENT_CODES.take(each) for each in reversed(around)]

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from epic_bench.challenge.folder import as_path
 from epic_bench.errors import InputError
+from epic_bench.formats.streams import as_path
 from epic_bench.models import kmer
 from epic_bench.models.model import FileModel, Model, digest, read_settings
 

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge, PathLike, as_path, check_not_reference
+from epic_bench.challenge.folder import Challenge, check_not_reference
 from epic_bench.errors import InputError
-from epic_bench.formats.raw import first_bytes
-from epic_bench.formats.streams import GZIP_MAGIC
+from epic_bench.formats.streams import GZIP_MAGIC, PathLike, as_path, first_bytes
 from epic_bench.models.loading import load_model, with_settings
 from epic_bench.models.model import Model
 from epic_bench.prediction.gathering import gather

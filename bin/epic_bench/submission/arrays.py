@@ -179,7 +179,7 @@ def _by_contig(arrays: Named, name: str, challenge: Challenge) -> Read:
     def pieces() -> Iterator[Array]:
         for strand in STRANDS:
             done: Counter[str] = Counter()
-            for contig, _, positions in template.stretches():
+            for contig, _, positions in template.chunks():
                 label, array, length = found[contig, strand]
                 indices = positions if length == lengths[contig] else done[contig] + np.arange(len(positions))
                 done[contig] += len(positions)

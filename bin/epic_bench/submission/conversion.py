@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge, Part, PathLike, as_path, check_not_reference
+from epic_bench.challenge.folder import Challenge, Part, check_not_reference
 from epic_bench.errors import InputError, option
 from epic_bench.formats.counts import Counts, write_counts
+from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.formats.submission import write_submission
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.browser import is_browser_file, output_files, write_for_browser

@@ -12,7 +12,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge, as_path
+from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, option
 from epic_bench.formats.archives import is_zip
 from epic_bench.formats.binary import CHUNK_VALUES, as_array
@@ -20,8 +20,9 @@ from epic_bench.formats.chunk import Chunk, has_five_decimals, nearest_levels
 from epic_bench.formats.counts import Counts
 from epic_bench.formats.findings import Findings
 from epic_bench.formats.npy import NPY_MAGIC, LazyArray, map_npy, open_npz
-from epic_bench.formats.raw import BIN_NAMES, TypedFile, first_bytes, raw_array
+from epic_bench.formats.raw import BIN_NAMES, TypedFile, raw_array
 from epic_bench.formats.store import Store, scratch
+from epic_bench.formats.streams import as_path, first_bytes
 from epic_bench.formats.tables import RECORD
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.formats.vector import Length, Source, Vector

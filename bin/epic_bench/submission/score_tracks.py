@@ -70,7 +70,7 @@ class ScoreTrack:
 
     def _chunks(self, unlisted: float) -> Iterator[tuple[tuple[str, str], Array]]:
         for strand in STRANDS:
-            for contig, _, positions in self._template.stretches():
+            for contig, _, positions in self._template.chunks():
                 values = self._track.values_at(contig, strand, positions, unlisted)
                 yield (contig, strand), values.astype(self._dtype, copy=False)
 

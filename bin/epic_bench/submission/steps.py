@@ -48,30 +48,30 @@ class Steps:
         return np.asarray(levels)
 
 
-def rank_levels(ranks: Array, alpha: float, stretch: float) -> Array:
-    return nearest_levels(np.power(np.maximum(ranks * stretch, 1), -alpha))
+def rank_levels(ranks: Array, alpha: float, rank_factor: float) -> Array:
+    return nearest_levels(np.power(np.maximum(ranks * rank_factor, 1), -alpha))
 
 
-def _step_indices(count: int, alpha: float, stretch: float) -> Array:
+def _step_indices(count: int, alpha: float, rank_factor: float) -> Array:
     """Where the sorted scores have the worst rank that reaches each level, give or take rounding."""
     with np.errstate(over="ignore"):
-        worst = ((np.arange(TOP_LEVEL, 0, -1) - 0.5) / TOP_LEVEL) ** (-1 / alpha) / stretch
+        worst = ((np.arange(TOP_LEVEL, 0, -1) - 0.5) / TOP_LEVEL) ** (-1 / alpha) / rank_factor
     ranks = np.unique(worst.clip(max=count).astype(np.int64))
     return np.append(0, (count - ranks[:, None] + [-1, 0, 1]).clip(0, count - 1))
 
 
-def _steps(ascending: SortedScores, indices: Array, alpha: float, stretch: float) -> Steps:
+def _steps(ascending: SortedScores, indices: Array, alpha: float, rank_factor: float) -> Steps:
     count, near = len(ascending), np.unique(ascending[indices])
     # A tie's mean rank may fall short, and then the step starts at the next score.
     scores = np.union1d(near, ascending[ascending.searchsorted(near, "right").clip(max=count - 1)])
     search = partial(ascending.searchsorted, scores)
     ranks = count - (search("left") + search("right") - 1) / 2
-    levels, firsts = np.unique(rank_levels(ranks, alpha, stretch), return_index=True)
+    levels, firsts = np.unique(rank_levels(ranks, alpha, rank_factor), return_index=True)
     return Steps(scores[firsts], levels, bits=min(max(count.bit_length() - 5, 12), 22))
 
 
-def rank_power_steps(ranking: Ranking, alphas: Sequence[float], stretch: float) -> dict[float, Steps]:
-    """Of (`stretch` times rank)^-alpha, where 1 is the best rank and ties share their mean rank."""
-    indices = {alpha: _step_indices(len(ranking), alpha, stretch) for alpha in alphas}
+def rank_power_steps(ranking: Ranking, alphas: Sequence[float], rank_factor: float) -> dict[float, Steps]:
+    """Of (`rank_factor` times rank)^-alpha, where 1 is the best rank and ties share their mean rank."""
+    indices = {alpha: _step_indices(len(ranking), alpha, rank_factor) for alpha in alphas}
     ascending = ranking.exact_at(np.concatenate([*indices.values()]))
-    return {alpha: _steps(ascending, at, alpha, stretch) for alpha, at in indices.items()}
+    return {alpha: _steps(ascending, at, alpha, rank_factor) for alpha, at in indices.items()}
