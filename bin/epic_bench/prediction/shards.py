@@ -16,7 +16,7 @@ from epic_bench.challenge.genome import template_contigs
 from epic_bench.challenge.template import Template
 from epic_bench.errors import ModelError
 from epic_bench.formats.store import Store
-from epic_bench.game.memory import keep_freed_memory
+from epic_bench.scoring.cores import keep_freed_memory
 from epic_bench.scoring.tally import Array
 
 # What a journal holds of each span that is done. The checksum shows whether its values outlived a crash.

@@ -39,8 +39,17 @@ def thread_count() -> int:
     return min(core_count(), MOST_THREADS)
 
 
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back to the kernel at once, and each new array then costs page faults.
+
+    It stops once it has seen a larger block freed, of up to 32 MiB: see mallopt(3).
+    """
+    bytes(30 * 2**20)
+
+
 def on_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
     """As `map`, and in its order. Unlike an executor's `map`, it reads only a few items ahead."""
+    keep_freed_memory()
     threads = thread_count()
     waiting: deque[Future[Outcome]] = deque()
     with ThreadPoolExecutor(threads) as pool:

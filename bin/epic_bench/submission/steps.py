@@ -16,28 +16,32 @@ from epic_bench.scoring.tally import TOP_LEVEL, Array
 class Steps:
     """From each of the ascending `starts` on, a score has that step's level. None is below the first.
 
-    A table with a level for each bucket of `bits` leading bits spares most scores a search.
+    A table with a level for each bucket of `bits` leading bits spares most scores a search. If it is
+    known which score comes `before` each start, a large tie is spared it too.
     """
 
     starts: Array
     levels: Array
     bits: int = 16
+    before: Array | None = None
 
     def with_floor(self) -> Self:
         """The same steps for all numbers, and the level 0 for minus infinity."""
         kept = self.levels > 0
         starts = np.insert(self.starts[kept].clip(np.finfo(self.starts.dtype).min), 0, -np.inf)
-        return replace(self, starts=starts, levels=np.insert(self.levels[kept], 0, 0))
+        return replace(self, starts=starts, levels=np.insert(self.levels[kept], 0, 0), before=None)
 
     def search(self, values: Array) -> Array:
         return np.asarray(self.levels[self.starts[1:].searchsorted(values, "right")])
 
     @cached_property
     def _table(self) -> Array:
-        """The level of each bucket, or -1 if a step starts in it."""
+        """The level of each bucket, or -1 if its scores may have several."""
         with np.errstate(invalid="ignore"):
             table = self.search(bucket_scores(np.arange(1 << self.bits, dtype=np.uint32), self.bits))
-        table[buckets(self.starts[1:], self.bits)] = -1
+        first = buckets(self.starts, self.bits)
+        table[first] = self.levels
+        table[first if self.before is None else first[buckets(self.before, self.bits) == first]] = -1
         return table
 
     def __call__(self, values: Array) -> Array:
@@ -67,7 +71,8 @@ def _steps(ascending: SortedScores, indices: Array, alpha: float, rank_factor: f
     search = partial(ascending.searchsorted, scores)
     ranks = count - (search("left") + search("right") - 1) / 2
     levels, firsts = np.unique(rank_levels(ranks, alpha, rank_factor), return_index=True)
-    return Steps(scores[firsts], levels, bits=min(max(count.bit_length() - 5, 12), 22))
+    before = ascending[(search("left")[firsts] - 1).clip(0)]
+    return Steps(scores[firsts], levels, min(max(count.bit_length() - 5, 12), 22), before)
 
 
 def rank_power_steps(ranking: Ranking, alphas: Sequence[float], rank_factor: float) -> dict[float, Steps]:

@@ -14,12 +14,12 @@ from waitress.task import ErrorTask
 
 from epic_bench.errors import InputError
 from epic_bench.game import wire
-from epic_bench.game.memory import keep_freed_memory
 from epic_bench.game.naming import versioned_name
 from epic_bench.game.server.answer import Predictor
 from epic_bench.game.server.app import create_app, error_body, oversized_body
 from epic_bench.game.server.request import RefusalError
 from epic_bench.game.server.settings import ServerSettings
+from epic_bench.scoring.cores import keep_freed_memory
 
 _PIECE_BYTES = 2**18  # per socket call: few calls, and each copy stays in the processor's cache
 
