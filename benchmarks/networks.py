@@ -48,8 +48,9 @@ def measure(folder: Path) -> list[str]:
 
     if (network := SHARED / "models/sacCer3.onnx").exists():
         yeast = SHARED / "epic-layout/sacCer3"
-        bare = run(sys.executable, "-c", BARE_LOOP, network, yeast)
-        cost = run(*EPIC_BENCH, "predict", "--model", network, "--challenge", yeast, "--output", output)
+        bare = run(sys.executable, "-c", BARE_LOOP, network, yeast, repeats=3)
+        given = "--model", network, "--challenge", yeast, "--output", output
+        cost = run(*EPIC_BENCH, "predict", *given, repeats=3)
         add("`predict --model`, a real network", 4_837_462, cost, "a bare loop", bare)
 
     challenge, raw = (

@@ -18,6 +18,8 @@ from epic_bench.scoring.cores import core_count
 from epic_bench.scoring.tally import Array
 
 MAX_BATCH_BASES = 1 << 26
+# On a CPU, a network of few weights runs a fifth faster on batches that stay in the cache with them.
+_SMALL_MODEL_BYTES, _CACHED_BASES = 1 << 24, 1 << 14
 _STANDARD_DOMAINS = {"", "ai.onnx", "ai.onnx.ml"}
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "MIGraphXExecutionProvider")
 
@@ -175,6 +177,7 @@ def load_onnx(
         return tuple(each[: len(batch)] if np.shape(each)[:1] == (len(full),) else each for each in outputs)
 
     run(encode(np.zeros((1, settings["input_length"]), np.uint8), settings["encoding"]))  # part of starting
-    return FileModel(
-        run, **settings, name=name, sha256=digest([path, weights][: 1 + len(locations)]), provider=provider
-    )
+    files = [path, weights][: 1 + len(locations)]
+    if provider not in _GPU_PROVIDERS and sum(file.stat().st_size for file in files) < _SMALL_MODEL_BYTES:
+        settings["batch_size"] = fixed_batch or min(_CACHED_BASES // settings["input_length"] + 1, 64)
+    return FileModel(run, **settings, name=name, sha256=digest(files), provider=provider)
