@@ -71,9 +71,8 @@ def test_the_diagnosis_is_data_frames(comparison):
 
 def test_the_text_has_the_sites_found(comparison):
     lines = [re.split(r"\s\s+", line.strip()) for line in "\n".join(describe(comparison)).splitlines()]
-    at = next(number for number, cells in enumerate(lines) if "1 read" in cells)
     (found,) = (group.found for group in comparison.results["mine"].groups if group.name == "1")
-    assert dict(zip(lines[at], lines[at + 1], strict=True))["1 read"] == f"{found:.1%}"
+    assert ["count 1", f"{found:.1%}"] in lines
 
 
 def test_baselines_need_the_train_part(made):

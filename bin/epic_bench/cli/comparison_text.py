@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import pairwise, product
 
 from epic_bench.evaluation.comparison import Comparison
 from epic_bench.leaderboard.board import OVERALL
 from epic_bench.leaderboard.robustness import overall_places, places, ranked_views
-from epic_bench.report.diagnosis import title
 from epic_bench.report.text import robustness
 from epic_bench.scoring.intervals import difference
 from epic_bench.scoring.result import RANKING_METRICS, Result
 from epic_bench.wording.score_table import PARTS, relation, score_table, table, verdict
 
-_MOST_GROUPS = 9
+_MOST_GROUPS, _MOST_COLUMNS = 9, 5
 
 
 def _heading(result: Result) -> str:
@@ -23,19 +22,15 @@ def _heading(result: Result) -> str:
 
 
 def _sites_found(results: Mapping[str, Result]) -> Iterator[str]:
-    shares = {
-        name: {
-            title(group): f"{group.found:.1%}"
-            for kind in ("initiator", "count", "region")
-            for group in result.groups
-            if group.by == kind and group.found is not None
-        }
-        for name, result in results.items()
-    }
-    if groups := [*next(iter(shares.values()))][:_MOST_GROUPS]:
-        yield "\nSites found, with as many calls as there are positives"
+    names, rows = [*results][:_MOST_COLUMNS], defaultdict(list)
+    for kind, name in product(("region", "initiator", "count"), names):
+        for group in results[name].groups:
+            if group.by == kind and group.positives:
+                rows[f"{kind} {group.name}"].append(f"{group.found:.1%}")
+    if rows:
+        yield ""
         yield from table(
-            [["entry", *groups], *([name, *map(shares[name].__getitem__, groups)] for name in shares)]
+            [["sites found", *names], *([group, *rows[group]] for group in [*rows][:_MOST_GROUPS])]
         )
     for name, result in results.items():
         if (profiles := result.profiles.get("entry")) and profiles.log_count_r is not None:

@@ -44,8 +44,10 @@ class Regions:
     are_exclusive: bool
 
 
-def read_regions(path: Path, lengths: Mapping[str, int] | None, contigs: Iterable[str] = ()) -> Regions:
-    """On a genome with these `lengths`, or else on `contigs` of unknown length."""
+def read_regions(
+    path: Path, lengths: Mapping[str, int] | None = None, contigs: Iterable[str] = ()
+) -> Regions:
+    """On a genome with these `lengths`, or else on `contigs` of unknown length, by default its own."""
     stated_lengths: dict[str, int] = {}
     layout, blocks = find_layout(path, [BED3, GFF], _before_sequences(line_blocks(path), stated_lengths))
     row_counts, last_ends, circular = Counter[str](), Counter[str](), set[str]()
@@ -61,7 +63,7 @@ def read_regions(path: Path, lengths: Mapping[str, int] | None, contigs: Iterabl
                 yield record, fields
 
     regions = (_annotation if layout is GFF else _bed)(path, rows())
-    genome = lengths or dict.fromkeys(contigs, MAX_POSITION)
+    genome = lengths or dict.fromkeys(contigs or row_counts, MAX_POSITION)
     names = match_contigs(path, row_counts, genome, stated_lengths if lengths else {}, last_ends)
     for name, contig in names.items():
         if last_ends[name] > genome[contig] and name not in circular:
