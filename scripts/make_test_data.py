@@ -124,12 +124,15 @@ def score_earlier_participants(scratch: Path) -> None:
         naming=Naming("EPIC"),
         phase="leaderboard",
         assess_dir=None,
-        outdir=TEST_DATA / "assess_dir",
+        outdir=scratch / "results",
         otherdir=scratch,
         export=scratch / "export.json",
         entry_folders=False,
         run={},
     )
+    # A later run reads only the manifest, the aggregations and the replicates.
+    unread = shutil.ignore_patterns("for_publication", "inventory.json", "*.svg", "*.png")
+    shutil.copytree(scratch / "results", TEST_DATA / "assess_dir", ignore=unread)
 
 
 def main() -> None:
