@@ -185,6 +185,13 @@ def test_a_challenge_of_another_phase_does_not_count_overall(chain, tmp_path):
     assert "worm was scored in the leaderboard phase" in summary
 
 
+def test_the_summary_starts_with_the_winner_and_names_ties(tmp_path):
+    scores = {"a": (0.2, 0.3), "b": (0.3, 0.2), "winner": (0.5, 0.5)}
+    summary = run(tmp_path, [Score(name, "fly", result(*values)) for name, values in scores.items()])
+    assert summary.splitlines()[1] == "winner"
+    assert re.findall(r"; ((?:joint )?rank \d)", summary) == ["rank 1", "joint rank 2", "joint rank 2"]
+
+
 def test_the_summary_of_many_entries_is_bounded(tmp_path):
     scored = Result({"prauc": 0.1, "spearman": 0.1}, warnings=["odd " * 999])
     scores = [Score(f"one name that is too long {number}", "fly", scored) for number in range(12)]

@@ -163,6 +163,11 @@ def test_the_sentence(order, words):
     assert robustness(ranks) == f"The winner (a) {words}"
 
 
+def test_two_entries_have_no_top_three():
+    ranks = {"official": {"a": 1, "b": 2}, "textbook": {"b": 1, "a": 2}}
+    assert robustness(ranks) == "The winner (a) changes under textbook."
+
+
 def test_several_challenges(cli, tmp_path):
     entries = [TEST_DATA / "entries" / name for name in ("motif-scan", "promoter-net")]
     done = cli("compare", *entries, "--challenge", TEST_DATA, "--report", tmp_path, "--analyse")

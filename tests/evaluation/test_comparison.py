@@ -49,7 +49,8 @@ def test_verdicts_and_diagnosis_in_words(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("same.npy", SCORES)
     np.save("swapped.npy", np.roll(SCORES, len(SCORES) // 2))
-    text = compare(TOY, "same.npy", "swapped.npy", ENTRY)
+    text = compare(TOY, "swapped.npy", "same.npy", ENTRY)
+    assert text.index("same.npy") < text.index("swapped.npy")
     prauc = oracle.metrics(COUNTS[FIRST_HALF], SCORES[FIRST_HALF])["prauc"]
     assert re.search(rf"same.npy +{prauc:.4f} \(0\.\d+ to 0\.\d+\)", text)
     assert f"Chance has a prauc of {np.mean(COUNTS[FIRST_HALF] > 0):.2g}." in text

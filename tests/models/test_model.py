@@ -221,7 +221,7 @@ def test_a_model_in_a_python_file():
         "net = api.Model(convolve, 108, 100)\n"
     )
     predict = ["predict", "--challenge", "tiny", "--output", "x.txt.gz", "--raw-output", "x.npy", "--model"]
-    assert "under the rank-power map" in invoke(*predict, "mine.py:net")
+    assert "mapped by rank" in invoke(*predict, "mine.py:net")
     assert np.array_equal(np.load("x.npy"), expected())
     assert "that file has mine.py:net" in invoke(*predict, "mine.py", status=1)
 

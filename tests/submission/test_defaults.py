@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
+import oracle
 from challenge import naive
 from epic_bench import api
 from epic_bench.challenge.folder import Challenge
@@ -131,6 +132,14 @@ def test_what_one_prediction_wrote_counts_as_one_until_either_file_changes(tmp_p
     found = api.compare([submission.parent, submission], TOY)
     assert len({result.metrics["spearman"] for result in found.results.values()}) == 1
     assert np.array_equal(converted(array.parent, tmp_path), naive.default_map(np.load(array), TOY))
+    counts = naive.read_vector(TOY / "ground_truth/csRNA-test.txt.gz")
+    expected = oracle.metrics(counts, naive.default_map(np.load(array), TOY) / 1e5)
+    chosen = {"rank_power": 0.3, "phase": "whole"}
+    for ranked in (
+        api.compare({"model": array.parent}, TOY, **chosen),
+        api.compare_all({"model": array.parent}, TEST_DATA, only="toyFly", **chosen)["toyFly"],
+    ):
+        assert ranked.results["model"].metrics == oracle.close_to(expected)
     np.save(array, RAW)
     with pytest.raises(api.InputError, match="may be of different models"):
         api.compare(array.parent, TOY)

@@ -225,8 +225,9 @@ def draw_locus(
         raise InputError(f"{output}: a figure's name ends in one of {', '.join(_FIGURE_ENDINGS)}.")
     public = Challenge.at(challenge)
     window = named_window(read_truth(public, Challenge.at(gold or challenge), phase), locus)
-    with open_entry("The entry", scores, public) as predictions:
-        locus_scores, _ = read_entry("The entry", predictions, ScoreMap(rank_power), window.picked)
+    score_map = ScoreMap(rank_power)
+    with open_entry("The entry", scores, public, score_map) as predictions:
+        locus_scores, _ = read_entry("The entry", predictions, score_map, window.picked)
     figure = locus_figure(locus_scores, f"{public.id} {locus}")
     if output is not None:
         save(figure, as_path(output))

@@ -1,7 +1,7 @@
 """A participant's steps for a folder of challenges, such as EPIC's five species, each with one table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from epic_bench.evaluation.sweep import Sweep, sweep
 from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.scoring.result import METRICS
 from epic_bench.submission.conversion import convert
+from epic_bench.submission.levels import ScoreMap
 from epic_bench.submission.locating import SUBMISSION_ENDINGS, named_for, only_one
 from epic_bench.submission.predictions import Scores
 from epic_bench.submission.validation import Validation, validate_upload
@@ -122,7 +123,8 @@ def compare_all(
         absent = [[name, "no scores"] for name in named if name not in found]
         return done, [entry_row(*entry) for entry in done.everyone] + absent
 
-    compared = for_each_with_scores(taken, named, ["entry", *METRICS], work, as_uploaded=True)
+    is_mapped = any(choices.get(field.name) for field in fields(ScoreMap))
+    compared = for_each_with_scores(taken, named, ["entry", *METRICS], work, as_uploaded=not is_mapped)
     if report and (analyses := {name: each.analysis for name, each in compared.items() if each.analysis}):
         from epic_bench.report.tables import write_analysis
 

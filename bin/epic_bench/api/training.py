@@ -42,5 +42,5 @@ class TrainingScorer:
 
     def score(self, scores: Scores | Model) -> dict[str, float | None]:
         """EPIC's four metrics of scores in any form, or of a `Model`, which it runs over the test part."""
-        with open_entry("The prediction", scores, self._challenge) as predictions:
+        with open_entry("The prediction", scores, self._challenge, self._map) as predictions:
             return read_entry("The prediction", predictions, self._map, self._scorer.metrics)[0]

@@ -89,6 +89,8 @@ def compare(
                 ["\nAmong the published entries", *(f"  {line}" for line in describe_late(found.placed))]
             )
         )
+    if choices["report"] and not as_json:
+        click.echo(f"The report is in {choices['report']}.", err=True)
 
 
 def _document(comparison: "ComparisonTables") -> dict[str, Any]:

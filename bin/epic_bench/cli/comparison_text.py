@@ -70,7 +70,7 @@ def _advice(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
 
 
 def _conclusions(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
-    for heading, lines in {"Each against the next": _verdicts, "Advice": _advice}.items():
+    for heading, lines in {"Each entry against its neighbours in rank": _verdicts, "Advice": _advice}.items():
         if found := list(lines(comparisons)):
             yield from (f"\n{heading}", *found)
     if analyses := {name: each.analysis for name, each in comparisons.items() if each.analysis}:
@@ -79,9 +79,12 @@ def _conclusions(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
 
 def describe(comparison: Comparison) -> Iterator[str]:
     first = next(iter(comparison.results.values()))
-    yield f"{_heading(first)}. Chance has a prauc of {first.positives / max(first.positions, 1):.2g}."
-    yield from score_table(comparison.everyone)
-    yield from _sites_found(comparison.results)
+    chance = first.positives / max(first.positions, 1)
+    yield f"{_heading(first)}, from the best down. Chance has a prauc of {chance:.2g}."
+    everyone = dict(comparison.everyone)
+    order = places({name: result.metrics for name, result in everyone.items()})
+    yield from score_table((name, everyone[name]) for name in order)
+    yield from _sites_found({name: everyone[name] for name in order if name in comparison.results})
     yield from _conclusions({comparison.challenge_id: comparison})
 
 

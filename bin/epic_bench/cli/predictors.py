@@ -87,9 +87,13 @@ def predict(
         public = Challenge.at(challenge)
         ask = functools.partial(PredictorSource, str(url), public, settings)
         record = running.write_prediction(ask, public, score_map=score_map, **given)
-    click.echo(
-        f"{given['output']}: from {described(record)['name']}, under the {record['mapping']['map']} map"
-    )
+    mapped = {
+        "rank-power": "mapped by rank",
+        "divide": "divided by the highest",
+        "round": "with five decimals",
+    }
+    name, kind = described(record)["name"], record["mapping"]["map"]
+    click.echo(f"{given['output']}: the scores of {name}, {mapped[kind]}")
     if model:
         click.echo(
             "Each tile of {input_length:,} bases gave the central {output_length:,}, with "

@@ -65,7 +65,7 @@ def score_entries(
         raise InputError(f"{missing[0]} is missing. The baselines learn from the genome and the train part.")
     comparison = Comparison({}, {}, challenge_id=public.id)
     for name, entry in named_entries(entries, public).items():
-        with open_entry(name, entry, public) as predictions:
+        with open_entry(name, entry, public, score_map) as predictions:
             if examples:
                 scored, record = read_entry(name, predictions, score_map, scorer.score_with_examples)
                 comparison.results[name], comparison.examples[name] = scored
@@ -88,7 +88,7 @@ def analyse_entries(entries: Entries, scorer: Scorer, score_map: ScoreMap, ranki
     public = scorer.truth.public
 
     def read(name: str, entry: Any, use: Callable[..., Any]) -> Any:
-        with open_entry(name, entry, public) as predictions:
+        with open_entry(name, entry, public, score_map) as predictions:
             return Submission(predictions, score_map, is_final=predictions.is_text).read(use)
 
     named = named_entries(entries, public)

@@ -97,8 +97,13 @@ def named_entries(entries: Entries, challenge: Challenge) -> dict[str, Scores]:
 
 
 @contextmanager
-def open_entry(name: str, entry: Scores | Model, challenge: Challenge) -> Iterator[Predictions]:
-    """A model is run over the test part. Faults get the entry's name, since an array has none of its own."""
+def open_entry(
+    name: str, entry: Scores | Model, challenge: Challenge, score_map: ScoreMap | None = None
+) -> Iterator[Predictions]:
+    """A model is run over the test part. Faults get the entry's name, since an array has none of its own.
+
+    Of a submission and the raw values that `predict` left beside it, a chosen `score_map` takes the values.
+    """
     try:
         if isinstance(entry, Model):
             source = ModelSource(entry)
@@ -108,7 +113,7 @@ def open_entry(name: str, entry: Scores | Model, challenge: Challenge) -> Iterat
                 predictions.scale = source.record.get("scale")
                 yield predictions
         else:
-            with open_predictions(entry, challenge, as_uploaded=True) as predictions:
+            with open_predictions(entry, challenge, as_uploaded=not score_map) as predictions:
                 yield predictions
     except InputError as fault:
         if str(fault).startswith(name):

@@ -30,13 +30,14 @@ def summarise(run: Run, withdrawn: Sequence[str] = ()) -> str:
     done = f"{len(scored)} scored, {len(run.refused)} refused" if run.entries else "ranked again"
     lines = [f"EPIC Bench, {run.phase} phase: {done}"]
     if 0 < len(scored) <= _MOST_IN_DETAIL:
-        for entry in scored:
-            lines.append(escaped(entry.name))
+        ranked = dict.fromkeys(s.name for board in (run.overall, *run.boards) for s in board.ranked)
+        for name in [name for name in ranked if any(name == entry.name for entry in scored)]:
+            lines.append(escaped(name))
             lines += [
                 f"  {board.challenge}: {_describe(standing, board)}"
                 for board in filter(None, [*run.boards, run.headline])
                 for standing in board.ranked
-                if standing.is_new and standing.name == entry.name
+                if standing.is_new and standing.name == name
             ]
     else:
         for board in [run.headline] if run.headline else run.boards:
@@ -86,7 +87,8 @@ def _describe(standing: Standing, board: Board) -> str:
         shown = partial(number, least=distinguishing_decimals(board, metric))
         interval = " [{}, {}]".format(*map(shown, standing.intervals[metric])) if standing.intervals else ""
         scores.append(f"{metric} {shown(standing.result.metrics[metric])}{interval}")
-    rank = f"rank {standing.rank} of {len(board.ranked)}"
+    is_tied = sum(other.rank == standing.rank for other in board.ranked) > 1
+    rank = f"{'joint ' * is_tied}rank {standing.rank} of {len(board.ranked)}"
     if standing.rank_range and len(set(standing.rank_range)) > 1:
         rank += f" (could be {places(standing.rank_range)})"
     if len(standing.factors) < len(board.parts):

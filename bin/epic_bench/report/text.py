@@ -78,6 +78,8 @@ def robustness(views: dict[str, dict[str, int]]) -> str:
 
     winners = " and ".join(escaped(name) for name, place in views["official"].items() if place == 1)
     first = f"changes under {under}" if (under := changed(1, set)) else f"holds under all {len(views)} views"
+    if len(views["official"]) < 3:
+        return f"The winner ({winners}) {first}."
     if under := changed(3, set):
         three = f"change under {under}"
     else:

@@ -36,8 +36,7 @@ def with_source(challenge: Challenge, settings: PredictionSettings, work: Callab
         startup_timeout=float(os.environ["EPIC_BENCH_STARTUP_TIMEOUT"]),
         request_timeout=float(os.environ["EPIC_BENCH_REQUEST_TIMEOUT"]),
     )
-    if MODEL.exists():
-        assert sys.platform != "win32"
+    if sys.platform != "win32" and MODEL.exists():
         from epic_bench.tasks.confinement import confined
 
         return confined(MODEL, "The ONNX model", settings, work)
