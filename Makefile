@@ -66,6 +66,8 @@ $(VENV)/packages.stamp: requirements/dev.txt
 
 $(VENV)/bin/epic-bench: $(VENV)/packages.stamp pyproject.toml
 	$(PIP_INSTALL) --no-deps --no-build-isolation --editable .
+	@# Where Python may not write bytecode, each command would compile the package again.
+	$(VENV)/bin/python -m compileall -qq bin/epic_bench
 	@touch $@
 
 $(VENV)/bin/nextflow: $(VENV)/packages.stamp requirements/nextflow.sha256 scripts/install_nextflow.py scripts/java scripts/nextflow

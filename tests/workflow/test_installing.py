@@ -33,7 +33,7 @@ ENTRY = {"input": TEST_DATA / "entries/motif-scan", "challenges_ids": "toyFly", 
 def test_an_install_of_the_git_url_and_then_of_a_wheel(repository, tmp_path):
     def install(*what):
         """Gives the installed files. uv reads the same metadata as pip, in a fraction of the time."""
-        options = "--python", tmp_path / "venv", "--only-binary=:all:", "--reinstall-package=epic-bench"
+        options = "--python", tmp_path / "venv", "--reinstall-package=epic-bench"
         output_of("uv", "pip", "install", *options, *what)
         (package,) = tmp_path.glob("venv/lib/*/site-packages/epic_bench")
         return {file for file in package.rglob("*.*") if file.suffix != ".pyc"}
