@@ -16,7 +16,7 @@ demo: setup
 
 # A file's tests share workflow runs, so each file stays with one worker.
 test: setup
-	$(IN_VENV) pytest --numprocesses 2 --dist loadfile $(PYTEST_FLAGS)
+	$(IN_VENV) pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
 
 lint: setup
 	$(IN_VENV) ruff check .

@@ -6,6 +6,11 @@ import pytest
 from places import ROOT, SHARED
 
 
+def pytest_collection_modifyitems(items):
+    """The slow tests go first, so that the workers finish together."""
+    items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Real data with expected results, which the project may not carry itself."""
