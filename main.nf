@@ -16,6 +16,8 @@ workflow {
     else {
         def metadata = workflow
         def ending = [:]
+        // Nextflow 26 sets the error's text anew after onComplete, and writes its report again.
+        workflow.onError = { escapeForStatistics(metadata) }
         workflow.onComplete = {
             escapeForStatistics(metadata)
             ending.claim?.close()
