@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 from epic_bench.evaluation.comparison import Comparison
 from epic_bench.leaderboard.board import OVERALL
-from epic_bench.leaderboard.robustness import overall_places, places, ranked_views
+from epic_bench.leaderboard.robustness import Places, overall_places, places, ranked_views
 from epic_bench.report.text import robustness
 from epic_bench.scoring.intervals import difference
 from epic_bench.scoring.result import RANKING_METRICS, Result
@@ -19,6 +19,10 @@ def _heading(result: Result) -> str:
     return (
         f"Scores on {PARTS[result.fingerprint.phase if result.fingerprint else 'whole']}, with 95% intervals"
     )
+
+
+def _places(comparison: Comparison) -> Places:
+    return places({name: result.metrics for name, result in comparison.everyone})
 
 
 def _sites_found(results: Mapping[str, Result]) -> Iterator[str]:
@@ -43,7 +47,7 @@ def _sites_found(results: Mapping[str, Result]) -> Iterator[str]:
 def _verdicts(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
     """From the best down, each entry against the next. Of several challenges, only which way each goes."""
     everyone = {challenge: dict(each.everyone) for challenge, each in comparisons.items()}
-    ranks = [places({name: result.metrics for name, result in each.items()}) for each in everyone.values()]
+    ranks = [_places(each) for each in comparisons.values()]
     entries = {name for each in comparisons.values() for name in each.results}
     for first, second in (pair for pair in pairwise(overall_places(ranks)) if entries & {*pair}):
         for metric in RANKING_METRICS:
@@ -82,7 +86,7 @@ def describe(comparison: Comparison) -> Iterator[str]:
     chance = first.positives / max(first.positions, 1)
     yield f"{_heading(first)}, from the best down. Chance has a prauc of {chance:.2g}."
     everyone = dict(comparison.everyone)
-    order = places({name: result.metrics for name, result in everyone.items()})
+    order = _places(comparison)
     yield from score_table((name, everyone[name]) for name in order)
     yield from _sites_found({name: everyone[name] for name in order if name in comparison.results})
     yield from _conclusions({comparison.challenge_id: comparison})

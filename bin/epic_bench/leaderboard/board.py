@@ -103,6 +103,10 @@ class Board:
         found = [standing for standing in self.standings if standing.may_be_best.get(metric)]
         return sorted(found, key=lambda standing: standing.factors[metric])
 
+    def at_rank(self, rank: int | None) -> list[str]:
+        """The names of the participants that have this rank."""
+        return [standing.name for standing in self.ranked if standing.rank == rank]
+
     def skipped(self, standing: Standing) -> list[str]:
         return [challenge for challenge in self.parts if challenge not in standing.factors]
 

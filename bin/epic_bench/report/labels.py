@@ -16,7 +16,7 @@ def label(board: Board, standing: Standing, weight: str = "normal") -> str:
     """The rank, with a letter to tell ties apart (1, 2a, 2b, 4), and the name."""
     if not standing.rank:
         return drawable(escaped(standing.name), weight=weight)
-    tied = [other.name for other in board.ranked if other.rank == standing.rank]
+    tied = board.at_rank(standing.rank)
     rounds, letter = divmod(tied.index(standing.name), 26)
     suffix = chr(ord("a") + letter) * (rounds + 1) if len(tied) > 1 else ""
     return drawable(f"{standing.rank}{suffix}. {escaped(standing.name)}", weight=weight)

@@ -30,8 +30,9 @@ def summarise(run: Run, withdrawn: Sequence[str] = ()) -> str:
     done = f"{len(scored)} scored, {len(run.refused)} refused" if run.entries else "ranked again"
     lines = [f"EPIC Bench, {run.phase} phase: {done}"]
     if 0 < len(scored) <= _MOST_IN_DETAIL:
-        ranked = dict.fromkeys(s.name for board in (run.overall, *run.boards) for s in board.ranked)
-        for name in [name for name in ranked if any(name == entry.name for entry in scored)]:
+        names = {entry.name for entry in scored}
+        best_first = (s.name for board in (run.overall, *run.boards) for s in board.ranked if s.name in names)
+        for name in dict.fromkeys(best_first):
             lines.append(escaped(name))
             lines += [
                 f"  {board.challenge}: {_describe(standing, board)}"
@@ -87,7 +88,7 @@ def _describe(standing: Standing, board: Board) -> str:
         shown = partial(number, least=distinguishing_decimals(board, metric))
         interval = " [{}, {}]".format(*map(shown, standing.intervals[metric])) if standing.intervals else ""
         scores.append(f"{metric} {shown(standing.result.metrics[metric])}{interval}")
-    is_tied = sum(other.rank == standing.rank for other in board.ranked) > 1
+    is_tied = len(board.at_rank(standing.rank)) > 1
     rank = f"{'joint ' * is_tied}rank {standing.rank} of {len(board.ranked)}"
     if standing.rank_range and len(set(standing.rank_range)) > 1:
         rank += f" (could be {places(standing.rank_range)})"
