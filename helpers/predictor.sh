@@ -5,8 +5,6 @@
 # Leaves its address in predictor.url. If this machine cannot run it, predictor.fault tells the task why.
 start_predictor() {
     local kind=$1 source=$2 network=$3 host=127.0.0.1 port=5000 traps
-    # As the beforeScript in conf/tasks.config does, unless a site has replaced that.
-    [[ ! -s .exitcode ]] || exit "$(<.exitcode)"
     if [[ $kind == url || $kind == onnx ]]; then
         [[ $kind == url ]] && predictor_network=host || predictor_network=none
         printf '%s\n' "$source" >predictor.url

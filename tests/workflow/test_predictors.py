@@ -220,6 +220,14 @@ def test_many_entries_on_slurm_killed_midway_and_resumed(slurm, spy_sif, tmp_pat
     for job in (job for job, folder in jobs if folder.startswith(str(tmp_path))):
         output_of("scancel", job)
     wait_for(lambda: not processes_in(tmp_path), "the cancelled jobs' processes to end")
+    # A cancelled job leaves any status, or none. The worst is one that looks like the task's own failure.
+    shards = [
+        script.parent for script in tmp_path.glob("work/*/*/.command.sh") if "Predict" in script.read_text()
+    ]
+    assert shards
+    for shard in shards:
+        (shard / ".command.begin").touch()
+        (shard / ".exitcode").write_text("1")
 
     run = nextflow(tmp_path, *profile, env={"APPTAINER_BIND": str(TEST_DATA)}, **parameters)
     assert "PROBE (spy toyFly)" in run.tasks("Cached")
