@@ -1,7 +1,8 @@
 """Faults that a user can act on. The command line prints them without a traceback."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 # Not a context variable, since messages are also made on other threads.
 _callers = ["python"]
@@ -49,6 +50,11 @@ def option(name: str, value: object = None) -> str:
 def worded(command: str, python: str) -> str:
     """For advice on a flag that Python has no argument of the same name for."""
     return python if _callers[-1] == "python" else command
+
+
+def some_of(names: Collection[str], most: int = 10) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(islice(names, most)) + more
 
 
 def one_line(text: object, limit: int = 1000) -> str:

@@ -150,6 +150,11 @@ def test_our_own_leaderboard_is_such_a_table(season):
         ("a,28.3,0.5,toyFly", "line 2: prauc is '28.3', but must be a number from -1 to 1"),
         ("a,0.2,nan,toyFly", "spearman is 'nan'"),
         ("a,0.2,0.5,toyFly\na,0.1,0.5,toyFly", "line 3: keep one row for 'a'"),
+        ("a,0.2,0.5,toyFly\nTotal,0.2,0.5,toyFly", "line 3: 'Total' looks like a summary"),
+        (
+            "a,0.2,0.5,toyFly\nb,0.4,0.1,toyFly\nAVERAGE:,0.3,0.3,toyFly",
+            "line 4: 'AVERAGE:' looks like a summary",
+        ),
         ("a,0.2,0.5,", "needs a participant_id and, among several species, a challenge"),
         ("a,0.2,0.5,../up", "is no challenge's id"),
         ("a,0.2,0.5,moth", "are for moth, not toyFly"),

@@ -124,7 +124,7 @@ def test_the_second_halfs_truth_changes_nothing_in_the_leaderboard_phase(made, t
     entries, copy = dict([*entries.items()][-2:]), shutil.copytree(folder, tmp_path / "tangle")
     tangle.write_truth(copy, table.assign(reads=np.where(table.first_half, table.reads, table.base % 5)))
     scorers = (Scorer(each, each, "leaderboard", 0) for each in map(Challenge.at, (folder, copy)))
-    first, second = (analyse_entries(entries, scorer, ScoreMap(), [*entries]) for scorer in scorers)
+    first, second = (analyse_entries(entries, scorer, ScoreMap(), (), [*entries]) for scorer in scorers)
     assert first == second
 
 

@@ -13,10 +13,10 @@ from challenge import naive
 from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring import bootstrap
-from epic_bench.submission.inspection import inspect
 from epic_bench.submission.validation import submission_levels
 from epic_bench.wording.findings import sentences
 from places import TEST_DATA
+from submission.test_inspection import inspect
 
 TOP = 100_000
 

@@ -141,7 +141,7 @@ def test_every_pair_has_the_percentiles_of_its_paired_differences():
     assert (close["prauc"].value, close["prauc"].winner) == (pytest.approx(0.0001), 0)
     assert [gap.winner for gap in gaps["a", ("baseline", "a")].values()] == [-1, 1]
     unpaired = gaps["a", ("participant", "old")]["prauc"]
-    assert (unpaired.value, unpaired.low, unpaired.winner) == (pytest.approx(0.05), None, 0)
+    assert (unpaired.value, unpaired.ends, unpaired.winner) == (pytest.approx(0.05), [], 0)
 
 
 def test_a_participant_without_both_ranking_metrics_is_listed_unranked():

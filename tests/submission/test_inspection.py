@@ -9,11 +9,17 @@ from challenge import naive
 from epic_bench import api
 from epic_bench.challenge.folder import Challenge
 from epic_bench.submission import inspection
-from epic_bench.submission.inspection import inspect
 from epic_bench.wording.findings import sentences
 from places import TEST_DATA
 
 CHALLENGE = TEST_DATA / "toyFly"
+
+
+def inspect(challenge, pieces):
+    inspector = inspection.Inspector(challenge)
+    for piece in pieces:
+        inspector.add(piece)
+    return list(inspector.findings())
 
 
 @pytest.fixture(scope="module")

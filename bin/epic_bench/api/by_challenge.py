@@ -9,7 +9,7 @@ from typing import TypeVar
 from epic_bench.challenge.folder import PRACTICE_ASSEMBLY, Challenge, challenge_ids, holds_challenges, several
 from epic_bench.errors import InputError, option
 from epic_bench.formats.streams import PathLike, as_path
-from epic_bench.submission.locating import scores_in
+from epic_bench.submission.locating import candidates_in
 from epic_bench.submission.predictions import Scores
 from epic_bench.wording.score_table import table
 
@@ -96,8 +96,6 @@ def for_each_with_scores(
     entries: Mapping[str, SpeciesScores],
     columns: Sequence[str],
     work: Callable[[Challenge, dict[str, Scores]], tuple[T, Iterable[Sequence[str]]]],
-    *,
-    as_uploaded: bool = False,
 ) -> ByChallenge[T]:
     """`work` also gets the challenge's scores, of each entry that has some."""
     for entry in entries.values():
@@ -110,10 +108,9 @@ def for_each_with_scores(
 
     def scores_for(challenge: Challenge) -> dict[str, Scores]:
         found = {
-            name: entry.get(challenge.id)
-            if isinstance(entry, Mapping)
-            else scores_in(as_path(entry), challenge, as_uploaded=as_uploaded)
+            name: entry.get(challenge.id) if isinstance(entry, Mapping) else entry
             for name, entry in entries.items()
+            if isinstance(entry, Mapping) or candidates_in(as_path(entry), challenge)
         }
         return {name: scores for name, scores in found.items() if scores is not None}
 

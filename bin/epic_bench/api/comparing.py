@@ -10,7 +10,7 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.truth import read_truth
 from epic_bench.errors import InputError, option
 from epic_bench.evaluation.comparison import Comparison, analyse_entries, score_entries
-from epic_bench.evaluation.entries import Entries, is_stream, named_entries, open_entry, read_entry
+from epic_bench.evaluation.entries import Entries, is_stream, named_entries, open_entry
 from epic_bench.evaluation.locus import named_window
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.streams import PathLike, as_path
@@ -185,7 +185,7 @@ def compare(
     )
     if analyse:
         ranking = places({name: result.metrics for name, result in found.results.items()})
-        found = replace(found, analysis=analyse_entries(entries, scorer, score_map, [*ranking]))
+        found = replace(found, analysis=analyse_entries(entries, scorer, score_map, found.maps, [*ranking]))
     placed = against.place({public.id: found}) if against is not None else None
     if report is not None:
         from epic_bench.report.writing import comparison_run, write_report
@@ -225,9 +225,8 @@ def draw_locus(
         raise InputError(f"{output}: a figure's name ends in one of {', '.join(_FIGURE_ENDINGS)}.")
     public = Challenge.at(challenge)
     window = named_window(read_truth(public, Challenge.at(gold or challenge), phase), locus)
-    score_map = ScoreMap(rank_power)
-    with open_entry("The entry", scores, public, score_map) as predictions:
-        locus_scores, _ = read_entry("The entry", predictions, score_map, window.picked)
+    with open_entry("The entry", scores, public, ScoreMap(rank_power)) as submission:
+        locus_scores = submission.read(window.picked)
     figure = locus_figure(locus_scores, f"{public.id} {locus}")
     if output is not None:
         save(figure, as_path(output))

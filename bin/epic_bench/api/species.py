@@ -1,7 +1,7 @@
 """A participant's steps for a folder of challenges, such as EPIC's five species, each with one table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,16 +21,16 @@ from epic_bench.evaluation.blending import BLEND, Blend, blend
 from epic_bench.evaluation.entries import listed_entries
 from epic_bench.evaluation.sweep import Sweep, sweep
 from epic_bench.formats.streams import PathLike, as_path
+from epic_bench.formats.tracks import TrackFiles
 from epic_bench.scoring.result import METRICS
 from epic_bench.submission.conversion import convert
-from epic_bench.submission.levels import ScoreMap
 from epic_bench.submission.locating import SUBMISSION_ENDINGS, named_for, only_one
-from epic_bench.submission.predictions import Scores
+from epic_bench.submission.predictions import Scores, locate
 from epic_bench.submission.validation import Validation, validate_upload
 from epic_bench.wording.score_table import entry_row
 
 SpeciesEntries = Mapping[str, SpeciesScores] | Sequence[SpeciesScores] | PathLike
-Rows = list[list[str]]
+Cells = list[list[str]]
 
 
 def _inside(folder: PathLike | None, challenge: Challenge) -> Path | None:
@@ -70,7 +70,7 @@ def holdout_all(
     if choices.get("contigs"):
         raise InputError(f"`{option('contigs')}` names one challenge's contigs. Give that challenge alone.")
 
-    def work(challenge: Challenge) -> tuple[Path, Rows]:
+    def work(challenge: Challenge) -> tuple[Path, Cells]:
         template = Challenge.at(folder := holdout(challenge.folder, output, **choices)).template
         return folder, [[str(folder), str(template.length), one_line(", ".join(template.contigs), 60)]]
 
@@ -117,14 +117,13 @@ def compare_all(
         for each in taken:
             published.admit(each.id, named)
 
-    def work(each: Challenge, found: dict[str, Scores]) -> tuple[ComparisonTables, Rows]:
+    def work(each: Challenge, found: dict[str, Scores]) -> tuple[ComparisonTables, Cells]:
         choices["against"] = published and published.only(each.id)
         done = compare(found, each.folder, gold=_inside(gold, each), report=_inside(report, each), **choices)
         absent = [[name, "no scores"] for name in named if name not in found]
         return done, [entry_row(*entry) for entry in done.everyone] + absent
 
-    is_mapped = any(choices.get(field.name) for field in fields(ScoreMap))
-    compared = for_each_with_scores(taken, named, ["entry", *METRICS], work, as_uploaded=not is_mapped)
+    compared = for_each_with_scores(taken, named, ["entry", *METRICS], work)
     if report and (analyses := {name: each.analysis for name, each in compared.items() if each.analysis}):
         from epic_bench.report.tables import write_analysis
 
@@ -158,7 +157,7 @@ def sweep_all(
         >>> print(sweep_all("scores", "held", breakdown=False))
     """
 
-    def work(each: Challenge, found: dict[str, Scores]) -> tuple[Sweep, Rows]:
+    def work(each: Challenge, found: dict[str, Scores]) -> tuple[Sweep, Cells]:
         swept = sweep(found[""], each.folder, gold=_inside(gold, each), **choices)
         alpha = swept.recommended.get("rank_power")
         return swept, [entry_row(option("rank_power", alpha) if alpha else "default", swept.maps[alpha])]
@@ -187,7 +186,7 @@ def blend_all(
     """
     named = _named(models, taken := challenges_in(challenges, only))
 
-    def work(each: Challenge, found: dict[str, Scores]) -> tuple[Blend, Rows]:
+    def work(each: Challenge, found: dict[str, Scores]) -> tuple[Blend, Cells]:
         if absent := [name for name in named if name not in found]:
             raise InputError(f"{absent[0]} has no scores for it, such as {each.id}.npy.")
         fitted = blend(found, each.folder, gold=_inside(gold, each), **choices)
@@ -214,9 +213,11 @@ def convert_all(
     """
     folder = check_output_folder(output)
 
-    def work(each: Challenge, found: dict[str, Scores]) -> tuple[dict[str, Any], Rows]:
-        record = convert(found[""], each.folder, folder / f"{each.id}.txt.gz", **choices)
-        source = str(found[""]) if isinstance(found[""], str | Path) else "-"
+    def work(each: Challenge, found: dict[str, Scores]) -> tuple[dict[str, Any], Cells]:
+        located = locate(found[""], each)
+        record = convert(located, each.folder, folder / f"{each.id}.txt.gz", **choices)
+        file = located.plus if isinstance(located, TrackFiles) else located
+        source = str(file) if isinstance(file, Path) else "-"
         return record | {"scores": source}, [[source, *record["files"], record["map"]]]
 
     return for_each_with_scores(
@@ -246,7 +247,7 @@ def validate_all(
     def files_for(challenge: Challenge) -> list[Path]:
         return named_for(folder, challenge.id, SUBMISSION_ENDINGS)
 
-    def work(challenge: Challenge) -> tuple[Validation, Rows]:
+    def work(challenge: Challenge) -> tuple[Validation, Cells]:
         if not (file := only_one(files_for(challenge), challenge.id)):
             return Validation([f"{uploads} has no {challenge.id}.txt.gz."]), [["missing"]]
         found = validate_upload(file, challenge)

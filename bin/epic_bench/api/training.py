@@ -1,7 +1,7 @@
 """Scoring inside a training loop."""
 
 from epic_bench.challenge.folder import Challenge
-from epic_bench.evaluation.entries import open_entry, read_entry
+from epic_bench.evaluation.entries import open_entry
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.streams import PathLike
 from epic_bench.models.model import Model
@@ -42,5 +42,5 @@ class TrainingScorer:
 
     def score(self, scores: Scores | Model) -> dict[str, float | None]:
         """EPIC's four metrics of scores in any form, or of a `Model`, which it runs over the test part."""
-        with open_entry("The prediction", scores, self._challenge, self._map) as predictions:
-            return read_entry("The prediction", predictions, self._map, self._scorer.metrics)[0]
+        with open_entry("The prediction", scores, self._challenge, self._map) as submission:
+            return submission.read(self._scorer.metrics)

@@ -8,7 +8,7 @@ from epic_bench.challenge.genome import N, base_codes, template_contigs
 from epic_bench.challenge.template import CHUNK_BASES, Template
 from epic_bench.scoring.tally import Array
 
-# What `site_classes` gives each position: whether it is an initiator on either strand, or an N.
+# What `classes_at` gives each position: whether it is an initiator on either strand, or an N.
 PLUS, MINUS, UNKNOWN = 1, 2, 4
 
 
@@ -19,7 +19,7 @@ def _classes(before: Array, base: Array, after: Array) -> Array:
     return np.asarray(on_plus * PLUS | on_minus * MINUS | (base == N) * np.uint8(UNKNOWN))
 
 
-def site_classes(codes: Array, positions: Array) -> Array:
+def classes_at(codes: Array, positions: Array) -> Array:
     """`codes` are a contig's, with a margin of 1."""
     return _classes(codes.take(positions), codes[1:].take(positions), codes[2:].take(positions))
 

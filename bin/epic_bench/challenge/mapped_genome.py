@@ -3,7 +3,6 @@
 The file holds every contig's codes end to end, and then a line of JSON with the contigs' lengths.
 """
 
-import hashlib
 import json
 import mmap
 import os
@@ -15,7 +14,7 @@ import numpy as np
 
 from epic_bench.challenge.genome import N, base_codes, read_contigs
 from epic_bench.errors import InputError
-from epic_bench.formats.streams import replacing
+from epic_bench.formats.streams import checksum, replacing
 from epic_bench.scoring.tally import Array
 
 VERSION = 1
@@ -52,9 +51,7 @@ class MappedGenome:
         """The cache file is named by the genome's content, so a copy shares it and an edit does not."""
         if not genome.is_file():
             raise InputError(f"{genome} is missing, and a network needs the sequence.")
-        with genome.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if not (path := cache.absolute() / f"genome-{digest[:32]}.v{VERSION}").exists():
+        if not (path := cache.absolute() / f"genome-{checksum(genome)[:32]}.v{VERSION}").exists():
             try:
                 _write(genome, path)
             except OSError as fault:

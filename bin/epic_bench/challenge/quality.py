@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from epic_bench.challenge.folder import PARTS, Part
-from epic_bench.challenge.initiator import MINUS, PLUS, UNKNOWN, site_classes
+from epic_bench.challenge.initiator import MINUS, PLUS, UNKNOWN, classes_at
 from epic_bench.errors import InputError
 from epic_bench.formats.tracks import FEW_BASES, STRANDS
 from epic_bench.scoring.tally import Array
@@ -59,7 +59,7 @@ class Quality:
         length = len(codes) - 2  # They have a margin of 1.
         for start in range(0, length, 1 << 22):
             sample = np.arange(start, min(start + (1 << 22), length), _BACKGROUND_SAMPLE_STEP)
-            classes = site_classes(codes, sample)
+            classes = classes_at(codes, sample)
             self._background += np.count_nonzero(classes & PLUS), np.count_nonzero(classes != UNKNOWN)
         self.positions[part] += 2 * scored
         for strand, (flag, (positions, counts)) in enumerate(zip((PLUS, MINUS), sites, strict=True)):
@@ -76,7 +76,7 @@ class Quality:
             is_strong = np.vstack([counts[:, strong], total[strong]]) >= STRONG_READS
             moved = (positions[strong, None] + SHIFTS).clip(0, length - 1)
             self._strong[:, strand] += is_strong.sum(axis=1)
-            self._initiators[:, strand] += is_strong.astype(int) @ (site_classes(codes, moved) & flag > 0)
+            self._initiators[:, strand] += is_strong.astype(int) @ (classes_at(codes, moved) & flag > 0)
         (plus, plus_counts), (minus, minus_counts) = sites
         _, on_plus, on_minus = np.intersect1d(plus, minus, assume_unique=True, return_indices=True)
         shared = plus_counts[:, on_plus]

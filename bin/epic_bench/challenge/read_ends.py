@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from epic_bench.challenge.initiator import MINUS, PLUS, site_classes
+from epic_bench.challenge.initiator import MINUS, PLUS, classes_at
 from epic_bench.challenge.quality import CLEAR_GAIN, REAL_SHARE
 from epic_bench.errors import InputError, option
 from epic_bench.formats.bam import Bam, ReadEnd
@@ -34,7 +34,7 @@ class EndCheck:
         origin = self._bam.contig_numbers.get(contig, -1) * CONTIG_STEP
         here = slice(*self._sites.searchsorted([origin, origin + CONTIG_STEP]))
         sites, ends = self._sites[here], self._ends[here]
-        classes = site_classes(codes, (sites % MINUS_BIT).clip(max=len(codes) - 3))
+        classes = classes_at(codes, (sites % MINUS_BIT).clip(max=len(codes) - 3))
         np.add.at(self._totals, ends, 1)
         np.add.at(self._initiators, ends, classes & np.where(sites & MINUS_BIT, MINUS, PLUS) > 0)
 

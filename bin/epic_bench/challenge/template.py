@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, some_of
 from epic_bench.formats.contigs import ContigNames
 from epic_bench.formats.tables import STRANDED_INTERVALS, read_rows
 
@@ -129,8 +129,7 @@ class Template:
 
 def check_contigs(names: Iterable[str], known: Collection[str], where: str) -> None:
     if unknown := [name for name in names if name not in known]:
-        some = ", ".join(islice(known, 20)) + (", ..." if len(known) > 20 else "")
-        raise InputError(f"There is no contig {unknown[0]!r} in {where}, which has: {some}")
+        raise InputError(f"There is no contig {unknown[0]!r} in {where}, which has: {some_of(known, 20)}")
 
 
 def read_template(path: Path) -> Template:

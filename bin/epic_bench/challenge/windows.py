@@ -24,7 +24,7 @@ from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.scoring.spans import merged
 from epic_bench.scoring.tally import Array
 
-Window = tuple[Array, Array, Array]
+TrainingExample = tuple[Array, Array, Array]
 
 
 class Windows:
@@ -99,7 +99,7 @@ class Windows:
     def __len__(self) -> int:
         return int(self._run_indices[-1])
 
-    def __getitem__(self, index: SupportsIndex) -> Window:
+    def __getitem__(self, index: SupportsIndex) -> TrainingExample:
         contig, start, is_reversed = self._draw(index)
         stop, margin = start + self.output_length, (self.input_length - self.output_length) // 2
         codes = self._genome.codes(contig, start - margin, stop + margin)
@@ -113,7 +113,7 @@ class Windows:
             )
         return encode(codes, self.encoding), counts, scored
 
-    def __iter__(self) -> Iterator[Window]:
+    def __iter__(self) -> Iterator[TrainingExample]:
         return map(self.__getitem__, range(len(self)))
 
     def __repr__(self) -> str:

@@ -1,13 +1,12 @@
 """`for_publication/`: the benchmark, as it can be deposited and later entered."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from epic_bench.consolidation.history import History
 from epic_bench.consolidation.publication import write_outdir
-from epic_bench.formats.streams import write_text
+from epic_bench.formats.streams import checksum, write_text
 from epic_bench.oeb.assess_dir import Aggregations
 from epic_bench.oeb.datasets import Naming
 from epic_bench.report.run import Run
@@ -25,7 +24,5 @@ def write_deposit(folder: Path, naming: Naming, public: Run, histories: Mapping[
             results[standing.name] = replace(standing.result, warnings=[])
     write_outdir(folder, naming, shown)
     files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != CHECKSUMS)
-    sums = [
-        f"{hashlib.sha256(f.read_bytes()).hexdigest()}  {f.relative_to(folder).as_posix()}\n" for f in files
-    ]
+    sums = [f"{checksum(file)}  {file.relative_to(folder).as_posix()}\n" for file in files]
     write_text(folder / CHECKSUMS, "".join(sums))

@@ -20,6 +20,7 @@ from epic_bench.report.run import EntryOutcome, Run
 from epic_bench.scoring.result import RANKING_METRICS, Fingerprint, Result
 
 _MOST_ENTRIES = 1000
+_SUMMARY_ROW = re.compile(r"(?i)(grand |sub ?)?(total|sum|mean|average|median|maximum|minimum):?")
 # EPIC's leaderboard adds the tissue to two of its assemblies' names.
 _TISSUE = re.compile("-(Heart|Kidney)$")
 
@@ -105,6 +106,10 @@ def _table(path: Path, challenges: list[str]) -> dict[str, History]:
             continue
         if not (name and challenge):
             raise InputError(f"{where} needs a participant_id and, among several species, a challenge.")
+        if _SUMMARY_ROW.fullmatch(name) and row.get("kind") != "participant":
+            raise InputError(
+                f"{where}: {name!r} looks like a summary. Delete it, or rename it if it is a team."
+            )
         challenge = next(
             (c for c in challenges if c.lower() == challenge.lower()), _TISSUE.sub("", challenge)
         )

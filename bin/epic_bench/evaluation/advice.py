@@ -21,7 +21,7 @@ _OVER_CHANCE, _N_GAIN, _FEWEST_BLOCKS = 1.5, 1.05, 10
 _EXPLAIN_CHANCE = ("mistakes", "high_on_n", "constant")
 
 
-class _Ranking:
+class _RankedLevels:
     """The levels that a histogram counts, from the highest down."""
 
     def __init__(self, histogram: Array) -> None:
@@ -92,7 +92,7 @@ class TruthEvidence(Evidence):
 
     def _is_at_chance(self) -> bool:
         """Neither the top scores nor the positives' ranks as a whole are clearly above it."""
-        levels, ranking = np.concatenate(self._levels), _Ranking(self._histograms.sum(axis=0))
+        levels, ranking = np.concatenate(self._levels), _RankedLevels(self._histograms.sum(axis=0))
         blocks, positives = np.concatenate([each.blocks for each in self._samples]), self._step * len(levels)
         return (
             len(np.unique(blocks)) >= _FEWEST_BLOCKS
@@ -109,7 +109,7 @@ class TruthEvidence(Evidence):
 
     def repairs(self, strand: int) -> dict[str, Repair]:
         sample, histograms, repairs = self._samples[strand], self._histograms - self._ranked_on_n, {}
-        given, positives = _Ranking(histograms[strand]), self._step * len(sample.offsets)
+        given, positives = _RankedLevels(histograms[strand]), self._step * len(sample.offsets)
         chance = positives / given.size
         for mistake in (UPSIDE_DOWN, *sample.moved):
             # Sorting the contigs may leave most of them in place, so only what moves is judged.
@@ -117,7 +117,7 @@ class TruthEvidence(Evidence):
             if not judged.any():
                 continue
             levels, histogram = self._repaired(strand, mistake, histograms)
-            ranking, before, after = _Ranking(histogram), self._levels[strand][judged], levels[judged]
+            ranking, before, after = _RankedLevels(histogram), self._levels[strand][judged], levels[judged]
             now, repaired = given.prauc(before, positives), ranking.prauc(after, positives)
             ranks, blocks = ranking.percentiles(after), sample.blocks[judged]
             least = max(_PRAUC_GAIN * now, chance + _EXCESS_GAIN * (now - chance), _OVER_CHANCE * chance)
@@ -132,7 +132,7 @@ class TruthEvidence(Evidence):
     def _prauc(self, strands: list[tuple[Array, Array]]) -> float:
         levels, histograms = zip(*strands, strict=True)
         joined = np.concatenate(levels)
-        return _Ranking(np.sum(histograms, axis=0)).prauc(joined, self._step * len(joined))
+        return _RankedLevels(np.sum(histograms, axis=0)).prauc(joined, self._step * len(joined))
 
     def gain(self, mistakes: dict[int, str]) -> dict[str, Any]:
         repaired = self._prauc([self._repaired(*each, self._histograms) for each in mistakes.items()])
@@ -150,7 +150,7 @@ class TruthEvidence(Evidence):
             zeroed = histogram - on_n
             positives = rate * zeroed.sum()
             zeroed[0] += on_n.sum()
-            now = _Ranking(histogram).prauc(levels, positives)
-            if (repaired := _Ranking(zeroed).prauc(levels * ~is_n, positives)) >= _N_GAIN * now:
+            now = _RankedLevels(histogram).prauc(levels, positives)
+            if (repaired := _RankedLevels(zeroed).prauc(levels * ~is_n, positives)) >= _N_GAIN * now:
                 return {"measure": measure, "now": now, "repaired": repaired}
         return {}

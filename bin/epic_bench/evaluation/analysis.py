@@ -3,7 +3,7 @@
 They are read one at a time, and what must be kept of each lies in scratch files.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from statistics import NormalDist
@@ -37,8 +37,8 @@ from epic_bench.submission.steps import rank_levels
 CONSENSUS_SIZE = 5
 _VALUES_AT_ONCE = 1 << 20
 
-# Hands an entry's levels to a function, as `Submission.read` does.
-ReadEntry = Callable[[Callable[[Iterable[Array]], Any]], Any]
+# Hands the levels of the entry of this name to a function, as `Submission.read` does.
+ReadEntry = Callable[[str, Callable[[Iterable[Array]], Any]], Any]
 
 
 @dataclass
@@ -143,9 +143,9 @@ def _positive_groups(standard: GoldStandard) -> Iterator[tuple[str, str, Array]]
     )
 
 
-def analyse(scorer: Scorer, entries: Mapping[str, ReadEntry], ranking: Sequence[str]) -> Analysis:
+def analyse(scorer: Scorer, read: ReadEntry, ranking: Sequence[str]) -> Analysis:
     """`ranking` has the entries' names from the best down."""
-    standard, length, names = scorer.standard, scorer.truth.template.length, sorted(entries)
+    standard, length, names = scorer.standard, scorer.truth.template.length, sorted(ranking)
     analysis, positives = Analysis(list(ranking[:CONSENSUS_SIZE])), len(standard.positives)
     by_none, by_all, weights = np.ones(positives), np.ones(positives), []
     with (
@@ -155,7 +155,7 @@ def analyse(scorer: Scorer, entries: Mapping[str, ReadEntry], ranking: Sequence[
         scratch(np.float32) as summed,
     ):
         for name in names:
-            entry = entries[name](lambda chunks: _CountedEntry(standard, levels, chunks))
+            entry = read(name, lambda chunks: _CountedEntry(standard, levels, chunks))
             for view, metrics in entry.views():
                 analysis.views.setdefault(view, {})[name] = metrics
             called = entry.weights[entry.levels]

@@ -14,7 +14,7 @@ import numpy as np
 from epic_bench.challenge.folder import Challenge, check_not_reference
 from epic_bench.challenge.truth import Truth, read_truth
 from epic_bench.errors import InputError
-from epic_bench.evaluation.entries import Entries, named_entries, open_entry, read_entry
+from epic_bench.evaluation.entries import Entries, named_entries, open_entry
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.npy import write_npy
 from epic_bench.formats.store import Store, scratch
@@ -146,8 +146,8 @@ class Blend:
         with ExitStack() as stack:
             stores = []
             for name, scores in named.items():
-                with open_entry(name, scores, public) as predictions:
-                    stores.append(_normal_scores(predictions, stack))
+                with open_entry(name, scores, public, ScoreMap()) as entry:
+                    stores.append(_normal_scores(entry.predictions, stack))
             blended = _summed(stores, weights, public)
             if output.suffix.lower() == ".npy":
                 write_npy(output, blended.read(), np.dtype(np.float32), public.template.length)
@@ -200,9 +200,9 @@ def blend(
     with ExitStack() as stack:
         stores, results = [], {}
         for name, scores in named.items():
-            with open_entry(name, locate(scores, public), public) as predictions:
-                stores.append(_normal_scores(predictions, stack))
-                results[name], _ = read_entry(name, predictions, score_map, scorer.score)
+            with open_entry(name, locate(scores, public), public, score_map) as entry:
+                stores.append(_normal_scores(entry.predictions, stack))
+                results[name] = entry.read(scorer.score)
         weights, leader = _fit(stores, read_truth(public, secret, "leaderboard"), noise_threshold)
         result = Submission(_summed(stores, weights, public), score_map).read(scorer.score)
     by_name = dict(zip(named, weights.tolist(), strict=True))

@@ -1,19 +1,18 @@
 """Several entries side by side."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 from epic_bench.errors import InputError, option
 from epic_bench.evaluation.analysis import Analysis, analyse
 from epic_bench.evaluation.baselines import score_baselines
-from epic_bench.evaluation.entries import Entries, named_entries, open_entry, read_entry
+from epic_bench.evaluation.entries import Entries, named_entries, open_entry
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.result import RANKING_METRICS, Example, Result
-from epic_bench.submission.levels import ScoreMap, Submission
+from epic_bench.submission.levels import ScoreMap
 from epic_bench.wording.score_table import score_table
 
 log = logging.getLogger(__name__)
@@ -65,31 +64,32 @@ def score_entries(
         raise InputError(f"{missing[0]} is missing. The baselines learn from the genome and the train part.")
     comparison = Comparison({}, {}, challenge_id=public.id)
     for name, entry in named_entries(entries, public).items():
-        with open_entry(name, entry, public, score_map) as predictions:
+        with open_entry(name, entry, public, score_map) as submission:
             if examples:
-                scored, record = read_entry(name, predictions, score_map, scorer.score_with_examples)
-                comparison.results[name], comparison.examples[name] = scored
+                result, comparison.examples[name] = submission.read(scorer.score_with_examples)
             else:
-                comparison.results[name], record = read_entry(name, predictions, score_map, scorer.score)
-            if rates := predictions.scale or (record and predictions.are_raw and scale):
-                profiles = scorer.profiles(predictions.read(), rates)
-                comparison.results[name] = replace(comparison.results[name], profiles=profiles)
+                result = submission.read(scorer.score)
+            predictions = submission.predictions
+            if not submission.is_unchanged:
+                comparison.maps[name] = submission.record
+            if rates := predictions.scale or (name in comparison.maps and predictions.are_raw and scale):
+                result = replace(result, profiles=scorer.profiles(predictions.read(), rates))
             elif scale:
                 log.warning("%s is a submission, which has no rates for `%s`.", name, option("scale"))
-        if record:
-            comparison.maps[name] = record
+        comparison.results[name] = result
     if baselines:
         comparison.baselines.update(score_baselines(public, scorer))
     return comparison
 
 
-def analyse_entries(entries: Entries, scorer: Scorer, score_map: ScoreMap, ranking: list[str]) -> Analysis:
-    """Reads each entry again. `ranking` has their names from the best down."""
-    public = scorer.truth.public
+def analyse_entries(
+    entries: Entries, scorer: Scorer, score_map: ScoreMap, mapped: Container[str], ranking: list[str]
+) -> Analysis:
+    """Reads each entry again. The `mapped` took the map, and `ranking` has all from the best down."""
+    named = named_entries(entries, public := scorer.truth.public)
 
-    def read(name: str, entry: Any, use: Callable[..., Any]) -> Any:
-        with open_entry(name, entry, public, score_map) as predictions:
-            return Submission(predictions, score_map, is_final=predictions.is_text).read(use)
+    def read(name: str, use: Callable[..., Any]) -> Any:
+        with open_entry(name, named[name], public, score_map if name in mapped else ScoreMap()) as entry:
+            return entry.read(use)
 
-    named = named_entries(entries, public)
-    return analyse(scorer, {name: partial(read, name, entry) for name, entry in named.items()}, ranking)
+    return analyse(scorer, read, ranking)

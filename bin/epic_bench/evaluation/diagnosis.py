@@ -42,7 +42,7 @@ class _BlockHistogram:
         self.total += self._open[:-1]
         self._open.fill(0)
 
-    def parts(self) -> Iterator[bootstrap.Part]:
+    def parts(self) -> Iterator[bootstrap.BlockLevels]:
         for block, start, stop in self._stored:
             levels, times = self._store.read(start, stop).reshape(2, -1)
             yield block, levels, times
@@ -88,7 +88,7 @@ class Diagnosis:
         yield from self._by_replicate(counted.histogram_with_noise())
 
     def _with_interval(
-        self, group: Group, parts: Iterable[bootstrap.Part], levels: Array, blocks: Array
+        self, group: Group, parts: Iterable[bootstrap.BlockLevels], levels: Array, blocks: Array
     ) -> Group:
         """`levels` and `blocks` are those of the group's positives."""
         if reason := bootstrap.why_no_interval(blocks):

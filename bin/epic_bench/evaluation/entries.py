@@ -3,7 +3,7 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,9 +17,8 @@ from epic_bench.formats.tracks import TrackFiles
 from epic_bench.models.model import Model
 from epic_bench.prediction.shards import predict_shard
 from epic_bench.prediction.tiles import ModelSource
-from epic_bench.scoring.tally import Array
 from epic_bench.submission.arrays import from_named_arrays, labelled, meanings
-from epic_bench.submission.levels import Outcome, ScoreMap, Submission
+from epic_bench.submission.levels import ScoreMap, Submission
 from epic_bench.submission.locating import track_files
 from epic_bench.submission.predictions import Predictions, Scores, open_predictions
 
@@ -97,37 +96,34 @@ def named_entries(entries: Entries, challenge: Challenge) -> dict[str, Scores]:
 
 
 @contextmanager
+def _predicted(model: Model, challenge: Challenge) -> Iterator[Predictions]:
+    source = ModelSource(model)
+    with scratch(source.probe.dtype) as store:
+        predict_shard(source, challenge, store)
+        predictions = Predictions(challenge, lambda: store.pieces(0, len(store)))
+        predictions.scale = source.record.get("scale")
+        yield predictions
+
+
+@contextmanager
 def open_entry(
-    name: str, entry: Scores | Model, challenge: Challenge, score_map: ScoreMap | None = None
-) -> Iterator[Predictions]:
+    name: str, entry: Scores | Model, challenge: Challenge, score_map: ScoreMap
+) -> Iterator[Submission]:
     """A model is run over the test part. Faults get the entry's name, since an array has none of its own.
 
     Of a submission and the raw values that `predict` left beside it, a chosen `score_map` takes the values.
     """
     try:
-        if isinstance(entry, Model):
-            source = ModelSource(entry)
-            with scratch(source.probe.dtype) as store:
-                predict_shard(source, challenge, store)
-                predictions = Predictions(challenge, lambda: store.pieces(0, len(store)))
-                predictions.scale = source.record.get("scale")
-                yield predictions
-        else:
-            with open_predictions(entry, challenge, as_uploaded=not score_map) as predictions:
-                yield predictions
+        with (
+            _predicted(entry, challenge)
+            if isinstance(entry, Model)
+            else open_predictions(entry, challenge, as_uploaded=not score_map)
+        ) as predictions:
+            yield (submission := Submission(predictions, score_map, is_final=predictions.is_text))
     except InputError as fault:
         if str(fault).startswith(name):
             raise
         raise type(fault)(f"{name}: {fault}") from fault
-
-
-def read_entry(
-    name: str, predictions: Predictions, score_map: ScoreMap, use: Callable[[Iterator[Array]], Outcome]
-) -> tuple[Outcome, dict[str, Any] | None]:
-    """What `use` makes of the entry's levels and, if it was no submission, how it became one."""
-    submission = Submission(predictions, score_map, is_final=predictions.is_text)
-    outcome = submission.read(use)
     if submission.is_unchanged and score_map and score_map != ScoreMap(round_only=True):
         unused = " and ".join(f"`{option(each)}`" for each, chosen in vars(score_map).items() if chosen)
         log.warning("%s is a submission, so it is scored as it is, without %s.", name, unused)
-    return outcome, None if submission.is_unchanged else submission.record

@@ -22,7 +22,7 @@ from epic_bench.scoring.result import Fingerprint
 from epic_bench.scoring.spans import within
 from epic_bench.scoring.summits import Loci
 from epic_bench.scoring.tally import Array, Tally
-from epic_bench.submission.inspection import site_classes
+from epic_bench.submission.inspection import classes_for_checks
 
 
 def _digest(*arrays: Array) -> str:
@@ -93,7 +93,7 @@ class GoldStandard:
 
     @cached_property
     def site_classes(self) -> Array:
-        return site_classes(self.truth.public)
+        return classes_for_checks(self.truth.public)
 
     @cached_property
     def replicates(self) -> dict[str, Counts]:

@@ -20,8 +20,8 @@ from epic_bench.scoring.tally import TOP_LEVEL, Array
 from epic_bench.submission.levels import (
     DEFAULT_POWER,
     ScoreMap,
+    classes_for_map,
     rank_length,
-    site_classes,
     with_n_bases,
     without_n_bases,
 )
@@ -114,7 +114,7 @@ def _beyond_the_best(tried: Mapping[float, Result]) -> list[float]:
 
 def _swept(predictions: Predictions, scorer: Scorer, alphas: list[float], breakdown: bool) -> Sweep:
     challenge, are_raw = predictions.challenge, predictions.are_raw
-    classes = site_classes(challenge) if are_raw else None
+    classes = classes_for_map(challenge) if are_raw else None
     read = (
         predictions.to_rank if are_raw else lambda: (each.astype(np.float32) for each in predictions.levels())
     )

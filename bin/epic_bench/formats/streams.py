@@ -1,13 +1,13 @@
 """Files as streams of bytes: gzipped or not on the way in, whole or absent on the way out."""
 
 import errno
+import hashlib
 import io
 import os
 import re
 import shutil
 import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -16,7 +16,7 @@ from isal import igzip, igzip_threaded, isal_zlib
 
 from epic_bench import progress
 from epic_bench.errors import InputError, OutputError
-from epic_bench.scoring.cores import thread_count
+from epic_bench.scoring.cores import one_ahead, thread_count
 
 PathLike = str | os.PathLike[str]
 
@@ -46,6 +46,15 @@ def first_bytes(path: Path) -> bytes:
         return b""
     with path.open("rb") as file:
         return file.read(4096)
+
+
+def checksum(*files: Path) -> str:
+    """The SHA-256 of their contents, end to end."""
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as content:
+            hashlib.file_digest(content, lambda: digest)
+    return digest.hexdigest()
 
 
 def is_gzipped(stream: IO[bytes]) -> bool:
@@ -84,11 +93,7 @@ def open_text(path: str | Path) -> Iterator[IO[str]]:
 
 def read_ahead(stream: IO[bytes]) -> Generator[bytes, None, None]:
     """Pieces of the stream. ISA-L releases the GIL, so the next one inflates while this one is used."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(stream.read, READ_BYTES)
-        while piece := coming.result():
-            coming = reader.submit(stream.read, READ_BYTES)
-            yield piece
+    return one_ahead(iter(lambda: stream.read(READ_BYTES), b""))
 
 
 @contextmanager

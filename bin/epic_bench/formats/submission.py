@@ -15,13 +15,12 @@ OUT_OF_RANGE = Fault("a value outside 0..1", "Map the scores into 0..1, as `conv
 TOO_PRECISE = Fault("more than five decimals", "Round to five, as `convert` does.")
 
 
-def submission_file(path: str | Path, name: str | None = None) -> Vector:
-    file = Vector.of(path)
-    return Vector(name or file.name, "txt", file.source, expect_gzip=True)
-
-
-def read_submission(vector: Vector, length: Length, findings: Findings) -> Iterator[Chunk]:
+def read_submission(
+    path: str | Path, length: Length, findings: Findings, name: str | None = None
+) -> Iterator[Chunk]:
     """Chunks of levels. A value that is no level is an error, raised once the whole file is checked."""
+    file = Vector.of(path)
+    vector = Vector(name or file.name, "txt", file.source, expect_gzip=True)
     for chunk in vector.chunks(findings, length):
         if not chunk.are_levels:
             values = chunk.values()

@@ -34,7 +34,7 @@ BLANK_END = Fault("a blank line at the end", "Remove it.", is_error=False)
 GAVE_UP = Fault("reading stopped here", "The rest of the file was not checked.")
 
 
-def line_blocks(stream: IO[bytes], name: str, findings: Findings) -> Generator[bytes, None, None]:
+def whole_lines(stream: IO[bytes], name: str, findings: Findings) -> Generator[bytes, None, None]:
     """Whole lines that end in LF. An endless line is the last block, cut short."""
     rest = b""
     with closing(read_ahead(stream)) as pieces:
@@ -98,7 +98,7 @@ def _split_last_blanks(text: bytes) -> tuple[bytes, int]:
 
 def read_text(path: str | Path, name: str, findings: Findings, expect_gzip: bool) -> Iterator[Chunk]:
     start, line, blanks = 0, 1, 0
-    with open_bytes(path, name) as stream, closing(line_blocks(stream, name, findings)) as blocks:
+    with open_bytes(path, name) as stream, closing(whole_lines(stream, name, findings)) as blocks:
         if expect_gzip and not is_gzipped(stream):
             findings.add(NOT_GZIPPED, Place(name))
         for text in blocks:

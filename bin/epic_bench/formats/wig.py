@@ -16,7 +16,7 @@ from epic_bench.formats.findings import Findings
 from epic_bench.formats.spelling import MAX_LINE_BYTES
 from epic_bench.formats.streams import open_bytes
 from epic_bench.formats.tables import MAX_POSITION, RECORD, Block, Rows, plain_position, tidied
-from epic_bench.formats.text import line_blocks, parse_block
+from epic_bench.formats.text import parse_block, whole_lines
 
 DECLARATION = re.compile(r"[\s\ufeff]*(fixed|variable)Step\b", re.IGNORECASE)
 
@@ -109,7 +109,7 @@ def _check_header(header: bytes, strand: str, where: str) -> None:
 def _read_strand(path: str, strand: str, start: int, findings: Findings) -> Generator[Chunk, None, int]:
     """Returns the offset at which it ended."""
     name, line = re.sub(r"(?i)\.wig(\.gz)?$", rf".{strand}\g<0>", path), 1
-    with open_bytes(name) as stream, closing(line_blocks(stream, name, findings)) as blocks:
+    with open_bytes(name) as stream, closing(whole_lines(stream, name, findings)) as blocks:
         for block in blocks:
             *pieces, last = _NOT_DATA.split(b"\n" + block)
             for index, piece in enumerate([*pieces, last[:-1]]):

@@ -5,9 +5,8 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from epic_bench.leaderboard.pairs import Gap, gaps
 from epic_bench.leaderboard.ranks import Ranks
-from epic_bench.scoring.intervals import interval
+from epic_bench.scoring.intervals import Difference, differences, interval
 from epic_bench.scoring.result import RANKING_METRICS, Fingerprint, Result
 
 OVERALL = "overall"
@@ -52,7 +51,7 @@ class Pair(NamedTuple):
 
     first: Standing
     second: Standing
-    gaps: dict[str, Gap]
+    gaps: dict[str, Difference]
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ class Board:
     def pairs(self) -> list[Pair]:
         """Every two of a challenge's ranked participants and baselines, the upper row first."""
         rows = self.ranked + self.baselines
-        found = {metric: gaps([row.result for row in rows], metric) for metric in RANKING_METRICS}
+        found = {metric: differences([row.result for row in rows], metric) for metric in RANKING_METRICS}
         return [Pair(a, b, {m: next(found[m]) for m in found}) for a, b in combinations(rows, 2)]
 
     def contenders(self, metric: str) -> list[Standing]:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench.errors import InputError
-from epic_bench.formats.streams import as_path
+from epic_bench.formats.streams import as_path, checksum
 from epic_bench.models import kmer
-from epic_bench.models.model import FileModel, Model, digest, read_settings
+from epic_bench.models.model import FileModel, Model, read_settings
 
 
 def split(named: str) -> tuple[Path, str]:
@@ -36,7 +36,7 @@ def load_model(named: str, species: str = "", stated: Mapping[str, Any] | None =
     else:
         model = kmer.for_species(kmer.load_all([path]), species).as_model()
     files = sorted(path.glob("*.json")) if path.is_dir() else [path]
-    return FileModel(**vars(with_settings(model, stated)), sha256=digest(files))
+    return FileModel(**vars(with_settings(model, stated)), sha256=checksum(*files))
 
 
 def with_settings(model: Model, stated: Mapping[str, Any] | None) -> Model:

@@ -1,9 +1,7 @@
 """What an author states about a network. Probes find the rest."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -110,11 +108,3 @@ class FileModel(Model):
 
     sha256: str
     provider: str | None = None
-
-
-def digest(files: Sequence[Path]) -> str:
-    found = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as content:
-            hashlib.file_digest(content, lambda: found)
-    return found.hexdigest()

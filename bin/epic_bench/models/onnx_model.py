@@ -13,7 +13,8 @@ from google.protobuf.message import DecodeError, Message
 
 from epic_bench.challenge.encoding import MAX_INPUT_LENGTH, Encoding, encode
 from epic_bench.errors import InputError, ModelError, one_line
-from epic_bench.models.model import MAX_MODEL_BYTES, SETTINGS, FileModel, digest, read_settings
+from epic_bench.formats.streams import checksum
+from epic_bench.models.model import MAX_MODEL_BYTES, SETTINGS, FileModel, read_settings
 from epic_bench.scoring.cores import core_count
 from epic_bench.scoring.tally import Array
 
@@ -180,4 +181,4 @@ def load_onnx(
     files = [path, weights][: 1 + len(locations)]
     if provider not in _GPU_PROVIDERS and sum(file.stat().st_size for file in files) < _SMALL_MODEL_BYTES:
         settings["batch_size"] = fixed_batch or min(_CACHED_BASES // settings["input_length"] + 1, 64)
-    return FileModel(run, **settings, name=name, sha256=digest(files), provider=provider)
+    return FileModel(run, **settings, name=name, sha256=checksum(*files), provider=provider)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from epic_bench.errors import InputError
-from epic_bench.oeb.datasets import ROW_KEYS, Dataset, Measurement, Rows
+from epic_bench.oeb.datasets import ROW_KEYS, Dataset, Measurement, Measurements
 
 # The id becomes a folder, beside which `replicates.json` is written, and a value in the leaderboard.
 CHALLENGE_ID = re.compile(r"(?!(overall|replicates)$)[A-Za-z0-9_][A-Za-z0-9_.-]*", re.IGNORECASE)
@@ -19,7 +19,7 @@ class Plot:
 
     challenge: str | None
     axes: tuple[str, ...]
-    rows: Rows
+    rows: Measurements
     dataset: Dataset
 
 
@@ -38,7 +38,7 @@ def read_plot(dataset: Dataset, metrics: Collection[str], file: str, notes: list
     challenge = _challenge(dataset, is_empty=not points)
     if not axes or not set(axes) <= set(metrics):
         return Plot(challenge, (), {}, dataset)
-    rows: Rows = {}
+    rows: Measurements = {}
     for point in points:
         name, row = _row(point, axes)
         # TCGA's and QfO's workflows append a resubmission instead of replacing the row.

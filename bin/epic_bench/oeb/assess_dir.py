@@ -10,14 +10,14 @@ from typing import Any
 from epic_bench.errors import InputError
 from epic_bench.formats.documents import load_json
 from epic_bench.oeb.aggregations import Plot, name_in, read_plot
-from epic_bench.oeb.datasets import Dataset, Measurement, Naming, Rows, aggregation
+from epic_bench.oeb.datasets import Dataset, Measurement, Measurements, Naming, aggregation
 
 
 @dataclass
 class Aggregations:
     """What is known of one challenge: rows and plots of our metrics, and plots of other metrics."""
 
-    rows: Rows = field(default_factory=dict)
+    rows: Measurements = field(default_factory=dict)
     plots: dict[tuple[str, ...], Dataset] = field(default_factory=dict)
     foreign: list[Dataset] = field(default_factory=list)
 

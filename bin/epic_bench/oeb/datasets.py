@@ -12,7 +12,7 @@ class Measurement(NamedTuple):
     stderr: float | None = None
 
 
-Rows = dict[str, dict[str, Measurement]]
+Measurements = dict[str, dict[str, Measurement]]
 """One challenge's measurements, by participant and then by metric."""
 
 # The keys of a row's value and error for each axis, by the number of axes.
@@ -34,7 +34,7 @@ class Naming:
         return f"{prefix}:{'_'.join(filter(None, (event, *parts)))}"
 
 
-def aggregation(naming: Naming, challenge: str, axes: Sequence[str], rows: Rows) -> Dataset:
+def aggregation(naming: Naming, challenge: str, axes: Sequence[str], rows: Measurements) -> Dataset:
     """A bar plot of one metric or a 2D plot of two, with every participant that has them."""
     if len(axes) == 1:
         plot = {"type": "bar-plot", "metric": axes[0], "optimization": "maximize"}

@@ -13,11 +13,12 @@ from epic_bench.errors import InputError, PredictorError
 from epic_bench.formats.documents import write_json
 from epic_bench.formats.npy import write_npy
 from epic_bench.formats.store import Store
+from epic_bench.formats.streams import checksum
 from epic_bench.prediction.strands import tells_strands_apart
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.conversion import write_mapped
 from epic_bench.submission.levels import ScoreMap
-from epic_bench.submission.locating import checksum, record_file
+from epic_bench.submission.locating import record_file
 from epic_bench.submission.predictions import Predictions
 
 FORMAT: dict[str, Any] = {"format": "epic-bench-prediction", "version": 3}

@@ -17,7 +17,7 @@ from epic_bench.models.loading import load_model, with_settings
 from epic_bench.models.model import Model
 from epic_bench.prediction.gathering import gather
 from epic_bench.prediction.resuming import unfinished_values
-from epic_bench.prediction.shards import Source, predict_shard
+from epic_bench.prediction.shards import ValueSource, predict_shard
 from epic_bench.prediction.tiles import ModelSource
 from epic_bench.submission.levels import ScoreMap
 
@@ -40,7 +40,7 @@ def _check_before_waiting(challenge: Challenge, output: Path, raw_output: Path |
 
 
 def write_prediction(
-    open_source: Callable[[], Source[Any]],
+    open_source: Callable[[], ValueSource[Any]],
     challenge: Challenge,
     output: Path,
     score_map: ScoreMap,
@@ -94,7 +94,7 @@ def predict(
     """
     public = Challenge.at(challenge)
 
-    def open_source() -> Source[Any]:
+    def open_source() -> ValueSource[Any]:
         if isinstance(model, Model):
             loaded = with_settings(model, settings)
         elif isinstance(model, str | os.PathLike):

@@ -44,7 +44,7 @@ Contigs = Iterator[tuple[bytearray, list[S]]]
 Answer = tuple[Span, Array, Array]
 
 
-class Source(Protocol[S]):
+class ValueSource(Protocol[S]):
     """`probe` holds its values for a fixed sequence, in its own precision. `record` describes it."""
 
     name: str
@@ -67,7 +67,7 @@ def _contigs(challenge: Challenge, spans: list[S]) -> Contigs[S]:
         letters.clear()  # or it would be held while the next contig is read
 
 
-class _Shard:
+class _ShardLayout:
     """Where the spans' values lie in a store: all plus values, and then all minus values."""
 
     def __init__(self, spans: Sequence[Span], store: Store) -> None:
@@ -87,7 +87,7 @@ class _Shard:
 
 
 def _missing(
-    source: Source[S], challenge: Challenge, spans: list[S], shard: _Shard, journal: Store
+    source: ValueSource[S], challenge: Challenge, spans: list[S], shard: _ShardLayout, journal: Store
 ) -> list[S]:
     """What is not stored yet. No name or file vouches for a model, so it has to give a sample again."""
     checksums = {(first, last): checksum for first, last, checksum in journal.read(0, len(journal)).tolist()}
@@ -114,7 +114,7 @@ def _missing(
 
 
 def predict_shard(
-    source: Source[Any],
+    source: ValueSource[Any],
     challenge: Challenge,
     store: Store,
     shard: int = 0,
@@ -125,7 +125,7 @@ def predict_shard(
     keep_freed_memory()
     began, template = time.monotonic(), challenge.template
     spans = [span for span in source.plan(template) if span.first * shards // template.strand_length == shard]
-    layout = _Shard(spans, store)
+    layout = _ShardLayout(spans, store)
     if journal is not None:
         spans = _missing(source, challenge, spans, layout, journal)
     done = layout.size - sum(span.last - span.first for span in spans)

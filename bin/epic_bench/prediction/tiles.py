@@ -1,7 +1,7 @@
 """A `Model` in this process as a source of values: batches of the tiles that hold a scored base."""
 
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -13,6 +13,7 @@ from epic_bench.errors import ModelError
 from epic_bench.models.model import FileModel, Model
 from epic_bench.models.network import Network
 from epic_bench.prediction.shards import Answer, Contigs
+from epic_bench.scoring.cores import one_ahead
 from epic_bench.scoring.tally import Array
 
 
@@ -75,12 +76,8 @@ class ModelSource:
 
     def answers(self, contigs: Contigs[Batch]) -> Generator[Answer, None, None]:
         """The model runs in the caller's thread, where its device and its `no_grad` were set."""
-        prepared = self._prepared(contigs)
-        with ThreadPoolExecutor(1) as preparer:
-            coming = preparer.submit(next, prepared, None)
-            while ready := coming.result():
-                coming = preparer.submit(next, prepared, None)
-                batch, inputs, is_scored = ready
+        with closing(one_ahead(self._prepared(contigs))) as prepared:
+            for batch, inputs, is_scored in prepared:
                 values = self._network.both_strands(inputs)
                 plus, minus = values[:, 0][is_scored], values[:, 1][is_scored]
                 if not (np.isfinite(plus).all() and np.isfinite(minus).all()):

@@ -25,7 +25,7 @@ class PairPicker:
         for board in self.boards:
             pairs = {
                 f"{self.choices[first.who]} {self.choices[second.who]}": [
-                    [gap.winner, *(round(value, self.decimals[metric]) for value in gap if value is not None)]
+                    [gap.winner, *(round(value, self.decimals[metric]) for value in (gap.value, *gap.ends))]
                     for metric, gap in gaps.items()
                 ]
                 for first, second, gaps in board.pairs

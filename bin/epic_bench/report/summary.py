@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from epic_bench.errors import some_of
 from epic_bench.leaderboard.board import Board, Standing
 from epic_bench.report.run import Run
 from epic_bench.report.text import distinguishing_decimals, escaped, number, places, sentence
@@ -73,12 +74,8 @@ def describe_late(run: Run) -> Iterator[str]:
                     if (first is late or second is late) and rival.rank and not rival.is_new:
                         rivals[sign * gaps[metric].winner].append(escaped(rival.name))
                 for verdict, names in zip(_VERDICTS, rivals.values(), strict=True):
-                    more = f" and {len(names) - _MOST_IN_A_LIST} more" if names[_MOST_IN_A_LIST:] else ""
-                    yield from (
-                        [f"  {metric} is {verdict} {', '.join(names[:_MOST_IN_A_LIST])}{more}"]
-                        if names
-                        else []
-                    )
+                    if names:
+                        yield f"  {metric} is {verdict} {some_of(names)}"
     yield from run.notes
 
 

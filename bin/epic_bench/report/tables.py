@@ -172,8 +172,8 @@ def _difference_rows(run: Run) -> Iterator[Row]:
         for first, second, gaps in board.pairs:
             other = {"other_id": _who(board.challenge, second)["participant_id"], "other_kind": second.kind}
             for metric, gap in gaps.items():
-                numbers = {"metric": metric, "difference": gap.value, "low": gap.low, "high": gap.high}
-                yield _who(board.challenge, first) | other | numbers
+                numbers = dict(zip(("difference", "low", "high"), (gap.value, *gap.ends), strict=False))
+                yield _who(board.challenge, first) | other | {"metric": metric} | numbers
 
 
 def _entry_rows(run: Run) -> Iterator[Row]:

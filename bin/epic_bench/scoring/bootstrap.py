@@ -16,7 +16,7 @@ _REPLICATES_AT_ONCE = 50
 _DECIMALS = 10  # Matrix products differ in their last bits between machines.
 
 # A block, levels in it, and how many positions have each, or None for one each.
-Part = tuple[int, Array, Array | None]
+BlockLevels = tuple[int, Array, Array | None]
 
 
 def raw_draws(challenge_id: str) -> Array:
@@ -68,7 +68,7 @@ def why_no_interval(blocks: Array) -> Finding | None:
 
 
 def group_interval(
-    weights: Array, prauc: float, parts: Iterable[Part], levels: Array, blocks: Array
+    weights: Array, prauc: float, parts: Iterable[BlockLevels], levels: Array, blocks: Array
 ) -> list[float]:
     """Of a group's `prauc`. Its `parts` hold all its positions; `levels` and `blocks` are the positives'.
 

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +17,7 @@ MOST_THREADS = 8
 OWN_CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+T = TypeVar("T")
 
 
 def _quotas() -> Iterator[int]:
@@ -47,11 +47,11 @@ def keep_freed_memory() -> None:
     bytes(30 * 2**20)
 
 
-def on_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+def on_threads(function: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
     """As `map`, and in its order. Unlike an executor's `map`, it reads only a few items ahead."""
     keep_freed_memory()
     threads = thread_count()
-    waiting: deque[Future[Outcome]] = deque()
+    waiting: deque[Future[T]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:
             waiting.append(pool.submit(function, item))
@@ -59,6 +59,15 @@ def on_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> It
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+
+
+def one_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+    """The same items, none of which is None. A thread makes the next while this one is used."""
+    with ThreadPoolExecutor(1) as maker:
+        coming = maker.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = maker.submit(next, items, None)
+            yield item
 
 
 def sort_each(arrays: Iterable[Array]) -> None:

@@ -23,7 +23,7 @@ _SHARE_GAIN, _STANDARD_ERRORS = 0.15, 5
 _NEXT_DOOR = 1.8
 
 
-def site_classes(challenge: Challenge) -> Array:
+def classes_for_checks(challenge: Challenge) -> Array:
     """Empty without a genome. The scores need none, so a faulty one does not stop them."""
     try:
         if challenge.site_classes is not None:
@@ -108,15 +108,21 @@ class Inspector:
     """Watches a submission's levels go by, in order, and then says what it found."""
 
     def __init__(self, challenge: Challenge) -> None:
-        self._template, self._classes = challenge.template, site_classes(challenge)
+        self._template, self._classes = challenge.template, classes_for_checks(challenge)
+        self._seen = 0
         # For each strand, the histogram of every position and of those on N.
         self._every, self._on_n = np.zeros((2, len(STRAND_NAMES), len(LEVEL_SCORES)), np.int64)
         self._peaks = [_Peaks(self._template.strand_length) for _ in STRAND_NAMES]
         self._troughs = [_Peaks(self._template.strand_length) for _ in STRAND_NAMES]
 
     def watch(self, pieces: Iterable[Array]) -> Iterator[Array]:
-        for start, levels in by_strand(pieces, self._template.strand_length):
-            strand, offset = divmod(start, self._template.strand_length)
+        for levels in pieces:
+            self.add(levels)
+            yield levels
+
+    def add(self, piece: Array) -> None:
+        for _, levels in by_strand([piece], self._template.strand_length - self._seen):
+            strand, offset = divmod(self._seen, self._template.strand_length)
             on_n = np.flatnonzero(self._classes[offset : offset + len(levels)] == UNKNOWN)
             np.add.at(self._every[strand], levels, 1)
             np.add.at(self._on_n[strand], levels[on_n], 1)
@@ -126,7 +132,7 @@ class Inspector:
             np.subtract(TOP_LEVEL, heights, out=heights)
             heights[on_n] = 0
             self._troughs[strand].add(offset, heights)
-            yield levels
+            self._seen += len(levels)
 
     def findings(self) -> Iterator[Finding]:
         half, known = self._template.strand_length, self._every - self._on_n
@@ -149,11 +155,3 @@ class Inspector:
                 shares = {"share": evidence.share(top), "chance": evidence.chance}
                 yield Finding("initiators", {"strand": name, "top": len(top)} | shares, "note")
         yield from advise(evidence, histogram, on_n)
-
-
-def inspect(challenge: Challenge, pieces: Iterable[Array]) -> list[Finding]:
-    """`pieces` are the submission's levels, in order."""
-    inspector = Inspector(challenge)
-    for _ in inspector.watch(pieces):
-        pass
-    return list(inspector.findings())

@@ -22,7 +22,7 @@ from epic_bench.submission.steps import rank_power_steps
 # It keeps over 99.9% of prauc at 417 million positions. Higher powers gain spearman only on some data.
 DEFAULT_POWER = 0.3
 
-Outcome = TypeVar("Outcome")
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ def rank_length(challenge: Challenge) -> int:
     return challenge.settings.real_test_length or challenge.template.length
 
 
-def site_classes(challenge: Challenge, *, are_needed: bool = False) -> Array | None:
+def classes_for_map(challenge: Challenge, *, are_needed: bool = False) -> Array | None:
     """What says which bases are N. A challenge with no genome does not."""
     if (classes := challenge.site_classes) is None:
         if are_needed:
@@ -86,11 +86,11 @@ class Submission:
     """
 
     def __init__(self, predictions: Predictions, score_map: ScoreMap, *, is_final: bool = False) -> None:
-        self._predictions, self._map, self._may_stay = predictions, score_map, is_final or not score_map
+        self.predictions, self._map, self._may_stay = predictions, score_map, is_final or not score_map
         self.record: dict[str, Any] = {"map": "round", "share_rounded_to_zero": 0.0}
         self.is_unchanged = False
 
-    def read(self, use: Callable[[Iterator[Array]], Outcome]) -> Outcome:
+    def read(self, use: Callable[[Iterator[Array]], T]) -> T:
         """Hands the levels to `use`, and gives what that returns.
 
         Only its last value proves that a file is a submission. To read one just once, `use` starts on the
@@ -98,19 +98,19 @@ class Submission:
         """
         if self._may_stay:
             try:
-                outcome = use(levels := self._predictions.levels())
+                outcome = use(levels := self.predictions.levels())
                 deque(levels, maxlen=0)
             except RawScoresError:
-                self._predictions.are_raw = True
+                self.predictions.are_raw = True
             else:
                 self.is_unchanged = True
                 return outcome
         return use(self._mapped())
 
     def _mapped(self) -> Iterator[Array]:
-        predictions, chosen, challenge = self._predictions, self._map, self._predictions.challenge
+        predictions, chosen, challenge = self.predictions, self._map, self.predictions.challenge
         are_raw = not chosen.round_only and predictions.are_raw
-        classes = site_classes(challenge, are_needed=chosen.zero_n) if are_raw or chosen.zero_n else None
+        classes = classes_for_map(challenge, are_needed=chosen.zero_n) if are_raw or chosen.zero_n else None
         function: Callable[[Array], Array]
         if chosen.rank_power or (are_raw and not chosen.divide):
             read, alpha = predictions.to_rank, chosen.rank_power or DEFAULT_POWER

@@ -1,12 +1,12 @@
 """Which files a path to scores stands for: a challenge's in a folder, or both strands of a track."""
 
-import hashlib
 import json
 import re
 from pathlib import Path
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError
+from epic_bench.formats.streams import checksum
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.submission.arrays import meanings
 
@@ -51,11 +51,6 @@ def record_file(submission: Path) -> Path:
     return submission.with_name(f"{stem}.prediction.json")
 
 
-def checksum(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 def _are_of_one_prediction(array: Path, submission: Path) -> bool:
     try:
         recorded = json.loads(record_file(submission).read_bytes())["checksums"]
@@ -80,17 +75,23 @@ def only_one(found: list[Path], challenge_id: str) -> Path | None:
     return found[0] if found else None
 
 
-def scores_in(folder: Path, challenge: Challenge, *, as_uploaded: bool = False) -> Path | None:
-    """The one thing in a folder that holds the challenge's scores. It may be the folder's own arrays.
-
-    `predict` may leave a submission and its raw values side by side. While its record vouches for both,
-    they count as one: the submission for those who score it `as_uploaded`, and else the values.
-    """
+def candidates_in(folder: Path, challenge: Challenge) -> list[Path]:
+    """Whatever in a folder may hold the challenge's scores. That includes the folder's own arrays."""
     found = named_for(folder, challenge.id)
     inner = [each for each in folder.iterdir() if each.name.lower() == challenge.id.lower()]
     found += filter(array_files, inner)
     if any(meanings(file.stem, challenge.template.contig_names) for file in array_files(folder)):
         found.append(folder)
+    return found
+
+
+def scores_in(folder: Path, challenge: Challenge, *, as_uploaded: bool) -> Path | None:
+    """The one of its candidates that holds the scores.
+
+    `predict` may leave a submission and its raw values side by side. While its record vouches for both,
+    they count as one: the submission for those who score it `as_uploaded`, and else the values.
+    """
+    found = candidates_in(folder, challenge)
     if [file.suffix.lower() for file in found] == [".npy", ".gz"] and _are_of_one_prediction(*found):
         return found[as_uploaded]
     return only_one(found, challenge.id)

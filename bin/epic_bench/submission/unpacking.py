@@ -1,7 +1,6 @@
 """Finds one challenge's vector or model in what a participant sent: a file, a folder, a tar or a zip."""
 
 import logging
-import os
 import re
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,7 +8,7 @@ from enum import IntEnum
 from pathlib import Path, PurePosixPath
 
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES
-from epic_bench.errors import InputError, one_line
+from epic_bench.errors import InputError, one_line, some_of
 from epic_bench.formats.archives import Member, is_tar, is_zip, members, naming_damage
 from epic_bench.formats.streams import replacing
 from epic_bench.models.model import MAX_MODEL_BYTES
@@ -76,8 +75,7 @@ def _fit(challenge_id: str, name: str, others: Collection[str]) -> _Fit:
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - 10} more" if len(names) > 10 else ""
-    return ", ".join(repr(name[:100]) for name in names[:10]) + more
+    return some_of([repr(name[:100]) for name in names])
 
 
 def choose_file(challenge_id: str, names: list[str], where: str, others: Collection[str] = ()) -> str:
@@ -162,21 +160,15 @@ def find_vector(
     others: Collection[str] = (),
     length: int | None = None,
 ) -> str:
-    """Makes `target` the vector, and gives the name by which the participant knows it.
+    """Makes `target` the vector that a file is or holds, and gives the participant's name for it.
 
     With the template's `length`, a member that is far too large is refused without being unpacked.
     """
-    if not sent.exists():
-        raise InputError(f"{sent.name}: there is no such file or folder.")
     name = sent.name
-    if sent.is_dir():
-        files = (Path(folder, file) for folder, _, files in os.walk(sent) for file in files)
-        names = sorted(file.relative_to(sent).as_posix() for file in files)
-        sent /= (name := choose_file(challenge_id, names, "The input folder", others))
-    elif is_zip(sent) or is_tar(sent):
+    if is_zip(sent) or is_tar(sent):
         with replacing(target) as unfinished, naming_damage(name):
             return _extract(sent, challenge_id, unfinished, others, length)
-    elif not is_only_challenge and not is_model(name):
+    if not is_only_challenge and not is_model(name):
         if not _fit(challenge_id, name, others):
             raise AbsentError(
                 f"{name} is one vector, and is not named {challenge_id}.txt.gz. For several challenges, "

@@ -9,10 +9,10 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError
 from epic_bench.formats.findings import Findings
-from epic_bench.formats.submission import read_submission, submission_file
+from epic_bench.formats.submission import read_submission
 from epic_bench.formats.vector import Length
 from epic_bench.scoring.tally import Array
-from epic_bench.submission.inspection import inspect
+from epic_bench.submission.inspection import Inspector
 from epic_bench.wording.findings import sentences
 
 log = logging.getLogger(__name__)
@@ -42,14 +42,10 @@ class Validation:
         return self.is_ok(strict=True)
 
 
-def submission_levels(
-    path: str | Path, template: Template, findings: Findings | None = None
-) -> Iterator[Array]:
-    """Without `findings` to collect them, warnings are logged."""
-    found = findings or Findings(template.locate)
-    for chunk in read_submission(submission_file(path), Length(template.length), found):
+def submission_levels(path: str | Path, template: Template) -> Iterator[Array]:
+    for chunk in read_submission(path, Length(template.length), findings := Findings(template.locate)):
         yield chunk.dense()
-    for warning in [] if findings else found.warnings:
+    for warning in findings.warnings:
         log.warning("%s", warning)
 
 
@@ -62,26 +58,21 @@ def validate(
     """`keep` is given the levels as they pass. They are sound only if no error is found."""
     findings = Findings(expected.locate) if isinstance(expected, Template) else Findings()
     length = Length(expected.length if isinstance(expected, Template) else expected)
+    errors: dict[str, None] = {}
     try:
-        for chunk in read_submission(submission_file(path, name), length, findings):
+        for chunk in read_submission(path, length, findings, name):
             if keep:
                 keep(chunk.dense())
     except InputError as fault:
-        return _refused(findings, fault)
-    return Validation([], findings.warnings, findings.warnings)
+        # A file that breaks off may have had faults before that.
+        errors = dict.fromkeys([*findings.errors, *str(fault).splitlines()])
+    return Validation([*errors], findings.warnings, findings.warnings)
 
 
 def validate_upload(path: str | Path, challenge: Challenge) -> Validation:
     """Also looks at the values, against the genome."""
-    findings = Findings(challenge.template.locate)
-    try:
-        advice = inspect(challenge, submission_levels(path, challenge.template, findings))
-    except InputError as fault:
-        return _refused(findings, fault)
-    return Validation([], findings.warnings, findings.warnings + sentences(advice), sentences(advice, "note"))
-
-
-def _refused(findings: Findings, fault: InputError) -> Validation:
-    """A file that breaks off may have had faults before that."""
-    errors = dict.fromkeys([*findings.errors, *str(fault).splitlines()])
-    return Validation(list(errors), findings.warnings, findings.warnings)
+    inspector = Inspector(challenge)
+    if (found := validate(path, challenge.template, keep=inspector.add)).errors:
+        return found
+    advice = list(inspector.findings())
+    return Validation([], found.refusals, found.refusals + sentences(advice), sentences(advice, "note"))

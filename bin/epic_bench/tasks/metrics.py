@@ -1,10 +1,9 @@
 """The tasks of OEB's second step."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from epic_bench.evaluation.baselines import score_baselines
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.formats.documents import write_json
 from epic_bench.formats.store import Store
+from epic_bench.formats.streams import checksum
 from epic_bench.leaderboard.robustness import places
 from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction.gathering import Shard, gather, in_template_order
@@ -23,7 +23,6 @@ from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.shards import predict_shard
 from epic_bench.scoring.tally import Array
 from epic_bench.submission.levels import ScoreMap
-from epic_bench.submission.locating import checksum
 from epic_bench.submission.validation import submission_levels
 from epic_bench.tasks.packing import unpacked
 from epic_bench.tasks.sources import with_source
@@ -119,15 +118,13 @@ class Analyse(ReadTruth):
     """Reads the vector behind each score again. The two have the same number in their folders."""
 
     def run(self) -> None:
-        def hand_over(vector: Path, is_packed: bool, use: Callable[[Iterator[Array]], Any]) -> Any:
-            return use(self.levels(vector, is_packed))
-
-        entries, metrics = {}, {}
-        for vector in Path("vectors").iterdir():
-            score = read(Path("scores", f"{vector.name}.json"), Score)
-            entries[score.participant_id] = partial(hand_over, vector, bool(score.path))
-            metrics[score.participant_id] = score.result.metrics
-        write("analysis.json", {self.challenge_id: analyse(self.scorer(), entries, [*places(metrics)])})
+        scores = {
+            vector: read(Path("scores", f"{vector.name}.json"), Score) for vector in Path("vectors").iterdir()
+        }
+        vectors = {score.participant_id: (vector, bool(score.path)) for vector, score in scores.items()}
+        ranking = places({score.participant_id: score.result.metrics for score in scores.values()})
+        analysis = analyse(self.scorer(), lambda name, use: use(self.levels(*vectors[name])), [*ranking])
+        write("analysis.json", {self.challenge_id: analysis})
 
 
 class ScoreBaselines(ReadTruth):

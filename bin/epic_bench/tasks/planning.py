@@ -17,7 +17,7 @@ from epic_bench.tasks.metrics import Analyse, Assess, Gather, Predict, ReadTruth
 from epic_bench.tasks.parameters import ENTRIES, RULES, HostPath, read_parameters
 from epic_bench.tasks.participants import read_participants
 from epic_bench.tasks.task import Task, write
-from epic_bench.tasks.uploads import Standing, relocate
+from epic_bench.tasks.uploads import FilesByEntry, relocate
 from epic_bench.tasks.validation import Check, Decide, Probe
 
 TASKS = (
@@ -35,9 +35,9 @@ GROUPS = {
 
 def standing_files(
     earlier: Path, challenges: Collection[str], are_chosen: bool, withdrawn: Collection[str]
-) -> Standing:
+) -> FilesByEntry:
     """Unless the `challenges` `are_chosen` by name, they must be all that have participants."""
-    files: Standing = defaultdict(dict)
+    files: FilesByEntry = defaultdict(dict)
     for challenge, history in merge(earlier, [], withdrawn).items():
         if history.participants and challenge not in challenges and not are_chosen:
             raise InputError(

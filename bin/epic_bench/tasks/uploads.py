@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 
 from epic_bench.consolidation.stored import StandingFile
 from epic_bench.errors import InputError
-from epic_bench.submission.locating import checksum
+from epic_bench.formats.streams import checksum
 from epic_bench.submission.unpacking import find_vector
 
-Standing = dict[str, dict[str, StandingFile | None]]
+FilesByEntry = dict[str, dict[str, StandingFile | None]]
 """Each participant's files by challenge, with None where no file was recorded."""
 
 
-def relocate(standing: Standing, uploads: Mapping[str, Path], challenges: Collection[str]) -> None:
+def relocate(standing: FilesByEntry, uploads: Mapping[str, Path], challenges: Collection[str]) -> None:
     """Points each file that is among the `uploads` there. Those are staged files, by their paths outside.
 
     A season has many superseded uploads, so files of a recorded name are read first, and the others only

@@ -8,10 +8,9 @@ from epic_bench.consolidation.admission import check_early
 from epic_bench.consolidation.datasets import participant_dataset
 from epic_bench.errors import InputError, ModelError, PredictorError, one_line
 from epic_bench.formats.documents import write_json
-from epic_bench.formats.streams import writing
+from epic_bench.formats.streams import checksum, writing
 from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction.settings import PredictionSettings
-from epic_bench.submission.locating import checksum
 from epic_bench.submission.unpacking import AbsentError, choose_file, extract_weights, find_vector, is_model
 from epic_bench.submission.validation import validate
 from epic_bench.tasks import fates

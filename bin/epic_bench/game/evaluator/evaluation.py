@@ -27,7 +27,7 @@ Pairs = dict[str, Array]  # by sequence id, the predicted values stacked on the 
 def evaluate(client: Client, request_path: Path, measured_path: Path | None, output_dir: Path) -> Path:
     """Returns the summary file. If a task fails inside a 200, raises only after writing its NaN."""
     request = files.read_message(request_path)
-    truth = files.read_measurements(measured_path, request) if measured_path else files.Measurements({})
+    truth = files.read_measurements(measured_path, request) if measured_path else files.MeasuredValues({})
     output_dir.mkdir(parents=True, exist_ok=True)
     name = versioned_name("epic_bench_test_evaluator")
     client.connect()

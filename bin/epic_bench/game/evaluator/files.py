@@ -14,7 +14,7 @@ DEFAULT_REQUEST_STEM = "test_evaluator_request"
 _FORMAT_OF_SUFFIX = {".json": wire.JSON, ".msgpack": wire.MSGPACK, ".mpk": wire.MSGPACK}
 
 
-class Measurements(msgspec.Struct):
+class MeasuredValues(msgspec.Struct):
     """Values by task and sequence id. Null and NaN both mean "not measured"."""
 
     measured: dict[str, dict[str, Any]]
@@ -60,10 +60,10 @@ def requested_sequences(request: wire.Message) -> wire.Message:
     return sequences if isinstance(sequences, dict) else {}
 
 
-def read_measurements(path: Path, request: wire.Message) -> Measurements:
+def read_measurements(path: Path, request: wire.Message) -> MeasuredValues:
     """A name that the request lacks is refused: a misspelt one would otherwise drop out of the score."""
     try:
-        found = msgspec.convert(read_message(path), Measurements)
+        found = msgspec.convert(read_message(path), MeasuredValues)
     except msgspec.ValidationError as fault:
         layout = '{"measured": {"<task name>": {"<sequence id>": 1.5}}}'
         raise InputError(f"{path} must look like {layout}: {fault}") from fault
