@@ -1,9 +1,13 @@
+import os
 import subprocess
 import sys
 
 import pytest
 
 from places import ROOT, SHARED
+
+# Each worker has a core to itself, and further threads that wait by spinning would take it from another.
+os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 def pytest_collection_modifyitems(items):

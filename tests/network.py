@@ -22,10 +22,9 @@ def values(shared):
     """On the yeast challenge's test part, in template order."""
     import onnxruntime
 
-    session, folder = (
-        onnxruntime.InferenceSession(shared / "models/sacCer3.onnx"),
-        shared / "epic-layout/sacCer3",
-    )
+    options, folder = onnxruntime.SessionOptions(), shared / "epic-layout/sacCer3"
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(shared / "models/sacCer3.onnx", options)
     fasta = gzip.decompress((folder / "genome/genome.fa.gz").read_bytes()).decode()
     genome = {record.split()[0]: "".join(record.splitlines()[1:]) for record in fasta.split(">")[1:]}
     template = gzip.decompress((folder / "for_participants/template.test.bed.gz").read_bytes()).decode()

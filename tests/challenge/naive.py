@@ -23,8 +23,7 @@ def write_table(path, rows):
 
 
 def read_vector(path):
-    with gzip.open(path) as file:
-        return np.loadtxt(file)
+    return np.loadtxt(path)
 
 
 def write_levels(path, values):

@@ -46,6 +46,7 @@ def test_the_shared_network_as_a_container_and_as_an_onnx_entry(apptainer, share
     output_of("make", "onnx-predictor", f"MODEL={network}", f"SIF={tmp_path / 'net.sif'}", cwd=ROOT)
     (tmp_path / "teams.csv").write_text(f"participant_id,input\nimage,net.sif\nfile,{network}\n")
     entries = {"participants": "teams.csv", "challenges_ids": "sacCer3", "shards": 2, "raw_output": True}
+    entries["predictor_cpus"] = 1
     run = nextflow(tmp_path, "-profile", "apptainer", public_ref_dir=reference, predict_only=True, **entries)
     for name in ("image", "file"):
         assert_as_expected(shared, run.results / f"report/submissions/{name}/sacCer3.raw.npy")
