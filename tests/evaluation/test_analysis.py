@@ -43,6 +43,12 @@ def n_bases(folder):
     )
 
 
+@pytest.fixture(autouse=True)
+def few_loci(monkeypatch):
+    """Drawing them is most of a report's time, and no part of an analysis."""
+    monkeypatch.setattr("epic_bench.report.figures._MOST_OF_A_KIND", 1)
+
+
 def check(folder, report, entries, phase, threshold, groups):
     """`groups` says which positions are in each, beside those of the counts."""
     found = api.compare(entries, folder, phase=phase, noise_threshold=threshold, report=report, analyse=True)

@@ -7,7 +7,6 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-import network
 from epic_bench import api
 from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation import scan as scan_module
@@ -238,10 +237,3 @@ def test_regions_that_miss_the_test_part_get_a_warning(made, tmp_path, caplog):
     (file := tmp_path / "regions.bed").write_text("train\t0\t50\tx\n")
     assert list(Case(*made, regions=file).groups("region")) == ["other"]
     assert "no region holds a test position" in caplog.text
-
-
-@pytest.mark.workflow
-def test_the_shared_network_hits_its_share_of_summits(shared):
-    comparison = api.compare({"net": network.values(shared)}, shared / "epic-layout/sacCer3", phase="whole")
-    summits = comparison.results["net"].summits
-    assert (summits.loci, summits.exact) == (2200, pytest.approx(0.403, abs=0.001))

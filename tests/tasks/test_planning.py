@@ -121,3 +121,19 @@ def test_a_task_gets_only_its_own_settings():
     assert [name for name, task in tasks.items() if task.get("score_map", {}).get("round_only")] == ["Gather"]
     assert tasks["ScoreEntry"] == {"phase": "leaderboard", "noise_threshold": 0}
     assert tasks["Assess"] == {"naming": {"community_id": "EPIC", "event_label": "2026"}}
+
+
+def test_an_analysis_without_every_ranked_file_is_refused():
+    earlier = TEST_DATA / "assess_dir"
+    Path("teams.csv").write_text("participant_id,input\na,a.zip\n")
+    entries = {"input": None, "participant_id": None, "participants": Path("teams.csv").resolve()}
+    (fault,) = plan(**entries, assess_dir=earlier, analyse=True)["faults"]
+    assert "this run has none for 'motif-scan'" in fault
+
+
+def test_earlier_results_of_another_phase_are_refused_with_the_verdicts():
+    made = plan(assess_dir=TEST_DATA / "assess_dir", phase="final", challenges_ids="toyFly")
+    Path("outcomes").mkdir()
+    Path("outcomes/1.json").write_text('{"step": "Check", "participant": "me", "challenge_id": "toyFly"}')
+    (error,) = perform("validation.Decide", **made["tasks"]["Decide"])["errors"]
+    assert "with phase leaderboard and noise_threshold 0, but this run has final and 0" in error

@@ -28,6 +28,10 @@ def assert_as_expected(shared, path):
     assert [metrics[name] for name in ("prauc", "rocauc", "spearman")] == pytest.approx(
         [0.303806, 0.935714, 0.32149], abs=1e-4
     )
+    summits = (
+        api.compare({"net": values}, shared / "epic-layout/sacCer3", phase="whole").results["net"].summits
+    )
+    assert (summits.loci, summits.exact) == (2200, pytest.approx(0.403, abs=0.001))
 
 
 def split_off_weights(path):

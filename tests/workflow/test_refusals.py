@@ -74,13 +74,6 @@ def test_wrong_parameters_are_named_together_and_assess_dir_gets_no_statistics(t
     assert sorted(earlier.rglob("*")) == before
 
 
-def test_an_analysis_without_every_ranked_file_stops_the_run_at_its_plan(tmp_path):
-    (tmp_path / "teams.csv").write_text("participant_id,input\na,a.zip\n")
-    run = nextflow(tmp_path, "-profile", "test", participants="teams.csv", analyse=True, status=1)
-    assert "this run has none for 'motif-scan'" in run.log
-    assert run.processes() == {"PLAN"}
-
-
 def test_a_work_folder_on_another_kind_of_storage_is_refused(tmp_path):
     """Nextflow needs a plugin and the network for a bucket, so its own HTTP file system stands for one."""
     (tmp_path / "main.nf").write_text(
@@ -134,17 +127,3 @@ def test_a_truth_that_cannot_be_linked_is_not_copied(tmp_path):
     )
     assert "as it has '$'. Rename that" in run.log
     assert not list(tmp_path.glob("work/**/csRNA-test.txt.gz"))
-
-
-def test_earlier_results_of_another_phase_stop_the_run_before_scoring(tmp_path):
-    run = nextflow(
-        tmp_path,
-        "-profile",
-        "test",
-        assess_dir=TEST_DATA / "assess_dir",
-        phase="final",
-        challenges_ids="toyFly",
-        status=1,
-    )
-    assert "with phase leaderboard and noise_threshold 0, but this run has final and 0" in run.log
-    assert run.processes() == {"PLAN", "CHECK", "VERDICT"}
