@@ -131,7 +131,9 @@ def _swept(predictions: Predictions, scorer: Scorer, alphas: list[float], breakd
         found = rank_power_steps(ranking, powers, rank_length(challenge) / challenge.template.length)
         return {alpha: each.with_floor() for alpha, each in found.items()}
 
-    steps, every_level = fitted([DEFAULT_POWER, *alphas]), np.arange(TOP_LEVEL + 1)
+    # Each fit takes a pass. High powers have few steps, so those that the search may reach are fitted now.
+    higher = [alpha for alpha in FURTHER_ALPHAS if alpha > max(alphas, default=np.inf)]
+    steps, every_level = fitted([DEFAULT_POWER, *alphas, *higher]), np.arange(TOP_LEVEL + 1)
     default = steps[DEFAULT_POWER] if are_raw else Steps(every_level.astype(np.float32), every_level)
     blocks = SortedBlocks(scorer, with_n_lowest(), ranking.dtype)
     by_default, *results = on_threads(blocks.score, [default, *(steps[alpha] for alpha in alphas)])

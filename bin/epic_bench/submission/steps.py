@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from epic_bench.formats.chunk import nearest_levels
+from epic_bench.scoring.cores import on_threads
 from epic_bench.scoring.ranking import Ranking, SortedScores, bucket_scores, buckets
 from epic_bench.scoring.tally import TOP_LEVEL, Array
 
@@ -79,4 +80,5 @@ def rank_power_steps(ranking: Ranking, alphas: Sequence[float], rank_factor: flo
     """Of (`rank_factor` times rank)^-alpha, where 1 is the best rank and ties share their mean rank."""
     indices = {alpha: _step_indices(len(ranking), alpha, rank_factor) for alpha in alphas}
     ascending = ranking.exact_at(np.concatenate([*indices.values()]))
-    return {alpha: _steps(ascending, at, alpha, rank_factor) for alpha, at in indices.items()}
+    steps = on_threads(lambda alpha: _steps(ascending, indices[alpha], alpha, rank_factor), indices)
+    return dict(zip(indices, steps, strict=True))
