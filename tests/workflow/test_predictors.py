@@ -190,6 +190,15 @@ def test_a_gpu_is_asked_for_and_slurms_refusal_stops_the_run(slurm, spy_sif, tmp
     assert any("--comment=ours --gres" in job.read_text() for job in tmp_path.glob("work/*/*/.command.run"))
 
 
+def cancel_jobs(folder):
+    """Whether none was left. An sbatch that outlives its Nextflow may still add one."""
+    processes = processes_in(folder)
+    jobs = [line.split(maxsplit=1) for line in output_of("squeue", "-h", "-o", "%i %Z").splitlines()]
+    if ours := [job for job, place in jobs if place.startswith(str(folder))]:
+        output_of("scancel", "--quiet", *ours)
+    return not (processes or ours)
+
+
 def test_many_entries_on_slurm_killed_midway_and_resumed(slurm, spy_sif, tmp_path):
     (tmp_path / "cut.txt.gz").write_bytes((TEST_DATA / "entries/noisy-net/toyFly.txt.gz").read_bytes()[:999])
     (tmp_path / "link.txt.gz").symlink_to(TEST_DATA / "toyFly/ground_truth/csRNA-test.txt.gz")
@@ -216,10 +225,7 @@ def test_many_entries_on_slurm_killed_midway_and_resumed(slurm, spy_sif, tmp_pat
     finally:
         killed.kill()
         killed.wait()
-    jobs = [line.split(maxsplit=1) for line in output_of("squeue", "-h", "-o", "%i %Z").splitlines()]
-    for job in (job for job, folder in jobs if folder.startswith(str(tmp_path))):
-        output_of("scancel", job)
-    wait_for(lambda: not processes_in(tmp_path), "the cancelled jobs' processes to end")
+    wait_for(lambda: cancel_jobs(tmp_path), "the cancelled jobs to end")
     # A cancelled job leaves any status, or none. The worst is one that looks like the task's own failure.
     shards = [
         script.parent for script in tmp_path.glob("work/*/*/.command.sh") if "Predict" in script.read_text()
