@@ -91,6 +91,13 @@ def for_each(
     return done
 
 
+def _scores_of(entry: SpeciesScores, challenge: Challenge) -> Scores | None:
+    """A folder is handed on whole, since which of its files is read depends on the command and the map."""
+    if isinstance(entry, Mapping):
+        return entry.get(challenge.id)
+    return entry if candidates_in(as_path(entry), challenge) else None
+
+
 def for_each_with_scores(
     challenges: list[Challenge],
     entries: Mapping[str, SpeciesScores],
@@ -107,11 +114,7 @@ def for_each_with_scores(
             )
 
     def scores_for(challenge: Challenge) -> dict[str, Scores]:
-        found = {
-            name: entry.get(challenge.id) if isinstance(entry, Mapping) else entry
-            for name, entry in entries.items()
-            if isinstance(entry, Mapping) or candidates_in(as_path(entry), challenge)
-        }
+        found = {name: _scores_of(entry, challenge) for name, entry in entries.items()}
         return {name: scores for name, scores in found.items() if scores is not None}
 
     def work_on_scores(challenge: Challenge) -> tuple[T, Iterable[Sequence[str]]]:

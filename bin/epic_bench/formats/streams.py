@@ -1,7 +1,6 @@
 """Files as streams of bytes: gzipped or not on the way in, whole or absent on the way out."""
 
 import errno
-import hashlib
 import io
 import os
 import re
@@ -50,6 +49,8 @@ def first_bytes(path: Path) -> bytes:
 
 def checksum(*files: Path) -> str:
     """The SHA-256 of their contents, end to end."""
+    import hashlib  # It loads OpenSSL, which `score` and `validate` never need.
+
     digest = hashlib.sha256()
     for file in files:
         with file.open("rb") as content:

@@ -118,12 +118,13 @@ class Analyse(ReadTruth):
     """Reads the vector behind each score again. The two have the same number in their folders."""
 
     def run(self) -> None:
-        scores = {
-            vector: read(Path("scores", f"{vector.name}.json"), Score) for vector in Path("vectors").iterdir()
-        }
-        vectors = {score.participant_id: (vector, bool(score.path)) for vector, score in scores.items()}
-        ranking = places({score.participant_id: score.result.metrics for score in scores.values()})
-        analysis = analyse(self.scorer(), lambda name, use: use(self.levels(*vectors[name])), [*ranking])
+        vectors, metrics = {}, {}
+        for vector in Path("vectors").iterdir():
+            score = read(Path("scores", f"{vector.name}.json"), Score)
+            vectors[score.participant_id] = vector, bool(score.path)
+            metrics[score.participant_id] = score.result.metrics
+        ranking = [*places(metrics)]
+        analysis = analyse(self.scorer(), lambda name, use: use(self.levels(*vectors[name])), ranking)
         write("analysis.json", {self.challenge_id: analysis})
 
 
