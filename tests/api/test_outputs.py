@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from api.toy import COUNTS, SCORES, TOY
+from api.toy import COUNTS, ENTRY, SCORES, TOY
 from challenge import naive
 from epic_bench import api
 
@@ -41,6 +41,41 @@ def test_a_submission_replaces_no_array(tmp_path):
     with pytest.raises(api.InputError, match="is no submission, and would be lost"):
         api.predict(MODEL, TOY, raw)
     assert np.array_equal(np.load(raw), SCORES)
+
+
+@pytest.mark.parametrize(
+    ("files", "report", "message"),
+    [
+        (["report.html", "leaderboard.tsv", "provenance.json"], "", "a workflow run's report"),
+        (["for_publication/index.html"], "for_publication/mine", "meant for the web"),
+        (["entries.tsv"], "", "entries.tsv would be lost"),
+        (["report.html"], "", "report.html would be lost"),
+        (["consensus.tsv", "other/report.html", "other/leaderboard.tsv"], "", "consensus.tsv would be lost"),
+    ],
+)
+def test_a_report_replaces_no_other_results(tmp_path, files, report, message):
+    for name in files:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("kept")
+    before = naive.snapshot(tmp_path)
+    with pytest.raises(api.InputError, match=message):
+        api.compare(ENTRY, TOY, report=tmp_path / report)
+    with pytest.raises(api.InputError, match=message):
+        api.compare_all(ENTRY.parent, TOY.parent, report=tmp_path / report)
+    assert naive.snapshot(tmp_path) == before
+
+
+def test_a_report_keeps_nothing_of_the_comparison_that_it_replaces(tmp_path, monkeypatch):
+    monkeypatch.setattr("epic_bench.report.figures._MOST_OF_A_KIND", 1)
+    earlier = {name: {"toyFly": scores} for name, scores in (("old", SCORES), ("older", SCORES[::-1]))}
+    for folder in ("used", "fresh"):
+        (tmp_path / folder / "toyFly/plots").mkdir(parents=True)
+        (tmp_path / folder / "toyFly/plots/mine.svg").write_text("kept")
+    api.compare_all(earlier, TOY.parent, only="toyFly", report=tmp_path / "used", phase="final", analyse=True)
+    assert (tmp_path / "used/robustness.tsv").exists()
+    for folder in ("used", "fresh"):
+        api.compare_all({"new": ENTRY.parent}, TOY.parent, only="toyFly", report=tmp_path / folder)
+    assert naive.snapshot(tmp_path / "used") == naive.snapshot(tmp_path / "fresh")
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):

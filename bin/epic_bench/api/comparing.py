@@ -6,6 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from epic_bench.api.report_folder import outdated_files
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.truth import read_truth
 from epic_bench.errors import InputError, option
@@ -151,8 +152,6 @@ def compare(
     """
     public, secret = Challenge.at(challenge), Challenge.at(gold or challenge)
     score_map = ScoreMap(rank_power, divide, zero_n, round_only)
-    if report is not None and as_path(report).is_file():
-        raise InputError(f"{report} is a file. The report needs a folder, for its page, tables and plots.")
     if scale not in (None, "log", "linear"):
         raise InputError(f"The scale is log or linear, not {scale!r}.")
     if analyse and against is not None:
@@ -174,6 +173,7 @@ def compare(
             against = read_published(as_path(against), [public.id], phase, noise_threshold, report)
         against.admit(public.id, entries := named_entries(entries, public))
         phase, noise_threshold = against.phase, against.noise_threshold
+    outdated = [] if report is None else outdated_files(as_path(report))
     phase = "leaderboard" if phase is None else phase
     scorer = Scorer(
         public, secret, phase, noise_threshold or 0, regions=None if regions is None else as_path(regions)
@@ -192,6 +192,8 @@ def compare(
 
         run = placed or comparison_run(public.id, phase, found.results, found.baselines)
         analyses = {public.id: found.analysis} if found.analysis else {}
+        for file in outdated:
+            file.unlink(missing_ok=True)
         write_report(as_path(report), replace(run, examples=found.examples, analyses=analyses))
     return ComparisonTables(**vars(found), placed=placed)
 

@@ -14,6 +14,7 @@ from epic_bench.api.by_challenge import (
     without_practice,
 )
 from epic_bench.api.comparing import ComparisonTables, compare
+from epic_bench.api.report_folder import outdated_files
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES, PRACTICE_ASSEMBLY, Challenge, several
 from epic_bench.challenge.holdout import holdout
 from epic_bench.errors import InputError, one_line, option
@@ -116,6 +117,7 @@ def compare_all(
             taken = [each for each in taken if each.id in published.histories] or taken
         for each in taken:
             published.admit(each.id, named)
+    outdated = outdated_files(as_path(report), [each.id for each in taken]) if report else []
 
     def work(each: Challenge, found: dict[str, Scores]) -> tuple[ComparisonTables, Cells]:
         choices["against"] = published and published.only(each.id)
@@ -124,6 +126,8 @@ def compare_all(
         return done, [entry_row(*entry) for entry in done.everyone] + absent
 
     compared = for_each_with_scores(taken, named, ["entry", *METRICS], work)
+    for file in outdated:
+        file.unlink(missing_ok=True)
     if report and (analyses := {name: each.analysis for name, each in compared.items() if each.analysis}):
         from epic_bench.report.tables import write_analysis
 

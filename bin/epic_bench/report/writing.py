@@ -15,10 +15,10 @@ from epic_bench.scoring.result import Result
 
 
 def write_report(folder: Path, run: Run, provenance: dict[str, Any] | None = None) -> dict[str, Pictures]:
-    write_tables(folder, run)
     boards = [*run.boards, run.overall] if run.analyses and run.headline else run.boards
     figures = {board.challenge: draw_figures(folder / "plots", run, board) for board in boards}
     write_page(folder / "report.html", run, figures, provenance or {"software": {"epic-bench": __version__}})
+    write_tables(folder, run)
     return figures
 
 
