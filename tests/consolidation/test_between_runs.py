@@ -57,6 +57,11 @@ def test_a_challenge_of_another_phase_is_not_published(tmp_path):
     assert not list(tmp_path.glob("2/for_publication/**/hiddenWorm*"))
 
 
+def test_names_that_differ_only_in_case_are_pointed_out(week, tmp_path):
+    summary = run(tmp_path, [sent("Ann", "fly", "4")], assess_dir=week)
+    assert "'Ann', 'ann' differ only in letter case" in summary
+
+
 def test_a_resubmission_replaces_its_standing_file_alone(week):
     histories = merge(week, [sent("Team Bob", "fly", "4"), Score("ann", "fly", result(0.1, 0.1))])
     assert {c: {name: vars(file) for name, file in h.files.items()} for c, h in histories.items()} == {

@@ -74,6 +74,11 @@ def test_a_season(apptainer, tmp_path):
     stats = {re.sub(r"_[\d_-]+", "", file.name) for file in (tmp_path / "week1/stats").iterdir()}
     assert stats == {"trace.txt", "timeline.html", "report.html", "dag.dot", "versions.yml"}
 
+    run = play("early", rescore="week1", withdraw="the-quitter", challenges_ids="toyFly", **REFERENCE)
+    assert "Withdrawn: the-quitter" in run.log
+    ranked = {row["participant_id"] for row in rows(tmp_path / "early/for_publication/leaderboard.tsv")}
+    assert ranked == {"finder", "Team Two"}
+
     teams = listed("Team Two,noisy-net/toyFly.txt.gz")
     (tmp_path / "out.json").write_text(json.dumps({"withdraw": ["the-quitter"]}))
     run = play("week2", "-params-file", "out.json", participants=teams, assess_dir="week1", **REFERENCE)

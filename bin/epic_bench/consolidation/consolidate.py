@@ -48,7 +48,8 @@ def consolidate(
     With no verdicts it ranks the earlier results again, and there is nothing to export.
     """
     verdicts, scores = _accepted(verdicts, scores)
-    histories = merge(assess_dir, scores, withdrawn, notes := list(notes))
+    # A run that scores a season again has no assess_dir, and has left the withdrawn out already.
+    histories = merge(assess_dir, scores, withdrawn if assess_dir else (), notes := list(notes))
     if not verdicts:
         phase = phase_without_entry(phase, histories.values(), withdrawn)
     if others := {s.result.fingerprint.phase for s in scores if s.result.fingerprint} - {phase}:
@@ -121,6 +122,13 @@ def _remarks(phase: str, histories: Mapping[str, History], known_only: bool) -> 
                 "their phase is unknown. "
                 + ("They have no rank until they enter again." if known_only else "They are ranked by value.")
             )
+    names = sorted({name for history in histories.values() for name in history.participants})
+    spellings = Counter(name.casefold() for name in names)
+    if twins := [name for name in names if spellings[name.casefold()] > 1]:
+        yield (
+            f"{', '.join(map(repr, twins))} differ only in letter case, and are ranked as different teams. "
+            "If they are one, withdraw the name with the older scores."
+        )
     if foreign := [challenge for challenge, history in histories.items() if history.aggregations.foreign]:
         yield f"Plots of other metrics in assess_dir are carried on, but not ranked: {', '.join(foreign)}."
     if merged := {name for history in histories.values() for name in merged_by_viewer(history.participants)}:
