@@ -9,7 +9,7 @@ from scipy.special import log_softmax, softmax
 
 from epic_bench import api
 from models.networks import REACH, convolve, expected
-from prediction.predicting import invoke, started, write_challenge
+from prediction.predicting import GENOME, invoke, started, write_challenge
 
 RANDOM = np.random.default_rng(1)
 DENSE = RANDOM.normal(size=(4 * 400, 400))
@@ -43,6 +43,10 @@ def padded(batch, reach=60):
     counts = np.cumsum(np.pad(batch[:, :1], ((0, 0), (0, 0), (reach + 1, reach))), axis=2)
     local = convolve(np.pad(batch, ((0, 0), (0, 0), (REACH, REACH))))
     return local + counts[..., 2 * reach + 1 :] - counts[..., : -2 * reach - 1]
+
+
+def one_hot(bases):
+    return np.array([[[base == letter for base in bases.upper()] for letter in "ACGT"]], "f4")
 
 
 def dense(batch):
@@ -99,6 +103,65 @@ def test_the_edges_of_a_network_that_pads_are_dropped(reach):
 
 def test_so_are_edges_beside_a_centre_that_nearly_agrees():
     assert 45 < predicted(lambda batch: padded(batch) + dense(batch)[:, None] / 200, 400, 400)[1][0] <= 60
+
+
+def test_so_are_those_that_one_wide_dilation_spoils():
+    def dilated(batch):
+        local = np.pad(padded(batch, 0), ((0, 0), (0, 0), (90, 90)))
+        return local[..., :-180] + 2 * local[..., 90:-90] + 3 * local[..., 180:]
+
+    values, geometry = predicted(dilated, 400)
+    assert geometry == (90 + REACH, 1, False)
+    assert np.array_equal(values, predicted(lambda batch: dilated(batch)[..., 150:-150], 400, crop=0)[0])
+
+
+@pytest.mark.parametrize("window", [8, 10, 25])
+def test_a_network_that_pools_gives_what_it_would_on_a_whole_contig(window):
+    def u_net(batch):
+        local = padded(batch, 0)
+        pooled = np.pad(local.reshape(len(batch), 2, -1, window).max(axis=3), ((0, 0), (0, 0), (1, 1)))
+        return local + (pooled[..., :-2] - pooled[..., 2:]).repeat(window, axis=2)
+
+    flank = "N" * 200
+    whole = {
+        contig: u_net(one_hot((flank + bases).ljust(20_000, "N")))[0] for contig, bases in GENOME.items()
+    }
+    values, geometry = predicted(u_net, 400)
+    assert geometry == (2 * window, 1, False)
+    assert np.array_equal(values, expected(lambda strand, contig, at: whole[contig][strand, len(flank) + at]))
+
+
+def test_smooth_bins_are_not_taken_for_a_rounder_size():
+    def smooth(batch):
+        bins = central(batch, 25 * 104).reshape(len(batch), 2, -1, 25).sum(axis=3)
+        return np.lib.stride_tricks.sliding_window_view(bins, 41, axis=2) @ np.hanning(41)
+
+    assert predicted(smooth, 2800)[1] == predicted(smooth, 2800, 1600)[1] == (0, 25, False)
+
+
+@pytest.mark.parametrize(("kept", "side"), [(slice(-200, None), "after"), (slice(200), "before")])
+def test_an_output_far_from_the_centre_is_refused_unless_it_is_stated_to_lie_there(kept, side):
+    def lopsided(batch):
+        return convolve(batch)[..., kept]
+
+    with pytest.raises(api.ModelError, match=rf"lie (9[2-9]|100) bases {side} the centre.*state bin_size=1"):
+        predicted(lopsided, 400)
+    assert predicted(lopsided, 400, bin_size=1)[1] == predicted(lopsided, 400, 200)[1] == (0, 1, False)
+
+
+@pytest.mark.parametrize(("width", "shape"), [(200, (2, -1)), (392, (2, -1)), (200, (-1,))])
+def test_a_minus_strand_from_5_to_3_is_refused(width, shape):
+    def turned(batch):
+        plus, minus = central(batch, width).swapaxes(0, 1)
+        return np.hstack([plus, minus[:, ::-1]]).reshape(len(batch), *shape)
+
+    with pytest.raises(api.ModelError, match="second strand runs from 5' to 3'"):
+        predicted(turned, 400, width)
+
+
+def test_logits_are_no_weights():
+    with pytest.raises(api.ModelError, match="Much of its profile is negative"):
+        predicted(lambda batch: (central(batch), np.ones(len(batch))), 400, scale="linear")
 
 
 @pytest.mark.parametrize(("scale", "shares"), [("log", log_softmax), ("linear", softmax)])

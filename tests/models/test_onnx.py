@@ -34,6 +34,16 @@ def test_each_encoding_with_a_free_or_a_fixed_batch(encoding, batch):
     assert np.array_equal(raw(), expected())
 
 
+def test_a_fixed_batch_cannot_grow():
+    with pytest.raises(api.ModelError, match="takes 4 sequences at once"):
+        api.predict(save_convolution(FILE, 4), "challenge", "x.txt.gz", batch_size=16)
+
+
+def test_a_network_is_not_its_scores():
+    with pytest.raises(api.InputError, match="is a model, not its scores"):
+        api.convert(save_convolution(FILE), "challenge", "x.txt.gz")
+
+
 def test_metadata_asks_for_both_orientations():
     save_convolution(FILE, average_orientations="true")
     mean = expected(

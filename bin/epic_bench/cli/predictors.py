@@ -102,6 +102,8 @@ def predict(
             ),
             err=True,
         )
+        if scale := record["model"]["profile_scale"]:
+            click.echo(f"Its profile and total were read with scale={scale}.", err=True)
 
 
 @click.command("evaluate-epic")

@@ -75,7 +75,8 @@ def score_entries(
             if rates := predictions.scale or (name in comparison.maps and predictions.are_raw and scale):
                 result = replace(result, profiles=scorer.profiles(predictions.read(), rates))
             elif scale:
-                log.warning("%s is a submission, which has no rates for `%s`.", name, option("scale"))
+                message = "%s is a submission, which has no rates for `%s`. Name the file of raw scores."
+                log.warning(message, name, option("scale"))
         comparison.results[name] = result
     if baselines:
         comparison.baselines.update(score_baselines(public, scorer))

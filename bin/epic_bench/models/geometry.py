@@ -1,7 +1,7 @@
 """Probes that show which bases a network's values belong to, and which of them a tile's edges spoil."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +12,9 @@ _FEWEST_VALUES = 16  # on a strand; fewer can agree by chance
 _MOST_LAYOUTS = 48
 _CHANGED_BASES, _FEWEST_MOVES = 64, 8
 # Mismatches are 1 less a correlation.
-_EXACT, _NEAR, _UNRELATED = 0.01, 0.5, 0.7
+_EXACT, _CLOSE, _NEAR, _UNRELATED = 1e-6, 0.01, 0.5, 0.7
 _NEAR_MOVE = 0.1  # as a share of the output's length; chance gives a third
+_FAR_BASES = 40  # A TATA box, the furthest of the core promoter's motifs, lies about 30 from its start.
 _ROUNDING = 1e-4  # as a share of the values' spread
 
 
@@ -53,10 +54,14 @@ def _centre(values: Array, width: int) -> Array:
     return values[..., (values.shape[-1] - width) // 2 :][..., :width]
 
 
-def _extent(is_spoiled: Array) -> int:
-    """How far the spoiled values reach from the start, across short gaps."""
+def _power_of_two(limit: int) -> int:
+    return 1 << limit.bit_length() - 1
+
+
+def _extent(is_spoiled: Array, longest_gap: int) -> int:
+    """How far the spoiled values reach from the start."""
     places = np.concatenate([[0], np.flatnonzero(is_spoiled[: len(is_spoiled) // 2]) + 1])
-    is_last = np.diff(places, append=np.inf) > max(len(is_spoiled) // 16, 2)
+    is_last = np.diff(places, append=np.inf) > longest_gap
     return int(places[is_last][0])
 
 
@@ -69,16 +74,15 @@ class Prober:
         self._codes = np.random.default_rng(0).integers(0, 4, (count, 2 * input_length), np.uint8)
         self.profiles_at = cache(lambda shift: run(self._codes[:, shift:][:, :input_length]).astype(float))
 
-    def _moved(self, layout: Geometry, parts: int) -> tuple[Array, Array, int]:
-        """The same bases' values in a tile and in one that is moved by up to a part of it, and that step."""
-        # A power of two, so that pooling layers see the same windows.
-        step = 1 << (layout.bins // parts).bit_length() - 1
+    def _moved(self, layout: Geometry, step: int) -> tuple[Array, Array]:
+        """The same bases' values in a tile and in one that is moved by so many bins."""
         first, moved = (layout.strands(self.profiles_at(shift)) for shift in (0, step * layout.bin_size))
-        return first[..., step:], moved[..., :-step], step
+        return first[..., step:], moved[..., :-step]
 
     def _mismatch(self, layout: Geometry) -> float:
         """Of the worse strand, at the centre. If that is where two strands meet, the values are unrelated."""
-        *tiles, step = self._moved(layout, 3)
+        # Most pooling layers then see the same windows.
+        tiles = self._moved(layout, step := _power_of_two(layout.bins // 3))
         first, moved = (_centre(each - each.mean(axis=0), step) for each in tiles)
         first, moved = (each - each.mean(axis=2, keepdims=True) for each in (first, moved))
         spreads = first.std(axis=(0, 2)) * moved.std(axis=(0, 2))
@@ -91,27 +95,36 @@ class Prober:
             error = self._mismatch(layout)
             # Each half of one strand moves with the tile too, so only a break between them shows two.
             whole = errors.get(Geometry(layout.bin_size, False, 2 * layout.bins), np.inf)
-            if layout.joined_strands and whole < min(_UNRELATED, 10 * error):
+            if layout.joined_strands and whole < min(_UNRELATED, max(10 * error, _CLOSE)):
                 continue
             if error < _EXACT:
                 return layout
             errors[layout] = error
         return _clear_winner(errors, _NEAR)
 
-    def _by_changing_bases(self, layouts: list[Geometry]) -> Geometry | None:
-        """The layout under which the value that a changed base moves most lies near that base."""
+    @cached_property
+    def _changes(self) -> tuple[Array, Array]:
+        """The places of some bases, and how much a change of each moves every value."""
         places = np.linspace(0, self._length - 1, _CHANGED_BASES).astype(int)
         codes = np.tile(self._codes[0, : self._length], (len(places), 1))
         codes[np.arange(len(places)), places] ^= 1
         moves = self._run(codes) - self.profiles_at(0)[0]
-        moves = np.abs(moves - np.median(moves, axis=2, keepdims=True))  # A softmax moves all alike.
+        return places, np.abs(moves - np.median(moves, axis=2, keepdims=True))  # A softmax moves all alike.
+
+    def _distances(self, layout: Geometry) -> Array:
+        """From each changed base within the output to the value that it moves most, on each strand."""
+        places, moves = self._changes
+        strands, offsets = layout.strands(moves), places[:, None] - (self._length - layout.bases) / 2
+        counts = (offsets >= 0) & (offsets < layout.bases)
+        counts = counts & (strands.max(axis=2) > _ROUNDING * self.profiles_at(0).std())
+        return np.asarray(((strands.argmax(axis=2) + 0.5) * layout.bin_size - offsets)[counts])
+
+    def _by_changing_bases(self, layouts: list[Geometry]) -> Geometry | None:
+        """The layout under which the value that a changed base moves most lies near that base."""
         errors = {}
         for layout in layouts:
-            strands, offsets = layout.strands(moves), places[:, None] - (self._length - layout.bases) / 2
-            distances = np.abs((strands.argmax(axis=2) + 0.5) * layout.bin_size - offsets)
-            counts = (offsets >= 0) & (offsets < layout.bases)
-            counts = counts & (strands.max(axis=2) > _ROUNDING * self.profiles_at(0).std())
-            errors[layout] = distances[counts].mean() / layout.bases if counts.sum() >= _FEWEST_MOVES else 1
+            distances = np.abs(self._distances(layout))
+            errors[layout] = distances.mean() / layout.bases if len(distances) >= _FEWEST_MOVES else 1
         return _clear_winner(errors, _NEAR_MOVE)
 
     def layout(self, layouts: list[Geometry]) -> Geometry | None:
@@ -119,17 +132,51 @@ class Prober:
         layouts = [each for each in layouts[:_MOST_LAYOUTS] if each.bins >= _FEWEST_VALUES]
         return (self._by_moving_the_tile(layouts) or self._by_changing_bases(layouts)) if layouts else None
 
-    def crop(self, layout: Geometry) -> int:
-        """The bases at either end whose values depend on where the tile ends."""
-        if layout.bins < _FEWEST_VALUES:
+    def off_centre(self, layout: Geometry) -> int:
+        """By how many bases the output lies downstream of the input's centre, or 0 unless that is clear."""
+        if layout.bases == self._length or len(distances := self._distances(layout)) < _FEWEST_MOVES:
             return 0
-        first, moved, _ = self._moved(layout, 8)
+        low, middle, high = np.percentile(distances, [10, 50, 90])
+        return round(-middle) if max(low, -high) > _FAR_BASES + layout.bin_size else 0
+
+    def is_minus_reversed(self, layout: Geometry) -> bool:
+        """Whether the second strand's values move against the tile, as they do from 5' to 3'."""
+        if layout.bins < _FEWEST_VALUES or self._mismatch(layout) < _NEAR:
+            return False
+
+        def turned(codes: Array) -> Array:
+            strands = layout.strands(self._run(codes))
+            return np.hstack([strands[:, :1], strands[:, 1:, ::-1]])
+
+        return Prober(turned, self._length, layout.bins)._mismatch(layout) < _CLOSE
+
+    def _edge_errors(self, layout: Geometry, step: int) -> tuple[float, Array]:
+        """How far two tiles disagree at worst in the centre of the bases that they share, and at each."""
         width = max(layout.bins // 16, 4)
         # A tile's values may share a factor or a term, as those of a softmax do.
-        first, moved = (each - _centre(each, width).mean(axis=2, keepdims=True) for each in (first, moved))
+        first, moved = (
+            each - _centre(each, width).mean(axis=2, keepdims=True) for each in self._moved(layout, step)
+        )
         wanted, found = (_centre(each, width).std(axis=2, keepdims=True) for each in (first, moved))
-        noise = _ROUNDING * first.std()
-        factors = np.divide(wanted, found, out=np.ones_like(found), where=found > noise)
-        errors = np.sqrt(np.square(first - moved * factors).mean(axis=(0, 1)))
-        is_spoiled = errors > max(3 * _centre(errors, width).max(), noise)
-        return layout.bin_size * max(_extent(is_spoiled), _extent(is_spoiled[::-1]))
+        factors = np.divide(wanted, found, out=np.ones_like(found), where=found > _ROUNDING * first.std())
+        errors = np.sqrt(np.square(first - moved * factors).mean(axis=(0, 1))) / (first.std() or 1)
+        return float(_centre(errors, width).max()), errors
+
+    def crop(self, layout: Geometry) -> int:
+        """The bases at either end whose values depend on where the tile ends."""
+        if (bins := layout.bins) < _FEWEST_VALUES:
+            return 0
+        at_centre, errors = self._edge_errors(layout, _power_of_two(bins // 8))
+        # A network that pools by 5, say, agrees with itself only after a step of whole windows.
+        for step in (bins // parts for parts in range(10, 3, -1) if bins % parts == 0):
+            if 3 * at_centre > _ROUNDING and (found := self._edge_errors(layout, step))[0] < at_centre / 2:
+                at_centre, errors = found
+        # Where the centre does not agree exactly, a lone error far from the edge is only more of that.
+        limit, step = max(3 * at_centre, _ROUNDING), bins - len(errors)
+        gap = max(len(errors) // 16, 2) if limit > _ROUNDING else len(errors)
+        spoiled = max(_extent(errors > limit, gap), _extent(errors[::-1] > limit, gap))
+        # With whole windows cropped, they lie on the same bases in every tile.
+        divisors = (each for each in range(1, step + 1) if step % each == 0)
+        window = next(each for each in divisors if self._edge_errors(layout, each)[0] <= limit)
+        rounded = spoiled + -spoiled % window
+        return layout.bin_size * (rounded if 2 * rounded < bins else spoiled)

@@ -17,6 +17,7 @@ _LARGEST_BATCH, _BATCH_BASES = 64, 1 << 18
 # As shares of a value and of the values' spread. A GPU's rounding stays below them, and dropout does not.
 _STEADY = 1e-3, 1e-2
 _MOST_SHOWN = 8
+_NEGATIVE_WEIGHT = 0.1  # Less is a linear last layer's noise around 0.
 
 
 def _sums_to_one(strands: Array) -> bool:
@@ -38,7 +39,16 @@ class Network:
         prober = Prober(lambda codes: self._run(codes).profile, self.input_length, self._shape[1])
         self._profile_scale, faults = None, []
         if total is not None:
-            self._profile_scale = model.scale or ("log" if prober.profiles_at(0).min() < 0 else None)
+            values = prober.profiles_at(0)
+            self._profile_scale = model.scale or ("log" if values.min() < 0 else None)
+            if (
+                model.scale == "linear"
+                and -values.clip(max=0).sum() > _NEGATIVE_WEIGHT * values.clip(0).sum()
+            ):
+                faults.append(
+                    "Much of its profile is negative, so it holds no weights for scale=linear. If it holds "
+                    "logits, give the logarithm of the total, and state scale=log."
+                )
             if not self._profile_scale:
                 faults.append(
                     "Its profile has no negative value, so it may hold weights or logits. State the setting "
@@ -126,6 +136,8 @@ class Network:
         gives = f"For {self.input_length:,} bases, it gives {rows} x {values:,} values"
         if not layouts:
             raise ModelError(f"{gives}, which do not fit into them, given bin_size and joined_strands.")
+        if any(map(prober.is_minus_reversed, [found] if found else layouts[:_MOST_SHOWN])):
+            raise ModelError("Its second strand runs from 5' to 3'. Give both strands in the input's order.")
         if not found:
             fitting = [
                 f"bin_size={each.bin_size}{' with joined_strands=true' * each.joined_strands} "
@@ -141,7 +153,16 @@ class Network:
                 f"{gives}, for {found.bases:,} bases, but output_length is {model.output_length:,}."
             )
         if (self.input_length - found.bases) % 2:
-            raise ModelError(f"{gives}, for {found.bases:,} bases, which cannot lie in the exact centre.")
+            raise ModelError(
+                f"{gives}, for {found.bases:,} bases, which cannot lie in the exact centre. Drop a value at "
+                "one end."
+            )
+        if not assumed and (shift := prober.off_centre(found)):
+            raise ModelError(
+                f"{gives}, which seem to lie {abs(shift):,} bases {'after' if shift > 0 else 'before'} the "
+                "centre. Cut as many values from each end. If they do lie in the centre, state bin_size="
+                f"{found.bin_size}."
+            )
         return found
 
     def describe(self) -> dict[str, Any]:

@@ -170,6 +170,8 @@ def load_onnx(
     key = session.get_inputs()[0].name
 
     def run(batch: Array) -> Any:
+        if 0 < fixed_batch < len(batch):
+            raise ModelError(f"{name} takes {fixed_batch} sequences at once, so batch_size cannot be larger.")
         full = np.resize(batch, (fixed_batch, *batch.shape[1:])) if len(batch) < fixed_batch else batch
         try:
             outputs = session.run(None, {key: full.astype(dtype, copy=False)})

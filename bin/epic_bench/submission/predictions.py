@@ -216,7 +216,9 @@ def locate(scores: Scores, challenge: Challenge, *, as_uploaded: bool = False) -
         return TrackFiles(*map(as_path, scores))
     if isinstance(scores, TypedFile) or not isinstance(scores, str | os.PathLike):
         return cast(Scores, _by_label(scores))
-    if (path := as_path(scores)).is_dir():
+    if (path := as_path(scores)).suffix.lower() == ".onnx":
+        raise InputError(f"{path} is a model, not its scores. `predict` makes those.")
+    if path.is_dir():
         path = scores_in(path, challenge, as_uploaded=as_uploaded) or path
     return track_files(path) or path
 
