@@ -144,6 +144,21 @@ def test_our_own_leaderboard_is_such_a_table(season):
     assert found["rank_low"].isna().all()
 
 
+def test_a_challenge_that_was_not_entered_is_named(tmp_path):
+    (scores := tmp_path / "scores.csv").write_text(
+        "participant_id,prauc,spearman,challenge\na,0.2,0.5,toyFly\na,0.2,0.5,toyFly2\n"
+    )
+    options = [*LATE.values(), "--challenge", FLY, "--against", scores, "--phase", "final"]
+    printed = CliRunner().invoke(main, ["compare", *map(str, options)]).output
+    assert "rank 2 of 2, having entered 1 of 2 challenges (not toyFly2)" in printed
+
+
+def test_a_deposit_must_be_unpacked(season, tmp_path):
+    archive = shutil.make_archive(tmp_path / "benchmark", "gztar", season[0] / "deposit")
+    with pytest.raises(InputError, match="is an archive"):
+        api.compare(LATE, FLY, against=archive)
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
@@ -157,6 +172,7 @@ def test_our_own_leaderboard_is_such_a_table(season):
         ),
         ("a,0.2,0.5,", "needs a participant_id and, among several species, a challenge"),
         ("a,0.2,0.5,../up", "is no challenge's id"),
+        ("a,0.2,0.5,toyFly\nb,0.2,0.5,toy_Fly", "has both toy_Fly and toyFly, with no team in common"),
         ("a,0.2,0.5,moth", "are for moth, not toyFly"),
     ],
 )

@@ -5,12 +5,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Self
 
 from epic_bench.consolidation.history import History, differences, merge
 from epic_bench.errors import InputError, option
 from epic_bench.evaluation.comparison import Comparison
+from epic_bench.formats.archives import is_tar, is_zip
 from epic_bench.formats.spreadsheet import read_table
 from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.leaderboard.board import OVERALL
@@ -75,6 +77,8 @@ def read_published(
     """A folder that a run wrote, or a table of scores. What is not stated is as the folder has it."""
     if not path.exists():
         raise InputError(f"{path} is missing. Give the published folder, or a table of its scores.")
+    if path.is_file() and (is_zip(path) or is_tar(path)):
+        raise InputError(f"{path} is an archive. Unpack it and give the folder, or save a workbook as CSV.")
     if report is not None and (target := as_path(report).resolve() / "leaderboard.tsv").is_relative_to(
         path.resolve()
     ):
@@ -118,6 +122,14 @@ def _table(path: Path, challenges: list[str]) -> dict[str, History]:
         if name in (participants := histories[challenge].participants) or len(participants) >= _MOST_ENTRIES:
             raise InputError(f"{where}: keep one row for {name!r:.80}, and at most {_MOST_ENTRIES} entries.")
         participants[name] = Result({m: _score(row[m], f"{where}: {m}") for m in RANKING_METRICS})
+    for name in sorted(histories.keys() - challenges):
+        # Teams enter several challenges, whereas a misspelt id takes a team's row away from the right one.
+        teams = histories[name].participants.keys()
+        apart = [other for other, history in histories.items() if teams.isdisjoint(history.participants)]
+        if alike := get_close_matches(name, apart, 1):
+            raise InputError(
+                f"{path.name} has both {name} and {alike[0]}, with no team in common. Keep one id."
+            )
     return dict(sorted(histories.items()))
 
 

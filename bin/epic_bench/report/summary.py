@@ -91,6 +91,7 @@ def _describe(standing: Standing, board: Board) -> str:
         rank += f" (could be {places(standing.rank_range)})"
     if len(standing.factors) < len(board.parts):
         rank += f", having entered {len(standing.factors)} of {len(board.parts)} challenges"
+        rank += f" (not {some_of(board.skipped(standing))})"
     metrics = " and ".join(metric for metric, may in standing.may_be_best.items() if may)
     best = f"may be the best on {metrics}" if metrics and len(board.ranked) > 1 else None
     verdicts = [best, _LEADER.get(standing.versus_leader), _BAR.get(standing.clears_bar)]
