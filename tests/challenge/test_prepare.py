@@ -213,6 +213,34 @@ def test_a_challenge_keeps_its_neighbours_and_is_replaced_only_on_request(tmp_pa
     assert lengths == {"lab": 2 * (1800 - 42), "other.2": 2 * (800 - 21)}
 
 
+def test_overwrite_keeps_what_else_lies_in_the_challenge(tmp_path):
+    lab.prepare(tmp_path, secret_output=tmp_path / "secret")
+    reads = lab.write_bed6(tmp_path / "ref/lab/reads.bed", lab.reads(1))
+    kept = {reads: reads.read_text()}
+    for name in ("ref/lab/genome/index.bwt", "ref/lab/notes/a.txt", "secret/lab/regions.bed"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(kept.setdefault(tmp_path / name, name))
+    lab.prepare(tmp_path, both=reads, secret_output=tmp_path / "secret", overwrite=True)
+    assert {file: file.read_text() for file in kept} == kept
+    assert not [*tmp_path.glob("*/lab/*/csRNA-r*"), *tmp_path.glob("ref/lab/regions.bed")]
+
+
+def test_one_strands_file_for_two_replicates_is_refused(tmp_path):
+    plus = [lab.write_bedgraph(tmp_path / f"{seed}.plus", lab.reads(seed), "+") for seed in (1, 2)]
+    minus = [lab.write_bedgraph(tmp_path / "2.minus", lab.reads(2), "-")] * 2
+    with pytest.raises(InputError, match="has the counts of replicate 1 on the - strand"):
+        lab.prepare(tmp_path, both=(), plus=plus, minus=minus)
+
+
+def test_a_shift_shows_in_a_library_with_no_strong_site(tmp_path):
+    shifted = {
+        (contig, at + 1, strand): 1 + count % 3 for (contig, at, strand), count in lab.reads(1).items()
+    }
+    shifted = {site: count for site, count in shifted.items() if site[1] < lab.LENGTHS[site[0]]}
+    with pytest.raises(InputError, match="initiators if moved by -1"):
+        lab.prepare(tmp_path, both=lab.write_bed6(tmp_path / "shifted.bed", shifted))
+
+
 def test_overwrite_spares_a_folder_that_is_no_challenge(tmp_path):
     (tmp_path / "ref/lab/notes").mkdir(parents=True)
     with pytest.raises(InputError, match="is no challenge"):

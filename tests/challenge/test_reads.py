@@ -225,7 +225,8 @@ def test_a_tag_directory_of_pairs_must_hold_one_mate(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("factors", "form"), [((0.3137, -0.3137), ".2f"), ((0.0123456, 0.0171717), "g"), ((4, 4), "g")]
+    ("factors", "form"),
+    [((0.3137, -0.3137), ".2f"), ((0.0123456, 0.0171717), "g"), ((4, 4), "g"), ((81.83, 17.37), ".0f")],
 )
 def test_normalised_tracks_become_whole_reads_again(tmp_path, factors, form):
     files = {
@@ -253,6 +254,12 @@ def test_a_factor_that_is_ambiguous_is_not_guessed(tmp_path, change, reason):
     file = lab.write_bed6(tmp_path / "reads.bed", {site: change(n) for site, n in READS.items()})
     with pytest.raises(InputError, match=f"is not a count.*{reason}"):
         prepared(tmp_path, both=file)
+
+
+@pytest.mark.parametrize("least", [2, 10, 15])
+def test_counts_that_were_cut_off_stay_as_they_are(tmp_path, least):
+    strong = {site: count for site, count in READS.items() if count >= least}
+    assert prepared(tmp_path, both=lab.write_bed6(tmp_path / "reads.bed", strong))[0] == strong
 
 
 def test_a_factor_that_is_found_gives_the_true_counts():

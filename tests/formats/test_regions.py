@@ -51,6 +51,7 @@ ANNOTATIONS = {
     "GTF": '1\tx\ttranscript\t1001\t3000\t.\t-\t.\tgene_id "g"; transcript_id "t"; note "a, b";\n',
     "AUGUSTUS": "1\tx\ttranscript\t1001\t3000\t.\t-\t.\tg1.t1\n"
     '1\tx\tCDS\t1201\t2000\t.\t-\t0\ttranscript_id "g1.t1";\n##FASTA\n>1\nACGT\n',
+    "an unwrapped genome": f"1\tx\tgene\t1001\t3000\t.\t-\t.\tID=g\n##FASTA\n>1\n{'A' * 200_000}\n",
     "exons only": "".join(
         f'1\tx\texon\t{span}\t.\t-\t.\tgene_id "g"; transcript_id "t";\n'
         for span in ("2900\t3000", "1001\t1100")
@@ -80,6 +81,7 @@ def test_a_gene_may_pass_the_origin_of_a_circular_contig(tmp_path):
     [
         ([f"peak_{number}" for number in range(150)], ["regions"]),
         (["peak_1", "peak_2"], ["regions"]),
+        (["x_peak_1a", "x_peak_1b", "x_peak_2"], ["regions"]),
         (list("abcdefghijk"), ["regions"]),
         (["open", "closed"], ["closed", "open"]),
     ],

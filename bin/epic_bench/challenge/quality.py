@@ -12,7 +12,7 @@ from epic_bench.errors import InputError
 from epic_bench.formats.tracks import FEW_BASES, STRANDS
 from epic_bench.scoring.tally import Array
 
-STRONG_READS = 10
+STRONG_READS, _FEW_STRONG = 10, 50
 # A quarter of all bases are initiators, so a share below the second number shows nothing.
 CLEAR_GAIN, REAL_SHARE = 0.15, 0.4
 SHIFTS = (0, -1, 1, -2, 2)
@@ -27,7 +27,7 @@ def _check_positions(where: str, initiators: Array, strong: int) -> None:
     if best - given <= max(CLEAR_GAIN * strong, 4 * np.sqrt(best + given)):
         return
     message = (
-        f"{where}: {best / strong:.0%} of the strong sites are initiators if moved by "
+        f"{where}: {best / strong:.0%} of the strongest sites are initiators if moved by "
         f"{SHIFTS[initiators.argmax()]:+d}, but {given / strong:.0%} as given. Are the positions off by that "
         "much, or the strands swapped? BED and bedGraph count from 0, and CTSS and WIG from 1."
     )
@@ -44,13 +44,13 @@ class Quality:
         self.positives = dict.fromkeys(PARTS, 0)
         # For each pair of replicates, the sums of products of 1 and their two log counts.
         self._moments = {pair: np.zeros((3, 3)) for pair in combinations(range(replicates), 2)}
-        # The replicates that have so far been equal to another, or to the sum of all the others.
-        self._copies, self._totals = list(self._moments), list(range(replicates))
+        # The replicates that have so far been equal to another on a strand, or to the sum of all the others.
+        self._copies, self._totals = [list(self._moments) for _ in STRANDS], list(range(replicates))
         # For each replicate, the sites on each strand, and the bases with one count on both.
         self._sites = np.zeros((replicates, len(STRANDS)), int)
         self._mirrored = np.zeros(replicates, int)
-        # For each replicate and last for their sum, by strand.
-        self._strong = np.zeros((replicates + 1, len(STRANDS)), int)
+        # Of the strong sites and of all, for each replicate and last for their sum, by strand.
+        self._strong = np.zeros((2, replicates + 1, len(STRANDS)), int)
         self._initiators = np.zeros((*self._strong.shape, len(SHIFTS)), int)
         self._background = np.zeros(2, int)
 
@@ -69,14 +69,14 @@ class Quality:
                 terms = np.vstack([np.ones(len(positions)), logs])[:, logs.any(axis=0)]
                 moments += terms @ terms.T
             total = counts.sum(axis=0)
-            self._copies = [pair for pair in self._copies if np.array_equal(*counts[list(pair)])]
+            self._copies[strand] = [each for each in self._copies[strand] if np.array_equal(*counts[[*each]])]
             self._totals = [each for each in self._totals if np.array_equal(2 * counts[each], total)]
             self._sites[:, strand] += np.count_nonzero(counts, axis=1)
-            strong = np.flatnonzero(total >= STRONG_READS)
-            is_strong = np.vstack([counts[:, strong], total[strong]]) >= STRONG_READS
-            moved = (positions[strong, None] + SHIFTS).clip(0, length - 1)
-            self._strong[:, strand] += is_strong.sum(axis=1)
-            self._initiators[:, strand] += is_strong.astype(int) @ (classes_at(codes, moved) & flag > 0)
+            is_strong = np.vstack([counts, total]) >= np.reshape([STRONG_READS, 1], (2, 1, 1))
+            self._strong[..., strand] += is_strong.sum(axis=2)
+            for column, shift in enumerate(SHIFTS):
+                is_initiator = classes_at(codes, (positions + shift).clip(0, length - 1)) & flag > 0
+                self._initiators[..., strand, column] += (is_strong & is_initiator).sum(axis=2)
         (plus, plus_counts), (minus, minus_counts) = sites
         _, on_plus, on_minus = np.intersect1d(plus, minus, assume_unique=True, return_indices=True)
         shared = plus_counts[:, on_plus]
@@ -92,7 +92,9 @@ class Quality:
 
     def initiator_shares(self) -> dict[str, float]:
         """Among each strand's strong sites."""
-        counts = zip(STRANDS, self._initiators[-1, :, 0].tolist(), self._strong[-1].tolist(), strict=True)
+        counts = zip(
+            STRANDS, self._initiators[0, -1, :, 0].tolist(), self._strong[0, -1].tolist(), strict=True
+        )
         return {strand: initiators / strong for strand, initiators, strong in counts if strong}
 
     def check(self, files: Sequence[str]) -> None:
@@ -110,22 +112,24 @@ class Quality:
                     "count on the other strand. Count the reads of each strand apart, as "
                     "`bedtools genomecov -5 -bg -strand +` and `-strand -` do."
                 )
-        if self._copies:
-            first, second = self._copies[0]
-            raise InputError(
-                f"{names[second]} has the counts of replicate {first + 1}, so its reads would count twice. "
-                "Give each sample once."
-            )
+        for strand, copies in zip(STRANDS, self._copies, strict=True):
+            for first, second in copies:
+                raise InputError(
+                    f"{names[second]} has the counts of replicate {first + 1} on the {strand} strand, so its "
+                    "reads would count twice. Give each sample once."
+                )
         if self._totals:
             raise InputError(
                 f"{names[self._totals[0]]} is the sum of the others, so every read would count twice. "
                 "Leave that file or column out."
             )
         for index, name in enumerate([*names, "The sum of the replicates"][: len(names) + (len(names) > 1)]):
-            for strand, found, strong in zip(
-                STRANDS, self._initiators[index], self._strong[index], strict=True
-            ):
-                _check_positions(f"{name}, on the {strand} strand", found, strong)
+            for column, strand in enumerate(STRANDS):
+                # A shallow library has too few strong sites to tell by, so all its sites do.
+                at = int(self._strong[0, index, column] < _FEW_STRONG), index, column
+                _check_positions(
+                    f"{name}, on the {strand} strand", self._initiators[at], int(self._strong[at])
+                )
 
     def __str__(self) -> str:
         lines = [

@@ -1,6 +1,8 @@
 """Writes a challenge in EPIC's layout. It appears whole or not at all, and leaves its neighbours alone."""
 
 import json
+import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -11,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from epic_bench.challenge.folder import (
+    HALVES,
     PUBLIC,
     SETTINGS_VERSION,
     TARGET,
@@ -27,6 +30,9 @@ from epic_bench.formats.streams import replacing_together, write_gzip, write_lin
 
 # The halves alternate over this many equal sections, so that neither is one end of the genome.
 HALF_SECTIONS = 8
+_LAYOUT = re.compile(
+    rf"challenge\.json|genome(/genome\.fa.*)?|({PUBLIC}|{TRUTH}|{HALVES})(/.*[-.](train|test)\.(txt|bed)\.gz)?"
+)
 
 
 @dataclass
@@ -100,6 +106,16 @@ def _check_vacant(folder: Path, overwrite: bool) -> None:
         raise InputError(f"{folder} is no challenge, so it is not replaced. Choose another name or folder.")
 
 
+def _keep_other_files(old: Path, new: Path) -> None:
+    """Regions, notes or the very reads that it was made from may lie in the challenge that is replaced."""
+    for file in old.rglob("*"):
+        name = file.relative_to(old)
+        is_kept = (file.is_symlink() or file.is_file()) and not _LAYOUT.fullmatch(name.as_posix())
+        if is_kept and not (new / name).exists():
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(file, new / name, follow_symlinks=False)
+
+
 @contextmanager
 def new_challenge(challenge_id: str, root: Path, secret_root: Path, overwrite: bool) -> Iterator[Draft]:
     roots = list(dict.fromkeys([root.resolve(), secret_root.resolve()]))
@@ -112,6 +128,8 @@ def new_challenge(challenge_id: str, root: Path, secret_root: Path, overwrite: b
             folder.mkdir()
         draft = Draft(Challenge(challenge_id, folders[0]), Challenge(challenge_id, folders[-1]))
         yield draft
+        for each, folder in zip(roots, folders, strict=True):
+            _keep_other_files(each / challenge_id, folder)
         metrics = _read_metrics(metrics_file)
         metrics["assemblies"][challenge_id] = draft.metrics
         write_text(listing, json.dumps(metrics, indent=1) + "\n")

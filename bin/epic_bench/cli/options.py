@@ -142,4 +142,6 @@ level_map = together(
     zero_n,
     click.option("--round", "round_only", is_flag=True, help="Only round scores, which must lie in 0..1."),
 )
-overwrite = click.option("--overwrite", is_flag=True, help="Replace a challenge of the same name.")
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace a challenge of the same name. Other files in it stay."
+)

@@ -54,8 +54,11 @@ class Bam:
         self.sample: list[Any] = []
         self.counted = 0
         with open_bytes(path) as stream:
-            # A pipe that is cut short would pass, and htslib would fetch a CRAM's genome from the internet.
-            if not path.is_file() or stream.read(4) != BAM_MAGIC:
+            if not path.is_file():
+                raise InputError(
+                    f"{path} is a pipe, in which a BAM that is cut short would pass. Give a file."
+                )
+            if stream.read(4) != BAM_MAGIC:  # htslib would fetch a CRAM's genome from the internet.
                 raise InputError(f"{path} is no BAM file. `samtools view -b` makes one of SAM or CRAM.")
 
     def _batches(self, bam: Any, file: IO[bytes]) -> Iterator[tuple[Array, Array]]:

@@ -63,7 +63,7 @@ def match_contigs(
     if row_counts and not names:
         raise InputError(
             f"{path} shares no contig with the genome: it has {next(iter(row_counts))}, where the genome has "
-            f"{next(iter(lengths))}. Are they of one assembly?"
+            f"{next(iter(lengths))}. Are they of one assembly? If so, rename the contigs in one of them."
         )
     if doubts:
         log.warning("%s Are they of one assembly?", doubts[0])

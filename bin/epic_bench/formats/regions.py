@@ -104,10 +104,10 @@ def _strand(path: Path, row: _Row, column: int) -> str:
 
 
 def _are_ids(names: list[str]) -> bool:
-    """A peak caller gives each row a name of its own."""
+    """A peak caller gives each row a name of its own, such as peak_1, or peak_2a for one of its summits."""
     if len(names) < 2 or len(set(names)) < len(names):
         return False
-    return len(names) > FEW_CLASSES or len({re.sub(r"\d", "", name) for name in names}) == 1
+    return len(names) > FEW_CLASSES or len({re.sub(r"\d+[a-z]?\b|\d", "", name) for name in names}) == 1
 
 
 def _bed(path: Path, rows: Iterable[_Row]) -> Regions:

@@ -213,10 +213,13 @@ def line_blocks(path: Path) -> Iterator[Block]:
     with open_text(path) as text:
         while block := text.read(BLOCK_CHARACTERS):
             lines = (block + text.readline(MAX_LINE_CHARACTERS + 1)).removesuffix("\n").split("\n")
-            if len(longest := max(lines, key=len)) > MAX_LINE_CHARACTERS:
+            if max(map(len, lines)) > MAX_LINE_CHARACTERS:
+                at = next(index for index, line in enumerate(lines) if len(line) > MAX_LINE_CHARACTERS)
+                if at:  # The reader may stop before it, as at the genome that ends a GFF.
+                    yield range(first, first + at), lines[:at]
                 raise InputError(
-                    f"{path}, line {first + lines.index(longest)}: it is over {MAX_LINE_CHARACTERS} "
-                    "characters long, so this is no table."
+                    f"{path}, line {first + at}: it is over {MAX_LINE_CHARACTERS} characters long, so this "
+                    "is no table."
                 )
             yield range(first, first + len(lines)), lines
             first += len(lines)
