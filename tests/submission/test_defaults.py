@@ -183,3 +183,12 @@ def test_a_submission_needs_no_scratch(tmp_path):
     with open_predictions(save(tmp_path / "in.txt", READY), Challenge.at(TOY)) as predictions, room_for(100):
         readings = [np.concatenate(list(predictions.read())) for _ in range(2)]
     assert np.array_equal(readings, [READY, READY])
+
+
+@pytest.mark.parametrize(("step", "is_cut"), [(1, True), (2, False)], ids=["unbroken", "with gaps"])
+def test_a_dense_strand_that_stops_early_is_pointed_out(tmp_path, caplog, step, is_cut):
+    is_listed = [
+        at % step == 0 and (contig, strand, at < 2000) != ("chr4", "-", False) for contig, at, strand in SITES
+    ]
+    converted(as_bed(tmp_path / "cut.bed", RAW, is_listed), tmp_path)
+    assert ("every base of chr4 (-) up to 2000, and then none" in caplog.text) == is_cut

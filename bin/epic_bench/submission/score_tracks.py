@@ -14,6 +14,8 @@ from epic_bench.formats.store import Store
 from epic_bench.formats.tracks import STRANDS, TrackFiles, read_tracks
 from epic_bench.scoring.tally import Array
 
+_CUT_OFF_BASES = 1000
+
 log = logging.getLogger(__name__)
 
 
@@ -46,8 +48,10 @@ class ScoreTrack:
                 "Is it for another challenge, such as a held-out one?"
             )
         track.check_signs()
+        last_ends = [stored.last_ends() for stored in track.by_strand.values()]
         for contig in template.contigs:
             track.check_rows(contig, challenge.contig_lengths[contig], are_counts=False)
+            self._warn_if_cut_off(contig, [each[contig] for each in last_ends])
         if any(
             contig not in stored.contigs for contig in template.contigs for stored in track.by_strand.values()
         ):
@@ -55,6 +59,17 @@ class ScoreTrack:
         for strand, stored in track.by_strand.items():
             if not any(contig in stored.contigs for contig in template.contigs):
                 log.warning("%s has only zeros on the %s strand of the test contigs.", stored.path, strand)
+
+    def _warn_if_cut_off(self, contig: str, last_ends: list[int]) -> None:
+        """A killed job leaves a strand that has every base up to some point, and none after it."""
+        rows = self._template.contig_rows[contig]
+        starts, ends = self._template.starts[rows], self._template.ends[rows]
+        reached = [int((ends.clip(max=last) - starts).clip(0).sum()) for last in last_ends]
+        if min(reached) and max(reached) - min(reached) >= _CUT_OFF_BASES:
+            stored = self._track.by_strand[strand := STRANDS[np.argmin(reached)]]
+            if sum((each["end"] - each["start"]).sum() for each in stored.batches(contig)) >= min(reached):
+                message = "%s has every base of %s (%s) up to %d, and then none. Was it cut short?"
+                log.warning(message, stored.path, contig, strand, min(last_ends))
 
     def _check_is_sparse(self) -> None:
         listed: Counter[tuple[str, str]] = Counter()
