@@ -48,8 +48,9 @@ def test_outliers_that_merge_the_levels_get_one_warning_whose_remedy_works(conve
     assert convert(scores) == []
 
 
-def test_a_high_outlier_is_named(convert):
-    assert convert(np.concatenate([[5000], np.exp(LOGS[1:])]), divide=True)[-1].startswith("Outlying scores")
+def test_a_high_outlier_gets_one_warning(convert):
+    (warning,) = convert(np.concatenate([[5000], np.exp(LOGS[1:])]), divide=True)
+    assert warning.endswith("became 0 under the divide map. The default keeps them apart.")
     assert convert.record["share_rounded_to_zero"] > 0.5
 
 

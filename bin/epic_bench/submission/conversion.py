@@ -30,7 +30,8 @@ def write_mapped(
     def write(levels: Iterator[Array]) -> None:
         inspector = None if will_be_scored else Inspector(predictions.challenge)
         write_submission(output, inspector.watch(levels) if inspector else levels)
-        warn(inspector.findings() if inspector else ())
+        said = ("outliers", "few_values") if submission.lost_many else ()
+        warn(each for each in (inspector.findings() if inspector else ()) if each.kind not in said)
 
     submission = Submission(predictions, score_map)
     submission.read(write)

@@ -90,6 +90,11 @@ class Submission:
         self.record: dict[str, Any] = {"map": "round", "share_rounded_to_zero": 0.0}
         self.is_unchanged = False
 
+    @property
+    def lost_many(self) -> bool:
+        """To rounding. The lowest scores may well be 0, and a high rank power is chosen to make them so."""
+        return bool(self.record["map"] != "rank-power" and self.record["share_rounded_to_zero"] > 0.25)
+
     def read(self, use: Callable[[Iterator[Array]], T]) -> T:
         """Hands the levels to `use`, and gives what that returns.
 
@@ -144,8 +149,7 @@ class Submission:
             yield levels
         lost, nonzero = lost_and_nonzero.tolist()
         self.record["share_rounded_to_zero"] = share = lost / max(nonzero, 1)
-        # The lowest scores may well be 0, and a high rank power is chosen to make them so.
-        if share > 0.25 and self.record["map"] != "rank-power":
+        if self.lost_many:
             message = "%.3g%% of the non-zero values became 0 under the %s map. The default keeps them apart."
             log.warning(message, 100 * share, self.record["map"])
 

@@ -9,7 +9,7 @@ from epic_bench.scoring.finding import Finding
 from epic_bench.scoring.tally import STRAND_NAMES
 
 _ASCENDING = "Write them ascending, as on the plus strand."
-_SPREAD = "give `convert` the unrounded scores: its default map goes by their order alone."
+_SPREAD = "convert the unrounded scores with the default map, which goes by their order alone."
 _SENTENCES = {
     # Where a metric has EPIC's fallback value.
     "no_positions": "there are no positions to score, so rocauc is undefined and the other metrics are 0.",
