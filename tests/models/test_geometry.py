@@ -71,6 +71,21 @@ def test_bins(size, bins, shape):
     assert np.array_equal(values, predicted(binned, 500, size * bins, bin_size=size, crop=0)[0])
 
 
+@pytest.mark.parametrize(("size", "rows"), [(50, 1), (97, 1), (150, 1), (250, 2)])
+def test_bins_of_a_size_that_is_far_from_the_likeliest(size, rows):
+    def binned(batch):
+        return central(batch, size * 40)[:, :rows].reshape(len(batch), rows, 40, size).sum(axis=3)
+
+    assert predicted(binned, 12_000)[1] == (0, size, False)
+
+
+def test_rates_that_share_a_power_are_not_cropped():
+    def rates(batch):
+        return np.exp(central(batch) / 5 * (4 * batch[:, 1].mean(axis=1))[:, None, None])
+
+    assert predicted(rates, 400)[1] == (0, 1, False)
+
+
 @pytest.mark.parametrize(
     "function",
     [

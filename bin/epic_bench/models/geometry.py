@@ -1,6 +1,6 @@
 """Probes that show which bases a network's values belong to, and which of them a tile's edges spoil."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ import numpy as np
 from epic_bench.scoring.tally import Array
 
 _FEWEST_VALUES = 16  # on a strand; fewer can agree by chance
-_MOST_LAYOUTS = 48
+_SMALL_BINS = 32
+_NEAR_SIZE = 0.1  # as a share of a bin; smooth outputs nearly fit a size that is so far off
 _CHANGED_BASES, _FEWEST_MOVES = 64, 8
 # Mismatches are 1 less a correlation.
 _EXACT, _CLOSE, _NEAR, _UNRELATED = 1e-6, 0.01, 0.5, 0.7
@@ -29,6 +30,11 @@ class Geometry(NamedTuple):
     def bases(self) -> int:
         return self.bins * self.bin_size
 
+    @property
+    def is_round(self) -> bool:
+        """Whether pooling by 2, 3 and 5 can give its bins."""
+        return 30**24 % self.bin_size == 0
+
     def strands(self, profile: Array) -> Array:
         return profile.reshape(len(profile), -1, self.bins)
 
@@ -41,7 +47,7 @@ def possible_layouts(rows: int, values: int, input_length: int) -> list[Geometry
         for parts in halves
         for size in range(1, input_length * parts // values + 1)
     ]
-    return sorted(layouts, key=lambda each: (2**24 % each.bin_size > 0, 30**8 % each.bin_size > 0, each))
+    return sorted(layouts, key=lambda each: (2**24 % each.bin_size > 0, not each.is_round, each))
 
 
 def _clear_winner(errors: dict[Geometry, float], limit: float) -> Geometry | None:
@@ -63,6 +69,15 @@ def _extent(is_spoiled: Array, longest_gap: int) -> int:
     places = np.concatenate([[0], np.flatnonzero(is_spoiled[: len(is_spoiled) // 2]) + 1])
     is_last = np.diff(places, append=np.inf) > longest_gap
     return int(places[is_last][0])
+
+
+def _disagreement(tiles: Iterable[Array], width: int) -> tuple[float, Array]:
+    # A tile's values may share a factor or a term, as those of a softmax do.
+    first, moved = (each - _centre(each, width).mean(axis=2, keepdims=True) for each in tiles)
+    wanted, found = (_centre(each, width).std(axis=2, keepdims=True) for each in (first, moved))
+    factors = np.divide(wanted, found, out=np.ones_like(found), where=found > _ROUNDING * first.std())
+    errors = np.sqrt(np.square(first - moved * factors).mean(axis=(0, 1))) / (first.std() or 1)
+    return float(_centre(errors, width).max()), errors
 
 
 class Prober:
@@ -89,17 +104,24 @@ class Prober:
         correlations = (first * moved).mean(axis=(0, 2))[spreads > 0] / spreads[spreads > 0]
         return float(1 - min(correlations, default=0))
 
-    def _by_moving_the_tile(self, layouts: list[Geometry]) -> Geometry | None:
-        errors: dict[Geometry, float] = {}
+    def _try(self, layouts: Iterable[Geometry], errors: dict[Geometry, float], enough: float) -> None:
+        """Adds their mismatches to `errors`, until one is small `enough`. Each costs a batch."""
         for layout in layouts:
+            if min(errors.values(), default=1) < enough:
+                return
             error = self._mismatch(layout)
             # Each half of one strand moves with the tile too, so only a break between them shows two.
             whole = errors.get(Geometry(layout.bin_size, False, 2 * layout.bins), np.inf)
-            if layout.joined_strands and whole < min(_UNRELATED, max(10 * error, _CLOSE)):
-                continue
-            if error < _EXACT:
-                return layout
-            errors[layout] = error
+            if not (layout.joined_strands and whole < min(_UNRELATED, max(10 * error, _CLOSE))):
+                errors[layout] = error
+
+    def _by_moving_the_tile(self, layouts: list[Geometry]) -> Geometry | None:
+        errors: dict[Geometry, float] = {}
+        likely = [each for each in layouts if each.is_round or each.bin_size < _SMALL_BINS]
+        self._try(likely or layouts, errors, _CLOSE)
+        if errors[best := min(errors, key=errors.__getitem__)] < _UNRELATED:
+            near = [each for each in layouts if abs(each.bin_size / best.bin_size - 1) <= _NEAR_SIZE]
+            self._try(near, errors, _EXACT)
         return _clear_winner(errors, _NEAR)
 
     @cached_property
@@ -129,7 +151,7 @@ class Prober:
 
     def layout(self, layouts: list[Geometry]) -> Geometry | None:
         """The one that the network follows, if that is clear."""
-        layouts = [each for each in layouts[:_MOST_LAYOUTS] if each.bins >= _FEWEST_VALUES]
+        layouts = [each for each in layouts if each.bins >= _FEWEST_VALUES]
         return (self._by_moving_the_tile(layouts) or self._by_changing_bases(layouts)) if layouts else None
 
     def off_centre(self, layout: Geometry) -> int:
@@ -152,15 +174,11 @@ class Prober:
 
     def _edge_errors(self, layout: Geometry, step: int) -> tuple[float, Array]:
         """How far two tiles disagree at worst in the centre of the bases that they share, and at each."""
-        width = max(layout.bins // 16, 4)
-        # A tile's values may share a factor or a term, as those of a softmax do.
-        first, moved = (
-            each - _centre(each, width).mean(axis=2, keepdims=True) for each in self._moved(layout, step)
-        )
-        wanted, found = (_centre(each, width).std(axis=2, keepdims=True) for each in (first, moved))
-        factors = np.divide(wanted, found, out=np.ones_like(found), where=found > _ROUNDING * first.std())
-        errors = np.sqrt(np.square(first - moved * factors).mean(axis=(0, 1))) / (first.std() or 1)
-        return float(_centre(errors, width).max()), errors
+        tiles, width = self._moved(layout, step), max(layout.bins // 16, 4)
+        found = _disagreement(tiles, width)
+        # Among rates, a few peaks would hold all the error.
+        is_rough = 3 * found[0] > _ROUNDING and np.min(tiles) > 0
+        return _disagreement(np.log(tiles), width) if is_rough else found
 
     def crop(self, layout: Geometry) -> int:
         """The bases at either end whose values depend on where the tile ends."""

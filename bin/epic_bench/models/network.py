@@ -47,7 +47,7 @@ class Network:
             ):
                 faults.append(
                     "Much of its profile is negative, so it holds no weights for scale=linear. If it holds "
-                    "logits, give the logarithm of the total, and state scale=log."
+                    "logits, give the logarithm of the total, and state scale=log. If it is noise, clip it."
                 )
             if not self._profile_scale:
                 faults.append(
