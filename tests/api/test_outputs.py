@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from api.toy import COUNTS, ENTRY, SCORES, TOY
+from api.toy import COUNTS, ENTRY, SCORES, TOY, run
 from challenge import naive
 from epic_bench import api
 
@@ -73,9 +73,20 @@ def test_a_report_keeps_nothing_of_the_comparison_that_it_replaces(tmp_path, mon
         (tmp_path / folder / "toyFly/plots/mine.svg").write_text("kept")
     api.compare_all(earlier, TOY.parent, only="toyFly", report=tmp_path / "used", phase="final", analyse=True)
     assert (tmp_path / "used/robustness.tsv").exists()
+    api.compare(SCORES, TOY, report=tmp_path / "lone")
+    api.compare_all({"new": ENTRY.parent}, TOY.parent, only="toyFly", report=tmp_path / "lone")
+    assert not [file for file in (tmp_path / "lone").rglob("*.*") if "toyFly" not in file.parent.parts]
     for folder in ("used", "fresh"):
         api.compare_all({"new": ENTRY.parent}, TOY.parent, only="toyFly", report=tmp_path / folder)
     assert naive.snapshot(tmp_path / "used") == naive.snapshot(tmp_path / "fresh")
+
+
+def test_a_blend_of_several_species_replaces_no_input(tmp_path):
+    held = [shutil.copytree(ENTRY.parent, tmp_path / name) for name in ("a", "b")]
+    tests = [each for name in ("noisy-net", "promoter-net") for each in ("--test", ENTRY.parents[1] / name)]
+    challenges, before = ["--challenge", TOY.parent, "--test-challenge", TOY.parent], naive.snapshot(tmp_path)
+    assert "is an input too" in run("blend", *held, *tests, *challenges, "--output", held[1], status=1).output
+    assert naive.snapshot(tmp_path) == before
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):

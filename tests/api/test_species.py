@@ -137,3 +137,22 @@ def test_a_warning_names_its_challenge(caplog):
         {name: np.zeros(len(naive.sites(TEST_DATA / name))) for name in IDS}, TEST_DATA, "uploads"
     )
     assert [message.split(":")[0] for message in caplog.messages] == IDS
+
+
+def test_a_model_is_no_folder_of_scores():
+    with pytest.raises(api.InputError, match="Model is no folder"):
+        api.compare_all(api.Model(lambda batch: batch[:, 0], 100), TEST_DATA)
+
+
+def test_the_raw_scores_that_predict_left_in_a_folder_give_the_papers_figures(tmp_path):
+    model = api.Model(lambda batch: np.log([0.62, 0.11, 0.48, 0.07] @ batch + 0.01), 100, 100)
+    api.predict(model, TEST_DATA / "toyFly", tmp_path / "toyFly.txt.gz", raw_output=tmp_path / "toyFly.npy")
+    named = api.compare({"a": tmp_path / "toyFly.npy"}, TEST_DATA / "toyFly", scale="log").results["a"]
+    found = api.compare_all({"a": tmp_path}, TEST_DATA, only="toyFly", scale="log")["toyFly"].results["a"]
+    assert found.profiles["entry"] == named.profiles["entry"]
+
+
+def test_a_blend_of_one_model_claims_no_gain():
+    scores = np.random.default_rng(0).normal(size=api.load_template(TEST_DATA / "toyFly").length)
+    printed = repr(api.blend({"a": scores, "copy": scores}, TEST_DATA / "toyFly"))
+    assert printed.endswith("The blend is a alone. Any difference comes from the map to five decimals.")

@@ -17,7 +17,7 @@ class TrainingScorer:
         gold: Its secret folder, if that lies apart.
         phase: `leaderboard` scores the first half, `final` the second, and `whole` both.
         noise_threshold: Positions with 0 < count <= this are left out.
-        rank_power, divide, zero_n, round_only: The map to five decimals, as for `convert`.
+        rank_power, divide, zero_n, round_only: The map to five decimals, as for `compare`.
 
     Example:
         >>> scorer = Scorer("held/toyFly")

@@ -77,6 +77,10 @@ def blend(
         finish(api.blend(held, challenge, gold=gold, **choices), test, output)
         return
     output = output and check_output_folder(output)
-    for name, fitted in api.blend_all(held, challenge, only=only, gold=goldstandard_dir, **choices).items():
+    blends = api.blend_all(held, challenge, only=only, gold=goldstandard_dir, **choices)
+    if output:
+        for name in blends:
+            check_output(output / f"{name}.txt.gz", [*models, *tests], Challenge.at(test / name))
+    for name, fitted in blends.items():
         click.echo(f"\n== {name}")
         finish(fitted, test / name, output and output / f"{name}.txt.gz")

@@ -156,13 +156,18 @@ class Blend:
         return dict(zip(named, weights, strict=True))
 
     def __repr__(self) -> str:
+        verdicts = [verdict(BLEND, self.best, metric, gap) for metric, gap in self.gains.items()]
+        if self.weights[self.best] == 1:
+            verdicts = [
+                f"  The blend is {self.best} alone. Any difference comes from the map to five decimals."
+            ]
         lines = [
             "Weights, fitted for prauc on the first half",
             *table([[name, f"{weight:.3f}"] for name, weight in self.weights.items()]),
             "\nScores on the second half, with 95% intervals",
             *score_table([*self.results.items(), (BLEND, self.result)]),
             "\nAgainst the best single model of the first half",
-            *(verdict(BLEND, self.best, metric, gap) for metric, gap in self.gains.items()),
+            *verdicts,
         ]
         return "\n".join(lines)
 

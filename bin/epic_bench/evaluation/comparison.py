@@ -8,11 +8,12 @@ from typing import Any
 from epic_bench.errors import InputError, option
 from epic_bench.evaluation.analysis import Analysis, analyse
 from epic_bench.evaluation.baselines import score_baselines
-from epic_bench.evaluation.entries import Entries, named_entries, open_entry
+from epic_bench.evaluation.entries import Entries, named_entries, open_entry, raw_scores_beside
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.result import RANKING_METRICS, Example, Result
 from epic_bench.submission.levels import ScoreMap
+from epic_bench.submission.predictions import open_predictions
 from epic_bench.wording.score_table import score_table
 
 log = logging.getLogger(__name__)
@@ -74,6 +75,9 @@ def score_entries(
                 comparison.maps[name] = submission.record
             if rates := predictions.scale or (name in comparison.maps and predictions.are_raw and scale):
                 result = replace(result, profiles=scorer.profiles(predictions.read(), rates))
+            elif scale and (file := raw_scores_beside(entry, public)):
+                with open_predictions(file, public) as raw:
+                    result = replace(result, profiles=scorer.profiles(raw.read(), scale))
             elif scale:
                 message = "%s is a submission, which has no rates for `%s`. Name the file of raw scores."
                 log.warning(message, name, option("scale"))

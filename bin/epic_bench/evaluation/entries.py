@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from epic_bench.prediction.shards import predict_shard
 from epic_bench.prediction.tiles import ModelSource
 from epic_bench.submission.arrays import from_named_arrays, labelled, meanings
 from epic_bench.submission.levels import ScoreMap, Submission
-from epic_bench.submission.locating import track_files
+from epic_bench.submission.locating import candidates_in, scores_in, track_files
 from epic_bench.submission.predictions import Predictions, Scores, open_predictions
 
 Entries = Mapping[str, Scores] | Sequence[Scores] | Scores
@@ -33,6 +34,12 @@ def _is_path(given: object) -> bool:
 
 def is_stream(entry: Any) -> bool:
     return _is_path(entry) and (os.fspath(entry) == "-" or as_path(entry).is_fifo())
+
+
+def raw_scores_beside(entry: Any, challenge: Challenge) -> Path | None:
+    """In a folder where `predict` left them with their submission."""
+    found = candidates_in(as_path(entry), challenge) if _is_path(entry) and as_path(entry).is_dir() else []
+    return scores_in(as_path(entry), challenge, as_uploaded=False) if len(found) == 2 else None
 
 
 def _are_arrays_of_one_entry(given: Mapping[Any, Any], challenge: Challenge) -> bool:
