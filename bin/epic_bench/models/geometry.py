@@ -1,7 +1,7 @@
 """Probes that show which bases a network's values belong to, and which of them a tile's edges spoil."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -124,18 +124,16 @@ class Prober:
             self._try(near, errors, _EXACT)
         return _clear_winner(errors, _NEAR)
 
-    @cached_property
-    def _changes(self) -> tuple[Array, Array]:
-        """The places of some bases, and how much a change of each moves every value."""
-        places = np.linspace(0, self._length - 1, _CHANGED_BASES).astype(int)
+    def _moves(self, places: Array) -> Array:
+        """How much a change of each of these bases moves every value."""
         codes = np.tile(self._codes[0, : self._length], (len(places), 1))
         codes[np.arange(len(places)), places] ^= 1
         moves = self._run(codes) - self.profiles_at(0)[0]
-        return places, np.abs(moves - np.median(moves, axis=2, keepdims=True))  # A softmax moves all alike.
+        moves -= np.median(moves, axis=2, keepdims=True)  # A softmax moves all alike.
+        return np.asarray(np.abs(moves))
 
-    def _distances(self, layout: Geometry) -> Array:
+    def _distances(self, layout: Geometry, places: Array, moves: Array) -> Array:
         """From each changed base within the output to the value that it moves most, on each strand."""
-        places, moves = self._changes
         strands, offsets = layout.strands(moves), places[:, None] - (self._length - layout.bases) / 2
         counts = (offsets >= 0) & (offsets < layout.bases)
         counts = counts & (strands.max(axis=2) > _ROUNDING * self.profiles_at(0).std())
@@ -143,9 +141,10 @@ class Prober:
 
     def _by_changing_bases(self, layouts: list[Geometry]) -> Geometry | None:
         """The layout under which the value that a changed base moves most lies near that base."""
-        errors = {}
+        places = np.linspace(0, self._length - 1, _CHANGED_BASES).astype(int)
+        moves, errors = self._moves(places), {}
         for layout in layouts:
-            distances = np.abs(self._distances(layout))
+            distances = np.abs(self._distances(layout, places, moves))
             errors[layout] = distances.mean() / layout.bases if len(distances) >= _FEWEST_MOVES else 1
         return _clear_winner(errors, _NEAR_MOVE)
 
@@ -156,7 +155,10 @@ class Prober:
 
     def off_centre(self, layout: Geometry) -> int:
         """By how many bases the output lies downstream of the input's centre, or 0 unless that is clear."""
-        if layout.bases == self._length or len(distances := self._distances(layout)) < _FEWEST_MOVES:
+        if (margin := (self._length - layout.bases) // 2) <= _FAR_BASES:
+            return 0
+        places = margin + np.linspace(layout.bases / 4, 3 * layout.bases / 4, 2 * _FEWEST_MOVES).astype(int)
+        if len(distances := self._distances(layout, places, self._moves(places))) < _FEWEST_MOVES:
             return 0
         low, middle, high = np.percentile(distances, [10, 50, 90])
         return round(-middle) if max(low, -high) > _FAR_BASES + layout.bin_size else 0
