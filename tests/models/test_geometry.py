@@ -164,6 +164,14 @@ def test_an_output_far_from_the_centre_is_refused_unless_it_is_stated_to_lie_the
     assert predicted(lopsided, 400, bin_size=1)[1] == predicted(lopsided, 400, 200)[1] == (0, 1, False)
 
 
+def test_a_motif_that_acts_from_afar_is_not_off_centre():
+    def upstream(batch):
+        local = convolve(batch)[:, 0]
+        return local[:, 20:-172] + (local[:, :-192] + local[:, 192:]) / 100
+
+    assert predicted(upstream, 400)[1] == (0, 1, False)
+
+
 @pytest.mark.parametrize(("width", "shape"), [(200, (2, -1)), (392, (2, -1)), (200, (-1,))])
 def test_a_minus_strand_from_5_to_3_is_refused(width, shape):
     def turned(batch):

@@ -85,6 +85,7 @@ class Prober:
 
     def __init__(self, run: Callable[[Array], Array], input_length: int, values: int) -> None:
         self._run, self._length = run, input_length
+        self._spread = np.linspace(0, input_length - 1, _CHANGED_BASES).astype(int)
         count = 8 if values >= 256 else 32
         self._codes = np.random.default_rng(0).integers(0, 4, (count, 2 * input_length), np.uint8)
         self.profiles_at = cache(lambda shift: run(self._codes[:, shift:][:, :input_length]).astype(float))
@@ -141,10 +142,9 @@ class Prober:
 
     def _by_changing_bases(self, layouts: list[Geometry]) -> Geometry | None:
         """The layout under which the value that a changed base moves most lies near that base."""
-        places = np.linspace(0, self._length - 1, _CHANGED_BASES).astype(int)
-        moves, errors = self._moves(places), {}
+        moves, errors = self._moves(self._spread), {}
         for layout in layouts:
-            distances = np.abs(self._distances(layout, places, moves))
+            distances = np.abs(self._distances(layout, self._spread, moves))
             errors[layout] = distances.mean() / layout.bases if len(distances) >= _FEWEST_MOVES else 1
         return _clear_winner(errors, _NEAR_MOVE)
 
@@ -161,7 +161,12 @@ class Prober:
         if len(distances := self._distances(layout, places, self._moves(places))) < _FEWEST_MOVES:
             return 0
         low, middle, high = np.percentile(distances, [10, 50, 90])
-        return round(-middle) if max(low, -high) > _FAR_BASES + layout.bin_size else 0
+        if max(low, -high) <= _FAR_BASES + layout.bin_size:
+            return 0
+        # A motif may act from afar. But only an uneven cut leaves more of the input unused at one end.
+        used = self._spread[self._moves(self._spread).any(axis=(1, 2))]
+        unused = used.min(initial=self._length) - (self._length - used.max(initial=0))
+        return round(-middle) if unused * np.sign(-middle) > _FAR_BASES else 0
 
     def is_minus_reversed(self, layout: Geometry) -> bool:
         """Whether the second strand's values move against the tile, as they do from 5' to 3'."""
