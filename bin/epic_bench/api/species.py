@@ -1,6 +1,6 @@
 """A participant's steps for a folder of challenges, such as EPIC's five species, each with one table."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -41,7 +41,7 @@ def _inside(folder: PathLike | None, challenge: Challenge) -> Path | None:
 def _named(entries: SpeciesEntries, challenges: list[Challenge]) -> dict[str, SpeciesScores]:
     """A dict by challenge id is one entry."""
     if not isinstance(entries, Mapping):
-        return listed_entries(several(entries) if isinstance(entries, Iterable) else [entries])
+        return listed_entries(several(entries))
     return listed_entries([entries]) if any(each.id in entries for each in challenges) else dict(entries)
 
 

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -75,8 +75,9 @@ def check_id(challenge_id: str) -> str:
 
 
 def several(given: Any) -> list[Any]:
-    """A lone name or number is one item."""
-    return [given] if isinstance(given, str | os.PathLike | int | float) else list(given)
+    """A lone name, number or object is one item."""
+    is_lone = isinstance(given, str | os.PathLike) or not isinstance(given, Iterable)
+    return [given] if is_lone else list(given)
 
 
 def challenge_ids(root: Path) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Self
 from epic_bench.consolidation.history import History, differences, merge
 from epic_bench.errors import InputError, option
 from epic_bench.evaluation.comparison import Comparison
-from epic_bench.formats.archives import is_tar, is_zip
+from epic_bench.formats.archives import is_archive
 from epic_bench.formats.spreadsheet import read_table
 from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.leaderboard.board import OVERALL
@@ -77,7 +77,7 @@ def read_published(
     """A folder that a run wrote, or a table of scores. What is not stated is as the folder has it."""
     if not path.exists():
         raise InputError(f"{path} is missing. Give the published folder, or a table of its scores.")
-    if path.is_file() and (is_zip(path) or is_tar(path)):
+    if path.is_file() and is_archive(path):
         raise InputError(f"{path} is an archive. Unpack it and give the folder, or save a workbook as CSV.")
     if report is not None and (target := as_path(report).resolve() / "leaderboard.tsv").is_relative_to(
         path.resolve()

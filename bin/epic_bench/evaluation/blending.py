@@ -156,11 +156,12 @@ class Blend:
         return dict(zip(named, weights, strict=True))
 
     def __repr__(self) -> str:
-        verdicts = [verdict(BLEND, self.best, metric, gap) for metric, gap in self.gains.items()]
         if self.weights[self.best] == 1:
             verdicts = [
                 f"  The blend is {self.best} alone. Any difference comes from the map to five decimals."
             ]
+        else:
+            verdicts = [verdict(BLEND, self.best, metric, gap) for metric, gap in self.gains.items()]
         lines = [
             "Weights, fitted for prauc on the first half",
             *table([[name, f"{weight:.3f}"] for name, weight in self.weights.items()]),

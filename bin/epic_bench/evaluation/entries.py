@@ -20,7 +20,7 @@ from epic_bench.prediction.shards import predict_shard
 from epic_bench.prediction.tiles import ModelSource
 from epic_bench.submission.arrays import from_named_arrays, labelled, meanings
 from epic_bench.submission.levels import ScoreMap, Submission
-from epic_bench.submission.locating import candidates_in, scores_in, track_files
+from epic_bench.submission.locating import candidates_in, track_files
 from epic_bench.submission.predictions import Predictions, Scores, open_predictions
 
 Entries = Mapping[str, Scores] | Sequence[Scores] | Scores
@@ -37,9 +37,9 @@ def is_stream(entry: Any) -> bool:
 
 
 def raw_scores_beside(entry: Any, challenge: Challenge) -> Path | None:
-    """In a folder where `predict` left them with their submission."""
+    """Of an entry that has been opened. A folder opens with two files only if `predict` left them both."""
     found = candidates_in(as_path(entry), challenge) if _is_path(entry) and as_path(entry).is_dir() else []
-    return scores_in(as_path(entry), challenge, as_uploaded=False) if len(found) == 2 else None
+    return found[0] if len(found) == 2 else None
 
 
 def _are_arrays_of_one_entry(given: Mapping[Any, Any], challenge: Challenge) -> bool:

@@ -150,6 +150,10 @@ def is_tar(path: Path) -> bool:
     return True
 
 
+def is_archive(path: Path) -> bool:
+    return is_zip(path) or is_tar(path)
+
+
 def _tarred(tar: tarfile.TarFile, info: tarfile.TarInfo) -> Iterator[bytes]:
     source: Any = tar.extractfile(info)
     return iter(partial(source.read, PIECE_BYTES), b"")

@@ -90,15 +90,17 @@ class Prober:
         self._codes = np.random.default_rng(0).integers(0, 4, (count, 2 * input_length), np.uint8)
         self.profiles_at = cache(lambda shift: run(self._codes[:, shift:][:, :input_length]).astype(float))
 
-    def _moved(self, layout: Geometry, step: int) -> tuple[Array, Array]:
+    def _moved(self, layout: Geometry, step: int, *, turn_minus: bool = False) -> tuple[Array, Array]:
         """The same bases' values in a tile and in one that is moved by so many bins."""
         first, moved = (layout.strands(self.profiles_at(shift)) for shift in (0, step * layout.bin_size))
+        if turn_minus:
+            first, moved = (np.hstack([each[:, :1], each[:, 1:, ::-1]]) for each in (first, moved))
         return first[..., step:], moved[..., :-step]
 
-    def _mismatch(self, layout: Geometry) -> float:
+    def _mismatch(self, layout: Geometry, *, turn_minus: bool = False) -> float:
         """Of the worse strand, at the centre. If that is where two strands meet, the values are unrelated."""
-        # Most pooling layers then see the same windows.
-        tiles = self._moved(layout, step := _power_of_two(layout.bins // 3))
+        step = _power_of_two(layout.bins // 3)  # Most pooling layers then see the same windows.
+        tiles = self._moved(layout, step, turn_minus=turn_minus)
         first, moved = (_centre(each - each.mean(axis=0), step) for each in tiles)
         first, moved = (each - each.mean(axis=2, keepdims=True) for each in (first, moved))
         spreads = first.std(axis=(0, 2)) * moved.std(axis=(0, 2))
@@ -172,12 +174,7 @@ class Prober:
         """Whether the second strand's values move against the tile, as they do from 5' to 3'."""
         if layout.bins < _FEWEST_VALUES or self._mismatch(layout) < _NEAR:
             return False
-
-        def turned(codes: Array) -> Array:
-            strands = layout.strands(self._run(codes))
-            return np.hstack([strands[:, :1], strands[:, 1:, ::-1]])
-
-        return Prober(turned, self._length, layout.bins)._mismatch(layout) < _CLOSE
+        return self._mismatch(layout, turn_minus=True) < _CLOSE
 
     def _edge_errors(self, layout: Geometry, step: int) -> tuple[float, Array]:
         """How far two tiles disagree at worst in the centre of the bases that they share, and at each."""
@@ -200,6 +197,8 @@ class Prober:
         limit, step = max(3 * at_centre, _ROUNDING), bins - len(errors)
         gap = max(len(errors) // 16, 2) if limit > _ROUNDING else len(errors)
         spoiled = max(_extent(errors > limit, gap), _extent(errors[::-1] > limit, gap))
+        if not spoiled:
+            return 0
         # With whole windows cropped, they lie on the same bases in every tile.
         divisors = (each for each in range(1, step + 1) if step % each == 0)
         window = next(each for each in divisors if self._edge_errors(layout, each)[0] <= limit)

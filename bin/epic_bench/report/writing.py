@@ -18,7 +18,7 @@ def write_report(folder: Path, run: Run, provenance: dict[str, Any] | None = Non
     boards = [*run.boards, run.overall] if run.analyses and run.headline else run.boards
     figures = {board.challenge: draw_figures(folder / "plots", run, board) for board in boards}
     write_page(folder / "report.html", run, figures, provenance or {"software": {"epic-bench": __version__}})
-    write_tables(folder, run)
+    write_tables(folder, run)  # Last, since tables with no page would be taken for a user's own files.
     return figures
 
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES
 from epic_bench.errors import InputError, one_line, some_of
-from epic_bench.formats.archives import Member, is_tar, is_zip, members, naming_damage
+from epic_bench.formats.archives import Member, is_archive, members, naming_damage
 from epic_bench.formats.streams import replacing
 from epic_bench.models.model import MAX_MODEL_BYTES
 
@@ -139,7 +139,7 @@ def _extract(path: Path, challenge_id: str, target: Path, others: Collection[str
 
 def extract_weights(sent: Path, challenge_id: str, target: Path, others: Collection[str]) -> None:
     """If `find_vector` took a network from this archive, makes `target` the weights that lie beside it."""
-    if not (is_zip(sent) or is_tar(sent)):
+    if not is_archive(sent):
         return
     with naming_damage(sent.name):
         network = max((each.name for each in members(sent)), key=lambda x: _fit(challenge_id, x, others))
@@ -165,7 +165,7 @@ def find_vector(
     With the template's `length`, a member that is far too large is refused without being unpacked.
     """
     name = sent.name
-    if is_zip(sent) or is_tar(sent):
+    if is_archive(sent):
         with replacing(target) as unfinished, naming_damage(name):
             return _extract(sent, challenge_id, unfinished, others, length)
     if not is_only_challenge and not is_model(name):
