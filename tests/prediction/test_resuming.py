@@ -122,17 +122,29 @@ def test_a_second_run_to_the_same_output_is_refused():
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=["TERM", "KILL"])
 def test_the_same_command_finishes_a_predictors_run(number):
-    is_midway = threading.Event()
-    script = [None] * 10 + [lambda call: (is_midway.set(), steps.hang(call))]
-    with MockPredictor(lopsided, script=script) as mock:
-        command = ["predict", "--url", mock.url, "--challenge", "tiny", "--output", "x.txt.gz"]
-        command += ["--window", 50, "--context", 3]
-        with started(*command) as process:
-            assert is_midway.wait(120)
-            process.send_signal(number)
-            assert process.wait(120) != 0
-        first = mock.requests[2:8]
-        mock.requests.clear()
-        invoke(*command)
-    assert sum(request in mock.requests for request in first) <= 3
+    """Requests overlap and arrive in any order, so they are told apart by their contigs."""
+    is_at_the_end = threading.Event()
+
+    def is_about(contig, request):
+        return any(key.startswith(contig) for key in request["sequences"])
+
+    def hang_at_the_last_contig(call):
+        if not is_about("speck", call.message):
+            return steps.answer(call)
+        is_at_the_end.set()
+        return steps.hang(call)
+
+    command = ["predict", "--challenge", "tiny", "--output", "x.txt.gz", "--window", 50, "--context", 3]
+    with (
+        MockPredictor(lopsided, then=hang_at_the_last_contig) as stopped,
+        started(*command, "--url", stopped.url) as process,
+    ):
+        assert is_at_the_end.wait(120)
+        process.send_signal(number)
+        assert process.wait(120) != 0
+    with MockPredictor(lopsided) as resumed:
+        invoke(*command, "--url", resumed.url)
+    assert sum(is_about("HiC", request) for request in stopped.requests) == 6
+    # The first window, the highest and every eighth show that it is the same model.
+    assert sum(is_about("HiC", request) for request in resumed.requests) <= 3
     assert lines(Path("x.txt.gz")) == five_decimals(expected_values())
