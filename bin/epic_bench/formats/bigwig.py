@@ -18,6 +18,7 @@ from epic_bench.errors import InputError
 from epic_bench.formats.store import Store, scratch
 from epic_bench.formats.streams import open_bytes, writing
 from epic_bench.formats.tables import RECORD, Rows
+from epic_bench.scoring.cores import on_threads
 from epic_bench.scoring.tally import Array
 
 BATCH_ROWS = 200_000
@@ -40,6 +41,8 @@ _ZOOM_ROW, _SUMMARY = (
     np.dtype([*_PLACE, *((name, kind) for name in ("min", "max", "sum", "squares"))])
     for kind in ("<f4", "f8")
 )
+_Block = tuple[Sequence[int], bytes]  # Its first and last contig and base, and its data.
+_BLOCKS_AT_ONCE = 64
 
 
 class Runs(NamedTuple):
@@ -170,11 +173,15 @@ def _write_contigs(file: IO[bytes], lengths: dict[str, int]) -> None:
     _write_tree(file, leaves, lambda first, _: first)
 
 
-def _write_indexed(file: IO[bytes], blocks: Iterable[tuple[Sequence[int], bytes]]) -> tuple[int, int]:
-    """Each block comes with its first and last contig and base. Gives their count, and the index's offset."""
-    leaves = []
-    for bounds, data in blocks:
-        place = file.tell(), file.write(isal_zlib.compress(data, 1))
+def _compressed(blocks: list[_Block]) -> list[_Block]:
+    return [(bounds, isal_zlib.compress(data, 1)) for bounds, data in blocks]
+
+
+def _write_indexed(file: IO[bytes], blocks: Iterator[_Block]) -> tuple[int, int]:
+    """Gives the count of the blocks, and the index's offset."""
+    leaves, batches = [], iter(lambda: list(islice(blocks, _BLOCKS_AT_ONCE)), [])
+    for bounds, data in chain.from_iterable(on_threads(_compressed, batches)):
+        place = file.tell(), file.write(data)
         leaves.append((struct.pack("<IIII", *bounds), struct.pack("<QQ", *place)))
     offset, whole = file.tell(), leaves[0][0][:8] + leaves[-1][0][8:]
     file.write(struct.pack("<IIQ16sQI4x", _INDEX_MAGIC, NODE_ITEMS, len(leaves), whole, offset, 1))
@@ -195,9 +202,7 @@ def _merged(rows: Any, bases: int) -> Array:
     )
 
 
-def _sections(
-    batches: Iterable[Runs], numbers: dict[str, int], summaries: Store
-) -> Iterator[tuple[Sequence[int], bytes]]:
+def _sections(batches: Iterable[Runs], numbers: dict[str, int], summaries: Store) -> Iterator[_Block]:
     for name, starts, ends, values in batches:
         contig, sums = numbers[name], (ends - starts) * values.astype(np.float64)
         columns = np.full(len(ends), contig), starts, ends, ends - starts, values, values, sums, sums * values
@@ -209,7 +214,7 @@ def _sections(
             yield (contig, start, contig, end), head + rows.tobytes()
 
 
-def _zoom_blocks(pieces: Iterable[Array]) -> Iterator[tuple[Sequence[int], bytes]]:
+def _zoom_blocks(pieces: Iterable[Array]) -> Iterator[_Block]:
     for rows in pieces:
         with np.errstate(over="ignore"):
             data = rows.astype(_ZOOM_ROW).tobytes()

@@ -14,7 +14,7 @@ from epic_bench.formats.spelling import NOT_FINITE
 from epic_bench.formats.streams import open_bytes
 from epic_bench.scoring.tally import Array
 
-CHUNK_VALUES = 1 << 20
+CHUNK_VALUES = 1 << 19
 BIN_TYPES = {"float": "<f8", "float32": "<f4", "int": "<i8", "byte": "u1", "mask": "u1"}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -23,6 +24,10 @@ NAME_WIDTH = 135
 _PER_INCH = 72
 # matplotlib writes millionths of a point, which would double the size of the curves.
 _VERTEX = re.compile(rb"^L (\d+\.\d\d)\d* (\d+\.\d\d)\d* $", re.MULTILINE)
+_BY_FORMAT: dict[str, dict[str, Any]] = {
+    ".svg": {"metadata": dict.fromkeys(("Date", "Creator", "Format", "Type"))},
+    ".png": {"pil_kwargs": {"compress_level": 3}},  # Twice as fast as the default, and no larger.
+}
 
 
 @contextmanager
@@ -98,9 +103,8 @@ def uncover(lines: Sequence[Line2D]) -> None:
 
 def save(figure: Figure, path: Path) -> None:
     """In the format of the name's extension, whole or not at all. Equal SVG figures give equal bytes."""
-    undated = dict.fromkeys(("Date", "Creator", "Format", "Type")) if path.suffix == ".svg" else None
     with style(), replacing(path) as unfinished:
-        figure.savefig(unfinished, dpi=150, metadata=undated)
+        figure.savefig(unfinished, dpi=150, **_BY_FORMAT.get(path.suffix, {}))
         if path.suffix == ".svg":
             unfinished.write_bytes(_VERTEX.sub(rb"L\1 \2", unfinished.read_bytes()))
 

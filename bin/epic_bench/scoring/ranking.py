@@ -34,16 +34,14 @@ class SortedScores:
 
     def __init__(self, scores: Array, repeated: Array, times: Array) -> None:
         self._scores, self._repeated, self._left_out = scores, repeated, np.r_[0, np.cumsum(times - 1)]
+        self._places = np.r_[0, scores.searchsorted(repeated)]
 
     def __len__(self) -> int:
         return len(self._scores) + int(self._left_out[-1])
 
     def __getitem__(self, indices: Array) -> Array:
-        places = self._scores.searchsorted(self._repeated)
-        passed = (places + self._left_out[:-1]).searchsorted(indices, "right")
-        return np.asarray(
-            self._scores[np.maximum(indices - self._left_out[passed], np.r_[0, places][passed])]
-        )
+        passed = (self._places[1:] + self._left_out[:-1]).searchsorted(indices, "right")
+        return np.asarray(self._scores[np.maximum(indices - self._left_out[passed], self._places[passed])])
 
     def searchsorted(self, values: Array, side: Literal["left", "right"] = "left") -> Array:
         left_out = self._left_out[self._repeated.searchsorted(values, side)]
@@ -79,14 +77,12 @@ class Ranking:
         # For each bucket that is wanted, its place among those, counted from 1.
         places = np.zeros(1 << self._bits, np.int32)
         places[self._filled[wanted]] = np.arange(1, len(wanted) + 1)
-        typical = self._typical[wanted]
+        typical = np.insert(self._typical[wanted], 0, 0)
 
         def picked(values: Array) -> tuple[Array, Array]:
             place = places.take(buckets(values, self._bits))
-            at = np.flatnonzero(place != 0)
-            values, place = values.take(at), place.take(at) - 1
-            is_other = values != typical.take(place)
-            return values[is_other], place[is_other]
+            at = np.flatnonzero((place != 0) & (values != typical.take(place)))
+            return values.take(at), place.take(at) - 1
 
         # Memory is taken only as it is filled.
         scores, end = np.empty(self._counts[wanted].sum() + len(self._filled), self.dtype), 0
