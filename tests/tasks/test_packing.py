@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import oracle
-from epic_bench.tasks.packing import unpacked
+from epic_bench.tasks.packing import pack, unpacked
 from places import TEST_DATA
 from tasks.staging import perform, stage
 
@@ -49,3 +49,11 @@ def test_nothing_is_handed_on_of_a_file_that_breaks_off(send, tmp_path):
     origin, _ = send(np.zeros(len(COUNTS) - 1))
     assert "one too few" in origin["errors"][0]
     assert not (tmp_path / "vector").exists()
+
+
+def test_pieces_of_either_width_follow_each_other(tmp_path):
+    pieces = [[3] * 20, [100_000, 0, 65_536], [], [0] * 16 + [70_000]]
+    with (tmp_path / "vector").open("wb") as file:
+        for levels in pieces:
+            pack(file, np.array(levels, np.int64))
+    assert [levels.tolist() for levels in unpacked(tmp_path / "vector")] == pieces
