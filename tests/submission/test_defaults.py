@@ -185,10 +185,30 @@ def test_a_submission_needs_no_scratch(tmp_path):
     assert np.array_equal(readings, [READY, READY])
 
 
-@pytest.mark.parametrize(("step", "is_cut"), [(1, True), (2, False)], ids=["unbroken", "with gaps"])
-def test_a_dense_strand_that_stops_early_is_pointed_out(tmp_path, caplog, step, is_cut):
-    is_listed = [
-        at % step == 0 and (contig, strand, at < 2000) != ("chr4", "-", False) for contig, at, strand in SITES
+def listed_before(base, contigs, strands, step=1):
+    return [
+        at % step == 0 and not (contig in contigs and strand in strands and at >= base)
+        for contig, at, strand in SITES
     ]
-    converted(as_bed(tmp_path / "cut.bed", RAW, is_listed), tmp_path)
-    assert ("every base of chr4 (-) up to 2000, and then none" in caplog.text) == is_cut
+
+
+@pytest.mark.parametrize("strands", ["-", "+-"])
+def test_a_dense_track_that_breaks_off_is_refused(tmp_path, strands):
+    with pytest.raises(api.InputError, match=r"no row on .*chr4 \(-\) after base 2000. .* cut short"):
+        converted(as_bed(tmp_path / "cut.bed", RAW, listed_before(2000, ["chr4"], strands)), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("contigs", "step"), [(["chr4"], 2), ({site[0] for site in SITES}, 1)], ids=["with gaps", "every contig"]
+)
+def test_an_end_that_is_left_out_on_purpose_ranks_last(tmp_path, contigs, step):
+    is_listed = listed_before(2000, contigs, "+-", step)
+    track = converted(as_bed(tmp_path / "ends.bed", RAW, is_listed), tmp_path)
+    assert np.array_equal(track, converted(np.where(is_listed, RAW, RAW.min() - 1), tmp_path))
+
+
+@pytest.mark.parametrize("name", ["out.bed", "out.bw"])
+def test_an_export_that_ends_in_zeros_reads_back(tmp_path, name):
+    values = np.where(listed_before(2000, ["chr4"], "+-"), READY.clip(0.5), 0)
+    api.convert(values, TOY, tmp_path / name)
+    assert np.array_equal(converted(tmp_path / name, tmp_path), converted(values, tmp_path))

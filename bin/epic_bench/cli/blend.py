@@ -50,6 +50,7 @@ def blend(
     challenges, each model is a folder, and each challenge gets weights of its own.
     """
     from epic_bench import api
+    from epic_bench.api.by_challenge import challenges_in, without_practice
     from epic_bench.api.species import check_output_folder
     from epic_bench.challenge.folder import Challenge
     from epic_bench.evaluation.blending import check_output
@@ -76,11 +77,10 @@ def blend(
         gold = options.gold(goldstandard_dir, challenge)
         finish(api.blend(held, challenge, gold=gold, **choices), test, output)
         return
-    output = output and check_output_folder(output)
-    blends = api.blend_all(held, challenge, only=only, gold=goldstandard_dir, **choices)
     if output:
-        for name in blends:
-            check_output(output / f"{name}.txt.gz", [*models, *tests], Challenge.at(test / name))
-    for name, fitted in blends.items():
+        output = check_output_folder(output)
+        for each in without_practice(challenges_in(challenge, only), lambda each: (test / each.id).exists()):
+            check_output(output / f"{each.id}.txt.gz", [*models, *tests], Challenge.at(test / each.id))
+    for name, fitted in api.blend_all(held, challenge, only=only, gold=goldstandard_dir, **choices).items():
         click.echo(f"\n== {name}")
         finish(fitted, test / name, output and output / f"{name}.txt.gz")

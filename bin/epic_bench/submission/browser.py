@@ -1,7 +1,7 @@
 """A vector as BED6 or bigWig, for a genome browser. Equal neighbours share a row."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -19,7 +19,7 @@ from epic_bench.formats.streams import replacing_together, write_file
 from epic_bench.formats.tracks import STRANDS
 from epic_bench.scoring.tally import TOP_LEVEL, Array
 from epic_bench.submission.predictions import Predictions
-from epic_bench.submission.score_tracks import forgotten
+from epic_bench.submission.score_tracks import ByStrand, forgotten
 
 # So few that the work stays in the cache.
 _VALUES_AT_ONCE, _ROWS_AT_ONCE = 1 << 15, 1 << 13
@@ -32,7 +32,7 @@ class _StoredRuns:
 
     def __init__(self, template: Template, store: Store, chunks: Iterable[Array], keep_zeros: bool) -> None:
         self._template, self._store = template, store
-        self.listed: Counter[tuple[str, str]] = Counter()
+        self._listed, self._last_ends = ByStrand(), ByStrand()
         self._places: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
         # For each of the template's rows on both strands: its offset, and what turns an offset into a base.
         self._edges = np.append(template.on_both_strands(template.offsets[:-1]), template.length)
@@ -46,8 +46,9 @@ class _StoredRuns:
     @property
     def needs_zeros(self) -> bool:
         """Read back, a base with no row would rank below negative scores, or its contig look forgotten."""
-        has_gaps = self.listed.total() < self._template.length
-        return has_gaps and (self.lowest < 0 or bool(forgotten(self.listed, self._template)))
+        if self._listed.total() == self._template.length:
+            return False
+        return self.lowest < 0 or bool(forgotten(self._listed, self._last_ends, self._template))
 
     def _add_chunk(self, start: int, values: Array, offsets: Array) -> None:
         edges = self._contig_edges[slice(*self._contig_edges.searchsorted((start, start + len(values))))]
@@ -58,7 +59,8 @@ class _StoredRuns:
             widths = np.diff(some.searchsorted(self._edges[low - 1 : high + 1]))
             bases = some + self._shifts[low - 1 : high].repeat(widths)
             key = self._template.contig_at(offset)[0], STRANDS[strand]
-            self.listed[key] += len(some)
+            self._listed[key] += len(some)
+            self._last_ends[key] = max(self._last_ends[key], int(bases.max()) + 1)
             self._add(self._places[key], bases, values[some - start])
 
     def _add(self, places: list[tuple[int, int]], bases: Array, values: Array) -> None:

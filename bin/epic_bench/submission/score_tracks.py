@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -14,20 +15,38 @@ from epic_bench.formats.store import Store
 from epic_bench.formats.tracks import STRANDS, TrackFiles, read_tracks
 from epic_bench.scoring.tally import Array
 
-_CUT_OFF_BASES = 1000
+# Less is what a model leaves out at a contig's end, for want of a whole tile.
+_CUT_OFF_BASES, _CUT_OFF_SHARE = 1000, 0.01
+
+ByStrand = Counter[tuple[str, str]]  # By contig and strand.
 
 log = logging.getLogger(__name__)
 
 
-def forgotten(listed: Mapping[tuple[str, str], int], template: Template) -> list[tuple[str, str]]:
-    """The contigs and strands with no listed position, of a track that lists most positions of the others.
+def _early_stops(last_ends: ByStrand, template: Template) -> dict[tuple[str, str], int]:
+    """Where rows reach well into a contig but end long before it does, the positions that they reach."""
+    stops = {}
+    for contig, strand in product(template.contigs, STRANDS):
+        rows, size = template.contig_rows[contig], template.contig_sizes[contig]
+        ends = template.ends[rows].clip(max=last_ends[contig, strand])
+        reached = int((ends - template.starts[rows]).clip(0).sum())
+        if _CUT_OFF_BASES <= reached <= size - max(_CUT_OFF_BASES, _CUT_OFF_SHARE * size):
+            stops[contig, strand] = reached
+    return stops
 
-    A sparse track, such as reads or called sites, may well have nothing on a contig.
+
+def forgotten(listed: ByStrand, last_ends: ByStrand, template: Template) -> list[tuple[str, str]]:
+    """The contigs and strands that a dense track lacks, or the one contig in which it breaks off.
+
+    A sparse track, such as reads or called sites, may well have nothing on a contig. A killed job leaves
+    every position of a contig up to some point, and none after it.
     """
-    sizes = {(contig, strand): size for contig, size in template.contig_sizes.items() for strand in STRANDS}
-    empty = [key for key in sizes if not listed.get(key)]
-    is_dense = 2 * sum(listed.values()) > sum(size for key, size in sizes.items() if listed.get(key))
-    return empty if is_dense else []
+    cut = [key for key, reached in _early_stops(last_ends, template).items() if listed[key] == reached]
+    sizes = {key: template.contig_sizes[key[0]] for key in product(template.contigs, STRANDS)}
+    expected = sum(listed[key] if key in cut else size for key, size in sizes.items() if listed[key])
+    if 2 * listed.total() <= expected:
+        return []
+    return [key for key in sizes if not listed[key]] + (cut if len(dict(cut)) == 1 else [])
 
 
 class ScoreTrack:
@@ -48,39 +67,33 @@ class ScoreTrack:
                 "Is it for another challenge, such as a held-out one?"
             )
         track.check_signs()
-        last_ends = [stored.last_ends() for stored in track.by_strand.values()]
         for contig in template.contigs:
             track.check_rows(contig, challenge.contig_lengths[contig], are_counts=False)
-            self._warn_if_cut_off(contig, [each[contig] for each in last_ends])
-        if any(
-            contig not in stored.contigs for contig in template.contigs for stored in track.by_strand.values()
-        ):
-            self._check_is_sparse()
+        self._check_is_whole()
         for strand, stored in track.by_strand.items():
             if not any(contig in stored.contigs for contig in template.contigs):
                 log.warning("%s has only zeros on the %s strand of the test contigs.", stored.path, strand)
 
-    def _warn_if_cut_off(self, contig: str, last_ends: list[int]) -> None:
-        """A killed job leaves a strand that has every base up to some point, and none after it."""
-        rows = self._template.contig_rows[contig]
-        starts, ends = self._template.starts[rows], self._template.ends[rows]
-        reached = [int((ends.clip(max=last) - starts).clip(0).sum()) for last in last_ends]
-        if min(reached) and max(reached) - min(reached) >= _CUT_OFF_BASES:
-            stored = self._track.by_strand[strand := STRANDS[np.argmin(reached)]]
-            if sum((each["end"] - each["start"]).sum() for each in stored.batches(contig)) >= min(reached):
-                message = "%s has every base of %s (%s) up to %d, and then none. Was it cut short?"
-                log.warning(message, stored.path, contig, strand, min(last_ends))
-
-    def _check_is_sparse(self) -> None:
-        listed: Counter[tuple[str, str]] = Counter()
+    def _check_is_whole(self) -> None:
+        template, listed, last_ends = self._template, ByStrand(), ByStrand()
+        for strand, stored in self._track.by_strand.items():
+            last_ends.update({(contig, strand): end for contig, end in stored.last_ends().items()})
+        if last_ends.keys() >= {*product(template.contigs, STRANDS)} and not _early_stops(
+            last_ends, template
+        ):
+            return
         for key, values in self._chunks(np.nan):
             listed[key] += int(np.count_nonzero(~np.isnan(values)))
-        missing = forgotten(listed, self._template)
-        if missing := [key for key in missing if key[0] not in self._track.by_strand[key[1]].contigs]:
-            names = one_line(", ".join(f"{contig} ({strand})" for contig, strand in missing), 200)
+        lacking = [
+            f"{key[0]} ({key[1]})" + f" after base {last_ends[key]}" * (key in last_ends)
+            for key in forgotten(listed, last_ends, template)
+            if listed[key] or key not in last_ends
+        ]
+        if lacking:
             raise InputError(
-                f"{self._track.name} scores most bases of the other contigs, but has no row on {names}. "
-                "Was it left out of the prediction? If its scores are all 0, give it a row that says so."
+                f"{self._track.name} scores most other bases, but has no row on "
+                f"{one_line(', '.join(lacking), 200)}. Was it left out of the prediction, or the file cut "
+                "short? If its scores are all 0, give it a row that says so."
             )
 
     def _chunks(self, unlisted: float) -> Iterator[tuple[tuple[str, str], Array]]:
