@@ -13,14 +13,15 @@ from challenge import naive
 from epic_bench import api
 
 NOISE = np.random.default_rng(0).normal(size=(3, len(COUNTS)))
-SIGNAL = 1.8 * (COUNTS > 0)
+SIGNAL, IS_N = 1.8 * (COUNTS > 0), naive.is_n(TOY)
 # Two models are equally good, on unlike scales and with independent errors. The third knows nothing.
 MODELS = {"logits": NOISE[0] + SIGNAL, "rates": np.exp(3 * (NOISE[1] + SIGNAL)), "noise": NOISE[2]}
 
 
 def summed(weights):
-    quantiles = {name: norm.ppf((rankdata(scores) - 0.5) / len(scores)) for name, scores in MODELS.items()}
-    return sum(weight * quantiles[name] for name, weight in weights.items())
+    """Over the bases that are not N."""
+    shares = {name: (rankdata(scores[~IS_N]) - 0.5) / sum(~IS_N) for name, scores in MODELS.items()}
+    return sum(weight * norm.ppf(shares[name]) for name, weight in weights.items())
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,21 @@ def test_the_second_halfs_truth_moves_no_weight(fitted, tmp_path):
 def test_weights_go_by_name_or_by_order(fitted, tmp_path):
     for models in (dict(reversed(MODELS.items())), list(MODELS.values())):
         fitted.apply(models, TOY, tmp_path / "x.npy")
-        assert np.load(tmp_path / "x.npy") == pytest.approx(summed(fitted.weights), abs=0.02)
+        scores = np.load(tmp_path / "x.npy")
+        assert scores[~IS_N] == pytest.approx(summed(fitted.weights), abs=0.02)
+        assert scores[IS_N].max() < scores[~IS_N].min()
+
+
+def test_the_scores_of_n_bases_move_no_weight(fitted):
+    found = api.blend(MODELS | {"logits": np.where(IS_N, 99, MODELS["logits"])}, TOY, rank_power=0.3)
+    assert (found.weights, found.best, found.result) == (fitted.weights, fitted.best, fitted.result)
+
+
+def test_an_array_in_a_models_folder_is_not_replaced(fitted, tmp_path):
+    np.save(file := tmp_path / "scores.npy", MODELS["noise"])
+    with pytest.raises(api.InputError, match="is an input too"):
+        fitted.apply(MODELS | {"noise": tmp_path}, TOY, file)
+    assert np.array_equal(np.load(file), MODELS["noise"])
     with pytest.raises(api.InputError, match="weights are for logits, rates, noise"):
         fitted.apply(dict(zip("abc", MODELS.values(), strict=True)), TOY, tmp_path / "x.npy")
 
@@ -77,7 +92,9 @@ def test_the_command_applies_the_weights_to_the_test(tmp_path, monkeypatch, capl
     fit = ["blend", "noise.npy", "good.npy", "--challenge", TOY, "--test-challenge", other]
     tests = ["--test", "real_noise.npy", "--test", "real_good.npy"]
     assert "1.000 of real_good.npy" in toy.run(*fit, *tests, "--output", "x.npy").stdout
-    assert np.array_equal(np.load("x.npy")[real[0].argsort()], np.sort(np.load("x.npy")))
+    is_known = ~naive.is_n(TOY.with_name("toyBug_2.0"))
+    blended = np.load("x.npy")[is_known]
+    assert np.array_equal(blended[real[0][is_known].argsort()], np.sort(blended))
     assert caplog.messages == ["The weights were fitted on toyFly, and are applied to toyBug_2.0."]
     toy.run(*fit, *tests[2:], *tests[:2], "--output", "x.npy")
     assert "real_good.npy gets the weight of noise.npy" in caplog.text

@@ -23,9 +23,9 @@ from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.ranking import Ranking
 from epic_bench.scoring.result import RANKING_METRICS, Result
 from epic_bench.scoring.tally import Array
-from epic_bench.scoring.weights import best_weights, normal_scores, sample_negatives
+from epic_bench.scoring.weights import WIDEST_SCORE, best_weights, normal_scores, sample_negatives
 from epic_bench.submission.conversion import write_mapped
-from epic_bench.submission.levels import ScoreMap, Submission
+from epic_bench.submission.levels import ScoreMap, Submission, classes_for_map, with_n_bases, without_n_bases
 from epic_bench.submission.predictions import Predictions, Scores, input_files, locate
 from epic_bench.wording.score_table import score_table, table, verdict
 
@@ -35,11 +35,14 @@ log = logging.getLogger(__name__)
 
 
 def _normal_scores(predictions: Predictions, stack: ExitStack) -> Store:
-    """They wait on disk, so that memory holds one model at a time."""
-    store = stack.enter_context(scratch(np.float32))
-    rescale = normal_scores(Ranking(predictions.to_rank, predictions.challenge.template.length))
-    for values in predictions.to_rank():
-        store.append(rescale(values))
+    """With N bases lowest, as in the upload. They wait on disk, so that memory holds one model at a time."""
+    store, challenge = stack.enter_context(scratch(np.float32)), predictions.challenge
+    classes = classes_for_map(challenge) if challenge.genome_file.exists() else None
+    rescale = normal_scores(Ranking(without_n_bases(predictions.to_rank, classes), challenge.template.length))
+    for values, n_bases in with_n_bases(predictions.to_rank(), classes):
+        scores = rescale(values)
+        scores[n_bases] = -WIDEST_SCORE
+        store.append(scores)
     return store
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from epic_bench.scoring.ranking import Ranking
 from epic_bench.scoring.tally import Array, Tally
 
+WIDEST_SCORE = 6.5  # No rank among a billion has a normal score this far from 0.
 # Shares of the positions, evenly spaced in normal scores, so that both tails are resolved to single ranks.
-_KNOT_SHARES = np.array([NormalDist().cdf(z) for z in np.linspace(-6.5, 6.5, 20_001)])
+_KNOT_SHARES = np.array([NormalDist().cdf(z) for z in np.linspace(-WIDEST_SCORE, WIDEST_SCORE, 20_001)])
 _SURELY_SAMPLED = 200_000
 _STEPS = (0.5, 0.25, 0.12, 0.06, 0.03)
 
