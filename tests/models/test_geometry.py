@@ -182,6 +182,38 @@ def test_a_minus_strand_from_5_to_3_is_refused(width, shape):
         predicted(turned, 400, width)
 
 
+def test_so_is_one_that_only_nearly_moves_with_the_tile():
+    def turned(batch):
+        plus, minus = (central(batch) + dense(batch).reshape(-1, 2, 200) / 10).swapaxes(0, 1)
+        return np.stack([plus, minus[:, ::-1]], axis=1)
+
+    with pytest.raises(api.ModelError, match="second strand runs from 5' to 3'"):
+        predicted(turned, 400, 200)
+
+
+@pytest.mark.parametrize(("shape", "length"), [((-1,), 150), ((-1,), None), ((2, -1), 150)])
+def test_strands_that_alternate_are_refused(shape, length):
+    with pytest.raises(api.ModelError, match="alternate between the strands"):
+        predicted(lambda batch: central(batch, 150).swapaxes(1, 2).reshape(len(batch), *shape), 400, length)
+
+
+@pytest.mark.parametrize("stated", [{}, {"bin_size": 10}])
+def test_bins_that_reach_past_the_input_are_not_taken_for_smaller_ones(stated):
+    def pooled(batch):
+        return np.pad(batch[:, [0, 3]], ((0, 0), (0, 0), (3, 3))).reshape(len(batch), 2, -1, 10).sum(axis=3)
+
+    with pytest.raises(api.ModelError, match=r"bins of 10 that reach past.*a multiple of 10"):
+        predicted(pooled, 2114, **stated)
+
+
+@pytest.mark.parametrize(("channels", "width", "axes"), [(70, 200, (0, 2, 1)), (100, 32, (0, 1, 2))])
+def test_probes_tell_many_channels_from_the_bases(channels, width, axes):
+    def many(batch):
+        return np.tile(central(batch, width), (1, channels // 2, 1)).transpose(axes)
+
+    assert np.array_equal(predicted(many, 400, channels=(4, 5))[0], expected())
+
+
 def test_logits_are_no_weights():
     with pytest.raises(api.ModelError, match="Much of its profile is negative"):
         predicted(lambda batch: (central(batch), np.ones(len(batch))), 400, scale="linear")
@@ -210,6 +242,8 @@ def test_behind_a_dense_layer_nothing_is_guessed():
         api.ModelError, match=r"cannot tell.*bin_size=1 with joined_strands=true \(200 bases\)"
     ):
         predicted(dense, 400)
+    with pytest.raises(api.ModelError, match="cannot tell"):
+        predicted(dense, 400, crop=10)
     assert list(Path().iterdir()) == [Path("tiny")]
     assert predicted(dense, 400, 400)[1] == (0, 1, False)
     values, geometry = predicted(dense, 400, joined_strands=True)

@@ -18,6 +18,8 @@ _NEAR_MOVE = 0.1  # as a share of the output's length; chance gives a third
 _FAR_BASES = 40  # A TATA box, the furthest of the core promoter's motifs, lies about 30 from its start.
 _ROUNDING = 1e-4  # as a share of the values' spread
 
+_Repair = Callable[[Array], Array]
+
 
 class Geometry(NamedTuple):
     """One way to read a profile, in which each strand has `bins` values."""
@@ -40,14 +42,35 @@ class Geometry(NamedTuple):
 
 
 def possible_layouts(rows: int, values: int, input_length: int) -> list[Geometry]:
-    """All that fit in the input. The likeliest come first: powers of two, and then round bins."""
+    """All that fit in the input, with the likeliest first."""
     halves = (1, 2) if rows == 1 and values % 2 == 0 else (1,)
     layouts = [
         Geometry(size, parts == 2, values // parts)
         for parts in halves
         for size in range(1, input_length * parts // values + 1)
     ]
-    return sorted(layouts, key=lambda each: (2**24 % each.bin_size > 0, not each.is_round, each))
+    return sorted(layouts, key=_likelihood)
+
+
+def overhanging_layouts(rows: int, values: int, input_length: int) -> list[Geometry]:
+    """Those whose last bin is not full, as pooling with padding leaves it."""
+    longer = possible_layouts(rows, values, input_length + values)
+    return [each for each in longer if each.bases - each.bin_size < input_length < each.bases]
+
+
+def minus_turned(strands: Array) -> Array:
+    """Undoes a second strand that runs from 5' to 3'."""
+    return np.hstack([strands[:, :1], strands[:, 1:, ::-1]])
+
+
+def pairs_parted(strands: Array) -> Array:
+    """Undoes values that alternate between the strands, as flattening (length, 2) leaves them."""
+    return strands.reshape(len(strands), strands.shape[2], -1).swapaxes(1, 2)
+
+
+def _likelihood(layout: Geometry) -> tuple[bool, bool, Geometry]:
+    """The likeliest sort first: powers of two, and then round bins."""
+    return 2**24 % layout.bin_size > 0, not layout.is_round, layout
 
 
 def _clear_winner(errors: dict[Geometry, float], limit: float) -> Geometry | None:
@@ -90,17 +113,15 @@ class Prober:
         self._codes = np.random.default_rng(0).integers(0, 4, (count, 2 * input_length), np.uint8)
         self.profiles_at = cache(lambda shift: run(self._codes[:, shift:][:, :input_length]).astype(float))
 
-    def _moved(self, layout: Geometry, step: int, *, turn_minus: bool = False) -> tuple[Array, Array]:
+    def _moved(self, layout: Geometry, step: int, repair: _Repair = np.asarray) -> tuple[Array, Array]:
         """The same bases' values in a tile and in one that is moved by so many bins."""
-        first, moved = (layout.strands(self.profiles_at(shift)) for shift in (0, step * layout.bin_size))
-        if turn_minus:
-            first, moved = (np.hstack([each[:, :1], each[:, 1:, ::-1]]) for each in (first, moved))
+        first, moved = (repair(layout.strands(self.profiles_at(at))) for at in (0, step * layout.bin_size))
         return first[..., step:], moved[..., :-step]
 
-    def _mismatch(self, layout: Geometry, *, turn_minus: bool = False) -> float:
+    def _mismatch(self, layout: Geometry, repair: _Repair = np.asarray) -> float:
         """Of the worse strand, at the centre. If that is where two strands meet, the values are unrelated."""
         step = _power_of_two(layout.bins // 3)  # Most pooling layers then see the same windows.
-        tiles = self._moved(layout, step, turn_minus=turn_minus)
+        tiles = self._moved(layout, step, repair)
         first, moved = (_centre(each - each.mean(axis=0), step) for each in tiles)
         first, moved = (each - each.mean(axis=2, keepdims=True) for each in (first, moved))
         spreads = first.std(axis=(0, 2)) * moved.std(axis=(0, 2))
@@ -152,7 +173,7 @@ class Prober:
 
     def layout(self, layouts: list[Geometry]) -> Geometry | None:
         """The one that the network follows, if that is clear."""
-        layouts = [each for each in layouts if each.bins >= _FEWEST_VALUES]
+        layouts = sorted((each for each in layouts if each.bins >= _FEWEST_VALUES), key=_likelihood)
         return (self._by_moving_the_tile(layouts) or self._by_changing_bases(layouts)) if layouts else None
 
     def off_centre(self, layout: Geometry) -> int:
@@ -170,11 +191,11 @@ class Prober:
         unused = used.min(initial=self._length) - (self._length - used.max(initial=0))
         return round(-middle) if unused * np.sign(-middle) > _FAR_BASES else 0
 
-    def is_minus_reversed(self, layout: Geometry) -> bool:
-        """Whether the second strand's values move against the tile, as they do from 5' to 3'."""
-        if layout.bins < _FEWEST_VALUES or self._mismatch(layout) < _NEAR:
+    def needs(self, repair: _Repair, layout: Geometry) -> bool:
+        """Whether the values move with the tile only once they are repaired."""
+        if layout.bins < _FEWEST_VALUES or (mismatch := self._mismatch(layout)) < _NEAR:
             return False
-        return self._mismatch(layout, turn_minus=True) < _CLOSE
+        return self._mismatch(layout, repair) < min(mismatch, _UNRELATED) / 2
 
     def _edge_errors(self, layout: Geometry, step: int) -> tuple[float, Array]:
         """How far two tiles disagree at worst in the centre of the bases that they share, and at each."""

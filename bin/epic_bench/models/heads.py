@@ -57,7 +57,7 @@ def _as_floats(values: Array) -> Array:
     return values.astype(precision, order="C")
 
 
-def _channels_first(values: Array, model: Model) -> Array:
+def _channels_first(values: Array, model: Model, swaps_axes: bool) -> Array:
     sides = [side for side in values.shape[1:] if side > 1 or values.ndim < 4]
     if len(sides) not in (1, 2):
         raise ModelError(
@@ -67,7 +67,7 @@ def _channels_first(values: Array, model: Model) -> Array:
     values = values.reshape(len(values), -1, sides[-1])
     first, last = values.shape[1:]
     is_last = first > max(last, 2) if min(first, last) < _FEW_CHANNELS else model.encoding == "one-hot-last"
-    return values.swapaxes(1, 2) if is_last else values
+    return values.swapaxes(1, 2) if is_last != swaps_axes else values
 
 
 def _chosen(values: Array, model: Model, what: str) -> Array:
@@ -80,7 +80,8 @@ def _chosen(values: Array, model: Model, what: str) -> Array:
     return _as_floats(values[:, list(model.channels)] if model.channels else values)
 
 
-def run_heads(model: Model, batch: Array) -> Heads:
+def run_heads(model: Model, batch: Array, swaps_axes: bool) -> Heads:
+    """`swaps_axes` says that the bases are not on the axis that the shape suggests."""
     given = _call(model.function, batch)
     given = tuple(given.values()) if isinstance(given, Mapping) else given
     # A list is Keras's outputs, unless it holds like rows, one for each sequence.
@@ -91,7 +92,7 @@ def run_heads(model: Model, batch: Array) -> Heads:
     if len(outputs) not in (1, 2) or (len(outputs) == 2 and outputs[0].size == outputs[1].size):
         shapes = ", ".join(str(each.shape) for each in outputs)
         raise ModelError(f"The model gave the shapes {shapes}. Give one array, or a profile and a total.")
-    profile = _chosen(_channels_first(outputs[-1], model), model, "output")
+    profile = _chosen(_channels_first(outputs[-1], model, swaps_axes), model, "output")
     if len(outputs) == 1:
         return Heads(profile, None)
     total = outputs[0].reshape(len(batch), -1, 1)

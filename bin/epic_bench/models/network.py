@@ -8,7 +8,14 @@ import numpy as np
 from epic_bench.challenge.encoding import COMPLEMENT_CODES, encode
 from epic_bench.challenge.genome import base_codes
 from epic_bench.errors import EpicBenchError, ModelError, one_line
-from epic_bench.models.geometry import Geometry, Prober, possible_layouts
+from epic_bench.models.geometry import (
+    Geometry,
+    Prober,
+    minus_turned,
+    overhanging_layouts,
+    pairs_parted,
+    possible_layouts,
+)
 from epic_bench.models.heads import Heads, log_rates, run_heads
 from epic_bench.models.model import FileModel, Model
 from epic_bench.scoring.tally import Array
@@ -18,6 +25,10 @@ _LARGEST_BATCH, _BATCH_BASES = 64, 1 << 18
 _STEADY = 1e-3, 1e-2
 _MOST_SHOWN = 8
 _NEGATIVE_WEIGHT = 0.1  # Less is a linear last layer's noise around 0.
+_MISARRANGED = {
+    minus_turned: "Its second strand runs from 5' to 3'. Give both strands in the input's order.",
+    pairs_parted: "Its values alternate between the strands. Leave (batch, length, 2) in that shape.",
+}
 
 
 def _sums_to_one(strands: Array) -> bool:
@@ -34,6 +45,10 @@ class Network:
         self.batch_size = int(
             model.batch_size or np.clip(_BATCH_BASES // self.input_length, 1, _LARGEST_BATCH)
         )
+        self._swaps_axes = False
+        if model.channels and not self._is_clear():
+            self._swaps_axes = True
+            self._swaps_axes = self._is_clear()
         profile, total = self._first_run()
         self._shape = profile.shape[1:]
         prober = Prober(lambda codes: self._run(codes).profile, self.input_length, self._shape[1])
@@ -79,11 +94,23 @@ class Network:
 
     def _run(self, codes: Array) -> Heads:
         batches = (codes[at : at + self.batch_size] for at in range(0, len(codes), self.batch_size))
-        heads = [run_heads(self.model, encode(each.copy(), self.model.encoding)) for each in batches]
+        heads = [
+            run_heads(self.model, encode(each.copy(), self.model.encoding), self._swaps_axes)
+            for each in batches
+        ]
         if len({each.profile.shape[1:] for each in heads}) > 1:
             raise ModelError(f"{self.name} gave one shape for some batches, and another for others.")
         profiles, totals = zip(*heads, strict=True)
         return Heads(np.concatenate(profiles), None if totals[0] is None else np.concatenate(totals))
+
+    def _is_clear(self) -> bool:
+        """Whether probes find a layout. Among many channels, only that shows which axis has the bases."""
+        try:
+            rows, values = self._first_run().profile.shape[1:]
+        except ModelError:
+            return False
+        prober = Prober(lambda codes: self._run(codes).profile, self.input_length, values)
+        return prober.layout(possible_layouts(rows, values, self.input_length)) is not None
 
     def _first_run(self) -> Heads:
         """A sequence must get the same finite values again, and beside any other."""
@@ -121,23 +148,35 @@ class Network:
 
     def _find_layout(self, prober: Prober) -> Geometry:
         model, (rows, values) = self.model, self._shape
-        layouts = [
-            each
-            for each in possible_layouts(rows, values, self.input_length)
-            if model.bin_size in (None, each.bin_size) and model.joined_strands in (None, each.joined_strands)
-        ]
+        layouts, overhanging = (
+            [
+                each
+                for each in listed(rows, values, self.input_length)
+                if model.bin_size in (None, each.bin_size)
+                and model.joined_strands in (None, each.joined_strands)
+            ]
+            for listed in (possible_layouts, overhanging_layouts)
+        )
         # What would be assumed without the probes: the stated length, or else what is stated and no more.
         plain = [each for each in layouts if each.bin_size == (model.bin_size or 1)]
         if model.output_length:
             assumed = [each for each in plain if model.output_length in (each.bases, values)]
         else:
-            assumed = plain if (model.bin_size, model.joined_strands, model.crop) != (None,) * 3 else []
-        found = layouts[0] if len(layouts) == 1 else prober.layout(layouts) or next(iter(assumed), None)
+            assumed = plain if (model.bin_size, model.joined_strands) != (None, None) else []
+        probed = prober.layout(layouts + overhanging) if overhanging or len(layouts) > 1 else None
+        found = probed or next(iter(layouts if len(layouts) == 1 else assumed), None)
         gives = f"For {self.input_length:,} bases, it gives {rows} x {values:,} values"
+        if probed and probed in overhanging:
+            raise ModelError(
+                f"{gives}, in bins of {probed.bin_size} that reach past the input's end. Give it an input "
+                f"length that is a multiple of {probed.bin_size}."
+            )
         if not layouts:
             raise ModelError(f"{gives}, which do not fit into them, given bin_size and joined_strands.")
-        if any(map(prober.is_minus_reversed, [found] if found else layouts[:_MOST_SHOWN])):
-            raise ModelError("Its second strand runs from 5' to 3'. Give both strands in the input's order.")
+        suspects = [probed] if probed else [*assumed, *layouts[:_MOST_SHOWN]]
+        for repair, fault in _MISARRANGED.items():
+            if any(prober.needs(repair, each) for each in suspects):
+                raise ModelError(fault)
         if not found:
             fitting = [
                 f"bin_size={each.bin_size}{' with joined_strands=true' * each.joined_strands} "
@@ -190,7 +229,7 @@ class Network:
         return [encode(each, self.model.encoding) for each in (codes, *reverse)]
 
     def _scores(self, batch: Array) -> Array:
-        profile, total = run_heads(self.model, batch)
+        profile, total = run_heads(self.model, batch, self._swaps_axes)
         if profile.shape[1:] != self._shape:
             raise ModelError(
                 f"{self.name} gave the shape {self._shape} at first, and then {profile.shape[1:]}."
