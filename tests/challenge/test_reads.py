@@ -226,7 +226,13 @@ def test_a_tag_directory_of_pairs_must_hold_one_mate(tmp_path):
 
 @pytest.mark.parametrize(
     ("factors", "form"),
-    [((0.3137, -0.3137), ".2f"), ((0.0123456, 0.0171717), "g"), ((4, 4), "g"), ((81.83, 17.37), ".0f")],
+    [
+        ((0.3137, -0.3137), ".2f"),
+        ((0.0123456, 0.0171717), "g"),
+        ((4, 4), "g"),
+        ((81.83, 17.37), ".0f"),
+        ((2.0007, 1.0003), ".2f"),
+    ],
 )
 def test_normalised_tracks_become_whole_reads_again(tmp_path, factors, form):
     files = {

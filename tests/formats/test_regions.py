@@ -83,6 +83,10 @@ def test_a_gene_may_pass_the_origin_of_a_circular_contig(tmp_path):
         (["peak_1", "peak_2"], ["regions"]),
         (["x_peak_1a", "x_peak_1b", "x_peak_2"], ["regions"]),
         (list("abcdefghijk"), ["regions"]),
+        ([f"peak_{number % 40}" for number in range(80)], ["regions"]),
+        (list("abcdefghijka"), ["regions"]),
+        (list("abcdefghijk" * 2), list("abcdefghijk")),
+        ([f"E{number % 11}" for number in range(55)], sorted(f"E{number}" for number in range(11))),
         (["open", "closed"], ["closed", "open"]),
     ],
 )
@@ -90,6 +94,12 @@ def test_rows_that_each_have_a_name_are_one_class(tmp_path, caplog, names, class
     regions = read(tmp_path, "".join(f"chr1\t1\t5\t{name}\n" for name in names))
     assert regions.names == [*classes, "other"]
     assert ("a name of its own" in caplog.text) == (classes == ["regions"])
+
+
+def test_a_protein_is_no_transcript(tmp_path):
+    rows = [("mRNA", 1001, "ID=a"), ("protein", 3001, "ID=a-Protein"), ("CDS", 3001, "Parent=a,a-Protein;")]
+    text = "".join(f"chr1\tTAIR10\t{kind}\t{start}\t5000\t.\t+\t.\t{ids}\n" for kind, start, ids in rows)
+    assert read(tmp_path, text).spans["promoter", "chr1", "."] == [(500, 1501)]
 
 
 def test_an_empty_interval_is_left_out(tmp_path, caplog):
@@ -118,10 +128,14 @@ def test_an_empty_interval_is_left_out(tmp_path, caplog):
         ("chr1\t5\t4\n", "covers no base.*0-based"),
         ("chr1\t5\t200001\n", "reaches 200001, past the contig's end at 200000.*assembly"),
         ("##sequence-region 1 1 150000\n" + ANNOTATIONS["GTF"], "length 150000.*another assembly"),
+        (
+            "1\t.\tchromosome\t1\t150000\t.\t.\t.\tID=1\n" + ANNOTATIONS["GTF"],
+            "length 150000.*another assembly",
+        ),
         ("chr1\t1\t5\t+\n", "strand is not in column 6"),
         ("chr1\t1\t5\ta\t0\tplus\n", "strand in column 6 is not"),
         (BED + "chr1\t1\t5\tPromoter\n", "line 4.*'promoter' in an earlier row"),
-        ("".join(f"chr1\t1\t5\tgene{number % 150}\n" for number in range(200)), "line 101.*over 100 names"),
+        ("".join(f"chr1\t1\t5\tgene{number % 150}\n" for number in range(900)), "line 101.*over 100 names"),
         ("1\t.\tgene\t0\t9\t.\t+\t.\t.\n", "GTF and CTSS positions start at 1"),
         ("1\t.\trepeat\t1\t9\t.\t+\t.\t.\n", "names no gene"),
     ],

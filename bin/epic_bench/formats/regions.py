@@ -16,6 +16,7 @@ from epic_bench.formats.tables import BED3, GFF, MAX_POSITION, Block, find_layou
 
 MAX_CLASSES = 100
 FEW_CLASSES = 10  # So few may well have a row each.
+_JOINED_SAMPLES = 4
 PROMOTER_FLANK = 500
 UNNAMED, OTHER = "regions", "other"
 
@@ -57,7 +58,10 @@ def read_regions(
             for record, line in zip(parsed.records.tolist(), parsed.lines, strict=True):
                 fields = line.split("\t")
                 row_counts[contig := fields[0]] += 1
-                last_ends[contig] = max(last_ends[contig], record[2])
+                if layout is GFF and record[1] == 0 and (fields[2] == "chromosome" or "gbkey=Src" in line):
+                    stated_lengths[contig] = record[2]
+                else:
+                    last_ends[contig] = max(last_ends[contig], record[2])
                 if "Is_circular=true" in line:
                     circular.add(contig)
                 yield record, fields
@@ -105,9 +109,12 @@ def _strand(path: Path, row: _Row, column: int) -> str:
 
 def _are_ids(names: list[str]) -> bool:
     """A peak caller gives each row a name of its own, such as peak_1, or peak_2a for one of its summits."""
-    if len(names) < 2 or len(set(names)) < len(names):
-        return False
-    return len(names) > FEW_CLASSES or len({re.sub(r"\d+[a-z]?\b|\d", "", name) for name in names}) == 1
+    distinct = set(names)
+    are_numbered = len({re.sub(r"\d+[a-z]?\b|\d", "", name) for name in distinct}) == 1
+    if len(distinct) <= FEW_CLASSES:
+        return are_numbered and len(names) == len(distinct) > 1
+    # A few names may repeat, and all of them do where the peaks of several samples were joined.
+    return len(names) <= len(distinct) * (_JOINED_SAMPLES if are_numbered else 1.5)
 
 
 def _bed(path: Path, rows: Iterable[_Row]) -> Regions:
@@ -154,7 +161,9 @@ def _annotation(path: Path, rows: Iterable[_Row]) -> Regions:
     for row in rows:
         contig, (start, end) = row[1][0], row[0][1:3]
         feature, strand, attributes = _field(row, 2), _strand(path, row, 6), " ".join(row[1][8:])
-        if _WHOLE_FEATURE.fullmatch(feature):
+        if feature.lower() in ("protein", "polypeptide"):  # TAIR names it as a second parent of each CDS.
+            with_row.update((contig, strand, unquote(each)) for each in _ID.findall(attributes))
+        elif _WHOLE_FEATURE.fullmatch(feature):
             whole.add((contig, strand, start, end))
             # AUGUSTUS writes a transcript's id with no key.
             with_row.update(

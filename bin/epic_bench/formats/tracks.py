@@ -142,7 +142,8 @@ class Track:
             if not fractions and (1 in values or rows <= FEW_BASES):
                 continue
             try:
-                if 0 < fractions < rows / 4:
+                # A factor near a whole number leaves most rows whole too, and the smallest among them.
+                if 0 < fractions < rows / 4 and values[0] % 1:
                     raise ValueError("most rows are whole, as when a read that maps twice counts half")
                 self.factors[strand] = common_factor(values)
             except ValueError as reason:
