@@ -90,6 +90,7 @@ def test_a_stub_and_a_template_define_plots_without_rows(tmp_path):
         (plot(ROW, challenges=[]), "challenge_ids"),
         (plot(ROW, challenges=["../up"]), "challenge_ids"),
         (plot(ROW, challenges=["overall"]), "challenge_ids"),
+        (plot(ROW, challenges=["for_publication"]), "challenge_ids"),
     ],
 )
 def test_each_damaged_file_is_named_with_its_fault(tmp_path, content, message):

@@ -22,7 +22,7 @@ from epic_bench.evaluation.blending import Blend, blend
 from epic_bench.evaluation.comparison import Comparison
 from epic_bench.evaluation.sweep import Sweep, sweep
 from epic_bench.formats.counts import Counts
-from epic_bench.formats.streams import PathLike
+from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.formats.tracks import TrackFiles
 from epic_bench.models.model import Model
 from epic_bench.prediction.running import predict
@@ -82,6 +82,7 @@ def validate(submission: PathLike, challenge: PathLike | int) -> Validation:
         >>> found = validate("toyFly.txt.gz", "test_data/toyFly")
         >>> assert found, found.errors + found.warnings
     """
+    file = str(as_path(submission))
     if isinstance(challenge, str | os.PathLike):
-        return validation.validate_upload(os.fspath(submission), Challenge.at(challenge))
-    return validation.validate(os.fspath(submission), challenge)
+        return validation.validate_upload(file, Challenge.at(challenge))
+    return validation.validate(file, challenge)

@@ -16,6 +16,7 @@ from epic_bench.errors import InputError
 from epic_bench.formats.counts import Counts, read_counts
 from epic_bench.formats.streams import PathLike, as_path, open_text
 from epic_bench.formats.vector import Length, Vector
+from epic_bench.oeb.names import RESERVED_IDS
 from epic_bench.scoring.tally import Array
 
 Part = Literal["train", "test"]
@@ -33,8 +34,6 @@ class _StoredSettings(TypedDict, total=False):
 
 
 SETTINGS_VERSION = 1
-# The leaderboard and outdir use these names beside the challenges' own.
-RESERVED_IDS = ("for_publication", "overall", "participants", "replicates", "report", "stats")
 
 log = logging.getLogger(__name__)
 
@@ -226,6 +225,8 @@ def check_not_reference(output: Path, *, is_vector: bool = False) -> None:
         around = Challenge("", path.parent.parent)
         files = [each(part) for each in (around.template_file, around.whitelist_file) for part in PARTS]
         files += [*around.genome_files, *map(around.half_file, (1, 2))]
+        if any((path.parent / name).is_dir() for name in (PUBLIC, TRUTH)):
+            files += Challenge("", path.parent).regions_files
         if not is_vector:
             files += [
                 *(around.counts_file(part, f"{TARGET}*") for part in PARTS),

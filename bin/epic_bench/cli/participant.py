@@ -50,9 +50,10 @@ def holdout(challenge: Path, output: Path, only: list[str] | None, **choices: An
 def convert(scores: Any, challenge: Path, only: list[str] | None, **choices: Any) -> None:
     """Turn scores into a submission, or into BED6 or bigWig for a genome browser.
 
-    SCORES is one vector in template order, or a row for each strand, as text, .npy or raw binary; or a
-    folder or .npz of arrays for each contig, named as in chr1.plus or chr1+; or X.bw or X.bed, as this
-    command writes them. For a folder of challenges, it is a folder that has each one's scores under its id.
+    SCORES is one vector in template order, as text, .npy or raw binary; or an .npy with a row for each
+    strand; or a folder or .npz of arrays for each contig, named as in chr1.plus or chr1+; or X.bw or X.bed,
+    as this command writes them. For a folder of challenges, it is a folder that has each one's scores under
+    its id.
 
     Scores in 0..1 with at most five decimals are a submission already, and stay as they are. Any others are
     raw: they become rank^-0.3, so only their order counts, and N bases become 0.

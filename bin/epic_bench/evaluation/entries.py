@@ -4,7 +4,7 @@ import logging
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,8 +71,10 @@ def _is_one_entry(given: Any, challenge: Challenge) -> bool:
         return True
     if not given or any(_is_path(each) or isinstance(each, Mapping | TrackFiles) for each in given[:2]):
         return False
-    are_strands = len(given) == 2 and np.shape(given[0]) == (challenge.template.strand_length,)
-    return np.isscalar(given[0]) or are_strands
+    with suppress(ValueError):  # Rows of unequal lengths are no strand, and are refused later.
+        if len(given) == 2 and np.shape(given[0]) == (challenge.template.strand_length,):
+            return True
+    return np.isscalar(given[0])
 
 
 def listed_entries(entries: Iterable[Any]) -> dict[str, Any]:

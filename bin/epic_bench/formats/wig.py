@@ -10,8 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, worded
 from epic_bench.formats.chunk import Chunk
+from epic_bench.formats.contigs import ContigNames
 from epic_bench.formats.findings import Findings
 from epic_bench.formats.spelling import MAX_LINE_BYTES
 from epic_bench.formats.streams import open_bytes
@@ -94,7 +95,8 @@ def wig_rows(path: Path, blocks: Iterator[Block]) -> Iterator[Rows]:
             )
 
 
-def _check_header(header: bytes, strand: str, where: str) -> None:
+def _check_header(header: bytes, strand: str, where: str) -> str | None:
+    """Gives the contig that it declares, if any."""
     text = header.decode(errors="replace").strip().lower()
     settings = _settings(text)
     if text.startswith("variablestep") or (
@@ -104,18 +106,33 @@ def _check_header(header: bytes, strand: str, where: str) -> None:
     other = "track_minus" if strand == "plus" else "track_plus"
     if text.startswith("track") and settings.get("name") == other:
         raise InputError(f"{where}: the {strand} file holds {other}. Are the two files swapped?")
+    return settings.get("chrom") if text.startswith("fixedstep") else None
+
+
+def _check_order(contigs: tuple[str, str], offset: int, findings: Findings, where: str) -> None:
+    """A file that goes on to another contig means its coordinates. With a template, they can be checked."""
+    for contig, locus in zip(contigs, map(findings.locate, (offset - 1, offset)), strict=True):
+        if locus and contig not in ContigNames(locus.rsplit(":", 2)[:1]):
+            raise InputError(
+                f"{where}: the contigs are not in the template's order, in which a pair named X.wig is read. "
+                "To read them by their coordinates, give the two files as "
+                + worded("--plus and --minus.", "`TrackFiles`.")
+            )
 
 
 def _read_strand(path: str, strand: str, start: int, findings: Findings) -> Generator[Chunk, None, int]:
     """Returns the offset at which it ended."""
     name, line = re.sub(r"(?i)\.wig(\.gz)?$", rf".{strand}\g<0>", path), 1
+    contig = None
     with open_bytes(name) as stream, closing(whole_lines(stream, name, findings)) as blocks:
         for block in blocks:
             *pieces, last = _NOT_DATA.split(b"\n" + block)
             for index, piece in enumerate([*pieces, last[:-1]]):
                 if index % 2:
-                    _check_header(piece, strand, f"{name}, line {line}")
-                    line += 1
+                    declared = _check_header(piece, strand, where := f"{name}, line {line}")
+                    if contig and declared and declared != contig:
+                        _check_order((contig, declared), start, findings, where)
+                    contig, line = declared or contig, line + 1
                 elif piece:
                     chunk = parse_block(piece[1:] + b"\n", start, line, name, findings)
                     start, line = start + chunk.size, line + chunk.size

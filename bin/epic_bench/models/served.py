@@ -15,7 +15,7 @@ from epic_bench.game.server.answer import DIMENSIONS, Predictor
 from epic_bench.game.server.request import PredictionTask
 from epic_bench.game.wire import MODEL_KEY, OPPOSITE_STRAND
 from epic_bench.models import kmer, loading
-from epic_bench.models.model import Model
+from epic_bench.models.model import Model, read_settings
 from epic_bench.models.network import Network
 from epic_bench.scoring.tally import Array
 
@@ -89,9 +89,12 @@ def load_predictor(named: Sequence[str], stated: Mapping[str, Any], seed: int | 
     if not any(map(loading.is_network, named)):
         if others := stated.keys() - {"scale"}:
             raise InputError(f"The setting {min(others)} is for a network, and none is served.")
+        settings, faults = read_settings(stated)
+        if faults:
+            raise InputError(faults[0])
         paths = [loading.split(each)[0] for each in named]
         predictor = kmer_predictor(kmer.load_all(paths)) if named else random_predictor(seed)
-        return replace(predictor, **stated)
+        return replace(predictor, **settings)
     if len(named) > 1:
         raise InputError("A Predictor serves one network, so name only one.")
     model = loading.load_model(named[0], stated=stated)

@@ -8,9 +8,9 @@ from typing import Any
 
 from epic_bench.errors import InputError
 from epic_bench.oeb.datasets import ROW_KEYS, Dataset, Measurement, Measurements
+from epic_bench.oeb.names import RESERVED_IDS
 
-# The id becomes a folder, beside which `replicates.json` is written, and a value in the leaderboard.
-CHALLENGE_ID = re.compile(r"(?!(overall|replicates)$)[A-Za-z0-9_][A-Za-z0-9_.-]*", re.IGNORECASE)
+CHALLENGE_ID = re.compile(rf"(?!({'|'.join(RESERVED_IDS)})$)[A-Za-z0-9_][A-Za-z0-9_.-]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def _challenge(dataset: Dataset, is_empty: bool) -> str | None:
         case other:
             raise InputError(
                 f"challenge_ids is {other!r:.80}; it must list an id of letters, digits, '_', '-' and '.', "
-                "other than 'overall' and 'replicates'"
+                f"other than {', '.join(RESERVED_IDS)}"
             )
 
 

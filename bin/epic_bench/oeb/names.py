@@ -5,6 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
+# The leaderboard and outdir use these names beside the challenges' own.
+RESERVED_IDS = ("for_publication", "overall", "participants", "replicates", "report", "stats")
+
 _PLAIN = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,62}[A-Za-z0-9_-])?")
 _DIGESTED = re.compile(r".*-[0-9a-f]{16}", re.IGNORECASE)
 _VIEWER_NAME_LENGTH = 22

@@ -92,13 +92,21 @@ def from_whole_array(array: LazyArray, name: str, template: Template) -> Read:
     return partial(_whole, [_Strand(array, 0), _Strand(array, 1)], name, template)
 
 
+def by_label(scores: Any) -> Any:
+    """A DataFrame's labels say which strand or contig its values are of, whatever their order."""
+    for frame in (scores, scores.T) if hasattr(scores, "columns") else ():
+        if len(frame.columns) > 1 and isinstance(frame.columns[0], str | tuple):
+            return {label: frame[label] for label in frame.columns}
+    return scores
+
+
 def labelled(arrays: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Callable[[], LazyArray]]]:
     """`("chr1", "+")` is `chr1.plus`, and so is the key `+` of a mapping under `chr1`."""
     for key, values in arrays.items():
         parts = map(str, key if isinstance(key, tuple) else [key])
         label = prefix + ".".join(STRAND_WORDS.get(part, part) for part in parts)
-        if isinstance(values, Mapping):
-            yield from labelled(values, f"{label}.")
+        if isinstance(inner := by_label(values), Mapping):
+            yield from labelled(inner, f"{label}.")
         else:
             yield label, partial(LazyArray.of, cache(partial(binary.as_array, values, label)))
 

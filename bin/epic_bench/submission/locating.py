@@ -11,7 +11,11 @@ from epic_bench.formats.tracks import TrackFiles
 from epic_bench.submission.arrays import meanings
 
 SUBMISSION_ENDINGS = (".txt.gz", ".txt")
-_ENDINGS = (".npy", ".npz", *SUBMISSION_ENDINGS, ".plus.bw", ".bed.gz", ".bed")
+_MAYBE_GZIPPED = (".bin", ".bed", ".ctss", ".plus.bedgraph", ".plus.bg", ".plus.wig")
+_ENDINGS = (
+    *(".npy", ".npz", *SUBMISSION_ENDINGS, ".plus.bw", ".plus.bigwig"),
+    *(ending + packing for ending in _MAYBE_GZIPPED for packing in (".gz", "")),
+)
 
 _ONE_STRAND = re.compile(r"\.(bw|bigwig|bedgraph|bg)(\.gz)?$", re.IGNORECASE)
 _BOTH_STRANDS = re.compile(r"\.(bed|ctss)(\.gz)?$", re.IGNORECASE)
@@ -26,15 +30,14 @@ def track_files(path: Path) -> TrackFiles | None:
         return TrackFiles(path, path)
     if not (ending := _ONE_STRAND.search(path.name)) or path.is_dir():
         return None
-    if named := _STRAND.fullmatch(path.name):
+    names = [f"{path.name[: ending.start()]}.{word}{ending[0]}" for word in _PAIRS[0]]
+    if (named := _STRAND.fullmatch(path.name)) and not path.with_name(names[0]).exists():
         names = [f"{named[1]}{word}{named[3]}" for pair in _PAIRS if named[2] in pair for word in pair]
     elif path.exists():
         raise InputError(
             f"{path} holds one strand, and its name does not say which. Name the two files as in "
             f"X.plus{ending[0]} and X.minus{ending[0]}, or give them as a pair."
         )
-    else:
-        names = [f"{path.name[: ending.start()]}.{word}{ending[0]}" for word in _PAIRS[0]]
     files = TrackFiles(*map(path.with_name, names))
     if missing := [file for file in files if not file.exists()]:
         raise InputError(f"{missing[0]} is missing. A track needs a file for each strand.")

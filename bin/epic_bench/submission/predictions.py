@@ -28,7 +28,7 @@ from epic_bench.formats.tracks import TrackFiles
 from epic_bench.formats.vector import Length, Source, Vector
 from epic_bench.models.model import Model
 from epic_bench.scoring.tally import TOP_LEVEL, Array
-from epic_bench.submission.arrays import Read, from_named_arrays, from_whole_array, labelled
+from epic_bench.submission.arrays import Read, by_label, from_named_arrays, from_whole_array, labelled
 from epic_bench.submission.locating import array_files, scores_in, track_files
 from epic_bench.submission.score_tracks import ScoreTrack
 
@@ -183,18 +183,10 @@ def _from_file(file: os.PathLike[str], challenge: Challenge, stack: ExitStack) -
     return Predictions(challenge, read)
 
 
-def _by_label(scores: Any) -> Any:
-    """A DataFrame's labels say which strand or contig its values are of, whatever their order."""
-    for frame in (scores, scores.T) if hasattr(scores, "columns") else ():
-        if len(frame.columns) > 1 and isinstance(frame.columns[0], str):
-            return {label: frame[label] for label in frame.columns}
-    return scores
-
-
 def needs_template(scores: Scores) -> bool:
     if isinstance(scores, str | os.PathLike):
         return _holds_arrays(as_path(scores)) or track_files(as_path(scores)) is not None
-    return isinstance(_by_label(scores), Mapping | TrackFiles | Counts)
+    return isinstance(by_label(scores), Mapping | TrackFiles | Counts)
 
 
 def is_plain_vector(scores: Any) -> bool:
@@ -215,7 +207,7 @@ def locate(scores: Scores, challenge: Challenge, *, as_uploaded: bool = False) -
     if isinstance(scores, TrackFiles):
         return TrackFiles(*map(as_path, scores))
     if isinstance(scores, TypedFile) or not isinstance(scores, str | os.PathLike):
-        return cast(Scores, _by_label(scores))
+        return cast(Scores, by_label(scores))
     if (path := as_path(scores)).suffix.lower() == ".onnx":
         raise InputError(f"{path} is a model, not its scores. `predict` makes those.")
     if path.is_dir():
@@ -225,8 +217,9 @@ def locate(scores: Scores, challenge: Challenge, *, as_uploaded: bool = False) -
 
 def input_files(located: Scores) -> list[Path]:
     """Of what `locate` gave."""
-    files = located if isinstance(located, TrackFiles) else [located]
-    return [Path(file).resolve() for file in files if isinstance(file, os.PathLike)]
+    given = located if isinstance(located, TrackFiles) else [located]
+    paths = [Path(each) for each in given if isinstance(each, os.PathLike)]
+    return [file.resolve() for path in paths for file in (array_files(path) or [path])]
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import json
 import logging
 import platform
 import sys
-from importlib.metadata import version
+from importlib.metadata import distributions
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -17,7 +17,7 @@ from epic_bench.errors import EpicBenchError, called_from
 
 T = TypeVar("T")
 Status = Literal["ok", "absent", "corrupted", "interrupted"]
-_TOOLS = ("numpy", "scikit-learn", "onnxruntime", "matplotlib")
+_TOOLS = ("numpy", "scikit-learn", "onnxruntime", "onnxruntime-gpu", "matplotlib")
 
 
 class SiteError(EpicBenchError):
@@ -92,5 +92,5 @@ def perform(task: Task) -> None:
     outcome.warnings += [each.getMessage() for each in logged.buffer if not hasattr(each, "is_passing")]
     write("outcome.json", outcome)
     versions = {"epic-bench": __version__, "python": platform.python_version()}
-    versions |= {tool: version(tool) for tool in _TOOLS}
+    versions |= {tool: each.version for tool in _TOOLS for each in distributions(name=tool)}
     Path("versions.yml").write_text(f"{outcome.step}: {json.dumps(versions)}\n")

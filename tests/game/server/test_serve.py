@@ -57,6 +57,10 @@ def test_what_waitress_itself_refuses_gets_json(seeded_predictor, length, words)
         assert words in json.load(response)["error"][0]["bad_prediction_request"]
 
 
+def test_a_scale_is_checked_with_no_network_too(cli):
+    assert "scale must be log or linear" in cli("serve", "--set", "scale=x", "127.0.0.1", 0, status=1).stderr
+
+
 def test_a_port_in_use_is_named(seeded_predictor, cli):
     port = seeded_predictor.url.rpartition(":")[2]
     assert f"cannot listen on 127.0.0.1 port {port}" in cli("serve", "127.0.0.1", port, status=1).stderr

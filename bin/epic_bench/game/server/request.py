@@ -81,7 +81,7 @@ def _is_plain(text: str) -> bool:
 def parse_request(message: Message) -> Request:
     try:
         request = msgspec.convert(message, Request)
-    except ValueError as fault:
+    except (msgspec.ValidationError, ValueError) as fault:
         raise RefusalError(400, f"{fault!s:.500}") from fault
     texts = {key: message[key] for key in ("upstream_seq", "downstream_seq") if message.get(key)}
     texts |= {f"sequence {key!r}": text for key, text in request.sequences.items()}
