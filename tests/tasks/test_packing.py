@@ -57,3 +57,11 @@ def test_pieces_of_either_width_follow_each_other(tmp_path):
         for levels in pieces:
             pack(file, np.array(levels, np.int64))
     assert [levels.tolist() for levels in unpacked(tmp_path / "vector")] == pieces
+
+
+def test_a_tool_that_is_not_installed_is_left_out_of_the_versions(send, tmp_path, monkeypatch):
+    """As onnxruntime is on an Intel Mac."""
+    monkeypatch.setattr("epic_bench.tasks.task._TOOLS", ("numpy", "no-such-tool"))
+    send(np.zeros(len(COUNTS)))
+    versions = json.loads((tmp_path / "versions.yml").read_text().removeprefix("Check: "))
+    assert (versions["numpy"], "no-such-tool" in versions) == (np.__version__, False)
