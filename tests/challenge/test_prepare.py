@@ -217,7 +217,9 @@ def test_overwrite_keeps_what_else_lies_in_the_challenge(tmp_path):
     lab.prepare(tmp_path, secret_output=tmp_path / "secret")
     reads = lab.write_bed6(tmp_path / "ref/lab/reads.bed", lab.reads(1))
     kept = {reads: reads.read_text()}
-    for name in ("ref/lab/genome/index.bwt", "ref/lab/notes/a.txt", "secret/lab/regions.bed"):
+    beside_the_genome = [f"ref/lab/genome/genome.{ending}" for ending in ("fa", "fasta", "fa.bwt")]
+    others = ["ref/lab/notes/a.txt", "secret/lab/regions.bed", "secret/lab/ground_truth/peaks.test.bed.gz"]
+    for name in beside_the_genome + others:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(kept.setdefault(tmp_path / name, name))
     lab.prepare(tmp_path, both=reads, secret_output=tmp_path / "secret", overwrite=True)
@@ -277,5 +279,5 @@ def test_a_failed_run_changes_nothing(tmp_path, counts, choices, message):
 def test_what_is_only_odd_is_a_warning(tmp_path, caplog):
     few = {("chr1", 5, "+"): 1, ("chr1", 6, "+"): 1, ("chr1", 5, "-"): 1, ("phiX", 1, "+"): 2}
     lab.prepare(tmp_path, both=lab.write_bed6(tmp_path / "few.bed", few))
-    assert "1 rows on 1 contigs that the genome lacks, such as phiX" in caplog.text
+    assert "1 rows on 1 contigs that match none of the genome's, such as phiX" in caplog.text
     assert "train part has no reads" in caplog.text

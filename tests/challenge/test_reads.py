@@ -103,6 +103,40 @@ def test_a_bam_may_spell_contigs_another_way_but_not_be_of_another_assembly(tmp_
         prepared(tmp_path, bam=write_bam(tmp_path / "b.bam", records, lengths | {"X": 801}))
 
 
+def test_a_spike_in_may_have_contigs_of_like_names(tmp_path):
+    records = [*library(READS), (0, "X", 5, 60, "9M")]
+    file = write_bam(tmp_path / "a.bam", records, {"X": 5000} | lab.LENGTHS)
+    assert prepared(tmp_path, bam=file)[0] == READS
+
+
+def test_a_test_contig_that_the_aligner_did_not_have_is_not_scored_as_silent(tmp_path, caplog):
+    def without(contig):
+        lengths = {name: length for name, length in lab.LENGTHS.items() if name != contig}
+        return write_bam(tmp_path / "a.bam", [each for each in library(READS) if each[1] != contig], lengths)
+
+    with pytest.raises(InputError, match="without the test contigs chr10"):
+        prepared(tmp_path, bam=without("chr10"))
+    prepared(tmp_path, bam=without("chrX"))
+    assert "without the train contigs chrX" in caplog.text
+
+
+def test_a_read_that_starts_past_the_contigs_end_does_not_count(tmp_path):
+    file = write_bam(tmp_path / "a.bam", [*library(READS), (16, "chrX", 790, 60, "11M")])
+    counts, printed = prepared(tmp_path, bam=file)
+    assert (counts, f"{sum(READS.values())} reads counted" in printed) == (READS, True)
+
+
+def test_background_does_not_hide_the_wrong_mate(tmp_path, monkeypatch):
+    monkeypatch.setattr(bam, "MAX_SAMPLE", 30_000)
+    strong = {site: 9 for site in list(READS)[::3] if naive.is_initiator(lab.GENOME, site)}
+    inner = [site for site in lab.SITES if 90 < site[1] < lab.LENGTHS[site[0]] - 90]
+    counts = dict.fromkeys(random.Random(0).sample(inner, 12 * len(strong)), 1) | strong
+    file = write_bam(tmp_path / "a.bam", library(counts, read=2))
+    assert prepared(tmp_path, bam=file, read=2)[0] == counts
+    with pytest.raises(InputError, match=r"but \d+% with `read=2` and `end=5`"):
+        prepared(tmp_path, bam=file)
+
+
 DAMAGE = {
     "cut": lambda whole: whole[: len(whole) // 2],
     "cut between blocks": lambda whole: whole[:-28],
@@ -211,6 +245,10 @@ def write_tags(folder, counts, weight=1.0, options=""):
 def test_a_tag_directory_is_summed_over_read_lengths_and_must_be_whole(tmp_path):
     tags = write_tags(tmp_path / "tags", READS)
     assert prepared(tmp_path, both=tags)[0] == READS
+    copy = shutil.copy(tags / "chrX.tags.tsv", tags / "chrX (1).tags.tsv")
+    with pytest.raises(InputError, match="there twice"):
+        prepared(tmp_path, both=tags)
+    copy.unlink()
     (tags / "chrX.tags.tsv").unlink()
     with pytest.raises(InputError, match=r"but its tagInfo\.txt says"):
         prepared(tmp_path, both=tags)

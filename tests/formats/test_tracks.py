@@ -212,7 +212,7 @@ def test_contigs_are_matched_only_one_to_one(load):
 
 def test_contigs_that_the_genome_lacks_are_counted(load, caplog):
     load(text := "a 1 + 2/spike 1 + 2/spike 1 - 2/phage 3 - 1")
-    assert "3 rows on 2 contigs that the genome lacks, such as spike" in caplog.text
+    assert "3 rows on 2 contigs that match none of the genome's, such as spike" in caplog.text
     with pytest.raises(InputError, match="shares no contig"):
         load(text, lengths={"z": 5})
 

@@ -154,6 +154,15 @@ class Challenge:
     def mask_file(self, half: int) -> Path:
         return self._file(HALVES, f"mask{half}-test.txt.gz")
 
+    def has_place_for(self, path: Path, *, with_vectors: bool = True) -> bool:
+        """Whether the path is that of its genome, of a list of its intervals, or of its counts or masks."""
+        files = [each(part) for each in (self.template_file, self.whitelist_file) for part in PARTS]
+        files += [*self.genome_files, *map(self.half_file, (1, 2))]
+        if with_vectors:
+            files += [each(part) for each in (self.counts_file, self.replicate_pattern) for part in PARTS]
+            files += map(self.mask_file, (1, 2))
+        return any(path.parent == file.parent and path.match(file.name) for file in files)
+
     def read_counts(self, part: Part, template: Template, track: str = TARGET) -> Counts:
         return read_counts(Vector.of(self.counts_file(part, track)), Length(template.length))
 
@@ -222,17 +231,10 @@ class Challenge:
 def check_not_reference(output: Path, *, is_vector: bool = False) -> None:
     """That an output replaces none of a challenge's files. Only a raw vector may be meant as its counts."""
     for path in (output.absolute(), output.resolve()):
+        is_in_a_challenge = any((path.parent / name).is_dir() for name in (PUBLIC, TRUTH))
+        is_regions = is_in_a_challenge and path in Challenge("", path.parent).regions_files
         around = Challenge("", path.parent.parent)
-        files = [each(part) for each in (around.template_file, around.whitelist_file) for part in PARTS]
-        files += [*around.genome_files, *map(around.half_file, (1, 2))]
-        if any((path.parent / name).is_dir() for name in (PUBLIC, TRUTH)):
-            files += Challenge("", path.parent).regions_files
-        if not is_vector:
-            files += [
-                *(around.counts_file(part, f"{TARGET}*") for part in PARTS),
-                *map(around.mask_file, (1, 2)),
-            ]
-        if path.exists() and any(path.parent == file.parent and path.match(file.name) for file in files):
+        if path.exists() and (is_regions or around.has_place_for(path, with_vectors=not is_vector)):
             raise InputError(f"{output} is a challenge's own file, and would be lost. Choose another name.")
 
 

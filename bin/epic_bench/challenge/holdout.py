@@ -102,7 +102,7 @@ def holdout(
         draft.write_templates(templates, source.contig_lengths)
         draft.write_settings(replace(source.settings, real_test_length=real_length))
         draft.public.genome_file.parent.mkdir()
-        for file in source.genome_file.parent.glob("genome.fa*"):
+        for file in filter(Path.exists, (source.genome_file, source.genome_index_file)):
             shutil.copyfile(file, draft.public.genome_file.with_name(file.name))
         for file in filter(Path.exists, source.regions_files):
             shutil.copyfile(file, draft.public.folder / file.name)

@@ -12,7 +12,7 @@ from epic_bench.challenge.quality import Quality
 from epic_bench.challenge.read_ends import READ_ENDS, EndCheck
 from epic_bench.challenge.template import Template, check_contigs
 from epic_bench.challenge.writer import Draft, new_challenge
-from epic_bench.errors import InputError, option
+from epic_bench.errors import InputError, option, some_of
 from epic_bench.formats.bam import Bam, ReadEnd
 from epic_bench.formats.contigs import match_contigs
 from epic_bench.formats.counts import Counts
@@ -62,6 +62,18 @@ def _read_counts(files: TrackFiles, store: Store, lengths: dict[str, int], bam: 
             track.check_single_bases()
             track.undo_normalisation()
     return tracks
+
+
+def _check_coverage(bam: Bam, rows: dict[Part, dict[str, Array]]) -> None:
+    """No read can align to a contig that the aligner did not have, so its truth would be all zeros."""
+    for part, by_contig in rows.items():
+        if absent := [
+            name for name, spans in by_contig.items() if len(spans) and name not in bam.contig_numbers
+        ]:
+            fault = f"{bam.path} was aligned to a genome without the {part} contigs {some_of(absent, 5)}"
+            if part == "test":
+                raise InputError(f"{fault}. Test on others, or align it to this genome.")
+            log.warning("%s, so they have no reads. A whitelist can leave them out.", fault)
 
 
 def _scored_rows(contig: str, letters: bytearray, whitelist: StoredRows | None, unmasked_only: bool) -> Array:
@@ -195,6 +207,8 @@ def prepare(
             quality.add(part, codes := base_codes(letters, 1), int(np.diff(spans).sum()), sites)
             for end_check in end_checks:
                 end_check.add(contig, codes)
+        for each in bams.values():
+            _check_coverage(each, rows)
         for end_check in end_checks:
             end_check.check()
         if not quality.positions["test"]:

@@ -1,5 +1,6 @@
 """Whether a BAM's counted end is the assay's, by the initiators at every end that could have been counted."""
 
+from collections import Counter
 from itertools import product
 
 import numpy as np
@@ -23,24 +24,32 @@ def _options(end: ReadEnd) -> str:
 class EndCheck:
     def __init__(self, bam: Bam) -> None:
         self._bam = bam
+        aligned = [record for record in bam.sample if record.reference_end]
         # A site counts once, or a few abundant RNAs would decide.
-        pairs = {(site, n) for n, end in enumerate(READ_ENDS) for site in end.sites(bam.sample, bam.min_mapq)}
-        self._sites, self._ends = np.array(sorted(pairs), np.int64).reshape(-1, 2).T.copy()
-        self._totals, self._initiators = np.zeros((2, len(READ_ENDS)))
+        reads = Counter((at, n) for n, end in enumerate(READ_ENDS) for at in end.sites(aligned, bam.min_mapq))
+        rows = [(*pair, count > 1) for pair, count in sorted(reads.items())]
+        self._sites, self._ends, self._repeats = np.array(rows, np.int64).reshape(-1, 3).T.copy()
+        # Of the sites with one read, and of those with more.
+        self._totals, self._initiators = np.zeros((2, 2, len(READ_ENDS)))
         bam.sample.clear()
 
     def add(self, contig: str, codes: Array) -> None:
         """`codes` have a margin of 1."""
         origin = self._bam.contig_numbers.get(contig, -1) * CONTIG_STEP
         here = slice(*self._sites.searchsorted([origin, origin + CONTIG_STEP]))
-        sites, ends = self._sites[here], self._ends[here]
+        sites, cells = self._sites[here], (self._repeats[here], self._ends[here])
         classes = classes_at(codes, (sites % MINUS_BIT).clip(max=len(codes) - 3))
-        np.add.at(self._totals, ends, 1)
-        np.add.at(self._initiators, ends, classes & np.where(sites & MINUS_BIT, MINUS, PLUS) > 0)
+        np.add.at(self._totals, cells, 1)
+        np.add.at(self._initiators, cells, classes & np.where(sites & MINUS_BIT, MINUS, PLUS) > 0)
 
     def check(self) -> None:
-        chosen, totals = self._bam.end, self._totals.clip(1)
-        shares, given = self._initiators / totals, READ_ENDS.index(chosen)
+        """On all sites, and then without the lone reads, since background can drown the real sites."""
+        self._compare(self._initiators.sum(axis=0), self._totals.sum(axis=0).clip(1))
+        self._compare(self._initiators[1], self._totals[1].clip(1))
+
+    def _compare(self, initiators: Array, totals: Array) -> None:
+        chosen = self._bam.end
+        shares, given = initiators / totals, READ_ENDS.index(chosen)
         chance = 1.5 * np.sqrt(1 / totals + 1 / totals[given])  # At least three standard errors.
         is_better = (shares - shares[given] > chance.clip(CLEAR_GAIN)) & (shares >= REAL_SHARE)
         if is_better.any():

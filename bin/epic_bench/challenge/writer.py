@@ -1,7 +1,6 @@
 """Writes a challenge in EPIC's layout. It appears whole or not at all, and leaves its neighbours alone."""
 
 import json
-import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -30,9 +29,6 @@ from epic_bench.formats.streams import replacing_together, write_gzip, write_lin
 
 # The halves alternate over this many equal sections, so that neither is one end of the genome.
 HALF_SECTIONS = 8
-_LAYOUT = re.compile(
-    rf"challenge\.json|genome(/genome\.fa.*)?|({PUBLIC}|{TRUTH}|{HALVES})(/.*[-.](train|test)\.(txt|bed)\.gz)?"
-)
 
 
 @dataclass
@@ -106,14 +102,19 @@ def _check_vacant(folder: Path, overwrite: bool) -> None:
         raise InputError(f"{folder} is no challenge, so it is not replaced. Choose another name or folder.")
 
 
-def _keep_other_files(old: Path, new: Path) -> None:
-    """Regions, notes or the very reads that it was made from may lie in the challenge that is replaced."""
-    for file in old.rglob("*"):
-        name = file.relative_to(old)
-        is_kept = (file.is_symlink() or file.is_file()) and not _LAYOUT.fullmatch(name.as_posix())
-        if is_kept and not (new / name).exists():
-            (new / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(file, new / name, follow_symlinks=False)
+def _keep_other_files(old: Challenge, new: Path) -> None:
+    """Regions, notes or the very reads and genome that it was made from may lie in the old challenge."""
+    for file in old.folder.rglob("*"):
+        target = new / file.relative_to(old.folder)
+        is_outdated = file in (old.settings_file, old.genome_index_file) or (
+            file.suffix == ".gz" and old.has_place_for(file)
+        )
+        is_link_to_a_part = file.is_dir() and file.name in ("genome", PUBLIC, TRUTH, HALVES)
+        if (file.is_symlink() or file.is_file()) and not (
+            is_outdated or is_link_to_a_part or target.exists()
+        ):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(file, target, follow_symlinks=False)
 
 
 @contextmanager
@@ -129,7 +130,7 @@ def new_challenge(challenge_id: str, root: Path, secret_root: Path, overwrite: b
         draft = Draft(Challenge(challenge_id, folders[0]), Challenge(challenge_id, folders[-1]))
         yield draft
         for each, folder in zip(roots, folders, strict=True):
-            _keep_other_files(each / challenge_id, folder)
+            _keep_other_files(Challenge(challenge_id, each / challenge_id), folder)
         metrics = _read_metrics(metrics_file)
         metrics["assemblies"][challenge_id] = draft.metrics
         write_text(listing, json.dumps(metrics, indent=1) + "\n")

@@ -63,7 +63,7 @@ class Bam:
 
     def _batches(self, bam: Any, file: IO[bytes]) -> Iterator[tuple[Array, Array]]:
         sites: list[int] = []
-        step = 1
+        step, lengths = 1, np.array(bam.lengths, np.int64)
         with progress.counting(str(self.path), self.path.stat().st_size) as advance:
             done = 0
             for first in bam:
@@ -72,17 +72,18 @@ class Bam:
                 if len(self.sample) == MAX_SAMPLE:  # An even step would miss one mate of neighbouring pairs.
                     self.sample, step = self.sample[::3], step * 3
                 if len(sites) >= BATCH_SITES:
-                    yield self._summed(sites)
+                    yield self._summed(sites, lengths)
                     advance(-done + (done := file.tell()))
-        yield self._summed(sites)
+        yield self._summed(sites, lengths)
 
-    def _summed(self, sites: list[int]) -> tuple[Array, Array]:
+    def _summed(self, sites: list[int], lengths: Array) -> tuple[Array, Array]:
         distinct, reads = np.unique(np.array(sites, np.int64), return_counts=True)
         if np.any(distinct < 0):
             raise ValueError("a mapped read has no position")
-        self.counted += len(sites)
+        is_inside = distinct % MINUS_BIT < lengths[distinct // CONTIG_STEP]  # BWA lets a read overhang.
+        self.counted += int(reads[is_inside].sum())
         sites.clear()
-        return distinct, reads
+        return distinct[is_inside], reads[is_inside]
 
     def rows(self, path: Path, stated_lengths: dict[str, int]) -> Iterator[Rows]:
         try:

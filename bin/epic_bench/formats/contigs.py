@@ -50,9 +50,10 @@ def match_contigs(
             raise InputError(f"{path} says {name}, but the genome has {contig} and {others[0]}. Rename it.")
         if contig and (stated := stated_lengths.get(name, lengths[contig])) != lengths[contig]:
             fault = f"{path} gives {name} the length {stated}, but the genome gives it {lengths[contig]}."
-            if (
-                stated <= last_ends.get(name, 0) + 1
-            ):  # A file written without the genome ends with its last row.
+            if name != contig and contig in stated_lengths:  # As in a spike-in's genome.
+                continue
+            # A file written without the genome ends with its last row.
+            if stated <= last_ends.get(name, 0) + 1:
                 doubts.append(fault)
             elif _bare(name) == "m":  # hg19 and GRCh37 differ in this contig alone.
                 continue
@@ -69,6 +70,6 @@ def match_contigs(
         log.warning("%s Are they of one assembly?", doubts[0])
     matched = {name: contig for contig, name in names.items()}
     if unknown := {name: rows for name, rows in row_counts.items() if rows and name not in matched}:
-        message = "%s: %d rows on %d contigs that the genome lacks, such as %s, are left out."
+        message = "%s: %d rows on %d contigs that match none of the genome's, such as %s, are left out."
         log.warning(message, path, sum(unknown.values()), len(unknown), next(iter(unknown)))
     return matched

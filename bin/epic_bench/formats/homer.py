@@ -43,9 +43,10 @@ def tag_rows(folder: Path) -> Iterator[Rows]:
                     )
                 yield sites + rows.records["start"], reads
         stated = re.search(r"^genome\S*\t\d+\t(\d+\.?\d*)", summary, re.MULTILINE)
-        if stated and total < float(stated[1]) - 1:
+        if stated and not float(stated[1]) - 1 <= total <= 1.001 * float(stated[1]) + 1:
             raise InputError(
-                f"{folder} holds {total:.0f} reads, but its tagInfo.txt says {stated[1]}. Copy it again."
+                f"{folder} holds {total:.0f} reads, but its tagInfo.txt says {stated[1]}. Is a file "
+                "missing, or there twice? Copy the folder again."
             )
 
     return summed_rows(batches(), contigs)
