@@ -192,17 +192,20 @@ def listed_before(base, contigs, strands, step=1):
     ]
 
 
-@pytest.mark.parametrize("strands", ["-", "+-"])
-def test_a_dense_track_that_breaks_off_is_refused(tmp_path, strands):
+@pytest.mark.parametrize(("contigs", "strands"), [(["chr4"], "-"), (["chr3", "chr4"], "-"), (["chr4"], "+-")])
+def test_a_dense_track_that_breaks_off_is_refused(tmp_path, contigs, strands):
+    is_listed = np.array(listed_before(2000, contigs, strands)) & [at >= 100 for _, at, _ in SITES]
     with pytest.raises(api.InputError, match=r"no row on .*chr4 \(-\) after base 2000. .* cut short"):
-        converted(as_bed(tmp_path / "cut.bed", RAW, listed_before(2000, ["chr4"], strands)), tmp_path)
+        converted(as_bed(tmp_path / "cut.bed", RAW, is_listed), tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("contigs", "step"), [(["chr4"], 2), ({site[0] for site in SITES}, 1)], ids=["with gaps", "every contig"]
+    ("base", "contigs", "step"),
+    [(2000, ["chr4"], 2), (2000, ["chr3", "chr4"], 1), (20_000, ["chr4"], 1)],
+    ids=["with gaps", "every contig", "one tile"],
 )
-def test_an_end_that_is_left_out_on_purpose_ranks_last(tmp_path, contigs, step):
-    is_listed = listed_before(2000, contigs, "+-", step)
+def test_an_end_that_is_left_out_on_purpose_ranks_last(tmp_path, base, contigs, step):
+    is_listed = listed_before(base, contigs, "+-", step)
     track = converted(as_bed(tmp_path / "ends.bed", RAW, is_listed), tmp_path)
     assert np.array_equal(track, converted(np.where(is_listed, RAW, RAW.min() - 1), tmp_path))
 

@@ -36,21 +36,37 @@ def test_a_name_may_hold_the_word_for_a_strand(tmp_path):
     assert np.array_equal(converted(track, tmp_path), LEVELS)
 
 
-@pytest.mark.parametrize("is_in_order", [True, False])
-def test_a_wig_whose_contigs_are_in_another_order_is_not_read_as_a_vector(tmp_path, is_in_order):
+def write_wig(folder, order, rename=str):
+    """In sections of 5,000 bases, sorted by `order` of their contig and start."""
     for strand, word in WORDS.items():
-        contigs = list(TABLE[TABLE.strand == strand].groupby("contig", sort=False).score)
-        sections = (
-            f"fixedStep chrom={contig.removeprefix('chr')} start=1 step=1\n"
-            + "".join(f"{x}\n" for x in scores)
-            for contig, scores in contigs[:: 1 if is_in_order else -1]
+        rows = TABLE[TABLE.strand == strand]
+        sections = rows.groupby(["contig", rows["at"] // 5000 * 5000 + 1]).score
+        lines = (
+            line
+            for (contig, start), scores in sorted(sections, key=lambda section: order(*section[0]))
+            for line in (f"fixedStep chrom={rename(contig)} start={start} step=1", *scores)
         )
-        (tmp_path / f"x.{word}.wig").write_text("".join(sections))
-    if is_in_order:
-        assert np.array_equal(converted(tmp_path / "x.wig", tmp_path), LEVELS)
-    else:
-        with pytest.raises(api.InputError, match=r"not in the template's order.*TrackFiles"):
-            converted(tmp_path / "x.wig", tmp_path)
+        (folder / f"toyFly.{word}.wig").write_text("".join(f"{line}\n" for line in lines))
+    return folder / "toyFly.wig"
+
+
+@pytest.mark.parametrize("rename", [str, "NC_{}".format])
+def test_a_wig_pair_in_the_templates_order_is_a_vector(tmp_path, rename):
+    for given in (write_wig(tmp_path, lambda *place: place, rename), tmp_path):
+        assert np.array_equal(converted(given, tmp_path), LEVELS)
+
+
+@pytest.mark.parametrize("order", [lambda c, at: (c != "chr4", at), lambda c, at: (c, str(at))])
+def test_one_in_another_order_is_refused(tmp_path, order):
+    with pytest.raises(api.InputError, match=r"not in the template's order.*TrackFiles"):
+        converted(write_wig(tmp_path, order), tmp_path)
+
+
+def test_a_frame_may_have_an_index_of_sites_or_lie_under_the_challenges_id(tmp_path):
+    plus, minus = READY.reshape(2, -1)
+    by_site, by_id = TABLE.set_index(["contig", "at", "strand"]), pd.DataFrame({"minus": minus, "plus": plus})
+    for given in (by_site, {"toyFly": by_id}):
+        assert np.array_equal(converted(given, tmp_path), LEVELS)
 
 
 def test_the_labels_of_a_contigs_frame_say_the_strand(tmp_path):

@@ -16,7 +16,6 @@ from epic_bench.formats.tables import BED3, GFF, MAX_POSITION, Block, find_layou
 
 MAX_CLASSES = 100
 FEW_CLASSES = 10  # So few may well have a row each.
-_JOINED_SAMPLES = 4
 PROMOTER_FLANK = 500
 UNNAMED, OTHER = "regions", "other"
 
@@ -110,11 +109,12 @@ def _strand(path: Path, row: _Row, column: int) -> str:
 def _are_ids(names: list[str]) -> bool:
     """A peak caller gives each row a name of its own, such as peak_1, or peak_2a for one of its summits."""
     distinct = set(names)
-    are_numbered = len({re.sub(r"\d+[a-z]?\b|\d", "", name) for name in distinct}) == 1
-    if len(distinct) <= FEW_CLASSES:
-        return are_numbered and len(names) == len(distinct) > 1
+    stems = {re.sub(r"\d+[a-z]?\b|\d", "", name) for name in distinct}
+    if len(distinct) == len(names):
+        return len(names) > FEW_CLASSES or len(stems) == 1 < len(names)
     # A few names may repeat, and all of them do where the peaks of several samples were joined.
-    return len(names) <= len(distinct) * (_JOINED_SAMPLES if are_numbered else 1.5)
+    are_peaks = len(distinct) > FEW_CLASSES and all("peak" in stem.lower() for stem in stems)
+    return are_peaks or len(distinct) > max(MAX_CLASSES, 0.9 * len(names))
 
 
 def _bed(path: Path, rows: Iterable[_Row]) -> Regions:
@@ -128,7 +128,9 @@ def _bed(path: Path, rows: Iterable[_Row]) -> Regions:
         names.append(UNNAMED if name in ("", ".") else unicodedata.normalize("NFC", name))
         places.append((sys.intern(row[1][0]), _strand(path, row, 5), *row[0][:3]))
     if _are_ids(names):
-        log.warning("%s: each row has a name of its own, so all rows are the one class %r.", path, UNNAMED)
+        log.warning(
+            "%s: each row or peak has a name of its own, so all rows are the one class %r.", path, UNNAMED
+        )
         names = [UNNAMED] * len(names)
     spans: _Spans = defaultdict(list)
     classes: dict[str, str] = {}

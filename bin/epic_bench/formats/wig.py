@@ -29,6 +29,8 @@ _NOT_DATA = re.compile(
 )
 _SETTING = re.compile(r"""(\w+)\s*=\s*("[^"]*"|'[^']*'|\S*)""")
 
+_Place = tuple[str, int]
+
 log = logging.getLogger(__name__)
 
 
@@ -95,8 +97,8 @@ def wig_rows(path: Path, blocks: Iterator[Block]) -> Iterator[Rows]:
             )
 
 
-def _check_header(header: bytes, strand: str, where: str) -> str | None:
-    """Gives the contig that it declares, if any."""
+def _check_header(header: bytes, strand: str, where: str) -> _Place | None:
+    """Gives the contig and the start that it declares, if any."""
     text = header.decode(errors="replace").strip().lower()
     settings = _settings(text)
     if text.startswith("variablestep") or (
@@ -106,33 +108,40 @@ def _check_header(header: bytes, strand: str, where: str) -> str | None:
     other = "track_minus" if strand == "plus" else "track_plus"
     if text.startswith("track") and settings.get("name") == other:
         raise InputError(f"{where}: the {strand} file holds {other}. Are the two files swapped?")
-    return settings.get("chrom") if text.startswith("fixedstep") else None
+    start = settings.get("start", "")
+    return (settings["chrom"], int(start)) if "chrom" in settings and start.isdecimal() else None
 
 
-def _check_order(contigs: tuple[str, str], offset: int, findings: Findings, where: str) -> None:
-    """A file that goes on to another contig means its coordinates. With a template, they can be checked."""
-    for contig, locus in zip(contigs, map(findings.locate, (offset - 1, offset)), strict=True):
-        if locus and contig not in ContigNames(locus.rsplit(":", 2)[:1]):
-            raise InputError(
-                f"{where}: the contigs are not in the template's order, in which a pair named X.wig is read. "
-                "To read them by their coordinates, give the two files as "
-                + worded("--plus and --minus.", "`TrackFiles`.")
-            )
+def _check_order(before: _Place, after: _Place, offset: int, findings: Findings, where: str) -> None:
+    """A file that goes to another contig, or back, means its coordinates. A template must do so there too."""
+    if not ((last := findings.locate(offset - 1)) and (first := findings.locate(offset))):
+        return
+    (last_contig, last_base, _), (contig, base, _) = last.rsplit(":", 2), first.rsplit(":", 2)
+    if before[0] != after[0]:
+        is_right = last_contig != contig and before[0] not in ContigNames([contig])
+    else:
+        is_right = after[1] >= before[1] or last_contig != contig or int(base) < int(last_base)
+    if not is_right:
+        raise InputError(
+            f"{where}: the sections are not in the template's order, in which a pair named X.wig is read. "
+            "To read them by their coordinates, give the two files as "
+            + worded("--plus and --minus.", "`TrackFiles`.")
+        )
 
 
 def _read_strand(path: str, strand: str, start: int, findings: Findings) -> Generator[Chunk, None, int]:
     """Returns the offset at which it ended."""
     name, line = re.sub(r"(?i)\.wig(\.gz)?$", rf".{strand}\g<0>", path), 1
-    contig = None
+    place = None
     with open_bytes(name) as stream, closing(whole_lines(stream, name, findings)) as blocks:
         for block in blocks:
             *pieces, last = _NOT_DATA.split(b"\n" + block)
             for index, piece in enumerate([*pieces, last[:-1]]):
                 if index % 2:
                     declared = _check_header(piece, strand, where := f"{name}, line {line}")
-                    if contig and declared and declared != contig:
-                        _check_order((contig, declared), start, findings, where)
-                    contig, line = declared or contig, line + 1
+                    if place and declared and start:
+                        _check_order(place, declared, start, findings, where)
+                    place, line = declared or place, line + 1
                 elif piece:
                     chunk = parse_block(piece[1:] + b"\n", start, line, name, findings)
                     start, line = start + chunk.size, line + chunk.size

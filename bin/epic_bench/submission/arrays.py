@@ -95,7 +95,7 @@ def from_whole_array(array: LazyArray, name: str, template: Template) -> Read:
 def by_label(scores: Any) -> Any:
     """A DataFrame's labels say which strand or contig its values are of, whatever their order."""
     for frame in (scores, scores.T) if hasattr(scores, "columns") else ():
-        if len(frame.columns) > 1 and isinstance(frame.columns[0], str | tuple):
+        if len(frame.columns) > 1 and isinstance(frame.columns[0], str | tuple if frame is scores else str):
             return {label: frame[label] for label in frame.columns}
     return scores
 
@@ -200,6 +200,7 @@ def _by_contig(arrays: Named, name: str, challenge: Challenge) -> Read:
 
 def from_named_arrays(arrays: Named, name: str, challenge: Challenge) -> Read:
     template = challenge.template
+    arrays = [(label.removeprefix(f"{challenge.id}."), load) for label, load in arrays]
     named = {contig for label, _ in arrays for contig, _ in meanings(label, template.contig_sizes)}
     wholes = [each for each in arrays if len(arrays) == 1 or each[0] == challenge.id]
     if len(wholes) == 1 and not named:

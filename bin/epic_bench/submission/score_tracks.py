@@ -15,38 +15,41 @@ from epic_bench.formats.store import Store
 from epic_bench.formats.tracks import STRANDS, TrackFiles, read_tracks
 from epic_bench.scoring.tally import Array
 
-# Less is what a model leaves out at a contig's end, for want of a whole tile.
-_CUT_OFF_BASES, _CUT_OFF_SHARE = 1000, 0.01
+# A model may leave out a contig's end on both strands, for want of a whole tile, and a few bases anywhere.
+_CUT_OFF_BASES, _END_BASES, _END_SHARE, _UNBROKEN_SHARE = 1000, 10_000, 0.01, 0.9
 
 ByStrand = Counter[tuple[str, str]]  # By contig and strand.
 
 log = logging.getLogger(__name__)
 
 
-def _early_stops(last_ends: ByStrand, template: Template) -> dict[tuple[str, str], int]:
-    """Where rows reach well into a contig but end long before it does, the positions that they reach."""
-    stops = {}
-    for contig, strand in product(template.contigs, STRANDS):
-        rows, size = template.contig_rows[contig], template.contig_sizes[contig]
-        ends = template.ends[rows].clip(max=last_ends[contig, strand])
-        reached = int((ends - template.starts[rows]).clip(0).sum())
-        if _CUT_OFF_BASES <= reached <= size - max(_CUT_OFF_BASES, _CUT_OFF_SHARE * size):
-            stops[contig, strand] = reached
-    return stops
+def _early_stops(last_ends: ByStrand, template: Template) -> ByStrand:
+    """The positions that rows reach, where they stop long before the other strand's or one contig's end."""
+    stops, short = ByStrand(), []
+    for contig, size in template.contig_sizes.items():
+        starts, ends = (each[template.contig_rows[contig]] for each in (template.starts, template.ends))
+        reached = {
+            (contig, strand): int((ends.clip(max=last_ends[contig, strand]) - starts).clip(0).sum())
+            for strand in STRANDS
+        }
+        furthest = max(reached.values())
+        stops.update({key: each for key, each in reached.items() if furthest - each >= _CUT_OFF_BASES})
+        if size - furthest >= max(_END_BASES, _END_SHARE * size):
+            short.append(ByStrand(reached))
+    stops |= short[0] if len(short) == 1 else ByStrand()
+    return ByStrand({key: each for key, each in stops.items() if each >= _CUT_OFF_BASES})
 
 
 def forgotten(listed: ByStrand, last_ends: ByStrand, template: Template) -> list[tuple[str, str]]:
-    """The contigs and strands that a dense track lacks, or the one contig in which it breaks off.
+    """The contigs and strands that a dense track lacks, or in which it breaks off as a killed job's does.
 
-    A sparse track, such as reads or called sites, may well have nothing on a contig. A killed job leaves
-    every position of a contig up to some point, and none after it.
+    A sparse track, such as reads or called sites, may well have nothing on a contig.
     """
-    cut = [key for key, reached in _early_stops(last_ends, template).items() if listed[key] == reached]
+    stops = _early_stops(last_ends, template)
+    cut = [key for key, reached in stops.items() if listed[key] >= _UNBROKEN_SHARE * reached]
     sizes = {key: template.contig_sizes[key[0]] for key in product(template.contigs, STRANDS)}
-    expected = sum(listed[key] if key in cut else size for key, size in sizes.items() if listed[key])
-    if 2 * listed.total() <= expected:
-        return []
-    return [key for key in sizes if not listed[key]] + (cut if len(dict(cut)) == 1 else [])
+    expected = sum(stops[key] if key in cut else size for key, size in sizes.items() if listed[key])
+    return [key for key in sizes if not listed[key]] + cut if 2 * listed.total() > expected else []
 
 
 class ScoreTrack:
