@@ -32,10 +32,12 @@ def resultsOf(settings) {
     (files.collect { text -> pathOf(text.toString()) } + filesIn(pathOf("${settings.otherdir}/submissions"), 2)).findAll { path -> path.exists() && path.size() > 0 }
 }
 
-// -resume keeps the session's id whatever else it changes, so a run is also known by who enters, against whom, and where.
+// -resume keeps the session's id whatever else it changes, so a run is also known by who enters, how it is judged, and where.
 def runOf(plan) {
     def names = [
         'input', 'predictor', 'participants', 'rescore', 'assess_dir', 'withdraw', 'phase', 'noise_threshold',
+        'public_ref_dir', 'goldstandard_dir', 'baselines', 'analyse', 'predict_only',
+        'rank_power', 'divide', 'round_only', 'zero_n', 'predictor_args', 'task_type', 'species', 'cell_type',
         'otherdir', 'assessment_results', 'data_model_export_dir',
     ]
     "${workflow.sessionId} ${jsonOf([plan.entries, plan.settings.subMap(names)]).sha256()}".toString()

@@ -124,6 +124,8 @@ def test_another_truth_is_refused(season, tmp_path):
         "participant_id\tprauc\tspearman\nbest\t0.99\t0.9\nworst\t0.001\t-0.5\n",
         "Results;;;\r\nSpearman;Participant ID;PRAUC;Challenge\r\n"
         "0,9;best;0,99;toyfly\r\n\r\n-0,5;worst;1e-3;toyFly-Heart\r\n",
+        "species,participant_id,prauc,spearman\ntoyFly,best,.99,.9\ntoyFly,baseline:hexamer,.9,.9\n"
+        "toyFly,worst,0,0\n",
     ],
 )
 def test_a_table_gives_a_rank_without_a_range(tmp_path, text):
@@ -153,6 +155,19 @@ def test_a_challenge_that_was_not_entered_is_named(tmp_path):
     assert "rank 2 of 2, having entered 1 of 2 challenges (not toyFly2)" in printed
 
 
+def test_a_tables_other_species_is_not_taken_for_this_one(tmp_path):
+    (scores := tmp_path / "scores.csv").write_text("participant_id,prauc,spearman,challenge_id\na,0,0,moth\n")
+    with pytest.raises(InputError, match="are for moth, not toyFly"):
+        api.compare(LATE, FLY, against=scores, phase="final")
+
+
+def test_nobody_comes_first_because_the_rivals_replicates_are_gone(season, tmp_path):
+    run(tmp_path, season[1], phase="final")
+    (tmp_path / "for_publication/toyFly/replicates.json").unlink()
+    with pytest.raises(InputError, match=r"lack toyFly/replicates\.json"):
+        api.compare({"late": LATE["noisy-net"]}, FLY, against=tmp_path / "for_publication")
+
+
 def test_a_deposit_must_be_unpacked(season, tmp_path):
     archive = shutil.make_archive(tmp_path / "benchmark", "gztar", season[0] / "deposit")
     with pytest.raises(InputError, match="is an archive"):
@@ -170,6 +185,7 @@ def test_a_deposit_must_be_unpacked(season, tmp_path):
             "a,0.2,0.5,toyFly\nb,0.4,0.1,toyFly\nAVERAGE:,0.3,0.3,toyFly",
             "line 4: 'AVERAGE:' looks like a summary",
         ),
+        ("a,0.2,0.5,toyFly\na,0.2,0.5,Mean", "line 3: 'Mean' looks like a summary"),
         ("a,0.2,0.5,", "needs a participant_id and, among several species, a challenge"),
         ("a,0.2,0.5,../up", "is no challenge's id"),
         ("a,0.2,0.5,toyFly\nb,0.2,0.5,toy_Fly", "has both toy_Fly and toyFly, with no team in common"),

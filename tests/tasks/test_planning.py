@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from consolidation.made_up import run
+from epic_bench import api
+from epic_bench.consolidation.records import Score
 from epic_bench.tasks.parameters import OUTPUTS, RULES
 from places import TEST_DATA
 from tasks.staging import perform
@@ -106,10 +109,25 @@ def test_ranking_again_needs_no_reference_and_records_no_withdrawn_name():
         ({"withdraw": "x", "assess_dir": EARLIER, "predict_only": "true"}, "--predict_only ranks nothing"),
         ({"input": "", "rescore": EARLIER, "outdir": EARLIER / "final"}, "--outdir lies in --rescore"),
         ({"otherdir": "/absent/outdir/for_publication/x"}, "--otherdir lies in for_publication/"),
+        ({"otherdir": "/absent/earlier/for_publication"}, "--otherdir lies in for_publication/"),
     ],
 )
 def test_a_mistaken_launch_is_named(changes, fault):
     assert any(fault in each for each in plan(**changes)["faults"])
+
+
+@pytest.mark.parametrize(("given", "used"), [(None, 2), ("0", 0), (0, 0)])
+def test_a_season_is_scored_again_with_its_own_noise_threshold(tmp_path, given, used):
+    (result,) = api.compare(
+        TEST_DATA / "entries/noisy-net", TEST_DATA / "toyFly", noise_threshold=2
+    ).results.values()
+    run(tmp_path / "season", [Score("a", "toyFly", result, False, {"sha256": "0" * 64}, "/uploads/a")])
+    made = plan(input="", participant_id="", rescore=tmp_path / "season", noise_threshold=given)
+    assert made["tasks"]["ScoreEntry"]["noise_threshold"] == used
+
+
+def test_an_accent_has_one_spelling():
+    assert plan(participant_id="E\u0301")["entries"][0]["participant"] == "\u00c9"
 
 
 def test_a_task_gets_only_its_own_settings():

@@ -36,7 +36,8 @@ def test_only_its_own_run_writes_an_outdir_again_and_follows_the_code(copy_proje
     statistics = {file: file.read_bytes() for file in first.results.glob("stats/*")}
     assert b'Nextflow: "2' in statistics[first.results / "stats/versions.yml"]
 
-    for refused in (run("-resume", participant_id="another", status=1), run(status=1)):
+    others = [{"participant_id": "another"}, {"baselines": False}]
+    for refused in (*(run("-resume", status=1, **other) for other in others), run(status=1)):
         assert "Manifest.json is a result of another run" in refused.log
         assert refused.tasks() == ["PLAN"]
     assert outputs(first) == before

@@ -1,7 +1,7 @@
 """A comparison as one screen of text. Its groups and its other pairs are left to the report and to JSON."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import pairwise, product
 
 from epic_bench.evaluation.comparison import Comparison
@@ -21,8 +21,17 @@ def _heading(result: Result) -> str:
     )
 
 
-def _places(comparison: Comparison) -> Places:
-    return places({name: result.metrics for name, result in comparison.everyone})
+def _ranked(challenges: Iterable[Iterable[tuple[str, Result]]]) -> Places:
+    return overall_places([places({name: result.metrics for name, result in each}) for each in challenges])
+
+
+def _order(comparisons: Collection[Comparison]) -> list[str]:
+    """From the best down. Baselines stand among the entries, but do not change their order."""
+    entries = _ranked(each.results.items() for each in comparisons)
+    waiting = iter(entries)
+    return [
+        next(waiting) if name in entries else name for name in _ranked(each.everyone for each in comparisons)
+    ]
 
 
 def _sites_found(results: Mapping[str, Result]) -> Iterator[str]:
@@ -47,9 +56,8 @@ def _sites_found(results: Mapping[str, Result]) -> Iterator[str]:
 def _verdicts(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
     """From the best down, each entry against the next. Of several challenges, only which way each goes."""
     everyone = {challenge: dict(each.everyone) for challenge, each in comparisons.items()}
-    ranks = [_places(each) for each in comparisons.values()]
     entries = {name for each in comparisons.values() for name in each.results}
-    for first, second in (pair for pair in pairwise(overall_places(ranks)) if entries & {*pair}):
+    for first, second in (pair for pair in pairwise(_order(comparisons.values())) if entries & {*pair}):
         for metric in RANKING_METRICS:
             challenges = defaultdict(list)
             for challenge, results in everyone.items():
@@ -86,7 +94,7 @@ def describe(comparison: Comparison) -> Iterator[str]:
     chance = first.positives / max(first.positions, 1)
     yield f"{_heading(first)}, from the best down. Chance has a prauc of {chance:.2g}."
     everyone = dict(comparison.everyone)
-    order = _places(comparison)
+    order = _order([comparison])
     yield from score_table((name, everyone[name]) for name in order)
     yield from _sites_found({name: everyone[name] for name in order if name in comparison.results})
     yield from _conclusions({comparison.challenge_id: comparison})

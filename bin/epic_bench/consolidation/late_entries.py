@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from epic_bench.consolidation.history import History, differences, merge
-from epic_bench.errors import InputError, option
+from epic_bench.errors import InputError, option, some_of
 from epic_bench.evaluation.comparison import Comparison
 from epic_bench.formats.archives import is_archive
 from epic_bench.formats.spreadsheet import read_table
@@ -19,9 +19,11 @@ from epic_bench.leaderboard.board import OVERALL
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.oeb.aggregations import CHALLENGE_ID
 from epic_bench.report.run import EntryOutcome, Run
+from epic_bench.report.text import BASELINE_PREFIX
 from epic_bench.scoring.result import RANKING_METRICS, Fingerprint, Result
 
 _MOST_ENTRIES = 1000
+_CHALLENGE_COLUMNS = ("challenge", "challenge_id", "assembly", "species")
 _SUMMARY_ROW = re.compile(r"(?i)(grand |sub ?)?(total|sum|mean|average|median|maximum|minimum):?")
 # EPIC's leaderboard adds the tissue to two of its assemblies' names.
 _TISSUE = re.compile("-(Heart|Kidney)$")
@@ -38,10 +40,24 @@ class Published:
     def only(self, challenge: str) -> Self:
         return replace(self, histories={challenge: self.histories[challenge]})
 
+    @property
+    def _is_known(self) -> bool:
+        return any(history.fingerprint for history in self.histories.values())
+
+    def _unranked(self, challenge: str) -> list[str]:
+        """Results of an unknown phase are not ranked beside known ones."""
+        results = self.histories[challenge].participants
+        return sorted(name for name in results if self._is_known and not results[name].fingerprint)
+
     def admit(self, challenge: str, names: Collection[str]) -> None:
         """A late entry never replaces a published one."""
         if challenge not in self.histories:
             raise InputError(f"The published results are for {', '.join(self.histories)}, not {challenge}.")
+        if self._unranked(challenge) == sorted(self.histories[challenge].participants):
+            raise InputError(
+                f"The published results lack {challenge}/replicates.json, which the other challenges have, "
+                "so no entry could be ranked there. Copy the whole folder again."
+            )
         if taken := [name for name in names for each in self.histories.values() if name in each.participants]:
             raise InputError(f"{taken[0]!r} is among the published entries. Give yours another name.")
 
@@ -55,14 +71,16 @@ class Published:
 
     def place(self, late: Mapping[str, Comparison]) -> Run:
         """All the published challenges, ranked as a run would rank them. `late` is by challenge."""
-        known_only = any(history.fingerprint for history in self.histories.values())
-        boards = []
+        known_only, boards = self._is_known, []
         for challenge, history in self.histories.items():
             new = late.get(challenge, Comparison({}, {}))
             everyone, baselines = history.participants | new.results, history.baselines | new.baselines
             boards.append(challenge_board(challenge, everyone, baselines, new.results, known_only))
         names = sorted({name for comparison in late.values() for name in comparison.results})
         notes = [] if known_only else ["The published scores have no intervals, so the ranks have no ranges."]
+        for challenge in self.histories:
+            if unranked := some_of(self._unranked(challenge), 5):
+                notes.append(f"On {challenge}, these have an unknown phase, and so no rank: {unranked}.")
         overall = overall_board([board for board in boards if board.ranked and board.is_of(self.phase)])
         return Run(self.phase, [EntryOutcome(n, "ok") for n in names], boards, overall, notes, is_late=True)
 
@@ -105,14 +123,16 @@ def _table(path: Path, challenges: list[str]) -> dict[str, History]:
     histories: dict[str, History] = defaultdict(History)
     for line, row in read_table(path, ("participant_id", *RANKING_METRICS)):
         where, name = f"{path.name}, line {line}", unicodedata.normalize("NFC", row["participant_id"])
-        challenge = row.get("challenge", "" if challenges[1:] else challenges[0])
-        if challenge == OVERALL or row.get("kind") == "baseline":
+        stated = (row[column] for column in _CHALLENGE_COLUMNS if column in row)
+        challenge = next(stated, "" if challenges[1:] else challenges[0])
+        kind = row.get("kind") or ("baseline" if name.startswith(BASELINE_PREFIX) else None)
+        if challenge.lower() == OVERALL or kind == "baseline":
             continue
         if not (name and challenge):
             raise InputError(f"{where} needs a participant_id and, among several species, a challenge.")
-        if _SUMMARY_ROW.fullmatch(name) and row.get("kind") != "participant":
+        if kind != "participant" and (summary := next(filter(_SUMMARY_ROW.fullmatch, (name, challenge)), "")):
             raise InputError(
-                f"{where}: {name!r} looks like a summary. Delete it, or rename it if it is a team."
+                f"{where}: {summary!r} looks like a summary. Delete it, or rename it if it is a team."
             )
         challenge = next(
             (c for c in challenges if c.lower() == challenge.lower()), _TISSUE.sub("", challenge)

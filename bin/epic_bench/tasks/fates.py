@@ -49,6 +49,6 @@ def require_all(verdicts: list[Verdict]) -> None:
     if failed := [verdict for verdict in verdicts if verdict.status != "ok"]:
         raise InputError(
             f"{listed(failed, [], 'scored')}\nThe standing files are ranked all together or not at all. "
-            "Restore those above and repeat the command with -resume, or leave their participants out "
-            "with --withdraw."
+            "Restore those above and repeat the command with -resume, name the folder that has them now in "
+            "--uploads, or leave their participants out with --withdraw."
         )

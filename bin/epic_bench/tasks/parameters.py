@@ -81,8 +81,10 @@ def _path_fault(text: str, rule: dict[str, Any], found: HostPath) -> str | None:
 
 def _clashes(paths: dict[str, HostPath]) -> Iterator[str]:
     real = {name: PurePath(each.real) for name, each in paths.items()}
-    for name in (name for name in real if real[name].is_relative_to(real["outdir"] / PUBLIC_FOLDER)):
-        yield f"--{name} lies in {PUBLIC_FOLDER}/ of --outdir, which is meant for the web: {paths[name].path}"
+    for name, path in real.items():
+        is_in_ours = path.is_relative_to(real["outdir"] / PUBLIC_FOLDER)
+        if is_in_ours or (name in OUTPUTS and PUBLIC_FOLDER in path.parts):
+            yield f"--{name} lies in {PUBLIC_FOLDER}/, which is meant for the web: {paths[name].path}"
     for name in OUTPUTS:
         for other in sorted(real.keys() - {name}):
             # Output folders may be shared, but for the two that each get a report.

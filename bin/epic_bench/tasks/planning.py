@@ -1,6 +1,7 @@
 """The first task. It checks the launch, lists the entries, and describes each later task."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -53,6 +54,14 @@ def standing_files(
     return files
 
 
+def _stored_threshold(withdrawn: Collection[str]) -> float:
+    histories = merge(Path("rescore"), [], withdrawn).values()
+    found = {each.fingerprint.noise_threshold for each in histories if each.fingerprint}
+    if len(found) > 1:
+        raise InputError("The challenges in --rescore have unlike noise thresholds. Give --noise_threshold.")
+    return max(found, default=0)
+
+
 def _entries(settings: dict[str, Any], challenges: list[str], uploads: list[str]) -> list[dict[str, Any]]:
     """Each has a `key` that is safe in paths, and either one `input` or its standing `files`."""
     if settings["rescore"]:
@@ -101,6 +110,12 @@ class Plan(Task):
     def _planned(self, settings: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
         settings["withdraw"] = sorted(set(several(settings["withdraw"] or [])))
         settings["event_label"] = settings["event_label"] and str(settings["event_label"])
+        if name := settings["participant_id"]:  # An accent has two spellings, as in a table of participants.
+            settings["participant_id"] = unicodedata.normalize("NFC", name)
+        if settings["noise_threshold"] is None:
+            settings["noise_threshold"] = (
+                _stored_threshold(settings["withdraw"]) if settings["rescore"] else 0
+            )
         if settings["predict_only"]:
             settings |= {"baselines": False, "assess_dir": None}
         has_entries = any(settings[name] for name in ENTRIES)
