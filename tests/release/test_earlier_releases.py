@@ -55,7 +55,7 @@ def test_a_command_has_the_same_flags_and_needs_no_others(name):
 def test_the_workflow_has_the_same_parameters():
     groups = load(ROOT / "nextflow_schema.json")["$defs"].values()
     now = {name: rule for group in groups for name, rule in group["properties"].items()}
-    in_the_changelog = {"predictor_memory": 6}
+    in_the_changelog = {"predictor_memory": 6, "noise_threshold": None}
     then = THEN["parameters"] | in_the_changelog
     assert {name: now[name].get("default") for name in then} == then
 
