@@ -96,10 +96,11 @@ def test_rows_that_each_have_a_name_are_one_class(tmp_path, caplog, names, class
     assert ("a name of its own" in caplog.text) == (classes == ["regions"])
 
 
-def test_a_protein_is_no_transcript(tmp_path):
+@pytest.mark.parametrize("line_end", ["\n", "  \n"])
+def test_a_protein_is_no_transcript(tmp_path, line_end):
     rows = [("mRNA", 1001, "ID=a"), ("protein", 3001, "ID=a-Protein"), ("CDS", 3001, "Parent=a,a-Protein;")]
     text = "".join(f"chr1\tTAIR10\t{kind}\t{start}\t5000\t.\t+\t.\t{ids}\n" for kind, start, ids in rows)
-    assert read(tmp_path, text).spans["promoter", "chr1", "."] == [(500, 1501)]
+    assert read(tmp_path, text.replace("\n", line_end)).spans["promoter", "chr1", "."] == [(500, 1501)]
 
 
 def test_an_empty_interval_is_left_out(tmp_path, caplog):

@@ -162,7 +162,7 @@ def _annotation(path: Path, rows: Iterable[_Row]) -> Regions:
     pieced: dict[tuple[str, str, str], tuple[int, int]] = {}
     for row in rows:
         contig, (start, end) = row[1][0], row[0][1:3]
-        feature, strand, attributes = _field(row, 2), _strand(path, row, 6), " ".join(row[1][8:])
+        feature, strand, attributes = _field(row, 2), _strand(path, row, 6), " ".join(row[1][8:]).strip()
         if feature.lower() in ("protein", "polypeptide"):  # TAIR names it as a second parent of each CDS.
             with_row.update((contig, strand, unquote(each)) for each in _ID.findall(attributes))
         elif _WHOLE_FEATURE.fullmatch(feature):
