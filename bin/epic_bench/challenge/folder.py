@@ -83,6 +83,11 @@ def challenge_ids(root: Path) -> list[str]:
     return sorted(folder.parent.name for folder in root.glob(f"[!.]*/{PUBLIC}"))
 
 
+def is_challenge(folder: Path) -> bool:
+    """Its public folder, or its secret one."""
+    return any((folder / name).is_dir() for name in (PUBLIC, TRUTH))
+
+
 def holds_challenges(folder: Path) -> bool:
     """A challenge stays one, even with a holdout inside it."""
     return not (folder / PUBLIC).is_dir() and bool(challenge_ids(folder))
@@ -231,8 +236,7 @@ class Challenge:
 def check_not_reference(output: Path, *, is_vector: bool = False) -> None:
     """That an output replaces none of a challenge's files. Only a raw vector may be meant as its counts."""
     for path in (output.absolute(), output.resolve()):
-        is_in_a_challenge = any((path.parent / name).is_dir() for name in (PUBLIC, TRUTH))
-        is_regions = is_in_a_challenge and path in Challenge("", path.parent).regions_files
+        is_regions = is_challenge(path.parent) and path in Challenge("", path.parent).regions_files
         around = Challenge("", path.parent.parent)
         if path.exists() and (is_regions or around.has_place_for(path, with_vectors=not is_vector)):
             raise InputError(f"{output} is a challenge's own file, and would be lost. Choose another name.")

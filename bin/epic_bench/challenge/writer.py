@@ -21,6 +21,7 @@ from epic_bench.challenge.folder import (
     Part,
     Settings,
     check_id,
+    is_challenge,
 )
 from epic_bench.challenge.template import CHUNK_BASES, Template
 from epic_bench.errors import InputError, option
@@ -98,7 +99,7 @@ def _check_vacant(folder: Path, overwrite: bool) -> None:
         raise InputError(
             f"{folder} exists. Choose another name or folder, or give `{option('overwrite', True)}`."
         )
-    if not any((folder / name).is_dir() for name in (PUBLIC, TRUTH)):
+    if not is_challenge(folder):
         raise InputError(f"{folder} is no challenge, so it is not replaced. Choose another name or folder.")
 
 

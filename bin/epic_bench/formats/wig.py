@@ -151,9 +151,14 @@ def _read_strand(path: str, strand: str, start: int, findings: Findings) -> Gene
     return start
 
 
+def pair_name(path: str | Path) -> str:
+    """`X.wig` for either of its strands' files. Any other path stays as it is."""
+    return re.sub(r"(?i)\.(plus|minus)(?=\.wig(\.gz)?$)", "", str(path))
+
+
 def read_wig(path: str | Path, findings: Findings) -> Iterator[Chunk]:
     """`X.wig` as a vector: the values of `X.plus.wig`, then of `X.minus.wig`."""
-    pair = re.sub(r"(?i)\.(plus|minus)(?=\.wig(\.gz)?$)", "", str(path))
+    pair = pair_name(path)
     if pair != str(path) and Path(path).exists():
         raise InputError(f"{path}: this is one strand. Name the pair as {pair}, and both are read.")
     plus = yield from _read_strand(str(path), "plus", 0, findings)

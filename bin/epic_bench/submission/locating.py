@@ -8,6 +8,7 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError
 from epic_bench.formats.streams import checksum
 from epic_bench.formats.tracks import TrackFiles
+from epic_bench.formats.wig import pair_name
 from epic_bench.submission.arrays import meanings
 
 SUBMISSION_ENDINGS = (".txt.gz", ".txt")
@@ -19,7 +20,6 @@ _ENDINGS = (
 
 _ONE_STRAND = re.compile(r"\.(bw|bigwig|bedgraph|bg)(\.gz)?$", re.IGNORECASE)
 _BOTH_STRANDS = re.compile(r"\.(bed|ctss)(\.gz)?$", re.IGNORECASE)
-_WIG_STRAND = re.compile(r"\.plus(\.wig)", re.IGNORECASE)
 # The last word for a strand in a file's name.
 _STRAND = re.compile(r"(.*)(?<![A-Za-z])(plus|minus|Plus|Minus|PLUS|MINUS)(?![A-Za-z])(.*)")
 _PAIRS = (("plus", "minus"), ("Plus", "Minus"), ("PLUS", "MINUS"))
@@ -99,6 +99,4 @@ def scores_in(folder: Path, challenge: Challenge, *, as_uploaded: bool) -> Path 
     if [file.suffix.lower() for file in found] == [".npy", ".gz"] and _are_of_one_prediction(*found):
         return found[as_uploaded]
     file = only_one(found, challenge.id)
-    if file and (strand := _WIG_STRAND.search(file.name)):
-        return file.with_name(file.name.replace(strand[0], strand[1]))
-    return file
+    return Path(pair_name(file)) if file else None
