@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.folder import TARGET, Challenge
 from epic_bench.challenge.genome import FastaWriter
-from epic_bench.formats.counts import Counts, write_counts
-from epic_bench.formats.streams import write_gzip, write_lines
-from epic_bench.scoring.tally import TOP_LEVEL, Array
+from epic_bench.scoring.levels import TOP_LEVEL
+from epic_bench.storage.streams import write_gzip, write_lines
+from epic_bench.vectors.counts import Counts, write_counts
 
 # As in EPIC's data, where 0.03% to 0.26% of positions are positive and a whitelist row has 1,300 bases.
 POSITIVE_SHARE, CLUSTER_SIZE, CLUSTER_WIDTH, ROW_BASES = 0.001, 8, 40, 1300

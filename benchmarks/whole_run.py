@@ -12,7 +12,7 @@ from synthetic import write_challenge_and_entry
 
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES, Challenge
 from epic_bench.challenge.genome import FastaWriter
-from epic_bench.formats.streams import write_gzip
+from epic_bench.storage.streams import write_gzip
 from prediction import SPECIES, random_bases, serving, write_model
 
 LENGTHS = {name: settings.real_test_length for name, settings in list(EPIC_ASSEMBLIES.items())[:5]}

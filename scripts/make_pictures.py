@@ -16,7 +16,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from epic_bench import api
-from epic_bench.challenge.writer import HALF_SECTIONS
+from epic_bench.preparation.writer import HALF_SECTIONS
 from epic_bench.report.canvas import save, style
 
 ROOT = Path(__file__).resolve().parents[1]

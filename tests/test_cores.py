@@ -8,8 +8,9 @@ import pytest
 from challenge import naive
 from epic_bench import api
 from epic_bench.evaluation import vectors
-from epic_bench.formats import binary, streams, submission
 from epic_bench.scoring import cores
+from epic_bench.storage import streams
+from epic_bench.vectors import binary, submission
 from places import TEST_DATA
 
 TOY = TEST_DATA / "toyFly"

@@ -15,6 +15,7 @@ from epic_bench.tasks.parameters import RULES as PARAMETERS
 from places import PAGES, ROOT
 
 PACKAGE = ROOT / "bin/epic_bench"
+SHARED_MODULES = ("array_types", "errors", "progress")
 DEFAULTS = {name: rule.get("default") for name, rule in PARAMETERS.items()}
 
 
@@ -72,11 +73,13 @@ def test_imports_follow_the_table():
         name: {n for below in rows[i + 1 :] for n in below} for i, row in enumerate(rows) for name in row
     }
     parts = {path.stem for path in PACKAGE.iterdir() if path.name[0] != "_" and path.suffix in ("", ".py")}
-    assert parts == {*allowed, "errors", "progress"}
+    assert parts == {*allowed, *SHARED_MODULES}
     for file in PACKAGE.rglob("*.py"):
         part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        imported = set(re.findall(r"(?:from|import) epic_bench(?:\.| import )([a-z]+)", file.read_text()))
-        assert part == "__main__" or imported <= {part, "errors", "progress", *allowed.get(part, ())}, file
+        imported = set(
+            re.findall(r"(?:from|import) epic_bench(?:\.| import )([a-z][a-z_]*)", file.read_text())
+        )
+        assert part == "__main__" or imported <= {part, *SHARED_MODULES, *allowed.get(part, ())}, file
 
 
 def test_no_two_classes_share_a_name():

@@ -10,7 +10,7 @@ import oracle
 from challenge import naive
 from epic_bench import api
 from epic_bench.cli import main
-from epic_bench.formats.bigwig import Runs, write_bigwig
+from epic_bench.tracks.bigwig import Runs, write_bigwig
 from places import TEST_DATA
 
 TOY, ENTRY = TEST_DATA / "toyFly", TEST_DATA / "entries/motif-scan/toyFly.txt.gz"

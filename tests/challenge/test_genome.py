@@ -5,7 +5,7 @@ import pytest
 from epic_bench.challenge.genome import plain_bases, read_contigs, reverse_complement, template_contigs
 from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError
-from epic_bench.formats import streams
+from epic_bench.storage import streams
 
 CLEAN = b">one first > second\nACGTn\nacRY\n>empty\n>two\nTT\nG\n"
 CONTIGS = [("one", b"ACGTnacRY"), ("empty", b""), ("two", b"TTG")]

@@ -18,8 +18,8 @@ from epic_bench.evaluation.analysis import Analysis
 from epic_bench.evaluation.comparison import analyse_entries
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.leaderboard.robustness import ranked_views
+from epic_bench.mapping.maps import ScoreMap
 from epic_bench.report.text import robustness
-from epic_bench.submission.levels import ScoreMap
 from evaluation import tangle
 from places import TEST_DATA
 

@@ -36,7 +36,7 @@ class Case:
         self.kept = tangle.kept(self.table, threshold)
         scorer = Scorer(challenge, gold or challenge, phase, threshold, **options)
         # Few replicates, since the oracle takes its time over each.
-        self.weights = scorer.standard.weights = scorer.standard.weights[:5]
+        self.weights = scorer.context.weights = scorer.context.weights[:5]
         with patch.object(scan_module, "JOINED_VALUES", 1000):
             pieces = np.split(table.level.to_numpy(), [1, 1, 555, 1234, 9001, 9002, 22_222])
             self.result, self.examples = scorer.score_with_examples(pieces)
@@ -200,7 +200,7 @@ def test_a_faulty_genome_costs_only_the_initiators(made, copy, caplog):
 
 
 def classes(public, gold, regions=None):
-    return list(Scorer(public, gold, "whole", 0, regions=regions).standard.regions)
+    return list(Scorer(public, gold, "whole", 0, regions=regions).context.regions)
 
 
 def test_regions_are_those_given_or_the_gold_folders_or_the_public_ones(made, copy, tmp_path):

@@ -5,8 +5,8 @@ import pytest
 
 import oracle
 from epic_bench.evaluation.scan import scan
-from epic_bench.formats.mask import Mask
-from epic_bench.scoring.accumulators import Tallies
+from epic_bench.scoring.accumulators import GroupHistograms
+from epic_bench.vectors.mask import Mask
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -17,7 +17,7 @@ def test_overlapping_groups_agree_with_the_oracle(seed):
     selected = np.repeat(rng.random(size) < 0.7, rng.choice([1, 400]))[:size]
     groups = {name: np.sort(rng.integers(size + 1, size=(3, 2))) for name in "abcd"}
     reads, mask = np.flatnonzero(counts), Mask(np.packbits(selected, bitorder="little"))
-    whole = Tallies(size, reads, counts[reads], selected[reads], 1, groups)
+    whole = GroupHistograms(size, reads, counts[reads], selected[reads], 1, groups)
     scan(np.array_split(levels, 21), mask, [whole], size // 2)
     for name, rows in groups.items():
         inside = selected & np.array([any(a <= at < b for a, b in rows) for at in range(size)])

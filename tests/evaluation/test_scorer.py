@@ -14,9 +14,9 @@ from epic_bench.errors import InputError
 from epic_bench.evaluation import breakdowns
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.scoring.result import RANKING_METRICS, Result
-from formats.saved import SPELLINGS, save, write
 from oracle import close_to
 from places import TEST_DATA
+from saved import SPELLINGS, save, write
 
 TOY = Challenge.at(TEST_DATA / "toyFly")
 COUNTS = oracle.read_vector(TOY.counts_file("test"))
@@ -53,7 +53,7 @@ def test_metrics_and_replicates_agree_with_the_oracle(phase, threshold):
     bases = RANKED[phase][STRANDS == "+"]
     edges = np.arange(1, 100) * bases.sum() // 100
     blocks = np.tile(edges.searchsorted(np.cumsum(bases) - 1, "right"), 2)
-    weights = Scorer(TOY, TOY, phase, threshold).standard.weights
+    weights = Scorer(TOY, TOY, phase, threshold).context.weights
     assert [len(result.replicates[metric]) for metric in RANKING_METRICS] == [1000, 1000]
     for number in (0, 517, 999):
         found = {metric: values[number] for metric, values in result.replicates.items()}

@@ -13,7 +13,7 @@ from challenge import naive
 from epic_bench import api
 from epic_bench.cli import main
 from epic_bench.evaluation.sweep import Sweep
-from epic_bench.formats import binary
+from epic_bench.vectors import binary
 from oracle import close_to
 from places import TEST_DATA
 

@@ -15,9 +15,9 @@ from epic_bench import api
 from epic_bench.cli import main
 from epic_bench.errors import InputError
 from epic_bench.evaluation import vectors
-from formats.saved import SPELLINGS, bin_bytes, lines, save, use_small_chunks, write
 from oracle import close_to
 from places import ROOT, TEST_DATA
+from saved import SPELLINGS, bin_bytes, lines, save, use_small_chunks, write
 
 # The worked example of the organisers' scorer.
 COUNTS, SCORES = np.array([0, 1, 5, 0, 2, 4]), np.array([0.1, 0.2, 0.9, 0.3, 0.5, 0.4])

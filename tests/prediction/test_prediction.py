@@ -8,13 +8,13 @@ import pytest
 import mock_predictor as steps
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, PredictorError
-from epic_bench.formats.store import Store
+from epic_bench.mapping.maps import ScoreMap
 from epic_bench.prediction import strands
 from epic_bench.prediction.gathering import gather
 from epic_bench.prediction.predictor import PredictorSource
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.shards import predict_shard
-from epic_bench.submission.levels import ScoreMap
+from epic_bench.storage.store import Store
 from mock_predictor import JSON, MSGPACK, MSGPACK_NUMPY, MockPredictor
 from prediction.predicting import (
     LENGTH,

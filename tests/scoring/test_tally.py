@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import oracle
-from epic_bench.scoring.accumulators import ScoresAt, Segment, Tallies
+from epic_bench.scoring.accumulators import GroupHistograms, ScoresAt, Segment
 from epic_bench.scoring.tally import Tally, correlation
 
 
@@ -27,14 +27,14 @@ def test_offsets_are_64_bit():
     picker.add(Segment(far, np.array([7, 8, 9]), np.ones(3, bool)))
     assert picker.levels(picker.offsets).tolist() == [0, 8]
     none, halves = np.zeros(0, int), {"first": np.array([[0, far]]), "second": np.array([[far, far + 9]])}
-    counted = Tallies(far + 9, none, none, none > 0, 0, halves)
+    counted = GroupHistograms(far + 9, none, none, none > 0, 0, halves)
     counted.add(Segment(far - 1, np.array([7, 8, 9]), np.ones(3, bool)))
     assert [np.flatnonzero(counted.histogram(name)).tolist() for name in halves] == [[7], [8, 9]]
 
 
 def test_a_histogram_counts_past_32_bits():
     none = np.zeros(0, int)
-    counted = Tallies(2**33, none, none, none > 0, 0, {})
+    counted = GroupHistograms(2**33, none, none, none > 0, 0, {})
     counted.add(Segment(0, np.array([5, 5, 6, 5]), np.array([True, True, True, False])))
     counted._histograms *= 2**32
     assert counted.histogram()[5:7].tolist() == [2**33, 2**32]

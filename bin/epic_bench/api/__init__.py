@@ -12,24 +12,24 @@ from epic_bench.api.serving import serve
 from epic_bench.api.species import blend_all, compare_all, convert_all, holdout_all, sweep_all, validate_all
 from epic_bench.api.training import TrainingScorer as Scorer
 from epic_bench.challenge.folder import Challenge
-from epic_bench.challenge.holdout import holdout
-from epic_bench.challenge.prepare import prepare
-from epic_bench.challenge.quality import Quality
 from epic_bench.challenge.template import Template
 from epic_bench.challenge.windows import Windows
 from epic_bench.errors import EpicBenchError, InputError, ModelError, PredictorError
 from epic_bench.evaluation.blending import Blend, blend
 from epic_bench.evaluation.comparison import Comparison
 from epic_bench.evaluation.sweep import Sweep, sweep
-from epic_bench.formats.counts import Counts
-from epic_bench.formats.streams import PathLike, as_path
-from epic_bench.formats.tracks import TrackFiles
+from epic_bench.export.conversion import convert
 from epic_bench.models.model import Model
 from epic_bench.prediction.running import predict
+from epic_bench.preparation.holdout import holdout
+from epic_bench.preparation.prepare import prepare
+from epic_bench.reads.quality import Quality
 from epic_bench.scoring.result import Result
-from epic_bench.submission import validation
-from epic_bench.submission.conversion import convert
-from epic_bench.submission.validation import Validation
+from epic_bench.storage.streams import PathLike, as_path
+from epic_bench.tracks.track import TrackFiles
+from epic_bench.uploads import validation
+from epic_bench.uploads.validation import Validation
+from epic_bench.vectors.counts import Counts
 
 __all__ = [
     "Blend",

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from epic_bench.challenge.folder import PRACTICE_ASSEMBLY, Challenge, challenge_ids, holds_challenges, several
 from epic_bench.errors import InputError, option
-from epic_bench.formats.streams import PathLike, as_path
-from epic_bench.submission.locating import candidates_in
-from epic_bench.submission.predictions import Scores
+from epic_bench.opening.locating import candidates_in
+from epic_bench.opening.predictions import Scores
+from epic_bench.storage.streams import PathLike, as_path
 from epic_bench.wording.score_table import table
 
 T = TypeVar("T")

@@ -14,12 +14,12 @@ from epic_bench.evaluation.comparison import Comparison, analyse_entries, score_
 from epic_bench.evaluation.entries import Entries, is_stream, named_entries, open_entry
 from epic_bench.evaluation.locus import named_window
 from epic_bench.evaluation.scorer import Scorer
-from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.leaderboard.robustness import places
+from epic_bench.mapping.maps import ScoreMap
+from epic_bench.opening.predictions import Scores
 from epic_bench.scoring.intervals import Difference, difference, interval
 from epic_bench.scoring.result import METRICS, RANKING_METRICS
-from epic_bench.submission.levels import ScoreMap
-from epic_bench.submission.predictions import Scores
+from epic_bench.storage.streams import PathLike, as_path
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,11 +10,11 @@ from epic_bench.challenge.folder import Challenge, Part
 from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError
 from epic_bench.evaluation import vectors
-from epic_bench.formats.counts import Counts
-from epic_bench.formats.store import scratch
-from epic_bench.formats.streams import PathLike
-from epic_bench.formats.vector import Source, Vector
-from epic_bench.submission.predictions import Scores, is_plain_vector, needs_template, open_predictions
+from epic_bench.opening.predictions import Scores, is_plain_vector, needs_template, open_predictions
+from epic_bench.storage.store import scratch
+from epic_bench.storage.streams import PathLike
+from epic_bench.vectors.counts import Counts
+from epic_bench.vectors.vector import Source, Vector
 
 Metrics = dict[str, float | None]
 

@@ -16,18 +16,18 @@ from epic_bench.api.by_challenge import (
 from epic_bench.api.comparing import ComparisonTables, compare
 from epic_bench.api.report_folder import outdated_files
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES, PRACTICE_ASSEMBLY, Challenge, several
-from epic_bench.challenge.holdout import holdout
 from epic_bench.errors import InputError, one_line, option
 from epic_bench.evaluation.blending import BLEND, Blend, blend
 from epic_bench.evaluation.entries import listed_entries
 from epic_bench.evaluation.sweep import Sweep, sweep
-from epic_bench.formats.streams import PathLike, as_path
-from epic_bench.formats.tracks import TrackFiles
+from epic_bench.export.conversion import convert
+from epic_bench.opening.locating import SUBMISSION_ENDINGS, named_for, only_one
+from epic_bench.opening.predictions import Scores, locate
+from epic_bench.preparation.holdout import holdout
 from epic_bench.scoring.result import METRICS
-from epic_bench.submission.conversion import convert
-from epic_bench.submission.locating import SUBMISSION_ENDINGS, named_for, only_one
-from epic_bench.submission.predictions import Scores, locate
-from epic_bench.submission.validation import Validation, validate_upload
+from epic_bench.storage.streams import PathLike, as_path
+from epic_bench.tracks.track import TrackFiles
+from epic_bench.uploads.validation import Validation, validate_upload
 from epic_bench.wording.score_table import entry_row
 
 SpeciesEntries = Mapping[str, SpeciesScores] | Sequence[SpeciesScores] | PathLike

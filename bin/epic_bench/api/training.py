@@ -3,10 +3,10 @@
 from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation.entries import open_entry
 from epic_bench.evaluation.scorer import Scorer
-from epic_bench.formats.streams import PathLike
+from epic_bench.mapping.maps import ScoreMap
 from epic_bench.models.model import Model
-from epic_bench.submission.levels import ScoreMap
-from epic_bench.submission.predictions import Scores
+from epic_bench.opening.predictions import Scores
+from epic_bench.storage.streams import PathLike
 
 
 class TrainingScorer:

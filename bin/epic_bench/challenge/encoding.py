@@ -4,9 +4,9 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.genome import ALPHABET, N
 from epic_bench.errors import InputError
-from epic_bench.scoring.tally import Array
 
 Encoding = Literal["one-hot", "one-hot-last", "codes"]
 COMPLEMENT_CODES = np.array([ALPHABET.index(base) for base in "TGCAN"], np.uint8)

@@ -9,15 +9,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.genome import read_contigs
 from epic_bench.challenge.initiator import template_classes
 from epic_bench.challenge.template import Template, read_template
 from epic_bench.errors import InputError
-from epic_bench.formats.counts import Counts, read_counts
-from epic_bench.formats.streams import PathLike, as_path, open_text
-from epic_bench.formats.vector import Length, Vector
 from epic_bench.oeb.names import RESERVED_IDS
-from epic_bench.scoring.tally import Array
+from epic_bench.storage.streams import PathLike, as_path, open_text
+from epic_bench.vectors.counts import Counts, read_counts
+from epic_bench.vectors.vector import Length, Vector
 
 Part = Literal["train", "test"]
 PARTS: tuple[Part, ...] = ("train", "test")
@@ -210,7 +210,7 @@ class Challenge:
     def stored_settings(self) -> dict[str, Any]:
         if not self.settings_file.exists():
             return {}
-        from epic_bench.formats.documents import checked, load_json
+        from epic_bench.storage.documents import checked, load_json
 
         stored = checked(load_json(self.settings_file), dict, self.settings_file)
         keys = {bare_key(key): key for key in ("version", "id", *vars(default_settings(self.id)))}

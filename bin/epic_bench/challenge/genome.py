@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from epic_bench.challenge.template import CHUNK_BASES, Template
 from epic_bench.errors import InputError
-from epic_bench.formats.streams import open_bytes, read_ahead
+from epic_bench.storage.streams import open_bytes, read_ahead
 
 MAX_HEADER_BYTES = 1 << 16
 LINE_BASES = 80

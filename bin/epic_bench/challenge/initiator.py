@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.genome import N, base_codes, template_contigs
 from epic_bench.challenge.template import CHUNK_BASES, Template
-from epic_bench.scoring.tally import Array
 
 # What `classes_at` gives each position: whether it is an initiator on either strand, or an N.
 PLUS, MINUS, UNKNOWN = 1, 2, 4

@@ -12,10 +12,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.genome import N, base_codes, read_contigs
 from epic_bench.errors import InputError
-from epic_bench.formats.streams import checksum, replacing
-from epic_bench.scoring.tally import Array
+from epic_bench.storage.streams import checksum, replacing
 
 VERSION = 1
 

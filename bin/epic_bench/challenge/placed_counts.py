@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.template import Template
-from epic_bench.formats.counts import Counts
 from epic_bench.scoring.spans import Axis, merged, within
-from epic_bench.scoring.tally import Array
+from epic_bench.vectors.counts import Counts
 
 # Contigs lie about this far apart on one axis, so that no window reaches from one into the next.
 _SPACING = 1 << 36

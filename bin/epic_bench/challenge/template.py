@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from epic_bench.array_types import Integers
 from epic_bench.errors import InputError, some_of
-from epic_bench.formats.contigs import ContigNames
-from epic_bench.formats.tables import STRANDED_INTERVALS, read_rows
+from epic_bench.tracks.contigs import ContigNames
+from epic_bench.tracks.tables import STRANDED_INTERVALS, read_rows
 
-Integers = NDArray[np.int64]
 CHUNK_BASES = 1 << 19
 
 

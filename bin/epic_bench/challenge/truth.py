@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from epic_bench.array_types import Array, Integers
 from epic_bench.challenge.folder import Challenge
-from epic_bench.challenge.template import CHUNK_BASES, Integers, Template
+from epic_bench.challenge.template import CHUNK_BASES, Template
 from epic_bench.errors import InputError
-from epic_bench.formats.counts import Counts
-from epic_bench.formats.mask import Mask, read_mask
-from epic_bench.formats.sparse_counts import read_secret_counts
-from epic_bench.formats.vector import Length, Vector
-from epic_bench.scoring.tally import Array
+from epic_bench.vectors.counts import Counts
+from epic_bench.vectors.mask import Mask, read_mask
+from epic_bench.vectors.sparse_counts import read_secret_counts
+from epic_bench.vectors.vector import Length, Vector
 
 PHASES = ("leaderboard", "final", "whole")
 

@@ -7,6 +7,7 @@ from typing import Self, SupportsIndex
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.encoding import (
     COMPLEMENT_CODES,
     Encoding,
@@ -20,9 +21,8 @@ from epic_bench.challenge.mapped_genome import MappedGenome, default_cache
 from epic_bench.challenge.placed_counts import PlacedCounts
 from epic_bench.challenge.template import check_contigs
 from epic_bench.errors import InputError
-from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.scoring.spans import merged
-from epic_bench.scoring.tally import Array
+from epic_bench.storage.streams import PathLike, as_path
 
 TrainingExample = tuple[Array, Array, Array]
 

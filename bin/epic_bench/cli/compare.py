@@ -66,7 +66,7 @@ def compare(
     from epic_bench import api
     from epic_bench.cli.comparison_text import describe, describe_all
     from epic_bench.evaluation.entries import listed_entries
-    from epic_bench.formats.tracks import pair_files
+    from epic_bench.tracks.track import pair_files
 
     if not (named := listed_entries([*entries, *(pair_files(plus, minus) if plus or minus else ())])):
         raise click.UsageError("Missing argument 'ENTRIES...'.")

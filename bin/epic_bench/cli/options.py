@@ -93,8 +93,8 @@ def scores(command: Command) -> Command:
     def with_scores(
         file: str | None, plus: Any, minus: Any, both: Any, dtype: str | None, **others: Any
     ) -> Any:
-        from epic_bench.formats.raw import TypedFile
-        from epic_bench.formats.tracks import TrackFiles
+        from epic_bench.opening.raw import TypedFile
+        from epic_bench.tracks.track import TrackFiles
 
         if bool(file) == bool(plus or minus or both) or (both and (plus or minus)) or (minus and not plus):
             raise InputError("Give the scores in one way: as SCORES, as --plus and --minus, or as --both.")

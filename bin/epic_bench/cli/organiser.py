@@ -59,8 +59,8 @@ def prepare(**given: Any) -> None:
 def baseline(public_ref_dir: Path, chosen: list[str], before: int, after: int, output_dir: Path) -> None:
     """Train the k-mer baseline on each challenge's train data, for `serve --model`."""
     from epic_bench.challenge.folder import Challenge, challenge_ids
-    from epic_bench.formats.documents import write_json
     from epic_bench.models.kmer import Word, train
+    from epic_bench.storage.documents import write_json
 
     if not (chosen := chosen or challenge_ids(public_ref_dir)):
         raise InputError(f"{public_ref_dir} holds no challenge: none of its folders has for_participants/.")
@@ -78,7 +78,7 @@ def run(arguments: tuple[str, ...]) -> None:
     import shutil
     import sys
 
-    from epic_bench.formats.installation import WORKFLOW_DIR
+    from epic_bench.storage.installation import WORKFLOW_DIR
 
     # Without a container engine, tasks use the Python on PATH, and this one has what they need.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])

@@ -68,9 +68,9 @@ def predict(
     If it is stopped, the same command goes on where it was. The options from --task-type on are for --url.
     """
     from epic_bench.challenge.folder import Challenge
+    from epic_bench.mapping.maps import ScoreMap
     from epic_bench.prediction import running
     from epic_bench.prediction.gathering import described
-    from epic_bench.submission.levels import ScoreMap
 
     if bool(model) == bool(url):
         raise InputError("Give either --model or --url.")

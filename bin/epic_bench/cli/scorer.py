@@ -47,7 +47,7 @@ def score(mode: str, dtype: str, name: str | None, plots_dir: Path | None, **giv
     Files are .txt, .bin or .wig, gzipped or not, or .npy. One of them may be `-`, for standard input.
     """
     from epic_bench.evaluation.vectors import tally_vectors
-    from epic_bench.formats.vector import Vector
+    from epic_bench.vectors.vector import Vector
 
     tallies = tally_vectors(
         Vector.of(given["ground_truth"], dtype=dtype),

@@ -9,7 +9,7 @@ from epic_bench.cli import options
 from epic_bench.errors import InputError
 
 if TYPE_CHECKING:
-    from epic_bench.submission.validation import Validation
+    from epic_bench.uploads.validation import Validation
 
 
 def _print_findings(found: "Validation", strict: bool, place: str = "") -> None:
@@ -26,7 +26,7 @@ def _print_findings(found: "Validation", strict: bool, place: str = "") -> None:
 
 def _is_ok(expected: str, file: str, public_ref_dir: Path | None, only: list[str], strict: bool) -> bool:
     from epic_bench.challenge.folder import PUBLIC, Challenge, holds_challenges
-    from epic_bench.submission import validation
+    from epic_bench.uploads import validation
 
     folder = (public_ref_dir or Path()) / expected
     if expected.isdecimal() and int(expected) and not public_ref_dir:

@@ -16,13 +16,13 @@ from epic_bench.consolidation.history import History, merge
 from epic_bench.consolidation.records import PUBLIC_FOLDER, Score, Verdict
 from epic_bench.errors import InputError
 from epic_bench.evaluation.analysis import Analysis
-from epic_bench.formats.documents import write_json
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.oeb.datasets import Naming
 from epic_bench.oeb.names import merged_by_viewer
 from epic_bench.report.run import EntryOutcome, Run
 from epic_bench.report.summary import summarise
 from epic_bench.report.writing import copy_plots, write_public_report, write_report
+from epic_bench.storage.documents import write_json
 
 _PACKAGES = ("numpy", "scikit-learn", "matplotlib", "msgspec", "jinja2")
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from epic_bench.consolidation.history import History
 from epic_bench.consolidation.publication import write_outdir
-from epic_bench.formats.streams import checksum, write_text
 from epic_bench.oeb.assess_dir import Aggregations
 from epic_bench.oeb.datasets import Naming
 from epic_bench.report.run import Run
+from epic_bench.storage.streams import checksum, write_text
 
 CHECKSUMS = "SHA256SUMS"
 

@@ -12,15 +12,15 @@ from typing import Self
 from epic_bench.consolidation.history import History, differences, merge
 from epic_bench.errors import InputError, option, some_of
 from epic_bench.evaluation.comparison import Comparison
-from epic_bench.formats.archives import is_archive
-from epic_bench.formats.spreadsheet import read_table
-from epic_bench.formats.streams import PathLike, as_path
 from epic_bench.leaderboard.board import OVERALL
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.oeb.aggregations import CHALLENGE_ID
 from epic_bench.report.run import EntryOutcome, Run
 from epic_bench.report.text import BASELINE_PREFIX
 from epic_bench.scoring.result import RANKING_METRICS, Fingerprint, Result
+from epic_bench.storage.archives import is_archive
+from epic_bench.storage.spreadsheet import read_table
+from epic_bench.storage.streams import PathLike, as_path
 
 _MOST_ENTRIES = 1000
 _CHALLENGE_COLUMNS = ("challenge", "challenge_id", "assembly", "species")

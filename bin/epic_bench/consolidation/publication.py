@@ -9,10 +9,10 @@ from epic_bench.consolidation.history import History
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.consolidation.stored import Inventory, Replicates, StandingFiles, StoredDocument
 from epic_bench.errors import InputError
-from epic_bench.formats.documents import write_json
 from epic_bench.oeb.datasets import Dataset, Naming, aggregation
 from epic_bench.oeb.names import folder_names
 from epic_bench.scoring.result import METRICS, RANKING_METRICS
+from epic_bench.storage.documents import write_json
 
 _BAR_PLOTS = [(metric,) for metric in METRICS if metric not in RANKING_METRICS]
 

@@ -9,9 +9,9 @@ import numpy as np
 from msgspec import Meta
 
 from epic_bench.errors import InputError
-from epic_bench.formats.documents import checked
 from epic_bench.scoring.intervals import REPLICATES
 from epic_bench.scoring.result import RANKING_METRICS, Result
+from epic_bench.storage.documents import checked
 
 
 class StoredDocument:

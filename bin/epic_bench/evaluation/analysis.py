@@ -11,28 +11,22 @@ from typing import Any
 
 import numpy as np
 
+from epic_bench.advice.inspection import on_initiators
+from epic_bench.array_types import Array
 from epic_bench.challenge.initiator import UNKNOWN
 from epic_bench.evaluation.breakdowns import count_classes
-from epic_bench.evaluation.gold_standard import GoldStandard
+from epic_bench.evaluation.context import ScoringContext
 from epic_bench.evaluation.scan import joined, segments
 from epic_bench.evaluation.scorer import Scorer
-from epic_bench.formats.store import Store, scratch
+from epic_bench.mapping.maps import DEFAULT_POWER, ScoreMap, Submission, rank_length
+from epic_bench.mapping.steps import rank_levels
+from epic_bench.opening.predictions import Predictions
 from epic_bench.scoring.accumulators import ScoresAt, tally_of
+from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.result import RANKING_METRICS
 from epic_bench.scoring.spans import inside
-from epic_bench.scoring.tally import (
-    TOP_LEVEL,
-    Array,
-    call_weights,
-    correlation,
-    mean_ranks,
-    standardised,
-    varies,
-)
-from epic_bench.submission.inspection import on_initiators
-from epic_bench.submission.levels import DEFAULT_POWER, ScoreMap, Submission, rank_length
-from epic_bench.submission.predictions import Predictions
-from epic_bench.submission.steps import rank_levels
+from epic_bench.scoring.tally import call_weights, correlation, mean_ranks, standardised, varies
+from epic_bench.storage.store import Store, scratch
 
 CONSENSUS_SIZE = 5
 _VALUES_AT_ONCE = 1 << 20
@@ -58,19 +52,19 @@ class Analysis:
 class _CountedEntry:
     """Reads an entry into `store`, and counts its levels by whether they are ranked, and whether on N."""
 
-    def __init__(self, standard: GoldStandard, store: Store, levels: Iterable[Array]) -> None:
-        self._standard, truth, half = standard, standard.truth, standard.truth.template.strand_length
+    def __init__(self, context: ScoringContext, store: Store, levels: Iterable[Array]) -> None:
+        self._context, truth, half = context, context.truth, context.truth.template.strand_length
         self._reads = ScoresAt(truth.counts.offsets)
         self._histograms = np.zeros((2, 2, TOP_LEVEL + 1), np.int64)
         for segment in segments(joined(levels), truth.ranked, half):
             store.write(segment.start, segment.scores)
             self._reads.add(segment)
             rows = 2 * segment.selected.view(np.uint8)
-            classes = standard.site_classes[segment.start % half :][: len(rows)]
+            classes = context.site_classes[segment.start % half :][: len(rows)]
             rows[np.flatnonzero(classes == UNKNOWN)] += 1
             np.add.at(self._histograms.reshape(-1), rows * np.int64(TOP_LEVEL + 1) + segment.scores, 1)
-        self.levels = self._reads.levels(standard.positives)
-        noise = np.bincount(self._reads.levels(standard.noise), minlength=TOP_LEVEL + 1)
+        self.levels = self._reads.levels(context.positives)
+        noise = np.bincount(self._reads.levels(context.noise), minlength=TOP_LEVEL + 1)
         self.weights = call_weights(self._histograms[1].sum(axis=0) - noise, len(self.levels))
 
     def quantiles(self) -> Array:
@@ -81,7 +75,7 @@ class _CountedEntry:
 
     def _by_default_map(self, levels: Array) -> tuple[Array, Array]:
         """The reads' levels and the ranked positions' histogram, had the values been raw."""
-        truth, classes = self._standard.truth, self._standard.site_classes
+        truth, classes = self._context.truth, self._context.site_classes
         known = self._histograms[:, 0].sum(axis=0)
         ranks = known.sum() - np.cumsum(known) + (known + 1) / 2
         mapped = rank_levels(ranks, DEFAULT_POWER, rank_length(truth.public) / truth.template.length)
@@ -91,8 +85,8 @@ class _CountedEntry:
         return np.where(is_n, 0, mapped[levels]), histogram
 
     def views(self) -> Iterator[tuple[str, dict[str, float]]]:
-        standard, levels = self._standard, self._reads.levels(self._reads.offsets)
-        counts, (unranked, ranked) = standard.truth.counts.values, self._histograms.sum(axis=1)
+        context, levels = self._context, self._reads.levels(self._reads.offsets)
+        counts, (unranked, ranked) = context.truth.counts.values, self._histograms.sum(axis=1)
 
         def metrics(levels: Array, histogram: Array, reads: Array, threshold: float) -> dict[str, float]:
             is_positive = reads & (counts > threshold)
@@ -104,17 +98,17 @@ class _CountedEntry:
                 if name in RANKING_METRICS
             }
 
-        yield "official", (official := metrics(levels, ranked, standard.is_ranked, standard.noise_threshold))
-        textbook = correlation(mean_ranks(self.levels), mean_ranks(standard.counts))
+        yield "official", (official := metrics(levels, ranked, context.is_ranked, context.noise_threshold))
+        textbook = correlation(mean_ranks(self.levels), mean_ranks(context.counts))
         yield "textbook", official | {"spearman": float(textbook)}
         yield (
             "common_map",
-            metrics(*self._by_default_map(levels), standard.is_ranked, standard.noise_threshold),
+            metrics(*self._by_default_map(levels), context.is_ranked, context.noise_threshold),
         )
         for threshold in (1, 4):
-            yield f"threshold_{threshold}", metrics(levels, ranked, standard.is_ranked, threshold)
-        if standard.truth.phase == "final":
-            yield "other_half", metrics(levels, unranked, ~standard.is_ranked, standard.noise_threshold)
+            yield f"threshold_{threshold}", metrics(levels, ranked, context.is_ranked, threshold)
+        if context.truth.phase == "final":
+            yield "other_half", metrics(levels, unranked, ~context.is_ranked, context.noise_threshold)
 
 
 def _products(store: Store, rows: int, decode: Callable[[Array], Array]) -> Array:
@@ -133,20 +127,18 @@ def _shared_bits(packed: Array) -> Array:
     return bits[:, np.count_nonzero(bits, axis=0) > 1].astype(np.float32)
 
 
-def _positive_groups(standard: GoldStandard) -> Iterator[tuple[str, str, Array]]:
-    yield from (("count", name, members) for name, members in count_classes(standard.counts))
-    if len(standard.site_classes):
-        yes = on_initiators(standard.site_classes, standard.positives)
+def _positive_groups(context: ScoringContext) -> Iterator[tuple[str, str, Array]]:
+    yield from (("count", name, members) for name, members in count_classes(context.counts))
+    if len(context.site_classes):
+        yes = on_initiators(context.site_classes, context.positives)
         yield from (("initiator", "yes", yes), ("initiator", "no", ~yes))
-    yield from (
-        ("region", name, inside(spans, standard.positives)) for name, spans in standard.regions.items()
-    )
+    yield from (("region", name, inside(spans, context.positives)) for name, spans in context.regions.items())
 
 
 def analyse(scorer: Scorer, read: ReadEntry, ranking: Sequence[str]) -> Analysis:
     """`ranking` has the entries' names from the best down."""
-    standard, length, names = scorer.standard, scorer.truth.template.length, sorted(ranking)
-    analysis, positives = Analysis(list(ranking[:CONSENSUS_SIZE])), len(standard.positives)
+    context, length, names = scorer.context, scorer.truth.template.length, sorted(ranking)
+    analysis, positives = Analysis(list(ranking[:CONSENSUS_SIZE])), len(context.positives)
     by_none, by_all, weights = np.ones(positives), np.ones(positives), []
     with (
         scratch(np.int32) as levels,
@@ -155,7 +147,7 @@ def analyse(scorer: Scorer, read: ReadEntry, ranking: Sequence[str]) -> Analysis
         scratch(np.float32) as summed,
     ):
         for name in names:
-            entry = read(name, lambda chunks: _CountedEntry(standard, levels, chunks))
+            entry = read(name, lambda chunks: _CountedEntry(context, levels, chunks))
             for view, metrics in entry.views():
                 analysis.views.setdefault(view, {})[name] = metrics
             called = entry.weights[entry.levels]
@@ -169,7 +161,7 @@ def analyse(scorer: Scorer, read: ReadEntry, ranking: Sequence[str]) -> Analysis
             quantiles = entry.quantiles() if name in analysis.members else None
             first, row, is_first = len(calls), -(-length // 8), not len(summed)
             for segment in segments(levels.pieces(0, length), scorer.truth.ranked):
-                is_scored, at = segment.without(standard.noise), first + segment.start // 8
+                is_scored, at = segment.without(context.noise), first + segment.start // 8
                 calls.write(at, np.packbits(is_scored & (segment.scores > cut)))
                 calls.write(at + row, np.packbits(is_scored & (segment.scores == cut)))
                 if quantiles is not None:
@@ -185,7 +177,7 @@ def analyse(scorer: Scorer, read: ReadEntry, ranking: Sequence[str]) -> Analysis
     for (i, a), (j, b) in combinations(enumerate(names), 2):
         figures = {"shared_calls": shared[i, j].item(), "spearman": round(spearman[i, j].item(), 12)}
         analysis.pairs.append({"a": a, "b": b} | figures)
-    for by, group, members in _positive_groups(standard):
+    for by, group, members in _positive_groups(context):
         if members.any():
             none, every = by_none[members].mean().item(), by_all[members].mean().item()
             shares = {"none": none, "some": max(1 - none - every, 0.0), "all": every}

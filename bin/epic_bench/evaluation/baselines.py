@@ -8,10 +8,10 @@ import numpy as np
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation.scorer import Scorer
-from epic_bench.formats.chunk import nearest_levels
-from epic_bench.formats.store import scratch
 from epic_bench.models.kmer import Word, train
 from epic_bench.scoring.result import Result
+from epic_bench.storage.store import scratch
+from epic_bench.vectors.chunk import nearest_levels
 
 DINUCLEOTIDE = Word(before=1, after=0)
 HEXAMER = Word(before=3, after=2)

@@ -11,22 +11,22 @@ from typing import Any
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge, check_not_reference
 from epic_bench.challenge.truth import Truth, read_truth
 from epic_bench.errors import InputError
 from epic_bench.evaluation.entries import Entries, named_entries, open_entry
 from epic_bench.evaluation.scorer import Scorer
-from epic_bench.formats.npy import write_npy
-from epic_bench.formats.store import Store, scratch
-from epic_bench.formats.streams import PathLike, as_path
+from epic_bench.export.conversion import write_mapped
+from epic_bench.mapping.maps import ScoreMap, Submission, classes_for_map, with_n_bases, without_n_bases
+from epic_bench.opening.predictions import Predictions, Scores, input_files, locate
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.ranking import Ranking
 from epic_bench.scoring.result import RANKING_METRICS, Result
-from epic_bench.scoring.tally import Array
 from epic_bench.scoring.weights import WIDEST_SCORE, best_weights, normal_scores, sample_negatives
-from epic_bench.submission.conversion import write_mapped
-from epic_bench.submission.levels import ScoreMap, Submission, classes_for_map, with_n_bases, without_n_bases
-from epic_bench.submission.predictions import Predictions, Scores, input_files, locate
+from epic_bench.storage.store import Store, scratch
+from epic_bench.storage.streams import PathLike, as_path
+from epic_bench.vectors.npy import write_npy
 from epic_bench.wording.score_table import score_table, table, verdict
 
 BLEND = "the blend"

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.template import Template
-from epic_bench.scoring.accumulators import Tallies
+from epic_bench.scoring.accumulators import GroupHistograms
+from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.result import Group
-from epic_bench.scoring.tally import STRAND_NAMES, TOP_LEVEL, Array, Tally, call_weights
+from epic_bench.scoring.spans import STRAND_NAMES
+from epic_bench.scoring.tally import Tally, call_weights
 
 # Each group costs a histogram of 100,001 levels, and a challenge may have hundreds of contigs.
 NAMED_CONTIGS = 20
@@ -49,7 +52,7 @@ def count_classes(counts: Array) -> Iterator[tuple[str, Array]]:
 
 
 def breakdowns(
-    counted: Tallies, phase: str, spans: Iterable[tuple[str, str]], calls: Array
+    counted: GroupHistograms, phase: str, spans: Iterable[tuple[str, str]], calls: Array
 ) -> Iterator[Group]:
     """A group of counts is the positives with so many reads, against all negatives."""
     for name, part in _PARTS.items() if phase == "final" else ():

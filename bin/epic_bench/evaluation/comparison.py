@@ -10,10 +10,10 @@ from epic_bench.evaluation.analysis import Analysis, analyse
 from epic_bench.evaluation.baselines import score_baselines
 from epic_bench.evaluation.entries import Entries, named_entries, open_entry, raw_scores_beside
 from epic_bench.evaluation.scorer import Scorer
+from epic_bench.mapping.maps import ScoreMap
+from epic_bench.opening.predictions import open_predictions
 from epic_bench.scoring.intervals import Difference, difference
 from epic_bench.scoring.result import RANKING_METRICS, Example, Result
-from epic_bench.submission.levels import ScoreMap
-from epic_bench.submission.predictions import open_predictions
 from epic_bench.wording.score_table import score_table
 
 log = logging.getLogger(__name__)

@@ -12,16 +12,16 @@ import numpy as np
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, option
-from epic_bench.formats.store import scratch
-from epic_bench.formats.streams import as_path
-from epic_bench.formats.tracks import TrackFiles
+from epic_bench.mapping.maps import ScoreMap, Submission
 from epic_bench.models.model import Model
+from epic_bench.opening.arrays import from_named_arrays, labelled, meanings
+from epic_bench.opening.locating import candidates_in, track_files
+from epic_bench.opening.predictions import Predictions, Scores, open_predictions
 from epic_bench.prediction.shards import predict_shard
 from epic_bench.prediction.tiles import ModelSource
-from epic_bench.submission.arrays import from_named_arrays, labelled, meanings
-from epic_bench.submission.levels import ScoreMap, Submission
-from epic_bench.submission.locating import candidates_in, track_files
-from epic_bench.submission.predictions import Predictions, Scores, open_predictions
+from epic_bench.storage.store import scratch
+from epic_bench.storage.streams import as_path
+from epic_bench.tracks.track import TrackFiles
 
 Entries = Mapping[str, Scores] | Sequence[Scores] | Scores
 

@@ -5,16 +5,17 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.template import check_contigs
 from epic_bench.challenge.truth import Truth
 from epic_bench.errors import InputError
-from epic_bench.evaluation.gold_standard import counts_at
+from epic_bench.evaluation.context import counts_at
 from epic_bench.evaluation.scan import scan
 from epic_bench.evaluation.sites import Sites
-from epic_bench.scoring.accumulators import ScoresAt, Tallies
+from epic_bench.scoring.accumulators import GroupHistograms, ScoresAt
 from epic_bench.scoring.result import Locus
 from epic_bench.scoring.spans import ranges
-from epic_bench.scoring.tally import Array, lowest_call
+from epic_bench.scoring.tally import lowest_call
 
 FLANK, MAX_BASES = 100, 20_000
 
@@ -47,7 +48,7 @@ class LocusWindow:
     def picked(self, pieces: Iterable[Array]) -> Locus:
         """`pieces` are a submission's levels, in order."""
         reads, ranked = self._truth.counts, self._truth.ranked
-        counted = Tallies(reads.length, reads.offsets, reads.values, ranked.at(reads.offsets), 0, {})
+        counted = GroupHistograms(reads.length, reads.offsets, reads.values, ranked.at(reads.offsets), 0, {})
         scan(pieces, ranked, [counted, picked := ScoresAt(self.offsets)])
         return self.locus(picked.scores, lowest_call(counted.histogram(), counted.is_selected.sum()))
 

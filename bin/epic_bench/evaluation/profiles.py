@@ -4,14 +4,15 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.errors import InputError
-from epic_bench.evaluation.gold_standard import GoldStandard
+from epic_bench.evaluation.context import ScoringContext
 from epic_bench.evaluation.scan import scan
-from epic_bench.formats.counts import Counts
 from epic_bench.scoring.accumulators import ScoresAt, Segment
 from epic_bench.scoring.result import Profiles
 from epic_bench.scoring.spans import ranges, within
-from epic_bench.scoring.tally import Array, correlation
+from epic_bench.scoring.tally import correlation
+from epic_bench.vectors.counts import Counts
 
 WINDOW_WIDTH, WINDOW_READS = 1000, 50
 
@@ -19,9 +20,9 @@ WINDOW_WIDTH, WINDOW_READS = 1000, 50
 class _WindowSums:
     """An accumulator. Each window's rates are summed as multiples of its highest, so that none overflows."""
 
-    def __init__(self, standard: GoldStandard, truth: Counts, scale: str) -> None:
-        sites, is_ranked, self._scale = standard.sites, standard.truth.ranked.at(truth.offsets), scale
-        is_positive = is_ranked & (truth.values > standard.noise_threshold)
+    def __init__(self, context: ScoringContext, truth: Counts, scale: str) -> None:
+        sites, is_ranked, self._scale = context.sites, context.truth.ranked.at(truth.offsets), scale
+        is_positive = is_ranked & (truth.values > context.noise_threshold)
         self._noise = truth.offsets[is_ranked & ~is_positive]
         offsets, reads = truth.offsets[is_positive], truth.values[is_positive]
         numbers = sites.coordinates(offsets) % sites.minus // WINDOW_WIDTH
@@ -86,9 +87,9 @@ def _checked(values: Array, scale: str) -> Array:
 
 
 def profiles(
-    standard: GoldStandard, truths: Mapping[str, Counts], scores: Iterable[Array], scale: str
+    context: ScoringContext, truths: Mapping[str, Counts], scores: Iterable[Array], scale: str
 ) -> dict[str, Profiles]:
     """Of raw scores on the `scale` log or linear, against each of the truths."""
-    sums = {name: _WindowSums(standard, truth, scale) for name, truth in truths.items()}
-    scan((_checked(values, scale) for values in scores), standard.truth.ranked, [*sums.values()])
+    sums = {name: _WindowSums(context, truth, scale) for name, truth in truths.items()}
+    scan((_checked(values, scale) for values in scores), context.truth.ranked, [*sums.values()])
     return {name: each.figures() for name, each in sums.items()}

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation.sites import Sites
-from epic_bench.formats.regions import read_regions
-from epic_bench.formats.streams import as_path
 from epic_bench.scoring.spans import merged, outside
-from epic_bench.scoring.tally import Array
+from epic_bench.storage.streams import as_path
+from epic_bench.tracks.regions import read_regions
 
 _NONE = np.zeros((0, 2), np.int64)
 

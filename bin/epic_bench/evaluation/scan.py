@@ -5,10 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from epic_bench.formats.mask import Mask
+from epic_bench.array_types import Array
 from epic_bench.scoring.accumulators import Segment
 from epic_bench.scoring.spans import by_strand
-from epic_bench.scoring.tally import Array
+from epic_bench.vectors.mask import Mask
 
 JOINED_VALUES = 250_000
 

@@ -8,23 +8,24 @@ from typing import Any
 
 import numpy as np
 
+from epic_bench.advice.truth_evidence import TruthEvidence
+from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.truth import read_truth
-from epic_bench.evaluation.advice import TruthEvidence
 from epic_bench.evaluation.breakdowns import breakdowns, group_spans
+from epic_bench.evaluation.context import ScoringContext
 from epic_bench.evaluation.diagnosis import Diagnosis
 from epic_bench.evaluation.examples import Examples
-from epic_bench.evaluation.gold_standard import GoldStandard
 from epic_bench.evaluation.profiles import profiles
 from epic_bench.evaluation.scan import Accumulator, joined, scan
 from epic_bench.evaluation.vectors import check_noise_threshold
-from epic_bench.formats.store import scratch
+from epic_bench.opening.predictions import open_predictions
 from epic_bench.scoring import bootstrap
-from epic_bench.scoring.accumulators import Tallies, tally_of
+from epic_bench.scoring.accumulators import GroupHistograms, tally_of
 from epic_bench.scoring.bootstrap import BLOCKS
 from epic_bench.scoring.result import Example, Profiles, Result
-from epic_bench.scoring.tally import Array, call_weights
-from epic_bench.submission.predictions import open_predictions
+from epic_bench.scoring.tally import call_weights
+from epic_bench.storage.store import scratch
 from epic_bench.wording.findings import sentences
 
 CURVE_POINTS = 200
@@ -50,21 +51,21 @@ class Scorer:
         saved: Path | None = None,
     ) -> None:
         check_noise_threshold(noise_threshold)
-        self.standard = standard = (
-            GoldStandard.load(saved, public, phase, noise_threshold)
+        self.context = context = (
+            ScoringContext.load(saved, public, phase, noise_threshold)
             if saved
-            else GoldStandard(read_truth(public, gold, phase), noise_threshold, regions)
+            else ScoringContext(read_truth(public, gold, phase), noise_threshold, regions)
         )
-        self.truth, self.fingerprint, self.save = standard.truth, standard.fingerprint, standard.save
+        self.truth, self.fingerprint, self.save = context.truth, context.fingerprint, context.save
         self._diagnose = diagnose
         if diagnose:
             # Read now, so that a fault in them is not laid on an entry.
-            _ = standard.regions, standard.replicates, standard.site_classes
+            _ = context.regions, context.replicates, context.site_classes
 
-    def _tallies(self, spans: Mapping[Any, Array]) -> Tallies:
-        counts, standard = self.truth.counts, self.standard
-        return Tallies(
-            counts.length, counts.offsets, counts.values, standard.is_ranked, standard.noise_threshold, spans
+    def _tallies(self, spans: Mapping[Any, Array]) -> GroupHistograms:
+        counts, context = self.truth.counts, self.context
+        return GroupHistograms(
+            counts.length, counts.offsets, counts.values, context.is_ranked, context.noise_threshold, spans
         )
 
     def metrics(self, levels: Iterable[Array]) -> dict[str, float | None]:
@@ -78,48 +79,52 @@ class Scorer:
     def score_with_examples(self, levels: Iterable[Array]) -> tuple[Result, list[Example]]:
         """The examples show the truth, so they are only for those who hold it."""
         with scratch(np.int32) as store:
-            result, counted = self._score(levels, [examples := Examples(self.standard, store)])
+            result, counted = self._score(levels, [examples := Examples(self.context, store)])
             return result, examples.found(counted)
 
     def profiles(self, scores: Iterable[Array], scale: str) -> dict[str, Profiles]:
         """`Result.profiles`, from raw scores on the `scale` log or linear."""
-        truths = {f"entry against {name}": counts for name, counts in self.standard.replicates.items()}
+        truths = {f"entry against {name}": counts for name, counts in self.context.replicates.items()}
         return (
-            profiles(self.standard, {"entry": self.truth.counts} | truths, scores, scale)
+            profiles(self.context, {"entry": self.truth.counts} | truths, scores, scale)
             | self._replicate_profiles
         )
 
     @cached_property
     def _replicate_profiles(self) -> dict[str, Profiles]:
         found: dict[str, Profiles] = {}
-        replicates = self.standard.replicates
+        replicates = self.context.replicates
         for name, counts in replicates.items():
             truths = {f"{name} against {other}": replicates[other] for other in replicates if other != name}
             with open_predictions(counts, self.truth.public) as rates:
-                found |= profiles(self.standard, truths, rates.read(), "linear")
+                found |= profiles(self.context, truths, rates.read(), "linear")
         return found
 
-    def _score(self, levels: Iterable[Array], others: Sequence[Accumulator]) -> tuple[Result, Tallies]:
-        truth, standard, spans = self.truth, self.standard, group_spans(self.truth.template)
-        counted = self._tallies({block: standard.blocks[block::BLOCKS] for block in range(BLOCKS)} | spans)
-        evidence = TruthEvidence(standard, counted)
+    def _score(
+        self, levels: Iterable[Array], others: Sequence[Accumulator]
+    ) -> tuple[Result, GroupHistograms]:
+        truth, context, spans = self.truth, self.context, group_spans(self.truth.template)
+        counted = self._tallies({block: context.blocks[block::BLOCKS] for block in range(BLOCKS)} | spans)
+        evidence = TruthEvidence(
+            truth.template, context.site_classes, context.positives, context.positive_blocks, counted
+        )
         with scratch(np.int32) as store:
-            diagnoses = [Diagnosis(standard, store)] if self._diagnose else []
+            diagnoses = [Diagnosis(context, store)] if self._diagnose else []
             accumulators: list[Accumulator] = [counted, evidence, *diagnoses, *others]
             scan(joined(levels), truth.ranked, accumulators, truth.template.strand_length)
-            calls = call_weights(counted.histogram(), len(standard.positives))
+            calls = call_weights(counted.histogram(), len(context.positives))
             groups = [*breakdowns(counted, truth.phase, spans, calls)]
             groups += [group for diagnosis in diagnoses for group in diagnosis.groups(counted, calls)]
             summits = diagnoses[0].summits() if diagnoses else None
         del accumulators, diagnoses  # The bootstrap needs their room.
         by_block = map(counted.histogram, range(BLOCKS))
-        result = self.result(counted.reads.levels(standard.positives), counted.histogram(), by_block)
+        result = self.result(counted.reads.levels(context.positives), counted.histogram(), by_block)
         tally = counted.tally()
         recall, precision = tally.precision_recall(CURVE_POINTS)
         findings = [
             *tally.degeneracies(),
             *evidence.findings(),
-            *bootstrap.few_blocks(standard.positive_blocks),
+            *bootstrap.few_blocks(context.positive_blocks),
         ]
         return replace(
             result,
@@ -132,7 +137,7 @@ class Scorer:
 
     def result(self, levels: Array, histogram: Array, by_block: Iterable[Array]) -> Result:
         """From the positives' levels, and the histograms of all scored positions and of each block's."""
-        weights, counts, blocks = self.standard.weights, self.standard.counts, self.standard.positive_blocks
+        weights, counts, blocks = self.context.weights, self.context.counts, self.context.positive_blocks
         tally = tally_of(levels, counts, histogram)
         return Result(
             tally.defined_metrics(),

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.template import Template
 from epic_bench.scoring.bins import WIDTHS
 from epic_bench.scoring.spans import Axis
-from epic_bench.scoring.tally import Array
 
 
 class Sites(Axis):

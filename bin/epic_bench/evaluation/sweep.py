@@ -6,18 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge, several
 from epic_bench.errors import option
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.evaluation.sorted_blocks import SortedBlocks
-from epic_bench.formats.streams import PathLike
-from epic_bench.prediction.settings import ALPHAS
-from epic_bench.scoring.cores import on_threads
-from epic_bench.scoring.intervals import difference, interval
-from epic_bench.scoring.ranking import Ranking
-from epic_bench.scoring.result import RANKING_METRICS, Result
-from epic_bench.scoring.tally import TOP_LEVEL, Array
-from epic_bench.submission.levels import (
+from epic_bench.mapping.maps import (
     DEFAULT_POWER,
     ScoreMap,
     classes_for_map,
@@ -25,8 +19,15 @@ from epic_bench.submission.levels import (
     with_n_bases,
     without_n_bases,
 )
-from epic_bench.submission.predictions import Predictions, Scores, open_predictions
-from epic_bench.submission.steps import Steps, rank_power_steps
+from epic_bench.mapping.steps import Steps, rank_power_steps
+from epic_bench.opening.predictions import Predictions, Scores, open_predictions
+from epic_bench.prediction.settings import ALPHAS
+from epic_bench.scoring.cores import on_threads
+from epic_bench.scoring.intervals import difference, interval
+from epic_bench.scoring.levels import TOP_LEVEL
+from epic_bench.scoring.ranking import Ranking
+from epic_bench.scoring.result import RANKING_METRICS, Result
+from epic_bench.storage.streams import PathLike
 from epic_bench.wording.score_table import PARTS, estimate, table
 
 # Where the search goes on, if the best alpha is the lowest or the highest so far.

@@ -6,18 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.errors import InputError
 from epic_bench.evaluation.scan import segments
-from epic_bench.formats.chunk import Chunk, is_level, nearest_levels
-from epic_bench.formats.counts import Counts
-from epic_bench.formats.findings import Fault, Findings
-from epic_bench.formats.mask import Mask, read_mask
-from epic_bench.formats.sparse_counts import read_truth_counts
-from epic_bench.formats.store import scratch
-from epic_bench.formats.vector import Length, Vector
-from epic_bench.scoring.accumulators import Tallies
+from epic_bench.scoring.accumulators import GroupHistograms
 from epic_bench.scoring.cores import on_threads
-from epic_bench.scoring.tally import TOP_LEVEL, Array, Tally, around
+from epic_bench.scoring.levels import TOP_LEVEL
+from epic_bench.scoring.tally import Tally, around
+from epic_bench.storage.store import scratch
+from epic_bench.vectors.chunk import Chunk, is_level, nearest_levels
+from epic_bench.vectors.counts import Counts
+from epic_bench.vectors.faults import Fault, FaultLog
+from epic_bench.vectors.mask import Mask, read_mask
+from epic_bench.vectors.sparse_counts import read_truth_counts
+from epic_bench.vectors.vector import Length, Vector
 from epic_bench.wording.findings import warn
 
 # Whether each part takes in the positions that the mask selects, and the others.
@@ -41,7 +43,7 @@ def check_noise_threshold(threshold: float) -> None:
         raise InputError(f"The noise threshold must be 0 or more, not {threshold}.")
 
 
-def _rounded(chunk: Chunk, scale: int, findings: Findings) -> Chunk:
+def _rounded(chunk: Chunk, scale: int, findings: FaultLog) -> Chunk:
     if chunk.are_levels and scale == TOP_LEVEL:
         return chunk
     with np.errstate(over="ignore"):
@@ -53,7 +55,7 @@ def _rounded(chunk: Chunk, scale: int, findings: Findings) -> Chunk:
     return chunk.with_data(values, are_levels=False)
 
 
-def _as_scored(vector: Vector, length: Length, scale: int | None, findings: Findings) -> Iterator[Array]:
+def _as_scored(vector: Vector, length: Length, scale: int | None, findings: FaultLog) -> Iterator[Array]:
     changed = 0
     for chunk in vector.chunks(findings, length):
         if scale is not None:
@@ -125,8 +127,8 @@ def tally_vectors(
     length = Length(counts.length, "the truth" if isinstance(truth, Counts) else truth.name)
     selection = read_mask(replace(mask, dtype="mask"), length) if mask else Mask.everything(counts.length)
     parts = MASK_MODES[mask_mode] if mask else ["total"]
-    findings = Findings()
-    counted = Tallies(
+    findings = FaultLog()
+    counted = GroupHistograms(
         counts.length, counts.offsets, counts.values, selection.at(counts.offsets), noise_threshold, {}
     )
     # Scores that are no levels are counted after the pass. Those from text are stored, to spare a parse.

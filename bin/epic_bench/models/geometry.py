@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epic_bench.scoring.tally import Array
+from epic_bench.array_types import Array
 
 _FEWEST_VALUES = 16  # on a strand; fewer can agree by chance
 _SMALL_BINS = 32

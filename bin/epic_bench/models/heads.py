@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.errors import ModelError
 from epic_bench.models.model import Model
-from epic_bench.scoring.tally import Array
 
 _FEW_CHANNELS = 64  # With more on both axes, the longer one need not be that of the bases.
 _LEAST_RATE = np.finfo(np.float32).tiny  # stands for a rate of 0, whose logarithm is not finite

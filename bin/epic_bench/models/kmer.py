@@ -11,10 +11,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from epic_bench.array_types import Integers
 from epic_bench.challenge.encoding import COMPLEMENT_CODES
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.genome import ALPHABET, base_codes, template_contigs
-from epic_bench.challenge.template import Integers, Template, read_template
+from epic_bench.challenge.template import Template, read_template
 from epic_bench.errors import InputError, PredictorError
 from epic_bench.models.model import Model
 
@@ -101,7 +102,7 @@ class KmerModel:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        from epic_bench.formats.documents import load_json
+        from epic_bench.storage.documents import load_json
 
         try:
             stored = load_json(path)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench.errors import InputError
-from epic_bench.formats.streams import as_path, checksum
 from epic_bench.models import kmer
 from epic_bench.models.model import FileModel, Model, read_settings
+from epic_bench.storage.streams import as_path, checksum
 
 
 def split(named: str) -> tuple[Path, str]:

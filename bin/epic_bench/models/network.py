@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.encoding import COMPLEMENT_CODES, encode
 from epic_bench.challenge.genome import base_codes
 from epic_bench.errors import EpicBenchError, ModelError, one_line
@@ -18,7 +19,6 @@ from epic_bench.models.geometry import (
 )
 from epic_bench.models.heads import Heads, log_rates, run_heads
 from epic_bench.models.model import FileModel, Model
-from epic_bench.scoring.tally import Array
 
 _LARGEST_BATCH, _BATCH_BASES = 64, 1 << 18
 # As shares of a value and of the values' spread. A GPU's rounding stays below them, and dropout does not.

@@ -11,12 +11,12 @@ import onnx
 import onnxruntime
 from google.protobuf.message import DecodeError, Message
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.encoding import MAX_INPUT_LENGTH, Encoding, encode
 from epic_bench.errors import InputError, ModelError, one_line
-from epic_bench.formats.streams import checksum
 from epic_bench.models.model import MAX_MODEL_BYTES, SETTINGS, FileModel, read_settings
 from epic_bench.scoring.cores import core_count
-from epic_bench.scoring.tally import Array
+from epic_bench.storage.streams import checksum
 
 MAX_BATCH_BASES = 1 << 26
 # On a CPU, a network of few weights runs a fifth faster on batches that stay in the cache with them.

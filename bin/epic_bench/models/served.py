@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from epic_bench.array_types import Array
 from epic_bench.errors import InputError, PredictorError
 from epic_bench.game.server.answer import DIMENSIONS, Predictor
 from epic_bench.game.server.request import PredictionTask
@@ -17,7 +18,6 @@ from epic_bench.game.wire import MODEL_KEY, OPPOSITE_STRAND
 from epic_bench.models import kmer, loading
 from epic_bench.models.model import Model, read_settings
 from epic_bench.models.network import Network
-from epic_bench.scoring.tally import Array
 
 
 def random_predictor(seed: int | None) -> Predictor:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench.errors import InputError
-from epic_bench.formats.documents import load_json
 from epic_bench.oeb.aggregations import Plot, name_in, read_plot
 from epic_bench.oeb.datasets import Dataset, Measurement, Measurements, Naming, aggregation
+from epic_bench.storage.documents import load_json
 
 
 @dataclass

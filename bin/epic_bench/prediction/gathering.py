@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, PredictorError
-from epic_bench.formats.documents import write_json
-from epic_bench.formats.npy import write_npy
-from epic_bench.formats.store import Store
-from epic_bench.formats.streams import checksum
+from epic_bench.export.conversion import write_mapped
+from epic_bench.mapping.maps import ScoreMap
+from epic_bench.opening.locating import record_file
+from epic_bench.opening.predictions import Predictions
 from epic_bench.prediction.strands import tells_strands_apart
-from epic_bench.scoring.tally import Array
-from epic_bench.submission.conversion import write_mapped
-from epic_bench.submission.levels import ScoreMap
-from epic_bench.submission.locating import record_file
-from epic_bench.submission.predictions import Predictions
+from epic_bench.storage.documents import write_json
+from epic_bench.storage.store import Store
+from epic_bench.storage.streams import checksum
+from epic_bench.vectors.npy import write_npy
 
 FORMAT: dict[str, Any] = {"format": "epic-bench-prediction", "version": 3}
 

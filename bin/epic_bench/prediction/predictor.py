@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import Template
 from epic_bench.errors import PredictorError, option
@@ -20,7 +21,6 @@ from epic_bench.game.client.reply import FailedTaskError, read_task, tasks_named
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.shards import Answer, Contigs
 from epic_bench.prediction.windows import Query, Window, plan_windows, queries, scored_bases
-from epic_bench.scoring.tally import Array
 
 PROBE_BASES, FRAMED_BASES = 300, 2000
 WIDER_CONTEXTS = (20_000, 80_000, 320_000)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from epic_bench.errors import InputError
-from epic_bench.formats.store import Store
 from epic_bench.prediction.shards import JOURNAL_ENTRY
+from epic_bench.storage.store import Store
 
 FORMAT = {"format": "epic-bench-unfinished-prediction", "version": 2}
 

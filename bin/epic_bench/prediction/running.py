@@ -12,14 +12,14 @@ import numpy as np
 
 from epic_bench.challenge.folder import Challenge, check_not_reference
 from epic_bench.errors import InputError
-from epic_bench.formats.streams import GZIP_MAGIC, PathLike, as_path, first_bytes
+from epic_bench.mapping.maps import ScoreMap
 from epic_bench.models.loading import load_model, with_settings
 from epic_bench.models.model import Model
 from epic_bench.prediction.gathering import gather
 from epic_bench.prediction.resuming import unfinished_values
 from epic_bench.prediction.shards import ValueSource, predict_shard
 from epic_bench.prediction.tiles import ModelSource
-from epic_bench.submission.levels import ScoreMap
+from epic_bench.storage.streams import GZIP_MAGIC, PathLike, as_path, first_bytes
 
 log = logging.getLogger(__name__)
 

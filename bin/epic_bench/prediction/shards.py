@@ -11,13 +11,13 @@ import numpy as np
 from isal.isal_zlib import crc32
 
 from epic_bench import progress
+from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.genome import template_contigs
 from epic_bench.challenge.template import Template
 from epic_bench.errors import ModelError
-from epic_bench.formats.store import Store
 from epic_bench.scoring.cores import keep_freed_memory
-from epic_bench.scoring.tally import Array
+from epic_bench.storage.store import Store
 
 # What a journal holds of each span that is done. The checksum shows whether its values outlived a crash.
 JOURNAL_ENTRY = np.dtype([("first", "<i8"), ("last", "<i8"), ("checksum", "<u4")])

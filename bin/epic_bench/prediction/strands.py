@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from epic_bench.scoring.tally import Array, correlation
+from epic_bench.array_types import Array
+from epic_bench.scoring.tally import correlation
 
 SAMPLE_BASES = 250_000
 # An unstranded model's two tracks differ only by what its arithmetic adds.

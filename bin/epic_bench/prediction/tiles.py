@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.template import Template
 from epic_bench.errors import ModelError
 from epic_bench.models.model import FileModel, Model
 from epic_bench.models.network import Network
 from epic_bench.prediction.shards import Answer, Contigs
 from epic_bench.scoring.cores import one_ahead
-from epic_bench.scoring.tally import Array
 
 
 @dataclass(frozen=True)

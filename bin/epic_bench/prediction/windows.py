@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from epic_bench.array_types import Array
 from epic_bench.challenge.genome import plain_bases, reverse_complement
 from epic_bench.challenge.template import Template
-from epic_bench.scoring.tally import Array
 
 # Rows nearer than this, or than two contexts, share a window: the gap costs less than a new window would.
 NEAR_BASES = 1000

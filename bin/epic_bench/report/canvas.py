@@ -16,7 +16,7 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
-from epic_bench.formats.streams import replacing
+from epic_bench.storage.streams import replacing
 
 WIDTH, FONT_SIZE, LINE = 360, 10, 13
 LEFT, RIGHT, TOP, BELOW = 62, 20, 40, 42

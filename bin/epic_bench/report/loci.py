@@ -9,10 +9,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from epic_bench.array_types import Array
 from epic_bench.report.canvas import caption, sheet, style
 from epic_bench.report.text import escaped, sentence
 from epic_bench.scoring.result import Locus
-from epic_bench.scoring.tally import Array
 
 # Colours that no entry has.
 _STRANDS = {"plus strand (up)": "#40004b", "minus strand (down)": "#8c510a"}

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from epic_bench.formats.streams import replacing
 from epic_bench.scoring.tally import Tally, dense_ranks
+from epic_bench.storage.streams import replacing
 
 CURVE_POINTS = 2000
 

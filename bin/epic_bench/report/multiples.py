@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from epic_bench.array_types import Array
 from epic_bench.report.canvas import LEFT, RIGHT, sheet
-from epic_bench.scoring.tally import Array
 
 _COLUMNS = 6
 _CELL, _PITCH = np.array([112, 62]), np.array([140, 86])

@@ -9,7 +9,6 @@ from typing import Any
 
 import jinja2
 
-from epic_bench.formats.streams import write_text
 from epic_bench.leaderboard.board import BAR
 from epic_bench.oeb.names import slug
 from epic_bench.report import diagnosis, text
@@ -18,6 +17,7 @@ from epic_bench.report.palette import GREY
 from epic_bench.report.picker import PairPicker
 from epic_bench.report.run import Run
 from epic_bench.scoring.result import METRICS, RANKING_METRICS
+from epic_bench.storage.streams import write_text
 
 _FOLDER = Path(__file__).with_name("templates")
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench.evaluation.analysis import Analysis
-from epic_bench.formats.streams import replacing
 from epic_bench.leaderboard.board import Board, Standing
 from epic_bench.leaderboard.robustness import ranked_views
 from epic_bench.oeb.classes import CLASSIFIERS
 from epic_bench.report.run import Run
 from epic_bench.report.text import BASELINE_PREFIX, cell, escaped, sentence
 from epic_bench.scoring.result import METRICS, RANKING_METRICS, Result
+from epic_bench.storage.streams import replacing
 
 Row = dict[str, Any]
 

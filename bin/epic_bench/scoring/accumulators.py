@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from epic_bench.scoring.tally import TOP_LEVEL, Array, Tally
+from epic_bench.array_types import Array
+from epic_bench.scoring.levels import TOP_LEVEL
+from epic_bench.scoring.tally import Tally
 
 LEVEL_SCORES = np.arange(TOP_LEVEL + 1) / TOP_LEVEL
 
@@ -60,7 +62,7 @@ def tally_of(levels: Array, counts: Array, histogram: Array) -> Tally:
     return tally
 
 
-class Tallies:
+class GroupHistograms:
     """All that EPIC's metrics need: the scores at the reads, and the histogram of each group of positions.
 
     A group is rows of a start and an end offset, and may overlap others. Positions that are in the same

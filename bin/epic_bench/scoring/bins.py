@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.scoring.spans import Axis, merged, ranges, within
-from epic_bench.scoring.tally import Array
 
 WIDTHS = (10, 100, 1000)
 

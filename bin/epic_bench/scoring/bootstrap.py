@@ -5,9 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.scoring.finding import Finding
 from epic_bench.scoring.intervals import PERCENTILES, REPLICATES
-from epic_bench.scoring.tally import TOP_LEVEL, Array, dense_ranks, standardised, thinned, varies
+from epic_bench.scoring.levels import TOP_LEVEL
+from epic_bench.scoring.tally import dense_ranks, standardised, thinned, varies
 
 BLOCKS = 100
 GROUP_THRESHOLDS = 500

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from epic_bench.scoring.tally import Array
+from epic_bench.array_types import Array
 
 # Each thread holds pieces of its own, and one reader cannot feed more than these.
 MOST_THREADS = 8

@@ -9,8 +9,8 @@ from typing import Literal
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.scoring.cores import on_threads
-from epic_bench.scoring.tally import Array
 
 _SAMPLE_STEP = 61
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from epic_bench.scoring.tally import Array
+from epic_bench.array_types import Array
 
 METRICS = ("prauc", "spearman", "rocauc", "pearson")
 RANKING_METRICS = ("prauc", "spearman")

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from epic_bench.scoring.tally import Array
+from epic_bench.array_types import Array
+
+STRAND_NAMES = ("plus", "minus")
 
 
 def ranges(starts: Array, sizes: Array, step: int = 1) -> Array:

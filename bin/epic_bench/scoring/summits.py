@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.scoring.result import Summits
 from epic_bench.scoring.spans import Axis, ranges, within
-from epic_bench.scoring.tally import Array
 
 LOCUS_WIDTH, LOCUS_READS, NEAR = 100, 10, 5
 

@@ -1,15 +1,10 @@
 """All four metrics follow from the positives' pairs and from counts of positions around their scores."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
+from epic_bench.array_types import Array
 from epic_bench.scoring.finding import Finding
-
-Array = NDArray[Any]
-TOP_LEVEL = 100_000  # A submission's value is a level from 0 to this, divided by this.
-STRAND_NAMES = ("plus", "minus")
+from epic_bench.scoring.levels import TOP_LEVEL
 
 
 def dense_ranks(values: Array) -> Array:

@@ -5,8 +5,9 @@ from statistics import NormalDist
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.scoring.ranking import Ranking
-from epic_bench.scoring.tally import Array, Tally
+from epic_bench.scoring.tally import Tally
 
 WIDEST_SCORE = 6.5  # No rank among a billion has a normal score this far from 0.
 # Shares of the positions, evenly spaced in normal scores, so that both tails are resolved to single ranks.

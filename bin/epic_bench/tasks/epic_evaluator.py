@@ -9,12 +9,12 @@ from epic_bench.challenge.folder import EPIC_ASSEMBLIES, Challenge, challenge_id
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.game.evaluator.summary import SummaryRow, append_summary
 from epic_bench.game.naming import versioned_name
+from epic_bench.mapping.maps import ScoreMap
 from epic_bench.prediction.predictor import PredictorSource
 from epic_bench.prediction.running import write_prediction
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.scoring.result import METRICS
-from epic_bench.submission.levels import ScoreMap
-from epic_bench.submission.validation import submission_levels
+from epic_bench.uploads.validation import submission_levels
 
 log = logging.getLogger(__name__)
 

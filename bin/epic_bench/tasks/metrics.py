@@ -7,26 +7,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from epic_bench.array_types import Array
 from epic_bench.consolidation.datasets import assessment_datasets
 from epic_bench.consolidation.records import Score
 from epic_bench.errors import InputError
 from epic_bench.evaluation.analysis import analyse
 from epic_bench.evaluation.baselines import score_baselines
 from epic_bench.evaluation.scorer import Scorer
-from epic_bench.formats.documents import write_json
-from epic_bench.formats.store import Store
-from epic_bench.formats.streams import checksum
 from epic_bench.leaderboard.robustness import places
+from epic_bench.mapping.maps import ScoreMap
 from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction.gathering import Shard, gather, in_template_order
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.shards import predict_shard
-from epic_bench.scoring.tally import Array
-from epic_bench.submission.levels import ScoreMap
-from epic_bench.submission.validation import submission_levels
+from epic_bench.storage.documents import write_json
+from epic_bench.storage.store import Store
+from epic_bench.storage.streams import checksum
 from epic_bench.tasks.packing import unpacked
 from epic_bench.tasks.sources import with_source
 from epic_bench.tasks.task import Task, read, read_all, write
+from epic_bench.uploads.validation import submission_levels
 
 TRUTH = Path("truth.npz")
 

@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from epic_bench.scoring.tally import Array
+from epic_bench.array_types import Array
 
 _DENSE = -1
 

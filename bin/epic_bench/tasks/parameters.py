@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator
 
 from epic_bench.challenge.folder import bare_key
 from epic_bench.consolidation.records import PUBLIC_FOLDER
-from epic_bench.formats.installation import WORKFLOW_DIR
+from epic_bench.storage.installation import WORKFLOW_DIR
 
 _GROUPS = json.loads((WORKFLOW_DIR / "nextflow_schema.json").read_bytes())["$defs"]
 RULES: dict[str, Any] = {

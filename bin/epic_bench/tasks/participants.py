@@ -4,7 +4,7 @@ import unicodedata
 from pathlib import Path
 
 from epic_bench.errors import InputError
-from epic_bench.formats.spreadsheet import read_table
+from epic_bench.storage.spreadsheet import read_table
 
 COLUMNS = ("participant_id", "input")
 MAX_NAME_CHARACTERS = 200

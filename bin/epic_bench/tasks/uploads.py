@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from epic_bench.consolidation.stored import StandingFile
 from epic_bench.errors import InputError
-from epic_bench.formats.streams import checksum
-from epic_bench.submission.unpacking import find_vector
+from epic_bench.storage.streams import checksum
+from epic_bench.uploads.unpacking import find_vector
 
 FilesByEntry = dict[str, dict[str, StandingFile | None]]
 """Each participant's files by challenge, with None where no file was recorded."""

@@ -7,16 +7,16 @@ from pathlib import Path
 from epic_bench.consolidation.admission import check_early
 from epic_bench.consolidation.datasets import participant_dataset
 from epic_bench.errors import InputError, ModelError, PredictorError, one_line
-from epic_bench.formats.documents import write_json
-from epic_bench.formats.streams import checksum, writing
 from epic_bench.oeb.datasets import Naming
 from epic_bench.prediction.settings import PredictionSettings
-from epic_bench.submission.unpacking import AbsentError, choose_file, extract_weights, find_vector, is_model
-from epic_bench.submission.validation import validate
+from epic_bench.storage.documents import write_json
+from epic_bench.storage.streams import checksum, writing
 from epic_bench.tasks import fates
 from epic_bench.tasks.packing import pack
 from epic_bench.tasks.sources import MODEL, WEIGHTS, with_source
 from epic_bench.tasks.task import Outcome, Status, Task, read_all, write
+from epic_bench.uploads.unpacking import AbsentError, choose_file, extract_weights, find_vector, is_model
+from epic_bench.uploads.validation import validate
 
 
 class Check(Task):

@@ -6,7 +6,7 @@ from typing import Any
 
 from epic_bench.errors import option
 from epic_bench.scoring.finding import Finding
-from epic_bench.scoring.tally import STRAND_NAMES
+from epic_bench.scoring.spans import STRAND_NAMES
 
 _ASCENDING = "Write them ascending, as on the plus strand."
 _SPREAD = "convert the unrounded scores with the default map, which goes by their order alone."

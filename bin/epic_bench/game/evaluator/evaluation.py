@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from epic_bench.array_types import Array
 from epic_bench.errors import InputError, PredictorError
-from epic_bench.formats.streams import replacing
 from epic_bench.game import wire
 from epic_bench.game.client.connection import Client, ReplyError
 from epic_bench.game.client.reply import TaskReply, read_task, tasks_named, unusable
 from epic_bench.game.evaluator import files
 from epic_bench.game.evaluator.summary import SummaryRow, append_summary
 from epic_bench.game.naming import versioned_name
-from epic_bench.scoring.tally import Array
+from epic_bench.storage.streams import replacing
 
 log = logging.getLogger(__name__)
 

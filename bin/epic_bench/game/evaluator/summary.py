@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench.errors import one_line
-from epic_bench.formats.streams import writing
 from epic_bench.game import wire
+from epic_bench.storage.streams import writing
 
 COLUMNS = (
     "evaluator_name",

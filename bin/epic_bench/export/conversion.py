@@ -1,0 +1,115 @@
+"""From a model's scores to a submission, a vector of counts, or tracks for a genome browser."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from epic_bench.advice.inspection import Inspector
+from epic_bench.array_types import Array
+from epic_bench.challenge.folder import Challenge, Part, check_not_reference
+from epic_bench.errors import InputError, option
+from epic_bench.export.browser import is_browser_file, output_files, write_for_browser
+from epic_bench.mapping.maps import ScoreMap, Submission
+from epic_bench.opening.predictions import Predictions, Scores, input_files, locate, open_predictions
+from epic_bench.storage.streams import PathLike, as_path
+from epic_bench.vectors.counts import Counts, write_counts
+from epic_bench.vectors.submission import write_submission
+from epic_bench.wording.findings import warn
+
+
+def write_mapped(
+    predictions: Predictions, score_map: ScoreMap, output: Path, *, will_be_scored: bool = False
+) -> dict[str, Any]:
+    """Writes a submission, logs the advice on it, and gives the record of its map.
+
+    One that `will_be_scored` gets its advice then, from the truth.
+    """
+
+    def write(levels: Iterator[Array]) -> None:
+        inspector = None if will_be_scored else Inspector(predictions.challenge)
+        write_submission(output, inspector.watch(levels) if inspector else levels)
+        said = ("outliers", "few_values") if submission.lost_many else ()
+        warn(each for each in (inspector.findings() if inspector else ()) if each.kind not in said)
+
+    submission = Submission(predictions, score_map)
+    submission.read(write)
+    return submission.record
+
+
+def convert(
+    scores: Scores,
+    challenge: PathLike,
+    output: PathLike,
+    *,
+    rank_power: float | None = None,
+    divide: bool = False,
+    raw: bool = False,
+    zero_n: bool = False,
+    round_only: bool = False,
+    part: Part = "test",
+    negate_minus: bool = False,
+) -> dict[str, Any]:
+    """Writes a submission (`.txt.gz`), BED6 (`.bed`) or bigWigs (`.bw`), and says which files and map.
+
+    Scores that lie in 0..1 and have at most five decimals are a submission already, and stay as they are.
+    Any others are raw: they become `rank^-0.3`, and N bases become 0. Advice goes to `logging`.
+
+    Args:
+        scores: A vector in template order, `{(contig, "+" or "-"): array}`, `TrackFiles` or `Counts`.
+        challenge: The challenge's folder.
+        output: The file to write. `X.bw` stands for `X.plus.bw` and `X.minus.bw`.
+        rank_power: Another power than 0.3, which `sweep` helps to choose. It maps even a submission.
+        divide: Maps the scores by dividing by the highest.
+        raw: Writes the values as they are, as a vector of counts is written.
+        zero_n: Gives N bases the lowest score even where the scores are a submission, or only rounded.
+        round_only: Only rounds the scores, which must lie in 0..1, and changes no N base.
+        part: "train" if the values are those of the train part. They can become tracks or a raw vector.
+        negate_minus: Writes the minus strand of a track as negative numbers, which browsers draw downwards.
+
+    Example:
+        >>> convert("scores.npy", "test_data/toyFly", "toyFly.txt.gz")
+        >>> reads = load_counts("test_data/toyFly", "train")
+        >>> convert(reads, "test_data/toyFly", "train.bw", part="train", negate_minus=True)
+    """
+    public, output = Challenge.at(challenge, part), as_path(output)
+    score_map = ScoreMap(rank_power, divide, zero_n, round_only)
+    check_not_reference(output, is_vector=raw)
+    is_for_browser = is_browser_file(output)
+    if not is_for_browser and not output.name.lower().endswith(".txt.gz"):
+        raise InputError(
+            f"{output}: the name must end in .txt.gz, .bed, .bed.gz or .bw, which sets the format."
+        )
+    if (is_for_browser or raw) and score_map:
+        raise InputError("Tracks and raw vectors keep the values as they are. A map is for a submission.")
+    if negate_minus and not is_for_browser:
+        raise InputError(
+            f"`{option('negate_minus')}` is for tracks, whose names end in .bed, .bed.gz or .bw."
+        )
+    if part == "train" and not (is_for_browser or raw):
+        raise InputError(
+            "A submission is of the test part. Write the train part as .bed, .bed.gz or .bw, "
+            f"or as a vector with `{option('raw', True)}`."
+        )
+    scores = locate(scores, public)
+    if part == "test" and public.counts_file("train").resolve() in input_files(scores):
+        raise InputError(f"{scores!s} holds the counts of the train part. Add `{option('part', 'train')}`.")
+    files = output_files(output)
+    if lost := [file for file in files if file.resolve() in input_files(scores)]:
+        raise InputError(
+            f"{lost[0]} is the input too, and would be lost. Choose another name for the output."
+        )
+
+    record: dict[str, Any] = {"map": "none"}
+    with open_predictions(scores, public) as predictions:
+        if is_for_browser:
+            write_for_browser(predictions, output, negate_minus=negate_minus)
+        elif raw:
+            chunks = (values.astype(np.float64) for values in predictions.finite())
+            write_counts(
+                output, (Counts(len(each), np.flatnonzero(each), each[each != 0]) for each in chunks)
+            )
+        else:
+            record = write_mapped(predictions, score_map, output)
+    return {"files": [str(file) for file in files]} | record

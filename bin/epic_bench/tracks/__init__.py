@@ -1,0 +1,1 @@
+"""Files that place values by contig and coordinate: BED, bedGraph, WIG, bigWig and GFF."""

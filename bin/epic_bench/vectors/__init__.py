@@ -1,0 +1,1 @@
+"""Files and arrays that hold one value for each position, in template order."""
