@@ -25,6 +25,7 @@ from epic_bench.cli import (
     validate,
 )
 from epic_bench.errors import EpicBenchError, called_from
+from epic_bench.storage.inputs import watching_inputs
 
 CLEAN_UP_SECONDS = 10
 
@@ -66,8 +67,12 @@ def _stopping_cleanly() -> Iterator[None]:
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with _stopping_cleanly(), called_from("command"):
+            with _stopping_cleanly(), called_from("command"), watching_inputs():
                 return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # The reader, such as `head`, has seen enough. Click ends the command without a word.
+        except MemoryError as fault:
+            raise click.ClickException(f"There is not enough memory. {fault}".strip()) from fault
         except (EpicBenchError, OSError) as fault:
             raise click.ClickException(str(fault)) from fault
 

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +15,8 @@ from epic_bench.array_types import Array
 
 # Each thread holds pieces of its own, and one reader cannot feed more than these.
 MOST_THREADS = 8
-OWN_CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+OWN_CGROUPS = Path("/proc/self/cgroup")
+CGROUP_ROOT = Path("/sys/fs/cgroup")
 
 Item = TypeVar("Item")
 T = TypeVar("T")
@@ -22,33 +24,36 @@ T = TypeVar("T")
 
 def _quotas() -> Iterator[int]:
     """The cores' worth of time that this process's cgroup allows, and each cgroup above it."""
-    for group in re.findall(r"^0::/(.*)", OWN_CGROUPS.read_text(), re.M) if OWN_CGROUPS.exists() else ():
+    if not OWN_CGROUPS.exists():
+        return
+    for group in re.findall(r"^0::/(.*)", OWN_CGROUPS.read_text(), re.MULTILINE):
         for folder in (Path(group), *Path(group).parents):
             with suppress(OSError, ValueError):  # A group with no quota has no such file, or says `max`.
-                quota, period = map(int, (CGROUP_ROOT / folder / "cpu.max").read_text().split())
-                yield math.ceil(quota / period)
+                quota, period = (CGROUP_ROOT / folder / "cpu.max").read_text().split()
+                yield math.ceil(int(quota) / int(period))
 
 
 def core_count() -> int:
-    """A container or a job often sees every core of the machine, but may use only a few."""
+    """How many cores this process may use. A container or a job often sees more than that."""
     visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min([visible or 1, *_quotas()])
 
 
 def thread_count() -> int:
+    """How many threads to share work among."""
     return min(core_count(), MOST_THREADS)
 
 
 def keep_freed_memory() -> None:
-    """glibc hands large blocks back to the kernel at once, and each new array then costs page faults.
+    """Makes glibc keep freed blocks of up to 30 MiB, so that a new array does not cost page faults.
 
-    It stops once it has seen a larger block freed, of up to 32 MiB: see mallopt(3).
+    It hands large blocks back to the kernel until it has seen a larger one freed: see mallopt(3).
     """
     bytes(30 * 2**20)
 
 
 def on_threads(function: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
-    """As `map`, and in its order. Unlike an executor's `map`, it reads only a few items ahead."""
+    """The function's result for each item, in order. Unlike an executor, it reads only a few items ahead."""
     keep_freed_memory()
     threads = thread_count()
     waiting: deque[Future[T]] = deque()
@@ -63,12 +68,23 @@ def on_threads(function: Callable[[Item], T], items: Iterable[Item]) -> Iterator
 
 def one_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
     """The same items, none of which is None. A thread makes the next while this one is used."""
+    # The thread may open files, which are watched for changes through a context variable.
+    callers_context = copy_context()
+
+    def make_next() -> Item | None:
+        return callers_context.run(next, items, None)
+
     with ThreadPoolExecutor(1) as maker:
-        coming = maker.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = maker.submit(next, items, None)
+        coming = maker.submit(make_next)
+        while True:
+            item = coming.result()
+            if item is None:
+                return
+            coming = maker.submit(make_next)
             yield item
 
 
 def sort_each(arrays: Iterable[Array]) -> None:
-    deque(on_threads(lambda values: values.sort(), arrays), 0)
+    """Sorts each array in place, several at once."""
+    for _ in on_threads(lambda values: values.sort(), arrays):
+        pass

@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from epic_bench.errors import InputError, one_line
+from epic_bench.storage.inputs import CannotOpenError, ChangedInputError, open_input
 from epic_bench.storage.streams import GZIP_MAGIC, first_bytes
 
 PIECE_BYTES = 1 << 20
@@ -143,8 +144,10 @@ def is_zip(path: Path) -> bool:
 
 def is_tar(path: Path) -> bool:
     try:
-        with path.open("rb") as file, naming_damage(path.name):
+        with open_input(path) as file, naming_damage(path.name):
             tarfile.TarInfo.frombuf(_unpacked(file).read(tarfile.BLOCKSIZE), "utf-8", "replace")
+    except (CannotOpenError, ChangedInputError):
+        raise
     except InputError:
         return path.name.lower().endswith(_TAR_ENDINGS)
     return True
@@ -163,7 +166,7 @@ def tar_members(path: Path) -> Iterator[Member]:
     refusal = (
         f"{path.name} has a member whose name or header is past the limit of {MAX_TAR_HEADER_BYTES:,} bytes."
     )
-    with path.open("rb") as file:
+    with open_input(path) as file:
         stream: Any = _Metered(_unpacked(file), refusal)
         with stream.allowing(MAX_TAR_HEADER_BYTES):
             tar: Any = tarfile.TarFile(fileobj=stream)
@@ -220,7 +223,7 @@ def _zipped(zipped: zipfile.ZipFile, info: zipfile.ZipInfo, archive: str) -> Ite
 @contextmanager
 def zip_members(path: Path) -> Iterator[list[Member]]:
     refusal = f"{path.name} has a list of members past the limit of {MAX_ZIP_LISTING_BYTES // 10**6} MB."
-    with path.open("rb") as file:
+    with open_input(path) as file:
         stream: Any = _Metered(file, refusal)
         with naming_damage(path.name), stream.allowing(MAX_ZIP_LISTING_BYTES):
             zipped = zipfile.ZipFile(stream)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from epic_bench.errors import InputError
+from epic_bench.storage.inputs import open_input
 from epic_bench.storage.streams import write_text
 
 # The largest k-mer model has 4 million numbers in about 20 MB.
@@ -42,7 +43,7 @@ def _is_too_deep(document: Any) -> bool:
 def load_json(path: Path, name: str | Path | None = None) -> Any:
     """Any JSON that is within the limits of size and depth. Messages call the file `name`."""
     name = name or path
-    with path.open("rb") as file:
+    with open_input(path, str(name)) as file:
         text = file.read(MAX_BYTES + 1)
     if len(text) > MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB for JSON.")

@@ -1,5 +1,6 @@
 """Values on disk, written and read in any order. A mapped file would count against a job's memory."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,44 +18,62 @@ PIECE_VALUES = 1 << 18
 
 
 class Store:
-    def __init__(self, file: IO[bytes], dtype: DTypeLike) -> None:
-        self._file, self.dtype = file, np.dtype(dtype)
+    """An open file used as a growing array of one type. If the disk is full, the error calls it `name`."""
+
+    def __init__(self, file: IO[bytes], dtype: DTypeLike, name: str | None = None) -> None:
+        self._file = file
+        self._name = name or str(getattr(file, "name", "A scratch file"))
+        self.dtype = np.dtype(dtype)
 
     def __len__(self) -> int:
-        return self._file.seek(0, 2) // self.dtype.itemsize
+        return self._file.seek(0, os.SEEK_END) // self.dtype.itemsize
 
     def write(self, offset: int, values: Array) -> None:
-        self._file.seek(offset * self.dtype.itemsize)
-        self._file.write(np.ascontiguousarray(values, self.dtype).data)
+        """Puts the values at `offset`, which counts values and not bytes."""
+        with writing(self._name):
+            self._file.seek(offset * self.dtype.itemsize)
+            self._file.write(np.ascontiguousarray(values, self.dtype).data)
+            # Otherwise a full disk would show later, in the midst of writing some other file.
+            self._file.flush()
 
     def append(self, values: Array) -> int:
-        """Gives their offset."""
-        self.write(offset := len(self), values)
+        """Puts the values at the end, and returns the offset of the first."""
+        offset = len(self)
+        self.write(offset, values)
         return offset
 
     def clear(self) -> None:
         self._file.truncate(0)
 
     def read(self, start: int, stop: int) -> Array:
+        """A new array of the values from `start` up to `stop`."""
         self._file.seek(start * self.dtype.itemsize)
         values = np.empty(stop - start, self.dtype)
-        if self._file.readinto(values.view(np.uint8)) < values.nbytes:  # type: ignore[attr-defined]
+        bytes_read = self._file.readinto(values.view(np.uint8))  # type: ignore[attr-defined]
+        if bytes_read < values.nbytes:
             raise InputError(f"A scratch file is cut short: it should hold at least {stop} values.")
         return values
 
     def mapped(self, start: int, stop: int) -> Array:
-        """To be dropped after each piece that is read from it, which gives its pages back."""
-        self._file.flush()
+        """The values from `start` up to `stop` as a read-only map, whose pages are freed when it is."""
         return np.memmap(self._file, self.dtype, "r", start * self.dtype.itemsize, stop - start)
 
     def pieces(self, start: int, stop: int, size: int | None = None) -> Iterator[Array]:
+        """The values from `start` up to `stop`, in arrays of at most `size`."""
         size = size or PIECE_VALUES
-        return (self.read(at, min(at + size, stop)) for at in range(start, stop, size))
+        for piece_start in range(start, stop, size):
+            yield self.read(piece_start, min(piece_start + size, stop))
 
 
 @contextmanager
 def scratch(dtype: DTypeLike, folder: Path | None = None) -> Iterator[Store]:
-    """In a file with no name, which not even a killed process leaves behind."""
+    """An empty store in `folder` or TMPDIR. Its file has no name, so not even a killed process leaves it."""
     where = folder or f"TMPDIR ({tempfile.gettempdir()})"
-    with writing(f"A scratch file in {where}"), tempfile.TemporaryFile(dir=folder) as file:
-        yield Store(file, dtype)
+    name = f"A scratch file in {where}"
+    with writing(name):
+        file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (the caller's errors must not get this name)
+    try:
+        yield Store(file, dtype, name)
+    finally:
+        with writing(name):
+            file.close()

@@ -16,67 +16,71 @@ from isal import igzip, igzip_threaded, isal_zlib
 from epic_bench import progress
 from epic_bench.errors import InputError, OutputError
 from epic_bench.scoring.cores import one_ahead, thread_count
+from epic_bench.storage.inputs import forget_inputs, open_input
 
 PathLike = str | os.PathLike[str]
 
 STDIN_NAMES = ("-", "stdin")
 GZIP_MAGIC = b"\x1f\x8b"
+FIRST_BYTES = 4096
 READ_BYTES = 1 << 21
-GZIP_BLOCK_BYTES = 1 << 20
-
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_UNFINISHED = re.compile(r"\.part[0-9a-f]{8}\.")
 
 
 def as_path(given: PathLike) -> Path:
-    """No shell expands a `~` in Python, so every path that a user gives passes through here."""
+    """A path that a user gave, with `~` expanded, since in Python no shell has done that."""
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"A path is wanted, not {type(given).__name__}. Check the order of the arguments.")
     return Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises for a name like ~draft)
 
 
 def display_name(path: str | Path) -> str:
-    return "standard input" if path in STDIN_NAMES else str(path) or "an empty file name"
+    """What messages call an input."""
+    if path in STDIN_NAMES:
+        return "standard input"
+    return str(path) or "an empty file name"
 
 
 def first_bytes(path: Path) -> bytes:
+    """The start of a file, by which its format is told. It is empty for anything but an ordinary file."""
     # A look into a pipe would take its first values away.
     if not path.is_file():
         return b""
-    with path.open("rb") as file:
-        return file.read(4096)
+    with open_input(path) as file:
+        return file.read(FIRST_BYTES)
 
 
 def checksum(*files: Path) -> str:
-    """The SHA-256 of their contents, end to end."""
+    """The SHA-256 of the files' contents, end to end."""
     import hashlib  # It loads OpenSSL, which `score` and `validate` never need.
 
     digest = hashlib.sha256()
     for file in files:
-        with file.open("rb") as content:
+        with open_input(file) as content:
             hashlib.file_digest(content, lambda: digest)
     return digest.hexdigest()
 
 
 def is_gzipped(stream: IO[bytes]) -> bool:
+    """Whether a stream from `open_bytes` inflates its file."""
     return isinstance(stream, igzip.IGzipFile)
 
 
 @contextmanager
 def open_bytes(path: str | Path, name: str | None = None) -> Iterator[IO[bytes]]:
-    """The file's content, inflated if it is gzipped, whatever its name says."""
+    """The content of a file or of standard input, inflated if it is gzipped, whatever its name says."""
     name = name or display_name(path)
     with ExitStack() as stack:
-        try:
-            source = sys.stdin.fileno() if path in STDIN_NAMES else path
-            file = stack.enter_context(open(source, "rb", closefd=path not in STDIN_NAMES))
-        except OSError as fault:
-            raise InputError(f"{name}: cannot be opened: {fault.strerror}.") from fault
+        if path in STDIN_NAMES:
+            file = stack.enter_context(open(sys.stdin.fileno(), "rb", closefd=False))
+        else:
+            file = stack.enter_context(open_input(path, name))
         # No text starts with gzip's first byte, and a pipe promises no more than one.
-        gzipped = file.peek(2)[:2] in (GZIP_MAGIC, GZIP_MAGIC[:1])
+        starts_as_gzip = file.peek(2)[:2] in (GZIP_MAGIC, GZIP_MAGIC[:1])
         stream: Any = stack.enter_context(progress.reading(file, name))
+        if starts_as_gzip:
+            stream = stack.enter_context(igzip.IGzipFile(fileobj=stream, mode="rb"))
         try:
-            yield stack.enter_context(igzip.IGzipFile(fileobj=stream, mode="rb")) if gzipped else stream
+            yield stream
         except (EOFError, igzip.BadGzipFile, isal_zlib.error) as fault:
             raise InputError(
                 f"{name}: the gzip data is cut short or damaged ({fault}). Write or copy the file again."
@@ -85,6 +89,7 @@ def open_bytes(path: str | Path, name: str | None = None) -> Iterator[IO[bytes]]
 
 @contextmanager
 def open_text(path: str | Path) -> Iterator[IO[str]]:
+    """The content of a UTF-8 file, gzipped or not, without its byte order mark."""
     with open_bytes(path) as stream:
         try:
             yield io.TextIOWrapper(stream, encoding="utf-8-sig")
@@ -97,29 +102,42 @@ def read_ahead(stream: IO[bytes]) -> Generator[bytes, None, None]:
     return one_ahead(iter(lambda: stream.read(READ_BYTES), b""))
 
 
+GZIP_LEVEL = 1
+GZIP_BLOCK_BYTES = 1 << 20
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_UNFINISHED_PREFIX = re.compile(r"\.part[0-9a-f]{8}\.")
+
+
 @contextmanager
 def writing(what: str) -> Iterator[None]:
-    """A full disk's own error names no file."""
+    """Turns a full disk's error, which names no file, into an `OutputError` that names `what`."""
     try:
         yield
     except OSError as fault:
         if isinstance(fault, OutputError) or fault.errno not in _NO_ROOM:
             raise
-        named = OutputError(
-            f"{_UNFINISHED.sub('', what)} could not be written: {fault.strerror}. Make room, and try again."
-        )
+        final_name = _UNFINISHED_PREFIX.sub("", what)
+        named = OutputError(f"{final_name} could not be written: {fault.strerror}. Make room, and try again.")
         named.errno = fault.errno
         raise named from fault
 
 
 def _move(source: Path, target: Path, undo: ExitStack) -> None:
+    """Renames `source`, if it exists, and tells `undo` how to take that back."""
+
+    def move_back() -> None:
+        if os.path.lexists(target) and not os.path.lexists(source):
+            target.rename(source)
+
     # The way back comes first, since a signal may arrive between any two lines.
-    undo.callback(lambda: os.path.lexists(target) and not os.path.lexists(source) and target.rename(source))
+    undo.callback(move_back)
     if os.path.lexists(source):
         source.rename(target)
 
 
 def _remove(path: Path) -> None:
+    """Deletes a file, a link or a whole folder, if it exists."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
@@ -128,24 +146,34 @@ def _remove(path: Path) -> None:
 
 @contextmanager
 def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    """Names to write to, which all become `paths` or none does. Any but the last may be a folder."""
+    """Hidden names to write to, which all become `paths` or none does. Any but the last may be a folder.
+
+    Once all are written, each earlier file is moved aside and the new one takes its place. The last rename
+    decides: if anything fails before it, every move is taken back. A name that was not written to removes
+    its path.
+    """
     tag = os.urandom(4).hex()
-    new, old = ([path.with_name(f".{state}{tag}.{path.name}") for path in paths] for state in ("part", "old"))
-    with writing(str(paths[0])), ExitStack() as scratch:
-        for path, *hidden in zip(paths, new, old, strict=True):
+    unfinished = [path.with_name(f".part{tag}.{path.name}") for path in paths]
+    moved_aside = [path.with_name(f".old{tag}.{path.name}") for path in paths]
+    with writing(str(paths[0])), ExitStack() as clean_up:
+        for path, new, old in zip(paths, unfinished, moved_aside, strict=True):
             path.parent.mkdir(parents=True, exist_ok=True)
-            for each in hidden:
-                scratch.callback(_remove, each)
-        yield new
-        for path, unfinished in zip(paths, new, strict=True):
-            if path.is_dir() and not unfinished.is_dir():
+            clean_up.callback(_remove, new)
+            clean_up.callback(_remove, old)
+
+        yield unfinished
+
+        for path, new in zip(paths, unfinished, strict=True):
+            if path.is_dir() and not new.is_dir():
                 raise InputError(f"{path} is a folder. Choose another name for the file.")
         with ExitStack() as undo:
-            for path, unfinished, earlier in zip(paths[:-1], new, old, strict=False):
-                _move(path, earlier, undo)
-                _move(unfinished, path, undo)
-            new[-1].replace(paths[-1])
+            for path, new, old in zip(paths[:-1], unfinished, moved_aside, strict=False):
+                _move(path, old, undo)
+                _move(new, path, undo)
+            unfinished[-1].replace(paths[-1])
             undo.pop_all()
+    for path in paths:
+        forget_inputs(path)
 
 
 @contextmanager
@@ -156,17 +184,21 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Writes UTF-8 with the line ends as they are, whole or not at all."""
     with replacing(path) as unfinished:
         unfinished.write_text(text, encoding="utf-8", newline="")
 
 
 @contextmanager
 def write_gzip(path: Path) -> Iterator[IO[bytes]]:
-    """Compresses in the background. The header has no name and no date, so equal writes give equal bytes."""
+    """A stream that is compressed on other threads, and becomes `path` only if the writing succeeds.
+
+    The header has no name and no date, so equal writes give equal bytes.
+    """
     with (
         replacing(path) as unfinished,
         igzip_threaded.open(
-            unfinished, "wb", 1, threads=thread_count(), block_size=GZIP_BLOCK_BYTES
+            unfinished, "wb", GZIP_LEVEL, threads=thread_count(), block_size=GZIP_BLOCK_BYTES
         ) as stream,
     ):
         yield stream
@@ -179,11 +211,12 @@ def _write_plain(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write_file(path: Path) -> AbstractContextManager[IO[bytes]]:
-    """Gzipped if the name ends in `.gz`."""
+    """A stream that becomes `path` if the writing succeeds. It is gzipped if the name ends in `.gz`."""
     return write_gzip(path) if path.suffix.lower() == ".gz" else _write_plain(path)
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
+    """Writes each text as a line, whole or not at all, and gzipped if the name ends in `.gz`."""
     # No `ExitStack`: on a full disk ISA-L raises one exception twice, which sends that into an endless loop.
     with write_file(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as text:
         text.writelines(f"{line}\n" for line in lines)

@@ -1,6 +1,6 @@
 """Vectors that are numbers already: EPIC's `.bin`, NumPy's `.npy`, and arrays in memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from epic_bench.errors import InputError, worded
 from epic_bench.storage.streams import open_bytes
 from epic_bench.vectors.chunk import Chunk
 from epic_bench.vectors.faults import FaultLog
+from epic_bench.vectors.lazy_array import LazyArray
 from epic_bench.vectors.spelling import NOT_FINITE
 
 CHUNK_VALUES = 1 << 19
@@ -38,9 +39,8 @@ def as_array(values: ArrayLike, name: str) -> Array:
         raise InputError(f"{name}: this is no array of numbers ({fault}).") from fault
 
 
-def read_array(get: Callable[[], Array], name: str, fault_log: FaultLog) -> Iterator[Chunk]:
-    """`get` is called for each chunk, so that a file mapped anew gives its pages back."""
-    shape, dtype = get().shape, get().dtype
+def read_array(array: LazyArray, name: str, fault_log: FaultLog) -> Iterator[Chunk]:
+    shape, dtype = array.shape, array.dtype
     if dtype.kind not in "biuf":
         raise InputError(f"{name}: the array holds {dtype}, not real numbers.")
     if sum(side != 1 for side in shape) > 1:
@@ -48,9 +48,9 @@ def read_array(get: Callable[[], Array], name: str, fault_log: FaultLog) -> Iter
             f"{name}: the array has the shape {shape}. Give one value per position in one dimension, "
             "the plus strand and then the minus strand."
         )
-    with progress.counting(name, get().size) as advance:
-        for start in range(0, get().size, CHUNK_VALUES):
-            values = np.asarray(get()).reshape(-1)[start : start + CHUNK_VALUES]
+    with progress.counting(name, array.size) as advance:
+        for start in range(0, array.size, CHUNK_VALUES):
+            values = array.read(slice(start, start + CHUNK_VALUES))
             yield checked(start, values, name, fault_log)
             advance(len(values))
 

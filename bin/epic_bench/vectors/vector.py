@@ -14,6 +14,7 @@ from epic_bench.storage.streams import STDIN_NAMES, display_name
 from epic_bench.vectors.binary import as_array, read_array, read_bin
 from epic_bench.vectors.chunk import Chunk
 from epic_bench.vectors.faults import Fault, FaultLog, Place
+from epic_bench.vectors.lazy_array import in_memory
 from epic_bench.vectors.spelling import HEADER, UNREADABLE
 from epic_bench.vectors.text import read_text
 from epic_bench.vectors.wig_pair import read_wig
@@ -100,11 +101,11 @@ class Vector:
     def _read(self, fault_log: FaultLog) -> Iterator[Chunk]:
         source = self.source
         if isinstance(source, np.ndarray):
-            return read_array(lambda: source, self.name, fault_log)
+            return read_array(in_memory(source), self.name, fault_log)
         if self.kind == "npy":
-            from epic_bench.vectors.npy import map_npy
+            from epic_bench.vectors.numpy_files import open_npy
 
-            return read_array(lambda: map_npy(source), self.name, fault_log)
+            return read_array(open_npy(source), self.name, fault_log)
         if self.kind == "bin":
             return read_bin(source, self.name, self.dtype, fault_log)
         if self.kind == "wig":
