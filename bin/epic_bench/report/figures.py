@@ -3,15 +3,15 @@
 from collections import Counter
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
 from epic_bench.leaderboard.board import Board
 from epic_bench.oeb.names import folder_names
 from epic_bench.report.analysis import analysis_plots
-from epic_bench.report.canvas import save, style
+from epic_bench.report.canvas import style
 from epic_bench.report.loci import locus_figure
+from epic_bench.report.pictures import Picture, save_picture
 from epic_bench.report.plots import board_plots
 from epic_bench.report.run import Run
 from epic_bench.report.scatter import scatters
@@ -22,25 +22,13 @@ _ERRORS = {"missed": "Missed site", "false call": "False call"}
 _MOST_OF_A_KIND = 20
 
 
-class Picture(NamedTuple):
-    """An SVG file, and its size in points."""
-
-    file: Path
-    width: int
-    height: int
-    has_png: bool
-
-
 Pictures = dict[str | tuple[str, int], Picture]
 """A challenge's, by subject. That of an example is its entry and its number in the entry's list."""
 
 
 def draw_figures(folder: Path, run: Run, board: Board) -> Pictures:
     def saved(figure: Figure, ending: str, has_png: bool = False) -> Picture:
-        save(figure, file := folder / f"{board.challenge}_{ending}.svg")
-        if has_png:
-            save(figure, file.with_suffix(".png"))
-        return Picture(file, round(figure.bbox.width), round(figure.bbox.height), has_png)
+        return save_picture(figure, folder / f"{board.challenge}_{ending}.svg", with_png=has_png)
 
     pictures: Pictures = {}
     with style():

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,12 @@ import jinja2
 
 from epic_bench.leaderboard.board import BAR
 from epic_bench.oeb.names import slug
-from epic_bench.report import diagnosis, text
+from epic_bench.report import diagnosis, rendering, text
 from epic_bench.report.figures import Pictures
 from epic_bench.report.palette import GREY
 from epic_bench.report.picker import PairPicker
 from epic_bench.report.run import Run
+from epic_bench.report.sections import Section
 from epic_bench.scoring.result import METRICS, RANKING_METRICS
 from epic_bench.storage.streams import write_text
 
@@ -28,6 +29,7 @@ def write_page(
     figures: Mapping[str, Pictures],
     provenance: dict[str, Any],
     template: str = "report.html",
+    sections: Sequence[Section] = (),
 ) -> None:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
@@ -41,6 +43,8 @@ def write_page(
     templates.globals.update(DASH=text.DASH, diagnosis=diagnosis, run=run, figures=figures, decimals=decimals)
     templates.globals.update(picker=PairPicker(run, decimals))
     templates.filters.update({each.__name__: each for each in _FILTERS}, commas="{:,}".format)
+    templates.filters.update(body=rendering._body_of)
+    templates.globals.update(sections=sections)
     script = (_FOLDER / "report.js").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     provenance = provenance | {"fingerprints": run.fingerprints}

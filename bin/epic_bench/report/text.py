@@ -1,70 +1,115 @@
 """Names and numbers as they are shown. Different names stay different."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import count
 
 from epic_bench.leaderboard.board import BAR, Board
 from epic_bench.scoring.result import METRICS, RANKING_METRICS
 
 BASELINE_PREFIX = "baseline:"
 DASH = "\N{EN DASH}"
-_DECIMALS, _MOST_DECIMALS = 4, 7
+
+_USUAL_DECIMALS = 4
+# Chance can be a prauc of 0.0003, of which four decimals would show a single digit.
+_SIGNIFICANT_DIGITS = 3
+_MOST_DECIMALS_FOR_SMALL_VALUES = 7
+_ESCAPED_SPACE = r"\x20"
+# A spreadsheet runs a cell that begins with one of the first four, and drops a leading apostrophe.
+_UNSAFE_CELL_STARTS = ("=", "+", "-", "@", "'", BASELINE_PREFIX)
+
+
+def backslashed(character: str) -> str:
+    """The character as an escape in a Python string, such as a backslash and an n for a line break."""
+    return character.encode("unicode_escape").decode()
 
 
 @cache
 def escaped(text: str) -> str:
-    """Backslash escapes for whatever would be invisible or break a line, outer spaces included."""
-    shown = "".join(c if c != "\\" and c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    """The text with backslash escapes for what would be invisible or break a line, outer spaces included."""
+    shown = ""
+    for character in text:
+        needs_escape = character == "\\" or not character.isprintable()
+        shown += backslashed(character) if needs_escape else character
     if shown.startswith(" "):
-        shown = r"\x20" + shown[1:]
-    return shown[:-1] + r"\x20" if shown.endswith(" ") else shown
+        shown = _ESCAPED_SPACE + shown[1:]
+    if shown.endswith(" "):
+        shown = shown[:-1] + _ESCAPED_SPACE
+    return shown
 
 
 def sentence(text: str) -> str:
-    """A message on one line, without the control characters that a terminal would obey."""
-    return "".join(c if c.isprintable() else " " for c in text).strip()
+    """A message on one line, with spaces for the control characters that a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text).strip()
 
 
 @cache
 def cell(text: str) -> str:
-    """An apostrophe goes before what a spreadsheet would run, and what would pass for a baseline."""
+    """The text for a table's cell, behind an apostrophe if it could pass for a formula or a baseline."""
     shown = escaped(text)
-    return f"'{shown}" if shown.startswith(("=", "+", "-", "@", "'", BASELINE_PREFIX)) else shown
+    return f"'{shown}" if shown.startswith(_UNSAFE_CELL_STARTS) else shown
 
 
-def number(value: float, least: int = _DECIMALS) -> str:
-    """A score that stands alone."""
+def listed(names: Sequence[str], most: int | None = 5) -> str:
+    """The escaped names as "a, b and c". Those beyond the first `most` are only counted."""
+    shown = [escaped(name) for name in names[:most]]
+    if len(names) > len(shown):
+        shown.append(f"{len(names) - len(shown)} more")
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}"
+
+
+def number(value: float, least: int = _USUAL_DECIMALS) -> str:
+    """A score that stands alone, with at least `least` decimals, and more if it is very small."""
     return fixed(value, max(least, significant([value])))
 
 
-def fixed(value: float | None, decimals: int = _DECIMALS) -> str:
+def fixed(value: float | None, decimals: int = _USUAL_DECIMALS) -> str:
+    """The value with that many decimals and never as -0, or a dash for None."""
     return DASH if value is None else f"{value:z.{decimals}f}"
 
 
+def commas(count: int | None) -> str:
+    """A whole number with commas between its thousands, or a dash for None."""
+    return DASH if count is None else f"{count:,}"
+
+
+def share(value: float | None) -> str:
+    """A share from 0 to 1 as a percentage, or a dash for None."""
+    return DASH if value is None else f"{value:.1%}"
+
+
 def significant(values: Iterable[float]) -> int:
-    """Four decimals, or enough for three digits of the smallest, since chance can be 0.0003."""
+    """The number of decimals, from four to seven, that shows three digits of the smallest value but 0."""
     smallest = min((abs(value) for value in values if value), default=1)
-    return min(max(_DECIMALS, 2 - math.floor(math.log10(smallest))), _MOST_DECIMALS)
+    place_of_first_digit = -math.floor(math.log10(smallest))
+    needed = place_of_first_digit + _SIGNIFICANT_DIGITS - 1
+    return min(max(needed, _USUAL_DECIMALS), _MOST_DECIMALS_FOR_SMALL_VALUES)
 
 
 def distinguishing_decimals(board: Board, metric: str) -> int:
-    """Enough decimals that scores which earn different ranks or verdicts look different."""
-    judged = board.ranked + [standing for standing in board.baselines if standing.name == BAR]
+    """The fewest decimals, from four up, at which scores with different ranks or verdicts look different."""
+    judged = board.ranked + [baseline for baseline in board.baselines if baseline.name == BAR]
     values = {standing.result.metrics[metric] for standing in judged}
-    return next(n for n in count(_DECIMALS) if len({fixed(value, n) for value in values}) == len(values))
+    decimals = _USUAL_DECIMALS
+    while len({fixed(value, decimals) for value in values}) < len(values):
+        decimals += 1
+    return decimals
 
 
 def column_decimals(board: Board) -> dict[str, int]:
-    """For each metric's column of a challenge's table."""
-    decimals = dict.fromkeys(METRICS, _DECIMALS)
-    decimals |= {metric: distinguishing_decimals(board, metric) for metric in RANKING_METRICS}
-    near_chance = significant(standing.result.metrics.get("prauc", 0) for standing in board.standings)
-    return decimals | {"prauc": max(decimals["prauc"], near_chance)}
+    """The number of decimals in each metric's column of a challenge's standings."""
+    decimals = dict.fromkeys(METRICS, _USUAL_DECIMALS)
+    for metric in RANKING_METRICS:
+        decimals[metric] = distinguishing_decimals(board, metric)
+    praucs = [standing.result.metrics.get("prauc", 0) for standing in board.standings]
+    decimals["prauc"] = max(decimals["prauc"], significant(praucs))
+    return decimals
 
 
 def places(rank_range: tuple[int, int]) -> str:
+    """A range of ranks as "2 to 5", or as "2" if it holds one rank."""
     low, high = rank_range
     return str(low) if low == high else f"{low} to {high}"
 

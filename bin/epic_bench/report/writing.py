@@ -1,23 +1,38 @@
 """Every file of a report: a run's, or a comparison's."""
 
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from epic_bench import __version__
 from epic_bench.leaderboard.standings import challenge_board, overall_board
-from epic_bench.report.figures import Picture, Pictures, draw_figures
+from epic_bench.report.figures import Pictures, draw_figures
 from epic_bench.report.page import write_page
+from epic_bench.report.pictures import Picture
 from epic_bench.report.run import EntryOutcome, Run
+from epic_bench.report.sections import Section
 from epic_bench.report.tables import write_tables
 from epic_bench.scoring.result import Result
 
 
-def write_report(folder: Path, run: Run, provenance: dict[str, Any] | None = None) -> dict[str, Pictures]:
+def write_report(
+    folder: Path,
+    run: Run,
+    provenance: dict[str, Any] | None = None,
+    *,
+    sections: Sequence[Section] = (),
+    challenge_pages: Collection[str] = (),
+) -> dict[str, Pictures]:
     boards = [*run.boards, run.overall] if run.analyses and run.headline else run.boards
     figures = {board.challenge: draw_figures(folder / "plots", run, board) for board in boards}
-    write_page(folder / "report.html", run, figures, provenance or {"software": {"epic-bench": __version__}})
+    write_page(
+        folder / "report.html",
+        run,
+        figures,
+        provenance or {"software": {"epic-bench": __version__}},
+        sections=sections,
+    )
     write_tables(folder, run)  # Last, since tables with no page would be taken for a user's own files.
     return figures
 

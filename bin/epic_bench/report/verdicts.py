@@ -1,0 +1,140 @@
+"""The one verdict that a row of the standings gets, in words that say what was tested.
+
+A challenge has two tests. The paired difference from the leader judges one pair, and so finds a few false
+differences among many equal entries. The list of who may be the best allows for their number. A verdict
+joins the two: a gap that passes only the first test is said to be one that may be chance.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from epic_bench.leaderboard.board import Board, Standing
+from epic_bench.report.text import escaped, fixed, listed, significant
+from epic_bench.scoring.intervals import Difference, difference
+from epic_bench.scoring.result import RANKING_METRICS
+
+Gaps = Mapping[str, Difference]
+"""One entry's score minus another's, for each ranking metric."""
+
+
+class RowVerdict(NamedTuple):
+    """A few `words` for a row, the `explanation` of the test behind them, and a `tone` to show them in."""
+
+    words: str
+    explanation: str = ""
+    tone: Literal["ahead", "level", "behind", "untested"] = "untested"
+
+
+_NO_REPLICATES = RowVerdict(
+    "no replicates to tell",
+    "Some scores came without bootstrap replicates, so the entries are ranked by value alone.",
+)
+_ONLY_RANKS_COUNT = "This tests the overall rank alone. On one challenge, either may still be really better."
+_OVERALL_VERDICTS = {
+    "indistinguishable": RowVerdict(
+        "overall rank within noise of the leader's",
+        f"It ranks with or above the leader in over 2.5% of the bootstrap replicates. {_ONLY_RANKS_COUNT}",
+        "level",
+    ),
+    "behind": RowVerdict(
+        "overall rank really below the leader's",
+        f"It ranks below the leader in at least 97.5% of the bootstrap replicates. {_ONLY_RANKS_COUNT}",
+        "behind",
+    ),
+}
+
+
+def leaders_of(board: Board) -> list[Standing]:
+    """The entries in first place."""
+    return [standing for standing in board.ranked if standing.rank == 1]
+
+
+def verdict_on(standing: Standing, board: Board) -> RowVerdict:
+    """How a row compares with the board's leader. A row with no rank has no words."""
+    if not standing.rank:
+        return RowVerdict("")
+    if standing.rank == 1:
+        return _first_place(board)
+    if board.parts:
+        return _overall_verdict(standing, board)
+    if not standing.versus_leader:
+        return _NO_REPLICATES
+    return _challenge_verdict(standing, board)
+
+
+def _first_place(board: Board) -> RowVerdict:
+    ranks = "the challenges" if board.parts else " and ".join(RANKING_METRICS)
+    explanation = f"No entry has a smaller product of its ranks on {ranks}."
+    if board.parts:
+        explanation += " Only entries that entered the most challenges can lead."
+    words = "leader" if len(leaders_of(board)) == 1 else "shares the lead"
+    return RowVerdict(words, explanation, "ahead")
+
+
+def _overall_verdict(standing: Standing, board: Board) -> RowVerdict:
+    if board.is_short(standing):
+        words = f"below the leader for skipping {', '.join(board.skipped(standing))}"
+        return RowVerdict(words, "Whoever entered more challenges ranks higher, whatever the scores.")
+    return _OVERALL_VERDICTS.get(standing.versus_leader, _NO_REPLICATES)
+
+
+def _challenge_verdict(standing: Standing, board: Board) -> RowVerdict:
+    """The verdict on a ranked entry that has replicates and does not lead."""
+    leader, gaps = _nearest_leader(standing, board)
+    rival = "the leader" if len(leaders_of(board)) == 1 else escaped(leader.name)
+    above = [metric for metric, gap in gaps.items() if gap.winner > 0]
+    below = [metric for metric, gap in gaps.items() if gap.winner < 0]
+    perhaps_below = [metric for metric in below if standing.may_be_best.get(metric)]
+    surely_below = [metric for metric in below if metric not in perhaps_below]
+    by_chance = f"which among {len(board.ranked)} entries may be chance"
+
+    explanation = _explained_gaps(leader, gaps)
+    if perhaps_below:
+        explanation += (
+            f" That tests one pair. Allowing for the number of entries, it cannot be ruled out as the best "
+            f"on {listed(perhaps_below)}."
+        )
+
+    if above:
+        words = f"really above {rival} on {listed(above)}"
+        if surely_below:
+            words += f", and really below on {listed(surely_below)}"
+        elif perhaps_below:
+            words += f", and below on {listed(perhaps_below)}, {by_chance}"
+        return RowVerdict(words, explanation, "level")
+    if surely_below:
+        return RowVerdict(f"really below {rival} on {listed(surely_below)}", explanation, "behind")
+    if perhaps_below:
+        return RowVerdict(f"below {rival} on {listed(perhaps_below)}, {by_chance}", explanation, "level")
+    return RowVerdict(f"within noise of {rival}", explanation, "level")
+
+
+def _nearest_leader(standing: Standing, board: Board) -> tuple[Standing, Gaps]:
+    """The leader against which the entry does best, and the entry's scores minus that leader's."""
+    candidates = []
+    for leader in leaders_of(board):
+        gaps = {metric: difference(standing.result, leader.result, metric) for metric in RANKING_METRICS}
+        candidates.append((leader, gaps))
+    return min(candidates, key=lambda candidate: _remoteness(candidate[1]))
+
+
+def _remoteness(gaps: Gaps) -> int:
+    """0 if no gap is real, 1 if the entry is really above on some metric, and 2 if it is only below."""
+    if not any(gap.is_real for gap in gaps.values()):
+        return 0
+    if any(gap.winner > 0 for gap in gaps.values()):
+        return 1
+    return 2
+
+
+def _explained_gaps(leader: Standing, gaps: Gaps) -> str:
+    """The paired differences with their intervals, and the rule by which they are judged."""
+    figures = []
+    for metric, gap in gaps.items():
+        decimals = significant([gap.value, gap.low, gap.high])
+        interval = f"{fixed(gap.low, decimals)} to {fixed(gap.high, decimals)}"
+        figures.append(f"{metric} {fixed(gap.value, decimals)} ({interval})")
+    return (
+        f"Its scores minus those of {escaped(leader.name)}: {' and '.join(figures)}. "
+        "A difference is real if its 95% interval excludes zero."
+    )
