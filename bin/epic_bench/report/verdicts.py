@@ -25,6 +25,14 @@ class RowVerdict(NamedTuple):
     tone: Literal["ahead", "level", "behind", "untested"] = "untested"
 
 
+class Rivals(NamedTuple):
+    """The names of the entries that are really better than one entry on a metric, level with it, or worse."""
+
+    better: list[str]
+    within_noise: list[str]
+    worse: list[str]
+
+
 _NO_REPLICATES = RowVerdict(
     "no replicates to tell",
     "Some scores came without bootstrap replicates, so the entries are ranked by value alone.",
@@ -60,6 +68,22 @@ def verdict_on(standing: Standing, board: Board) -> RowVerdict:
     if not standing.versus_leader:
         return _NO_REPLICATES
     return _challenge_verdict(standing, board)
+
+
+def rivals_of(standing: Standing, board: Board, metric: str) -> Rivals:
+    """A challenge's other entries, as the paired test sorts them. Any without replicates is left out."""
+    rivals = Rivals([], [], [])
+    for rival in board.ranked:
+        if rival is standing:
+            continue
+        gap = difference(standing.result, rival.result, metric)
+        if gap.winner < 0:
+            rivals.better.append(rival.name)
+        elif gap.winner > 0:
+            rivals.worse.append(rival.name)
+        elif gap.ends:
+            rivals.within_noise.append(rival.name)
+    return rivals
 
 
 def _first_place(board: Board) -> RowVerdict:
