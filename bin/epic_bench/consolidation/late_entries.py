@@ -82,6 +82,10 @@ class Published:
             if unranked := some_of(self._unranked(challenge), 5):
                 notes.append(f"On {challenge}, these have an unknown phase, and so no rank: {unranked}.")
         overall = overall_board([board for board in boards if board.ranked and board.is_of(self.phase)])
+        overall, *boards = (
+            replace(board, standings=[replace(row, is_late=row.is_new) for row in board.standings])
+            for board in (overall, *boards)
+        )
         return Run(self.phase, [EntryOutcome(n, "ok") for n in names], boards, overall, notes, is_late=True)
 
 

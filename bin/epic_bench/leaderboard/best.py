@@ -7,23 +7,28 @@ import numpy as np
 from epic_bench.scoring.intervals import PERCENTILES
 from epic_bench.scoring.result import Result
 
-# Below the replicates' last decimal. Two results that move as one have no other error.
+# Below the replicates' last decimal. Two results that move as one would otherwise have an error of zero.
 _LEAST_ERROR = 1e-11
 
 
 def may_be_best(results: Mapping[str, Result], metric: str) -> dict[str, bool]:
-    """For each result, whether chance explains how far it trails the others.
+    """For each result's name, whether chance explains how far it trails the others on the metric.
 
-    Its worst gap, in standard errors, is set against the worst gap of each replicate. Both grow with the
-    number of rivals, which is the correction. With one rival, this is the test of a real difference.
+    A result's gap to each rival is measured in standard errors of their paired difference, and the worst
+    of those gaps is taken. The same is done in each bootstrap replicate after every result's mean is taken
+    out, which shows how large the worst gap gets by chance alone. The result may be the best if its own
+    worst gap is within 97.5% of those. Both grow with the number of rivals, which is the correction for
+    testing many. With one rival, this is the usual test of a real difference.
     """
-    values = np.array([result.metrics[metric] for result in results.values()])
-    noise = np.array([result.replicates[metric] for result in results.values()])
-    noise -= noise.mean(axis=1, keepdims=True)
-    found = {}
+    scores = np.array([result.metrics[metric] for result in results.values()])
+    replicates = np.array([result.replicates[metric] for result in results.values()])
+    noise = replicates - replicates.mean(axis=1, keepdims=True)
+    _, upper_percentile = PERCENTILES
+    verdicts = {}
     for index, name in enumerate(results):
-        paired = noise - noise[index]
-        errors = paired.std(axis=1).clip(_LEAST_ERROR)
-        limit = np.percentile((paired / errors[:, None]).max(axis=0), PERCENTILES[1])
-        found[name] = bool(np.max((values - values[index]) / errors) <= limit)
-    return found
+        chance_gaps = noise - noise[index]
+        errors = chance_gaps.std(axis=1).clip(_LEAST_ERROR)
+        worst_chance_gaps = (chance_gaps / errors[:, None]).max(axis=0)
+        worst_gap = np.max((scores - scores[index]) / errors)
+        verdicts[name] = bool(worst_gap <= np.percentile(worst_chance_gaps, upper_percentile))
+    return verdicts

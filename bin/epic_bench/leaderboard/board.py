@@ -10,17 +10,21 @@ from epic_bench.scoring.intervals import Difference, differences, interval
 from epic_bench.scoring.result import RANKING_METRICS, Fingerprint, Result
 
 OVERALL = "overall"
+"""What stands for the challenge's id on the board that combines all challenges."""
+
 BAR = "dinucleotide"
+"""The baseline that an entry must beat to clear the bar."""
 
 
 @dataclass(frozen=True)
 class Standing:
-    """One row. Baselines, and participants who lack a ranking metric or a known phase, have no rank."""
+    """One row of a board. A baseline has no rank, nor has one who lacks a ranking metric or a phase."""
 
     name: str
     result: Result
     is_baseline: bool = False
     is_new: bool = False
+    """Whether this run scored it."""
     rank: int | None = None
     rank_range: tuple[int, int] | None = None
     rank_product: int | None = None
@@ -29,25 +33,34 @@ class Standing:
     versus_leader: str = ""
     clears_bar: str = ""
     classes: dict[str, int] = field(default_factory=dict)
+    """OpenEBench's class by each of its methods."""
     may_be_best: dict[str, bool] = field(default_factory=dict)
     """By ranking metric, within a challenge. Without replicates it is not known."""
+    is_late: bool = False
+    """Whether it came after the challenge closed, when its authors could see the truth."""
+    is_placed_alone: bool = False
+    """Whether its rank and verdicts are those among the official rows and itself, and change no other row."""
+    same_as: tuple[str, ...] = ()
+    """The other participants whose values on this challenge are identical. This is private."""
 
     @property
     def kind(self) -> str:
+        """`participant` or `baseline`."""
         return "baseline" if self.is_baseline else "participant"
 
     @property
     def who(self) -> tuple[str, str]:
-        """The same on every board. A participant may share a baseline's name."""
+        """Its kind and name, which identify it on every board. A participant may share a baseline's name."""
         return self.kind, self.name
 
     @cached_property
     def intervals(self) -> dict[str, tuple[float, float]]:
+        """The 95% interval of each metric that has replicates."""
         return {metric: interval(values) for metric, values in self.result.replicates.items()}
 
 
 class Pair(NamedTuple):
-    """`gaps` has the first's score minus the second's, for each ranking metric."""
+    """Two rows of a board. `gaps` has the first's score minus the second's, for each ranking metric."""
 
     first: Standing
     second: Standing
@@ -56,25 +69,45 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Board:
-    """The ranked participants from the best down, then the unranked ones, then the baselines."""
+    """The leaderboard of one challenge, or of all together.
+
+    `standings` has the official participants from the best down, then the late ones that are each placed
+    alone among those, then the unranked ones, and then the baselines.
+    """
 
     challenge: str
     standings: list[Standing]
     draws: dict[str, Ranks] = field(default_factory=dict)
-    """Each ranked participant's observed rank, followed by its rank in every replicate."""
+    """Each official participant's observed rank, followed by its rank in every replicate."""
     parts: list[str] = field(default_factory=list)
     """The challenges that the overall board combines."""
 
     @property
     def fingerprint(self) -> Fingerprint | None:
-        return next((s.result.fingerprint for s in self.standings if s.result.fingerprint), None)
+        """The fingerprint that its results share, or None if all came from elsewhere and have none."""
+        for standing in self.standings:
+            if standing.result.fingerprint:
+                return standing.result.fingerprint
+        return None
 
     def is_of(self, phase: str) -> bool:
-        return not self.fingerprint or self.fingerprint.phase == phase
+        """Whether it counts in a run of this phase, as it also does if its own phase is unknown."""
+        return self.fingerprint is None or self.fingerprint.phase == phase
 
     @cached_property
     def ranked(self) -> list[Standing]:
+        """Every row that has a rank: the official ones, and then those that are placed alone."""
         return [standing for standing in self.standings if standing.rank]
+
+    @cached_property
+    def official(self) -> list[Standing]:
+        """The rows that are ranked together, from the best down."""
+        return [standing for standing in self.ranked if not standing.is_placed_alone]
+
+    @property
+    def placed_alone(self) -> list[Standing]:
+        """The late rows, each of which is ranked against the official ones only."""
+        return [standing for standing in self.ranked if standing.is_placed_alone]
 
     @property
     def baselines(self) -> list[Standing]:
@@ -82,33 +115,51 @@ class Board:
 
     @cached_property
     def has_bar(self) -> bool:
+        """Whether any row has a verdict on clearing the dinucleotide bar."""
         return any(standing.clears_bar for standing in self.standings)
 
     @cached_property
     def marked(self) -> set[str]:
         """The participants to point out: those of this run, unless that is every one of several."""
-        new = {standing.name for standing in self.ranked if standing.is_new}
-        return set() if len(new) == len(self.ranked) > 1 else new
+        new_names = {standing.name for standing in self.ranked if standing.is_new}
+        are_all_new = len(new_names) == len(self.ranked)
+        if are_all_new and len(new_names) > 1:
+            return set()
+        return new_names
 
     @cached_property
     def pairs(self) -> list[Pair]:
         """Every two of a challenge's ranked participants and baselines, the upper row first."""
         rows = self.ranked + self.baselines
-        found = {metric: differences([row.result for row in rows], metric) for metric in RANKING_METRICS}
-        return [Pair(a, b, {m: next(found[m]) for m in found}) for a, b in combinations(rows, 2)]
+        results = [row.result for row in rows]
+        # Each of these yields its differences in the order of `combinations`.
+        by_metric = {metric: differences(results, metric) for metric in RANKING_METRICS}
+        pairs = []
+        for first, second in combinations(rows, 2):
+            gaps = {metric: next(by_metric[metric]) for metric in RANKING_METRICS}
+            pairs.append(Pair(first, second, gaps))
+        return pairs
+
+    def rivals_count(self, standing: Standing) -> int:
+        """The number of entries among which a row has its rank, itself included: the N of "rank 2 of N"."""
+        if standing.is_placed_alone:
+            return len(self.official) + 1
+        return len(self.official)
 
     def contenders(self, metric: str) -> list[Standing]:
-        """Those that may be the best on the metric, from its highest score down."""
-        found = [standing for standing in self.standings if standing.may_be_best.get(metric)]
+        """The official rows that may be the best on the metric, from its highest score down."""
+        found = [standing for standing in self.official if standing.may_be_best.get(metric)]
         return sorted(found, key=lambda standing: standing.factors[metric])
 
     def at_rank(self, rank: int | None) -> list[str]:
-        """The names of the participants that have this rank."""
-        return [standing.name for standing in self.ranked if standing.rank == rank]
+        """The names of the official participants that have this rank."""
+        return [standing.name for standing in self.official if standing.rank == rank]
 
     def skipped(self, standing: Standing) -> list[str]:
+        """The challenges of the overall board that a row's participant did not enter."""
         return [challenge for challenge in self.parts if challenge not in standing.factors]
 
     def is_short(self, standing: Standing) -> bool:
-        """Whether it entered fewer challenges than the overall leader, which settles their order."""
-        return len(self.skipped(standing)) > len(self.skipped(self.standings[0]))
+        """Whether a row entered fewer challenges than the overall leader, which settles their order."""
+        leader = self.standings[0]
+        return len(self.skipped(standing)) > len(self.skipped(leader))

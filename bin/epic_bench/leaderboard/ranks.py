@@ -1,4 +1,8 @@
-"""The ranking rules, in whole numbers. Arrays have one row per draw and one column per entry."""
+"""The ranking rules, in whole numbers.
+
+A *draw* is one set of scores to rank: the observed ones first, and then each bootstrap replicate's. Arrays
+here have one row for each draw, and one column for each entry.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,35 +13,48 @@ from numpy.typing import NDArray
 from epic_bench.scoring.intervals import PERCENTILES
 
 Ranks = NDArray[np.int64]
+
 SKIPPED = 0
+"""Stands for the rank on a challenge that an entry did not enter."""
 
 
 def rank(keys: NDArray[Any]) -> Ranks:
-    """The smallest key of each row comes first. Equal keys share the best of their places: 1, 1, 3."""
+    """The ranks within each row, the smallest key first. Equal keys share their best place: 1, 1, 3."""
     ranks = [np.searchsorted(np.sort(row), row) + 1 for row in keys]
     return np.array(ranks, dtype=np.int64)
 
 
 def rank_products(challenges: Sequence[Ranks]) -> NDArray[np.object_]:
-    """They order entries as the sum of log ranks does, but as Python integers they keep ties exact."""
-    products: NDArray[np.object_] = np.maximum(challenges, 1).astype(object).prod(axis=0)
+    """Each entry's product of its ranks over the challenges that it entered, in every draw.
+
+    Products order entries as the sum of log ranks does, but as Python's integers they keep ties exact.
+    """
+    factors = np.where(np.equal(challenges, SKIPPED), 1, challenges)
+    products: NDArray[np.object_] = factors.astype(object).prod(axis=0)
     return products
 
 
 def overall_rank(challenges: Sequence[Ranks]) -> Ranks:
-    """By the number of challenges `SKIPPED`, then by the product of the other ranks.
+    """The ranks over all challenges: by the number that were skipped, and then by the product of the ranks.
 
-    No finite penalty would do: entering a challenge can reorder one's rivals there.
+    No fixed penalty for skipping would do, since entering a challenge can reorder one's rivals there.
     """
     products = rank_products(challenges)
-    skipped = np.equal(challenges, SKIPPED).sum(axis=0).astype(object)
-    return rank(skipped * (products.max() + 1) + products)
+    skipped_counts = np.equal(challenges, SKIPPED).sum(axis=0).astype(object)
+    more_than_any_product = products.max() + 1
+    return rank(skipped_counts * more_than_any_product + products)
 
 
 def rank_range(draws: Ranks) -> tuple[int, int] | None:
-    """The central 95% of one entry's ranks, widened to hold the first, which is the observed one."""
-    if len(draws) == 1:
+    """The central 95% of one entry's ranks in the replicates, widened to hold its observed rank.
+
+    `draws` has the observed rank first. With no replicates after it, there is no range.
+    """
+    observed = draws[0]
+    resampled = draws[1:]
+    if len(resampled) == 0:
         return None
-    low = np.percentile(draws[1:], PERCENTILES[0], method="lower")
-    high = np.percentile(draws[1:], PERCENTILES[1], method="higher")
-    return int(min(low, draws[0])), int(max(high, draws[0]))
+    low_percentile, high_percentile = PERCENTILES
+    low = np.percentile(resampled, low_percentile, method="lower")
+    high = np.percentile(resampled, high_percentile, method="higher")
+    return int(min(low, observed)), int(max(high, observed))

@@ -1,17 +1,20 @@
-"""Ranking one challenge, and then all of them together."""
+"""Ranking one challenge, and then all of them together.
 
+Every rule is applied to the observed scores and to each bootstrap replicate alike. Each of those is a
+*draw*, the observed one first, and an entry's ranks over the draws give its rank range.
+"""
+
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from epic_bench.leaderboard import ranks
+from epic_bench.leaderboard import ranks, verdicts
 from epic_bench.leaderboard.best import may_be_best
 from epic_bench.leaderboard.board import BAR, OVERALL, Board, Standing
+from epic_bench.leaderboard.ranks import Ranks
 from epic_bench.oeb.classes import CLASSIFIERS
-from epic_bench.scoring.intervals import PERCENTILES, difference
 from epic_bench.scoring.result import RANKING_METRICS, Result
-
-_BAR_VERDICTS_WORST_FIRST = ("no", "within noise", "by value", "yes", "")
 
 
 def challenge_board(
@@ -21,115 +24,132 @@ def challenge_board(
     new: Collection[str] = (),
     known_only: bool = False,
 ) -> Board:
-    """The results must have one fingerprint, or none. With `known_only`, those without get no rank."""
+    """The board of one challenge, ranked by the product of the ranks on prauc and spearman.
+
+    The results must have one fingerprint, or none. With `known_only`, those that have none get no rank.
+    `new` are the participants that this run scored.
+    """
     # Sorted, so that nothing depends on the order of submission; k-means would.
-    rankable = {
-        name: result
-        for name, result in sorted(participants.items())
-        if set(RANKING_METRICS) <= set(result.metrics) and (result.fingerprint or not known_only)
-    }
-    standings, draws = _ranked(rankable, baselines.get(BAR), new) if rankable else ([], {})
-    standings += [Standing(name, participants[name]) for name in sorted(participants.keys() - rankable)]
-    standings += [
-        Standing(name, baselines[name], is_baseline=True)
-        for name in sorted(baselines, key=lambda name: (-baselines[name].metrics["prauc"], name))
-    ]
+    names = sorted(participants)
+    rankable = {name: participants[name] for name in names if can_rank(participants[name], known_only)}
+    standings, draws = _ranked_rows(rankable, baselines.get(BAR), new)
+    for name in names:
+        if name not in rankable:
+            standings.append(Standing(name, participants[name]))
+    for name in sorted(baselines, key=lambda name: (-baselines[name].metrics["prauc"], name)):
+        standings.append(Standing(name, baselines[name], is_baseline=True))
     return Board(challenge, standings, draws)
 
 
-def overall_board(boards: Sequence[Board]) -> Board:
-    """Every board needs a ranked participant."""
-    entered: dict[str, dict[str, Standing]] = {}
-    for board in boards:
-        for standing in board.ranked:
-            entered.setdefault(standing.name, {})[board.challenge] = standing
-    if not (names := sorted(entered)):
-        return Board(OVERALL, [])
-    skipped = np.full(min(len(each) for board in boards for each in board.draws.values()), ranks.SKIPPED)
-    by_challenge = [
-        np.column_stack([board.draws.get(name, skipped)[: len(skipped)] for name in names])
-        for board in boards
-    ]
-    draws = dict(zip(names, ranks.overall_rank(by_challenge).T, strict=True))
-    products = dict(zip(names, ranks.rank_products([each[:1] for each in by_challenge])[0], strict=True))
-    names.sort(key=lambda name: draws[name][0])
-    standings = [
-        Standing(
-            name,
-            Result({}),
-            is_new=any(place.is_new for place in entered[name].values()),
-            rank=int(draws[name][0]),
-            rank_range=ranks.rank_range(draws[name]),
-            rank_product=products[name],
-            factors={challenge: place.rank for challenge, place in entered[name].items() if place.rank},
-            versus_leader=_versus_overall_leader(draws[name], draws[names[0]]),
-            clears_bar=min(
-                (s.clears_bar for s in entered[name].values()), key=_BAR_VERDICTS_WORST_FIRST.index
-            ),
-        )
-        for name in names
-    ]
-    return Board(OVERALL, standings, parts=[board.challenge for board in boards])
+def can_rank(result: Result, known_only: bool) -> bool:
+    """Whether a result has both ranking metrics, and also a fingerprint if `known_only` asks for one."""
+    if known_only and result.fingerprint is None:
+        return False
+    return all(metric in result.metrics for metric in RANKING_METRICS)
 
 
-def _ranked(
+def _ranked_rows(
     results: dict[str, Result], bar: Result | None, new: Collection[str]
-) -> tuple[list[Standing], dict[str, ranks.Ranks]]:
-    """Unless all have replicates, they are ranked by value alone: a fixed rival would narrow the ranges."""
+) -> tuple[list[Standing], dict[str, Ranks]]:
+    """The results' rows from the best down, and each name's rank in every draw."""
+    if not results:
+        return [], {}
+    # A rival with a fixed score would narrow the others' ranges, so all are resampled or none is.
     is_resampled = all(result.replicates for result in results.values())
-    by_metric, best = {}, {}
-    for metric in RANKING_METRICS:
-        values = np.array([[result.metrics[metric] for result in results.values()]])
-        if is_resampled:
-            values = np.vstack([values, np.transpose([each.replicates[metric] for each in results.values()])])
-            best[metric] = may_be_best(results, metric)
-        by_metric[metric] = ranks.rank(-values)
-    products = np.prod(list(by_metric.values()), axis=0)
+    metric_ranks = {metric: _ranks_on(metric, results.values(), is_resampled) for metric in RANKING_METRICS}
+    products = np.prod(list(metric_ranks.values()), axis=0)
     draws = dict(zip(results, ranks.rank(products).T, strict=True))
-    points = np.array([[result.metrics[metric] for metric in RANKING_METRICS] for result in results.values()])
-    classes = {method: classify(points) for method, classify in CLASSIFIERS.items()}
-    leaders = [result for name, result in results.items() if draws[name][0] == 1 and is_resampled]
-    standings = [
-        Standing(
+    observed_ranks = {name: int(draws[name][0]) for name in results}
+    classes = _classes(results.values())
+
+    leaders = []
+    contenders = {}
+    if is_resampled:
+        leaders = [results[name] for name in results if observed_ranks[name] == 1]
+        contenders = {metric: may_be_best(results, metric) for metric in RANKING_METRICS}
+
+    rows = []
+    for column, (name, result) in enumerate(results.items()):
+        is_leader = observed_ranks[name] == 1
+        row = Standing(
             name,
             result,
             is_new=name in new,
-            rank=int(draws[name][0]),
+            rank=observed_ranks[name],
             rank_range=ranks.rank_range(draws[name]),
             rank_product=int(products[0, column]),
-            factors={metric: int(by_metric[metric][0, column]) for metric in RANKING_METRICS},
-            versus_leader="leader" if draws[name][0] == 1 else _versus_leader(result, leaders),
-            clears_bar=_clears_bar(result, bar) if bar else "",
+            factors={metric: int(metric_ranks[metric][0, column]) for metric in RANKING_METRICS},
+            versus_leader="leader" if is_leader else verdicts.versus_leaders(result, leaders),
+            clears_bar=verdicts.clears_bar(result, bar),
             classes={method: numbers[column] for method, numbers in classes.items()},
-            may_be_best={metric: found[name] for metric, found in best.items()},
+            may_be_best={metric: by_name[name] for metric, by_name in contenders.items()},
         )
-        for column, (name, result) in enumerate(results.items())
-    ]
-    return sorted(standings, key=lambda standing: draws[standing.name][0]), draws
+        rows.append(row)
+    rows.sort(key=lambda row: observed_ranks[row.name])
+    return rows, draws
 
 
-def _versus_leader(result: Result, leaders: list[Result]) -> str:
-    """Of several leaders, the one that the entry is closest to decides."""
-    verdicts = set()
-    for leader in leaders:
-        gaps = [difference(result, leader, metric) for metric in RANKING_METRICS]
-        if any(gap.low > 0 for gap in gaps):
-            verdicts.add("trade-off")
-        else:
-            verdicts.add("behind" if any(gap.is_real for gap in gaps) else "indistinguishable")
-    return min(verdicts, key=("indistinguishable", "trade-off", "behind").index, default="")
+def _ranks_on(metric: str, results: Collection[Result], is_resampled: bool) -> Ranks:
+    """The ranks on one metric, highest first: a row for each draw, and a column for each result."""
+    scores = np.array([[result.metrics[metric] for result in results]])
+    if is_resampled:
+        replicates = np.transpose([result.replicates[metric] for result in results])
+        scores = np.vstack([scores, replicates])
+    return ranks.rank(-scores)
 
 
-def _versus_overall_leader(draws: ranks.Ranks, leader: ranks.Ranks) -> str:
-    if draws[0] == 1 or len(draws) == 1:
-        return "leader" if draws[0] == 1 else ""
-    return "behind" if np.mean(draws[1:] > leader[1:]) >= PERCENTILES[1] / 100 else "indistinguishable"
+def _classes(results: Collection[Result]) -> dict[str, list[int]]:
+    """By each of OpenEBench's methods, the class of each result in turn."""
+    points = np.array([[result.metrics[metric] for metric in RANKING_METRICS] for result in results])
+    return {method: classify(points) for method, classify in CLASSIFIERS.items()}
 
 
-def _clears_bar(result: Result, bar: Result) -> str:
-    if any(result.metrics[metric] <= bar.metrics[metric] for metric in RANKING_METRICS):
-        return "no"
-    if not (result.replicates and bar.replicates):
-        return "by value"
-    is_clear = all(difference(result, bar, metric).low > 0 for metric in RANKING_METRICS)
-    return "yes" if is_clear else "within noise"
+def overall_board(boards: Sequence[Board]) -> Board:
+    """The board of the challenges together: by the number entered, then by the product of the ranks there.
+
+    It ranks the official rows, of which every board needs one.
+    """
+    rows_by_name: dict[str, dict[str, Standing]] = defaultdict(dict)
+    for board in boards:
+        for standing in board.official:
+            rows_by_name[standing.name][board.challenge] = standing
+    names = sorted(rows_by_name)
+    if not names:
+        return Board(OVERALL, [])
+
+    challenge_ranks = _challenge_ranks(boards, names)
+    draws = dict(zip(names, ranks.overall_rank(challenge_ranks).T, strict=True))
+    observed_challenge_ranks = [each[:1] for each in challenge_ranks]
+    (observed_products,) = ranks.rank_products(observed_challenge_ranks)
+    products = dict(zip(names, observed_products, strict=True))
+
+    best_first = sorted(names, key=lambda name: draws[name][0])
+    leader_draws = draws[best_first[0]]
+    standings = []
+    for name in best_first:
+        rows = rows_by_name[name]
+        standing = Standing(
+            name,
+            Result({}),
+            is_new=any(row.is_new for row in rows.values()),
+            rank=int(draws[name][0]),
+            rank_range=ranks.rank_range(draws[name]),
+            rank_product=products[name],
+            factors={challenge: row.rank for challenge, row in rows.items() if row.rank},
+            versus_leader=verdicts.versus_overall_leader(draws[name], leader_draws),
+            clears_bar=verdicts.worst_bar_verdict([row.clears_bar for row in rows.values()]),
+        )
+        standings.append(standing)
+    return Board(OVERALL, standings, parts=[board.challenge for board in boards])
+
+
+def _challenge_ranks(boards: Sequence[Board], names: list[str]) -> list[Ranks]:
+    """For each board, its ranks with a row for each draw and a column for each name, entered or not."""
+    # If any board has only the observed draw, no other draw can be combined.
+    draw_count = min(len(draws) for board in boards for draws in board.draws.values())
+    skipped = np.full(draw_count, ranks.SKIPPED)
+    tables = []
+    for board in boards:
+        columns = [board.draws.get(name, skipped)[:draw_count] for name in names]
+        tables.append(np.column_stack(columns))
+    return tables

@@ -1,5 +1,6 @@
 """All that the report and the summary tell of."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,22 +16,28 @@ from epic_bench.scoring.result import Example
 
 @dataclass(frozen=True)
 class EntryOutcome:
-    """One entry of this run. `kept` are the challenges where its earlier scores still stand."""
+    """How one entry of this run fared. `status` is OpenEBench's, and is `ok` if any file was scored."""
 
     name: str
     status: str
     reasons: list[str] = field(default_factory=list)
+    """Why it was refused, or why some of its files were."""
     warnings: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
+    """The challenges where its earlier scores still stand."""
+    replaced: dict[str, dict[str, float]] = field(default_factory=dict)
+    """By challenge, the metrics of its earlier file, where this run's file has taken that one's place."""
 
     @property
     def fate(self) -> str:
-        """For people. OEB's status calls even a Predictor that never started corrupted."""
+        """The status in people's words. OpenEBench calls even a Predictor that never started corrupted."""
         return {"ok": "scored", "corrupted": "refused"}.get(self.status, "not scored")
 
 
 @dataclass(frozen=True)
 class Run:
+    """The ranked results of a run of the workflow, or of a comparison."""
+
     phase: str
     entries: list[EntryOutcome]
     boards: list[Board]
@@ -40,23 +47,47 @@ class Run:
     """By entry, for the one challenge of a comparison. They show the truth, so a leaderboard has none."""
     is_public: bool = False
     analyses: Mapping[str, Analysis] = field(default_factory=dict)
+    """By challenge. They cover the official entries only."""
     is_late: bool = False
-    """Whether the entries came after the truth was opened."""
+    """Whether this is a comparison that ranks its entries together with the published ones."""
 
     def for_publication(self) -> Self:
         """The standings alone. Messages may quote paths, and another or an unknown phase may be secret."""
         boards = []
         for board in self.boards:
-            if board.is_of(self.phase) and (shown := board.ranked + board.baselines):
-                boards.append(board if shown == board.standings else replace(board, standings=shown))
+            shown = board.ranked + board.baselines
+            if shown and board.is_of(self.phase):
+                public_rows = [replace(row, same_as=()) if row.same_as else row for row in shown]
+                # An unchanged board keeps the pairs that it has worked out.
+                boards.append(
+                    board if public_rows == board.standings else replace(board, standings=public_rows)
+                )
         return replace(self, entries=[], boards=boards, notes=[], is_public=True)
 
     def examples_on(self, board: Board) -> Mapping[str, Sequence[Example]]:
-        return self.examples if any(standing.is_new for standing in board.standings) else {}
+        """The examples by entry if this is the board of the compared challenge, and otherwise none."""
+        is_compared = any(standing.is_new for standing in board.standings)
+        return self.examples if is_compared else {}
+
+    @property
+    def scored(self) -> list[EntryOutcome]:
+        """The entries of which at least one file was scored."""
+        return [entry for entry in self.entries if entry.status == "ok"]
 
     @property
     def refused(self) -> list[EntryOutcome]:
+        """The entries of which nothing was scored."""
         return [entry for entry in self.entries if entry.status != "ok"]
+
+    @property
+    def partly_refused(self) -> list[EntryOutcome]:
+        """The entries that were scored on some challenges, and refused on others."""
+        return [entry for entry in self.scored if entry.reasons]
+
+    @property
+    def has_late(self) -> bool:
+        """Whether any board has a late entry that is placed alone among the official ones."""
+        return any(board.placed_alone for board in self.boards)
 
     @property
     def headline(self) -> Board | None:
@@ -65,34 +96,44 @@ class Run:
 
     @property
     def fingerprints(self) -> dict[str, dict[str, Any]]:
+        """The fields of each challenge's fingerprint, where it is known."""
         return {board.challenge: vars(board.fingerprint) for board in self.boards if board.fingerprint}
 
     @cached_property
     def views(self) -> dict[str, dict[str, Places]]:
-        """The ranks by challenge and view, if the entries were analysed."""
+        """The ranks by challenge and by view of the analysis, if the entries were analysed."""
         return ranked_views(self.analyses) if self.analyses else {}
 
     def robustness(self, challenge: str = OVERALL) -> str:
+        """A sentence on whether the winner and the top three hold under every view of the analysis."""
         return robustness(self.views[challenge])
 
     @cached_property
     def palette(self) -> Palette:
-        """Colour goes to the overall leader, then to this run's entries, then to the next best."""
-        names = list(dict.fromkeys(s.name for board in (self.overall, *self.boards) for s in board.ranked))
-        return Palette(sorted(names, key=lambda name: name != names[0] and name not in self.overall.marked))
+        """The participants' colours. They go to the leader, this run's entries, and the next best."""
+        ranked_names = [row.name for board in (self.overall, *self.boards) for row in board.ranked]
+        best_first = list(dict.fromkeys(ranked_names))
+        favoured = {*best_first[:1], *self.overall.marked}
+        first = [name for name in best_first if name in favoured]
+        others = [name for name in best_first if name not in favoured]
+        return Palette(first + others)
 
     @cached_property
     def warnings(self) -> dict[str, list[str]]:
-        """By entry, those of its validation, then those of its scoring with their challenges."""
+        """The warnings of each entry that has any: those of its validation, and then those of its scoring."""
         found = {}
         for entry in self.entries:
-            challenges: dict[str, list[str]] = {}
-            for board in self.boards:
-                for standing in board.ranked:
-                    for warning in (
-                        standing.result.warnings if standing.is_new and standing.name == entry.name else ()
-                    ):
-                        challenges.setdefault(warning, []).append(board.challenge)
-            if warnings := entry.warnings + [f"{', '.join(ids)}: {text}" for text, ids in challenges.items()]:
+            warnings = entry.warnings + self._scoring_warnings(entry.name)
+            if warnings:
                 found[entry.name] = warnings
         return found
+
+    def _scoring_warnings(self, name: str) -> list[str]:
+        """Each warning that this run's scoring gave the participant, after the ids of its challenges."""
+        challenges_by_warning = defaultdict(list)
+        for board in self.boards:
+            for standing in board.ranked:
+                if standing.is_new and standing.name == name:
+                    for warning in standing.result.warnings:
+                        challenges_by_warning[warning].append(board.challenge)
+        return [f"{', '.join(ids)}: {warning}" for warning, ids in challenges_by_warning.items()]

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, starmap
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,189 +16,312 @@ from epic_bench.scoring.result import METRICS, RANKING_METRICS, Result
 from epic_bench.storage.streams import replacing
 
 Row = dict[str, Any]
+"""A table's cells by column. A cell that is None or absent is written empty."""
 
-_KINDS = ("participant", "baseline")
 _WHO = ("challenge", "participant_id", "kind")
-_LEADERBOARD = (
+_LEADERBOARD_COLUMNS = (
     *_WHO,
-    *("rank", "rank_low", "rank_high", *METRICS),
-    *(f"{metric}_{detail}" for metric in RANKING_METRICS for detail in ("low", "high", "rank")),
-    *("rank_product", "challenges_entered", "versus_leader", "clears_bar", *CLASSIFIERS),
+    "rank",
+    "rank_low",
+    "rank_high",
+    *METRICS,
+    "prauc_low",
+    "prauc_high",
+    "prauc_rank",
+    "spearman_low",
+    "spearman_high",
+    "spearman_rank",
+    "rank_product",
+    "challenges_entered",
+    "versus_leader",
+    "clears_bar",
+    *CLASSIFIERS,
     "challenges_skipped",
-    *(f"{metric}_may_be_best" for metric in RANKING_METRICS),
+    "prauc_may_be_best",
+    "spearman_may_be_best",
 )
-_BREAKDOWN = (
+_BREAKDOWN_COLUMNS = (
     *_WHO,
-    *("by", "group", "positions", "positives", *METRICS),
-    *("chance", "enrichment", "prauc_low", "prauc_high", "no_interval", "found"),
+    "by",
+    "group",
+    "positions",
+    "positives",
+    *METRICS,
+    "chance",
+    "enrichment",
+    "prauc_low",
+    "prauc_high",
+    "no_interval",
+    "found",
 )
-_SUMMITS = ("loci", "exact", "within_5", "chance_exact", "chance_within_5")
-_PROFILES = (*_WHO[:2], "windows", "jsd", "profile_r", "log_count_r")
-_DIFFERENCES = (*_WHO, "other_id", "other_kind", "metric", "difference", "low", "high")
-_ENTRIES = ("participant_id", "status", "reasons", "warnings", "earlier_scores_kept")
-_EXAMPLE = ("contig", "position", "strand", "reads", "score", "rank", "distance")
+_SUMMIT_FIGURES = ("loci", "exact", "within_5", "chance_exact", "chance_within_5")
+PROFILE_COLUMNS = (
+    "challenge",
+    "participant_id",
+    "windows",
+    "jsd",
+    "profile_r",
+    "log_count_r",
+    "kind",
+    "truth",
+)
+_DIFFERENCE_COLUMNS = (*_WHO, "other_id", "other_kind", "metric", "difference", "low", "high")
+_ENTRY_COLUMNS = ("participant_id", "status", "reasons", "warnings", "earlier_scores_kept")
+_EXAMPLE_FIELDS = ("contig", "position", "strand", "reads", "score", "rank", "distance")
+_EXAMPLE_COLUMNS = ("challenge", "participant_id", "error", *_EXAMPLE_FIELDS)
+_ROBUSTNESS_COLUMNS = ("challenge", "view", "participant_id", *RANKING_METRICS, "rank")
+_SIMILARITY_COLUMNS = ("challenge", "a", "b", "shared_calls", "spearman")
+_CONSENSUS_COLUMNS = ("challenge", "by", "group", "positives", "none", "some", "all")
 
-
-def breakdown_rows(
-    challenge_id: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
-) -> list[Row]:
-    """The rows of `breakdown.tsv`, with names as they were given and None for an empty cell."""
-    return [
-        who
-        | {"by": group.by, "group": group.name, "positions": group.positions, "positives": group.positives}
-        | _floats(group.metrics)
-        | {"chance": group.chance, "enrichment": group.enrichment}
-        | dict(zip(("prauc_low", "prauc_high"), group.interval or (None, None), strict=True))
-        | {"no_interval": group.no_interval or None, "found": group.found}
-        for who, result in _everyone(challenge_id, results, baselines)
-        for group in result.groups
-    ]
-
-
-def summit_rows(
-    challenge_id: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
-) -> list[Row]:
-    """The rows of `summits.tsv`, likewise. A result whose summits were not computed has only None."""
-    return [
-        who | {column: result.summits and getattr(result.summits, column) for column in _SUMMITS}
-        for who, result in _everyone(challenge_id, results, baselines)
-    ]
-
-
-def profile_rows(challenge_id: str, results: Mapping[str, Result], *_: object) -> list[Row]:
-    """The rows of `profiles.tsv`, likewise. An entry whose scale is unknown has only None."""
-    return [
-        {"challenge": challenge_id, "participant_id": name}
-        | {column: getattr(result.profiles.get("entry"), column, None) for column in _PROFILES[2:]}
-        for name, result in results.items()
-    ]
-
-
-def leaderboard_columns(run: Run) -> tuple[str, ...]:
-    return (*_LEADERBOARD, "late") if run.is_late else _LEADERBOARD
-
-
-def leaderboard_rows(run: Run) -> Iterator[Row]:
-    for board in (run.overall, *run.boards):
-        for standing in board.standings:
-            late = {"late": "yes" if standing.is_new else "no"} if run.is_late else {}
-            yield _standing_row(board, standing) | late
+# The columns that hold users' text. Those of names are listed with the column that says whose they are.
+_TEXT_COLUMNS = ("a", "b", "group", "contig", "reasons", "warnings", "same_as")
+_NAME_AND_KIND_COLUMNS = (("participant_id", "kind"), ("other_id", "other_kind"))
 
 
 def write_tables(folder: Path, run: Run) -> None:
-    _write(folder / "leaderboard.tsv", leaderboard_columns(run), leaderboard_rows(run))
-    results = [
-        (b.challenge, *({s.name: s.result for s in b.standings if s.kind == kind} for kind in _KINDS))
-        for b in run.boards
-    ]
-    _write(folder / "breakdown.tsv", _BREAKDOWN, chain(*starmap(breakdown_rows, results)))
-    _write(folder / "summits.tsv", (*_WHO, *_SUMMITS), chain(*starmap(summit_rows, results)))
-    _write(folder / "profiles.tsv", _PROFILES, chain(*starmap(profile_rows, results)))
-    _write(folder / "differences.tsv", _DIFFERENCES, _difference_rows(run))
+    """Writes every table of a report into the folder."""
+    breakdown = []
+    summits = []
+    profiles = []
+    for board in run.boards:
+        results = {row.name: row.result for row in board.standings if not row.is_baseline}
+        baselines = {row.name: row.result for row in board.baselines}
+        breakdown += breakdown_rows(board.challenge, results, baselines)
+        summits += summit_rows(board.challenge, results, baselines)
+        profiles += profile_rows(board.challenge, results)
+
+    write_table(folder / "leaderboard.tsv", leaderboard_columns(run), leaderboard_rows(run))
+    write_table(folder / "breakdown.tsv", _BREAKDOWN_COLUMNS, breakdown)
+    write_table(folder / "summits.tsv", (*_WHO, *_SUMMIT_FIGURES), summits)
+    write_table(folder / "differences.tsv", _DIFFERENCE_COLUMNS, _difference_rows(run))
+    if any(row["jsd"] is not None for row in profiles):
+        write_table(folder / "profiles.tsv", PROFILE_COLUMNS, profiles)
     if not run.is_public:
-        _write(folder / "entries.tsv", _ENTRIES, _entry_rows(run))
+        write_table(folder / "entries.tsv", _ENTRY_COLUMNS, _entry_rows(run))
     if run.examples:
-        _write(folder / "examples.tsv", (*_WHO[:2], "error", *_EXAMPLE), _example_rows(run))
+        write_table(folder / "examples.tsv", _EXAMPLE_COLUMNS, _example_rows(run))
     if run.analyses:
         write_analysis(folder, run.analyses)
 
 
 def write_analysis(folder: Path, analyses: Mapping[str, Analysis]) -> None:
-    """`analyses` are by challenge."""
-    ranks = (
-        {"challenge": challenge, "view": view, "participant_id": name, "rank": place}
-        | (analyses[challenge].views[view][name] if challenge in analyses else {})
-        for challenge, views in ranked_views(analyses).items()
-        for view, places in views.items()
-        for name, place in places.items()
-    )
-    _write(
-        folder / "robustness.tsv", ("challenge", "view", "participant_id", *RANKING_METRICS, "rank"), ranks
-    )
-    pairs = ({"challenge": challenge} | row for challenge, each in analyses.items() for row in each.pairs)
-    _write(folder / "similarity.tsv", ("challenge", "a", "b", "shared_calls", "spearman"), pairs)
-    groups = ({"challenge": challenge} | row for challenge, each in analyses.items() for row in each.groups)
-    _write(folder / "consensus.tsv", ("challenge", "by", "group", "positives", "none", "some", "all"), groups)
+    """Writes the three tables of `--analyse` into the folder. `analyses` are by challenge."""
+    pairs = []
+    groups = []
+    for challenge, analysis in analyses.items():
+        pairs += [{"challenge": challenge, **row} for row in analysis.pairs]
+        groups += [{"challenge": challenge, **row} for row in analysis.groups]
+    write_table(folder / "robustness.tsv", _ROBUSTNESS_COLUMNS, _robustness_rows(analyses))
+    write_table(folder / "similarity.tsv", _SIMILARITY_COLUMNS, pairs)
+    write_table(folder / "consensus.tsv", _CONSENSUS_COLUMNS, groups)
 
 
-def _write(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    """Writes a tab-separated table whole, with users' text in a form that no spreadsheet runs."""
     with replacing(path) as unfinished, unfinished.open("w", encoding="utf-8", newline="") as file:
         table = csv.DictWriter(file, columns, delimiter="\t", lineterminator="\n")
         table.writeheader()
-        table.writerows(map(_cells, rows))
+        table.writerows(map(_with_safe_text, rows))
 
 
-def _cells(row: Row) -> Row:
-    """Users' text, in a form that no spreadsheet runs."""
-    row |= {key: cell(row[key]) for key in ("a", "b", "group", "contig", "reasons", "warnings") if key in row}
-    for key, kind in (("participant_id", "kind"), ("other_id", "other_kind")):
-        if key in row:
-            row[key] = escaped(row[key]) if row.get(kind) == "baseline" else cell(row[key])
-    return row
+def _with_safe_text(row: Row) -> Row:
+    """A copy of the row in which users' text is escaped, and cannot pass for a formula or a baseline."""
+    safe = dict(row)
+    for column in _TEXT_COLUMNS:
+        if column in row:
+            safe[column] = cell(row[column])
+    for name_column, kind_column in _NAME_AND_KIND_COLUMNS:
+        if name_column in row:
+            name = row[name_column]
+            is_baseline = row.get(kind_column) == "baseline"
+            safe[name_column] = escaped(name) if is_baseline else cell(name)
+    return safe
 
 
-def _who(challenge: str, standing: Standing) -> Row:
-    name = BASELINE_PREFIX * standing.is_baseline + standing.name
-    return {"challenge": challenge, "participant_id": name, "kind": standing.kind}
+def yes_or_no(is_so: bool) -> str:
+    return "yes" if is_so else "no"
 
 
-def _everyone(
-    challenge: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
-) -> Iterator[tuple[Row, Result]]:
-    for is_baseline, named in ((False, results), (True, baselines)):
-        for name, result in named.items():
-            yield _who(challenge, Standing(name, result, is_baseline)), result
+def leaderboard_columns(run: Run) -> tuple[str, ...]:
+    """The columns of `leaderboard.tsv`, which end in `late` only if the run has a late entry."""
+    if run.is_late or run.has_late:
+        return (*_LEADERBOARD_COLUMNS, "late")
+    return _LEADERBOARD_COLUMNS
+
+
+def leaderboard_rows(run: Run) -> Iterator[Row]:
+    """The rows of `leaderboard.tsv`, the overall ones first, with names as they were given."""
+    has_late_column = "late" in leaderboard_columns(run)
+    for board in (run.overall, *run.boards):
+        for standing in board.standings:
+            row = _standing_row(board, standing)
+            if has_late_column:
+                row["late"] = yes_or_no(standing.is_late)
+            yield row
 
 
 def _standing_row(board: Board, standing: Standing) -> Row:
-    row = _who(board.challenge, standing) | _floats(standing.result.metrics) | standing.classes
-    row |= {key: getattr(standing, key) for key in ("rank", "rank_product", "versus_leader", "clears_bar")}
-    row["rank_low"], row["rank_high"] = standing.rank_range or (None, None)
-    row |= {f"{metric}_may_be_best": "yes" if may else "no" for metric, may in standing.may_be_best.items()}
+    """One standing as a row of `leaderboard.tsv`."""
+    rank_low, rank_high = standing.rank_range or (None, None)
+    row = {
+        **_who_cells(board.challenge, standing),
+        **_metric_cells(standing.result.metrics),
+        **standing.classes,
+        "rank": standing.rank,
+        "rank_product": standing.rank_product,
+        "versus_leader": standing.versus_leader,
+        "clears_bar": standing.clears_bar,
+        "rank_low": rank_low,
+        "rank_high": rank_high,
+    }
+    for metric, may_be_best in standing.may_be_best.items():
+        row[f"{metric}_may_be_best"] = yes_or_no(may_be_best)
     if board.parts:
-        row["challenges_entered"], row["challenges_skipped"] = (
-            len(standing.factors),
-            " ".join(board.skipped(standing)),
-        )
+        row["challenges_entered"] = len(standing.factors)
+        row["challenges_skipped"] = " ".join(board.skipped(standing))
     else:
-        row |= {f"{metric}_rank": rank for metric, rank in standing.factors.items()}
-    for metric, bounds in standing.intervals.items():
-        row[f"{metric}_low"], row[f"{metric}_high"] = bounds
+        for metric, rank in standing.factors.items():
+            row[f"{metric}_rank"] = rank
+    for metric, (low, high) in standing.intervals.items():
+        row[f"{metric}_low"] = low
+        row[f"{metric}_high"] = high
     return row
 
 
+def breakdown_rows(
+    challenge_id: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
+) -> list[Row]:
+    """The rows of `breakdown.tsv`, one for each group of each result, with names as they were given."""
+    rows = []
+    for standing in _as_standings(results, baselines):
+        for group in standing.result.groups:
+            prauc_low, prauc_high = group.interval or (None, None)
+            row = {
+                **_who_cells(challenge_id, standing),
+                "by": group.by,
+                "group": group.name,
+                "positions": group.positions,
+                "positives": group.positives,
+                **_metric_cells(group.metrics),
+                "chance": group.chance,
+                "enrichment": group.enrichment,
+                "prauc_low": prauc_low,
+                "prauc_high": prauc_high,
+                "no_interval": group.no_interval or None,
+                "found": group.found,
+            }
+            rows.append(row)
+    return rows
+
+
+def summit_rows(
+    challenge_id: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
+) -> list[Row]:
+    """The rows of `summits.tsv`, one for each result. Figures that were not computed are None."""
+    rows = []
+    for standing in _as_standings(results, baselines):
+        summits = standing.result.summits
+        row = _who_cells(challenge_id, standing)
+        for figure in _SUMMIT_FIGURES:
+            row[figure] = getattr(summits, figure) if summits else None
+        rows.append(row)
+    return rows
+
+
+def profile_rows(challenge_id: str, results: Mapping[str, Result]) -> list[Row]:
+    """The rows of `profiles.tsv`: each entry that has rates against each truth, and then the replicates'."""
+    entry_rows = []
+    replicate_rows = {}
+    for name, result in results.items():
+        for pairing, figures in result.profiles.items():
+            # A pairing is such as "entry", "entry against r2" or "r1 against r2".
+            rates, _, truth = pairing.partition(" against ")
+            row = {
+                "challenge": challenge_id,
+                "participant_id": name,
+                **asdict(figures),
+                "kind": "participant",
+                "truth": truth or "all",
+            }
+            if rates == "entry":
+                entry_rows.append(row)
+            else:
+                # Every entry's result repeats these.
+                replicate_rows[pairing] = row | {"participant_id": rates, "kind": "replicate"}
+    return [*entry_rows, *replicate_rows.values()]
+
+
 def _difference_rows(run: Run) -> Iterator[Row]:
+    """The rows of `differences.tsv`, one for each pair of a challenge's rows and each ranking metric."""
     for board in run.boards:
         for first, second, gaps in board.pairs:
-            other = {"other_id": _who(board.challenge, second)["participant_id"], "other_kind": second.kind}
             for metric, gap in gaps.items():
-                numbers = dict(zip(("difference", "low", "high"), (gap.value, *gap.ends), strict=False))
-                yield _who(board.challenge, first) | other | {"metric": metric} | numbers
+                low, high = gap.ends or (None, None)
+                yield {
+                    **_who_cells(board.challenge, first),
+                    "other_id": _table_name(second),
+                    "other_kind": second.kind,
+                    "metric": metric,
+                    "difference": gap.value,
+                    "low": low,
+                    "high": high,
+                }
 
 
 def _entry_rows(run: Run) -> Iterator[Row]:
+    """The rows of `entries.tsv`, one for each entry of this run."""
     for entry in run.entries:
+        warnings = run.warnings.get(entry.name, [])
         yield {
             "participant_id": entry.name,
             "status": entry.status,
             "reasons": sentence(" | ".join(entry.reasons)),
-            "warnings": sentence(" | ".join(run.warnings.get(entry.name, []))),
+            "warnings": sentence(" | ".join(warnings)),
             "earlier_scores_kept": " ".join(entry.kept),
         }
 
 
 def _example_rows(run: Run) -> Iterator[Row]:
-    for name, examples in run.examples.items():
-        for example in examples:
-            who = {
-                "challenge": next(filter(run.examples_on, run.boards)).challenge,
-                "participant_id": name,
-                "error": example.kind,
-            }
-            cells = {column: getattr(example, column) for column in _EXAMPLE}
-            yield who | cells | {"position": example.position + 1}
+    """The rows of `examples.tsv`, one for each missed site or false call. Positions count from 1."""
+    for board in run.boards:
+        for name, examples in run.examples_on(board).items():
+            for example in examples:
+                row: Row = {"challenge": board.challenge, "participant_id": name, "error": example.kind}
+                for column in _EXAMPLE_FIELDS:
+                    row[column] = getattr(example, column)
+                row["position"] = example.position + 1
+                yield row
 
 
-def _floats(metrics: Mapping[str, float]) -> Row:
-    """A degenerate correlation is the integer 0 when fresh, and 0.0 once read back."""
+def _robustness_rows(analyses: Mapping[str, Analysis]) -> Iterator[Row]:
+    """The rows of `robustness.tsv`: each entry's rank under each view, with its scores within a challenge."""
+    for challenge, views in ranked_views(analyses).items():
+        for view, places in views.items():
+            for name, place in places.items():
+                row: Row = {"challenge": challenge, "view": view, "participant_id": name, "rank": place}
+                if challenge in analyses:
+                    row |= analyses[challenge].views[view][name]
+                yield row
+
+
+def _as_standings(results: Mapping[str, Result], baselines: Mapping[str, Result]) -> list[Standing]:
+    """The participants' results and then the baselines', as rows that have no rank."""
+    participant_rows = [Standing(name, result) for name, result in results.items()]
+    baseline_rows = [Standing(name, result, is_baseline=True) for name, result in baselines.items()]
+    return participant_rows + baseline_rows
+
+
+def _table_name(standing: Standing) -> str:
+    """A row's name in the tables, such as `my-model` or `baseline:hexamer`."""
+    return BASELINE_PREFIX + standing.name if standing.is_baseline else standing.name
+
+
+def _who_cells(challenge: str, standing: Standing) -> Row:
+    """The three cells with which most rows start."""
+    return {"challenge": challenge, "participant_id": _table_name(standing), "kind": standing.kind}
+
+
+def _metric_cells(metrics: Mapping[str, float]) -> Row:
+    """A cell for each of the four metrics, which is None where that is undefined."""
+    # A degenerate correlation is the integer 0 when fresh and 0.0 once read back, and must be written alike.
     return {metric: float(metrics[metric]) if metric in metrics else None for metric in METRICS}

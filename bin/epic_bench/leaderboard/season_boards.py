@@ -1,0 +1,76 @@
+"""All the boards of a season, with its late entries placed among the official ones.
+
+The official entries are ranked as if no late one had come. Each late entry is then ranked once more with
+them alone, and only its own rows are taken from that ranking. So no late entry changes another's row.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from epic_bench.leaderboard.board import Board, Standing
+from epic_bench.leaderboard.standings import challenge_board, overall_board
+from epic_bench.scoring.result import Result
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The results on one challenge by name. `new` are the participants that this run scored."""
+
+    challenge: str
+    participants: Mapping[str, Result]
+    baselines: Mapping[str, Result]
+    new: Collection[str] = ()
+
+
+class SeasonBoards(NamedTuple):
+    challenges: list[Board]
+    overall: Board
+
+
+def rank_season(
+    contests: Sequence[Contest], phase: str, late: Collection[str], known_only: bool
+) -> SeasonBoards:
+    """Each challenge's board and the overall one, where the names in `late` are each placed alone.
+
+    With `known_only`, results that have no fingerprint get no rank. A challenge counts overall if it is of
+    this `phase` and has an official entry.
+    """
+    official = {contest.challenge: _board_without(late, contest, known_only) for contest in contests}
+    counted = [board.challenge for board in official.values() if board.ranked and board.is_of(phase)]
+    overall = overall_board([official[challenge] for challenge in counted])
+
+    late_rows: dict[str, list[Standing]] = {challenge: [] for challenge in official}
+    overall_late_rows = []
+    for name in sorted(late):
+        other_late = set(late) - {name}
+        joined = dict(official)
+        for contest in contests:
+            if name in contest.participants:
+                joined[contest.challenge] = _board_without(other_late, contest, known_only)
+                late_rows[contest.challenge] += _late_row(name, joined[contest.challenge])
+        joined_overall = overall_board([joined[challenge] for challenge in counted])
+        overall_late_rows += _late_row(name, joined_overall)
+
+    boards = [_with_late_rows(board, late_rows[board.challenge]) for board in official.values()]
+    return SeasonBoards(boards, _with_late_rows(overall, overall_late_rows))
+
+
+def _board_without(left_out: Collection[str], contest: Contest, known_only: bool) -> Board:
+    """The challenge's board of all its participants but those left out."""
+    participants = {name: result for name, result in contest.participants.items() if name not in left_out}
+    return challenge_board(contest.challenge, participants, contest.baselines, contest.new, known_only)
+
+
+def _late_row(name: str, board: Board) -> list[Standing]:
+    """This participant's ranked row of the board, marked as late, or nothing if it has none."""
+    return [replace(row, is_late=True, is_placed_alone=True) for row in board.ranked if row.name == name]
+
+
+def _with_late_rows(board: Board, late_rows: list[Standing]) -> Board:
+    """The board with these rows after its official ones, from the best rank down."""
+    if not late_rows:
+        return board
+    best_first = sorted(late_rows, key=lambda row: (row.rank, row.name))
+    without_rank = [row for row in board.standings if not row.rank]
+    return replace(board, standings=[*board.official, *best_first, *without_rank])
