@@ -1,1 +1,1 @@
-"""A challenge on disk, and making one."""
+"""A challenge on disk: its files, genome, template and truth, and its data as training examples."""

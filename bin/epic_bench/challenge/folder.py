@@ -1,4 +1,4 @@
-"""One assembly folder of EPIC's archive layout."""
+"""A challenge's folder, laid out as one assembly of EPIC's archive: where its files are, and its settings."""
 
 import logging
 import os
@@ -21,11 +21,22 @@ from epic_bench.vectors.vector import Length, Vector
 
 Part = Literal["train", "test"]
 PARTS: tuple[Part, ...] = ("train", "test")
-TARGET = "csRNA"  # EPIC's name for the scored track, whatever the assay
-PUBLIC, TRUTH, HALVES = "for_participants", "ground_truth", "scoring"
+TARGET = "csRNA"  # EPIC's name for the scored track, whatever the assay.
+
+# A challenge's subfolders. The last two are secret.
+GENOME = "genome"
+PUBLIC = "for_participants"
+TRUTH = "ground_truth"
+HALVES = "scoring"
+
+SETTINGS_VERSION = 1
+
+log = logging.getLogger(__name__)
 
 
 class _StoredSettings(TypedDict, total=False):
+    """The keys that `challenge.json` may have, and their types."""
+
     version: Literal[1]
     id: str
     species: str
@@ -33,14 +44,12 @@ class _StoredSettings(TypedDict, total=False):
     real_test_length: float  # People write 4.2e8.
 
 
-SETTINGS_VERSION = 1
-
-log = logging.getLogger(__name__)
-
-
 @dataclass(frozen=True)
 class Settings:
-    """What `challenge.json` may say. A held-out challenge records the `real_test_length`."""
+    """What `challenge.json` may say.
+
+    A held-out challenge records the `real_test_length` of the one that it stands in for. Others have 0.
+    """
 
     species: str
     cell_type: str = "unknown"
@@ -59,13 +68,18 @@ PRACTICE_ASSEMBLY = "jaNemVect1.1"  # Its truth is public, and it takes no uploa
 
 
 def default_settings(challenge_id: str, species: str | None = None, cell_type: str | None = None) -> Settings:
-    """A challenge that is not held out is its own real test, whatever its name."""
-    known = EPIC_ASSEMBLIES.get(challenge_id, Settings(challenge_id))
+    """The given species and cell type, or else EPIC's for this id, or else the id and "unknown".
+
+    It has no `real_test_length`, since a challenge that is not held out is its own real test.
+    """
+    known = EPIC_ASSEMBLIES.get(challenge_id, Settings(species=challenge_id))
     return Settings(species or known.species, cell_type or known.cell_type)
 
 
 def check_id(challenge_id: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", challenge_id) or challenge_id.lower() in RESERVED_IDS:
+    """Returns the id if it can name a folder and one of OpenEBench's challenges, and raises if not."""
+    is_plain_name = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", challenge_id)
+    if not is_plain_name or challenge_id.lower() in RESERVED_IDS:
         raise InputError(
             f"{challenge_id!r} cannot be a challenge id: use letters, digits and _-. "
             f"but none of {', '.join(RESERVED_IDS)}."
@@ -74,30 +88,37 @@ def check_id(challenge_id: str) -> str:
 
 
 def several(given: Any) -> list[Any]:
-    """A lone name, number or object is one item."""
+    """The items of an argument that may be one thing or many. A string or a path is one thing."""
     is_lone = isinstance(given, str | os.PathLike) or not isinstance(given, Iterable)
     return [given] if is_lone else list(given)
 
 
+def bare_key(key: str) -> str:
+    """A setting's name in lower case and without separators, so that `cellType` is `cell_type`."""
+    return re.sub("[-_ ]", "", key.lower())
+
+
 def challenge_ids(root: Path) -> list[str]:
+    """The sorted names of the folders in `root` that hold a challenge's public files, but for hidden ones."""
     return sorted(folder.parent.name for folder in root.glob(f"[!.]*/{PUBLIC}"))
 
 
 def is_challenge(folder: Path) -> bool:
-    """Its public folder, or its secret one."""
+    """Whether this is a challenge's public folder, or its secret one."""
     return any((folder / name).is_dir() for name in (PUBLIC, TRUTH))
 
 
 def holds_challenges(folder: Path) -> bool:
-    """A challenge stays one, even with a holdout inside it."""
+    """Whether this is a folder of challenges. A challenge is none, even with a holdout inside it."""
     return not (folder / PUBLIC).is_dir() and bool(challenge_ids(folder))
 
 
 @dataclass(frozen=True)
 class Challenge:
-    """The public and the secret files may be in separate folders, each a `Challenge` of the same id.
+    """The paths of a challenge's files, and what is read from the public ones.
 
-    `part` says which positions its scores belong to.
+    The public and the secret files may be in separate folders, each a `Challenge` of the same id. If it
+    `is_flat`, all files lie in the folder itself. `part` says which positions its scores belong to.
     """
 
     id: str
@@ -107,6 +128,7 @@ class Challenge:
 
     @classmethod
     def at(cls, folder: PathLike, part: Part = "test") -> Self:
+        """The challenge in this folder, whose name is its id. Raises if there is no such challenge."""
         if part not in PARTS:
             raise InputError(f"The part is train or test, not {part!r}.")
         path = as_path(folder)
@@ -114,31 +136,44 @@ class Challenge:
             root = path if path.is_dir() else path.parent
             there = ", ".join(challenge_ids(root)) or "none"
             raise InputError(f"{path} is not a challenge's folder. The challenges in {root} are: {there}.")
-        return cls(Path(os.path.normpath(path.absolute())).name, path, part=part)
+        # This finds the name behind "." and "..", but keeps that of a link.
+        name = Path(os.path.normpath(path.absolute())).name
+        return cls(name, path, part=part)
 
     def _file(self, subfolder: str, name: str) -> Path:
-        return self.folder / ("" if self.is_flat else subfolder) / name
+        if self.is_flat:
+            return self.folder / name
+        return self.folder / subfolder / name
 
     @property
     def genome_files(self) -> list[Path]:
         """The names that the genome may have. The first that exists is read."""
-        return [self._file("genome", name) for name in ("genome.fa.gz", "genome.fa")]
+        return [self._file(GENOME, name) for name in ("genome.fa.gz", "genome.fa")]
 
     @property
     def genome_file(self) -> Path:
+        """The genome's FASTA file, or where it would be written if there is none."""
         return next(filter(Path.exists, self.genome_files), self.genome_files[0])
 
     @property
     def regions_files(self) -> list[Path]:
+        """The names that the challenge's optional file of regions may have."""
         return [self.folder / name for name in ("regions.bed", "regions.bed.gz")]
 
     def replicate_pattern(self, part: Part) -> Path:
-        """Its name is a glob for each replicate's counts."""
+        """A path whose name is a glob that matches each replicate's counts."""
         return self.counts_file(part, f"{TARGET}-*")
+
+    def replicate_files(self, part: Part) -> dict[str, Path]:
+        """The file of each replicate's counts by the replicate's name, with r2 before r10."""
+        pattern = self.replicate_pattern(part)
+        prefix, suffix = pattern.name.split("*")
+        files = sorted(pattern.parent.glob(pattern.name), key=lambda file: (len(file.name), file.name))
+        return {file.name.removeprefix(prefix).removesuffix(suffix): file for file in files}
 
     @property
     def genome_index_file(self) -> Path:
-        return self._file("genome", "genome.fa.fai")
+        return self._file(GENOME, "genome.fa.fai")
 
     @property
     def settings_file(self) -> Path:
@@ -151,96 +186,122 @@ class Challenge:
         return self._file(PUBLIC, f"whitelist.{part}.bed.gz")
 
     def counts_file(self, part: Part, track: str = TARGET) -> Path:
-        return self._file(PUBLIC if part == "train" else TRUTH, f"{track}-{part}.txt.gz")
+        """The vector of a part's read counts. That of the test part is the truth."""
+        subfolder = PUBLIC if part == "train" else TRUTH
+        return self._file(subfolder, f"{track}-{part}.txt.gz")
 
     def half_file(self, half: int) -> Path:
+        """The BED file with the intervals of the test part's half 1 or 2."""
         return self._file(HALVES, f"half{half}-test.bed.gz")
 
     def mask_file(self, half: int) -> Path:
+        """The vector that is 1 at the positions of the test part's half 1 or 2, and else 0."""
         return self._file(HALVES, f"mask{half}-test.txt.gz")
 
     def has_place_for(self, path: Path, *, with_vectors: bool = True) -> bool:
         """Whether the path is that of its genome, of a list of its intervals, or of its counts or masks."""
-        files = [each(part) for each in (self.template_file, self.whitelist_file) for part in PARTS]
-        files += [*self.genome_files, *map(self.half_file, (1, 2))]
-        if with_vectors:
-            files += [each(part) for each in (self.counts_file, self.replicate_pattern) for part in PARTS]
-            files += map(self.mask_file, (1, 2))
-        return any(path.parent == file.parent and path.match(file.name) for file in files)
+        patterns = self.genome_files
+        for part in PARTS:
+            patterns += [self.template_file(part), self.whitelist_file(part)]
+            if with_vectors:
+                patterns += [self.counts_file(part), self.replicate_pattern(part)]
+        for half in (1, 2):
+            patterns.append(self.half_file(half))
+            if with_vectors:
+                patterns.append(self.mask_file(half))
+        return any(path.parent == pattern.parent and path.match(pattern.name) for pattern in patterns)
 
     def read_counts(self, part: Part, template: Template, track: str = TARGET) -> Counts:
+        """A part's read counts, which must be as many as its `template` has positions."""
         return read_counts(Vector.of(self.counts_file(part, track)), Length(template.length))
 
     @cached_property
     def template(self) -> Template:
+        """The template of `part`."""
         return read_template(self.template_file(self.part))
 
     @cached_property
     def contig_lengths(self) -> dict[str, int]:
+        """The length of each of the genome's contigs, from its index if it has one."""
         if not self.genome_index_file.exists():
             return {name: len(letters) for name, letters in read_contigs(self.genome_file)}
         with open_text(self.genome_index_file) as index:
+            rows = (line.split() for line in index if line.strip())
             try:
-                return {name: int(length) for name, length, *_ in filter(None, map(str.split, index))}
+                return {name: int(length) for name, length, *_ in rows}
             except ValueError as fault:
                 raise InputError(f"{self.genome_index_file}: this is not a FASTA index: {fault}") from fault
 
     @cached_property
     def site_classes(self) -> Array | None:
-        """Where the test template has initiators and N, as `initiator.py` codes them; None with no genome."""
-        return template_classes(self.genome_file, self.template) if self.genome_file.exists() else None
+        """A byte for each base of the template that flags an initiator or an N, or None with no genome."""
+        if not self.genome_file.exists():
+            return None
+        return template_classes(self.genome_file, self.template)
 
     def check_counts(self, part: Part) -> None:
-        if not (file := self.counts_file(part)).exists():
-            remedy = " `holdout` makes a challenge with a truth from the train data." * (part == "test")
-            raise InputError(
-                f"{file} is missing, so the {part} part of {self.id} has no read counts.{remedy}"
-            )
+        """Raises unless the part's read counts are in this folder."""
+        file = self.counts_file(part)
+        if file.exists():
+            return
+        message = f"{file} is missing, so the {part} part of {self.id} has no read counts."
+        if part == "test":
+            message += " `holdout` makes a challenge with a truth from the train data."
+        raise InputError(message)
 
     def check_genome(self, lengths: Mapping[str, int] | None = None) -> None:
-        """That the genome's contigs hold the template. Without `lengths`, its index gives them."""
+        """Raises unless the genome's contigs hold the template. Without `lengths`, its index gives them."""
         lengths = lengths or self.contig_lengths
-        for contig, rows in self.template.contig_rows.items():
-            if (end := self.template.ends[rows].max()) > (length := lengths.get(contig, 0)):
+        for contig, end in self.template.contig_ends.items():
+            length = lengths.get(contig, 0)
+            if end > length:
                 raise InputError(
                     f"{self.genome_file.parent}: {contig} has {length} bases, but the template reaches {end}."
                 )
 
     @cached_property
     def stored_settings(self) -> dict[str, Any]:
-        if not self.settings_file.exists():
-            return {}
-        from epic_bench.storage.documents import checked, load_json
-
-        stored = checked(load_json(self.settings_file), dict, self.settings_file)
-        keys = {bare_key(key): key for key in ("version", "id", *vars(default_settings(self.id)))}
-        if unknown := [key for key in stored if bare_key(key) not in keys]:
-            known = ", ".join(keys.values())
-            log.warning("%s: %r is ignored. The keys are: %s.", self.settings_file, unknown[0], known)
-        settings = {
-            keys[bare_key(key)]: value.strip() if isinstance(value, str) else value
-            for key, value in stored.items()
-            if bare_key(key) in keys and value not in (None, "")
-        }
-        length = checked(settings, _StoredSettings, self.settings_file).get("real_test_length", 0)
-        if length < 0 or length % 1:
-            raise InputError(f"{self.settings_file}: real_test_length must be a number of positions.")
-        return settings
+        """What `challenge.json` says, with its keys in their usual spelling and without empty values."""
+        return _read_settings(self.settings_file) if self.settings_file.exists() else {}
 
     @cached_property
     def settings(self) -> Settings:
+        """The stored settings, with the defaults for this id where there are none."""
         chosen = vars(default_settings(self.id)) | self.stored_settings
         return Settings(chosen["species"], chosen["cell_type"], int(chosen["real_test_length"]))
 
 
+def _read_settings(path: Path) -> dict[str, Any]:
+    """The checked values of a `challenge.json`. People edit it by hand, so any spelling of a key will do."""
+    from epic_bench.storage.documents import checked, load_json
+
+    stored = checked(load_json(path), dict, path)
+    known_keys = {bare_key(key): key for key in _StoredSettings.__annotations__}
+    unknown_keys = [key for key in stored if bare_key(key) not in known_keys]
+    if unknown_keys:
+        listed = ", ".join(known_keys.values())
+        log.warning("%s: %r is ignored. The keys are: %s.", path, unknown_keys[0], listed)
+
+    settings = {}
+    for key, value in stored.items():
+        if bare_key(key) in known_keys and value not in (None, ""):
+            settings[known_keys[bare_key(key)]] = value.strip() if isinstance(value, str) else value
+    length = checked(settings, _StoredSettings, path).get("real_test_length", 0)
+    if length < 0 or length % 1 != 0:
+        raise InputError(f"{path}: real_test_length must be a number of positions.")
+    return settings
+
+
+def _is_challenge_file(path: Path, *, with_vectors: bool) -> bool:
+    """Whether a challenge would keep its regions at this path, or one of the files in its subfolders."""
+    beside = Challenge("", path.parent)
+    is_regions = is_challenge(beside.folder) and path in beside.regions_files
+    above = Challenge("", path.parent.parent)
+    return is_regions or above.has_place_for(path, with_vectors=with_vectors)
+
+
 def check_not_reference(output: Path, *, is_vector: bool = False) -> None:
-    """That an output replaces none of a challenge's files. Only a raw vector may be meant as its counts."""
+    """Raises if `output` would replace a challenge's file. One that `is_vector` may replace its counts."""
     for path in (output.absolute(), output.resolve()):
-        is_regions = is_challenge(path.parent) and path in Challenge("", path.parent).regions_files
-        around = Challenge("", path.parent.parent)
-        if path.exists() and (is_regions or around.has_place_for(path, with_vectors=not is_vector)):
+        if path.exists() and _is_challenge_file(path, with_vectors=not is_vector):
             raise InputError(f"{output} is a challenge's own file, and would be lost. Choose another name.")
-
-
-def bare_key(key: str) -> str:
-    return re.sub("[-_ ]", "", key.lower())

@@ -1,11 +1,14 @@
-"""FASTA, streamed a contig at a time: genomes come as plain gzip, which no index can reach into."""
+"""FASTA, streamed a contig at a time: genomes come as plain gzip, which no index can reach into.
+
+*Letters* are a sequence as the file spells it. *Codes* are the indices of its bases in `ALPHABET`.
+"""
 
 import codecs
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,34 +22,67 @@ LINE_BASES = 80
 ALPHABET = "ACGTN"
 N = ALPHABET.index("N")
 
+_BASES_WRITTEN_AT_ONCE = LINE_BASES << 14
 _WHITESPACE = b" \t\r\n"
-_IUPAC = b"ACGTNRYSWKMBDHVX-"
-_ZERO_UNLESS_DNA = bytes(byte if byte in _IUPAC + _IUPAC.lower() else 0 for byte in range(256))
 _LINE_END = re.compile(rb"[\r\n]")
+_IUPAC = b"ACGTNRYSWKMBDHVX-"
+
+# Tables for `bytes.translate`.
+_ZERO_UNLESS_DNA = bytes(byte if byte in _IUPAC + _IUPAC.lower() else 0 for byte in range(256))
 _PLAIN = bytes(letter if letter in b"ACGT" else ord("N") for letter in bytes(range(256)).upper())
 _COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
-_CODES = _PLAIN.translate(bytes.maketrans(ALPHABET.encode(), bytes(range(len(ALPHABET)))))
+_CODES = bytes(ALPHABET.index(chr(letter)) for letter in _PLAIN)
+
+T = TypeVar("T")
 
 
 def base_codes(letters: bytes | bytearray, margin: int) -> NDArray[np.uint8]:
-    """Each base's index in the alphabet, with `margin` Ns on either side."""
+    """Each base's index in ACGTN, with `margin` Ns on either side. Any other letter is N."""
     codes = np.full(len(letters) + 2 * margin, N, np.uint8)
     for start in range(0, len(letters), CHUNK_BASES):
         piece = letters[start : start + CHUNK_BASES].translate(_CODES)
-        codes[margin + start :][: len(piece)] = np.frombuffer(piece, np.uint8)
+        first = margin + start
+        codes[first : first + len(piece)] = np.frombuffer(piece, np.uint8)
     return codes
 
 
 def plain_bases(sequence: bytes | bytearray) -> bytes:
-    """Upper case, with N for every letter but A, C, G and T."""
+    """The sequence in upper case, with N for every letter but A, C, G and T."""
     return bytes(sequence.translate(_PLAIN))
 
 
 def reverse_complement(plain: bytes) -> bytes:
+    """The other strand of a sequence of upper-case letters."""
     return plain.translate(_COMPLEMENT)[::-1]
 
 
-def _headers_and_letters(path: Path) -> Iterator[str | bytes]:
+def in_batches(contigs: Iterable[T], length_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """The contigs in order, in lists of one long contig or of short ones with up to `CHUNK_BASES` in all.
+
+    A call into NumPy costs as much as work on a thousand bases, so short scaffolds are handled together.
+    """
+    batch: list[T] = []
+    bases = 0
+    for contig in contigs:
+        length = length_of(contig)
+        if batch and bases + length > CHUNK_BASES:
+            yield batch
+            batch = []
+            bases = 0
+        batch.append(contig)
+        bases += length
+        # A long contig is handed on before the next one is read, so that memory never holds two.
+        if bases >= CHUNK_BASES:
+            yield batch
+            batch = []
+            bases = 0
+    if batch:
+        yield batch
+
+
+def _headers_and_text(path: Path) -> Iterator[str | bytes]:
+    """What follows each '>' up to the line's end, as `str`, and the text between, in pieces of `bytes`."""
+    # The part of a header that has been read, or None outside a header.
     header: bytes | None = None
     with open_bytes(path) as stream, closing(read_ahead(stream)) as pieces:
         for piece in pieces:
@@ -54,62 +90,86 @@ def _headers_and_letters(path: Path) -> Iterator[str | bytes]:
             while done < len(piece):
                 if header is None:
                     mark = piece.find(b">", done)
-                    yield piece[done:] if mark < 0 else piece[done:mark]
-                    header, done = (None, len(piece)) if mark < 0 else (b"", mark + 1)
-                elif line_end := _LINE_END.search(piece, done):
-                    yield (header + piece[done : line_end.start()]).decode(errors="replace")
-                    header, done = None, line_end.end()
-                else:
-                    header, done = (header + piece[done:])[:MAX_HEADER_BYTES], len(piece)
+                    if mark < 0:
+                        yield piece[done:]
+                        break
+                    yield piece[done:mark]
+                    header = b""
+                    done = mark + 1
+                    continue
+                line_end = _LINE_END.search(piece, done)
+                if line_end is None:
+                    header = (header + piece[done:])[:MAX_HEADER_BYTES]
+                    break
+                yield (header + piece[done : line_end.start()]).decode(errors="replace")
+                header = None
+                done = line_end.end()
     if header is not None:
         yield header.decode(errors="replace")
 
 
-def _letters(text: bytes, path: Path, contig: str, done: int) -> bytes:
-    """Anything else that was taken for a base would move every later position."""
-    text = text.removesuffix(codecs.BOM_UTF8)  # It opens the next of several joined files.
+def _dna_letters(text: bytes, path: Path, contig: str, bases_before: int) -> bytes:
+    """The text without white space. Raises for a character that is no base, which would shift the rest."""
+    # A byte order mark opens the next of several joined files.
+    text = text.removesuffix(codecs.BOM_UTF8)
     letters = text.translate(_ZERO_UNLESS_DNA, _WHITESPACE)
-    if (wrong := letters.find(0)) >= 0:
-        found = text.translate(None, _WHITESPACE)[wrong:].decode(errors="replace")[0]
+    first_wrong = letters.find(0)
+    if first_wrong >= 0:
+        rest = text.translate(None, _WHITESPACE)[first_wrong:]
+        character = rest.decode(errors="replace")[0]
         raise InputError(
-            f"{path}: found {found!r} after base {done + wrong} of {contig}, which is no letter of DNA. "
-            "FASTA holds '>' lines and sequence only: remove remarks, numbers and quotes."
+            f"{path}: found {character!r} after base {bases_before + first_wrong} of {contig}, which is no "
+            "letter of DNA. FASTA holds '>' lines and sequence only: remove remarks, numbers and quotes."
         )
     return letters
 
 
+def _new_name(header: str, seen: Container[str], path: Path) -> str:
+    """The contig's name, which is the header's first word. Raises if there is none, or if it was `seen`."""
+    words = header.split()
+    name = words[0] if words else ""
+    if not name or name in seen:
+        raise InputError(f"{path}: every contig needs a name of its own, but one is called {name!r}.")
+    return name
+
+
 def read_contigs(path: Path, wanted: Container[str] | None = None) -> Iterator[tuple[str, bytearray]]:
-    """Each contig's name and letters as written."""
-    name, letters, seen = "", bytearray(), set()
-    for item in _headers_and_letters(path):
+    """The name and the letters of each contig of a FASTA file, or of those that are `wanted`."""
+    seen: set[str] = set()
+    name = ""
+    is_wanted = False
+    letters = bytearray()
+    for item in _headers_and_text(path):
         if isinstance(item, str):
-            if name and (wanted is None or name in wanted):
+            if is_wanted:
                 yield name, letters
                 letters = bytearray()
-            name = next(iter(item.split()), "")
-            if not name or name in seen:
-                raise InputError(f"{path}: every contig needs a name of its own, but one is called {name!r}.")
+            name = _new_name(item, seen, path)
             seen.add(name)
-        elif not name:
-            if item.removeprefix(codecs.BOM_UTF8).strip():
-                raise InputError(f"{path}: this is not FASTA, which starts with a '>' line, in UTF-8.")
-        elif wanted is None or name in wanted:
-            letters += _letters(item, path, name, len(letters))
+            is_wanted = wanted is None or name in wanted
+        elif is_wanted:
+            letters += _dna_letters(item, path, name, len(letters))
+        elif not name and item.removeprefix(codecs.BOM_UTF8).strip():
+            raise InputError(f"{path}: this is not FASTA, which starts with a '>' line, in UTF-8.")
     if not name:
         raise InputError(f"{path}: the FASTA file holds no contig.")
-    if wanted is None or name in wanted:
+    if is_wanted:
         yield name, letters
 
 
 def template_contigs(
     path: Path, template: Template, wanted: set[str] | None = None
 ) -> Iterator[tuple[str, bytearray]]:
-    """The template's contigs, or those of them that are `wanted`, in the genome's order."""
+    """The name and letters of the template's contigs, or of the `wanted` ones, in the FASTA file's order.
+
+    Raises if one is missing, or too short for its rows.
+    """
     missing = set(template.contigs if wanted is None else wanted)
     if not missing:
         return
     for name, letters in read_contigs(path, frozenset(missing)):
-        if (end := template.ends[template.contig_rows[name]].max()) > len(letters):
+        end = template.contig_ends[name]
+        if end > len(letters):
             raise InputError(f"{path}: {name} has {len(letters)} bases, but the template reaches {end}.")
         yield name, letters
         missing.remove(name)
@@ -119,16 +179,18 @@ def template_contigs(
 
 
 class FastaWriter:
-    """Writes contigs to a stream, and keeps the lines of their `.fai` index."""
+    """Writes contigs to a stream as FASTA, and keeps the lines of their `.fai` file in `index`."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._written = stream, 0
+        self._stream = stream
+        self._bytes_written = 0
         self.index: list[str] = []
 
     def write(self, name: str, letters: bytes | bytearray) -> None:
-        self._written += self._stream.write(f">{name}\n".encode())
-        self.index.append(f"{name}\t{len(letters)}\t{self._written}\t{LINE_BASES}\t{LINE_BASES + 1}\n")
-        for start in range(0, len(letters), LINE_BASES << 14):
-            piece = letters[start : start + (LINE_BASES << 14)]
+        self._bytes_written += self._stream.write(f">{name}\n".encode())
+        line_bytes = LINE_BASES + 1
+        self.index.append(f"{name}\t{len(letters)}\t{self._bytes_written}\t{LINE_BASES}\t{line_bytes}\n")
+        for start in range(0, len(letters), _BASES_WRITTEN_AT_ONCE):
+            piece = letters[start : start + _BASES_WRITTEN_AT_ONCE]
             lines = [piece[at : at + LINE_BASES] for at in range(0, len(piece), LINE_BASES)]
-            self._written += self._stream.write(b"\n".join(lines) + b"\n")
+            self._bytes_written += self._stream.write(b"\n".join(lines) + b"\n")

@@ -1,42 +1,88 @@
-"""Transcription tends to start at a purine that follows a pyrimidine, which exposes misplaced values."""
+"""Initiators: a purine that follows a pyrimidine. Transcription tends to start there.
+
+So reads or scores that favour another place are probably shifted, or on the wrong strand. A base's *class*
+is the sum of the flags below that apply to it.
+"""
 
 from pathlib import Path
 
 import numpy as np
 
 from epic_bench.array_types import Array
-from epic_bench.challenge.genome import N, base_codes, template_contigs
+from epic_bench.challenge.genome import N, base_codes, in_batches, template_contigs
 from epic_bench.challenge.template import CHUNK_BASES, Template
 
-# What `classes_at` gives each position: whether it is an initiator on either strand, or an N.
-PLUS, MINUS, UNKNOWN = 1, 2, 4
+PLUS = 1  # An initiator on the plus strand.
+MINUS = 2  # An initiator on the minus strand.
+UNKNOWN = 4  # An N.
+
+# The codes of A, C, G, T and N are 0 to 4. So C and T are the odd ones, and N alone has the bit of 4.
+_PYRIMIDINE_BIT = 1
 
 
-def _classes(before: Array, base: Array, after: Array) -> Array:
-    """Among the codes of ACGTN, the pyrimidines are odd and the purines have only the bit of 2, if any."""
-    on_plus = before & (base & 5 == 0)
-    on_minus = base & (after & 5 == 0)
-    return np.asarray(on_plus * PLUS | on_minus * MINUS | (base == N) * np.uint8(UNKNOWN))
+def _is_pyrimidine(codes: Array) -> Array:
+    return np.asarray((codes & _PYRIMIDINE_BIT).view(bool))
+
+
+def _is_purine(codes: Array) -> Array:
+    return np.asarray(codes & (_PYRIMIDINE_BIT | N) == 0)
+
+
+def _flags(applies: Array, flag: int) -> Array:
+    """A byte for each base, which is `flag` where it applies and else 0. `np.where` is ten times slower."""
+    return np.multiply(applies, flag, dtype=np.uint8, casting="unsafe")
+
+
+def classes_of(before: Array, base: Array, after: Array) -> Array:
+    """The class of each `base`, given the bases on its left and right. All three are uint8 codes."""
+    on_plus = _is_pyrimidine(before) & _is_purine(base)
+    on_minus = _is_pyrimidine(base) & _is_purine(after)
+    return np.asarray(_flags(on_plus, PLUS) | _flags(on_minus, MINUS) | _flags(base == N, UNKNOWN))
 
 
 def classes_at(codes: Array, positions: Array) -> Array:
-    """`codes` are a contig's, with a margin of 1."""
-    return _classes(codes.take(positions), codes[1:].take(positions), codes[2:].take(positions))
+    """The classes at these 0-based positions of a sequence, whose `codes` have one more N on either side."""
+    return classes_of(codes.take(positions), codes[1:].take(positions), codes[2:].take(positions))
+
+
+def _classes_between(letters: bytearray, first: int, last: int) -> Array:
+    """The classes of `letters[first:last]`, for which the letter on either side counts too."""
+    if first == 0:
+        codes = base_codes(letters[: last + 1], margin=1)
+    else:
+        codes = base_codes(letters[first - 1 : last + 1], margin=1)[1:]
+    return classes_of(codes[:-2], codes[1:-1], codes[2:])
+
+
+def _fill_rows(classes: Array, letters: bytearray, starts: Array, ends: Array, offsets: Array) -> None:
+    """For each row, writes the classes of `letters[start:end]` into `classes`, from its offset on."""
+    for first in range(0, len(letters), CHUNK_BASES):
+        last = first + CHUNK_BASES
+        chunk = _classes_between(letters, first, last)
+        is_in_chunk = (starts < last) & (ends > first)
+        lows = starts[is_in_chunk].clip(min=first)
+        highs = ends[is_in_chunk].clip(max=last)
+        targets = offsets[is_in_chunk] + lows - starts[is_in_chunk]
+        for low, high, target in np.column_stack([lows - first, highs - first, targets]).tolist():
+            classes[target : target + high - low] = chunk[low:high]
 
 
 def template_classes(genome: Path, template: Template) -> Array:
-    """One byte for each position of one strand of the test template."""
+    """The class of each base of one strand of the template, as uint8. `genome` is its FASTA file."""
     classes = np.zeros(template.strand_length, np.uint8)
-    for contig, letters in template_contigs(genome, template):
-        rows = template.contig_rows[contig]
-        starts, ends, offsets = template.starts[rows], template.ends[rows], template.offsets[rows]
-        for first in range(0, len(letters), CHUNK_BASES):
-            last = first + CHUNK_BASES
-            codes = base_codes(letters[max(first - 1, 0) : last + 1], 1)[bool(first) :]
-            piece, here = _classes(codes[:-2], codes[1:-1], codes[2:]), (starts < last) & (ends > first)
-            lows, highs = starts[here].clip(first), ends[here].clip(max=last)
-            targets = offsets[here] + lows - starts[here]
-            for low, high, at in np.column_stack([lows - first, highs - first, targets]).tolist():
-                classes[at : at + high - low] = piece[low:high]
-        letters.clear()  # It is a whole contig, and the next one is as large.
+    contigs = template_contigs(genome, template)
+    for batch in in_batches(contigs, length_of=lambda contig: len(contig[1])):
+        sequences = [letters for _, letters in batch]
+        contig_rows = [template.contig_rows[name] for name, _ in batch]
+        rows = np.concatenate(contig_rows)
+
+        # Short contigs are joined, with an N between them so that none lends a base to the next.
+        letters = sequences[0] if len(batch) == 1 else bytearray(b"N").join(sequences)
+        origins = np.cumsum([0, *(len(sequence) + 1 for sequence in sequences[:-1])])
+        row_origins = np.repeat(origins, [len(each) for each in contig_rows])
+        starts = row_origins + template.starts[rows]
+        ends = row_origins + template.ends[rows]
+        _fill_rows(classes, letters, starts, ends, template.offsets[rows])
+        # It may be a whole chromosome, which would otherwise be held while the next is read.
+        letters.clear()
     return classes

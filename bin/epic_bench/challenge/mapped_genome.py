@@ -1,12 +1,12 @@
 """A genome at a byte a base, in a cache file that any number of processes map. Gzip cannot be read at random.
 
-The file holds every contig's codes end to end, and then a line of JSON with the contigs' lengths.
+The file holds every contig's codes (indices in ACGTN) end to end, and then a line of JSON with the contigs'
+lengths.
 """
 
 import json
 import mmap
 import os
-from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,42 +18,59 @@ from epic_bench.errors import InputError
 from epic_bench.storage.streams import checksum, replacing
 
 VERSION = 1
+_NAME_DIGITS = 32
 
 
 def default_cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "epic-bench")
+    """The folder `epic-bench` in the user's cache folder."""
+    user_cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(user_cache, "epic-bench")
 
 
-def _write(genome: Path, path: Path) -> None:
+def _write_cache_file(genome: Path, path: Path) -> None:
     lengths = {}
     with replacing(path) as unfinished, unfinished.open("wb") as file:
         for contig, letters in read_contigs(genome):
-            lengths[contig] = file.write(base_codes(letters, 0).data)
-            letters.clear()  # or it would be held while the next contig is read
+            lengths[contig] = len(letters)
+            file.write(base_codes(letters, margin=0).data)
+            # It may be a whole chromosome, which would otherwise be held while the next is read.
+            letters.clear()
         file.write(b"\n" + json.dumps(lengths).encode())
 
 
 class MappedGenome:
+    """The genome in the cache file at `path`. `lengths` has the length of each contig."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
             with path.open("rb") as file:
                 content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            size = content.rfind(b"\n")
-            self.lengths: dict[str, int] = json.loads(content[size + 1 :] if size >= 0 else b"")
+            bases = content.rfind(b"\n")
+            if bases < 0:
+                raise ValueError("the line with the lengths is missing")
+            self.lengths: dict[str, int] = json.loads(content[bases + 1 :])
         except ValueError as fault:
             raise InputError(f"{path} is damaged. Delete it, and it will be made again.") from fault
-        self._codes = np.frombuffer(content, np.uint8, size)
-        self._starts = dict(zip(self.lengths, accumulate(self.lengths.values(), initial=0), strict=False))
+        self._codes = np.frombuffer(content, np.uint8, bases)
+        self._origins: dict[str, int] = {}
+        origin = 0
+        for contig, length in self.lengths.items():
+            self._origins[contig] = origin
+            origin += length
 
     @classmethod
     def of(cls, genome: Path, cache: Path) -> Self:
-        """The cache file is named by the genome's content, so a copy shares it and an edit does not."""
+        """The genome of a FASTA file, which is unpacked in the folder `cache` unless it is there already.
+
+        The cache file is named by the genome's content, so a copy shares it and an edit does not.
+        """
         if not genome.is_file():
             raise InputError(f"{genome} is missing, and a network needs the sequence.")
-        if not (path := cache.absolute() / f"genome-{checksum(genome)[:32]}.v{VERSION}").exists():
+        path = cache.absolute() / f"genome-{checksum(genome)[:_NAME_DIGITS]}.v{VERSION}"
+        if not path.exists():
             try:
-                _write(genome, path)
+                _write_cache_file(genome, path)
             except OSError as fault:
                 raise InputError(
                     f"The genome cannot be unpacked in {cache}: {fault} Name another folder as `cache`."
@@ -61,13 +78,15 @@ class MappedGenome:
         return cls(path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker process maps the file for itself."""
+        """Pickles only the path, so that a worker process maps the file for itself."""
         return type(self), (self.path,)
 
     def codes(self, contig: str, start: int, stop: int) -> Array:
-        """A copy, with N past the contig's ends."""
+        """A new array of the codes from `start` up to `stop`, with N past the contig's ends."""
         codes = np.full(stop - start, N, np.uint8)
-        first, last, origin = max(start, 0), min(stop, self.lengths[contig]), self._starts[contig]
+        first = max(start, 0)
+        last = min(stop, self.lengths[contig])
         if first < last:
+            origin = self._origins[contig]
             codes[first - start : last - start] = self._codes[origin + first : origin + last]
         return codes

@@ -1,4 +1,10 @@
-"""A part's reads and scored bases by genomic position, in memory that follows the reads and the rows."""
+"""A part's reads and scored bases by genomic position, in memory that follows the reads and the rows.
+
+All contigs lie far apart on one axis, and a *place* is a coordinate on it. The reads of any window are then
+found by a binary search among the sorted places that have reads.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -7,43 +13,71 @@ from epic_bench.challenge.template import Template
 from epic_bench.scoring.spans import Axis, merged, within
 from epic_bench.vectors.counts import Counts
 
-# Contigs lie about this far apart on one axis, so that no window reaches from one into the next.
+# Contigs lie about this far apart, so that no window reaches from one into the next.
 _SPACING = 1 << 36
 
 
+class _StrandReads(NamedTuple):
+    """The ascending places with reads on one strand, and the count at each as float32."""
+
+    places: Array
+    counts: Array
+
+
+def _strand_reads(places: Array, counts: Array) -> _StrandReads:
+    order = places.argsort(kind="stable")
+    return _StrandReads(places[order], counts.astype(np.float32)[order])
+
+
 class PlacedCounts:
-    """Each contig starts at a multiple of `width`, so the axis's tiles of that width are the contigs'."""
+    """A vector of `counts` in the template's order, to be looked up by contig and position.
+
+    Each contig's origin is a multiple of `width`, so the axis's tiles of that width are also the contigs'.
+    `scored_spans` are the template's rows as ascending spans of places.
+    """
 
     def __init__(self, template: Template, counts: Counts, width: int) -> None:
-        self.contigs, self._width, self._spacing = template.contigs, width, _SPACING // width * width
+        self.contigs = template.contigs
+        self._width = width
+        self._spacing = _SPACING - _SPACING % width
         self.origins = {contig: number * self._spacing for number, contig in enumerate(self.contigs)}
-        rows = (
-            np.column_stack([template.starts, template.ends]) + template.row_contigs[:, None] * self._spacing
-        )
+
+        row_origins = template.row_contigs * self._spacing
+        rows = np.column_stack([row_origins + template.starts, row_origins + template.ends])
         self.scored_spans = merged(rows)
-        axis, cut = Axis(rows), counts.offsets.searchsorted(template.strand_length)
-        self._reads = []
-        for strand, on_strand in enumerate((slice(cut), slice(cut, None))):
-            places = axis.coordinates(counts.offsets[on_strand] - strand * template.strand_length)
-            order = places.argsort(kind="stable")
-            self._reads.append((places[order], counts.values[on_strand].astype(np.float32)[order]))
+
+        axis = Axis(rows)
+        first_minus = counts.offsets.searchsorted(template.strand_length)
+        plus_places = axis.coordinates(counts.offsets[:first_minus])
+        self._plus = _strand_reads(plus_places, counts.values[:first_minus])
+        minus_places = axis.coordinates(counts.offsets[first_minus:] - template.strand_length)
+        self._minus = _strand_reads(minus_places, counts.values[first_minus:])
 
     def locate(self, place: int) -> tuple[str, int]:
+        """The contig of a place, and its 0-based position there."""
         number, position = divmod(place, self._spacing)
         return self.contigs[number], position
 
     def tiles_with_reads(self) -> Array:
-        return np.union1d(*(places // self._width for places, _ in self._reads))
+        """The ascending numbers of the tiles that have a read. Tile `i` starts at the place `i * width`."""
+        return np.union1d(self._plus.places // self._width, self._minus.places // self._width)
 
     def counts(self, contig: str, start: int, stop: int) -> Array:
-        counts, first = np.zeros((2, stop - start), np.float32), self.origins[contig] + start
-        for row, (places, values) in zip(counts, self._reads, strict=True):
-            inside = slice(*places.searchsorted((first, first + stop - start)))
-            row[places[inside] - first] = values[inside]
-        return counts
+        """The reads from `start` up to `stop`, as float32 with a row for plus and one for minus."""
+        first_place = self.origins[contig] + start
+        end_place = self.origins[contig] + stop
+        window = np.zeros((2, stop - start), np.float32)
+        for row, reads in zip(window, (self._plus, self._minus), strict=True):
+            first, last = reads.places.searchsorted((first_place, end_place))
+            row[reads.places[first:last] - first_place] = reads.counts[first:last]
+        return window
 
     def scored(self, contig: str, start: int, stop: int) -> Array:
-        scored, first = np.zeros(stop - start, bool), self.origins[contig] + start
-        for low, high in within(self.scored_spans, first, first + stop - start)[1].tolist():
-            scored[low - first : high - first] = True
-        return scored
+        """Which of the bases from `start` up to `stop` lie in a row of the template."""
+        first_place = self.origins[contig] + start
+        end_place = self.origins[contig] + stop
+        _, spans = within(self.scored_spans, first_place, end_place)
+        is_scored = np.zeros(stop - start, bool)
+        for low, high in spans.tolist():
+            is_scored[low - first_place : high - first_place] = True
+        return is_scored

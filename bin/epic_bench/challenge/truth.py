@@ -1,4 +1,8 @@
-"""The part of the gold standard that a phase may see."""
+"""The part of the gold standard that a phase may see.
+
+The test positions have two halves. The phase `leaderboard` ranks entries on the first, `final` on the
+second, and `whole` on both.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +24,11 @@ PHASES = ("leaderboard", "final", "whole")
 
 @dataclass(frozen=True)
 class Truth:
-    """In the leaderboard phase, `counts` has nothing of the second half."""
+    """A challenge's test counts, and the positions that the phase ranks on.
+
+    `public` and `gold` are its public and its secret folder, which may be the same. In the leaderboard
+    phase, `counts` has nothing of the second half.
+    """
 
     public: Challenge
     gold: Challenge
@@ -34,53 +42,69 @@ class Truth:
 
     @cached_property
     def ranked_positions(self) -> int:
+        """How many positions the phase ranks on, over both strands."""
         length = self.template.length
-        starts = range(0, length, CHUNK_BASES)
-        return sum(
-            int(np.count_nonzero(self.ranked.between(at, min(at + CHUNK_BASES, length)))) for at in starts
-        )
+        total = 0
+        for start in range(0, length, CHUNK_BASES):
+            stop = min(start + CHUNK_BASES, length)
+            total += int(np.count_nonzero(self.ranked.between(start, stop)))
+        return total
 
     def read_replicates(self) -> dict[str, Counts]:
-        """The ranked counts of each replicate by its name, such as r1. A lone one has no other to judge."""
-        pattern = self.gold.replicate_pattern("test")
-        files = sorted(pattern.parent.glob(pattern.name), key=lambda file: (len(file.name), file.name))
-        before, after = pattern.name.split("*")
-        named = {file.name.removeprefix(before).removesuffix(after): file for file in files if len(files) > 1}
-        return {
-            name: read_secret_counts(file, self.template.length, self.ranked) for name, file in named.items()
-        }
+        """The ranked counts of each replicate by its name, such as r1. Empty unless there are two or more."""
+        files = self.gold.replicate_files("test")
+        if len(files) < 2:
+            return {}
+        length = self.template.length
+        return {name: read_secret_counts(file, length, self.ranked) for name, file in files.items()}
 
     def _ranked_bases(self) -> Iterator[tuple[int, Array]]:
-        """Which bases are ranked on either strand, a chunk at a time."""
-        half = self.template.strand_length
-        for start in range(0, half, CHUNK_BASES):
-            stop = min(start + CHUNK_BASES, half)
-            yield start, self.ranked.between(start, stop) | self.ranked.between(half + start, half + stop)
+        """For each chunk of bases: its first offset, and which of them are ranked on either strand."""
+        strand_length = self.template.strand_length
+        for start in range(0, strand_length, CHUNK_BASES):
+            stop = min(start + CHUNK_BASES, strand_length)
+            on_plus = self.ranked.between(start, stop)
+            on_minus = self.ranked.between(strand_length + start, strand_length + stop)
+            yield start, on_plus | on_minus
 
     def block_edges(self, blocks: int) -> Integers:
-        """The plus-strand offsets that cut the ranked bases into equal shares."""
-        if not (total := sum(np.count_nonzero(bases) for _, bases in self._ranked_bases())):
+        """The plus-strand offsets that cut the ranked bases into so many equal shares, with both ends."""
+        total = sum(np.count_nonzero(is_ranked) for _, is_ranked in self._ranked_bases())
+        if not total:
             raise InputError(f"The mask leaves no position to score in the {self.phase} phase.")
-        firsts, edges, seen = np.arange(1, blocks) * total // blocks, [0], 0
-        for start, bases in self._ranked_bases():
-            count = int(np.count_nonzero(bases))
-            if len(here := firsts[(firsts >= seen) & (firsts < seen + count)]):
-                edges.extend(start + np.flatnonzero(bases)[here - seen])
-            seen += count
+        # A cut is the number of ranked bases that come before a block.
+        cuts = np.arange(1, blocks) * total // blocks
+        edges = [0]
+        bases_before = 0
+        for start, is_ranked in self._ranked_bases():
+            bases = int(np.count_nonzero(is_ranked))
+            cuts_in_chunk = cuts[(cuts >= bases_before) & (cuts < bases_before + bases)]
+            if len(cuts_in_chunk):
+                ranked_offsets = start + np.flatnonzero(is_ranked)
+                edges.extend(ranked_offsets[cuts_in_chunk - bases_before])
+            bases_before += bases
         return np.array([*edges, self.template.strand_length], np.int64)
 
 
+def _ranked_mask(gold: Challenge, phase: str, length: int) -> Mask:
+    """The positions that the phase ranks on, among all `length` of the test part."""
+    if phase == "whole":
+        return Mask.everything(length)
+    mask_file = gold.mask_file(1)
+    if not mask_file.exists():
+        raise InputError(f"{mask_file} is missing. Only the phase 'whole' needs no mask.")
+    first_half = read_mask(Vector.of(mask_file), Length(length))
+    return first_half if phase == "leaderboard" else first_half.inverted()
+
+
 def read_truth(public: Challenge, gold: Challenge, phase: str) -> Truth:
+    """What the phase may see of the truth, given the challenge's public and its secret folder."""
     if phase not in PHASES:
         raise InputError(f"The phase is one of {', '.join(PHASES)}, not {phase!r}.")
     gold.check_counts("test")
     length = public.template.length
-    ranked = Mask.everything(length)
-    if phase != "whole":
-        if not gold.mask_file(1).exists():
-            raise InputError(f"{gold.mask_file(1)} is missing. Only the phase 'whole' needs no mask.")
-        first_half = read_mask(Vector.of(gold.mask_file(1)), Length(length))
-        ranked = first_half if phase == "leaderboard" else first_half.inverted()
-    within = ranked if phase == "leaderboard" else None
-    counts = read_secret_counts(gold.counts_file("test"), length, within)
+    ranked = _ranked_mask(gold, phase, length)
+    # The second half stays secret until the end, so the leaderboard phase does not even hold its counts.
+    visible = ranked if phase == "leaderboard" else None
+    counts = read_secret_counts(gold.counts_file("test"), length, visible)
     return Truth(public, gold, phase, counts, ranked)
