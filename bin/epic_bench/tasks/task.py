@@ -41,6 +41,7 @@ class Outcome(msgspec.Struct, omit_defaults=True):
     path: str | None = None
     is_model: bool = False
     retry: bool = False
+    is_refused: bool = False
 
     def placed(self, messages: list[str]) -> list[str]:
         return [f"{self.challenge_id}: {message}" if self.challenge_id else message for message in messages]
