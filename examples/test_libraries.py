@@ -130,7 +130,9 @@ def test_keras_with_a_dense_last_layer_as_in_clipnet():
     features = keras.layers.MaxPooling1D(2)(keras.layers.Conv1D(8, 8, activation="relu")(sequence))
     heads = [keras.layers.Dense(size, "softplus")(keras.layers.Flatten()(features)) for size in (200, 1)]
     network = exported(sequence, heads)
-    with pytest.raises(api.ModelError, match=r"scale=linear.*cannot tell.*joined_strands=true \(100 bases\)"):
+    with pytest.raises(
+        api.ModelError, match=r"scale=linear.*cannot tell.*100, bin_size=1 and joined_strands=true"
+    ):
         predicted("net.onnx")
 
     def log_rates(batch):

@@ -159,9 +159,11 @@ def test_an_output_far_from_the_centre_is_refused_unless_it_is_stated_to_lie_the
     def lopsided(batch):
         return convolve(batch)[..., kept]
 
-    with pytest.raises(api.ModelError, match=rf"lie (9[2-9]|100) bases {side} the centre.*state bin_size=1"):
+    with pytest.raises(
+        api.ModelError, match=rf"lie (9[2-9]|100) bases {side} the centre.*state centred=true"
+    ):
         predicted(lopsided, 400)
-    assert predicted(lopsided, 400, bin_size=1)[1] == predicted(lopsided, 400, 200)[1] == (0, 1, False)
+    assert predicted(lopsided, 400, centred=True)[1] == (0, 1, False)
 
 
 def test_a_motif_that_acts_from_afar_is_not_off_centre():
@@ -238,9 +240,7 @@ def test_what_is_stated_overrides_the_probes():
 
 
 def test_behind_a_dense_layer_nothing_is_guessed():
-    with pytest.raises(
-        api.ModelError, match=r"cannot tell.*bin_size=1 with joined_strands=true \(200 bases\)"
-    ):
+    with pytest.raises(api.ModelError, match=r"cannot tell.*200, bin_size=1 and joined_strands=true"):
         predicted(dense, 400)
     with pytest.raises(api.ModelError, match="cannot tell"):
         predicted(dense, 400, crop=10)

@@ -79,7 +79,7 @@ def test_weights_beside_the_network_are_read_and_may_move_with_it(move):
 def test_a_gpu_that_was_asked_for_is_used_or_the_run_stops(monkeypatch):
     save_convolution(FILE)
     monkeypatch.setenv("EPIC_BENCH_GPU", "true")
-    with pytest.raises(api.InputError, match="Install onnxruntime-gpu"):
+    with pytest.raises(api.InputError, match=r"Uninstall onnxruntime.*install onnxruntime-gpu"):
         raw()
     # A build for a GPU that cannot start it falls back to the CPU, as this one does.
     monkeypatch.delenv("EPIC_BENCH_GPU")
@@ -128,7 +128,7 @@ BAD = {
     "linked weights": (with_weights_that_are(lambda file: file.symlink_to(file.rename("w"))), "is a link"),
     "short weights": (with_weights_that_are(lambda file: os.truncate(file, 9)), "cannot load"),
     "huge weights": (with_weights_that_are(lambda file: os.truncate(file, 2 * 10**9)), "limit of 2 GB"),
-    "many": (with_many_faults, "crop must be.*custom operator.*3 outputs.*setting input_length"),
+    "many": (with_many_faults, "crop must be.*custom operator.*setting input_length"),
     "an external constant": (with_an_external_constant, "weights in another file"),
     "custom": (
         lambda: save(FILE, [make_node("F", ["x"], ["y"], domain="my")], [1, 9]),
@@ -140,7 +140,7 @@ BAD = {
     "four tracks": (lambda: save(FILE, [make_node("Neg", ["x"], ["y"])], [1, 4, 9]), "has 4 channels"),
     "two heads": (
         lambda: save(FILE, [make_node("Neg", ["x"], [name]) for name in "yz"], [1, 9], outputs="yz"),
-        "one array, or a profile and a total",
+        "y: .1, 9., z: .1, 9..*select",
     ),
     "metadata": (lambda: save_convolution(FILE, bin_size="wide"), "bin_size must be a whole number"),
 }

@@ -1,1 +1,1 @@
-"""Things that predict from sequence: a function, an ONNX file, k-mers."""
+"""Things that predict from sequence: a Python function, an ONNX file, k-mers, and ensembles of them."""

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from epic_bench.array_types import Integers
+from epic_bench.array_types import Array, Integers
 from epic_bench.challenge.encoding import COMPLEMENT_CODES
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.genome import ALPHABET, base_codes, template_contigs
@@ -21,7 +21,7 @@ from epic_bench.models.model import Model
 
 FORMAT = {"format": "epic-bench-kmer-model", "version": 1}
 NAME = "epic_bench_kmer"
-MAX_LETTERS = 9
+MAX_LETTERS = 9  # A model counts every possible word, and there are two million of this length.
 TILE_BASES = 4000
 LETTERS = len(ALPHABET)
 
@@ -43,58 +43,81 @@ class Word:
 
     @property
     def margin(self) -> int:
+        """How far the word reaches from its position, on whichever strand it is read."""
         return max(self.before, self.after)
 
-    def number(self, letters: Sequence[Any]) -> Any:
-        """`letters[i]` holds the codes at distance `i - margin` from each position."""
-        words = np.zeros(letters[0].shape, np.min_scalar_type(LETTERS**self.length))
-        for codes in letters[self.margin - self.before :][: self.length]:
+    @property
+    def possible(self) -> int:
+        """The number of different words."""
+        return int(LETTERS**self.length)
+
+    def number(self, around: Sequence[Array]) -> Array:
+        """Returns each position's word. `around[i]` holds the codes at `i - margin` bases from each."""
+        words = np.zeros(around[0].shape, np.min_scalar_type(self.possible))
+        first = self.margin - self.before
+        for codes in around[first : first + self.length]:
             words *= LETTERS
             words += codes
         return words
 
-    def along(self, challenge: Challenge, template: Template) -> Iterator[tuple[int, Any]]:
-        """Every position's word, a chunk at a time with its offset, in the genome's order."""
+    def along(self, challenge: Challenge, template: Template) -> Iterator[tuple[int, Array]]:
+        """Yields the words of all positions, a chunk at a time with its offset, in the genome's order."""
         for contig, letters in template_contigs(challenge.genome_file, template):
             codes = base_codes(letters, self.margin)
             for _, offset, positions in template.chunks(contig):
                 around = [codes[distance:].take(positions) for distance in range(2 * self.margin + 1)]
                 yield offset, self.number(around)
-                minus = [COMPLEMENT_CODES.take(each) for each in reversed(around)]
-                yield template.strand_length + offset, self.number(minus)
+                around_on_minus = [COMPLEMENT_CODES.take(each) for each in reversed(around)]
+                yield template.strand_length + offset, self.number(around_on_minus)
 
 
 @dataclass(frozen=True, eq=False)
 class KmerModel:
+    """For each possible word, how many train `positions` have it, and how many of those are `positives`."""
+
     species: str
     word: Word
     positions: Integers
     positives: Integers
 
     @cached_property
-    def shares(self) -> Any:
-        return self.positives / self.positions.clip(1)
+    def shares(self) -> Array:
+        """For each word, the share of its train positions that have reads, or 0 if it has none."""
+        return np.asarray(self.positives / self.positions.clip(1))
 
-    def shares_within(self, inner: Word) -> Any:
-        """For each word, the share that a model of the shorter word inside it would give."""
-        shape = (LETTERS ** (self.word.before - inner.before), LETTERS**inner.length, -1)
-        positives, positions = (
-            each.reshape(shape).sum(axis=(0, 2), keepdims=True) for each in (self.positives, self.positions)
-        )
-        return np.broadcast_to(positives / positions.clip(1), self.shares.reshape(shape).shape).ravel()
+    def shares_within(self, inner: Word) -> Array:
+        """Returns, for each word, the share that a model of the shorter word inside it would give."""
+        # A word's number has three parts: the letters before the inner word, that word, and those after it.
+        prefixes = LETTERS ** (self.word.before - inner.before)
+        suffixes = LETTERS ** (self.word.after - inner.after)
+        by_parts = (prefixes, inner.possible, suffixes)
+        positives = self.positives.reshape(by_parts).sum(axis=(0, 2), keepdims=True)
+        positions = self.positions.reshape(by_parts).sum(axis=(0, 2), keepdims=True)
+        return np.broadcast_to(positives / positions.clip(1), by_parts).ravel()
 
-    def _central(self, codes: Any) -> Any:
-        """The shares of all but the margins."""
-        width = codes.shape[-1] - 2 * self.word.margin
-        around = [codes[..., distance : distance + width] for distance in range(2 * self.word.margin + 1)]
-        return self.shares.take(self.word.number(around))
+    def _central_shares(self, codes: Array) -> Array:
+        """Returns the share for each base along the last axis, but for the word's margin at either end."""
+        margin = self.word.margin
+        width = codes.shape[-1] - 2 * margin
+        around = [codes[..., distance : distance + width] for distance in range(2 * margin + 1)]
+        return np.asarray(self.shares.take(self.word.number(around)))
 
-    def track(self, sequence: str) -> Any:
-        return self._central(base_codes(sequence.encode(), self.word.margin))
+    def track(self, sequence: str) -> Array:
+        """Returns the share for each base of the sequence, on the strand as written."""
+        return self._central_shares(base_codes(sequence.encode(), self.word.margin))
 
     def as_model(self) -> Model:
-        length = TILE_BASES + 2 * self.word.margin
-        return Model(self._central, length, TILE_BASES, encoding="codes", bin_size=1, crop=0, name=NAME)
+        """Returns it as a network of one strand, whose geometry needs no probes."""
+        return Model(
+            self._central_shares,
+            TILE_BASES + 2 * self.word.margin,
+            TILE_BASES,
+            encoding="codes",
+            bin_size=1,
+            crop=0,
+            joined_strands=False,
+            name=NAME,
+        )
 
     def to_json(self) -> dict[str, Any]:
         counts = {"positions": self.positions.tolist(), "positives": self.positives.tolist()}
@@ -102,6 +125,7 @@ class KmerModel:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Returns the model in a file that holds what `to_json` gave."""
         from epic_bench.storage.documents import load_json
 
         try:
@@ -109,8 +133,8 @@ class KmerModel:
             if {key: stored[key] for key in FORMAT} != FORMAT:
                 raise ValueError(f"it is {stored['format']}, version {stored['version']}")
             word = Word(stored["before"], stored["after"])
-            counts = np.array([stored["positions"], stored["positives"]], np.int64)
-            positions, positives = counts.reshape(2, LETTERS**word.length)
+            positions = np.array(stored["positions"], np.int64).reshape(word.possible)
+            positives = np.array(stored["positives"], np.int64).reshape(word.possible)
             if np.any((positives < 0) | (positives > positions)):
                 raise ValueError("a word's positives are not between 0 and its positions")
             return cls(str(stored["species"]), word, positions, positives)
@@ -122,30 +146,40 @@ class KmerModel:
 
 
 def train(challenge: Challenge, word: Word) -> KmerModel:
+    """Returns the model that counts each word, with and without reads, in the challenge's train part."""
     template = read_template(challenge.template_file("train"))
-    reads = challenge.read_counts("train", template).offsets
-    positions, positives = np.zeros((2, LETTERS**word.length), np.int64)
+    positive_offsets = challenge.read_counts("train", template).offsets
+    positions = np.zeros(word.possible, np.int64)
+    positives = np.zeros(word.possible, np.int64)
     for offset, words in word.along(challenge, template):
-        first, last = reads.searchsorted((offset, offset + len(words)))
+        first, last = positive_offsets.searchsorted((offset, offset + len(words)))
+        positives_in_chunk = positive_offsets[first:last] - offset
         np.add.at(positions, words, 1)
-        np.add.at(positives, words[reads[first:last] - offset], 1)
+        np.add.at(positives, words[positives_in_chunk], 1)
     return KmerModel(challenge.settings.species, word, positions, positives)
 
 
+def files_at(path: Path) -> list[Path]:
+    """Returns the files of k-mer models that a path names: itself, or a folder's JSON files."""
+    return sorted(path.glob("*.json")) if path.is_dir() else [path]
+
+
 def load_all(paths: Sequence[Path]) -> list[KmerModel]:
-    """From files, or from folders of them."""
-    models: dict[str, KmerModel] = {}
+    """Returns the models in these files or folders, of which no two may be for one species."""
+    by_species: dict[str, KmerModel] = {}
     for path in paths:
-        for file in sorted(path.glob("*.json")) if path.is_dir() else [path]:
+        for file in files_at(path):
             model = KmerModel.load(file)
-            if models.setdefault(model.species.lower(), model) is not model:
+            if model.species.lower() in by_species:
                 raise InputError(f"{file} is a second model for {model.species}. Give one for each species.")
-    if not models:
+            by_species[model.species.lower()] = model
+    if not by_species:
         raise InputError(f"{paths[0]} holds no model. `epic-bench baseline` makes them.")
-    return list(models.values())
+    return list(by_species.values())
 
 
 def for_species(models: Sequence[KmerModel], species: str) -> KmerModel:
+    """Returns the model of that species, whatever the case of its name."""
     for model in models:
         if model.species.lower() == species.lower():
             return model

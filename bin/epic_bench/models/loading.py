@@ -1,5 +1,6 @@
-"""What `--model` names: an ONNX file, a `Model` in a Python file, or k-mer models."""
+"""Loads what a user names as a model: an ONNX file, a variable in a Python file, or k-mer models."""
 
+import os
 import runpy
 import sys
 from collections.abc import Mapping
@@ -7,24 +8,85 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, some_of
 from epic_bench.models import kmer
-from epic_bench.models.model import FileModel, Model, read_settings
-from epic_bench.storage.streams import as_path, checksum
+from epic_bench.models.model import AnyModel, Ensemble, FileModel, Model
+from epic_bench.models.settings import checked_settings
+from epic_bench.storage.streams import PathLike, as_path, checksum
+
+# A model, the path of one, or a dict of those by challenge id.
+ModelChoice = AnyModel | PathLike | Mapping[str, AnyModel | PathLike]
 
 
-def split(named: str) -> tuple[Path, str]:
+def split_name(named: str) -> tuple[Path, str]:
+    """Returns the file and the variable of `FILE.py:NAME`. Any other name is a path, with no variable."""
     file, _, variable = named.rpartition(":")
-    return (as_path(file), variable) if file.endswith(".py") else (as_path(named), "")
+    if file.endswith(".py"):
+        return as_path(file), variable
+    return as_path(named), ""
 
 
 def is_network(named: str) -> bool:
-    return split(named)[0].suffix.lower() in (".onnx", ".py")
+    """Whether the name is that of an ONNX file or a Python file, and not of k-mer models."""
+    path, _ = split_name(named)
+    return path.suffix.lower() in (".onnx", ".py")
 
 
-def load_model(named: str, species: str = "", stated: Mapping[str, Any] | None = None) -> FileModel:
-    """`species` chooses among k-mer models. The `stated` settings replace the model's own."""
-    path, variable = split(named)
+def resolve(
+    model: ModelChoice,
+    *,
+    challenge_id: str = "",
+    species: str = "",
+    settings: Mapping[str, Any] | None = None,
+    batch_size: int | None = None,
+) -> AnyModel:
+    """Returns a `Model`, or an `Ensemble` of `Model`s, with every file loaded.
+
+    `challenge_id` chooses from a dict of models, and `species` among k-mer models. `settings` and
+    `batch_size` replace the model's own, or those of each member.
+    """
+    stated = checked_settings(settings or {})
+    if isinstance(model, Mapping):
+        model = _for_challenge(model, challenge_id)
+    if isinstance(model, str | os.PathLike):
+        model = _load(os.fspath(model), challenge_id, species, stated)
+
+    if isinstance(model, Model):
+        return replace(model, **stated, batch_size=model.batch_size if batch_size is None else batch_size)
+    if isinstance(model, Ensemble):
+        name = stated.pop("name", model.name)
+        members = [
+            resolve(
+                member, challenge_id=challenge_id, species=species, settings=stated, batch_size=batch_size
+            )
+            for member in model.members
+        ]
+        return Ensemble(map(_not_an_ensemble, members), name=name)
+    raise InputError(f"The model is a {type(model).__name__}. Describe it as an `api.Model` first.")
+
+
+def loaded_members(ensemble: Ensemble) -> list[Model]:
+    """Returns an ensemble's members, with those that are still paths loaded."""
+    return [_not_an_ensemble(resolve(member)) for member in ensemble.members]
+
+
+def _not_an_ensemble(member: AnyModel) -> Model:
+    if isinstance(member, Ensemble):
+        raise InputError(f"{member.name} is an ensemble, so it cannot be a member of one. List its members.")
+    return member
+
+
+def _for_challenge(models: Mapping[str, AnyModel | PathLike], challenge_id: str) -> AnyModel | PathLike:
+    if challenge_id not in models:
+        known = some_of([str(key) for key in models]) or "none"
+        wanted = f"none is for {challenge_id}" if challenge_id else "a single model is needed here"
+        raise InputError(f"The models are for the challenges {known}, but {wanted}.")
+    return models[challenge_id]
+
+
+def _load(named: str, challenge_id: str, species: str, stated: Mapping[str, Any]) -> AnyModel:
+    """Returns the model in a file. An ONNX file may need the `stated` settings to be loaded at all."""
+    path, variable = split_name(named)
     if not path.exists():
         raise InputError(f"{path} does not exist. A model is an .onnx file, FILE.py:NAME, or k-mer models.")
     if path.suffix.lower() == ".onnx":
@@ -32,28 +94,61 @@ def load_model(named: str, species: str = "", stated: Mapping[str, Any] | None =
 
         return load_onnx(path, stated=stated)
     if path.suffix == ".py":
-        model = _from_script(path, variable)
-    else:
-        model = kmer.for_species(kmer.load_all([path]), species).as_model()
-    files = sorted(path.glob("*.json")) if path.is_dir() else [path]
-    return FileModel(**vars(with_settings(model, stated)), sha256=checksum(*files))
+        chosen = _script_variable(path, variable)
+        if isinstance(chosen, Mapping):
+            chosen = _for_challenge(chosen, challenge_id)
+        if isinstance(chosen, str | os.PathLike):
+            return _load(os.fspath(chosen), challenge_id, species, stated)
+        return _marked_with_script(chosen, path)
+
+    model = kmer.for_species(kmer.load_all([path]), species).as_model()
+    sha256 = checksum(*kmer.files_at(path))
+    return FileModel(**vars(model), sha256=sha256, weights_sha256=sha256)
 
 
-def with_settings(model: Model, stated: Mapping[str, Any] | None) -> Model:
-    settings, faults = read_settings(stated or {})
-    if faults:
-        raise InputError(" ".join(faults))
-    return replace(model, **settings)
+def _holds_models(value: object) -> bool:
+    """Whether a script's variable is a model, an ensemble, or a dict of those or of networks' paths."""
+    if not isinstance(value, Mapping):
+        return isinstance(value, AnyModel)
+    return bool(value) and all(
+        isinstance(each, AnyModel) or (isinstance(each, str | os.PathLike) and is_network(os.fspath(each)))
+        for each in value.values()
+    )
 
 
-def _from_script(path: Path, variable: str) -> Model:
+def _script_variable(path: Path, variable: str) -> ModelChoice:
+    """Runs a Python file, and returns the model or models that it keeps in a variable."""
     # As if it were run as a script, it can import its neighbours.
     sys.path.insert(0, str(path.resolve().parent))
-    models = {name: each for name, each in runpy.run_path(str(path)).items() if isinstance(each, Model)}
+    variables = runpy.run_path(str(path))
+    models: dict[str, ModelChoice] = {name: each for name, each in variables.items() if _holds_models(each)}
     if variable not in models:
         has = ", ".join(f"{path}:{name}" for name in models) or "none"
         raise InputError(
-            f"{path}:{variable} is no `api.Model`. Name one as FILE.py:NAME; that file has {has}."
+            f"{path}:{variable} is no `api.Model`, `api.Ensemble` or dict of them. Name one as FILE.py:NAME; "
+            f"that file has {has}."
         )
-    model = models[variable]
-    return replace(model, name=path.stem) if model.name == Model.name else model
+    return models[variable]
+
+
+def _marked_with_script(model: AnyModel, script: Path) -> AnyModel:
+    """Returns the model with its script's checksum, and with the script's name if it has no other."""
+
+    def marked(member: Model) -> FileModel:
+        name = script.stem if member.name == Model.name else member.name
+        fields: dict[str, Any] = {**vars(member), "name": name, "sha256": checksum(script)}
+        return FileModel(**fields)
+
+    if isinstance(model, Model):
+        return marked(model)
+    members = [marked(member) if isinstance(member, Model) else member for member in model.members]
+    return Ensemble(members, name=model.name)
+
+
+# BRIDGE
+def load_model(named: str, species: str = "", stated: Mapping[str, Any] | None = None) -> Model:
+    return _not_an_ensemble(resolve(named, species=species, settings=stated))
+
+
+def with_settings(model: Model, stated: Mapping[str, Any] | None) -> Model:
+    return _not_an_ensemble(resolve(model, settings=stated))

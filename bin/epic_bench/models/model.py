@@ -1,46 +1,16 @@
-"""What an author states about a network. Probes find the rest."""
+"""What an author states about a network, or about an ensemble of networks."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated, Any, Literal
-
-import msgspec
+from typing import Any
 
 from epic_bench.challenge.encoding import Encoding, check_count, check_tiling
 from epic_bench.errors import InputError
+from epic_bench.models.settings import SETTINGS, Scale, checked_settings
+from epic_bench.storage.streams import PathLike
 
 MAX_MODEL_BYTES = 2 * 10**9  # of an ONNX file with its weights
-
-_Count = Annotated[int, msgspec.Meta(ge=1)]
-_Index = Annotated[int, msgspec.Meta(ge=0)]
-# What an ONNX file's metadata and `--set` can state, with each value's type and its description.
-SETTINGS: dict[str, tuple[Any, str]] = {
-    "scale": (Literal["log", "linear"], "log or linear"),
-    "bin_size": (_Count, "a whole number above 0"),
-    "crop": (_Index, "a whole number from 0 up"),
-    "joined_strands": (bool, "true or false"),
-    "input_length": (_Count, "a whole number above 0"),
-    "channels": (Annotated[tuple[_Index, ...], msgspec.Meta(min_length=1, max_length=2)], "PLUS[,MINUS]"),
-    "average_orientations": (bool, "true or false"),
-}
-
-
-def read_settings(given: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The settings in their types, from text or from values, and the faults of the others."""
-    settings, faults = {}, []
-    for key, value in given.items():
-        if key not in SETTINGS:
-            faults.append(f"There is no setting {key!r:.80}, only {', '.join(SETTINGS)}.")
-        elif value is not None:
-            kind, wanted = SETTINGS[key]
-            words = [word.strip("[]() ") for word in str(value).lower().split(",") if word != ")"]
-            try:
-                settings[key] = msgspec.convert(
-                    words if key == "channels" else ",".join(words), kind, strict=False
-                )
-            except msgspec.ValidationError:
-                faults.append(f"{key} must be {wanted}, not {value!r:.80}.")
-    return settings, faults
 
 
 @dataclass(frozen=True)
@@ -54,19 +24,29 @@ class Model:
             their central bases: (batch, length) for the strand as written, or (batch, 2, length) or
             (batch, length, 2) for that strand and the opposite one, both in the input's order. A one-strand
             model also gets each reverse complement. It may also give such a profile and a total, in either
-            order. The total is (batch,) or (batch, 1) for the tile, or (batch, 2) for each strand.
+            order. The total has one value for the tile, or one for each of the profile's channels or joined
+            strands. Any other outputs need `select`.
         input_length: The bases of one sequence.
         output_length: The bases that it gives values for. Without it, the probes must be able to tell.
-        encoding: `one-hot` is float32 (batch, 4, length) in the order ACGT, with N all zeros.
-            `one-hot-last` is (batch, length, 4). `codes` is uint8 (batch, length), 0 to 3, with 4 for N.
-        batch_size: The most sequences in a batch. By default 64, or fewer if they are over 4,096 bases.
-        scale: `log` for natural logarithms of rates, or for logits with the logarithm of the total.
-            `linear` for rates, or for weights with the total. A profile with negative values is `log`.
+            Beside a stated `crop`, it may also count those that are left, as a prediction's record does.
+        encoding: `one-hot` is float32 (batch, 4, length), with N all zeros. `one-hot-last` is
+            (batch, length, 4). `codes` is uint8 (batch, length), 0 to 3, with 4 for N.
+        alphabet: The order of the input's channels or codes. An N in it gets a channel or that code.
+        hot: The value of a base's own channel.
+        kwargs: Further arguments of each call of `function`, such as a species.
+        select: The key or index of the output that is meant, or those of two. Two of one shape are the plus
+            and the minus strand, and two others are a profile and a total. It may also be a function that
+            takes what the network returns, and gives one output or two.
+        channels: The plus strand's channel, or that and the minus strand's, counted from 0.
+        total_channels: The total's channel, or those of the two strands, if they are not the profile's.
+        scale: `linear` for rates, `log` for their natural logarithms, or `log1p` for log(1 + reads). With a
+            total, it is the total's scale. The profile then holds weights for `linear`, or else logits.
         bin_size: The bases that share one value. The function then gives `output_length / bin_size` values.
         crop: The bases to drop from each end of the output. Tiles then overlap.
         joined_strands: Whether one row holds the plus strand's values and then the minus strand's.
-        channels: The plus strand's channel, or that and the minus strand's, counted from 0.
+        centred: States that the output lies in the input's centre, although the probes suggest otherwise.
         average_orientations: Also runs a two-strand model on the reverse complement, and takes the mean.
+        batch_size: The most sequences in a batch. By default 64, or fewer if they are over 4,096 bases.
         name: What the record of a prediction calls it.
 
     Example:
@@ -75,18 +55,24 @@ class Model:
         >>> model = Model(purines, 1020, 1000, encoding="codes")
     """
 
-    function: Callable[[Any], Any]
+    function: Callable[..., Any]
     input_length: int
     output_length: int | None = None
     _: KW_ONLY
     encoding: Encoding = "one-hot"
-    batch_size: int | None = None
-    scale: Literal["log", "linear"] | None = None
+    alphabet: str = "ACGT"
+    hot: float = 1
+    kwargs: Mapping[str, Any] | None = None
+    select: str | int | Sequence[str | int] | Callable[[Any], Any] | None = None
+    channels: int | Sequence[int] | None = None
+    total_channels: int | Sequence[int] | None = None
+    scale: Scale | None = None
     bin_size: int | None = None
     crop: int | None = None
     joined_strands: bool | None = None
-    channels: Sequence[int] | None = None
+    centred: bool = False
     average_orientations: bool = False
+    batch_size: int | None = None
     name: str = "model"
 
     def __post_init__(self) -> None:
@@ -94,17 +80,64 @@ class Model:
         check_tiling(self.input_length, output_length, self.encoding)
         if self.batch_size is not None:
             check_count("batch_size", self.batch_size)
-        settings, faults = read_settings({key: getattr(self, key) for key in SETTINGS})
-        if faults:
-            raise InputError(" ".join(faults))
-        vars(self).update(settings)
-        if (self.output_length or 0) % (self.bin_size or 1):
+        if not isinstance(self.kwargs, Mapping | None):
+            raise InputError(f"kwargs must be a dict of arguments by name, not {self.kwargs!r:.80}.")
+        # Each setting is replaced by its plain form, such as (0, 1) for "0,1", although the class is frozen.
+        vars(self).update(checked_settings({key: getattr(self, key) for key in SETTINGS}))
+        if self.encoding == "codes" and self.hot != 1:
+            raise InputError("hot is the value of a base's channel, and the encoding codes has no channels.")
+        self._check_whole_bins()
+
+    def _check_whole_bins(self) -> None:
+        """Refuses an `output_length` that is no whole number of bins, with or without the cropped bases."""
+        if self.output_length is None or self.bin_size is None:
+            return
+        before_crop = self.output_length + 2 * (self.crop or 0)
+        if self.output_length % self.bin_size and before_crop % self.bin_size:
             raise InputError(f"output_length counts bases, so it must be a multiple of {self.bin_size}.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class FileModel(Model):
-    """A model that was loaded from files, with their checksum and ONNX Runtime's execution provider."""
+    """A model that was loaded from files, with what is known of those."""
 
     sha256: str
-    provider: str | None = None
+    weights_sha256: str | None = None  # None for a script, which loads its weights from elsewhere
+    provider: str | None = None  # ONNX Runtime's execution provider
+    fixed_batch: int | None = None  # the only number of sequences that an ONNX file takes at once
+
+
+@dataclass(frozen=True, init=False)
+class Ensemble:
+    """Several networks as one model, whose raw score is the logarithm of the mean of their rates.
+
+    It goes wherever a `Model` does. Each member must have a known scale, and all the same geometry.
+
+    Args:
+        members: Each is a `Model`, or the path of an `.onnx` file or of `FILE.py:NAME`.
+        name: What the record of a prediction calls it.
+
+    Example:
+        >>> folds = Ensemble([Model(network, 2114, 1000, scale="log1p") for network in networks])
+        >>> predict(folds, "data/sacCer3", "sacCer3.txt.gz")
+    """
+
+    members: tuple[Model | PathLike, ...]
+    name: str
+
+    def __init__(self, members: Iterable[Model | PathLike], *, name: str = "ensemble") -> None:
+        if isinstance(members, str | Mapping) or not isinstance(members, Iterable):
+            raise InputError(f"An ensemble takes a list of models, not one {type(members).__name__}.")
+        listed = tuple(members)
+        if not listed:
+            raise InputError("An ensemble needs at least one model.")
+        for member in listed:
+            if not isinstance(member, Model | str | os.PathLike):
+                raise InputError(
+                    f"A member of the ensemble has the type {type(member).__name__}. Describe each network "
+                    "as an `api.Model`, or give its path."
+                )
+        vars(self).update(members=listed, name=name)
+
+
+AnyModel = Model | Ensemble

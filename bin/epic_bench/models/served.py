@@ -8,28 +8,40 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from epic_bench.array_types import Array
+from epic_bench.challenge.genome import N, base_codes
 from epic_bench.errors import InputError, PredictorError
 from epic_bench.game.server.answer import DIMENSIONS, Predictor
 from epic_bench.game.server.request import PredictionTask
 from epic_bench.game.wire import MODEL_KEY, OPPOSITE_STRAND
 from epic_bench.models import kmer, loading
-from epic_bench.models.model import Model, read_settings
-from epic_bench.models.network import Network
+from epic_bench.models.model import AnyModel, Ensemble
+from epic_bench.models.network import Runner
+from epic_bench.models.probing import probe
+from epic_bench.models.rates import log_rates
+from epic_bench.models.settings import checked_settings
+from epic_bench.storage.streams import as_path
+
+_CHECKSUM_DIGITS = 8  # in the name of a served network
 
 
 def random_predictor(seed: int | None) -> Predictor:
-    """Uniform values in 0..1. With a seed they depend on it, the task and the sequence alone."""
+    """Returns a Predictor of uniform values in 0..1.
+
+    With a seed, they depend on it, the task and the sequence alone.
+    """
 
     def predict(sequence: str, readout: str, task: PredictionTask) -> Any:
         asked = {key: getattr(task, key) for key in ("cell_type", "name", "scale", "species", "type")}
         digest = hashlib.sha256((json.dumps([seed, asked]) + sequence).encode()).digest()
         generator = np.random.default_rng(None if seed is None else int.from_bytes(digest))
         values = generator.random((len(sequence),) * DIMENSIONS[readout])
-        # A contact has no direction.
-        return np.triu(values) + np.triu(values, 1).T if values.ndim == 2 else values
+        if values.ndim == 2:
+            return np.triu(values) + np.triu(values, 1).T  # A contact between two bases has no direction.
+        return values
 
     described = {
         "model": "EPIC Bench Test Predictor",
@@ -41,6 +53,8 @@ def random_predictor(seed: int | None) -> Predictor:
 
 
 def kmer_predictor(models: Sequence[kmer.KmerModel]) -> Predictor:
+    """Returns a Predictor that answers each task with the k-mer model of its species."""
+
     def predict(sequence: str, readout: str, task: PredictionTask) -> Any:
         if not task.type.startswith("expression"):
             raise PredictorError(f"this model predicts expression, not {task.type}")
@@ -59,44 +73,92 @@ def kmer_predictor(models: Sequence[kmer.KmerModel]) -> Predictor:
 
 
 def function_predictor(function: Callable[[str], ArrayLike], name: str) -> Predictor:
-    # A copy, since the function may fill the same buffer again for the request's next sequence.
-    return Predictor(
-        name, lambda bases, *_: np.asarray(function(bases)).copy(), {"model": name, "bin_size": 1}
-    )
+    """Returns a Predictor that answers every task with the function's value for each base of a sequence."""
+
+    def predict(sequence: str, readout: str, task: PredictionTask) -> Any:
+        # A copy, since the function may fill the same buffer again for the request's next sequence.
+        return np.asarray(function(sequence)).copy()
+
+    return Predictor(name, predict, {"model": name, "bin_size": 1})
 
 
-def network_predictor(model: Model, name: str) -> Predictor:
-    """Tiles start at the sequence's first base. Its help has the lengths, for a client to align them."""
-    network = Network(model)
+def _score_sequence(network: Runner, sequence: str) -> Array:
+    """Returns a sequence's raw scores as (2, length), from tiles that start at its first base."""
+    codes = base_codes(sequence.encode(), network.margin)
+    missing_from_last_tile = -len(sequence) % network.output_length
+    codes = np.pad(codes, (0, missing_from_last_tile), constant_values=N)
+    tiles = sliding_window_view(codes, network.input_length)[:: network.output_length]
+
+    batches = []
+    for start in range(0, len(tiles), network.batch_size):
+        inputs = network.inputs_of(tiles[start : start + network.batch_size])
+        batches.append(network.both_strands(inputs))
+    by_strand = np.concatenate(batches).swapaxes(0, 1).reshape(2, -1)
+    return by_strand[:, : len(sequence)]
+
+
+def network_predictor(model: AnyModel, name: str | None = None) -> Predictor:
+    """Returns a Predictor of a network or an ensemble. Its help has the tiles' lengths, to align them by.
+
+    Without a `name`, it is called after the model and the checksum of its files.
+    """
+    network = probe(model)
+    record = network.record()
+    name = name or _unique_name(record)
+    scale = "log" if network.scale == "log1p" else network.scale  # GAME knows no log1p.
 
     @lru_cache(maxsize=1)  # The two strands are two tasks, which are asked about a sequence in turn.
     def tracks(sequence: str) -> Array:
-        letters, starts = sequence.encode(), range(0, len(sequence), network.output_length)
-        batches = (starts[at:][: network.batch_size] for at in range(0, len(starts), network.batch_size))
-        tiles = np.concatenate([network.both_strands(network.inputs(letters, batch)) for batch in batches])
-        return tiles.swapaxes(0, 1).reshape(2, -1)[:, : len(letters)]
+        scores = _score_sequence(network, sequence)
+        return log_rates(scores, "log1p") if network.scale == "log1p" else scores
 
     def predict(sequence: str, readout: str, task: PredictionTask) -> Any:
-        return tracks(sequence)[int(task.strand == OPPOSITE_STRAND["strand"])]
+        plus, minus = tracks(sequence)
+        return minus if task.strand == OPPOSITE_STRAND["strand"] else plus
 
-    described = {"model": name, "input_size": network.input_length, "bin_size": 1}
-    described |= {"expression_strand_specific": True, MODEL_KEY: network.describe()}
-    return Predictor(name, predict, described, scale=network.scale or "linear")
+    described = {
+        "model": name,
+        "input_size": network.input_length,
+        "bin_size": 1,
+        "expression_strand_specific": True,
+        MODEL_KEY: record["model"] | {"scale": scale},
+    }
+    return Predictor(name, predict, described, scale=scale or "linear")
+
+
+def _unique_name(record: Mapping[str, Any]) -> str:
+    """Returns a loaded model's name with the start of its files' checksum.
+
+    Results are filed under a Predictor's name, so two networks must not share one.
+    """
+    if "members" in record:
+        checksums = "".join(member["model_sha256"] for member in record["members"])
+        sha256 = hashlib.sha256(checksums.encode()).hexdigest()
+    else:
+        sha256 = record["model_sha256"]
+    return f"{record['model']['name'].removesuffix('.onnx')}_{sha256[:_CHECKSUM_DIGITS]}"
 
 
 def load_predictor(named: Sequence[str], stated: Mapping[str, Any], seed: int | None = None) -> Predictor:
-    """What `--model` names, or else random values."""
-    if not any(map(loading.is_network, named)):
-        if others := stated.keys() - {"scale"}:
-            raise InputError(f"The setting {min(others)} is for a network, and none is served.")
-        settings, faults = read_settings(stated)
-        if faults:
-            raise InputError(faults[0])
-        paths = [loading.split(each)[0] for each in named]
-        predictor = kmer_predictor(kmer.load_all(paths)) if named else random_predictor(seed)
-        return replace(predictor, **settings)
-    if len(named) > 1:
-        raise InputError("A Predictor serves one network, so name only one.")
-    model = loading.load_model(named[0], stated=stated)
-    # Results are filed under a Predictor's name, so two networks must not share one.
-    return network_predictor(model, f"{model.name.removesuffix('.onnx')}_{model.sha256[:8]}")
+    """Returns a Predictor of the named network, ensemble or k-mer models, or of random values if none."""
+    networks = [each for each in named if loading.is_network(each)]
+    if networks:
+        if len(networks) < len(named):
+            raise InputError("A Predictor serves networks or k-mer models, but not both.")
+        model = Ensemble(networks) if len(networks) > 1 else networks[0]
+        return network_predictor(loading.resolve(model, settings=stated))
+
+    for_networks = stated.keys() - {"scale"}
+    if for_networks:
+        raise InputError(f"The setting {min(for_networks)} is for a network, and none is served.")
+    paths = [as_path(each) for each in named]
+    predictor = kmer_predictor(kmer.load_all(paths)) if paths else random_predictor(seed)
+    return with_scale(predictor, stated.get("scale"))
+
+
+def with_scale(predictor: Predictor, scale: str | None) -> Predictor:
+    """Returns a Predictor that is no network with its values said to be on that scale, if one is given."""
+    settings = checked_settings({"scale": scale})
+    if settings.get("scale") == "log1p":
+        raise InputError("scale=log1p is for a network, and none is served.")
+    return replace(predictor, **settings)

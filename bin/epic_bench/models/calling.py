@@ -1,0 +1,123 @@
+"""One call of a network: its input encoded, its batch of one shape where that matters, its outputs chosen."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from epic_bench.array_types import Array
+from epic_bench.challenge.genome import ALPHABET
+from epic_bench.errors import ModelError
+from epic_bench.models.model import FileModel, Model
+from epic_bench.models.outputs import Heads, choose_heads, shape_of
+from epic_bench.models.pytorch import as_module
+
+GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "MIGraphXExecutionProvider")
+
+# A default batch has so many sequences, or fewer if they would exceed so many bases.
+_DEFAULT_BATCH = 64
+_DEFAULT_BATCH_BASES = 1 << 18
+
+
+def encode_for(model: Model, codes: Array) -> Array:
+    """Returns the model's input as a new array. `codes` are (batch, length), with ACGTN as 0 to 4."""
+    if model.encoding == "codes":
+        letters = model.alphabet + "N"  # If the alphabet has no N, its code comes last.
+        own_codes = np.array([letters.index(base) for base in ALPHABET], np.uint8)
+        return own_codes.take(codes)
+    channel_codes = np.array([ALPHABET.index(base) for base in model.alphabet], np.uint8)
+    if model.encoding == "one-hot-last":
+        channels_by_code = np.eye(len(ALPHABET), dtype=np.float32)[:, channel_codes]
+        one_hot = channels_by_code.take(codes, axis=0)
+    else:
+        one_hot = (codes[:, None, :] == channel_codes[:, None]).astype(np.float32)
+    if model.hot != 1:
+        one_hot *= model.hot
+    return np.asarray(one_hot)
+
+
+def _checksum(weights: Iterable[Array]) -> str | None:
+    """Returns the SHA-256 of the arrays' bytes, end to end, or None if there are no arrays."""
+    digest = None
+    for array in weights:
+        digest = digest or hashlib.sha256()
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest() if digest else None
+
+
+class Caller:
+    """Calls a model's function on batches of up to `batch_size` sequences."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._module = as_module(model.function)
+        self._function = self._module or model.function
+
+        if self._module:
+            fixed_batch = self._module.fixed_batch
+            is_on_gpu = self._module.is_on_gpu
+        elif isinstance(model, FileModel):
+            fixed_batch = model.fixed_batch
+            is_on_gpu = model.provider in GPU_PROVIDERS
+        else:
+            fixed_batch = None
+            is_on_gpu = False
+
+        default_batch = np.clip(_DEFAULT_BATCH_BASES // model.input_length, 1, _DEFAULT_BATCH)
+        self.batch_size = int(model.batch_size or fixed_batch or default_batch)
+        if fixed_batch and self.batch_size > fixed_batch:
+            raise ModelError(
+                f"{model.name} takes {fixed_batch} sequences at once, so batch_size cannot be larger."
+            )
+        # A GPU's libraries tune or compile themselves anew for each shape, which costs more than padding.
+        self._padded_size = fixed_batch or (self.batch_size if is_on_gpu else None)
+
+    def heads(self, batch: Array) -> Heads:
+        """Returns the outputs that are meant, for a batch that is encoded already."""
+        count = len(batch)
+        if self._padded_size and count < self._padded_size:
+            batch = np.resize(batch, (self._padded_size, *batch.shape[1:]))  # It repeats the sequences.
+        returned = self._call(batch)
+        if isinstance(returned, list) and not self._holds_rows(returned, batch):
+            returned = tuple(returned)
+        return choose_heads(returned, self._model, len(batch)).first(count)
+
+    def _call(self, batch: Array) -> Any:
+        """Returns what the network gives, or what a `select` that is a function makes of that."""
+        returned = self._function(batch, **self._model.kwargs or {})
+        select = self._model.select
+        return select(returned) if callable(select) else returned
+
+    def _holds_rows(self, returned: list[Any], batch: Array) -> bool:
+        """Whether a list has a row for each sequence. If not, it has several outputs, as Keras gives them."""
+        shapes = {shape_of(each) for each in returned}
+        could_be_rows = len(returned) == len(batch) and len(shapes) == 1
+        could_be_outputs = all(shape and shape[0] == len(batch) for shape in shapes)
+        if not (could_be_rows and could_be_outputs):
+            return could_be_rows
+        if len(batch) == 1 or self._padded_size:
+            return False  # One row reads as one output does, and no exported or GPU network lists rows.
+        # A function that reuses its buffer must not overwrite this batch's values in the next call.
+        returned[:] = [each.copy() if isinstance(each, np.ndarray) else each for each in returned]
+        return self._gives_one_item_for_one_sequence
+
+    @cached_property
+    def _gives_one_item_for_one_sequence(self) -> bool:
+        """Whether the length of its list follows the batch, as that of rows does and that of outputs not."""
+        codes = np.zeros((1, self._model.input_length), np.uint8)
+        return len(self._call(encode_for(self._model, codes))) == 1
+
+    def weights_sha256(self) -> str | None:
+        """Returns a checksum of the weights of a file, a PyTorch module or a Keras model, or else None."""
+        model = self._model
+        if isinstance(model, FileModel) and model.weights_sha256:
+            return model.weights_sha256
+        if self._module:
+            return _checksum(self._module.weight_bytes())
+        # A Keras model is often given by a method, such as `predict_on_batch`.
+        owner = getattr(model.function, "__self__", model.function)
+        if hasattr(owner, "get_weights"):
+            return _checksum(owner.get_weights())
+        return None

@@ -1,0 +1,181 @@
+"""Decides which bases a profile's values belong to, from what is stated and what probes show, or refuses."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+from epic_bench.errors import ModelError
+from epic_bench.models.layouts import (
+    Layout,
+    fitting_layouts,
+    overhanging_layouts,
+    with_minus_turned,
+    with_pairs_parted,
+)
+from epic_bench.models.model import Model
+from epic_bench.models.prober import Prober
+from epic_bench.models.trials import Trials
+
+_MOST_LAYOUTS_SHOWN = 8
+_MINUS_TURNED = "Its second strand runs from 5' to 3'. Give both strands in the input's order."
+_ALTERNATING = "Its values alternate between the strands. Leave (batch, length, 2) in that shape."
+
+
+@dataclass(frozen=True)
+class ProfileView:
+    """A network's profile with its channels taken to lie on one axis, and the layouts that it then allows."""
+
+    model: Model
+    channels_last: bool
+    rows: int  # the channels that hold the strands: 1 or 2
+    values: int  # in each row
+    prober: Prober
+    # Both lists agree with the `bin_size` and `joined_strands` that the model states.
+    fitting: list[Layout]
+    overhanging: list[Layout]
+
+    @classmethod
+    def of(cls, trials: Trials, channels_last: bool) -> Self:
+        model = trials.model
+        _, rows, values = trials.first.strand_rows(model, channels_last).shape
+        prober = Prober(partial(trials.profiles, channels_last=channels_last), model.input_length, values)
+
+        def as_stated(layouts: list[Layout]) -> list[Layout]:
+            return [layout for layout in layouts if model.joined_strands in (None, layout.joined_strands)]
+
+        fitting = as_stated(fitting_layouts(rows, values, model.input_length, model.bin_size))
+        overhanging = as_stated(overhanging_layouts(rows, values, model.input_length, model.bin_size))
+        return cls(model, channels_last, rows, values, prober, fitting, overhanging)
+
+    @property
+    def gives(self) -> str:
+        """The words with which a refusal begins."""
+        return f"For {self.model.input_length:,} bases, it gives {self.rows} x {self.values:,} values"
+
+    def of_stated_length(self, layouts: list[Layout]) -> list[Layout]:
+        """Returns the layouts that agree with the model's `output_length`, or all if it states none.
+
+        That length counts the output's bases. Where no layout has so many, it may count those that a stated
+        crop leaves, or else the values.
+        """
+        length = self.model.output_length
+        if length is None:
+            return layouts
+        for bases in (length, length + 2 * (self.model.crop or 0)):
+            agreeing = [layout for layout in layouts if layout.bases == bases]
+            if agreeing:
+                return agreeing
+        return layouts if length == self.values else []
+
+
+Placement = tuple[ProfileView, Layout]
+
+
+def place_profile(views: list[ProfileView]) -> Placement:
+    """Returns the view and the layout by which a profile is read. `views` has each axis of its channels."""
+    probed = _probed(views)
+    if probed:
+        view, layout = probed
+        _refuse_overhang(view, layout)
+        _refuse_misarranged(view, [layout])
+        _refuse_alternating_bins(view, layout)
+    else:
+        view, layout = _stated(views)
+    _refuse_other_length(view, layout)
+    _refuse_off_centre(view, layout)
+    return view, layout
+
+
+def _probed(views: list[ProfileView]) -> Placement | None:
+    """Returns what the probes clearly show. None if they cannot tell, or if there is nothing to choose."""
+    choices = sum(len(view.fitting) for view in views)
+    if choices <= 1 and not any(view.overhanging for view in views):
+        return None
+    for view in views:
+        layout = view.prober.find_layout(view.fitting + view.overhanging)
+        if layout:
+            return view, layout
+    return None
+
+
+def _stated(views: list[ProfileView]) -> Placement:
+    """Returns the only placement that agrees with the model's settings, or refuses with those that fit."""
+    model = views[0].model
+    possible = [(view, layout) for view in views for layout in view.fitting]
+    if not possible:
+        raise ModelError(f"{views[0].gives}, which do not fit into them, given bin_size and joined_strands.")
+
+    agreeing = [(view, layout) for view in views for layout in view.of_stated_length(view.fitting)]
+    states_layout = model.output_length is not None or model.joined_strands is not None
+    if len(agreeing) > 1 and states_layout and model.bin_size is None:
+        # Whoever describes an output and names no bins has a value for each base.
+        agreeing = [(view, layout) for view, layout in agreeing if layout.bin_size == 1]
+    if len(possible) == 1:
+        agreeing = possible  # If the stated length is not its own, the refusal for that says more.
+
+    for view in views:
+        suspects = [layout for each, layout in agreeing if each is view][:_MOST_LAYOUTS_SHOWN]
+        _refuse_misarranged(view, suspects + view.fitting[:_MOST_LAYOUTS_SHOWN])
+    if len(agreeing) != 1:
+        raise ModelError(_cannot_tell(views))
+    return agreeing[0]
+
+
+def _cannot_tell(views: list[ProfileView]) -> str:
+    """Returns the refusal that lists the settings which would settle a profile's layout."""
+    choices = [
+        f"output_length={layout.bases}, bin_size={layout.bin_size} and "
+        f"joined_strands={str(layout.joined_strands).lower()}"
+        for view in views
+        for layout in view.fitting[: _MOST_LAYOUTS_SHOWN // len(views)]
+    ]
+    if len({view.values for view in views}) < len(views):
+        return (
+            f"Both axes of its profile have {views[0].values:,} values, and probes cannot tell which holds "
+            "the bases. Let the network, or a function as `select`, give the strands' channels alone."
+        )
+    return (
+        f"{views[0].gives}, and probes cannot tell which bases they belong to, as behind a dense last layer. "
+        f"State the settings that are right. These would fit: {'; '.join(choices)}."
+    )
+
+
+def _refuse_overhang(view: ProfileView, layout: Layout) -> None:
+    if layout in view.overhanging:
+        raise ModelError(
+            f"{view.gives}, in bins of {layout.bin_size} that reach past the input's end. Give it an input "
+            f"length that is a multiple of {layout.bin_size}."
+        )
+
+
+def _refuse_misarranged(view: ProfileView, suspects: list[Layout]) -> None:
+    """Refuses a profile that follows one of these layouts only once its values are put in another order."""
+    for repair, fault in ((with_minus_turned, _MINUS_TURNED), (with_pairs_parted, _ALTERNATING)):
+        if any(view.prober.fits_only_after(repair, layout) for layout in suspects):
+            raise ModelError(fault)
+
+
+def _refuse_alternating_bins(view: ProfileView, layout: Layout) -> None:
+    """Refuses two strands' bins that alternate in one row, which the probes took for one strand's."""
+    is_one_strand = view.rows == 1 and not layout.joined_strands
+    if is_one_strand and view.model.bin_size is None and view.prober.moves_in_pairs(layout):
+        raise ModelError(f"{_ALTERNATING} If they are one strand's, state bin_size={layout.bin_size}.")
+
+
+def _refuse_other_length(view: ProfileView, layout: Layout) -> None:
+    """Refuses a layout whose bases are not the stated number, or cannot lie in the input's centre."""
+    gives = f"{view.gives}, for {layout.bases:,} bases"
+    if not view.of_stated_length([layout]):
+        raise ModelError(f"{gives}, but output_length is {view.model.output_length:,}.")
+    if (view.model.input_length - layout.bases) % 2:
+        raise ModelError(f"{gives}, which cannot lie in the exact centre. Drop a value at one end.")
+
+
+def _refuse_off_centre(view: ProfileView, layout: Layout) -> None:
+    shift = 0 if view.model.centred else view.prober.shift_from_centre(layout)
+    if shift:
+        side = "after" if shift > 0 else "before"
+        raise ModelError(
+            f"{view.gives}, which seem to lie {abs(shift):,} bases {side} the centre. Cut as many values "
+            "from each end. If they do lie in the centre, state centred=true."
+        )

@@ -1,0 +1,252 @@
+"""Experiments on a network that show which bases its values belong to.
+
+There are two kinds. In the first, a tile is moved along random sequence by a whole number of bins. Under
+the right layout, each base then keeps its value, and under a wrong one the values are unrelated. Where the
+two tiles disagree near their ends, the network pads inside.
+
+In the second, single bases are changed. Under the right layout, the value that moves most lies near the
+changed base. That also works where each place in the tile has weights of its own.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from epic_bench.array_types import Array
+from epic_bench.models.layouts import Layout, likeliest_first
+
+# With fewer values on a strand, two tiles can agree by chance.
+FEWEST_BINS = 16
+# A difference below this share of the values' spread is a float's rounding.
+ROUNDING = 1e-4
+
+# Short profiles need more random sequences for the same certainty.
+_SHORT_PROFILE = 256
+_SEQUENCES_IF_SHORT = 32
+_SEQUENCES = 8
+# For longer inputs than this, memory allows only the least: two sequences, in single precision.
+_HUGE_INPUT = 1 << 20
+_CACHED_SHIFTS = 64
+
+# A mismatch is 1 less the correlation between a tile's values and those of the moved tile.
+_EXACT = 1e-6  # Nothing can fit better.
+_CLOSE = 0.01  # Only a bin of nearly the same size could fit better.
+_RELATED = 0.5  # A layout must stay below this to be chosen.
+_UNRELATED = 0.7
+
+# Each layout costs a batch, so of the bins that pooling seldom gives, only those below this are tried.
+_SMALL_BIN = 32
+# A smooth output nearly fits bins whose size is off by this share.
+_SIMILAR_SIZE = 0.1
+
+_CHANGED_BASES = 64
+_FEWEST_MOVES = 8  # Fewer changed bases with an effect show nothing.
+# The mean distance from a changed base to its effect, as a share of the output. Chance gives a third.
+_NEAR_EFFECT = 0.1
+# A TATA box, the furthest of the core promoter's motifs, lies about 30 bases from its start site.
+_FAR_BASES = 40
+
+Repair = Callable[[Array], Array]
+
+
+class _Effects(NamedTuple):
+    """Where changes of single bases moved the values most. Both arrays are (changed bases, strands)."""
+
+    peak_bins: Array
+    has_moved: Array
+
+
+def centre_of(values: Array, width: int) -> Array:
+    """Returns the central `width` values along the last axis."""
+    start = (values.shape[-1] - width) // 2
+    return values[..., start : start + width]
+
+
+def power_of_two_up_to(limit: int) -> int:
+    return 1 << (limit.bit_length() - 1)
+
+
+def _clear_winner(errors: dict[Layout, float], limit: float) -> Layout | None:
+    """Returns the layout whose error is below `limit` and under half of every other's, if there is one."""
+    best, *others = sorted(errors, key=errors.__getitem__)
+    is_clear = errors[best] < limit and all(errors[other] > 2 * errors[best] for other in others)
+    return best if is_clear else None
+
+
+class Prober:
+    """Experiments on one network. `run` takes rows of codes, and gives profiles of (rows, `values`) each."""
+
+    def __init__(self, run: Callable[[Array], Array], input_length: int, values: int) -> None:
+        self._run = run
+        self._length = input_length
+        if input_length > _HUGE_INPUT:
+            sequences = cached_shifts = 2
+            self._dtype: type[np.floating] = np.float32
+        else:
+            sequences = _SEQUENCES_IF_SHORT if values < _SHORT_PROFILE else _SEQUENCES
+            cached_shifts = _CACHED_SHIFTS
+            self._dtype = np.float64
+        self._codes = np.random.default_rng(0).integers(0, 4, (sequences, 2 * input_length), np.uint8)
+        self._places_throughout = np.linspace(0, input_length - 1, _CHANGED_BASES).astype(int)
+        self.profiles_at = lru_cache(cached_shifts)(self._profiles_at)
+
+    def _profiles_at(self, shift: int) -> Array:
+        """Returns the profiles of the tiles that start `shift` bases into the random sequences."""
+        return self._run(self._codes[:, shift : shift + self._length]).astype(self._dtype)
+
+    def find_layout(self, layouts: list[Layout]) -> Layout | None:
+        """Returns the one of the layouts that the network clearly follows, if there is one."""
+        layouts = likeliest_first([layout for layout in layouts if layout.bins >= FEWEST_BINS])
+        if not layouts:
+            return None
+        return self._layout_by_moving_the_tile(layouts) or self._layout_by_changing_bases(layouts)
+
+    def shared_values(self, layout: Layout, step: int, repair: Repair = np.asarray) -> tuple[Array, Array]:
+        """Returns the values of the same bases in a tile, and in one that lies `step` bins further on."""
+        first = repair(layout.strands(self.profiles_at(0)))
+        moved = repair(layout.strands(self.profiles_at(step * layout.bin_size)))
+        return first[..., step:], moved[..., :-step]
+
+    def _mismatch(self, layout: Layout, repair: Repair = np.asarray, step: int | None = None) -> float:
+        """Returns 1 less the correlation between a tile's and a moved tile's values, on the worse strand.
+
+        It is taken at the centre. If two joined strands meet there, their values are unrelated.
+        """
+        # After a step of a power of two, most pooling layers see the same windows.
+        width = power_of_two_up_to(layout.bins // 3)
+        tiles = []
+        for values in self.shared_values(layout, step or width, repair):
+            central = centre_of(values, width)
+            # What all sequences have at a place, or all places in a sequence, says nothing of the bases.
+            central = central - central.mean(axis=0)
+            tiles.append(central - central.mean(axis=2, keepdims=True))
+        first, moved = tiles
+        covariances = (first * moved).mean(axis=(0, 2))
+        spreads = first.std(axis=(0, 2)) * moved.std(axis=(0, 2))
+        varies = spreads > 0
+        return float(1 - min(covariances[varies] / spreads[varies], default=0))
+
+    def _try_layouts(self, layouts: Iterable[Layout], mismatches: dict[Layout, float], enough: float) -> None:
+        """Adds each layout's mismatch to `mismatches`, until one of them is below `enough`."""
+        for layout in layouts:
+            if min(mismatches.values(), default=1) < enough:
+                return
+            mismatch = self._mismatch(layout)
+            if layout.joined_strands:
+                # Each half of one strand moves with the tile too. Two strands show only in the break
+                # between the halves, which makes the row fit far worse as one strand.
+                as_one_strand = mismatches.get(Layout(layout.bin_size, False, 2 * layout.bins), np.inf)
+                far_worse = min(_UNRELATED, max(10 * mismatch, _CLOSE))
+                if as_one_strand < far_worse:
+                    continue
+            mismatches[layout] = mismatch
+
+    def _layout_by_moving_the_tile(self, layouts: list[Layout]) -> Layout | None:
+        """Returns the layout under which bases clearly keep their values as the tile moves, if any."""
+        mismatches: dict[Layout, float] = {}
+        likely = [layout for layout in layouts if layout.is_round or layout.bin_size < _SMALL_BIN]
+        self._try_layouts(likely or layouts, mismatches, _CLOSE)
+        best = min(mismatches, key=mismatches.__getitem__)
+        if mismatches[best] < _UNRELATED:
+            similar = [each for each in layouts if abs(each.bin_size / best.bin_size - 1) <= _SIMILAR_SIZE]
+            self._try_layouts(similar, mismatches, _EXACT)
+        return _clear_winner(mismatches, _RELATED)
+
+    def fits_only_after(self, repair: Repair, layout: Layout) -> bool:
+        """Whether the values move with the tile only once `repair` has rearranged them."""
+        if layout.bins < FEWEST_BINS:
+            return False
+        as_given = self._mismatch(layout)
+        if as_given < _RELATED:
+            return False
+        return self._mismatch(layout, repair) < min(as_given, _UNRELATED) / 2
+
+    def moves_in_pairs(self, layout: Layout) -> bool:
+        """Whether the values move with the tile by two bins, but are unrelated after a step of one.
+
+        That is how two strands look if their bins alternate in one row, and are twice the layout's size.
+        """
+        return self._mismatch(layout, step=2) < _RELATED and self._mismatch(layout, step=1) > _UNRELATED
+
+    def _effects(self, places: Array, bin_counts: set[int]) -> dict[int, _Effects]:
+        """Changes the base at each of the places in turn. Returns the effects for each number of bins."""
+        unchanged = self.profiles_at(0)
+        least_move = ROUNDING * unchanged.std()
+        parts: dict[int, list[_Effects]] = {bins: [] for bins in bin_counts}
+        at_once = len(self._codes)
+        for start in range(0, len(places), at_once):
+            some_places = places[start : start + at_once]
+            codes = np.tile(self._codes[0, : self._length], (len(some_places), 1))
+            codes[np.arange(len(some_places)), some_places] ^= 1  # A and C swap, as do G and T.
+            moves = self._run(codes) - unchanged[0]
+            moves -= np.median(moves, axis=2, keepdims=True)  # A softmax moves all values alike.
+            for bins in bin_counts:
+                sizes = np.abs(moves).reshape(len(moves), -1, bins)
+                parts[bins].append(_Effects(sizes.argmax(axis=2), sizes.max(axis=2) > least_move))
+        return {
+            bins: _Effects(
+                peak_bins=np.concatenate([part.peak_bins for part in listed]),
+                has_moved=np.concatenate([part.has_moved for part in listed]),
+            )
+            for bins, listed in parts.items()
+        }
+
+    def _distances(self, layout: Layout, places: Array, effects: _Effects) -> Array:
+        """Returns how many bases after each changed base its peaks lie, if the output is in the centre."""
+        margin = (self._length - layout.bases) / 2
+        peak_places = margin + (effects.peak_bins + 0.5) * layout.bin_size
+        return np.asarray(peak_places - places[:, None])
+
+    def _layout_by_changing_bases(self, layouts: list[Layout]) -> Layout | None:
+        """Returns the layout under which the effects of changed bases clearly lie nearest to them, if any."""
+        places = self._places_throughout
+        effects_by_bins = self._effects(places, {layout.bins for layout in layouts})
+        errors = {}
+        for layout in layouts:
+            effects = effects_by_bins[layout.bins]
+            margin = (self._length - layout.bases) / 2
+            is_in_output = (places >= margin) & (places < margin + layout.bases)
+            distances = self._distances(layout, places, effects)[effects.has_moved & is_in_output[:, None]]
+            is_enough = len(distances) >= _FEWEST_MOVES
+            errors[layout] = np.abs(distances).mean() / layout.bases if is_enough else 1
+        return _clear_winner(errors, _NEAR_EFFECT)
+
+    def shift_from_centre(self, layout: Layout) -> int:
+        """Returns by how many bases the output lies after the input's centre, or 0 unless that is clear.
+
+        Two signs must agree. More of the input goes unused at one end than at the other, and nearly every
+        changed base has its effect far to that side. The second alone may be a motif that acts from afar.
+        """
+        if (self._length - layout.bases) // 2 <= _FAR_BASES:
+            return 0
+        places = self._places_throughout
+        has_effect = self._effects(places, {layout.bins})[layout.bins].has_moved.any(axis=1)
+        if not has_effect.any():
+            return 0
+        used = places[has_effect]
+        unused_before = used.min()
+        unused_after = self._length - used.max()
+        imbalance = unused_before - unused_after
+        if abs(imbalance) <= _FAR_BASES:
+            return 0
+        # An output far to one side does not cover the input's centre, so the used part's is tried too.
+        for middle in (self._length / 2, (used.min() + used.max()) / 2):
+            shift = self._shift_around(middle, layout)
+            if shift * imbalance > 0:
+                return shift
+        return 0
+
+    def _shift_around(self, middle: float, layout: Layout) -> int:
+        """Returns the shift that bases around `middle` show, or 0 unless nearly all show a far one."""
+        reach = layout.bases / 4
+        places = np.linspace(middle - reach, middle + reach, 2 * _FEWEST_MOVES)
+        places = places.astype(int).clip(0, self._length - 1)
+        effects = self._effects(places, {layout.bins})[layout.bins]
+        shifts = -self._distances(layout, places, effects)[effects.has_moved]
+        if len(shifts) < _FEWEST_MOVES:
+            return 0
+        low, median, high = np.percentile(shifts, [10, 50, 90])
+        far = _FAR_BASES + layout.bin_size
+        return round(median) if low > far or high < -far else 0

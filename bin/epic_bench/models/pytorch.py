@@ -1,0 +1,88 @@
+"""A PyTorch module as a function of NumPy batches, whether it is eager, scripted, frozen or exported.
+
+PyTorch is never imported here. Whoever has a module has imported it already.
+"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from epic_bench.array_types import Array
+
+
+def as_module(function: Any) -> "TorchModule | None":
+    """Returns `function` wrapped, if it is a PyTorch module or a program from `torch.export`."""
+    torch = sys.modules.get("torch")
+    if torch is None:
+        return None
+    if isinstance(function, torch.export.ExportedProgram):
+        function = function.module()
+    return TorchModule(function) if isinstance(function, torch.nn.Module) else None
+
+
+class TorchModule:
+    """Runs a module in evaluation mode, without gradients, on its weights' device and in their type."""
+
+    def __init__(self, module: Any) -> None:
+        self._torch = sys.modules["torch"]
+        self._module = module
+        float_weights = (tensor for tensor in self._tensors() if tensor.is_floating_point())
+        first_weights = next(float_weights, self._torch.empty(0))
+        self._device = first_weights.device
+        self._dtype = first_weights.dtype
+
+    @property
+    def is_on_gpu(self) -> bool:
+        return bool(self._device.type != "cpu")
+
+    @property
+    def fixed_batch(self) -> int | None:
+        """The only number of sequences that it takes at once, if `torch.export` fixed that."""
+        if not isinstance(self._module, self._torch.fx.GraphModule):
+            return None
+        sequences = self._module.graph.find_nodes(op="placeholder")[0]
+        example = sequences.meta.get("val")
+        if example is None:
+            return None
+        batch_size = example.shape[0]
+        return batch_size if isinstance(batch_size, int) else None  # A free one is a symbol.
+
+    def _tensors(self) -> Iterator[Any]:
+        """Yields its parameters and buffers, and the constants that `torch.jit.freeze` has made of them."""
+        yield from self._module.parameters()
+        yield from self._module.buffers()
+        if isinstance(self._module, self._torch.jit.ScriptModule):
+            for node in self._module.graph.findAllNodes("prim::Constant"):
+                constant = node.output().toIValue()
+                # A number in the module's code is also such a constant, on the CPU and in double precision.
+                if isinstance(constant, self._torch.Tensor) and constant.ndim > 0:
+                    yield constant
+
+    def weight_bytes(self) -> Iterator[Array]:
+        """Yields the bytes of each of its tensors, which are the same on any device."""
+        for tensor in self._tensors():
+            is_plain = tensor.layout == self._torch.strided and not tensor.is_quantized
+            plain = tensor if is_plain else tensor.to_dense().dequantize()
+            yield plain.detach().cpu().contiguous().reshape(-1).view(self._torch.uint8).numpy()
+
+    @contextmanager
+    def _in_evaluation_mode(self) -> Iterator[None]:
+        """Afterwards each layer is in the mode that it had, so that training can go on."""
+        # A frozen module has no mode.
+        training_layers = [layer for layer in self._module.modules() if getattr(layer, "training", False)]
+        try:
+            if training_layers:
+                with suppress(NotImplementedError):  # An exported module keeps the mode of its export.
+                    self._module.eval()
+            yield
+        finally:
+            for layer in training_layers:
+                layer.training = True
+
+    def __call__(self, batch: Array, **kwargs: Any) -> Any:
+        are_codes = batch.dtype.kind != "f"
+        dtype = self._torch.long if are_codes else self._dtype
+        tensor = self._torch.from_numpy(batch).to(self._device, dtype)
+        with self._in_evaluation_mode(), self._torch.no_grad():
+            return self._module(tensor, **kwargs)
