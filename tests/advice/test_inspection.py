@@ -1,3 +1,5 @@
+"""The notes and warnings that the genome alone gives."""
+
 import gzip
 import re
 from types import SimpleNamespace
@@ -5,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from advice.inspecting import inspect
 from challenge import naive
 from epic_bench import api
 from epic_bench.advice import inspection
@@ -13,35 +16,34 @@ from epic_bench.wording.findings import sentences
 from places import TEST_DATA
 
 CHALLENGE = TEST_DATA / "toyFly"
-
-
-def inspect(challenge, pieces):
-    inspector = inspection.Inspector(challenge)
-    for piece in pieces:
-        inspector.add(piece)
-    return list(inspector.findings())
+# A pyrimidine and then a purine. The reverse complement of such a step is another of them.
+INITIATOR_STEPS = ["CA", "CG", "TA", "TG"]
+LINE_BYTES = len("0.12345\n")
 
 
 @pytest.fixture(scope="module")
 def bases():
-    """For each position, whether it is an initiator, and whether an N."""
-    genome = naive.read_genome(CHALLENGE)
-    genome = {contig: "N" + letters.upper() + "N" for contig, letters in genome.items()}
-    steps = {
-        (c, s): np.array([seq[i : i + 2] for i in range(len(seq) - 1)][s == "-" :])
-        for c, seq in genome.items()
-        for s in "+-"
-    }
-    pairs = naive.in_template_order(CHALLENGE, steps)
-    letters = naive.in_template_order(CHALLENGE, {key: np.array(list(genome[key[0]][1:])) for key in steps})
-    # A pyrimidine-purine step is its own reverse complement.
-    return np.isin(pairs, ["CA", "CG", "TA", "TG"]), letters == "N"
+    """For each position, whether it `is_initiator` and whether it `is_n`."""
+    steps = {}
+    letters = {}
+    for contig, sequence in naive.read_genome(CHALLENGE).items():
+        padded = "N" + sequence.upper() + "N"
+        pairs = np.array([padded[index : index + 2] for index in range(len(padded) - 1)])
+        steps[contig, "+"] = pairs  # Each base with the one before it.
+        steps[contig, "-"] = pairs[1:]  # Each base with the one after it.
+        for strand in "+-":
+            letters[contig, strand] = np.array(list(sequence.upper()))
+    return SimpleNamespace(
+        is_initiator=np.isin(naive.in_template_order(CHALLENGE, steps), INITIATOR_STEPS),
+        is_n=naive.in_template_order(CHALLENGE, letters) == "N",
+    )
 
 
 @pytest.fixture(scope="module")
 def sound(bases):
-    is_initiator, is_n = bases
-    return np.random.default_rng(0).integers(0, 50_000 + 1000 * is_initiator) * ~is_n
+    """Random levels, of which only initiators reach the highest, and N bases have 0."""
+    ceilings = np.where(bases.is_initiator, 51_000, 50_000)
+    return np.where(bases.is_n, 0, np.random.default_rng(0).integers(0, ceilings))
 
 
 def inspected(levels):
@@ -52,11 +54,11 @@ def inspected(levels):
 def test_the_notes_on_a_sound_entry(bases, sound):
     found = inspected(sound)
     assert not found.warnings
-    assert found.notes[0] == f"{len(set(sound))} distinct values among {len(sound)} positions"
-    assert found.notes[1].startswith(f"{bases[1].sum()} positions are on N bases")
-    for note, levels, is_initiator in zip(
-        found.notes[2:], np.split(sound, 2), np.split(bases[0], 2), strict=True
-    ):
+    on_values, on_n, *on_strands = found.notes
+    assert on_values == f"{len(set(sound))} distinct values among {len(sound)} positions"
+    assert on_n.startswith(f"{bases.is_n.sum()} positions are on N bases")
+    strands = zip(on_strands, np.split(sound, 2), np.split(bases.is_initiator, 2), strict=True)
+    for note, levels, is_initiator in strands:
         top = np.argsort(-levels, kind="stable")[: len(levels) // 100 + 1]
         assert f"{is_initiator[top].mean():.0%} of the top {len(top)} scores" in note
 
@@ -70,24 +72,33 @@ def test_the_findings_do_not_depend_on_how_the_levels_are_cut(sound, monkeypatch
     assert found == inspect(Challenge.at(CHALLENGE), [shifted])
 
 
-def test_few_levels_and_high_scores_on_n(bases, sound):
-    assert "only 6 distinct values" in inspected(sound // 10_000 * 10_000).warnings[0]
-    assert "Every position has the same value" in inspected(sound * 0).warnings[0]
-    assert "N bases hold" in inspected(np.where(bases[1], 49_000, sound)).warnings[0]
+def test_few_levels(sound):
+    one_decimal = sound // 10_000 * 10_000
+    assert "only 6 distinct values" in inspected(one_decimal).warnings[0]
+
+
+def test_one_level(sound):
+    assert "Every position has the same value" in inspected(np.zeros_like(sound)).warnings[0]
+
+
+def test_high_scores_on_n(bases, sound):
+    assert "N bases hold" in inspected(np.where(bases.is_n, 49_000, sound)).warnings[0]
 
 
 def test_the_length_comes_from_the_challenge(sound, tmp_path):
-    (error,) = api.validate(naive.write_levels(tmp_path / "short.txt.gz", sound[1:] / 1e5), CHALLENGE).errors
+    short = naive.write_levels(tmp_path / "short.txt.gz", sound[1:] / 1e5)
+    (error,) = api.validate(short, CHALLENGE).errors
     assert f"{len(sound) - 1} values, but the template has {len(sound)}" in error
 
 
 def test_the_real_hexamer_entry_is_flagged_only_with_its_minus_block_reversed(shared, cli, tmp_path):
-    folder, entry = shared / "epic-layout/hg19-chr22", shared / "submissions/hexamer/hg19-chr22.txt.gz"
+    folder = shared / "epic-layout/hg19-chr22"
+    entry = shared / "submissions/hexamer/hg19-chr22.txt.gz"
     assert not api.validate(entry, folder).warnings
-    plus, minus = np.frombuffer(gzip.decompress(entry.read_bytes()), "S8").reshape(2, -1)
-    (file := tmp_path / "reversed.txt.gz").write_bytes(
-        gzip.compress(plus.tobytes() + minus[::-1].tobytes(), 0)
-    )
+
+    plus, minus = np.frombuffer(gzip.decompress(entry.read_bytes()), f"S{LINE_BYTES}").reshape(2, -1)
+    file = tmp_path / "reversed.txt.gz"
+    file.write_bytes(gzip.compress(plus.tobytes() + minus[::-1].tobytes(), compresslevel=0))
     (warning,) = re.findall("WARNING: .*", cli("validate", folder, file).stderr)
     assert warning.startswith("WARNING: On the minus strand, the values look reversed as a whole.")
-    file.unlink()
+    file.unlink()  # It is large.

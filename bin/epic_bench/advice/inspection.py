@@ -1,4 +1,9 @@
-"""Looks for the causes of a poor score with no truth at hand, by the genome's initiators and N."""
+"""Looks for the causes of a poor score with no truth at hand, by the genome's initiators and N.
+
+An initiator is a purine after a pyrimidine, where transcription tends to start. Most models put their top
+scores on initiators. If an entry's are there only once a mistake is undone, it has that mistake. A *level* is
+a score times 100,000. Strand 0 is plus, and strand 1 is minus.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -6,153 +11,270 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.advice.checks import Evidence, Repair, advise, ties
-from epic_bench.advice.mistakes import SHIFTS, SWAPPED, UPSIDE_DOWN, moves
+from epic_bench.advice.checks import AT_CHANCE_SHARE, STRANDS, Evidence, Repair, advise, ties
+from epic_bench.advice.mistakes import LOST, SHIFTS, SWAPPED, UPSIDE_DOWN, Rearrangements
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.initiator import MINUS, PLUS, UNKNOWN
-from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError
 from epic_bench.scoring.accumulators import LEVEL_SCORES
 from epic_bench.scoring.finding import Finding
 from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.spans import STRAND_NAMES, by_strand
 
-TOP_SHARE, MOST_TOP, MOST_WINDOWS = 0.01, 20_000, 200_000
-# A repair must raise the initiators among the top scores by this share, and by this many errors.
-_SHARE_GAIN, _STANDARD_ERRORS = 0.15, 5
-_NEXT_DOOR = 1.8
+# A strand's top scores are this share of it, but no more than so many, and each from a window of its own.
+TOP_SHARE = 0.01
+MOST_TOP = 20_000
+MOST_WINDOWS = 200_000
+# The share of initiators among all bases is taken from a sample of at most this size.
+_CHANCE_SAMPLE = 1_000_000
+# A repair must raise the initiators among the top scores by this factor, by this share, and by so many
+# errors.
+_SHARE_FACTOR = 1.5
+_SHARE_GAIN = 0.15
+_STANDARD_ERRORS = 5
+# Next door to a chosen base, initiators can be twice as common with no mistake at all. Where the base itself
+# avoids them, its neighbours make up for that by up to this many times as much.
+_NEXT_DOOR_FACTOR = 2
+_NEXT_DOOR_MAKING_UP = 1.8
+
+log = logging.getLogger(__name__)
 
 
 def classes_for_checks(challenge: Challenge) -> Array:
-    """Empty without a genome. The scores need none, so a faulty one does not stop them."""
+    """Whether each base of one strand of the template is an initiator on plus or on minus, or an N.
+
+    It is empty without a genome. The scores need none, so a faulty one does not stop them.
+    """
     try:
         if challenge.site_classes is not None:
             return challenge.site_classes
     except InputError as fault:
-        logging.getLogger(__name__).warning("The checks against the genome are skipped. %s", fault)
+        log.warning("The checks against the genome are skipped. %s", fault)
     return np.empty(0, np.uint8)
 
 
+def lengths_for_checks(challenge: Challenge) -> Array:
+    """The whole length of each of the template's contigs. Empty unless the genome's index has them all."""
+    unknown = np.empty(0, np.int64)
+    if not challenge.genome_index_file.exists():
+        return unknown
+    try:
+        lengths = challenge.contig_lengths
+        return np.array([lengths[contig] for contig in challenge.template.contigs], np.int64)
+    except (InputError, KeyError, OverflowError):
+        return unknown  # The check for one strand at chance still finds what these would have named.
+
+
 def on_initiators(classes: Array, offsets: Array) -> Array:
+    """Whether each offset, of either strand, is an initiator on its strand. `classes` are one strand's."""
     strands, along = np.divmod(offsets, len(classes))
-    return np.asarray(classes[along] & np.where(strands, MINUS, PLUS) > 0)
+    wanted_bits = np.where(strands == 0, PLUS, MINUS)
+    return np.asarray((classes[along] & wanted_bits) > 0)
 
 
 class _Peaks:
     """The highest level in each window of one strand, so that one plateau cannot fill the top."""
 
-    def __init__(self, length: int) -> None:
-        self._width, self._count = length // MOST_WINDOWS + 1, min(int(TOP_SHARE * length) + 1, MOST_TOP)
-        self._levels, self._offsets = np.zeros((2, length // self._width + 1), np.int64)
+    def __init__(self, strand_length: int) -> None:
+        self._width = strand_length // MOST_WINDOWS + 1
+        self._top_count = min(int(TOP_SHARE * strand_length) + 1, MOST_TOP)
+        window_count = strand_length // self._width + 1
+        self._levels = np.zeros(window_count, np.int64)
+        self._offsets = np.zeros(window_count, np.int64)
 
     def add(self, start: int, levels: Array) -> None:
-        head = min(-start % self._width, len(levels))
-        tail = len(levels) - (len(levels) - head) % self._width
-        for first, last in [(0, head), (head, tail), (tail, len(levels))]:
+        """Takes in levels that begin at the offset `start` of the strand."""
+        # They are the rest of one window, then whole windows, and then the beginning of another.
+        head_end = min(-start % self._width, len(levels))
+        tail_start = len(levels) - (len(levels) - head_end) % self._width
+        for first, last in [(0, head_end), (head_end, tail_start), (tail_start, len(levels))]:
             if first < last:
                 width = min(self._width, last - first)
-                at = np.arange(first, last, width) + levels[first:last].reshape(-1, width).argmax(axis=1)
-                at = at[levels[at] > self._levels[(start + at) // self._width]]
-                windows = (start + at) // self._width
-                self._levels[windows], self._offsets[windows] = levels[at], start + at
+                self._add_windows(start + first, levels[first:last].reshape(-1, width))
+
+    def _add_windows(self, start: int, rows: Array) -> None:
+        """Takes in consecutive rows of levels from the offset `start` on, each within a window of its own."""
+        row_numbers = np.arange(len(rows))
+        columns = rows.argmax(axis=1)
+        highest = rows[row_numbers, columns]
+        offsets = start + row_numbers * rows.shape[1] + columns
+        windows = offsets // self._width
+        is_higher = highest > self._levels[windows]
+        self._levels[windows[is_higher]] = highest[is_higher]
+        self._offsets[windows[is_higher]] = offsets[is_higher]
 
     def top(self, histogram: Array) -> Array:
-        """Offsets of the best, above the histogram's lowest level. Ties are drawn from the whole strand."""
-        windows = np.random.default_rng(0).permutation(
-            np.flatnonzero(self._levels > (histogram > 0).argmax())
-        )
-        return np.asarray(
-            self._offsets[windows[np.argsort(-self._levels[windows], kind="stable")][: self._count]]
-        )
+        """The offsets of the highest peaks. The lowest level in the strand's `histogram` is no peak."""
+        lowest_level = (histogram > 0).argmax()
+        windows = np.flatnonzero(self._levels > lowest_level)
+        # Shuffled first, so that ties are drawn from the whole strand.
+        windows = np.random.default_rng(0).permutation(windows)
+        highest_first = windows[np.argsort(-self._levels[windows], kind="stable")]
+        return np.asarray(self._offsets[highest_first[: self._top_count]])
+
+
+def _least_clear_rise(sample_size: int) -> float:
+    """By how much one share of initiators must exceed another, if each is of a sample of this size."""
+    # No share has a variance above a quarter, so no difference of two has one above a half.
+    standard_error = np.sqrt(0.5 / sample_size)
+    return float(max(_SHARE_GAIN, _STANDARD_ERRORS * standard_error))
 
 
 class _InitiatorEvidence(Evidence):
-    """`tops` and `bottoms` are the offsets of each strand's highest and lowest scores."""
+    """Judges by the share of initiators among top scores. `chance` is their share among all bases but N.
 
-    def __init__(self, template: Template, classes: Array, tops: list[Array], bottoms: list[Array]) -> None:
-        self._classes, self._tops = classes, tops
-        sample = classes[:: len(classes) // 1_000_000 + 1]
-        self.chance = float(np.count_nonzero(sample & PLUS) / (np.count_nonzero(sample != UNKNOWN) or 1))
-        self._repaired = [
-            {UPSIDE_DOWN: bottoms[strand]} | moves(template, top, strand, undo=True)
-            for strand, top in enumerate(tops)
+    `tops` and `bottoms` are the offsets of each strand's highest and lowest scores.
+    """
+
+    def __init__(
+        self, rearrangements: Rearrangements, classes: Array, tops: list[Array], bottoms: list[Array]
+    ) -> None:
+        self._classes = classes
+        self._tops = tops
+        step = len(classes) // _CHANCE_SAMPLE + 1
+        sample = classes[::step]
+        known_bases = int(np.count_nonzero(sample != UNKNOWN))
+        self.chance = float(np.count_nonzero(sample & PLUS) / max(known_bases, 1))
+        # For each strand and mistake, where the top scores would be once it is repaired.
+        self._repaired_tops = [
+            {UPSIDE_DOWN: bottoms[strand]} | rearrangements.moves(tops[strand], strand, undo=True)
+            for strand in STRANDS
         ]
 
     def share(self, offsets: Array) -> float:
+        """The share of these offsets that are initiators. That of no offsets is chance."""
         return float(on_initiators(self._classes, offsets).mean()) if len(offsets) else self.chance
+
+    def _least_clear_share(self, mistake: str, now: float, sample_size: int) -> float:
+        """The share of initiators that a repair must reach, from the share `now`."""
+        least = max(_SHARE_FACTOR * now, max(now, self.chance) + _least_clear_rise(sample_size))
+        if mistake == SWAPPED or mistake in SHIFTS:
+            made_up_for = self.chance + _NEXT_DOOR_MAKING_UP * (self.chance - now)
+            return max(least, _NEXT_DOOR_FACTOR * self.chance, made_up_for)
+        return least
 
     def repairs(self, strand: int) -> dict[str, Repair]:
         repairs = {}
-        for mistake, after in self._repaired[strand].items():
+        for mistake, after in self._repaired_tops[strand].items():
             before = self._tops[strand]
             if mistake != UPSIDE_DOWN:
                 # Sorting the contigs may leave most of them in place, so only what moves is judged.
-                before, after = before[before != after], after[before != after]
+                is_judged = (after != before) & (after != LOST)
+                before = before[is_judged]
+                after = after[is_judged]
             if len(after):
-                now, repaired, error = self.share(before), self.share(after), np.sqrt(0.5 / len(after))
-                least = max(1.5 * now, max(now, self.chance) + max(_SHARE_GAIN, _STANDARD_ERRORS * error))
-                if mistake == SWAPPED or mistake in SHIFTS:
-                    # Next door to a chosen base, initiators can be twice as common with no mistake at all,
-                    # and more so where the base itself avoids them.
-                    least = max(least, 2 * self.chance, self.chance + _NEXT_DOOR * (self.chance - now))
-                repairs[mistake] = Repair(now - self.chance, repaired - self.chance, bool(repaired >= least))
+                now = self.share(before)
+                repaired = self.share(after)
+                is_clear = repaired >= self._least_clear_share(mistake, now, len(after))
+                repairs[mistake] = Repair(now - self.chance, repaired - self.chance, is_clear)
         return repairs
 
     def gain(self, mistakes: dict[int, str]) -> dict[str, Any]:
         before = np.concatenate([self._tops[strand] for strand in mistakes])
-        after = np.concatenate([self._repaired[strand][mistake] for strand, mistake in mistakes.items()])
-        return {"measure": "initiators", "now": self.share(before), "repaired": self.share(after)}
+        after = np.concatenate([self._repaired_tops[strand][mistake] for strand, mistake in mistakes.items()])
+        return {
+            "measure": "initiators",
+            "now": self.share(before),
+            "repaired": self.share(after[after != LOST]),
+        }
+
+    def is_alone_at_chance(self, strand: int) -> bool:
+        own_top = self._tops[strand]
+        other_top = self._tops[1 - strand]
+        if not len(other_top):
+            return False
+        own_excess = max(self.share(own_top) - self.chance, 0)
+        other_excess = self.share(other_top) - self.chance
+        # A strand with one value throughout has no top, and is at chance for certain.
+        sample_size = min(len(own_top), len(other_top)) or len(other_top)
+        is_clearly_behind = other_excess - own_excess >= _least_clear_rise(sample_size)
+        return is_clearly_behind and own_excess < AT_CHANCE_SHARE * other_excess
 
 
 class Inspector:
     """Watches a submission's levels go by, in order, and then says what it found."""
 
     def __init__(self, challenge: Challenge) -> None:
-        self._template, self._classes = challenge.template, classes_for_checks(challenge)
+        self._challenge = challenge
+        self._strand_length = challenge.template.strand_length
+        self._classes = classes_for_checks(challenge)
         self._seen = 0
-        # For each strand, the histogram of every position and of those on N.
-        self._every, self._on_n = np.zeros((2, len(STRAND_NAMES), len(LEVEL_SCORES)), np.int64)
-        self._peaks = [_Peaks(self._template.strand_length) for _ in STRAND_NAMES]
-        self._troughs = [_Peaks(self._template.strand_length) for _ in STRAND_NAMES]
+        # For each strand, how many of its positions have each level, and how many of its N bases.
+        self._histograms = np.zeros((len(STRANDS), len(LEVEL_SCORES)), np.int64)
+        self._n_histograms = np.zeros((len(STRANDS), len(LEVEL_SCORES)), np.int64)
+        self._peaks = [_Peaks(self._strand_length) for _ in STRANDS]
+        self._troughs = [_Peaks(self._strand_length) for _ in STRANDS]
 
     def watch(self, pieces: Iterable[Array]) -> Iterator[Array]:
+        """The same pieces of levels, each of which is taken in as it passes."""
         for levels in pieces:
             self.add(levels)
             yield levels
 
     def add(self, piece: Array) -> None:
-        for _, levels in by_strand([piece], self._template.strand_length - self._seen):
-            strand, offset = divmod(self._seen, self._template.strand_length)
-            on_n = np.flatnonzero(self._classes[offset : offset + len(levels)] == UNKNOWN)
-            np.add.at(self._every[strand], levels, 1)
-            np.add.at(self._on_n[strand], levels[on_n], 1)
+        """Takes in the next levels, which may reach from one strand into the other."""
+        for _, levels in by_strand([piece], self._strand_length - self._seen):
+            strand, offset = divmod(self._seen, self._strand_length)
+            n_bases = np.flatnonzero(self._classes[offset : offset + len(levels)] == UNKNOWN)
+            np.add.at(self._histograms[strand], levels, 1)
+            np.add.at(self._n_histograms[strand], levels[n_bases], 1)
+
             heights = levels.astype(np.int32)
-            heights[on_n] = 0
+            heights[n_bases] = 0
             self._peaks[strand].add(offset, heights)
-            np.subtract(TOP_LEVEL, heights, out=heights)
-            heights[on_n] = 0
-            self._troughs[strand].add(offset, heights)
+            depths = np.subtract(TOP_LEVEL, heights, out=heights)
+            depths[n_bases] = 0
+            self._troughs[strand].add(offset, depths)
             self._seen += len(levels)
 
+    def _tops_and_bottoms(self) -> tuple[list[Array], list[Array]]:
+        """The offsets of each strand's highest scores, and those of its lowest. N bases are left out."""
+        tops = []
+        bottoms = []
+        for strand in STRANDS:
+            histogram = self._histograms[strand] - self._n_histograms[strand]
+            strand_start = strand * self._strand_length
+            tops.append(strand_start + self._peaks[strand].top(histogram))
+            bottoms.append(strand_start + self._troughs[strand].top(histogram[::-1]))
+        return tops, bottoms
+
     def findings(self) -> Iterator[Finding]:
-        half, known = self._template.strand_length, self._every - self._on_n
-        histogram, on_n = self._every.sum(axis=0), self._on_n.sum(axis=0)
-        distinct = np.count_nonzero(histogram)
-        yield Finding("distinct_values", {"distinct": distinct, "positions": 2 * half}, "note")
+        """The notes and then the warnings, once all levels have been taken in."""
+        histogram = self._histograms.sum(axis=0)
+        on_n = self._n_histograms.sum(axis=0)
+        counts = {"distinct": np.count_nonzero(histogram), "positions": 2 * self._strand_length}
+        yield Finding("distinct_values", counts, "note")
         if not len(self._classes):
-            yield from (Finding("no_genome", severity="note"), *ties(histogram))
+            yield Finding("no_genome", severity="note")
+            yield from ties(histogram)
             return
-        if on_n.any() and known.any():
-            mean, other = (np.average(LEVEL_SCORES, weights=each) for each in (on_n, histogram - on_n))
-            yield Finding("n_scores", {"count": on_n.sum(), "mean": mean, "other": other}, "note")
-        else:
-            yield Finding("n_bases", {"count": on_n.sum()}, "note")
-        tops = [strand * half + self._peaks[strand].top(known[strand]) for strand in (0, 1)]
-        bottoms = [strand * half + self._troughs[strand].top(known[strand, ::-1]) for strand in (0, 1)]
-        evidence = _InitiatorEvidence(self._template, self._classes, tops, bottoms)
+        yield _note_on_n(histogram, on_n)
+
+        tops, bottoms = self._tops_and_bottoms()
+        lengths = lengths_for_checks(self._challenge)
+        rearrangements = Rearrangements(self._challenge.template, lengths, self._classes)
+        evidence = _InitiatorEvidence(rearrangements, self._classes, tops, bottoms)
         for name, top in zip(STRAND_NAMES, tops, strict=True):
             if len(top):
-                shares = {"share": evidence.share(top), "chance": evidence.chance}
-                yield Finding("initiators", {"strand": name, "top": len(top)} | shares, "note")
+                numbers = {
+                    "strand": name,
+                    "top": len(top),
+                    "share": evidence.share(top),
+                    "chance": evidence.chance,
+                }
+                yield Finding("initiators", numbers, "note")
         yield from advise(evidence, histogram, on_n)
+
+
+def _note_on_n(histogram: Array, on_n: Array) -> Finding:
+    """How many positions are N, and if there are others too, the mean score of each kind."""
+    on_others = histogram - on_n
+    if not (on_n.any() and on_others.any()):
+        return Finding("n_bases", {"count": on_n.sum()}, "note")
+    numbers = {
+        "count": on_n.sum(),
+        "mean": np.average(LEVEL_SCORES, weights=on_n),
+        "other": np.average(LEVEL_SCORES, weights=on_others),
+    }
+    return Finding("n_scores", numbers, "note")

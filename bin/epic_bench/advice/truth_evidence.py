@@ -1,13 +1,18 @@
-"""Weighs the causes of a poor score by the gain in prauc, where a truth is at hand."""
+"""Weighs the causes of a poor score by the gain in prauc, where a truth is at hand.
+
+During the one pass over an entry, it picks the scores of a sample of the positives, and those that would be
+theirs under each mistake. With the histograms that the scorer keeps anyway, they give each repair's prauc. A
+*level* is a score times 100,000. Strand 0 is plus, and strand 1 is minus.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from epic_bench.advice.checks import Evidence, Repair, advise
-from epic_bench.advice.mistakes import SWAPPED, UPSIDE_DOWN, moves
+from epic_bench.advice.checks import AT_CHANCE_SHARE, STRANDS, Evidence, Repair, advise
+from epic_bench.advice.mistakes import LOST, SWAPPED, UPSIDE_DOWN, Rearrangements
 from epic_bench.array_types import Array
 from epic_bench.challenge.initiator import UNKNOWN
 from epic_bench.challenge.template import Template
@@ -17,39 +22,68 @@ from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.spans import STRAND_NAMES
 
 MOST_POSITIVES = 50_000
-# A repair must raise prauc, its excess over chance, and the positives' ranks by this much.
-_PRAUC_GAIN, _EXCESS_GAIN, _STANDARD_ERRORS = 1.2, 1.5, 4
-_OVER_CHANCE, _N_GAIN, _FEWEST_BLOCKS = 1.5, 1.05, 10
-_EXPLAIN_CHANCE = ("mistakes", "high_on_n", "constant")
+# A repair must raise prauc and its excess over chance by these factors, and the positives' ranks by so many
+# standard errors.
+_PRAUC_GAIN = 1.2
+_EXCESS_GAIN = 1.5
+_STANDARD_ERRORS = 4
+# A prauc of less than this many times the share of positives counts as chance.
+_OVER_CHANCE = 1.5
+# The gain from the lowest score on N is told only if it is at least this factor.
+_N_GAIN = 1.05
+# A standard error over fewer blocks cannot be trusted.
+_FEWEST_BLOCKS = 10
+# The mean percentile of positives whose scores are random.
+_MIDDLE = 0.5
+_EXPLAIN_CHANCE = ("mistakes", "high_on_n", "constant", "strand_at_chance")
 
 
 class _RankedLevels:
-    """The levels that a histogram counts, from the highest down."""
+    """The `size` positions that a histogram counts, ranked by their levels."""
 
     def __init__(self, histogram: Array) -> None:
-        self.histogram, self._reaching = histogram, np.cumsum(histogram[::-1])[::-1]
-        self.size = max(int(self._reaching[0]), 1)
+        self._histogram = histogram
+        self._at_or_above = np.cumsum(histogram[::-1])[::-1]
+        self.size = max(int(self._at_or_above[0]), 1)
 
     def prauc(self, levels: Array, positives: float) -> float:
-        """From a sample of the positives' levels."""
+        """The average precision, estimated from the levels of a sample of so many `positives`."""
         distinct, counts = np.unique(levels, return_counts=True)
-        found = np.cumsum(counts[::-1])[::-1] * positives / len(levels)
-        return float(np.average(found / np.maximum(self._reaching[distinct], found), weights=counts))
+        sampled_at_or_above = np.cumsum(counts[::-1])[::-1]
+        positives_at_or_above = sampled_at_or_above * positives / len(levels)
+        # The estimate may exceed the positions that there are, and a precision must not exceed 1.
+        positions_at_or_above = np.maximum(self._at_or_above[distinct], positives_at_or_above)
+        return float(np.average(positives_at_or_above / positions_at_or_above, weights=counts))
 
     def percentiles(self, levels: Array) -> Array:
-        return np.asarray(1 - (self._reaching[levels] - self.histogram[levels] / 2) / self.size)
+        """For each level, the share of the positions that score lower. Those that tie count half."""
+        above = self._at_or_above[levels] - self._histogram[levels] / 2
+        return np.asarray(1 - above / self.size)
+
+
+def _has_enough_blocks(blocks: Array) -> bool:
+    return len(np.unique(blocks)) >= _FEWEST_BLOCKS
+
+
+def _standard_error(values: Array, blocks: Array) -> float:
+    """That of the values' mean. Neighbouring positives rise and fall together, so it is taken over blocks."""
+    block_residuals = np.bincount(blocks, values - values.mean())
+    return float(np.sqrt(np.sum(block_residuals**2)) / len(values))
 
 
 def _is_clear_gain(gains: Array, blocks: Array) -> bool:
-    """Neighbouring positives rise and fall together, so the standard error is taken over blocks."""
-    residuals = np.bincount(blocks, gains - gains.mean())
-    has_blocks = np.count_nonzero(np.bincount(blocks)) >= _FEWEST_BLOCKS
-    return bool(has_blocks and gains.sum() > _STANDARD_ERRORS * np.sqrt(np.sum(residuals**2)))
+    """Whether the mean of these positives' gains is several standard errors above 0."""
+    if not _has_enough_blocks(blocks):
+        return False
+    return bool(gains.mean() > _STANDARD_ERRORS * _standard_error(gains, blocks))
 
 
 @dataclass(frozen=True)
 class _Sample:
-    """Some of one strand's positives. `moved` has the offsets of their scores under each mistake."""
+    """Some of one strand's positives: their offsets, their bootstrap blocks, and whether they are N bases.
+
+    `moved` has the offsets at which their scores would be under each mistake.
+    """
 
     offsets: Array
     blocks: Array
@@ -57,8 +91,30 @@ class _Sample:
     moved: dict[str, Array]
 
 
+class _Standing(NamedTuple):
+    """How some positives' scores stand among all scores, with N bases left out of both."""
+
+    percentiles: Array
+    blocks: Array
+    prauc_over_chance: float
+
+    @property
+    def has_clearly_high_ranks(self) -> bool:
+        return _is_clear_gain(self.percentiles - _MIDDLE, self.blocks)
+
+    @property
+    def is_at_chance(self) -> bool:
+        """Whether neither the top scores nor the positives' ranks as a whole are clearly above chance."""
+        return self.prauc_over_chance < _OVER_CHANCE and not self.has_clearly_high_ranks
+
+
 class TruthEvidence(Evidence):
-    """An accumulator. Each positive that it samples stands for `_step` of them."""
+    """An accumulator of the scorer's pass, which gives its `findings` when that is over.
+
+    `all_positives` are the offsets of the ranked positives, and `positive_blocks` their bootstrap blocks.
+    `counted` is the accumulator of the same pass that keeps each strand's histogram. `site_classes` tell the
+    N bases, and `contig_lengths` are those of the template's contigs; either is empty if it is unknown.
+    """
 
     def __init__(
         self,
@@ -67,102 +123,175 @@ class TruthEvidence(Evidence):
         all_positives: Array,
         positive_blocks: Array,
         counted: GroupHistograms,
+        contig_lengths: Array | None = None,
     ) -> None:
         self._counted = counted
         self._classes = site_classes
-        self._half = template.strand_length
+        self._strand_length = template.strand_length
+        # Each positive in the sample stands for this many.
         self._step = len(all_positives) // MOST_POSITIVES + 1
         positives = all_positives[:: self._step]
         blocks = positive_blocks[:: self._step]
-        strands, along = np.divmod(positives, self._half)
-        is_n = self._classes[along] == UNKNOWN if len(self._classes) else np.zeros(len(along), bool)
-        self._samples = [
-            _Sample(positives[here], blocks[here], is_n[here], moves(template, positives[here], strand))
-            for strand, here in enumerate([strands == 0, strands == 1])
-        ]
-        moved = [offsets for sample in self._samples for offsets in sample.moved.values()]
-        self._picked = ScoresAt(np.sort(np.concatenate([positives, *moved])))
-        # The histogram of all N bases, and of each strand's ranked ones.
-        self._on_n, self._ranked_on_n = np.zeros(TOP_LEVEL + 1, int), np.zeros((2, TOP_LEVEL + 1), int)
+        strands, along = np.divmod(positives, self._strand_length)
+        is_n = site_classes[along] == UNKNOWN if len(site_classes) else np.zeros(len(along), bool)
+
+        lengths = np.empty(0, np.int64) if contig_lengths is None else contig_lengths
+        rearrangements = Rearrangements(template, lengths, site_classes)
+        self._samples: list[_Sample] = []
+        needed = [positives]
+        for strand in STRANDS:
+            here = strands == strand
+            moved = rearrangements.moves(positives[here], strand)
+            self._samples.append(_Sample(positives[here], blocks[here], is_n[here], moved))
+            needed += [offsets[offsets != LOST] for offsets in moved.values()]
+        self._picked = ScoresAt(np.sort(np.concatenate(needed)))
+
+        # The histogram of all N bases, and for each strand that of those in the half that is ranked.
+        self._on_n = np.zeros(TOP_LEVEL + 1, int)
+        self._ranked_on_n = np.zeros((len(STRANDS), TOP_LEVEL + 1), int)
 
     def add(self, segment: Segment) -> None:
+        """Takes in the next scores, which lie on one strand."""
         self._picked.add(segment)
-        strand, offset = divmod(segment.start, self._half)
-        on_n = np.flatnonzero(self._classes[offset : offset + len(segment.scores)] == UNKNOWN)
-        np.add.at(self._on_n, segment.scores[on_n], 1)
-        np.add.at(self._ranked_on_n[strand], segment.scores[on_n[segment.selected[on_n]]], 1)
+        strand, offset = divmod(segment.start, self._strand_length)
+        n_bases = np.flatnonzero(self._classes[offset : offset + len(segment.scores)] == UNKNOWN)
+        ranked_n_bases = n_bases[segment.selected[n_bases]]
+        np.add.at(self._on_n, segment.scores[n_bases], 1)
+        np.add.at(self._ranked_on_n[strand], segment.scores[ranked_n_bases], 1)
 
     def findings(self) -> Iterator[Finding]:
-        """Once the pass is over."""
+        """The warnings on the entry, once the pass is over."""
         self._levels = [self._picked.levels(sample.offsets) for sample in self._samples]
         self._histograms = np.array([self._counted.histogram(("strand", name)) for name in STRAND_NAMES])
+        # Those histograms leave out the positions below the noise threshold, which may be N bases.
         self._ranked_on_n = np.minimum(self._ranked_on_n, self._histograms)
+        self._histograms_without_n = self._histograms - self._ranked_on_n
         self._whole = self._counted.histogram_with_noise(unselected=True)
-        yield from (found := list(advise(self, self._whole, self._on_n)))
-        if not any(each.kind in _EXPLAIN_CHANCE for each in found) and self._is_at_chance():
-            yield Finding("at_chance")
 
-    def _is_at_chance(self) -> bool:
-        """Neither the top scores nor the positives' ranks as a whole are clearly above it."""
-        levels, ranking = np.concatenate(self._levels), _RankedLevels(self._histograms.sum(axis=0))
-        blocks, positives = np.concatenate([each.blocks for each in self._samples]), self._step * len(levels)
-        return (
-            len(np.unique(blocks)) >= _FEWEST_BLOCKS
-            and ranking.prauc(levels, positives) < _OVER_CHANCE * positives / ranking.size
-            and not _is_clear_gain(ranking.percentiles(levels) - 0.5, blocks)
-        )
+        found = list(advise(self, self._whole, self._on_n))
+        yield from found
+        if not any(finding.kind in _EXPLAIN_CHANCE for finding in found):
+            standing = self._standing(list(STRANDS))
+            if standing and standing.is_at_chance:
+                yield Finding("at_chance")
 
-    def _repaired(self, strand: int, mistake: str, histograms: Array) -> tuple[Array, Array]:
-        """The positives' levels, and the histogram that they lie in."""
+    def _standing(self, strands: list[int]) -> _Standing | None:
+        """How the positives of these strands stand, or None if they lie in too few blocks to tell."""
+        is_known = ~np.concatenate([self._samples[strand].is_n for strand in strands])
+        levels = np.concatenate([self._levels[strand] for strand in strands])[is_known]
+        blocks = np.concatenate([self._samples[strand].blocks for strand in strands])[is_known]
+        if not _has_enough_blocks(blocks):
+            return None
+        ranking = _RankedLevels(self._histograms_without_n[strands].sum(axis=0))
+        positives = self._step * len(levels)
+        chance = positives / ranking.size
+        return _Standing(ranking.percentiles(levels), blocks, ranking.prauc(levels, positives) / chance)
+
+    def is_alone_at_chance(self, strand: int) -> bool:
+        own = self._standing([strand])
+        other = self._standing([1 - strand])
+        if not (own and other and other.has_clearly_high_ranks):
+            return False
+        own_excess = own.prauc_over_chance - 1
+        other_excess = other.prauc_over_chance - 1
+        if own_excess >= AT_CHANCE_SHARE * other_excess:
+            return False
+        # A weak model's strands may differ so much by luck, so their positives' ranks must differ clearly.
+        lead = other.percentiles.mean() - own.percentiles.mean()
+        own_error = _standard_error(own.percentiles, own.blocks)
+        other_error = _standard_error(other.percentiles, other.blocks)
+        return bool(lead > _STANDARD_ERRORS * np.hypot(own_error, other_error))
+
+    def _repaired_levels(self, strand: int, mistake: str, chosen: Array) -> Array:
+        """The levels that the `chosen` positives of a strand's sample would have, with a mistake repaired."""
         if mistake == UPSIDE_DOWN:
-            return TOP_LEVEL - self._levels[strand], histograms[strand, ::-1]
-        levels = self._picked.levels(self._samples[strand].moved[mistake])
-        return levels, histograms[1 - strand if mistake == SWAPPED else strand]
+            return np.asarray(TOP_LEVEL - self._levels[strand][chosen])
+        return self._picked.levels(self._samples[strand].moved[mistake][chosen])
+
+    def _is_not_lost(self, strand: int, mistake: str) -> Array:
+        """For each positive of a strand's sample, whether a file with this mistake still holds its score."""
+        sample = self._samples[strand]
+        return np.asarray(sample.moved.get(mistake, sample.offsets) != LOST)
+
+    def _repair(self, strand: int, mistake: str, given: _RankedLevels) -> Repair | None:
+        """What a repair would do for a strand whose levels rank as `given`. None if it moves no positive."""
+        sample = self._samples[strand]
+        is_judged = ~sample.is_n & self._is_not_lost(strand, mistake)
+        if mistake != UPSIDE_DOWN:
+            # Sorting the contigs may leave most of them in place, so only what moves is judged.
+            is_judged &= sample.moved[mistake] != sample.offsets
+        if not is_judged.any():
+            return None
+        before = self._levels[strand][is_judged]
+        after = self._repaired_levels(strand, mistake, is_judged)
+        ranking = _RankedLevels(_repaired_histogram(self._histograms_without_n, strand, mistake))
+
+        positives = self._step * len(sample.offsets)
+        chance = positives / given.size
+        now = given.prauc(before, positives)
+        repaired = ranking.prauc(after, positives)
+        least = max(_PRAUC_GAIN * now, chance + _EXCESS_GAIN * (now - chance), _OVER_CHANCE * chance)
+
+        percentiles = ranking.percentiles(after)
+        blocks = sample.blocks[is_judged]
+        is_clear = (
+            repaired >= least
+            and _is_clear_gain(percentiles - given.percentiles(before), blocks)
+            and _is_clear_gain(percentiles - _MIDDLE, blocks)
+        )
+        return Repair(now - chance, repaired - chance, is_clear)
 
     def repairs(self, strand: int) -> dict[str, Repair]:
-        sample, histograms, repairs = self._samples[strand], self._histograms - self._ranked_on_n, {}
-        given, positives = _RankedLevels(histograms[strand]), self._step * len(sample.offsets)
-        chance = positives / given.size
-        for mistake in (UPSIDE_DOWN, *sample.moved):
-            # Sorting the contigs may leave most of them in place, so only what moves is judged.
-            judged = ~sample.is_n & (sample.moved.get(mistake, -1) != sample.offsets)
-            if not judged.any():
-                continue
-            levels, histogram = self._repaired(strand, mistake, histograms)
-            ranking, before, after = _RankedLevels(histogram), self._levels[strand][judged], levels[judged]
-            now, repaired = given.prauc(before, positives), ranking.prauc(after, positives)
-            ranks, blocks = ranking.percentiles(after), sample.blocks[judged]
-            least = max(_PRAUC_GAIN * now, chance + _EXCESS_GAIN * (now - chance), _OVER_CHANCE * chance)
-            is_clear = (
-                repaired >= least
-                and _is_clear_gain(ranks - given.percentiles(before), blocks)
-                and _is_clear_gain(ranks - 0.5, blocks)
-            )
-            repairs[mistake] = Repair(now - chance, repaired - chance, is_clear)
+        given = _RankedLevels(self._histograms_without_n[strand])
+        repairs = {}
+        for mistake in (UPSIDE_DOWN, *self._samples[strand].moved):
+            if repair := self._repair(strand, mistake, given):
+                repairs[mistake] = repair
         return repairs
 
-    def _prauc(self, strands: list[tuple[Array, Array]]) -> float:
-        levels, histograms = zip(*strands, strict=True)
-        joined = np.concatenate(levels)
-        return _RankedLevels(np.sum(histograms, axis=0)).prauc(joined, self._step * len(joined))
-
     def gain(self, mistakes: dict[int, str]) -> dict[str, Any]:
-        repaired = self._prauc([self._repaired(*each, self._histograms) for each in mistakes.items()])
-        now = self._prauc([(self._levels[strand], self._histograms[strand]) for strand in mistakes])
+        strands = list(mistakes)
+        levels = np.concatenate([self._levels[strand] for strand in strands])
+        positives = self._step * len(levels)
+        now = _RankedLevels(self._histograms[strands].sum(axis=0)).prauc(levels, positives)
+
+        repaired_levels = []
+        repaired_histogram = np.zeros(TOP_LEVEL + 1, np.int64)
+        for strand, mistake in mistakes.items():
+            repaired_levels.append(self._repaired_levels(strand, mistake, self._is_not_lost(strand, mistake)))
+            repaired_histogram += _repaired_histogram(self._histograms, strand, mistake)
+        repaired = _RankedLevels(repaired_histogram).prauc(np.concatenate(repaired_levels), positives)
         return {"measure": "prauc", "now": now, "repaired": repaired}
 
     def gain_without_n(self) -> dict[str, Any]:
-        """N may lie in the other half. Its reads are secret, so it is taken to be like the ranked one."""
-        if not len(levels := np.concatenate(self._levels)):
+        """The gain in the ranked half, or if that is small, over both halves.
+
+        N may lie in the other half. That half's reads are secret, so it is taken to be like the ranked one.
+        """
+        levels = np.concatenate(self._levels)
+        if not len(levels):
             return {}
         is_n = np.concatenate([sample.is_n for sample in self._samples])
-        ranked = self._histograms.sum(axis=0), self._ranked_on_n.sum(axis=0)
-        rate = self._step * len(levels) / max(np.sum(ranked[0] - ranked[1]), 1)
-        for measure, (histogram, on_n) in {"prauc": ranked, "whole_prauc": (self._whole, self._on_n)}.items():
+        zeroed_levels = np.where(is_n, 0, levels)
+        positives_per_base = self._step * len(levels) / max(self._histograms_without_n.sum(), 1)
+        scopes = {
+            "prauc": (self._histograms.sum(axis=0), self._ranked_on_n.sum(axis=0)),
+            "whole_prauc": (self._whole, self._on_n),
+        }
+        for measure, (histogram, on_n) in scopes.items():
             zeroed = histogram - on_n
-            positives = rate * zeroed.sum()
+            positives = positives_per_base * zeroed.sum()
             zeroed[0] += on_n.sum()
             now = _RankedLevels(histogram).prauc(levels, positives)
-            if (repaired := _RankedLevels(zeroed).prauc(levels * ~is_n, positives)) >= _N_GAIN * now:
+            repaired = _RankedLevels(zeroed).prauc(zeroed_levels, positives)
+            if repaired >= _N_GAIN * now:
                 return {"measure": measure, "now": now, "repaired": repaired}
         return {}
+
+
+def _repaired_histogram(histograms: Array, strand: int, mistake: str) -> Array:
+    """The histogram that a strand would have with a mistake repaired, given both strands' `histograms`."""
+    if mistake == UPSIDE_DOWN:
+        return np.asarray(histograms[strand, ::-1])
+    source_strand = 1 - strand if mistake == SWAPPED else strand
+    return np.asarray(histograms[source_strand])

@@ -36,6 +36,11 @@ _SENTENCES = {
     "reversed": f"the values look reversed as a whole. {_ASCENDING}",
     "reversed_contigs": f"the values look reversed within each contig. {_ASCENDING}",
     "reversed_rows": f"the values look reversed within each row. {_ASCENDING}",
+    "reversed_in_genome": "the values look reversed along each whole contig. Turn each contig's array round, "
+    "so that it ascends as on the plus strand, and convert again.",
+    "strand_at_chance": "on the {strand} strand, the scores look little better than chance, unlike those of "
+    "the {other} strand. Check how that strand's values were turned and placed: in every tile and contig, "
+    "both strands must ascend with the position.",
     "high_on_n": "N bases hold {share:.0%} of the top {top} scores, though they rarely have reads. Give them "
     "the lowest score, as `{zero_n}` does.",
     "constant": "every position has the same value, which scores as chance does. Are these the right scores?",
@@ -54,41 +59,69 @@ _SENTENCES = {
     "initiators": "{strand} strand: {share:.0%} of the top {top} scores are on initiators (a purine after a "
     "pyrimidine), against {chance:.0%} of all bases",
 }
+# A pyrimidine-purine step reads the same on the other strand, one base along.
+_SWAP_DOUBT = "Values one base upstream on both strands look the same; only a truth can tell."
+# A gain of less than this factor needs a third digit to show.
+_LARGE_GAIN = 1.2
 
 
 def _mistakes(by_strand: dict[int, str]) -> str:
+    """One sentence for a mistake that both strands share, or else one for each strand that has a mistake."""
     if by_strand.get(0) == by_strand.get(1):
         return _SENTENCES[by_strand[0]]
-    return " ".join(f"On the {STRAND_NAMES[at]} strand, {_SENTENCES[kind]}" for at, kind in by_strand.items())
+    return " ".join(
+        f"On the {STRAND_NAMES[strand]} strand, {_SENTENCES[mistake]}"
+        for strand, mistake in by_strand.items()
+    )
 
 
-def _gain(measure: str, now: float, repaired: float, mistakes: dict[int, str], **_: Any) -> str:
-    """What a repair would bring."""
-    is_one_strand = len(mistakes) == 1
-    if measure == "initiators":
-        whose = "its" if is_one_strand else "the"
-        words = f" Then {repaired:.0%} of {whose} top scores would be on initiators instead of {now:.0%}."
-        # A pyrimidine-purine step reads the same on the other strand, one base along.
-        doubt = " Values one base upstream on both strands look the same; only a truth can tell."
-        return words + doubt * ("swapped" in mistakes.values())
-    what = {"prauc": "its prauc" if is_one_strand else "prauc", "whole_prauc": "prauc over both halves"}
-    digits = 2 if repaired > 1.2 * now else 3
-    return f" Then {what[measure]} would be about {repaired:.{digits}g} instead of {now:.{digits}g}."
+def _initiator_gain(now: float, repaired: float, mistakes: dict[int, str]) -> str:
+    """The sentence on how many top scores would be on initiators, once these strands were repaired."""
+    whose = "its" if len(mistakes) == 1 else "the"
+    sentence = f"Then {repaired:.0%} of {whose} top scores would be on initiators instead of {now:.0%}."
+    if "swapped" in mistakes.values():
+        return f"{sentence} {_SWAP_DOUBT}"
+    return sentence
+
+
+def _gain(numbers: dict[str, Any]) -> str:
+    """The sentence on what a repair would bring, from a finding's `measure`, `now` and `repaired`."""
+    now = numbers["now"]
+    repaired = numbers["repaired"]
+    mistakes = numbers.get("mistakes", {})
+    if numbers["measure"] == "initiators":
+        return _initiator_gain(now, repaired, mistakes)
+    if numbers["measure"] == "whole_prauc":
+        what = "prauc over both halves"
+    elif len(mistakes) == 1:
+        what = "its prauc"
+    else:
+        what = "prauc"
+    digits = 2 if repaired > _LARGE_GAIN * now else 3
+    return f"Then {what} would be about {repaired:.{digits}g} instead of {now:.{digits}g}."
 
 
 def describe(finding: Finding) -> str:
-    numbers: dict[str, Any] = {"mistakes": {}, "zero_n": option("zero_n")} | finding.numbers
-    text = _mistakes(numbers["mistakes"]) if finding.kind == "mistakes" else _SENTENCES[finding.kind]
-    text = text.format(**numbers) + (_gain(**numbers) if "measure" in numbers else "")
+    """A finding in words. A warning begins with a capital, and a note does not."""
+    numbers: dict[str, Any] = {"zero_n": option("zero_n")} | finding.numbers
+    pattern = _mistakes(numbers["mistakes"]) if finding.kind == "mistakes" else _SENTENCES[finding.kind]
+    text = pattern.format(**numbers)
+    if "measure" in numbers:
+        text = f"{text} {_gain(numbers)}"
     if "part" in numbers:
-        return f"In the part '{numbers['part']}', {text}" if numbers["part"] else f"In these data, {text}"
-    return text if finding.severity == "note" else text[0].upper() + text[1:]
+        where = f"the part '{numbers['part']}'" if numbers["part"] else "these data"
+        return f"In {where}, {text}"
+    if finding.severity == "note":
+        return text
+    return text[0].upper() + text[1:]
 
 
 def sentences(findings: Iterable[Finding], severity: str = "warning") -> list[str]:
+    """The words for those findings that are of this severity, `warning` or `note`."""
     return [describe(finding) for finding in findings if finding.severity == severity]
 
 
 def warn(findings: Iterable[Finding]) -> None:
+    """Logs those findings that are warnings."""
     for sentence in sentences(findings):
         logging.getLogger(__name__).warning("%s", sentence)
