@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
+# Who reads the messages, with the innermost last.
 # Not a context variable, since messages are also made on other threads.
 _callers = ["python"]
 
@@ -42,17 +43,22 @@ def option(name: str, value: object = None) -> str:
     """An option as its reader would type it: `rank_power=0.3`, `--rank-power 0.3` or `--rank_power 0.3`."""
     if _callers[-1] == "python":
         return name if value is None else f"{name}={value!r}"
-    in_command = "round" if name == "round_only" else name.replace("_", "-")
-    flag = "--" + (name if _callers[-1] == "workflow" else in_command)
+    if _callers[-1] == "workflow":
+        flag = f"--{name}"
+    elif name == "round_only":
+        flag = "--round"
+    else:
+        flag = f"--{name.replace('_', '-')}"
     return flag if value is None or value is True else f"{flag} {value}"
 
 
 def worded(command: str, python: str) -> str:
-    """For advice on a flag that Python has no argument of the same name for."""
+    """Whichever of two wordings suits the caller: the one for Python, or the one for a command line."""
     return python if _callers[-1] == "python" else command
 
 
 def some_of(names: Collection[str], most: int = 10) -> str:
+    """The first few names for a message, as in `a, b and 3 more`."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(islice(names, most)) + more
 
@@ -61,4 +67,5 @@ def one_line(text: object, limit: int = 1000) -> str:
     """One line of bounded length, in which no character can steer a terminal or break a table."""
     whole = str(text)
     line = "".join(char if char.isprintable() else " " for char in whole[:limit])
-    return " ".join(line.split()) + ("..." if len(whole) > limit else "")
+    cut = "..." if len(whole) > limit else ""
+    return " ".join(line.split()) + cut

@@ -9,7 +9,10 @@ from contextvars import ContextVar
 from datetime import timedelta
 from typing import IO, Any
 
-FIRST_LINE_SECONDS, LINE_SECONDS = 10, 60
+# A log gets its first line of progress after the one, and then one line in each of the other.
+FIRST_LINE_SECONDS = 10
+LINE_SECONDS = 60
+
 is_shown = ContextVar("is_shown", default=False)
 _STYLE: dict[str, Any] = {"delay": 1, "leave": False, "unit_scale": True}
 
@@ -25,7 +28,7 @@ def reading(file: IO[bytes], name: str) -> AbstractContextManager[Any]:
 
 @contextmanager
 def counting(what: str, total: int) -> Iterator[Callable[[int], object]]:
-    """A function to call with each amount that is done."""
+    """A bar for `total` units of work, as a function to call with each amount that is done."""
     if not is_shown.get():
         yield lambda amount: None
         return
@@ -37,21 +40,28 @@ def counting(what: str, total: int) -> Iterator[Callable[[int], object]]:
 
 @contextmanager
 def timing(what: str, total: int, done: int) -> Iterator[Callable[[int], object]]:
-    """For work that may take hours, so it is always shown: as a bar in a terminal, and as lines in a log."""
+    """The progress of work that may take hours, as a function to call with each amount that is done.
+
+    It is always shown, with the time left: as a bar in a terminal, and as lines in a log. `done` of the
+    `total` was done by an earlier run.
+    """
     if sys.stderr.isatty():
         from tqdm import tqdm
 
         with tqdm(desc=what, total=total, initial=done, unit="", **_STYLE) as bar:
             yield bar.update
         return
-    began, before = time.monotonic(), done
+    began = time.monotonic()
+    done_at_start = done
     due = began + FIRST_LINE_SECONDS
 
     def advance(amount: int) -> None:
         nonlocal done, due
         done += amount
-        if (now := time.monotonic()) >= due:
-            left = timedelta(seconds=round((now - began) * (total - done) / (done - before)))
+        now = time.monotonic()
+        if now >= due and done > done_at_start:
+            seconds_for_each = (now - began) / (done - done_at_start)
+            left = timedelta(seconds=round(seconds_for_each * (total - done)))
             print(
                 f"{what}: {done:,} of {total:,} ({done / total:.0%}), {left} left",
                 file=sys.stderr,

@@ -174,7 +174,7 @@ def test_a_changed_byte_gives_the_right_vector_or_a_message(pack, find, kind):
 
 def test_a_full_disk_is_not_blamed_on_the_archive(pack, find, tmp_path):
     sent = pack("tar", {NAME: VECTOR})
-    with room_for(100), pytest.raises(OSError, match="vector could not be written"):
+    with room_for(100), pytest.raises(OSError, match=f"copy of {NAME} could not be written"):
         find(sent)
     assert not list((tmp_path / "task").iterdir())
 

@@ -4,7 +4,6 @@ import logging
 import signal
 import sys
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -36,7 +35,7 @@ class _Stopped(SystemExit):
 
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
-    """A signal that is ignored, as under `nohup`, stays ignored."""
+    """Within it, SIGTERM and SIGHUP end the command as Ctrl-C does, which removes unfinished files."""
     if sys.platform == "win32":  # Only Ctrl-C can be handled there, and Python does that.
         yield
         return
@@ -47,10 +46,11 @@ def _stopping_cleanly() -> Iterator[None]:
         signal.alarm(CLEAN_UP_SECONDS)
         raise _Stopped(128 + number)
 
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [
-        n for n in (signal.SIGTERM, signal.SIGHUP) if is_main and signal.getsignal(n) == signal.SIG_DFL
-    ]
+    numbers = []
+    # Only the main thread may set a handler. A signal that is ignored, as under `nohup`, stays ignored.
+    if threading.current_thread() is threading.main_thread():
+        stopping = (signal.SIGTERM, signal.SIGHUP)
+        numbers = [number for number in stopping if signal.getsignal(number) == signal.SIG_DFL]
     for number in numbers:
         signal.signal(number, stop)
     try:
@@ -65,6 +65,8 @@ def _stopping_cleanly() -> Iterator[None]:
 
 
 class _Commands(click.Group):
+    """Runs any command so that a fault a user can act on ends it with a message, and not a traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with _stopping_cleanly(), called_from("command"), watching_inputs():
@@ -77,19 +79,28 @@ class _Commands(click.Group):
             raise click.ClickException(str(fault)) from fault
 
 
+def _log_to_console() -> None:
+    """Shows the package's notes and warnings on standard error, each only once."""
+    said: set[str] = set()
+
+    # A file that is read twice has the same faults twice.
+    def is_new(record: logging.LogRecord) -> bool:
+        message = record.getMessage()
+        was_said = message in said
+        said.add(message)
+        return not was_said
+
+    console = logging.StreamHandler()
+    console.addFilter(is_new)
+    logging.basicConfig(format="%(levelname)s: %(message)s", handlers=[console])
+    logging.getLogger("epic_bench").setLevel(logging.INFO)
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(__version__)
 def main() -> None:
     """Score models of transcription initiation exactly as the EPIC challenge does."""
-    console, said = logging.StreamHandler(), Counter[str]()
-
-    def is_new(record: logging.LogRecord) -> bool:
-        """A file that is read twice has the same faults twice."""
-        said[record.getMessage()] += 1
-        return said[record.getMessage()] == 1
-
-    console.addFilter(is_new)
-    logging.basicConfig(format="%(levelname)s: %(message)s", handlers=[console])
+    _log_to_console()
     progress.is_shown.set(sys.stderr.isatty())
 
 

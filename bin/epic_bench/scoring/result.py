@@ -7,11 +7,15 @@ from epic_bench.array_types import Array
 
 METRICS = ("prauc", "spearman", "rocauc", "pearson")
 RANKING_METRICS = ("prauc", "spearman")
+_CORRELATIONS = ("pearson", "spearman")
 
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """Two results can be compared only where all of these are equal."""
+    """What a result was scored against. Two can be compared only if their fingerprints are equal.
+
+    `truth`, `mask` and `bootstrap` are digests of the ranked counts, the ranked positions and the weights.
+    """
 
     phase: str
     noise_threshold: float
@@ -41,9 +45,12 @@ class Group:
     @property
     def defined(self) -> dict[str, float]:
         """`metrics` without EPIC's 0 for prauc with no positives, and for correlations with a constant."""
-        is_constant = not (self.metrics.get("pearson") or self.metrics.get("spearman"))
-        undefined = METRICS if not self.positives else ("pearson", "spearman") if is_constant else ()
-        return {metric: value for metric, value in self.metrics.items() if metric not in undefined}
+        if not self.positives:
+            return {}
+        is_constant = not any(self.metrics.get(metric) for metric in _CORRELATIONS)
+        if is_constant:
+            return {metric: value for metric, value in self.metrics.items() if metric not in _CORRELATIONS}
+        return dict(self.metrics)
 
     @property
     def chance(self) -> float:
@@ -75,8 +82,9 @@ class Summits:
 class Profiles:
     """How well rates match reads in the `windows` of 1,000 bases that have 50 reads or more.
 
-    `jsd` and `profile_r` are the means of the Jensen-Shannon distance and of Pearson's r within a window.
-    `log_count_r` is Pearson's r between the logarithms of the windows' sums. Too few windows give None.
+    `jsd` and `profile_r` are the means of the Jensen-Shannon distance in base 2 and of Pearson's r within a
+    window. `log_count_r` is Pearson's r between the logarithms of the windows' sums. Too few windows give
+    None.
     """
 
     windows: int
@@ -87,11 +95,11 @@ class Profiles:
 
 @dataclass(frozen=True)
 class Result:
-    """Scores on the ranked part. Only `metrics` is known of participants from other sources.
+    """One entry's scores on the ranked part of one challenge.
 
-    `summits` is None where they were not computed. `profiles` are there
-    only if the scores' scale was known: `entry` against the truth, and such as `entry against r2` and
-    `r1 against r2`.
+    Only `metrics` is known of participants from other sources. `replicates` has each ranking metric's
+    bootstrap values. `summits` is None where they were not computed. `profiles` are there only if the scores'
+    scale was known: `entry` against the truth, and such as `entry against r2` and `r1 against r2`.
     """
 
     metrics: dict[str, float]
@@ -110,10 +118,14 @@ class Result:
 
 @dataclass(frozen=True, eq=False)
 class Locus:
-    """`reads` and `scores` are (2, width): plus, then minus, ascending from the 0-based `start`.
+    """The reads and an entry's scores on a stretch of a contig.
 
+    Both have the shape (2, width): plus, then minus, ascending from the 0-based `start`.
     They are NaN where a base is not scored or not ranked. Scores from `lowest_call` up are calls. A locus
     shows the truth, so no Result holds one.
+
+    `scores` and `lowest_call` are in the entry's own units, before the map that `map_name` names. That is
+    empty if the entry was scored as it is.
     """
 
     contig: str
@@ -121,13 +133,15 @@ class Locus:
     reads: Array
     scores: Array
     lowest_call: float = float("inf")
+    map_name: str = ""
 
 
 @dataclass(frozen=True)
 class Example:
-    """A base where an entry errs. `position` is 0-based, and `rank` is 1 more than the number of positions
-    that score higher. `distance` is the number of bases to the nearest read on that strand, or None if the
-    contig has none there.
+    """A base where an entry errs.
+
+    `position` is 0-based, and `rank` is 1 more than the number of positions that score higher. `distance` is
+    the number of bases to the nearest read on that strand, or None if the contig has none there.
     """
 
     kind: Literal["missed", "false call"]
@@ -139,3 +153,9 @@ class Example:
     rank: int
     distance: int | None
     locus: Locus
+
+    @property
+    def own_score(self) -> float:
+        """The score as the entry gave it. `score` is its value in the submission, with five decimals."""
+        strand = "+-".index(self.strand)
+        return float(self.locus.scores[strand, self.position - self.locus.start])

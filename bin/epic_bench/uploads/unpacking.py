@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from enum import IntEnum
 from pathlib import Path, PurePosixPath
@@ -11,23 +11,36 @@ from epic_bench.challenge.folder import EPIC_ASSEMBLIES
 from epic_bench.errors import InputError, one_line, some_of
 from epic_bench.models.model import MAX_MODEL_BYTES
 from epic_bench.storage.archives import Member, is_archive, members, naming_damage
-from epic_bench.storage.streams import replacing
+from epic_bench.storage.streams import first_bytes, replacing, writing
+from epic_bench.vectors.spelling import WEB_PAGE, is_web_page
 
 MAX_MEMBERS = 1000
 MAX_UNPACKED_BYTES = 20 * 10**9  # All five of EPIC's submissions are 11.2 GB as plain text.
 MAX_BYTES_PER_VALUE = 100  # `numpy.savetxt` writes 25.
 
 _PROSE = re.compile("readme|licen[cs]e|requirements|notes")
+_VECTOR_ENDINGS = (".txt.gz", ".txt", ".gz")
 
 log = logging.getLogger(__name__)
 
 
 class AbsentError(InputError):
-    """The entry has no vector for this challenge."""
+    """The entry has no vector for this challenge.
+
+    It `has_stray_file` if it holds what looks like a submission of no challenge, which may be a misspelling.
+    """
+
+    def __init__(self, message: str, has_stray_file: bool = False) -> None:
+        super().__init__(message)
+        self.has_stray_file = has_stray_file
 
 
 class _Fit(IntEnum):
-    """How surely a path is a challenge's vector or model. Only the best fit counts."""
+    """How surely a path is a challenge's vector or model. Only the best fit counts.
+
+    A file is *named* for a challenge if it is `<id>.txt.gz` or the like. It fits *by path* if the id is
+    merely a word of its path, as in `toyFly/scores.txt.gz`.
+    """
 
     NONE = 0
     MODEL_BY_PATH = 1
@@ -38,74 +51,115 @@ class _Fit(IntEnum):
     NAMED = 6
 
 
-def _path(name: str) -> PurePosixPath:
+_FITS_BY_PATH = (_Fit.MODEL_BY_PATH, _Fit.TEXT_BY_PATH, _Fit.GZIP_BY_PATH)
+
+
+def _lower_path(name: str) -> PurePosixPath:
+    """A member's name as a path in lower case, whichever slashes it has."""
     return PurePosixPath(name.replace("\\", "/").lower())
 
 
 def is_model(name: str) -> bool:
+    """Whether a file's name is that of an ONNX network."""
     return name.lower().endswith(".onnx")
 
 
 def _is_hidden(name: str) -> bool:
-    """macOS and Jupyter add files such as `._name` and `.DS_Store`, which their sender has never seen."""
-    parts = _path(name).parts
-    return not parts or any(part == "__macosx" or (part[0] == "." and part != "..") for part in parts)
+    """Whether it is a file that its sender has never seen, as macOS and Jupyter add: `._x` or `.DS_Store`."""
+    parts = _lower_path(name).parts
+    if not parts:
+        return True
+    return any(part == "__macosx" or (part.startswith(".") and part != "..") for part in parts)
 
 
 def _challenges_named(path: PurePosixPath, challenge_ids: Collection[str]) -> set[str]:
-    """As whole words, the longest first: `Ofas_2.0` names neither `Ofas` nor `Ofas_2` if it is known."""
-    words = "|".join(re.escape(each.lower()) for each in sorted(challenge_ids, key=len, reverse=True))
-    return set(re.findall(rf"(?<![a-z0-9])(?:{words})(?![a-z0-9]|(?<=\d)\.\d)", str(path)))
+    """The ids that stand in the path as whole words, in lower case.
+
+    The longest is tried first, and a version is part of the word: `Ofas_2.0` names neither `Ofas` nor
+    `Ofas_2` if it is known itself.
+    """
+    longest_first = sorted(challenge_ids, key=len, reverse=True)
+    any_id = "|".join(re.escape(each.lower()) for each in longest_first)
+    word_start = r"(?<![a-z0-9])"
+    word_end = r"(?![a-z0-9]|(?<=\d)\.\d)"
+    return set(re.findall(f"{word_start}(?:{any_id}){word_end}", str(path)))
 
 
 def _fit(challenge_id: str, name: str, others: Collection[str]) -> _Fit:
-    path = _path(name)
-    if path.name in {challenge_id.lower() + ending for ending in (".txt.gz", ".txt", ".gz")}:
+    """How surely the file of this name is for the challenge, and not for one of the `others`."""
+    path = _lower_path(name)
+    wanted = challenge_id.lower()
+    if path.name in {wanted + ending for ending in _VECTOR_ENDINGS}:
         return _Fit.NAMED if len(path.parts) == 1 else _Fit.NAMED_IN_SUBFOLDER
-    if path.name == f"{challenge_id.lower()}.onnx":
+    if path.name == f"{wanted}.onnx":
         return _Fit.NAMED_MODEL
-    is_only_one_named = _challenges_named(path, {challenge_id, *others, *EPIC_ASSEMBLIES}) == {
-        challenge_id.lower()
-    }
-    if not is_only_one_named or _is_hidden(name) or _PROSE.match(path.name):
+
+    named = _challenges_named(path, {challenge_id, *others, *EPIC_ASSEMBLIES})
+    if named != {wanted} or _is_hidden(name) or _PROSE.match(path.name):
         return _Fit.NONE
     if path.name.endswith(".txt.gz"):
         return _Fit.GZIP_BY_PATH
-    return {".txt": _Fit.TEXT_BY_PATH, ".onnx": _Fit.MODEL_BY_PATH}.get(path.suffix, _Fit.NONE)
+    if path.suffix == ".txt":
+        return _Fit.TEXT_BY_PATH
+    return _Fit.MODEL_BY_PATH if path.suffix == ".onnx" else _Fit.NONE
+
+
+def _fits_no_challenge(name: str, challenge_ids: Collection[str]) -> bool:
+    """Whether the file is for none of these challenges, and for none of EPIC's."""
+    known = {*challenge_ids, *EPIC_ASSEMBLIES}
+    return all(_fit(challenge_id, name, known) == _Fit.NONE for challenge_id in known)
+
+
+def _is_stray(name: str, challenge_ids: Collection[str]) -> bool:
+    """Whether the file looks like a submission or a model, but is for no challenge."""
+    file_name = _lower_path(name).name
+    is_scores = file_name.endswith((*_VECTOR_ENDINGS, ".onnx")) and not _PROSE.match(file_name)
+    return is_scores and not _is_hidden(name) and _fits_no_challenge(name, challenge_ids)
 
 
 def _listed(names: list[str]) -> str:
+    """The first few names in quotes, for a message."""
     return some_of([repr(name[:100]) for name in names])
 
 
 def choose_file(challenge_id: str, names: list[str], where: str, others: Collection[str] = ()) -> str:
-    """The one of these relative paths that is the challenge's vector. `others` are the run's challenges."""
+    """The one of these relative paths that is the challenge's vector or model.
+
+    `others` are the run's challenges, and `where` is what messages call the folder or archive. Raises
+    `AbsentError` if no path fits, and `InputError` if two fit equally well.
+    """
     fits = [(name, _fit(challenge_id, name, others)) for name in names]
-    if not (best := max((fit for _, fit in fits), default=_Fit.NONE)):
-        has = _listed([name for name in names if not _is_hidden(name)]) or "no file"
-        raise AbsentError(f"{where} has no {challenge_id}.txt.gz. It has {has}.")
+    best = max((fit for _, fit in fits), default=_Fit.NONE)
+    if best == _Fit.NONE:
+        visible = [name for name in names if not _is_hidden(name)]
+        raise AbsentError(
+            f"{where} has no {challenge_id}.txt.gz. It has {_listed(visible) or 'no file'}.",
+            has_stray_file=any(_is_stray(name, others) for name in names),
+        )
+
     chosen, *rivals = [name for name, fit in fits if fit == best]
     if rivals:
         raise InputError(
             f"{where} has both {chosen[:100]!r} and {_listed(rivals)}. Send one file per challenge, "
             f"named {challenge_id}.txt.gz."
         )
-    if best < _Fit.NAMED_IN_SUBFOLDER and best != _Fit.NAMED_MODEL:
+    if best in _FITS_BY_PATH:
         message = "%s has no %s.txt.gz, so %r is taken by its path, which names that challenge."
         log.warning(message, where, challenge_id, chosen[:200])
-    elif deeper := [name for name, fit in fits if best > fit == _Fit.NAMED_IN_SUBFOLDER]:
-        log.warning("%s: %r is taken, and not %s.", where, chosen, _listed(deeper))
+    in_subfolders = [name for name, fit in fits if fit == _Fit.NAMED_IN_SUBFOLDER]
+    if best == _Fit.NAMED and in_subfolders:
+        log.warning("%s: %r is taken, and not %s.", where, chosen, _listed(in_subfolders))
     return chosen
 
 
 def _why_unusable(member: Member, length: int | None) -> str | None:
+    """Why a member cannot be a model, or a vector of `length` values. None if it may be one."""
     if not member.is_file:
         return "is a link or a folder. Pack the file itself."
     if is_model(member.name):
-        return (
-            f"is over the limit of {MAX_MODEL_BYTES // 10**9} GB." if member.size > MAX_MODEL_BYTES else None
-        )
-    if length and member.size > MAX_BYTES_PER_VALUE * length:
+        if member.size > MAX_MODEL_BYTES:
+            return f"is over the limit of {MAX_MODEL_BYTES // 10**9} GB."
+    elif length and member.size > MAX_BYTES_PER_VALUE * length:
         return (
             f"unpacks to {member.size:,} bytes, past the limit of {MAX_BYTES_PER_VALUE} for each of the "
             f"template's {length:,} values."
@@ -113,42 +167,67 @@ def _why_unusable(member: Member, length: int | None) -> str | None:
     return None
 
 
-def _extract(path: Path, challenge_id: str, target: Path, others: Collection[str], length: int | None) -> str:
-    """Only `target` is ever written, whatever the members are called. A tar is read once, in its order."""
-    names, unpacked, best, fault = [], 0, _Fit.NONE, None
-    for count, member in enumerate(members(path), 1):
-        unpacked += member.size
+def _unpack(member: Member, target: Path) -> None:
+    """Writes the member's content to `target`. If there is no room, that is the site's fault."""
+    with writing(f"The work folder's copy of {one_line(member.name, 200)}"), target.open("wb") as copy:
+        copy.writelines(member.pieces())
+
+
+def _members_within_limits(archive: Path) -> Iterator[Member]:
+    """The archive's members. Raises as soon as they are too many, or too large together."""
+    unpacked_bytes = 0
+    for count, member in enumerate(members(archive), 1):
+        unpacked_bytes += member.size
         if count > MAX_MEMBERS:
-            raise InputError(f"{path.name} has more members than the limit of {MAX_MEMBERS}.")
-        if unpacked > MAX_UNPACKED_BYTES:
+            raise InputError(f"{archive.name} has more members than the limit of {MAX_MEMBERS}.")
+        if unpacked_bytes > MAX_UNPACKED_BYTES:
             raise InputError(
-                f"{path.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**9} GB."
+                f"{archive.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**9} GB."
             )
-        if (fit := _fit(challenge_id, member.name, others)) or member.is_file:
+        yield member
+
+
+def _extract(
+    archive: Path, challenge_id: str, target: Path, others: Collection[str], length: int | None
+) -> str:
+    """Unpacks the challenge's member to `target`, and returns its name as `archive:member`.
+
+    A tar can be read only in its order, so each member that fits better than all before it is unpacked over
+    them. Nothing but `target` is ever written, whatever the members are called.
+    """
+    names = []
+    best = _Fit.NONE
+    fault_of_best = None
+    for member in _members_within_limits(archive):
+        fit = _fit(challenge_id, member.name, others)
+        if member.is_file or fit != _Fit.NONE:
             names.append(member.name)
         if fit > best:
-            best, fault = fit, _why_unusable(member, length)
-            if not fault:
-                with target.open("wb") as copy:
-                    copy.writelines(member.pieces())
-    chosen = choose_file(challenge_id, names, path.name, others)
-    if fault:
-        raise InputError(f"{path.name}: {chosen[:200]!r} {fault}")
-    return f"{path.name}:{one_line(chosen, 200)}"
+            best = fit
+            fault_of_best = _why_unusable(member, length)
+            if fault_of_best is None:
+                _unpack(member, target)
+    chosen = choose_file(challenge_id, names, archive.name, others)
+    if fault_of_best:
+        raise InputError(f"{archive.name}: {chosen[:200]!r} {fault_of_best}")
+    return f"{archive.name}:{one_line(chosen, 200)}"
 
 
 def extract_weights(sent: Path, challenge_id: str, target: Path, others: Collection[str]) -> None:
-    """If `find_vector` took a network from this archive, makes `target` the weights that lie beside it."""
+    """Unpacks `X.onnx.data` to `target`, if the archive `sent` has it beside the challenge's `X.onnx`."""
     if not is_archive(sent):
         return
     with naming_damage(sent.name):
-        network = max((each.name for each in members(sent)), key=lambda x: _fit(challenge_id, x, others))
+        names = [member.name for member in members(sent)]
+        network = max(names, key=lambda name: _fit(challenge_id, name, others))
         for member in members(sent):
-            if member.name == f"{network}.data":
-                if fault := _why_unusable(replace(member, name=network), None):
-                    raise InputError(f"{sent.name}: {member.name[:200]!r} {fault}")
-                with target.open("wb") as copy:
-                    copy.writelines(member.pieces())
+            if member.name != f"{network}.data":
+                continue
+            # Weights have the same limits as their network.
+            fault = _why_unusable(replace(member, name=network), None)
+            if fault:
+                raise InputError(f"{sent.name}: {member.name[:200]!r} {fault}")
+            _unpack(member, target)
 
 
 def find_vector(
@@ -160,20 +239,25 @@ def find_vector(
     others: Collection[str] = (),
     length: int | None = None,
 ) -> str:
-    """Makes `target` the vector that a file is or holds, and gives the participant's name for it.
+    """Makes `target` the vector or model that a file is or holds, and returns the participant's name for it.
 
-    With the template's `length`, a member that is far too large is refused without being unpacked.
+    An archive's member is unpacked, and a lone file is linked to. Such a vector must be named for its
+    challenge, unless that `is_only_challenge` of the run. With the template's `length`, a member that is far
+    too large is refused without being unpacked.
     """
     name = sent.name
+    if is_web_page(first_bytes(sent)):
+        raise InputError(f"{name}: {WEB_PAGE.what}. {WEB_PAGE.remedy}")
     if is_archive(sent):
         with replacing(target) as unfinished, naming_damage(name):
             return _extract(sent, challenge_id, unfinished, others, length)
     if not is_only_challenge and not is_model(name):
-        if not _fit(challenge_id, name, others):
+        if _fit(challenge_id, name, others) == _Fit.NONE:
             raise AbsentError(
                 f"{name} is one vector, and is not named {challenge_id}.txt.gz. For several challenges, "
-                "send a folder, tar or zip with one such file for each."
+                "send a folder, tar or zip with one such file for each.",
+                has_stray_file=_fits_no_challenge(name, others),
             )
-        choose_file(challenge_id, [name], "The entry", others)
+        choose_file(challenge_id, [name], "The entry", others)  # Warns if only its path fits.
     target.symlink_to(sent.resolve())
     return name

@@ -1,7 +1,7 @@
 """Whether a file is a submission: of the right length, and with values that EPIC would take."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError
+from epic_bench.storage.inputs import watching_inputs
 from epic_bench.vectors.faults import FaultLog
 from epic_bench.vectors.submission import read_submission
 from epic_bench.vectors.vector import Length
@@ -36,16 +37,20 @@ class Validation:
 
     def is_ok(self, strict: bool = False) -> bool:
         """Whether the file can be scored here; with `strict`, whether EPIC would take it too."""
-        return not self.errors and not (strict and self.refusals)
+        if strict and self.refusals:
+            return False
+        return not self.errors
 
     def __bool__(self) -> bool:
         return self.is_ok(strict=True)
 
 
 def submission_levels(path: str | Path, template: Template) -> Iterator[Array]:
-    for chunk in read_submission(path, Length(template.length), findings := FaultLog(template.locate)):
+    """A submission's values times 100,000, in pieces. Errors are raised, and warnings logged, at the end."""
+    fault_log = FaultLog(template.locate)
+    for chunk in read_submission(path, Length(template.length), fault_log):
         yield chunk.dense()
-    for warning in findings.warnings:
+    for warning in fault_log.warnings:
         log.warning("%s", warning)
 
 
@@ -54,25 +59,43 @@ def validate(
     expected: int | Template,
     name: str | None = None,
     keep: Callable[[Array], None] | None = None,
+    other_lengths: Mapping[str, int] | None = None,
 ) -> Validation:
-    """`keep` is given the levels as they pass. They are sound only if no error is found."""
-    findings = FaultLog(expected.locate) if isinstance(expected, Template) else FaultLog()
-    length = Length(expected.length if isinstance(expected, Template) else expected)
-    errors: dict[str, None] = {}
+    """Checks a file's form, and its length against a template or a number of lines.
+
+    `keep` is given the values times 100,000 as they pass, which are sound only if no error is found.
+    `other_lengths` are those of other challenges by their ids, which may explain a wrong length.
+    """
+    if isinstance(expected, Template):
+        fault_log = FaultLog(expected.locate)
+        values = expected.length
+    else:
+        fault_log = FaultLog()
+        values = expected
+    length = Length(values, of_other_challenges=other_lengths or {})
+
+    errors = []
     try:
-        for chunk in read_submission(path, length, findings, name):
+        for chunk in read_submission(path, length, fault_log, name):
             if keep:
                 keep(chunk.dense())
     except InputError as fault:
         # A file that breaks off may have had faults before that.
-        errors = dict.fromkeys([*findings.errors, *str(fault).splitlines()])
-    return Validation([*errors], findings.warnings, findings.warnings)
+        errors = fault_log.errors
+        errors += [line for line in str(fault).splitlines() if line not in errors]
+    return Validation(errors, refusals=fault_log.warnings, warnings=fault_log.warnings)
 
 
+@watching_inputs()
 def validate_upload(path: str | Path, challenge: Challenge) -> Validation:
-    """Also looks at the values, against the genome."""
+    """Checks a file's form and length, and then looks in its values for mistakes that the genome shows."""
     inspector = Inspector(challenge)
-    if (found := validate(path, challenge.template, keep=inspector.add)).errors:
-        return found
+    form = validate(path, challenge.template, keep=inspector.add)
+    if form.errors:
+        return form
     advice = list(inspector.findings())
-    return Validation([], found.refusals, found.refusals + sentences(advice), sentences(advice, "note"))
+    return Validation(
+        refusals=form.refusals,
+        warnings=form.refusals + sentences(advice),
+        notes=sentences(advice, "note"),
+    )

@@ -16,36 +16,48 @@ from epic_bench.vectors.lazy_array import LazyArray
 from epic_bench.vectors.spelling import NOT_FINITE
 
 CHUNK_VALUES = 1 << 19
+# A `.bin` file does not say its type, so EPIC's scorer is told one of these.
 BIN_TYPES = {"float": "<f8", "float32": "<f4", "int": "<i8", "byte": "u1", "mask": "u1"}
+
+_BIN_HEADER_BYTES = 8  # The number of values.
+_WIDEST_TYPE_BYTES = 8
+# The bits of an ordinary float make an integer past the first, and those of a count a float below the second.
+_LARGEST_COUNT = 2**53
+_TINY_FLOAT_BITS = 2**40
 
 
 def checked(start: int, values: Array, name: str, fault_log: FaultLog) -> Chunk:
+    """The values as a chunk of floats from the offset `start`. One that is not finite is logged, and is 0."""
     if values.dtype not in (np.float32, np.float64):
         values = values.astype(np.float64)
-    chunk = Chunk(start, len(values), values, False, name)
-    finite = fault_log.is_allowed(values)
-    if finite.all():
+    chunk = Chunk(start, len(values), values, are_levels=False, file=name)
+    is_finite = fault_log.is_allowed(values)
+    if is_finite.all():
         return chunk
-    chunk.report(fault_log, NOT_FINITE, np.flatnonzero(~finite))
-    return chunk.with_data(np.where(finite, values, 0), are_levels=False)
+    chunk.report(fault_log, NOT_FINITE, np.flatnonzero(~is_finite))
+    return chunk.with_data(np.where(is_finite, values, 0), are_levels=False)
 
 
 def as_array(values: ArrayLike, name: str) -> Array:
+    """A list, a series or a tensor as a NumPy array. Messages call it `name`."""
     if type(values) is not np.ndarray and np.ma.is_masked(values):
         raise InputError(f"{name}: the array has masked values. Fill them in, and give a mask of its own.")
     try:
         return np.asarray(values)
-    except (ValueError, TypeError, RuntimeError) as fault:  # The last two are a tensor's, as on a GPU.
-        raise InputError(f"{name}: this is no array of numbers ({fault}).") from fault
+    except (ValueError, TypeError, RuntimeError) as fault:
+        # A tensor raises if it is on a GPU, has a gradient, or is bfloat16.
+        hint = " Give a tensor as `tensor.detach().float().cpu()`." if hasattr(values, "detach") else ""
+        raise InputError(f"{name}: this is no array of numbers ({fault}).{hint}") from fault
 
 
 def read_array(array: LazyArray, name: str, fault_log: FaultLog) -> Iterator[Chunk]:
-    shape, dtype = array.shape, array.dtype
-    if dtype.kind not in "biuf":
-        raise InputError(f"{name}: the array holds {dtype}, not real numbers.")
-    if sum(side != 1 for side in shape) > 1:
+    """The chunks of an array of real numbers that has only one side longer than 1."""
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name}: the array holds {array.dtype}, not real numbers.")
+    long_sides = [side for side in array.shape if side != 1]
+    if len(long_sides) > 1:
         raise InputError(
-            f"{name}: the array has the shape {shape}. Give one value per position in one dimension, "
+            f"{name}: the array has the shape {array.shape}. Give one value per position in one dimension, "
             "the plus strand and then the minus strand."
         )
     with progress.counting(name, array.size) as advance:
@@ -55,55 +67,88 @@ def read_array(array: LazyArray, name: str, fault_log: FaultLog) -> Iterator[Chu
             advance(len(values))
 
 
-def _other_wide_type(values: Array, dtype: str) -> str | None:
-    """`int` and `float` are equally wide, but each one's bits are absurd as the other."""
-    if dtype == "int" and (values.max() > 2**53 or values.min() < -(2**53)):
-        return "float"
-    bits = values.view("<i8") if dtype == "float" else None
-    if bits is not None and bits.any() and bits.min() > -(2**40) and bits.max() < 2**40:
-        return "int"
-    return None
+def _width(dtype: str) -> int:
+    """The bytes that one value of a `.bin` file's type takes."""
+    return np.dtype(BIN_TYPES[dtype]).itemsize
 
 
-def _read_as(kinds: list[str]) -> str:
-    types = " or ".join(np.dtype(BIN_TYPES[kind]).name for kind in kinds)
-    return worded(f"--dtype {' or '.join(kinds)}", f"{types}, as read by `numpy.fromfile` with `offset=8`")
-
-
-def _wrong_size(count: int, size: int, dtype: str) -> str:
-    widths = {kind: np.dtype(code).itemsize for kind, code in BIN_TYPES.items()}
-    fitting = [kind for kind, width in widths.items() if kind != "mask" and 0 < size == count * width]
-    if not fitting:
-        cause = f"It is {'cut short' if size < count * widths[dtype] else 'too long'}, or not a .bin file."
-    elif dtype == "mask":
-        cause = f"A mask has one byte per value{worded(', whatever --dtype says', '')}."
-    else:
-        cause = f"It fits {_read_as(fitting)}."
-    follow = "more" if size > 8 * count else size
-    return (
-        f"the header promises {count} values in {count * widths[dtype]} bytes, but {follow} follow. {cause}"
+def _how_to_read_as(dtypes: list[str]) -> str:
+    """The words that tell a user to read a `.bin` file as one of these types."""
+    numpy_names = " or ".join(np.dtype(BIN_TYPES[dtype]).name for dtype in dtypes)
+    return worded(
+        command=f"--dtype {' or '.join(dtypes)}",
+        python=f"{numpy_names}, as read by `numpy.fromfile` with `offset=8`",
     )
 
 
+class _TypeCheck:
+    """Notices a `.bin` file of `int` that is read as `float`, or the reverse.
+
+    The two are equally wide, so the file's size cannot tell. But each one's bits are absurd as the other.
+    """
+
+    def __init__(self, dtype: str) -> None:
+        self._dtype = dtype
+        self._has_huge_integer = False
+        self._has_tiny_floats = False
+        self._has_ordinary_float = False
+
+    def add(self, values: Array) -> None:
+        if self._dtype == "int" and len(values):
+            self._has_huge_integer |= values.max() > _LARGEST_COUNT or values.min() < -_LARGEST_COUNT
+        elif self._dtype == "float" and not self._has_ordinary_float and values.any():
+            bits = values.view("<i8")
+            if bits.min() > -_TINY_FLOAT_BITS and bits.max() < _TINY_FLOAT_BITS:
+                self._has_tiny_floats = True
+            else:
+                self._has_ordinary_float = True
+
+    def refuse_other_type(self, name: str) -> None:
+        """Raises if the values that were added make no sense in the type that was given."""
+        if self._has_huge_integer:
+            other_type = "float"
+        # Tiny floats may fill a stretch of a real file, but not all of it.
+        elif self._has_tiny_floats and not self._has_ordinary_float:
+            other_type = "int"
+        else:
+            return
+        given = worded(command=f"--dtype {self._dtype}", python=self._dtype)
+        raise InputError(f"{name}: the values make no sense as {given}. Try {_how_to_read_as([other_type])}.")
+
+
+def _wrong_size(count: int, size: int, dtype: str) -> str:
+    """Why `size` bytes are not the `count` values that a `.bin` file's header promises."""
+    promised_size = count * _width(dtype)
+    fitting_types = [other for other in BIN_TYPES if other != "mask" and 0 < size == count * _width(other)]
+    if not fitting_types:
+        cause = f"It is {'cut short' if size < promised_size else 'too long'}, or not a .bin file."
+    elif dtype == "mask":
+        cause = f"A mask has one byte per value{worded(command=', whatever --dtype says', python='')}."
+    else:
+        cause = f"It fits {_how_to_read_as(fitting_types)}."
+    found = "more" if size > _WIDEST_TYPE_BYTES * count else size
+    return f"the header promises {count} values in {promised_size} bytes, but {found} follow. {cause}"
+
+
 def read_bin(path: str | Path, name: str, dtype: str, fault_log: FaultLog) -> Iterator[Chunk]:
-    width = np.dtype(BIN_TYPES[dtype]).itemsize
+    """The chunks of EPIC's `.bin` format: the number of values, then the values, all little-endian."""
+    width = _width(dtype)
+    type_check = _TypeCheck(dtype)
+    bytes_read = 0
     with open_bytes(path, name) as stream:
-        header = stream.read(8)
-        count, size, other_type, is_plausible = int.from_bytes(header, "little"), 0, None, False
-        # No type is wider than 8 bytes, so more than that is not worth reading.
-        while size <= 8 * count and (piece := stream.read(CHUNK_VALUES * width)):
-            start, size = size // width, size + len(piece)
-            if size > count * width:
-                continue
-            values = np.frombuffer(piece, BIN_TYPES[dtype], len(piece) // width)
-            if (dtype == "int" or not is_plausible) and values.any():
-                suspected = _other_wide_type(values, dtype)
-                other_type = other_type or suspected
-                is_plausible = is_plausible or not suspected
-            yield checked(start, values, name, fault_log)
-    if len(header) < 8 or size != count * width:
-        raise InputError(f"{name}: {_wrong_size(count, size, dtype)}")
-    # Tiny floats may fill a stretch of a real file, whereas no count is past 2^53.
-    if other_type and (dtype == "int" or not is_plausible):
-        given = worded(f"--dtype {dtype}", dtype)
-        raise InputError(f"{name}: the values make no sense as {given}. Try {_read_as([other_type])}.")
+        header = stream.read(_BIN_HEADER_BYTES)
+        count = int.from_bytes(header, "little")
+        # A file that is too long is read on only as far as another type could explain its size.
+        while bytes_read <= _WIDEST_TYPE_BYTES * count:
+            piece = stream.read(CHUNK_VALUES * width)
+            if not piece:
+                break
+            start = bytes_read // width
+            bytes_read += len(piece)
+            if bytes_read <= count * width:
+                values = np.frombuffer(piece, BIN_TYPES[dtype], len(piece) // width)
+                type_check.add(values)
+                yield checked(start, values, name, fault_log)
+    if len(header) < _BIN_HEADER_BYTES or bytes_read != count * width:
+        raise InputError(f"{name}: {_wrong_size(count, bytes_read, dtype)}")
+    type_check.refuse_other_type(name)

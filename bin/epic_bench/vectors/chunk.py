@@ -12,21 +12,29 @@ from epic_bench.vectors.faults import Fault, FaultLog, Place
 
 
 def has_five_decimals(values: Array) -> NDArray[np.bool_]:
+    """Which values stay the same when they are rounded to five decimals."""
     with np.errstate(over="ignore"):
         return np.asarray(np.rint(values * 1e5) / 1e5 == values)
 
 
 def is_level(values: Array) -> NDArray[np.bool_]:
+    """Which values a submission may hold: those from 0 to 1 with at most five decimals."""
     return (values >= 0) & (values <= 1) & has_five_decimals(values)
 
 
 def nearest_levels(values: Array) -> NDArray[np.int64]:
+    """Each value times 100,000, rounded to a whole number."""
     return np.rint(np.multiply(values, 1e5, dtype=np.float64)).astype(np.int64)
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """`size` values from offset `start`. With `at`, `data` is for those indices and the rest are `fill`."""
+    """`size` consecutive values of a vector, from the offset `start` on.
+
+    `data` holds floats, or if `are_levels`, whole numbers that are 100,000 times the values. A sparse chunk
+    has `at`: then `data` is for those indices alone, and every other one has `fill`. A chunk from a text
+    file keeps its `text` and the number of its `first_line`, so that a fault can be quoted.
+    """
 
     start: int
     size: int
@@ -39,6 +47,7 @@ class Chunk:
     first_line: int = 1
 
     def dense(self) -> Array:
+        """The data with an item for every position: levels or floats, as they are held."""
         if self.at is None:
             return self.data
         dense = np.full(self.size, self.fill, self.data.dtype)
@@ -46,29 +55,38 @@ class Chunk:
         return dense
 
     def values(self) -> Array:
+        """The value of every position, as floats."""
         return self.dense() / TOP_LEVEL if self.are_levels else self.dense()
 
     def nonzero(self) -> tuple[Array, NDArray[np.float64]]:
-        """The indices and values of all that is not zero."""
-        is_sparse = self.at is not None and not self.fill
-        data = self.data if is_sparse else self.dense()
-        kept = np.flatnonzero(data != 0)
-        values = np.divide(data[kept], TOP_LEVEL if self.are_levels else 1, dtype=np.float64)
-        return (self.at[kept] if self.at is not None and is_sparse else kept), values
+        """The indices and the values of all positions that are not zero."""
+        if self.at is not None and self.fill == 0:
+            is_nonzero = self.data != 0
+            indices = self.at[is_nonzero]
+            data = self.data[is_nonzero]
+        else:
+            dense = self.dense()
+            indices = np.flatnonzero(dense != 0)
+            data = dense[indices]
+        divisor = TOP_LEVEL if self.are_levels else 1
+        return indices, np.divide(data, divisor, dtype=np.float64)
 
     def with_data(self, data: Array, are_levels: bool) -> Self:
+        """A dense chunk at the same place, with other data."""
         return replace(self, size=len(data), data=data, are_levels=are_levels, at=None, fill=0)
 
     def report(self, fault_log: FaultLog, fault: Fault, indices: Array) -> None:
+        """Records that the values at these indices of the chunk have the fault, if there are any."""
         if not len(indices):
             return
-        index = int(indices[0])
-        if fault in fault_log.first:
-            place = fault_log.first[fault]
-        elif self.text is None:
-            offset = self.start + index
-            place = Place(self.file, offset + 1, "value", offset, str(self.values()[index]).encode())
-        else:
-            text = self.text.split(b"\n", index + 1)[index]
-            place = Place(self.file, self.first_line + index, "line", self.start + index, text)
+        # Only a fault's first case is shown, and finding a line's text costs time.
+        place = fault_log.first.get(fault) or self._place(int(indices[0]))
         fault_log.add(fault, place, len(indices))
+
+    def _place(self, index: int) -> Place:
+        """Where in its file the value at this index stands, and how it is written there."""
+        offset = self.start + index
+        if self.text is None:
+            return Place(self.file, offset + 1, "value", offset, str(self.values()[index]).encode())
+        line = self.text.split(b"\n", index + 1)[index]
+        return Place(self.file, self.first_line + index, "line", offset, line)

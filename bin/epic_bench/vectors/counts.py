@@ -15,7 +15,10 @@ from epic_bench.vectors.mask import Mask
 from epic_bench.vectors.vector import Length, Vector
 
 NEGATIVE = Fault("a negative count", "Counts are 0 or more on both strands: drop the minus strand's sign.")
-_LINES_AT_ONCE, _COUNTS_AT_ONCE = 1 << 19, 1 << 14
+
+# Text is made in blocks that have at most so many lines, and so many counts that are not zero.
+_LINES_AT_ONCE = 1 << 19
+_COUNTS_AT_ONCE = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,18 @@ class Counts:
 def read_counts(
     vector: Vector, length: Length | None = None, *, within: Mask | None = None, secret: bool = False
 ) -> Counts:
-    """Counts outside `within` are dropped as they are read."""
+    """The counts of a vector, less any outside the mask `within`. Errors never quote a `secret` file."""
     fault_log = FaultLog(secret=secret)
-    offsets, values, end = bytearray(), bytearray(), 0
+    # These grow in place, whereas joining a list of arrays would need twice the memory.
+    offsets = bytearray()
+    values = bytearray()
+    end = 0
     for chunk in vector.chunks(fault_log, length):
         indices, counts = chunk.nonzero()
         if within is not None:
-            kept = within.at(chunk.start + indices)
-            indices, counts = indices[kept], counts[kept]
+            is_kept = within.at(chunk.start + indices)
+            indices = indices[is_kept]
+            counts = counts[is_kept]
         chunk.report(fault_log, NEGATIVE, indices[counts < 0])
         offsets += (chunk.start + indices.astype(np.int64)).tobytes()
         values += counts.tobytes()
@@ -46,15 +53,23 @@ def read_counts(
 
 
 def _lines(counts: Counts, start: int, stop: int) -> bytearray:
-    inside = slice(*counts.offsets.searchsorted((start, stop)))
+    """The text of the offsets from `start` up to `stop`, one count on each line.
+
+    It begins as all zeros. The lines with reads become placeholders, which one formatting fills.
+    """
+    first, last = counts.offsets.searchsorted((start, stop))
     lines = bytearray(b"0\n") * (stop - start)
-    np.frombuffer(lines, np.uint8)[2 * (counts.offsets[inside] - start)] = ord("#")
-    return lines.replace(b"#", b"%b") % tuple(shortest(counts.values[inside]))
+    line_starts = len(b"0\n") * (counts.offsets[first:last] - start)
+    np.frombuffer(lines, np.uint8)[line_starts] = ord("#")
+    return lines.replace(b"#", b"%b") % tuple(shortest(counts.values[first:last]))
 
 
 def write_counts(path: Path, pieces: Iterable[Counts]) -> None:
     """Writes the pieces one after another, as one gzipped text vector."""
     with write_gzip(path) as stream:
         for piece in pieces:
-            cuts = {*range(0, piece.length, _LINES_AT_ONCE), *piece.offsets[::_COUNTS_AT_ONCE], piece.length}
-            stream.writelines(_lines(piece, *span) for span in pairwise(sorted(cuts)))
+            cuts_by_lines = range(0, piece.length, _LINES_AT_ONCE)
+            cuts_by_counts = piece.offsets[::_COUNTS_AT_ONCE]
+            cuts = sorted({*cuts_by_lines, *cuts_by_counts, piece.length})
+            for start, stop in pairwise(cuts):
+                stream.write(_lines(piece, start, stop))

@@ -13,16 +13,21 @@ SHOWN_BYTES = 40
 
 @dataclass(frozen=True)
 class Fault:
-    """An error could change the score. A warning cannot, but EPIC's upload is stricter than its scorer."""
+    """One kind of thing that can be wrong in a vector, and what to do about it.
+
+    An error could change the score. A warning cannot, but EPIC's upload is stricter than its scorer.
+    """
 
     what: str
     remedy: str
     is_error: bool = True
-    python_remedy: str = ""  # If the `remedy` names a flag.
+    python_remedy: str = ""  # For callers from Python, if the `remedy` names a command's option.
 
 
 @dataclass(frozen=True)
 class Place:
+    """Where a fault is: its file, the 1-based `number` of its line or value, its offset, and its text."""
+
     file: str
     number: int | None = None
     unit: str = "line"
@@ -32,7 +37,10 @@ class Place:
 
 @dataclass
 class FaultLog:
-    """`locate` names the genomic position of an offset. The content of a `secret` file is never quoted."""
+    """The faults found so far in one reading of a vector.
+
+    `locate` names the genomic position of an offset. The content of a `secret` file is never quoted.
+    """
 
     locate: Callable[[int], str | None] = lambda offset: None
     secret: bool = False
@@ -41,39 +49,65 @@ class FaultLog:
     counts: dict[Fault, int] = field(default_factory=dict)
 
     def add(self, fault: Fault, place: Place, count: int = 1) -> None:
+        """Records `count` more cases of a fault. Only the place of its first case is kept."""
         self.first.setdefault(fault, place)
         self.counts[fault] = self.counts.get(fault, 0) + count
 
     def is_allowed(self, values: Array) -> Array:
-        return np.asarray(values < np.inf if self.allows_minus_infinity else np.isfinite(values))
+        """Which values are finite, or are minus infinity where this reading takes that."""
+        if self.allows_minus_infinity:
+            return np.asarray(values < np.inf)
+        return np.asarray(np.isfinite(values))
 
     def count(self, *faults: Fault) -> int:
+        """How many cases of these faults were found, in all."""
         return sum(self.counts.get(fault, 0) for fault in faults)
 
     @property
     def errors(self) -> list[str]:
+        """A message for each kind of fault that could change the score."""
         return [self._describe(fault) for fault in self.first if fault.is_error]
 
     @property
     def warnings(self) -> list[str]:
+        """A message for each kind of fault that only EPIC's upload minds."""
         return [self._describe(fault) for fault in self.first if not fault.is_error]
 
     def raise_errors(self) -> None:
-        if errors := self.errors:
+        """Raises one `InputError` with a line for each kind of error, if there is any."""
+        errors = self.errors
+        if errors:
             raise InputError("\n".join(errors))
 
     def _describe(self, fault: Fault) -> str:
-        place, count = self.first[fault], self.counts[fault]
-        where, what = place.file, fault.what
-        if not self.secret:
-            if place.number is not None:
-                where += f", {place.unit} {place.number}"
-            if place.offset is not None and (locus := self.locate(place.offset)):
-                where += f" ({locus})"
-            if place.text:
-                cut = "..." if len(place.text) > SHOWN_BYTES else ""
-                what = f"found {place.text[:SHOWN_BYTES].decode(errors='replace')!r}{cut}, {what}"
-            if count > 1:
-                what += f" ({count} such {place.unit}s in all)"
-        refusal = "" if fault.is_error else " It scores the same, but EPIC's upload would refuse it."
-        return f"{where}: {what}.{refusal} {worded(fault.remedy, fault.python_remedy or fault.remedy)}"
+        """The message for a fault: where it first is, what it is, and the remedy."""
+        if self.secret:
+            problem = f"{self.first[fault].file}: {fault.what}."
+        else:
+            problem = f"{self._where(self.first[fault])}: {self._what(fault)}."
+        if not fault.is_error:
+            problem += " It scores the same, but EPIC's upload would refuse it."
+        remedy = worded(command=fault.remedy, python=fault.python_remedy or fault.remedy)
+        return f"{problem} {remedy}"
+
+    def _where(self, place: Place) -> str:
+        """Such as `a.txt, line 7 (chr1:7:+, 1-based)`."""
+        where = place.file
+        if place.number is not None:
+            where += f", {place.unit} {place.number}"
+        site = None if place.offset is None else self.locate(place.offset)
+        if site:
+            where += f" ({site})"
+        return where
+
+    def _what(self, fault: Fault) -> str:
+        """Such as `found '0,5', a decimal comma (3 such lines in all)`."""
+        place = self.first[fault]
+        what = fault.what
+        if place.text:
+            shown = place.text[:SHOWN_BYTES].decode(errors="replace")
+            cut = "..." if len(place.text) > SHOWN_BYTES else ""
+            what = f"found {shown!r}{cut}, {what}"
+        if self.counts[fault] > 1:
+            what += f" ({self.counts[fault]} such {place.unit}s in all)"
+        return what

@@ -4,7 +4,7 @@ import io
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 from tokenize import TokenError
 from typing import Any
@@ -23,14 +23,19 @@ NPY_MAGIC = b"\x93NUMPY"
 # NumPy is shown only so many bytes, since it would read a header of any length before it refused it.
 MAX_HEADER_BYTES = 10_000
 MAX_SIDE = 2**48
+_PREAMBLE_BYTES = 12  # The magic, the version and the header's length. The header ends in a line feed.
 
 # A header is a Python literal, so a garbled one raises whatever Python's parser does.
 _PARSER_ERRORS = (TokenError, SyntaxError, TypeError, IndexError, RecursionError, MemoryError)
 
 
-def _described_array(first_bytes: bytes, file_size: int, read_bytes: ReadBytes) -> FileArray:
-    """The array that a `.npy` file's header describes. Raises `ValueError` if the file cannot hold it."""
-    header = io.BytesIO(first_bytes[:MAX_HEADER_BYTES])
+@lru_cache(maxsize=4096)
+def _parse_header(header_bytes: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any], int]:
+    """The shape, whether the order is Fortran's, the type, and the offset of the first value.
+
+    The arrays of thousands of scaffolds share few headers, and parsing one costs more than reading its array.
+    """
+    header = io.BytesIO(header_bytes)
     version = np.lib.format.read_magic(header)
     try:
         if version == (1, 0):
@@ -39,12 +44,19 @@ def _described_array(first_bytes: bytes, file_size: int, read_bytes: ReadBytes) 
             shape, is_fortran, dtype = np.lib.format.read_array_header_2_0(header)
     except _PARSER_ERRORS as fault:
         raise ValueError("its header is garbled") from fault
+    return shape, is_fortran, dtype, header.tell()
+
+
+def _described_array(first_bytes: bytes, file_size: int, read_bytes: ReadBytes) -> FileArray:
+    """The array that a `.npy` file's header describes. Raises `ValueError` if the file cannot hold it."""
+    header_end = first_bytes.find(b"\n", _PREAMBLE_BYTES, MAX_HEADER_BYTES) + 1 or MAX_HEADER_BYTES
+    shape, is_fortran, dtype, offset = _parse_header(first_bytes[:header_end])
     if dtype.hasobject:
-        raise ValueError("it holds Python objects")
-    promised_size = header.tell() + math.prod(shape) * dtype.itemsize
+        raise ValueError("it holds Python objects; save a dict of arrays with `numpy.savez(file, **arrays)`")
+    promised_size = offset + math.prod(shape) * dtype.itemsize
     if promised_size != file_size or not all(0 <= side < MAX_SIDE for side in shape):
         raise ValueError(f"{dtype} in the shape {shape} does not make its {file_size} bytes")
-    return FileArray(shape, dtype, read_bytes, header.tell(), is_fortran)
+    return FileArray(shape, dtype, read_bytes, offset, is_fortran)
 
 
 def open_npy(path: str | Path) -> LazyArray:

@@ -19,36 +19,48 @@ TOO_PRECISE = Fault("more than five decimals", "Round to five, as `convert` does
 def read_submission(
     path: str | Path, length: Length, fault_log: FaultLog, name: str | None = None
 ) -> Iterator[Chunk]:
-    """Chunks of levels. A value that is no level is an error, raised once the whole file is checked."""
+    """A submission's chunks, as levels: its values times 100,000. Messages call the file `name`.
+
+    A value outside 0..1 or with more than five decimals is an error, raised once the whole file is checked.
+    """
     file = Vector.of(path)
     vector = Vector(name or file.name, "txt", file.source, expect_gzip=True)
     for chunk in vector.chunks(fault_log, length):
-        if not chunk.are_levels:
-            values = chunk.values()
-            outside = (values < 0) | (values > 1)
-            chunk.report(fault_log, OUT_OF_RANGE, np.flatnonzero(outside))
-            chunk.report(fault_log, TOO_PRECISE, np.flatnonzero(~outside & ~has_five_decimals(values)))
-            chunk = chunk.with_data(nearest_levels(values.clip(0, 1)), are_levels=True)
-        yield chunk
+        if chunk.are_levels:
+            yield chunk
+            continue
+        values = chunk.values()
+        is_outside = (values < 0) | (values > 1)
+        is_too_precise = ~is_outside & ~has_five_decimals(values)
+        chunk.report(fault_log, OUT_OF_RANGE, np.flatnonzero(is_outside))
+        chunk.report(fault_log, TOO_PRECISE, np.flatnonzero(is_too_precise))
+        yield chunk.with_data(nearest_levels(values.clip(0, 1)), are_levels=True)
 
 
-def _level_lines() -> Array:
-    """Each level's line, as one word."""
-    digits = np.arange(TOP_LEVEL + 1)[:, None] // [TOP_LEVEL, 1, 10_000, 1000, 100, 10, 1, 1] % 10 + ord("0")
-    digits[:, 1], digits[:, -1] = ord("."), ord("\n")
-    return np.asarray(digits.astype(np.uint8).view("<u8").ravel())
+def _line_of_each_level() -> Array:
+    """The lines from `0.00000` to `1.00000`, each with its line feed as one 64-bit word."""
+    levels = np.arange(TOP_LEVEL + 1)
+    lines = np.tile(np.frombuffer(b"0.00000\n", np.uint8), (len(levels), 1))
+    place_value_by_column = {0: 100_000, 2: 10_000, 3: 1000, 4: 100, 5: 10, 6: 1}
+    for column, place_value in place_value_by_column.items():
+        lines[:, column] = ord("0") + levels // place_value % 10
+    return np.asarray(lines.view("<u8").ravel())
 
 
 def write_submission(path: Path, pieces: Iterable[Array]) -> None:
-    """Writes pieces of levels as fixed-width lines."""
-    table = _level_lines()
+    """Writes pieces of levels, which are the values times 100,000, as gzipped lines of five decimals."""
+    line_of_level = _line_of_each_level()
     # Whole blocks, so that the file's bytes do not depend on how the levels were cut into pieces.
-    block, filled = np.empty(GZIP_BLOCK_BYTES // table.itemsize, table.dtype), 0
+    block = np.empty(GZIP_BLOCK_BYTES // line_of_level.itemsize, line_of_level.dtype)
+    filled = 0
     with write_gzip(path) as stream:
         for levels in pieces:
-            for some in np.split(levels, range(len(block) - filled, len(levels), len(block))):
-                block[filled : filled + len(some)] = table.take(some)
-                filled = (filled + len(some)) % len(block)
-                if len(some) and not filled:
+            while len(levels):
+                fitting = levels[: len(block) - filled]
+                levels = levels[len(fitting) :]
+                block[filled : filled + len(fitting)] = line_of_level.take(fitting)
+                filled += len(fitting)
+                if filled == len(block):
                     stream.write(block.view(np.uint8).data)
+                    filled = 0
         stream.write(block[:filled].view(np.uint8).data)

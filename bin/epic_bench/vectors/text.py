@@ -10,7 +10,7 @@ from epic_bench.array_types import Array
 from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.storage.streams import is_gzipped, open_bytes, read_ahead
 from epic_bench.vectors.chunk import Chunk, is_level, nearest_levels
-from epic_bench.vectors.fast_parser import NONE, parse_bits, parse_words, split_common
+from epic_bench.vectors.fast_parser import NONE, MostlyCommon, parse_bits, parse_words, split_common
 from epic_bench.vectors.faults import Fault, FaultLog, Place
 from epic_bench.vectors.spelling import (
     BINARY,
@@ -19,6 +19,8 @@ from epic_bench.vectors.spelling import (
     HEADER,
     MAX_LINE_BYTES,
     UNREADABLE,
+    WEB_PAGE,
+    is_web_page,
     looks_like_header,
     name_fault,
     parse_lines,
@@ -35,96 +37,158 @@ BLANK_END = Fault("a blank line at the end", "Remove it.", is_error=False)
 GAVE_UP = Fault("reading stopped here", "The rest of the file was not checked.")
 
 
+def _with_line_feeds(block: bytes) -> bytes:
+    """The block with CRLF and CR as LF. A last CR stays, since its LF may open the next block."""
+    block = block.replace(b"\r\n", b"\n")
+    return block[:-1].replace(b"\r", b"\n") + block[-1:]
+
+
 def whole_lines(stream: IO[bytes], name: str, fault_log: FaultLog) -> Generator[bytes, None, None]:
-    """Whole lines that end in LF. An endless line is the last block, cut short."""
-    rest = b""
+    """The stream in blocks of whole lines, each of which ends in LF, however the file ends them.
+
+    A line that is past the limit of length is given cut short, and nothing after it is read.
+    """
+    unfinished_line = b""
     with closing(read_ahead(stream)) as pieces:
         for number, piece in enumerate(pieces):
             if number == 0 and piece.startswith(codecs.BOM_UTF8):
                 fault_log.add(BOM, Place(name))
                 piece = piece.removeprefix(codecs.BOM_UTF8)
             for start in range(0, len(piece), BLOCK_BYTES):
-                block = rest + memoryview(piece)[start : start + BLOCK_BYTES]
+                block = unfinished_line + memoryview(piece)[start : start + BLOCK_BYTES]
                 if b"\r" in block:
                     fault_log.add(CARRIAGE_RETURNS, Place(name), count=0)
-                    # A last CR waits, since its LF may open the next block.
-                    block = block.replace(b"\r\n", b"\n")
-                    block = block[:-1].replace(b"\r", b"\n") + block[-1:]
-                cut = block.rfind(b"\n") + 1
-                rest = block[cut:]
-                if len(rest) > MAX_LINE_BYTES + 1:
+                    block = _with_line_feeds(block)
+                end = block.rfind(b"\n") + 1
+                unfinished_line = block[end:]
+                if len(unfinished_line) > MAX_LINE_BYTES + len(b"\r"):
                     yield block + b"\n"
                     fault_log.add(GAVE_UP, Place(name))
                     return
-                if cut:
-                    yield block[:cut]
-    if rest:
-        yield rest.removesuffix(b"\r") + b"\n"
+                if end:
+                    yield block[:end]
+    if unfinished_line:
+        yield unfinished_line.removesuffix(b"\r") + b"\n"
 
 
-def parse_block(text: bytes, start: int, first_line: int, name: str, fault_log: FaultLog) -> Chunk:
-    if (levels := parse_bits(text)) is not None:
-        return Chunk(start, len(levels), levels, True, name, text=text, first_line=first_line)
-    size, fill, at, lines = split_common(text) or (None, 0, None, text)
-    data, odd = parse_words(lines) if lines else (NONE, NONE)
-    are_levels = True
-    faults: dict[Fault, Array] = {}
-    if len(odd):
-        values, faults = parse_lines(lines, odd, fault_log)
-        if is_level(values).all():
-            data[odd] = nearest_levels(values)
-        else:
-            data, are_levels = data / TOP_LEVEL, False
-            data[odd] = values
-    fill *= TOP_LEVEL if are_levels else 1
-    chunk = Chunk(start, size or len(data), data, are_levels, name, at, fill, text, first_line)
+def _parse_any(lines: bytes, fault_log: FaultLog) -> tuple[Array, bool, dict[Fault, Array]]:
+    """The lines' data, whether that is levels rather than floats, and the lines that have each fault.
+
+    The fast parser reads what it can, and the general one the rest.
+    """
+    if not lines:
+        return NONE, True, {}
+    levels, unread = parse_words(lines)
+    if not len(unread):
+        return levels, True, {}
+    unread_values, faults_among_unread = parse_lines(lines, unread, fault_log)
+    faults = {fault: unread[indices] for fault, indices in faults_among_unread.items()}
+    if is_level(unread_values).all():
+        levels[unread] = nearest_levels(unread_values)
+        return levels, True, faults
+    values = levels / TOP_LEVEL
+    values[unread] = unread_values
+    return values, False, faults
+
+
+def _parse_sparse(
+    split: MostlyCommon, text: bytes, start: int, first_line: int, name: str, fault_log: FaultLog
+) -> Chunk:
+    """The chunk of a text whose lines are mostly one value, so that only the others are parsed."""
+    data, are_levels, faults = _parse_any(split.other_lines, fault_log)
+    fill = split.common_value * TOP_LEVEL if are_levels else split.common_value
+    chunk = Chunk(start, split.size, data, are_levels, name, split.other_indices, fill, text, first_line)
     for fault, indices in faults.items():
-        chunk.report(fault_log, fault, odd[indices] if at is None else at[odd[indices]])
+        chunk.report(fault_log, fault, split.other_indices[indices])
     return chunk
 
 
+def parse_block(text: bytes, start: int, first_line: int, name: str, fault_log: FaultLog) -> Chunk:
+    """The values of whole lines, which begin at the offset `start` and at the file's line `first_line`."""
+    bits = parse_bits(text)
+    if bits is not None:
+        return Chunk(start, len(bits), bits, are_levels=True, file=name, text=text, first_line=first_line)
+    split = split_common(text)
+    if split is not None:
+        return _parse_sparse(split, text, start, first_line, name, fault_log)
+    data, are_levels, faults = _parse_any(text, fault_log)
+    chunk = Chunk(start, len(data), data, are_levels, name, text=text, first_line=first_line)
+    for fault, indices in faults.items():
+        chunk.report(fault_log, fault, indices)
+    return chunk
+
+
+def _refuse_other_content(first_block: bytes, name: str, fault_log: FaultLog) -> None:
+    """Raises at once if the file begins as binary data or a web page does."""
+    if name_fault(first_block[:100].replace(b"\n", b" ")) == BINARY:
+        fault = BINARY
+    elif is_web_page(first_block):
+        fault = WEB_PAGE
+    else:
+        return
+    fault_log.first.clear()  # Its line ends and its packing are beside the point.
+    fault_log.add(fault, Place(name))
+    fault_log.raise_errors()
+
+
 def _split_header(text: bytes) -> tuple[bytes, bytes]:
-    first, _, rest = text.partition(b"\n")
-    is_table = name_fault(first) == name_fault(rest.partition(b"\n")[0]) == COLUMNS
-    return (first, rest) if looks_like_header(first) and not is_table else (b"", text)
+    """The header line, which is empty if there is none, and the rest of the text."""
+    first_line, _, rest = text.partition(b"\n")
+    second_line = rest.partition(b"\n")[0]
+    # A table's fault is its columns, whatever its first line says.
+    is_table = name_fault(first_line) == COLUMNS and name_fault(second_line) == COLUMNS
+    if looks_like_header(first_line) and not is_table:
+        return first_line, rest
+    return b"", text
 
 
 def _split_last_blanks(text: bytes) -> tuple[bytes, int]:
-    if not text[-2:-1].isspace() and text != b"\n":
+    """The text without the blank lines at its end, and how many those are."""
+    may_end_blank = text[-2:-1].isspace() or text == b"\n"
+    if not may_end_blank:
         return text, 0
-    content = len(text.rstrip())
-    cut = text.index(b"\n", content) + 1 if content else 0
-    return text[:cut], text.count(b"\n", cut)
+    content_end = len(text.rstrip())
+    end = text.index(b"\n", content_end) + 1 if content_end else 0
+    return text[:end], text.count(b"\n", end)
 
 
 def read_text(path: str | Path, name: str, fault_log: FaultLog, expect_gzip: bool) -> Iterator[Chunk]:
-    start, line, blanks = 0, 1, 0
+    """The chunks of a file with one value on each line. Its faults go to the log.
+
+    Blank lines are held back until it is known what follows them: at the end of the file they are harmless,
+    but before another value they would move it.
+    """
+    offset = 0
+    line = 1
+    held_blanks = 0
     with open_bytes(path, name) as stream, closing(whole_lines(stream, name, fault_log)) as blocks:
         if expect_gzip and not is_gzipped(stream):
             fault_log.add(NOT_GZIPPED, Place(name))
-        for text in blocks:
-            if line == 1 and not blanks:
-                if name_fault(text[:100].replace(b"\n", b" ")) == BINARY:
-                    fault_log.first.clear()  # Its line ends and its packing are beside the point.
-                    fault_log.add(BINARY, Place(name))
-                    fault_log.raise_errors()
+        for number, text in enumerate(blocks):
+            if number == 0:
+                _refuse_other_content(text, name, fault_log)
                 header, text = _split_header(text)
                 if header:
-                    fault_log.add(HEADER, Place(name, 1, text=header))
-                    line = 2
+                    fault_log.add(HEADER, Place(name, line, text=header))
+                    line += 1
+
             text, last_blanks = _split_last_blanks(text)
-            if blanks and (text or blanks > MAX_LAST_BLANKS):
-                fault_log.add(BLANK, Place(name, line, offset=start), blanks)
-                start, line, blanks = start + blanks, line + blanks, 0
-            blanks += last_blanks
+            if held_blanks and (text or held_blanks > MAX_LAST_BLANKS):
+                fault_log.add(BLANK, Place(name, line, offset=offset), held_blanks)
+                offset += held_blanks
+                line += held_blanks
+                held_blanks = 0
+            held_blanks += last_blanks
+
             if text:
-                chunk = parse_block(text, start, line, name, fault_log)
-                start, line = start + chunk.size, line + chunk.size
+                chunk = parse_block(text, offset, line, name, fault_log)
+                offset += chunk.size
+                line += chunk.size
                 yield chunk
             if fault_log.count(*UNREADABLE) > MAX_UNREADABLE_LINES:
                 fault_log.add(GAVE_UP, Place(name, line - 1))
                 break
     if GAVE_UP in fault_log.first:
         fault_log.raise_errors()
-    if blanks:
-        fault_log.add(BLANK_END, Place(name, line), blanks)
+    if held_blanks:
+        fault_log.add(BLANK_END, Place(name, line), held_blanks)

@@ -1,8 +1,8 @@
 """One value per position, from whichever kind of file or array holds them."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
 
@@ -17,41 +17,61 @@ from epic_bench.vectors.faults import Fault, FaultLog, Place
 from epic_bench.vectors.lazy_array import in_memory
 from epic_bench.vectors.spelling import HEADER, UNREADABLE
 from epic_bench.vectors.text import read_text
-from epic_bench.vectors.wig_pair import read_wig
+from epic_bench.vectors.wig_pair import CheckSection, read_wig
 
 Source = str | os.PathLike[str] | ArrayLike
 Kind = Literal["txt", "wig", "bin", "npy", "array"]
 
-SPARE_LINES = 1000  # Reading stops this far past twice the expected length.
+SPARE_LINES = 1000  # Reading stops this far past the longest length that could be explained.
+
+_KIND_BY_ENDING: dict[str, Kind] = {".wig": "wig", ".bin": "bin", ".npy": "npy"}
 
 
 @dataclass(frozen=True)
 class Length:
-    """How many values there must be, and who says so."""
+    """How many values a vector must have, and the `source` that says so.
+
+    `of_other_challenges` has their lengths by id, so that a file meant for one of them can be told so.
+    """
 
     values: int
     source: str = "the template"
+    of_other_challenges: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def most_worth_counting(self) -> int:
+        """A file with more values than this has no length that would point to a cause."""
+        return max([2 * self.values, *self.of_other_challenges.values()])
 
     def fault(self, found: int, is_all: bool = True) -> Fault:
-        hints = {
-            2 * self.values: "That is double: each position is written twice, or two files were joined.",
-            self.values
-            / 2: "That is half: is one strand missing? The plus strand comes first, then the minus.",
-            self.values + 1: "That is one too many: is there a header, or an extra last value?",
-            self.values
-            - 1: "That is one too few: was the first value taken for a header, or the last cut off?",
-            0: "The file is empty.",
-        }
-        hint = hints.get(
-            found,
-            "Write one value per position. Is it for this assembly's test part, and not for a held-out one?",
+        """The fault of a vector with `found` values. If that `is_all` not, the rest was never counted."""
+        count = str(found) if is_all else f"more than {self.most_worth_counting}"
+        return Fault(f"it has {count} values, but {self.source} has {self.values}", self._likely_cause(found))
+
+    def _likely_cause(self, found: int) -> str:
+        """What a wrong number of values points to, as advice."""
+        fitting = [name for name, length in self.of_other_challenges.items() if length == found]
+        if fitting:
+            return f"That is exactly the length of {' and of '.join(fitting)}: were the files mixed up?"
+        if found == 0:
+            return "The file is empty."
+        if found == self.values - 1:
+            return "That is one too few: was the first value taken for a header, or the last cut off?"
+        if found == self.values + 1:
+            return "That is one too many: is there a header, or an extra last value?"
+        if 2 * found == self.values:
+            return "That is half: is one strand missing? The plus strand comes first, then the minus."
+        if found == 2 * self.values:
+            return "That is double: each position is written twice, or two files were joined."
+        return (
+            "Write one value per position. Is it for this assembly's test part, and not for a held-out one?"
         )
-        count = str(found) if is_all else f"more than {2 * self.values}"
-        return Fault(f"it has {count} values, but {self.source} has {self.values}", hint)
 
 
 @dataclass(frozen=True)
 class Vector:
+    """A file or an array of one value per position that has not been read yet. Messages call it `name`."""
+
     name: str
     kind: Kind
     source: str | Path | Array
@@ -60,13 +80,15 @@ class Vector:
 
     @classmethod
     def of(cls, source: Source, *, role: str = "the array", dtype: str = "float") -> Self:
-        """A file's name chooses its format, and any unknown ending is text. `dtype` is for `.bin` files."""
+        """The vector of a path or an array, which messages call `role`. `dtype` is for `.bin` files.
+
+        As in EPIC's scorer, a file's name chooses its format, and any unknown ending is text.
+        """
         if not isinstance(source, str | os.PathLike):
             return cls(role, "array", as_array(source, role))
         path = os.path.expanduser(source)  # noqa: PTH111 (a Path would take ./- for standard input)
-        kinds: dict[str, Kind] = {".wig": "wig", ".bin": "bin", ".npy": "npy"}
-        ending = path.lower().removesuffix(".gz")[-4:]
-        return cls(display_name(path), kinds.get(ending, "txt"), path, dtype)
+        ending = path.lower().removesuffix(".gz")[-len(".txt") :]
+        return cls(display_name(path), _KIND_BY_ENDING.get(ending, "txt"), path, dtype)
 
     @property
     def is_text(self) -> bool:
@@ -76,29 +98,30 @@ class Vector:
     def is_stdin(self) -> bool:
         return isinstance(self.source, str) and self.source in STDIN_NAMES
 
-    def chunks(self, fault_log: FaultLog, length: Length | None = None) -> Iterator[Chunk]:
-        """Nothing past `length` is given. Errors are raised at the end, those that the caller added too."""
-        end = 0
-        for chunk in self._read(fault_log):
-            end = chunk.start + chunk.size
-            if length is None or end <= length.values:
+    def chunks(
+        self, fault_log: FaultLog, length: Length | None = None, check_section: CheckSection | None = None
+    ) -> Iterator[Chunk]:
+        """Reads the vector, and gives nothing past `length`. A WIG pair's sections go to `check_section`.
+
+        All errors in the log are raised together at the end, those that the caller added meanwhile too.
+        """
+        whole_file = Place(self.name)
+        found = 0
+        for chunk in self._read(fault_log, check_section):
+            found = chunk.start + chunk.size
+            if length is None or found <= length.values:
                 yield chunk
-            elif end > 2 * length.values + SPARE_LINES:
-                fault_log.add(length.fault(end, is_all=False), Place(self.name))
+            elif found > length.most_worth_counting + SPARE_LINES:
+                fault_log.add(length.fault(found, is_all=False), whole_file)
                 fault_log.raise_errors()
-        if length is None:
-            if end == 0:
-                fault_log.add(Fault("it is empty", "Write one value per position."), Place(self.name))
-        elif not self._count_is_explained(end, length.values, fault_log):
-            fault_log.add(length.fault(end), Place(self.name))
+        if length is None and found == 0:
+            fault_log.add(Fault("it is empty", "Write one value per position."), whole_file)
+        if length is not None and not _count_is_explained(found, length.values, fault_log):
+            fault_log.add(length.fault(found), whole_file)
         fault_log.raise_errors()
 
-    @staticmethod
-    def _count_is_explained(found: int, expected: int, fault_log: FaultLog) -> bool:
-        """A line that is no number is an error of its own, and may or may not stand in for a value."""
-        return found - fault_log.count(*UNREADABLE) <= expected <= found + fault_log.count(HEADER)
-
-    def _read(self, fault_log: FaultLog) -> Iterator[Chunk]:
+    def _read(self, fault_log: FaultLog, check_section: CheckSection | None) -> Iterator[Chunk]:
+        """The chunks, from the reader for this kind of vector."""
         source = self.source
         if isinstance(source, np.ndarray):
             return read_array(in_memory(source), self.name, fault_log)
@@ -109,5 +132,13 @@ class Vector:
         if self.kind == "bin":
             return read_bin(source, self.name, self.dtype, fault_log)
         if self.kind == "wig":
-            return read_wig(source, fault_log)
+            return read_wig(source, fault_log, check_section)
         return read_text(source, self.name, fault_log, self.expect_gzip)
+
+
+def _count_is_explained(found: int, expected: int, fault_log: FaultLog) -> bool:
+    """Whether the number of values is right, or is wrong only by lines that have an error of their own."""
+    # A line that is no number may have been counted in vain, and a header may stand in for a value.
+    fewest = found - fault_log.count(*UNREADABLE)
+    most = found + fault_log.count(HEADER)
+    return fewest <= expected <= most
