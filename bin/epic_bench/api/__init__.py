@@ -19,7 +19,7 @@ from epic_bench.evaluation.blending import Blend, blend
 from epic_bench.evaluation.comparison import Comparison
 from epic_bench.evaluation.sweep import Sweep, sweep
 from epic_bench.export.conversion import convert
-from epic_bench.models.model import Model
+from epic_bench.models.model import Ensemble, Model
 from epic_bench.prediction.running import predict
 from epic_bench.preparation.holdout import holdout
 from epic_bench.preparation.prepare import prepare
@@ -37,6 +37,7 @@ __all__ = [
     "Comparison",
     "ComparisonTables",
     "Counts",
+    "Ensemble",
     "EpicBenchError",
     "InputError",
     "Model",

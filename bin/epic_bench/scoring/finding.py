@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Finding:
+    """A warning or a note on an entry's scores: its `kind`, and the `numbers` that its sentence quotes."""
+
     kind: str
     numbers: dict[str, Any] = field(default_factory=dict)
     severity: Literal["warning", "note"] = "warning"

@@ -22,38 +22,49 @@ class Difference:
     @property
     def winner(self) -> int:
         """1 if the first is really better, -1 if the second is, and otherwise 0."""
-        return (self.low > 0) - (self.high < 0)
+        if self.low > 0:
+            return 1
+        return -1 if self.high < 0 else 0
 
     @property
     def is_real(self) -> bool:
+        """Whether the interval leaves out 0."""
         return self.winner != 0
 
     @property
     def ends(self) -> list[float]:
+        """The interval's low and high end, or nothing if there is no interval."""
         return [] if np.isnan(self.low) else [self.low, self.high]
 
 
 def interval(replicates: Sequence[float]) -> tuple[float, float]:
+    """The low and high end of the central 95% of the replicates."""
     low, high = np.percentile(replicates, PERCENTILES)
     return float(low), float(high)
 
 
 def standard_error(replicates: Sequence[float]) -> float:
+    """The standard deviation of the replicates."""
     return float(np.std(replicates, ddof=1))
 
 
 def differences(results: Sequence[Result], metric: str) -> Iterator[Difference]:
-    """Each result minus each later one. Many are taken at once, since 60 entries make 1,770 pairs.
+    """Each result's score minus each later one's, with the paired interval.
 
-    They need the same fingerprint, so that replicate i had the same weights in each.
+    The results need the same fingerprint, so that a replicate had the same weights in each. Many pairs are
+    taken at once, since 60 entries make 1,770.
     """
-    replicates = np.array([result.replicates.get(metric, [np.nan] * REPLICATES) for result in results])
-    for i, first in enumerate(results[:-1]):
+    no_replicates = [np.nan] * REPLICATES
+    replicates = np.array([result.replicates.get(metric, no_replicates) for result in results])
+    for index, first in enumerate(results[:-1]):
+        later = slice(index + 1, None)
         # Sorting first is several times quicker than the selection that `percentile` would make.
-        ends = np.percentile(np.sort(replicates[i] - replicates[i + 1 :]), PERCENTILES, axis=1)
-        for second, (low, high) in zip(results[i + 1 :], ends.T.tolist(), strict=True):
+        paired_differences = np.sort(replicates[index] - replicates[later])
+        lows, highs = np.percentile(paired_differences, PERCENTILES, axis=1).tolist()
+        for second, low, high in zip(results[later], lows, highs, strict=True):
             yield Difference(float(first.metrics[metric] - second.metrics[metric]), low, high)
 
 
 def difference(first: Result, second: Result, metric: str) -> Difference:
+    """The first result's score minus the second's, with the paired interval."""
     return next(differences([first, second], metric))

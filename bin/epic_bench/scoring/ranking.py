@@ -1,7 +1,12 @@
 """The order of very many scores, with no sorted copy of them.
 
-One pass counts the scores in buckets of their leading bits. A second one collects and sorts only the buckets
-in which exact ranks are asked for.
+A map to five decimals needs the scores at some 100,000 ranks out of 400 million. So a first pass only counts
+the scores in buckets, by the leading bits of their floats. The running total of those counts tells which
+bucket holds each wanted rank. A second pass collects the scores of just those buckets, and sorts them.
+
+Every other bucket is stood in for by one typical score, repeated as often as the bucket has scores. The
+result acts as the sorted array of all scores, and is exact at the ranks that were asked for. A huge tie, such
+as all the zeros, is nearly always its bucket's typical score, so it is counted and never collected.
 """
 
 from collections.abc import Callable, Iterable
@@ -12,89 +17,137 @@ import numpy as np
 from epic_bench.array_types import Array
 from epic_bench.scoring.cores import on_threads
 
+# Every so many scores, one is noted as its bucket's typical score.
 _SAMPLE_STEP = 61
+# There is a bucket for about every 16 scores, within these numbers of leading bits.
+_FEWEST_BITS = 12
+_MOST_BITS = 24
+_FLOAT32_BITS = 32
+_MINUS_ZERO = 1 << 31
 
 
 def buckets(values: Array, bits: int) -> Array:
-    """The leading bits in single precision. Rounding keeps the order, so a bucket is a range of scores."""
+    """Each value's bucket: its leading `bits` in single precision.
+
+    Rounding keeps the order, so a bucket is a range of scores.
+    """
     with np.errstate(over="ignore"):
         single = np.add(values, 0, dtype=np.float32)  # Adding 0 turns -0 into 0.
-    return np.asarray(np.right_shift(single.view(np.uint32), 32 - bits, dtype=np.intp))
+    return np.asarray(np.right_shift(single.view(np.uint32), _FLOAT32_BITS - bits, dtype=np.intp))
 
 
 def bucket_scores(numbers: Array, bits: int) -> Array:
-    """A score that lies in each of these buckets."""
-    patterns = numbers.astype(np.uint32) << 32 - bits
-    patterns[patterns == 1 << 31] += 1  # The first pattern of this one is -0.
+    """A score that lies in each of these buckets, whose numbers are the leading `bits` of a float32."""
+    patterns = numbers.astype(np.uint32) << (_FLOAT32_BITS - bits)
+    patterns[patterns == _MINUS_ZERO] += 1  # -0 itself counts as 0, which is in another bucket.
     return np.asarray(patterns.view(np.float32))
 
 
 class SortedScores:
-    """Acts as the sorted array of all scores. Each of `repeated` stands in `scores` once, for many."""
+    """Acts as a sorted array in which some scores are repeated many times, but holds those only once.
+
+    `scores` ascend. Each of the ascending `repeated` scores is among them, and stands for so many `times`.
+    """
 
     def __init__(self, scores: Array, repeated: Array, times: Array) -> None:
-        self._scores, self._repeated, self._left_out = scores, repeated, np.r_[0, np.cumsum(times - 1)]
-        self._places = np.r_[0, scores.searchsorted(repeated)]
+        self._scores = scores
+        self._repeated = repeated
+        # At index i, these say how things stand once i of the repeated scores have begun.
+        self._copies_left_out = np.r_[0, np.cumsum(times - 1)]
+        self._place_of_last_begun = np.r_[0, scores.searchsorted(repeated)]
 
     def __len__(self) -> int:
-        return len(self._scores) + int(self._left_out[-1])
+        return len(self._scores) + int(self._copies_left_out[-1])
 
     def __getitem__(self, indices: Array) -> Array:
-        passed = (self._places[1:] + self._left_out[:-1]).searchsorted(indices, "right")
-        return np.asarray(self._scores[np.maximum(indices - self._left_out[passed], self._places[passed])])
+        """The scores at these indices of the whole sorted array."""
+        first_indices = self._place_of_last_begun[1:] + self._copies_left_out[:-1]
+        begun = first_indices.searchsorted(indices, "right")
+        # An index among the copies of a repeated score would land before it, and so is held there.
+        places = np.maximum(indices - self._copies_left_out[begun], self._place_of_last_begun[begun])
+        return np.asarray(self._scores[places])
 
     def searchsorted(self, values: Array, side: Literal["left", "right"] = "left") -> Array:
-        left_out = self._left_out[self._repeated.searchsorted(values, side)]
-        return np.asarray(self._scores.searchsorted(values, side) + left_out)
+        """What NumPy's `searchsorted` would give on the whole sorted array."""
+        copies_before = self._copies_left_out[self._repeated.searchsorted(values, side)]
+        return np.asarray(self._scores.searchsorted(values, side) + copies_before)
 
 
 class Ranking:
-    """`read` gives up to `length` scores in chunks, as often as it is called."""
+    """The scores counted in buckets, from which the score at any rank can be had with one more pass.
+
+    `read` gives up to `length` scores in chunks, as often as it is called. Making a ranking reads them once.
+    """
 
     def __init__(self, read: Callable[[], Iterable[Array]], length: int) -> None:
-        self._read, self._bits = read, min(max(length.bit_length() - 4, 12), 24)
+        self._read = read
+        self._bits = min(max(length.bit_length() - 4, _FEWEST_BITS), _MOST_BITS)
         self.dtype = np.dtype(np.float32)
-        # A large tie is most likely its bucket's sampled score, which is counted and never collected.
-        counts, samples = np.zeros(1 << self._bits, np.int64), np.zeros(1 << self._bits)
-        for values, numbers in on_threads(lambda values: (values, buckets(values, self._bits)), read()):
+
+        def with_buckets(values: Array) -> tuple[Array, Array]:
+            return values, buckets(values, self._bits)
+
+        counts = np.zeros(1 << self._bits, np.int64)
+        samples = np.zeros(1 << self._bits)
+        for values, numbers in on_threads(with_buckets, read()):
             np.add.at(counts, numbers, 1)
             samples[numbers[::_SAMPLE_STEP]] = values[::_SAMPLE_STEP]
             self.dtype = np.promote_types(self.dtype, values.dtype)
+
         filled = np.flatnonzero(counts)
-        typical = np.where(samples[filled], samples[filled], bucket_scores(filled, self._bits))
+        was_sampled = samples[filled] != 0
+        typical = np.where(was_sampled, samples[filled], bucket_scores(filled, self._bits))
+        # From here on, only the filled buckets are kept, in the order of their scores.
         order = typical.argsort()
-        self._filled, self._typical = filled[order], typical[order].astype(self.dtype)
-        self._counts = counts[self._filled]
+        self._numbers = filled[order]
+        self._typical = typical[order].astype(self.dtype)
+        self._counts = counts[self._numbers]
 
     def __len__(self) -> int:
         return int(self._counts.sum())
 
     def exact_at(self, indices: Array) -> SortedScores:
-        """It is exact for the scores at these `indices` of the sorted array, and for the next higher ones."""
-        wanted = np.cumsum(self._counts).searchsorted(indices, "right")
-        wanted = np.union1d(wanted, wanted + 1)
-        wanted = wanted[wanted < len(self._filled)]
-        # For each bucket that is wanted, its place among those, counted from 1.
-        places = np.zeros(1 << self._bits, np.int32)
-        places[self._filled[wanted]] = np.arange(1, len(wanted) + 1)
-        typical = np.insert(self._typical[wanted], 0, 0)
+        """All scores in order, exact at these `indices` of the sorted array and for the next higher scores.
 
-        def picked(values: Array) -> tuple[Array, Array]:
-            place = places.take(buckets(values, self._bits))
-            at = np.flatnonzero((place != 0) & (values != typical.take(place)))
-            return values.take(at), place.take(at) - 1
+        Elsewhere a score may be replaced by a near one. This reads the scores once more.
+        """
+        holding = np.cumsum(self._counts).searchsorted(indices, "right")
+        wanted = np.union1d(holding, holding + 1)
+        wanted = wanted[wanted < len(self._numbers)]
 
         # Memory is taken only as it is filled.
-        scores, end = np.empty(self._counts[wanted].sum() + len(self._filled), self.dtype), 0
-        collected = np.zeros(len(wanted), np.int64)
-        for values, place in on_threads(picked, self._read()):
-            scores[end : end + len(values)] = values
-            end += len(values)
-            np.add.at(collected, place, 1)
+        room = np.empty(self._counts[wanted].sum() + len(self._numbers), self.dtype)
+        collected_by_bucket = self._collect(wanted, room)
+        collected = int(collected_by_bucket.sum())
+
+        # What was not collected of a bucket is stood in for by its typical score.
         times = self._counts.copy()
-        times[wanted] -= collected
+        times[wanted] -= collected_by_bucket
         repeated = self._typical[times > 0]
-        scores = scores[: end + len(repeated)]
-        scores[end:] = repeated
+        scores = room[: collected + len(repeated)]
+        scores[collected:] = repeated
         scores.sort()
         return SortedScores(scores, repeated, times[times > 0])
+
+    def _collect(self, wanted: Array, room: Array) -> Array:
+        """Fills the start of `room` with the scores of the `wanted` buckets, and returns how many of each.
+
+        Scores that equal their bucket's typical one are left out.
+        """
+        # Each wanted bucket has a slot, counted from 1. All others have the slot 0.
+        slot_of_bucket = np.zeros(1 << self._bits, np.int32)
+        slot_of_bucket[self._numbers[wanted]] = np.arange(1, len(wanted) + 1)
+        typical_of_slot = np.insert(self._typical[wanted], 0, 0)
+
+        def picked(values: Array) -> tuple[Array, Array]:
+            slots = slot_of_bucket.take(buckets(values, self._bits))
+            kept = np.flatnonzero((slots != 0) & (values != typical_of_slot.take(slots)))
+            return values.take(kept), slots.take(kept)
+
+        end = 0
+        collected_by_slot = np.zeros(len(wanted) + 1, np.int64)
+        for values, slots in on_threads(picked, self._read()):
+            room[end : end + len(values)] = values
+            end += len(values)
+            np.add.at(collected_by_slot, slots, 1)
+        return collected_by_slot[1:]

@@ -1,4 +1,4 @@
-"""How far a locus's best-scored base lies from its most-read one."""
+"""How far a locus's best-scored base lies from its most-read one, which is its summit."""
 
 import numpy as np
 
@@ -6,51 +6,70 @@ from epic_bench.array_types import Array
 from epic_bench.scoring.result import Summits
 from epic_bench.scoring.spans import Axis, ranges, within
 
-LOCUS_WIDTH, LOCUS_READS, NEAR = 100, 10, 5
+# A locus is a bin of so many bases on one strand that has at least so many reads.
+LOCUS_WIDTH = 100
+LOCUS_READS = 10
+NEAR = 5
 
 
 class Loci:
-    """`reads` are coordinates, and those from `minus` on are the minus strand's."""
+    """A challenge's loci with their summits, and a table of an entry's levels on them.
+
+    The table has a row for each locus and a column for each of its bases.
+    """
 
     def __init__(self, axis: Axis, minus: int, reads: Array, counts: Array) -> None:
+        """`reads` are coordinates on the axis, and those from `minus` on are the minus strand's."""
         bins, bin_of_read = np.unique(reads // LOCUS_WIDTH, return_inverse=True)
         is_locus = np.bincount(bin_of_read, counts) >= LOCUS_READS
         starts = bins[is_locus] * LOCUS_WIDTH
         self._is_minus = starts >= minus
-        self._offsets, coordinates = axis.find(np.column_stack([starts, starts + LOCUS_WIDTH]))
-        cells = (starts.searchsorted(coordinates, "right") - 1) * LOCUS_WIDTH + coordinates % LOCUS_WIDTH
-        self._shifts = cells - self._offsets[:, 0]
 
-        # Columns run downstream, so that the first of tied bases is the most upstream.
-        columns = np.where(reads >= minus, -1 - reads, reads) % LOCUS_WIDTH
-        order = np.lexsort((columns, -counts, bin_of_read))
-        self._summits = columns[order][np.diff(bin_of_read[order], prepend=-1) > 0][is_locus].astype(np.int8)
+        # The scored parts of the loci, and what leads from an offset in each to its cell of the flat table.
+        self._parts, part_starts = axis.find(np.column_stack([starts, starts + LOCUS_WIDTH]))
+        locus_of_part = starts.searchsorted(part_starts, "right") - 1
+        first_cells = locus_of_part * LOCUS_WIDTH + part_starts % LOCUS_WIDTH
+        self._offset_to_cell = first_cells - self._parts[:, 0]
+
+        # A summit's column is counted downstream, so that the first of tied bases is the most upstream.
+        along_plus = reads % LOCUS_WIDTH
+        columns = np.where(reads >= minus, LOCUS_WIDTH - 1 - along_plus, along_plus)
+        most_read_first = np.lexsort((columns, -counts, bin_of_read))
+        is_first_of_bin = np.diff(bin_of_read[most_read_first], prepend=-1) > 0
+        summit_of_bin = columns[most_read_first][is_first_of_bin]
+        self._summits = summit_of_bin[is_locus].astype(np.int8)
 
     def empty(self) -> Array:
-        """The level of each base of each locus, or -1."""
+        """A new table, with -1 for every base until it gets a level."""
         return np.full((len(self._summits), LOCUS_WIDTH), -1, np.int32)
 
     def fill(self, table: Array, start: int, levels: Array) -> None:
-        """`levels` are those from the offset `start` on, with -1 where a position is left out."""
-        rows, offsets = within(self._offsets, start, start + len(levels))
-        firsts, sizes = offsets[:, 0], offsets[:, 1] - offsets[:, 0]
-        table.reshape(-1)[ranges(firsts + self._shifts[rows], sizes)] = levels[ranges(firsts - start, sizes)]
+        """Copies into the table those `levels` that lie on a locus. They begin at the offset `start`."""
+        parts, offsets = within(self._parts, start, start + len(levels))
+        part_starts = offsets[:, 0]
+        sizes = offsets[:, 1] - offsets[:, 0]
+        cells = ranges(part_starts + self._offset_to_cell[parts], sizes)
+        table.reshape(-1)[cells] = levels[ranges(part_starts - start, sizes)]
 
     def summits(self, table: Array) -> Summits:
-        table = np.where(self._is_minus[:, None], table[:, ::-1], table)
-        offsets = table.argmax(axis=1) - self._summits
-        histogram = np.bincount(offsets + LOCUS_WIDTH - 1, minlength=2 * LOCUS_WIDTH - 1).tolist()
+        """How often the best-scored base of a locus in the filled table is its summit, or is near it."""
+        downstream = np.where(self._is_minus[:, None], table[:, ::-1], table)
+        distances = downstream.argmax(axis=1) - self._summits
+        farthest = LOCUS_WIDTH - 1
+        histogram = np.bincount(distances + farthest, minlength=2 * farthest + 1).tolist()
         if not len(table):
             return Summits(0, None, None, None, None, histogram)
-        # By chance, each base that a locus has is as likely as any other to be its best.
-        is_scored = table >= 0
+
+        # By chance, each scored base of a locus is as likely as any other to be its best.
+        is_scored = downstream >= 0
         is_near = np.abs(np.arange(LOCUS_WIDTH, dtype=np.int8) - self._summits[:, None]) <= NEAR
-        bases = is_scored.sum(axis=1)
+        scored_bases = is_scored.sum(axis=1)
+        near_bases = np.sum(is_scored & is_near, axis=1)
         return Summits(
             loci=len(table),
-            exact=float(np.mean(offsets == 0)),
-            within_5=float(np.mean(np.abs(offsets) <= NEAR)),
-            chance_exact=float(np.mean(1 / bases)),
-            chance_within_5=float(np.mean(np.sum(is_scored & is_near, axis=1) / bases)),
+            exact=float(np.mean(distances == 0)),
+            within_5=float(np.mean(np.abs(distances) <= NEAR)),
+            chance_exact=float(np.mean(1 / scored_bases)),
+            chance_within_5=float(np.mean(near_bases / scored_bases)),
             offsets=histogram,
         )

@@ -1,4 +1,8 @@
-"""All four metrics follow from the positives' pairs and from counts of positions around their scores."""
+"""EPIC's four metrics, from the positives' scores and counts, and from how many positions score below each.
+
+Under 1% of the positions are positives. Their distinct scores are the only thresholds at which the
+precision-recall and ROC curves turn, so the other positions need only be counted around those, never sorted.
+"""
 
 import numpy as np
 
@@ -8,95 +12,123 @@ from epic_bench.scoring.levels import TOP_LEVEL
 
 
 def dense_ranks(values: Array) -> Array:
-    return np.unique(values, return_inverse=True)[1]
+    """Each value's place among the distinct values, from 0. EPIC's `spearman` uses these."""
+    _, places = np.unique(values, return_inverse=True)
+    return places
 
 
 def mean_ranks(values: Array) -> Array:
-    """The textbook's, in which ties share their mean rank."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[places])
+    """The textbook's ranks, from 1, in which ties share their mean rank."""
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    last_ranks = np.cumsum(ties)
+    return np.asarray((last_ranks - (ties - 1) / 2)[places])
 
 
 def call_weights(histogram: Array, positives: int) -> Array:
-    """By level. As many positions are called as there are positives, and ties at the cut share the rest."""
-    above = histogram.sum() - np.cumsum(histogram)
-    return np.asarray(((positives - above) / histogram.clip(1)).clip(0, 1))
+    """For each level, the share of its positions that an entry calls as sites.
+
+    `histogram` counts the positions at each level. As many of the highest are called as there are positives,
+    and the level at the cut shares what is left.
+    """
+    positions_above = histogram.sum() - np.cumsum(histogram)
+    calls_left = positives - positions_above
+    return np.asarray((calls_left / histogram.clip(min=1)).clip(0, 1))
 
 
 def lowest_call(histogram: Array, positives: int) -> float:
-    """The lowest score that is called at all, or infinity. An entry's lowest score is never a call."""
-    levels = np.flatnonzero(histogram * call_weights(histogram, positives))
-    return float(np.min(levels[levels > np.argmax(histogram > 0)] / TOP_LEVEL, initial=np.inf))
+    """The lowest score among an entry's top `positives` positions, or infinity if it calls nothing.
+
+    `histogram` counts the positions at each level. An entry's very lowest score is never a call.
+    """
+    called_levels = np.flatnonzero(histogram * call_weights(histogram, positives))
+    lowest_level = np.argmax(histogram > 0)
+    called_scores = called_levels[called_levels > lowest_level] / TOP_LEVEL
+    return float(np.min(called_scores, initial=np.inf))
 
 
 def varies(values: Array) -> bool:
+    """Whether there are at least two different values."""
     return len(values) > 1 and bool(values.min() < values.max())
 
 
 def standardised(values: Array) -> Array:
+    """The values shifted and scaled so that they add up to 0, and their squares to 1."""
     # Scaling by a power of two is exact, and keeps sums of huge or tiny floats in range.
-    centred = np.ldexp(values.astype(np.float64), -np.frexp(np.abs(values).max())[1])
+    _, exponent = np.frexp(np.abs(values).max())
+    centred = np.ldexp(values.astype(np.float64), -exponent)
+    # Taking one of them off first keeps the digits in which values of a large common size differ.
     centred -= centred[0]
     centred -= centred.mean()
     return np.asarray(centred / np.sqrt(np.sum(centred * centred)))
 
 
 def correlation(x: Array, y: Array) -> float:
-    """Pearson's, or the integer 0 where it is undefined, as EPIC's scorer has it."""
+    """Pearson's correlation, or the integer 0 where it is undefined, as EPIC's scorer has it."""
     if not (varies(x) and varies(y)):
         return 0
     return float(np.clip(np.sum(standardised(x) * standardised(y)), -1, 1))
 
 
-def thinned(found: Array, points: int) -> Array:
-    """Indices into a running count, closer together at its start, where curves move most."""
-    if not len(found):
-        return found
-    return np.unique(found.searchsorted(found[-1] * np.linspace(0, 1, points) ** 2))
+def thinned(running_count: Array, points: int) -> Array:
+    """Up to `points` indices into a running count, closer together at its start, where curves move most."""
+    if not len(running_count):
+        return running_count
+    wanted_counts = running_count[-1] * np.linspace(0, 1, points) ** 2
+    return np.unique(running_count.searchsorted(wanted_counts))
 
 
 def around(ascending: Array, thresholds: Array) -> Array:
     """Two rows: how many of the sorted scores are below each threshold, and how many are not above it."""
-    with np.errstate(over="ignore"):
-        narrow = thresholds.astype(ascending.dtype, copy=False)
     # With thresholds of another type, each search would first copy all the scores.
-    if np.array_equal(narrow, thresholds):
-        thresholds = narrow
+    with np.errstate(over="ignore"):
+        narrow_thresholds = thresholds.astype(ascending.dtype, copy=False)
+    if np.array_equal(narrow_thresholds, thresholds):
+        thresholds = narrow_thresholds
     else:
         ascending = ascending.astype(np.float64, copy=False)
-    found = np.tile(ascending.searchsorted(thresholds), (2, 1))
+
+    below = ascending.searchsorted(thresholds)
+    not_above = below.copy()
     if len(ascending):
-        tied = np.flatnonzero(ascending.take(found[0], mode="clip") == thresholds)
-        found[1, tied] = ascending.searchsorted(thresholds[tied], "right")
-    return found
+        # Only a threshold that equals some score needs the second search.
+        tied = np.flatnonzero(ascending.take(below, mode="clip") == thresholds)
+        not_above[tied] = ascending.searchsorted(thresholds[tied], "right")
+    return np.stack([below, not_above])
 
 
 class Tally:
-    """Starts from the positives' scores and counts. Then `add` takes every position, the positives too."""
+    """The counts from which EPIC's metrics follow, for one set of positions.
+
+    It starts from the positives' `scores` and read `counts`. Then `add` takes the score of every position,
+    the positives too. The `thresholds` are the positives' distinct scores, ascending.
+    """
 
     def __init__(self, scores: Array, counts: Array) -> None:
-        self.scores, self.counts = scores, counts
-        self.thresholds, self.positives_at = np.unique(scores, return_counts=True)
+        self.scores = scores
+        self.counts = counts
+        self.thresholds, self._positives_at = np.unique(scores, return_counts=True)
         self.positions = 0
-        self.below = np.zeros(len(self.thresholds), np.int64)
-        self.up_to = np.zeros(len(self.thresholds), np.int64)
+        self._below = np.zeros(len(self.thresholds), np.int64)
+        self._not_above = np.zeros(len(self.thresholds), np.int64)
 
     def add(self, ascending: Array, times: Array | None = None) -> None:
         """Counts each of the sorted scores once, or as many `times`. A negative number takes it back."""
-        found = around(ascending, self.thresholds)
+        places = around(ascending, self.thresholds)
         if times is None:
-            self.add_counted(len(ascending), found)
+            self.add_counted(len(ascending), places)
         else:
-            running = np.concatenate(([0], np.cumsum(times, dtype=np.int64)))
-            self.add_counted(int(running[-1]), running[found])
+            positions_before = np.concatenate(([0], np.cumsum(times, dtype=np.int64)))
+            self.add_counted(int(positions_before[-1]), positions_before[places])
 
-    def add_counted(self, positions: int, found: Array) -> None:
-        """`found` is what `around` gives for their scores and this tally's thresholds."""
+    def add_counted(self, positions: int, around_thresholds: Array) -> None:
+        """Counts so many positions, given how many are below each threshold and how many are not above it."""
+        below, not_above = around_thresholds
         self.positions += positions
-        self.below += found[0]
-        self.up_to += found[1]
+        self._below += below
+        self._not_above += not_above
 
     def remove(self, scores: Array) -> None:
+        """Takes back positions with these scores, which were added before."""
         self.add(np.sort(scores), np.full(len(scores), -1))
 
     @property
@@ -109,35 +141,49 @@ class Tally:
 
     def hits(self) -> tuple[Array, Array]:
         """The positives, and all positions, that score at least each threshold, highest threshold first."""
-        return np.cumsum(self.positives_at[::-1]), self.positions - self.below[::-1]
+        found = np.cumsum(self._positives_at[::-1])
+        called = self.positions - self._below[::-1]
+        return found, called
 
     def prauc(self) -> float:
+        """The average precision: the mean, over the positives, of the precision at each one's score."""
         found, called = self.hits()
-        return float(np.sum(self.positives_at[::-1] * (found / called)) / max(self.positives, 1))
+        precision = found / called
+        return float(np.sum(self._positives_at[::-1] * precision) / max(self.positives, 1))
 
     def precision_recall(self, points: int) -> tuple[Array, Array]:
         """Recall and precision, thinned to about as many points."""
         found, called = self.hits()
         kept = thinned(found, points)
-        return found[kept] / max(self.positives, 1), (found / called)[kept]
+        recall = found[kept] / max(self.positives, 1)
+        precision = found[kept] / called[kept]
+        return recall, precision
 
     def roc(self, points: int) -> tuple[Array, Array]:
-        """False and true positive rates, just before and after each threshold."""
+        """False and true positive rates, just before and just after each of about `points` thresholds."""
         found, called = self.hits()
+        found_before = found - self._positives_at[::-1]
+        called_before = self.positions - self._not_above[::-1]
         kept = thinned(found, points)
-        true = np.column_stack([found - self.positives_at[::-1], found])[kept].ravel()
-        false = np.column_stack([self.positions - self.up_to[::-1], called])[kept].ravel() - true
-        return np.r_[0, false / max(self.negatives, 1), 1], np.r_[0, true / max(self.positives, 1), 1]
+        true_positives = np.column_stack([found_before, found])[kept].ravel()
+        false_positives = np.column_stack([called_before, called])[kept].ravel() - true_positives
+        false_rates = false_positives / max(self.negatives, 1)
+        true_rates = true_positives / max(self.positives, 1)
+        return np.r_[0, false_rates, 1], np.r_[0, true_rates, 1]
 
     def rocauc(self) -> float | None:
+        """The chance that a positive outscores a negative, with ties as a half. None if either is absent."""
         if not self.positives or not self.negatives:
             return None
-        # Twice the negatives below each threshold, with ties counting one half.
-        outranked = self.below + self.up_to - (2 * np.cumsum(self.positives_at) - self.positives_at)
-        return float(np.sum(self.positives_at * (outranked / (2 * self.negatives))) / self.positives)
+        positives_not_above = np.cumsum(self._positives_at)
+        positives_below = positives_not_above - self._positives_at
+        negatives_below = self._below - positives_below
+        negatives_not_above = self._not_above - positives_not_above
+        share_outscored = (negatives_below + negatives_not_above) / (2 * self.negatives)
+        return float(np.sum(self._positives_at * share_outscored) / self.positives)
 
     def metrics(self) -> dict[str, float | None]:
-        """In the order that EPIC's scorer prints them."""
+        """The four metrics, in the order of EPIC's scorer. The correlations are of the positives alone."""
         return {
             "rocauc": self.rocauc(),
             "prauc": self.prauc(),
@@ -146,15 +192,22 @@ class Tally:
         }
 
     def defined_metrics(self) -> dict[str, float]:
+        """The metrics without `rocauc` where that has no value."""
         return {metric: value for metric, value in self.metrics().items() if value is not None}
 
     def degeneracies(self) -> list[Finding]:
-        """Why a metric has its fallback value, if one has."""
+        """The reasons why a metric has its fallback value, if any has."""
+        if not self.positions and not self.positives:
+            return [Finding("no_positions")]
         if not self.positives:
-            return [Finding("no_positives" if self.positions else "no_positions")]
-        causes = [] if self.negatives else [Finding("no_negatives")]
-        if self.positives < 2:
+            return [Finding("no_positives")]
+        causes = []
+        if not self.negatives:
+            causes.append(Finding("no_negatives"))
+        if self.positives == 1:
             causes.append(Finding("one_positive"))
-        elif not (varies(self.scores) and varies(self.counts)):
-            causes.append(Finding("constant_counts" if varies(self.scores) else "constant_scores"))
+        elif not varies(self.scores):
+            causes.append(Finding("constant_scores"))
+        elif not varies(self.counts):
+            causes.append(Finding("constant_counts"))
         return causes

@@ -10,6 +10,8 @@ import errno
 import gzip
 import io
 import lzma
+import math
+import re
 import stat
 import tarfile
 import zipfile
@@ -22,7 +24,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from epic_bench.errors import InputError, one_line
-from epic_bench.storage.inputs import CannotOpenError, ChangedInputError, open_input
+from epic_bench.storage.inputs import open_input
 from epic_bench.storage.streams import GZIP_MAGIC, first_bytes
 
 PIECE_BYTES = 1 << 20
@@ -34,11 +36,20 @@ MAX_LZMA_BYTES = 300 * 10**6  # `xz -9` needs 68 MB.
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError)
 _GARBLED = (RuntimeError, ValueError, IndexError, OverflowError)
 _TAR_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_BZIP2_MAGIC = re.compile(rb"BZh.1AY&SY", re.DOTALL)
+_XZ_OR_LZMA_MAGICS = (b"\xfd7zXZ", b"]\0\0")
+_ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")  # The second is an empty zip's.
+_ZIP_PASSWORD_FLAG = 1
+_ZIP_END_MARK_FLAG = 2  # An LZMA member ends in a mark, and not at its stated size.
+_TAR_END_BYTES = 1 << 24  # So much is read past a tar's last member.
 
 
 @dataclass(frozen=True)
 class Member:
-    """In a tar, `pieces` must be called before the next member is asked for."""
+    """A file, folder or link in an archive. Calling `pieces` unpacks it, a piece at a time.
+
+    In a tar, that must be done before the next member is asked for.
+    """
 
     name: str
     size: int
@@ -48,12 +59,17 @@ class Member:
 
 @contextmanager
 def naming_damage(archive: str) -> Iterator[None]:
+    """Turns whatever a reader raises on a damaged archive into an `InputError` that names the archive."""
     try:
         yield
+    except InputError:
+        raise
     except (*_DAMAGE, *_GARBLED, OSError) as fault:
-        # gzip and bzip2 raise `OSError` too, and so does a seek to a garbled offset. A full disk is ours.
-        if isinstance(fault, InputError) or getattr(fault, "errno", None) not in (None, errno.EINVAL):
+        # gzip and bzip2 raise `OSError` with no number, and a seek to a garbled offset gives EINVAL.
+        is_machines_fault = getattr(fault, "errno", None) not in (None, errno.EINVAL)
+        if is_machines_fault:
             raise
+        # liblzma has one class for all its errors. Either way the archive is refused.
         if isinstance(fault, lzma.LZMAError) and "Memory usage limit" in str(fault):
             raise InputError(
                 f"{archive} needs more memory to unpack than the limit of {MAX_LZMA_BYTES // 10**6} MB. "
@@ -65,58 +81,72 @@ def naming_damage(archive: str) -> Iterator[None]:
 
 
 class _Metered:
-    """A file that refuses to be read past its `allowance`, which is for headers."""
+    """A file that can be limited in how much is read from it, while a library reads a header of any size."""
 
     def __init__(self, file: Any, refusal: str) -> None:
-        self.allowance: float = float("inf")
-        self._file, self._refusal = file, refusal
+        self._file = file
+        self._refusal = refusal
+        self._bytes_allowed = math.inf
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._file, name)
 
     def read(self, size: int = -1) -> bytes:
-        size = size if size >= 0 else PIECE_BYTES  # Only a zip's last bytes are rightly read so.
-        if size > self.allowance:
+        if size < 0:
+            size = PIECE_BYTES  # Only a zip's last few bytes are rightly read without a size.
+        if size > self._bytes_allowed:
             raise InputError(self._refusal)
-        self.allowance -= len(data := self._file.read(size))
+        data = self._file.read(size)
+        self._bytes_allowed -= len(data)
         return bytes(data)
 
     @contextmanager
     def allowing(self, size: int) -> Iterator[None]:
-        self.allowance = size
+        """Within it, reading more than `size` bytes in all raises the refusal."""
+        self._bytes_allowed = size
         yield
-        self.allowance = float("inf")
+        self._bytes_allowed = math.inf
 
 
-def _inflate(file: IO[bytes], decompressor: Any, data: bytes = b"") -> Iterator[bytes]:
-    """One stream of bzip2 or LZMA, of which `data` was read already."""
+def _inflate(file: IO[bytes], decompressor: Any, packed: bytes = b"") -> Iterator[bytes]:
+    """The content of one stream of bzip2 or LZMA in bounded pieces. Its start, `packed`, was read already."""
     while not decompressor.eof:
-        if decompressor.needs_input and not (data := data or file.read(PIECE_BYTES)):
-            raise EOFError("the compressed data ends too early")
-        yield decompressor.decompress(data, PIECE_BYTES)
-        data = b""
+        if decompressor.needs_input and not packed:
+            packed = file.read(PIECE_BYTES)
+            if not packed:
+                raise EOFError("the compressed data ends too early")
+        yield decompressor.decompress(packed, PIECE_BYTES)
+        packed = b""
 
 
 class _Xz(io.RawIOBase):
-    """`lzma.open` takes no limit of memory. This one seeks forwards only."""
+    """The content of an xz file, under a limit of memory, which `lzma.open` lacks. It seeks forwards only."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._pieces, self._left, self._position = self._streams(file), io.BytesIO(), 0
+        self._pieces = self._inflated_pieces(file)
+        self._current_piece = io.BytesIO()
+        self._position = 0
 
     @staticmethod
-    def _streams(file: IO[bytes]) -> Iterator[bytes]:
-        rest = b""
-        while rest := rest or file.read(PIECE_BYTES):
-            if rest := rest.lstrip(b"\0"):
+    def _inflated_pieces(file: IO[bytes]) -> Iterator[bytes]:
+        """The content in pieces that are not empty. A file may have several streams, with zeros between."""
+        packed = file.read(PIECE_BYTES)
+        while packed:
+            packed = packed.lstrip(b"\0")
+            if packed:
                 decompressor = lzma.LZMADecompressor(memlimit=MAX_LZMA_BYTES)
-                yield from filter(None, _inflate(file, decompressor, rest))
-                rest = decompressor.unused_data
+                yield from filter(None, _inflate(file, decompressor, packed))
+                packed = decompressor.unused_data
+            packed = packed or file.read(PIECE_BYTES)
 
     def read(self, size: int = -1) -> bytes:
-        data = self._left.read(size)
-        while len(data) < size and (piece := next(self._pieces, b"")):
-            self._left = io.BytesIO(piece)
-            data += self._left.read(size - len(data))
+        data = self._current_piece.read(size)
+        while len(data) < size:
+            piece = next(self._pieces, None)
+            if piece is None:
+                break
+            self._current_piece = io.BytesIO(piece)
+            data += self._current_piece.read(size - len(data))
         self._position += len(data)
         return data
 
@@ -124,32 +154,39 @@ class _Xz(io.RawIOBase):
         return self._position
 
     def seek(self, offset: int, whence: int = 0) -> int:
-        while self._position < offset and self.read(min(offset - self._position, PIECE_BYTES)):
-            pass
+        """Reads on to `offset`, or to the end if that comes first."""
+        while self._position < offset:
+            if not self.read(min(offset - self._position, PIECE_BYTES)):
+                break
         return self._position
 
 
-def _unpacked(file: io.BufferedReader) -> Any:
-    start = file.peek(6)
+def _inflating(file: io.BufferedReader) -> Any:
+    """A stream of the file's content, inflated if it begins as gzip, bzip2 or xz does."""
+    start = file.peek(10)
     if start.startswith(GZIP_MAGIC):
         return gzip.open(file)
-    if start.startswith(b"BZh") and start[4:10] == b"1AY&SY":
+    if _BZIP2_MAGIC.match(start):
         return bz2.open(file)
-    return _Xz(file) if start.startswith((b"\xfd7zXZ", b"]\0\0")) else file
+    if start.startswith(_XZ_OR_LZMA_MAGICS):
+        return _Xz(file)
+    return file
 
 
 def is_zip(path: Path) -> bool:
-    return first_bytes(path).startswith((b"PK\x03\x04", b"PK\x05\x06"))
+    """Whether the file begins as a zip does, whatever its name."""
+    return first_bytes(path).startswith(_ZIP_MAGICS)
 
 
 def is_tar(path: Path) -> bool:
-    try:
-        with open_input(path) as file, naming_damage(path.name):
-            tarfile.TarInfo.frombuf(_unpacked(file).read(tarfile.BLOCKSIZE), "utf-8", "replace")
-    except (CannotOpenError, ChangedInputError):
-        raise
-    except InputError:
-        return path.name.lower().endswith(_TAR_ENDINGS)
+    """Whether the file begins with a tar's header, compressed or not, or is damaged and named as a tar."""
+    with open_input(path) as file:
+        try:
+            with naming_damage(path.name):
+                first_block = _inflating(file).read(tarfile.BLOCKSIZE)
+                tarfile.TarInfo.frombuf(first_block, "utf-8", "replace")
+        except InputError:
+            return path.name.lower().endswith(_TAR_ENDINGS)
     return True
 
 
@@ -157,62 +194,80 @@ def is_archive(path: Path) -> bool:
     return is_zip(path) or is_tar(path)
 
 
-def _tarred(tar: tarfile.TarFile, info: tarfile.TarInfo) -> Iterator[bytes]:
-    source: Any = tar.extractfile(info)
-    return iter(partial(source.read, PIECE_BYTES), b"")
+def _tar_pieces(tar: tarfile.TarFile, info: tarfile.TarInfo) -> Iterator[bytes]:
+    """The content of one member of a tar."""
+    content: Any = tar.extractfile(info)
+    return iter(partial(content.read, PIECE_BYTES), b"")
 
 
 def tar_members(path: Path) -> Iterator[Member]:
+    """The members of a tar in their order. It is an error if the file does not end as a whole tar does."""
     refusal = (
         f"{path.name} has a member whose name or header is past the limit of {MAX_TAR_HEADER_BYTES:,} bytes."
     )
     with open_input(path) as file:
-        stream: Any = _Metered(_unpacked(file), refusal)
+        stream: Any = _Metered(_inflating(file), refusal)
         with stream.allowing(MAX_TAR_HEADER_BYTES):
             tar: Any = tarfile.TarFile(fileobj=stream)
             info = tar.next()
         while info:
-            # A sparse member may take more room than its size says.
-            size = max(info.size, tar.offset - info.offset_data - tarfile.BLOCKSIZE, 0)
-            yield Member(info.name, size, info.isfile(), partial(_tarred, tar, info))
+            # A sparse member may take more room in the archive than its size says.
+            room_taken = tar.offset - info.offset_data - tarfile.BLOCKSIZE
+            size = max(info.size, room_taken, 0)
+            yield Member(info.name, size, info.isfile(), partial(_tar_pieces, tar, info))
             tar.pax_headers.clear()  # Each member would keep a copy of all that came before.
             with stream.allowing(MAX_TAR_HEADER_BYTES):
                 info = tar.next()
         # `tarfile` takes a missing or damaged header for the end, where only zeros should be. Reading past
         # them also checks a compressed tar's checksum.
-        if stream.tell() < tar.offset + tarfile.BLOCKSIZE or stream.read(1 << 24).strip(b"\0"):
+        lacks_end_block = stream.tell() < tar.offset + tarfile.BLOCKSIZE
+        if lacks_end_block or stream.read(_TAR_END_BYTES).strip(b"\0"):
             raise tarfile.ReadError("it does not end as a tar does")
 
 
-def _inflate_zipped(zipped: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
+def _lzma_header(packed: IO[bytes], info: zipfile.ZipInfo) -> bytes:
+    """Reads the header of a zip's LZMA member, and returns the header of an .lzma file that says the same."""
+    packed.read(4)  # The packer's version, and the length of the settings.
+    settings = packed.read(5)
+    unknown_size = b"\xff" * 8
+    size = unknown_size if info.flag_bits & _ZIP_END_MARK_FLAG else info.file_size.to_bytes(8, "little")
+    return settings + size
+
+
+def _bzip2_or_lzma_pieces(zipped: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
+    """The content of such a member of a zip, in bounded pieces, and checked against its size and checksum."""
+    # Told that the member is stored as it is, `zipfile` hands out its packed bytes.
     as_stored: Any = copy.copy(info)
-    as_stored.compress_type, as_stored.file_size, as_stored.CRC = zipfile.ZIP_STORED, info.compress_size, None
+    as_stored.compress_type = zipfile.ZIP_STORED
+    as_stored.file_size = info.compress_size
+    as_stored.CRC = None
+    bytes_left = info.file_size
+    checksum = 0
     with zipped.open(as_stored) as packed:
         if info.compress_type == zipfile.ZIP_BZIP2:
             pieces = _inflate(packed, bz2.BZ2Decompressor())
         else:
-            # The header of an .lzma file: the same five bytes of settings, then the size if no mark ends it.
-            size = b"\xff" * 8 if info.flag_bits & 2 else info.file_size.to_bytes(8, "little")
             decompressor = lzma.LZMADecompressor(lzma.FORMAT_ALONE, MAX_LZMA_BYTES)
-            pieces = _inflate(packed, decompressor, packed.read(9)[4:] + size)
-        left, checksum = info.file_size, 0
+            pieces = _inflate(packed, decompressor, _lzma_header(packed, info))
         for piece in pieces:
-            left, checksum = left - len(piece), zlib.crc32(piece, checksum)
-            if left < 0:
+            bytes_left -= len(piece)
+            if bytes_left < 0:
                 break
+            checksum = zlib.crc32(piece, checksum)
             yield piece
-    if left or checksum != info.CRC:
+    if bytes_left != 0 or checksum != info.CRC:
         raise zipfile.BadZipFile(f"{info.filename!r} has the wrong size or checksum")
 
 
-def _zipped(zipped: zipfile.ZipFile, info: zipfile.ZipInfo, archive: str) -> Iterator[bytes]:
-    if info.flag_bits & 1:
+def _zip_pieces(zipped: zipfile.ZipFile, info: zipfile.ZipInfo, archive: str) -> Iterator[bytes]:
+    """The content of one member of a zip. Messages call the zip `archive`."""
+    if info.flag_bits & _ZIP_PASSWORD_FLAG:
         raise InputError(f"{archive}: {info.filename!r} has a password. Pack it without one.")
     if info.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
-        yield from _inflate_zipped(zipped, info)
+        yield from _bzip2_or_lzma_pieces(zipped, info)
     elif info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        with zipped.open(info) as source:
-            yield from iter(partial(source.read, PIECE_BYTES), b"")
+        with zipped.open(info) as content:
+            yield from iter(partial(content.read, PIECE_BYTES), b"")
     else:
         raise InputError(
             f"{archive}: {info.filename!r} is packed by a method that cannot be read here, such as the "
@@ -220,8 +275,15 @@ def _zipped(zipped: zipfile.ZipFile, info: zipfile.ZipInfo, archive: str) -> Ite
         )
 
 
+def _is_ordinary_file(info: zipfile.ZipInfo) -> bool:
+    """Whether a zip's member is neither a folder nor a link."""
+    unix_mode = info.external_attr >> 16
+    return not info.filename.endswith("/") and not stat.S_ISLNK(unix_mode)
+
+
 @contextmanager
 def zip_members(path: Path) -> Iterator[list[Member]]:
+    """All members of a zip, which can be unpacked in any order while it is open."""
     refusal = f"{path.name} has a list of members past the limit of {MAX_ZIP_LISTING_BYTES // 10**6} MB."
     with open_input(path) as file:
         stream: Any = _Metered(file, refusal)
@@ -229,17 +291,17 @@ def zip_members(path: Path) -> Iterator[list[Member]]:
             zipped = zipfile.ZipFile(stream)
         yield [
             Member(
-                info.filename,
-                info.file_size,
-                not (info.filename.endswith("/") or stat.S_ISLNK(info.external_attr >> 16)),
-                partial(_zipped, zipped, info, path.name),
+                name=info.filename,
+                size=info.file_size,
+                is_file=_is_ordinary_file(info),
+                pieces=partial(_zip_pieces, zipped, info, path.name),
             )
             for info in zipped.infolist()
         ]
 
 
 def members(path: Path) -> Iterator[Member]:
-    """Of a tar or a zip, whichever it is. Read them under `naming_damage`."""
+    """The members of a tar or a zip, whichever the file is. Read them under `naming_damage`."""
     if is_zip(path):
         with zip_members(path) as listed:
             yield from listed

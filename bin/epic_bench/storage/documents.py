@@ -27,28 +27,33 @@ def checked(document: Any, kind: type[T], name: str | Path) -> T:
 
 
 def write_json(path: Path, document: Any) -> None:
-    """A dataclass is written as an object."""
+    """Writes indented JSON, whole or not at all. A dataclass is written as an object."""
     write_text(path, json.dumps(document, indent=1, allow_nan=False, default=vars) + "\n")
 
 
 def _is_too_deep(document: Any) -> bool:
+    """Whether lists and objects are nested past the limit. It goes down level by level, with no recursion."""
     level = [document]
     for _ in range(MAX_DEPTH + 1):
-        if not (containers := [each for each in level if isinstance(each, dict | list)]):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
             return False
-        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+        level = []
+        for container in containers:
+            level.extend(container.values() if isinstance(container, dict) else container)
     return True
 
 
 def load_json(path: Path, name: str | Path | None = None) -> Any:
-    """Any JSON that is within the limits of size and depth. Messages call the file `name`."""
+    """The content of a JSON file, if it is within the limits of size and depth. Messages call it `name`."""
     name = name or path
     with open_input(path, str(name)) as file:
         text = file.read(MAX_BYTES + 1)
     if len(text) > MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB for JSON.")
     # Three bytes of text can take 70 in memory.
-    if sum(map(text.count, b"[{,:")) > MAX_ITEMS:
+    most_items = sum(text.count(mark) for mark in (b"[", b"{", b",", b":"))
+    if most_items > MAX_ITEMS:
         raise InputError(f"{name} has more keys and values than the limit of {MAX_ITEMS:,} for JSON.")
     too_deep = InputError(f"{name} is nested deeper than the limit of {MAX_DEPTH} levels for JSON.")
     try:

@@ -3,4 +3,6 @@
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-WORKFLOW_DIR = _PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parents[1]
+_IN_A_WHEEL = _PACKAGE / "workflow"
+_IN_A_CHECKOUT = _PACKAGE.parents[1]
+WORKFLOW_DIR = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else _IN_A_CHECKOUT

@@ -10,29 +10,36 @@ from epic_bench.errors import InputError
 from epic_bench.storage.streams import open_text
 
 MAX_CHARACTERS = 10_000_000
+SEPARATORS = (",", ";", "\t")
 # Pasted text brings these along. They would make two names of what looks like one.
 _INVISIBLE = str.maketrans("", "", "\u200b\u2060\ufeff")
 
 
 @dataclass(frozen=True)
 class _Row:
+    """A row that is not empty: its first `line` in the file, its `text` there, and its trimmed cells."""
+
     line: int
     text: str
     cells: list[str]
 
     @property
-    def as_header(self) -> list[str]:
+    def headings(self) -> list[str]:
+        """The cells as names of columns: `Participant ID` becomes `participant_id`."""
         return ["_".join(cell.lower().replace("-", " ").split()) for cell in self.cells]
 
-    def names(self, columns: Sequence[str]) -> bool:
-        return all(self.as_header.count(column) == 1 for column in columns)
+    def is_header_for(self, columns: Sequence[str]) -> bool:
+        """Whether it names each of the columns exactly once."""
+        return all(self.headings.count(column) == 1 for column in columns)
 
-    def under(self, header: "_Row") -> dict[str, str]:
-        return dict.fromkeys(header.as_header, "") | dict(zip(header.as_header, self.cells, strict=False))
+    def by_heading(self, header: "_Row") -> dict[str, str]:
+        """Its cells by the header's names. Those that it lacks at its end are empty."""
+        empty_cells = dict.fromkeys(header.headings, "")
+        return empty_cells | dict(zip(header.headings, self.cells, strict=False))
 
 
 def read_table(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
-    """Each row's line, and its cells by their headings in lower case. It must have the `columns`."""
+    """Each row's line number, and its cells by their headings in lower case. It must have the `columns`."""
     with open_text(path) as file:
         text = file.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:
@@ -44,16 +51,19 @@ def read_table(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, 
 
 
 def _rows(text: str, separator: str) -> Iterator[_Row]:
-    lines, done = io.StringIO(text).readlines(), 0
+    """The rows that are not empty. A quoted cell may make one span several lines."""
+    lines = io.StringIO(text).readlines()
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    lines_done = 0
     for cells in reader:
-        if any(stripped := [cell.strip() for cell in cells]):
-            yield _Row(done + 1, "".join(lines[done : reader.line_num]), stripped)
-        done = reader.line_num
+        trimmed = [cell.strip() for cell in cells]
+        if any(trimmed):
+            yield _Row(lines_done + 1, "".join(lines[lines_done : reader.line_num]), trimmed)
+        lines_done = reader.line_num
 
 
 def _swallows_lines(row: _Row, separator: str) -> bool:
-    """A quote that is left open takes the next rows into its cell, and their entries would be lost."""
+    """Whether a quote was left open and took the next rows into its cell, whose entries would be lost."""
     try:
         list(csv.reader(io.StringIO(row.text), delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
@@ -61,34 +71,41 @@ def _swallows_lines(row: _Row, separator: str) -> bool:
     return False
 
 
+def _find_header(text: str, file: str, columns: Sequence[str]) -> tuple[str, _Row]:
+    """The separator under which some row names the columns, and the first such row."""
+    for separator in SEPARATORS:
+        for row in _rows(text, separator):
+            if row.is_header_for(columns):
+                return separator, row
+    raise InputError(
+        f"{file}: no row names the columns {' and '.join(columns)}, once each. Add that header, with "
+        "commas, semicolons or tabs between its cells."
+    )
+
+
 def _entry_rows(text: str, file: str, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """The separator is the one that gives the header, and rows above the header are titles."""
-    for separator in ",;\t":
-        rows = list(_rows(text, separator))
-        if header := next((row for row in rows if row.names(columns)), None):
-            break
-    else:
-        raise InputError(
-            f"{file}: no row names the columns {' and '.join(columns)}, once each. Add that header, with "
-            "commas, semicolons or tabs between its cells."
-        )
-    first_line = header.line
-    for row in rows:
+    """The line and the cells of each row below the header. Rows above it are titles, and are passed over."""
+    separator, header = _find_header(text, file, columns)
+    first_header_line = header.line
+    for row in _rows(text, separator):
         where = f"{file}, line {row.line}"
         if _swallows_lines(row, separator):
             raise InputError(f"{where}: a double quote is left open. Close it, or remove it.")
-        if row.names(columns):
+        if row.is_header_for(columns):
             header = row  # Tables that were joined need not have their columns in one order.
-        elif row.line < first_line:
-            if all(map(row.under(header).get, columns)):
+            continue
+
+        cells = row.by_heading(header)
+        if row.line < first_header_line:
+            if all(cells[column] for column in columns):
                 raise InputError(
-                    f"{where}: this looks like an entry, but is above the header on line {first_line}. "
-                    "Move it below the header, or delete it."
+                    f"{where}: this looks like an entry, but is above the header on line "
+                    f"{first_header_line}. Move it below the header, or delete it."
                 )
-        elif any(row.cells[len(header.cells) :]):
+            continue
+        if any(row.cells[len(header.cells) :]):
             raise InputError(
                 f"{where}: it has more cells than the header. "
                 f"Put a name or path that holds {separator!r} in double quotes."
             )
-        else:
-            yield row.line, row.under(header)
+        yield row.line, cells
