@@ -16,21 +16,31 @@ PATH = click.Path(path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 WIRE_FORMAT = click.Choice(["msgpack-numpy", "msgpack", "json"])
-RAW_TYPE = click.Choice(
-    ["float16", "float32", "float64", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))]
-)
+_FLOAT_TYPES = ["float16", "float32", "float64"]
+_SIGNED_TYPES = ["int8", "int16", "int32", "int64"]
+_UNSIGNED_TYPES = ["uint8", "uint16", "uint32", "uint64"]
+RAW_TYPE = click.Choice(_FLOAT_TYPES + _SIGNED_TYPES + _UNSIGNED_TYPES)
 ABOVE_ZERO = click.FloatRange(min=0, max=1e9, min_open=True)
 
 
 def together(*decorators: Decorator) -> Decorator:
-    return lambda command: functools.reduce(lambda done, each: each(done), reversed(decorators), command)
+    """One decorator that does what these would, if they were written one above the other."""
+
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
 
 
 def _comma_list(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[str]:
-    return [item for each in given for item in each.replace(",", " ").split()]
+    """The items in all the values that an option was `given`, which commas or spaces separate."""
+    return [item for value in given for item in value.replace(",", " ").split()]
 
 
 def list_option(*names: str, **details: Any) -> Decorator:
+    """An option that takes a list, as in `--only A,B`, and may be repeated."""
     return click.option(*names, multiple=True, callback=_comma_list, metavar="A,B,...", **details)
 
 
@@ -50,6 +60,7 @@ only = list_option("--only", help="Of a folder of challenges, the ids to take. B
 
 
 def is_several(folder: Path, only: list[str]) -> bool:
+    """Whether the folder holds several challenges. Raises if it does not, and `only` chooses among them."""
     from epic_bench.challenge.folder import holds_challenges
 
     if only and not holds_challenges(folder):
@@ -72,7 +83,8 @@ def challenges(command: Command) -> Command:
         if not (challenge or public_ref_dir):
             raise click.UsageError("Missing option '--challenge'.")
         folder = (public_ref_dir or Path()) / (challenge or "")
-        return command(challenge=folder, only=only if is_several(folder, only) else None, **others)
+        chosen = only if is_several(folder, only) else None
+        return command(challenge=folder, only=chosen, **others)
 
     return with_folder
 
@@ -87,27 +99,46 @@ def scores(command: Command) -> Command:
     @click.option("--minus", type=FILE, help="The minus strand.")
     @click.option("--both", type=FILE, help="In place of SCORES: both strands, as BED6 or CTSS.")
     @click.option(
-        "--dtype", type=RAW_TYPE, metavar="TYPE", help="Of SCORES in raw binary or .bin, as in float32."
+        "--dtype",
+        type=RAW_TYPE,
+        metavar="TYPE",
+        help="The type of SCORES in raw binary or .bin, as in float32.",
     )
     @functools.wraps(command)
     def with_scores(
-        file: str | None, plus: Any, minus: Any, both: Any, dtype: str | None, **others: Any
+        file: str | None,
+        plus: Path | None,
+        minus: Path | None,
+        both: Path | None,
+        dtype: str | None,
+        **others: Any,
     ) -> Any:
-        from epic_bench.opening.raw import TypedFile
-        from epic_bench.tracks.track import TrackFiles
-
-        if bool(file) == bool(plus or minus or both) or (both and (plus or minus)) or (minus and not plus):
-            raise InputError("Give the scores in one way: as SCORES, as --plus and --minus, or as --both.")
-        if file:
-            return command(scores=TypedFile(file, dtype) if dtype else file, **others)
-        if dtype:
-            raise InputError("--dtype is for SCORES in raw binary. A track needs none.")
-        return command(scores=TrackFiles(plus or both, minus or plus or both), **others)
+        return command(scores=_given_scores(file, plus, minus, both, dtype), **others)
 
     return with_scores
 
 
+def _given_scores(
+    file: str | None, plus: Path | None, minus: Path | None, both: Path | None, dtype: str | None
+) -> Any:
+    """The scores that the argument or the options name. Raises unless they are given in exactly one way."""
+    from epic_bench.opening.raw import TypedFile
+    from epic_bench.tracks.track import TrackFiles
+
+    ways = [way for way in (file, plus, both) if way]
+    if len(ways) != 1 or (minus and not plus):
+        raise InputError("Give the scores in one way: as SCORES, as --plus and --minus, or as --both.")
+    if file:
+        return TypedFile(file, dtype) if dtype else file
+    if dtype:
+        raise InputError("--dtype is for SCORES in raw binary. A track needs none.")
+    # With no --minus, the other file must hold both strands.
+    track = Path(ways[0])
+    return TrackFiles(track, minus or track)
+
+
 def gold(goldstandard_dir: Path | None, challenge: Path) -> Path | None:
+    """The challenge's own folder in `goldstandard_dir`, or None if its truth does not lie apart."""
     from epic_bench.challenge.folder import Challenge
 
     return goldstandard_dir / Challenge.at(challenge).id if goldstandard_dir else None
@@ -141,6 +172,9 @@ level_map = together(
     divide,
     zero_n,
     click.option("--round", "round_only", is_flag=True, help="Only round scores, which must lie in 0..1."),
+)
+sparse = click.option(
+    "--sparse", is_flag=True, help="A track has gaps on purpose, as predictions on peaks alone do."
 )
 overwrite = click.option(
     "--overwrite", is_flag=True, help="Replace a challenge of the same name. Other files in it stay."

@@ -7,6 +7,9 @@ from typing import Any
 import click
 
 from epic_bench.cli import options
+from epic_bench.errors import some_of
+
+_SHOWN_CONTIGS = 5
 
 
 @click.command()
@@ -29,11 +32,14 @@ def holdout(challenge: Path, output: Path, only: list[str] | None, **choices: An
         return
     folder = api.holdout(challenge, output, **choices)
     template = api.load_template(folder)
-    click.echo(f"{folder} tests {template.length} positions on {', '.join(template.contigs)}")
+    names = some_of(template.contigs, _SHOWN_CONTIGS)
+    in_all = f" ({len(template.contigs)} contigs in all)" if len(template.contigs) > _SHOWN_CONTIGS else ""
+    click.echo(f"{folder} tests {template.length} positions on {names}{in_all}")
 
 
 @click.command()
 @options.scores
+@options.sparse
 @options.challenges
 @click.option(
     "--output",
@@ -55,8 +61,9 @@ def convert(scores: Any, challenge: Path, only: list[str] | None, **choices: Any
     as this command writes them. For a folder of challenges, it is a folder that has each one's scores under
     its id.
 
-    Scores in 0..1 with at most five decimals are a submission already, and stay as they are. Any others are
-    raw: they become rank^-0.3, so only their order counts, and N bases become 0.
+    Scores in 0..1 with at most five decimals are a submission already, and stay as they are. Any others,
+    and all in half precision, are raw: they become rank^-0.3, so only their order counts, and N bases
+    become 0.
     """
     from epic_bench import api
 

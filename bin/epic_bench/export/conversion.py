@@ -13,31 +13,39 @@ from epic_bench.errors import InputError, option
 from epic_bench.export.browser import is_browser_file, output_files, write_for_browser
 from epic_bench.mapping.maps import ScoreMap, Submission
 from epic_bench.opening.predictions import Predictions, Scores, input_files, locate, open_predictions
+from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.streams import PathLike, as_path
 from epic_bench.vectors.counts import Counts, write_counts
 from epic_bench.vectors.submission import write_submission
 from epic_bench.wording.findings import warn
 
+# The warning that a map made 0 of many scores has told the cause of these findings already.
+_EXPLAINED_BY_ROUNDING = ("outliers", "few_values")
+
 
 def write_mapped(
     predictions: Predictions, score_map: ScoreMap, output: Path, *, will_be_scored: bool = False
 ) -> dict[str, Any]:
-    """Writes a submission, logs the advice on it, and gives the record of its map.
+    """Writes a submission, logs the advice on it, and returns the record of its map.
 
     One that `will_be_scored` gets its advice then, from the truth.
     """
+    submission = Submission(predictions, score_map)
 
     def write(levels: Iterator[Array]) -> None:
-        inspector = None if will_be_scored else Inspector(predictions.challenge)
-        write_submission(output, inspector.watch(levels) if inspector else levels)
-        said = ("outliers", "few_values") if submission.lost_many else ()
-        warn(each for each in (inspector.findings() if inspector else ()) if each.kind not in said)
+        if will_be_scored:
+            write_submission(output, levels)
+            return
+        inspector = Inspector(predictions.challenge)
+        write_submission(output, inspector.watch(levels))
+        explained = _EXPLAINED_BY_ROUNDING if submission.lost_many else ()
+        warn(finding for finding in inspector.findings() if finding.kind not in explained)
 
-    submission = Submission(predictions, score_map)
     submission.read(write)
     return submission.record
 
 
+@watching_inputs()
 def convert(
     scores: Scores,
     challenge: PathLike,
@@ -50,11 +58,13 @@ def convert(
     round_only: bool = False,
     part: Part = "test",
     negate_minus: bool = False,
+    sparse: bool = False,
 ) -> dict[str, Any]:
     """Writes a submission (`.txt.gz`), BED6 (`.bed`) or bigWigs (`.bw`), and says which files and map.
 
     Scores that lie in 0..1 and have at most five decimals are a submission already, and stay as they are.
-    Any others are raw: they become `rank^-0.3`, and N bases become 0. Advice goes to `logging`.
+    Any others, and all in half precision, are raw: they become `rank^-0.3`, and N bases become 0. Advice
+    goes to `logging`.
 
     Args:
         scores: A vector in template order, `{(contig, "+" or "-"): array}`, `TrackFiles` or `Counts`.
@@ -67,49 +77,68 @@ def convert(
         round_only: Only rounds the scores, which must lie in 0..1, and changes no N base.
         part: "train" if the values are those of the train part. They can become tracks or a raw vector.
         negate_minus: Writes the minus strand of a track as negative numbers, which browsers draw downwards.
+        sparse: A track has gaps on purpose, as predictions on peaks alone do.
 
     Example:
         >>> convert("scores.npy", "test_data/toyFly", "toyFly.txt.gz")
         >>> reads = load_counts("test_data/toyFly", "train")
         >>> convert(reads, "test_data/toyFly", "train.bw", part="train", negate_minus=True)
     """
-    public, output = Challenge.at(challenge, part), as_path(output)
+    public = Challenge.at(challenge, part)
+    output = as_path(output)
     score_map = ScoreMap(rank_power, divide, zero_n, round_only)
     check_not_reference(output, is_vector=raw)
-    is_for_browser = is_browser_file(output)
-    if not is_for_browser and not output.name.lower().endswith(".txt.gz"):
+    _check_choices(output, score_map, raw=raw, part=part, negate_minus=negate_minus)
+    scores = locate(scores, public)
+    _check_inputs(scores, public, output)
+
+    record: dict[str, Any] = {"map": "none"}
+    with open_predictions(scores, public, sparse=sparse) as predictions:
+        if is_browser_file(output):
+            write_for_browser(predictions, output, negate_minus=negate_minus)
+        elif raw:
+            write_counts(output, map(_as_counts, predictions.finite()))
+        else:
+            record = write_mapped(predictions, score_map, output)
+    if predictions.share_listed is not None:
+        record["share_listed"] = predictions.share_listed
+    return {"files": [str(file) for file in output_files(output)]} | record
+
+
+def _check_choices(output: Path, score_map: ScoreMap, *, raw: bool, part: Part, negate_minus: bool) -> None:
+    """Raises if the output's name sets no format, or one to which a choice does not apply."""
+    is_track = is_browser_file(output)
+    if not is_track and not output.name.lower().endswith(".txt.gz"):
         raise InputError(
             f"{output}: the name must end in .txt.gz, .bed, .bed.gz or .bw, which sets the format."
         )
-    if (is_for_browser or raw) and score_map:
+    is_submission = not is_track and not raw
+    if score_map and not is_submission:
         raise InputError("Tracks and raw vectors keep the values as they are. A map is for a submission.")
-    if negate_minus and not is_for_browser:
+    if negate_minus and not is_track:
         raise InputError(
             f"`{option('negate_minus')}` is for tracks, whose names end in .bed, .bed.gz or .bw."
         )
-    if part == "train" and not (is_for_browser or raw):
+    if part == "train" and is_submission:
         raise InputError(
             "A submission is of the test part. Write the train part as .bed, .bed.gz or .bw, "
             f"or as a vector with `{option('raw', True)}`."
         )
-    scores = locate(scores, public)
-    if part == "test" and public.counts_file("train").resolve() in input_files(scores):
-        raise InputError(f"{scores!s} holds the counts of the train part. Add `{option('part', 'train')}`.")
-    files = output_files(output)
-    if lost := [file for file in files if file.resolve() in input_files(scores)]:
-        raise InputError(
-            f"{lost[0]} is the input too, and would be lost. Choose another name for the output."
-        )
 
-    record: dict[str, Any] = {"map": "none"}
-    with open_predictions(scores, public) as predictions:
-        if is_for_browser:
-            write_for_browser(predictions, output, negate_minus=negate_minus)
-        elif raw:
-            chunks = (values.astype(np.float64) for values in predictions.finite())
-            write_counts(
-                output, (Counts(len(each), np.flatnonzero(each), each[each != 0]) for each in chunks)
+
+def _check_inputs(located: Scores, challenge: Challenge, output: Path) -> None:
+    """Raises if the scores are the train counts given for the test part, or the output would replace them."""
+    inputs = input_files(located)
+    if challenge.part == "test" and challenge.counts_file("train").resolve() in inputs:
+        raise InputError(f"{located!s} holds the counts of the train part. Add `{option('part', 'train')}`.")
+    for file in output_files(output):
+        if file.resolve() in inputs:
+            raise InputError(
+                f"{file} is the input too, and would be lost. Choose another name for the output."
             )
-        else:
-            record = write_mapped(predictions, score_map, output)
-    return {"files": [str(file) for file in files]} | record
+
+
+def _as_counts(values: Array) -> Counts:
+    """A chunk of values, held by those that are not 0."""
+    offsets = np.flatnonzero(values)
+    return Counts(len(values), offsets, values[offsets].astype(np.float64))

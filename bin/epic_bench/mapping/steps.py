@@ -1,8 +1,16 @@
-"""A map to five decimals as a step function of the score. Finding its steps spares an argsort."""
+"""The map from a score to its level, as a step function that is found without ranking every score.
+
+Under `rank^-alpha` a higher score never gets a lower level, and there are only 100,001 levels. So the whole
+map is told by the lowest score of each level. Solving `level = rank^-alpha` for the rank gives the worst rank
+that still rounds to each level, and only the scores at those ranks need to be known exactly. `Ranking` finds
+them in two passes, with no sorted copy. Their levels are then computed from their true ranks, ties included,
+so the steps give what a full sort would. Mapping a score is a search among the steps, which a table by the
+score's leading bits spares for most.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,13 +21,22 @@ from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.ranking import Ranking, SortedScores, bucket_scores, buckets
 from epic_bench.vectors.chunk import nearest_levels
 
+_SEVERAL_LEVELS = -1  # In the table, for a bucket in which a step starts.
+# The table has about one bucket for each 32 scores. A larger one than 2^22 would not stay in the cache.
+_SCORES_PER_BUCKET_BITS = 5
+_FEWEST_BITS = 12
+_MOST_BITS = 22
+
 
 @dataclass(frozen=True)
 class Steps:
-    """From each of the ascending `starts` on, a score has that step's level. None is below the first.
+    """A step function: a score from `starts[i]` up to the next start has `levels[i]`. Both ascend.
 
-    A table with a level for each bucket of `bits` leading bits spares most scores a search. If it is
-    known which score comes `before` each start, a large tie is spared it too.
+    Attributes:
+        starts: The lowest score of each step. No score that is mapped is below the first.
+        levels: The level of each step.
+        bits: A bucket is the scores that share so many leading bits. A table holds each bucket's level.
+        before: The score just below each start, if it is known. Then a large tie needs no search either.
     """
 
     starts: Array
@@ -27,59 +44,86 @@ class Steps:
     bits: int = 16
     before: Array | None = None
 
-    def with_floor(self) -> Self:
-        """The same steps for all numbers, and the level 0 for minus infinity."""
-        kept = self.levels > 0
-        starts = np.insert(self.starts[kept].clip(np.finfo(self.starts.dtype).min), 0, -np.inf)
-        return replace(self, starts=starts, levels=np.insert(self.levels[kept], 0, 0), before=None)
+    def __call__(self, scores: Array) -> Array:
+        """The level of each score. On many scores, this is several times as fast as `search`."""
+        levels = self._levels_by_bucket.take(buckets(scores, self.bits))
+        unsure = np.flatnonzero(levels == _SEVERAL_LEVELS)
+        levels[unsure] = self.search(scores[unsure])
+        return np.asarray(levels)
 
-    def search(self, values: Array) -> Array:
-        return np.asarray(self.levels[self.starts[1:].searchsorted(values, "right")])
+    def search(self, scores: Array) -> Array:
+        """The level of each score, by a binary search among the starts."""
+        return np.asarray(self.levels[self.starts[1:].searchsorted(scores, "right")])
+
+    def lowest_scores(self, levels: Array) -> Array:
+        """The lowest score that reaches each level or a higher one, or plus infinity if none does."""
+        starts = np.append(self.starts.astype(np.float64), np.inf)
+        return np.asarray(starts[self.levels.searchsorted(levels)])
+
+    def with_floor(self) -> Self:
+        """The same steps for all finite scores, and the level 0 for minus infinity."""
+        is_above_zero = self.levels > 0
+        lowest_finite = np.finfo(self.starts.dtype).min
+        starts = np.insert(self.starts[is_above_zero].clip(lowest_finite), 0, -np.inf)
+        levels = np.insert(self.levels[is_above_zero], 0, 0)
+        return replace(self, starts=starts, levels=levels, before=None)
 
     @cached_property
-    def _table(self) -> Array:
-        """The level of each bucket, or -1 if its scores may have several."""
-        with np.errstate(invalid="ignore"):
-            table = self.search(bucket_scores(np.arange(1 << self.bits, dtype=np.uint32), self.bits))
-        first = buckets(self.starts, self.bits)
-        table[first] = self.levels
-        table[first if self.before is None else first[buckets(self.before, self.bits) == first]] = -1
+    def _levels_by_bucket(self) -> Array:
+        """The level of each bucket's scores, or `_SEVERAL_LEVELS` if they may differ."""
+        every_bucket = np.arange(1 << self.bits, dtype=np.uint32)
+        with np.errstate(invalid="ignore"):  # Some buckets are those of NaN.
+            table = self.search(bucket_scores(every_bucket, self.bits))
+        start_buckets = buckets(self.starts, self.bits)
+        table[start_buckets] = self.levels
+        if self.before is None:
+            table[start_buckets] = _SEVERAL_LEVELS
+        else:
+            # A bucket has one level if the step starts at its lowest score.
+            starts_inside = buckets(self.before, self.bits) == start_buckets
+            table[start_buckets[starts_inside]] = _SEVERAL_LEVELS
         return table
-
-    def __call__(self, values: Array) -> Array:
-        """As `search`, and several times as fast on many values."""
-        levels = self._table.take(buckets(values, self.bits))
-        unsure = np.flatnonzero(levels < 0)
-        levels[unsure] = self.search(values[unsure])
-        return np.asarray(levels)
 
 
 def rank_levels(ranks: Array, alpha: float, rank_factor: float) -> Array:
-    return nearest_levels(np.power(np.maximum(ranks * rank_factor, 1), -alpha))
-
-
-def _step_indices(count: int, alpha: float, rank_factor: float) -> Array:
-    """Where the sorted scores have the worst rank that reaches each level, give or take rounding."""
-    with np.errstate(over="ignore"):
-        worst = ((np.arange(TOP_LEVEL, 0, -1) - 0.5) / TOP_LEVEL) ** (-1 / alpha) / rank_factor
-    ranks = np.unique(worst.clip(max=count).astype(np.int64))
-    return np.append(0, (count - ranks[:, None] + [-1, 0, 1]).clip(0, count - 1))
-
-
-def _steps(ascending: SortedScores, indices: Array, alpha: float, rank_factor: float) -> Steps:
-    count, near = len(ascending), np.unique(ascending[indices])
-    # A tie's mean rank may fall short, and then the step starts at the next score.
-    scores = np.union1d(near, ascending[ascending.searchsorted(near, "right").clip(max=count - 1)])
-    search = partial(ascending.searchsorted, scores)
-    ranks = count - (search("left") + search("right") - 1) / 2
-    levels, firsts = np.unique(rank_levels(ranks, alpha, rank_factor), return_index=True)
-    before = ascending[(search("left")[firsts] - 1).clip(0)]
-    return Steps(scores[firsts], levels, min(max(count.bit_length() - 5, 12), 22), before)
+    """The levels of (`rank_factor` times rank)^-alpha, where the best rank is 1. None is above the top."""
+    stretched_ranks = np.maximum(ranks * rank_factor, 1)
+    return nearest_levels(np.power(stretched_ranks, -alpha))
 
 
 def rank_power_steps(ranking: Ranking, alphas: Sequence[float], rank_factor: float) -> dict[float, Steps]:
-    """Of (`rank_factor` times rank)^-alpha, where 1 is the best rank and ties share their mean rank."""
+    """For each alpha, the steps of (`rank_factor` times rank)^-alpha. Ties share their mean rank."""
     indices = {alpha: _step_indices(len(ranking), alpha, rank_factor) for alpha in alphas}
-    ascending = ranking.exact_at(np.concatenate([*indices.values()]))
+    ascending = ranking.exact_at(np.concatenate(list(indices.values())))
     steps = on_threads(lambda alpha: _steps(ascending, indices[alpha], alpha, rank_factor), indices)
     return dict(zip(indices, steps, strict=True))
+
+
+def _step_indices(count: int, alpha: float, rank_factor: float) -> Array:
+    """The indices into `count` ascending scores at which a step may start."""
+    lowest_that_round_up = (np.arange(TOP_LEVEL, 0, -1) - 0.5) / TOP_LEVEL
+    with np.errstate(over="ignore"):
+        worst_ranks = lowest_that_round_up ** (-1 / alpha) / rank_factor
+    whole_ranks = np.unique(worst_ranks.clip(max=count).astype(np.int64))
+    indices = count - whole_ranks
+    # Floating point may be off by one rank either way, and the first step starts at the lowest score.
+    with_neighbours = np.concatenate([[0], indices - 1, indices, indices + 1])
+    return with_neighbours.clip(0, count - 1)
+
+
+def _steps(ascending: SortedScores, indices: Array, alpha: float, rank_factor: float) -> Steps:
+    """The steps of one alpha, which start at or just above the scores at these `indices`."""
+    count = len(ascending)
+    at_indices = np.unique(ascending[indices])
+    # A tie's mean rank may fall short of the level, and then the step starts at the next higher score.
+    next_higher = ascending[ascending.searchsorted(at_indices, "right").clip(max=count - 1)]
+    candidates = np.union1d(at_indices, next_higher)
+
+    first_of_tie = ascending.searchsorted(candidates, "left")
+    last_of_tie = ascending.searchsorted(candidates, "right") - 1
+    mean_ranks = count - (first_of_tie + last_of_tie) / 2
+    levels, lowest_of_level = np.unique(rank_levels(mean_ranks, alpha, rank_factor), return_index=True)
+
+    before = ascending[(first_of_tie[lowest_of_level] - 1).clip(0)]
+    bits = min(max(count.bit_length() - _SCORES_PER_BUCKET_BITS, _FEWEST_BITS), _MOST_BITS)
+    return Steps(candidates[lowest_of_level], levels, bits, before)

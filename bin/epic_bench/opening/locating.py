@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from epic_bench.challenge.folder import Challenge
@@ -12,65 +13,93 @@ from epic_bench.tracks.track import TrackFiles
 from epic_bench.vectors.wig_pair import pair_name
 
 SUBMISSION_ENDINGS = (".txt.gz", ".txt")
+
 _MAYBE_GZIPPED = (".bin", ".bed", ".ctss", ".plus.bedgraph", ".plus.bg", ".plus.wig")
-_ENDINGS = (
-    *(".npy", ".npz", *SUBMISSION_ENDINGS, ".plus.bw", ".plus.bigwig"),
+# What may follow a challenge's id in the name of a file with its scores. Of a pair, the plus strand counts.
+_SCORE_ENDINGS = (
+    ".npy",
+    ".npz",
+    *SUBMISSION_ENDINGS,
+    ".plus.bw",
+    ".plus.bigwig",
     *(ending + packing for ending in _MAYBE_GZIPPED for packing in (".gz", "")),
 )
 
-_ONE_STRAND = re.compile(r"\.(bw|bigwig|bedgraph|bg)(\.gz)?$", re.IGNORECASE)
-_BOTH_STRANDS = re.compile(r"\.(bed|ctss)(\.gz)?$", re.IGNORECASE)
-# The last word for a strand in a file's name.
-_STRAND = re.compile(r"(.*)(?<![A-Za-z])(plus|minus|Plus|Minus|PLUS|MINUS)(?![A-Za-z])(.*)")
-_PAIRS = (("plus", "minus"), ("Plus", "Minus"), ("PLUS", "MINUS"))
+_ONE_STRAND_ENDING = re.compile(r"\.(bw|bigwig|bedgraph|bg)(\.gz)?$", re.IGNORECASE)
+_BOTH_STRANDS_ENDING = re.compile(r"\.(bed|ctss)(\.gz)?$", re.IGNORECASE)
+_WIG_ENDING = re.compile(r"\.wig(\.gz)?$", re.IGNORECASE)
+_WORD_PAIRS = (("plus", "minus"), ("Plus", "Minus"), ("PLUS", "MINUS"))
+# The last word for a strand in a file's name, with what stands before and after it.
+_STRAND_WORD = re.compile(r"(.*)(?<![A-Za-z])(plus|minus|Plus|Minus|PLUS|MINUS)(?![A-Za-z])(.*)")
 
 
 def track_files(path: Path) -> TrackFiles | None:
-    """`X.bw`, `X.plus.bw` and `X.minus.bw` all name the pair that `convert` writes."""
-    if _BOTH_STRANDS.search(path.name) and not path.is_dir():
-        return TrackFiles(path, path)
-    if not (ending := _ONE_STRAND.search(path.name)) or path.is_dir():
+    """The files of the track that a path names, or None if its ending is not that of a track.
+
+    `X.bw`, `X.plus.bw` and `X.minus.bw` all name the pair that `convert` writes. A BED holds both strands.
+    """
+    if path.is_dir():
         return None
-    names = [f"{path.name[: ending.start()]}.{word}{ending[0]}" for word in _PAIRS[0]]
-    if (named := _STRAND.fullmatch(path.name)) and not path.with_name(names[0]).exists():
-        names = [f"{named[1]}{word}{named[3]}" for pair in _PAIRS if named[2] in pair for word in pair]
+    if _BOTH_STRANDS_ENDING.search(path.name):
+        return TrackFiles(path, path)
+    ending = _ONE_STRAND_ENDING.search(path.name)
+    if not ending:
+        return None
+
+    files = _with_strands_inserted(path, ending)
+    with_word = _STRAND_WORD.fullmatch(path.name)
+    # The word may be a part of the model's name, as in net-plus-motif.bw for net-plus-motif.plus.bw.
+    if with_word and not files.plus.exists():
+        before, word, after = with_word.groups()
+        plus, minus = next(pair for pair in _WORD_PAIRS if word in pair)
+        files = TrackFiles(path.with_name(before + plus + after), path.with_name(before + minus + after))
     elif path.exists():
         raise InputError(
             f"{path} holds one strand, and its name does not say which. Name the two files as in "
             f"X.plus{ending[0]} and X.minus{ending[0]}, or give them as a pair."
         )
-    files = TrackFiles(*map(path.with_name, names))
-    if missing := [file for file in files if not file.exists()]:
-        raise InputError(f"{missing[0]} is missing. A track needs a file for each strand.")
+    for file in files:
+        if not file.exists():
+            raise InputError(f"{file} is missing. A track needs a file for each strand.")
     return files
 
 
+def _with_strands_inserted(path: Path, ending: re.Match[str]) -> TrackFiles:
+    """`X.plus.bw` and `X.minus.bw` for `X.bw`, where `ending` is the match of `.bw` in its name."""
+    stem = path.name[: ending.start()]
+    return TrackFiles(path.with_name(f"{stem}.plus{ending[0]}"), path.with_name(f"{stem}.minus{ending[0]}"))
+
+
 def array_files(folder: Path) -> list[Path]:
+    """A folder's `.npy` files that are not hidden, by name."""
     return sorted(folder.glob("[!.]*.npy"))
 
 
+def files_behind(path: Path) -> list[Path]:
+    """The `.npy` files of a folder, the two files that `X.wig` stands for, or else the path itself."""
+    wig_ending = _WIG_ENDING.search(path.name)
+    if path.is_dir():
+        return array_files(path)
+    if wig_ending:
+        return list(_with_strands_inserted(path, wig_ending))
+    return [path]
+
+
 def record_file(submission: Path) -> Path:
-    """Where `predict` says how it made the submission."""
+    """The file in which `predict` says how it made the submission."""
     stem = submission.name.removesuffix(".gz").removesuffix(".txt")
     return submission.with_name(f"{stem}.prediction.json")
 
 
-def _are_of_one_prediction(array: Path, submission: Path) -> bool:
-    try:
-        recorded = json.loads(record_file(submission).read_bytes())["checksums"]
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
-    return bool(recorded == {"submission": checksum(submission), "raw_output": checksum(array)})
-
-
-def named_for(folder: Path, challenge_id: str, endings: tuple[str, ...] = _ENDINGS) -> list[Path]:
-    """In the order of the endings. As in the workflow, the letter case does not matter."""
+def named_for(folder: Path, challenge_id: str, endings: Sequence[str] = _SCORE_ENDINGS) -> list[Path]:
+    """A folder's files whose names are the id and an ending, in any letter case, in the endings' order."""
     names = [(challenge_id + ending).lower() for ending in endings]
     files = [file for file in sorted(folder.iterdir()) if file.name.lower() in names and file.is_file()]
     return sorted(files, key=lambda file: names.index(file.name.lower()))
 
 
 def only_one(found: list[Path], challenge_id: str) -> Path | None:
+    """The path that was `found` for a challenge's scores, or None if none was. Raises if there are two."""
     if len(found) > 1:
         raise InputError(
             f"Both {found[0]} and {found[1]} hold scores for {challenge_id}, and they may be of different "
@@ -80,23 +109,39 @@ def only_one(found: list[Path], challenge_id: str) -> Path | None:
 
 
 def candidates_in(folder: Path, challenge: Challenge) -> list[Path]:
-    """Whatever in a folder may hold the challenge's scores. That includes the folder's own arrays."""
+    """Whatever in a folder may hold the challenge's scores.
+
+    That is a file or a folder of arrays with the challenge's id for its name, or the folder itself if it
+    has arrays that are named for contigs or strands.
+    """
     found = named_for(folder, challenge.id)
-    inner = [each for each in folder.iterdir() if each.name.lower() == challenge.id.lower()]
-    found += filter(array_files, inner)
+    for inner in folder.iterdir():
+        if inner.name.lower() == challenge.id.lower() and array_files(inner):
+            found.append(inner)
     if any(meanings(file.stem, challenge.template.contig_names) for file in array_files(folder)):
         found.append(folder)
     return found
 
 
 def scores_in(folder: Path, challenge: Challenge, *, as_uploaded: bool) -> Path | None:
-    """The one of its candidates that holds the scores.
+    """The one thing in a folder that holds the challenge's scores, or None. Raises if there are two.
 
-    `predict` may leave a submission and its raw values side by side. While its record vouches for both,
-    they count as one: the submission for those who score it `as_uploaded`, and else the values.
+    `predict` may leave a submission and its raw scores side by side. While its record vouches for both,
+    they count as one: the submission for those who score it `as_uploaded`, and else the raw scores.
     """
     found = candidates_in(folder, challenge)
-    if [file.suffix.lower() for file in found] == [".npy", ".gz"] and _are_of_one_prediction(*found):
-        return found[as_uploaded]
+    if [file.suffix.lower() for file in found] == [".npy", ".gz"]:
+        raw, submission = found
+        if _are_of_one_prediction(raw, submission):
+            return submission if as_uploaded else raw
     file = only_one(found, challenge.id)
     return Path(pair_name(file)) if file else None
+
+
+def _are_of_one_prediction(raw: Path, submission: Path) -> bool:
+    """Whether the record that `predict` left beside the submission has the checksums of both files."""
+    try:
+        recorded = json.loads(record_file(submission).read_bytes())["checksums"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+    return bool(recorded == {"submission": checksum(submission), "raw_output": checksum(raw)})

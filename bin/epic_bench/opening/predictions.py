@@ -2,11 +2,9 @@
 
 import os
 import sys
-from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property, partial
-from itertools import islice
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,126 +13,150 @@ import numpy as np
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, option
-from epic_bench.models.model import Model
-from epic_bench.opening.arrays import Read, by_label, from_named_arrays, from_whole_array, labelled
-from epic_bench.opening.locating import array_files, scores_in, track_files
+from epic_bench.models.model import AnyModel
+from epic_bench.opening.arrays import by_label, from_named_arrays, labelled, without_shared_folder
+from epic_bench.opening.chunks import Read
+from epic_bench.opening.five_decimals import RawScoresError, exact_levels
+from epic_bench.opening.foreign_formats import refuse_foreign_file, refuse_foreign_folder, refuse_foreign_zip
+from epic_bench.opening.locating import array_files, files_behind, scores_in, track_files
 from epic_bench.opening.raw import BIN_NAMES, TypedFile, raw_array
 from epic_bench.opening.score_tracks import ScoreTrack
-from epic_bench.scoring.levels import TOP_LEVEL
+from epic_bench.opening.shapes import from_whole_array
+from epic_bench.opening.vector_scores import VectorScores
 from epic_bench.storage.archives import is_zip
-from epic_bench.storage.store import Store, scratch
+from epic_bench.storage.store import scratch
 from epic_bench.storage.streams import as_path, first_bytes
 from epic_bench.tracks.tables import RECORD
 from epic_bench.tracks.track import TrackFiles
 from epic_bench.vectors.binary import CHUNK_VALUES, as_array
-from epic_bench.vectors.chunk import Chunk, has_five_decimals, nearest_levels
 from epic_bench.vectors.counts import Counts
-from epic_bench.vectors.faults import FaultLog
-from epic_bench.vectors.npy import NPY_MAGIC, LazyArray, map_npy, open_npz
-from epic_bench.vectors.vector import Length, Source, Vector
+from epic_bench.vectors.lazy_array import in_memory
+from epic_bench.vectors.numpy_files import NPY_MAGIC, open_npy, open_npz
+from epic_bench.vectors.vector import Source, Vector
 
 Scores = Source | Mapping[Any, Any] | TrackFiles | Counts
 
-
-class RawScoresError(Exception):
-    """The scores turned out to be no submission."""
-
-
-def _exact_levels(values: Array) -> Array:
-    """Of values that lie in 0..1 and have five decimals, as nearly as their type can hold those."""
-    if values.min(initial=0) < 0 or values.max(initial=0) > 1:
-        raise RawScoresError
-    levels = nearest_levels(values)
-    exact = levels / TOP_LEVEL
-    # At a power of two, the nearest five decimals may round to the next number below.
-    unsure = exact.astype(values.dtype, copy=False) != values
-    if np.any(2 * np.abs(exact[unsure] - values[unsure]) > np.spacing(values[unsure])):
-        raise RawScoresError
-    return levels
+_SHOWN_FILES = 10
 
 
 class Predictions:
-    """Each call of `read` gives the scores anew, in chunks. Minus infinity is the lowest score.
+    """An entry's scores for a challenge. Minus infinity is the lowest score.
 
-    `to_rank` differs from `read` only for a track, whose gaps it always sets below its rows.
+    Attributes:
+        read: Each call gives all the scores anew, in chunks and in template order.
+        to_rank: As `read`, except that a track's bases with no row are always minus infinity, and never 0.
+        files: The files that the scores are read from. There are none for arrays, models and pipes.
+        is_text: Whether they come from a text file, as an upload does.
+        scale: The scale on which they are rates, if a model has said so.
+        share_listed: For a track, the share of the positions that have a row.
     """
 
+    files: Sequence[Path] = ()
     is_text = False
-    scale: str | None = None  # log or linear, if a model says that its scores are rates.
+    scale: str | None = None
+    share_listed: float | None = None
 
     def __init__(self, challenge: Challenge, read: Read, to_rank: Read | None = None) -> None:
-        self.challenge, self.read, self.to_rank = challenge, read, to_rank or read
+        self.challenge = challenge
+        self.read = read
+        self.to_rank = to_rank or read
 
     def levels(self) -> Iterator[Array]:
-        """The scores as the submission that they are. Raw ones raise, mostly at the first chunk."""
-        return map(_exact_levels, self.read())
+        """The scores as levels from 0 to 100,000. Raises `RawScoresError` once they prove no submission."""
+        return map(exact_levels, self.read())
 
     @cached_property
     def are_raw(self) -> bool:
+        """Whether the scores are no submission. For most raw scores, the first chunk tells."""
         try:
-            deque(self.levels(), maxlen=0)
+            for _ in self.levels():
+                pass
         except RawScoresError:
             return True
         return False
 
-    @cached_property
-    def _lowest_score(self) -> float:
-        """0 if all finite scores are above that, and else a thousandth of their range below the lowest."""
-        low, high = np.inf, -np.inf
-        for values in self.read():
-            low = min(low, float(values.min(initial=np.inf, where=values != -np.inf)))
-            high = max(high, float(values.max(initial=-np.inf)))
-        if low > 0:
-            return 0.0
-        lowest = low - max((high / 1000 - low / 1000) or 1, -low / 2**20)
-        # In single precision where it can be, so that a bigWig holds it exactly.
-        return float(np.float32(lowest)) if 1e-30 < -lowest < 1e30 else max(lowest, -sys.float_info.max)
-
     def finite(self) -> Iterator[Array]:
-        """For arithmetic and for export, with a number in place of minus infinity."""
+        """The scores for arithmetic and for export, with a number below all others for minus infinity."""
         for values in self.read():
-            is_finite = values.min(initial=0) > -np.inf
-            yield values if is_finite else np.where(values == -np.inf, np.float64(self._lowest_score), values)
+            if values.min(initial=0) > -np.inf:
+                yield values
+            else:
+                yield np.where(values == -np.inf, np.float64(self._below_all_scores), values)
+
+    @cached_property
+    def _below_all_scores(self) -> float:
+        """A finite number that is lower than every finite score."""
+        lowest = np.inf
+        highest = -np.inf
+        for values in self.read():
+            lowest = min(lowest, float(values.min(initial=np.inf, where=values != -np.inf)))
+            highest = max(highest, float(values.max(initial=-np.inf)))
+        return _number_below(lowest, highest)
+
+
+def _number_below(lowest: float, highest: float) -> float:
+    """0 if that is below the `lowest` score, and else a thousandth of the scores' range below that score."""
+    if lowest > 0:
+        return 0.0
+    thousandth_of_range = highest / 1000 - lowest / 1000  # The range itself might overflow.
+    least_step = -lowest / 2**20  # Single precision must still tell the two apart.
+    number = lowest - max(thousandth_of_range or 1, least_step)
+    fits_single_precision = 1e-30 < -number < 1e30
+    if fits_single_precision:
+        return float(np.float32(number))  # So that a bigWig holds it exactly.
+    return max(number, -sys.float_info.max)
 
 
 class _VectorPredictions(Predictions):
-    """In a format of EPIC's scorer. Long decimals are far slower to parse than to read back from a store."""
+    """Scores in a format of EPIC's scorer, whose parser gives a submission's levels directly."""
 
-    def __init__(self, challenge: Challenge, vector: Vector, store: Store) -> None:
-        super().__init__(challenge, self._values)
-        self.is_text, self._vector, self._store = vector.kind == "txt", vector, store
-        self._was_opened = False
-        # How many chunks come before the stored ones, once a reading has reached the end.
-        self._unstored: int | None = None
-
-    def _parse(self) -> Iterator[Chunk]:
-        vector, template = self._vector, self.challenge.template
-        if self._was_opened and (vector.is_stdin or Path(str(vector.source)).is_fifo()):
-            raise InputError("The scores are read more than once, so give a file and not standard input.")
-        self._was_opened = True
-        return vector.chunks(FaultLog(template.locate, allows_minus_infinity=True), Length(template.length))
+    def __init__(self, challenge: Challenge, scores: VectorScores, *, is_text: bool) -> None:
+        super().__init__(challenge, scores.read)
+        self.is_text = is_text
+        self._scores = scores
 
     def levels(self) -> Iterator[Array]:
-        return (each.dense() if each.are_levels else _exact_levels(each.values()) for each in self._parse())
+        return self._scores.levels()
 
-    def _values(self) -> Iterator[Array]:
-        if self._unstored is not None:
-            yield from (chunk.values() for chunk in islice(self._parse(), self._unstored))
-            yield from self._store.pieces(0, len(self._store))
-            return
-        unstored = stored = 0
-        for chunk in self._parse():
-            values = chunk.values()
-            if stored or (self._vector.is_text and not has_five_decimals(values[::64]).all()):
-                self._store.write(stored, values)
-                stored += len(values)
-            else:
-                unstored += 1
-            yield values
-        self._unstored = unstored
+
+@contextmanager
+def open_predictions(
+    source: Scores, challenge: Challenge, *, as_uploaded: bool = False, sparse: bool = False
+) -> Iterator[Predictions]:
+    """Every command's way in: for arrays, tracks, vectors, and files or folders of those.
+
+    Args:
+        source: The scores, in any form that `convert` takes.
+        challenge: The challenge whose template orders them.
+        as_uploaded: Of a submission and the raw scores that `predict` left beside it, takes the submission.
+        sparse: A track has gaps on purpose.
+    """
+    source = locate(source, challenge, as_uploaded=as_uploaded)
+    with ExitStack() as stack:
+        if isinstance(source, TrackFiles):
+            track = ScoreTrack(source, challenge, stack.enter_context(scratch(RECORD)), sparse=sparse)
+            predictions = Predictions(challenge, track.read, track.to_rank)
+            predictions.share_listed = track.share_listed
+        elif isinstance(source, os.PathLike):
+            predictions = _open_path(source, challenge, stack)
+        else:
+            predictions = Predictions(challenge, _from_memory(source, challenge))
+        predictions.files = [file for file in input_files(source) if file.is_file()]
+        yield predictions
+
+
+def _from_memory(source: Any, challenge: Challenge) -> Read:
+    """The reader of counts, of a mapping of arrays, or of one array."""
+    if isinstance(source, Counts):
+        return _from_counts(source, challenge)
+    if isinstance(source, Mapping):
+        return from_named_arrays(list(labelled(source)), "the arrays", challenge)
+    array = in_memory(as_array(source, "the array"))
+    return from_whole_array(array, "the array", challenge.template)
 
 
 def _from_counts(counts: Counts, challenge: Challenge) -> Read:
+    """The reader of counts that are held sparsely. It fills in their zeros."""
     if counts.length != challenge.template.length:
         raise InputError(
             f"The counts have {counts.length} positions, but the {challenge.part} part of {challenge.id} has "
@@ -143,73 +165,109 @@ def _from_counts(counts: Counts, challenge: Challenge) -> Read:
 
     def read() -> Iterator[Array]:
         for start in range(0, counts.length, CHUNK_VALUES):
-            values = np.zeros(min(CHUNK_VALUES, counts.length - start))
-            within = slice(*counts.offsets.searchsorted((start, start + len(values))))
-            values[counts.offsets[within] - start] = counts.values[within]
+            stop = min(start + CHUNK_VALUES, counts.length)
+            first, last = counts.offsets.searchsorted((start, stop))
+            values = np.zeros(stop - start)
+            values[counts.offsets[first:last] - start] = counts.values[first:last]
             yield values
 
     return read
 
 
-def _holds_arrays(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".npz" or (path.is_file() and is_zip(path))
+def _open_path(given: os.PathLike[str], challenge: Challenge, stack: ExitStack) -> Predictions:
+    """The scores in a folder of arrays, or in any file but a track. `stack` closes what is opened."""
+    path = as_path(given)
+    template = challenge.template
+    if path.is_dir():
+        return Predictions(challenge, _from_folder(path, challenge, stack))
+    if _is_npz(path):
+        return Predictions(challenge, _from_npz(path, challenge, stack))
+    if _is_npy(path):
+        if not first_bytes(path).startswith(NPY_MAGIC):
+            refuse_foreign_file(path, template.length)
+        return Predictions(challenge, from_whole_array(open_npy(path), str(path), template))
+
+    dtype = given.dtype if isinstance(given, TypedFile) else ""
+    raw = raw_array(path, dtype, template.length)
+    if raw is not None:
+        return Predictions(challenge, from_whole_array(raw, str(path), template))
+    vector = Vector.of(path, dtype=BIN_NAMES.get(dtype, "float"))
+    if dtype and (vector.kind != "bin" or dtype not in BIN_NAMES):
+        raise InputError(f"{path} is missing, gzipped or text, so it cannot be read as raw {dtype}.")
+    scores = VectorScores(vector, template, stack.enter_context(scratch(np.float64)))
+    return _VectorPredictions(challenge, scores, is_text=vector.kind == "txt")
+
+
+def _from_folder(folder: Path, challenge: Challenge, stack: ExitStack) -> Read:
+    """The reader of a folder's `.npy` files, whose names are their labels."""
+    files = array_files(folder)
+    if not files:
+        refuse_foreign_folder(folder)
+        names = sorted(file.name for file in folder.iterdir())
+        shown = ", ".join(names[:_SHOWN_FILES]) or "nothing"
+        raise InputError(f"{folder} has no .npy file, and nothing named for {challenge.id}. It has {shown}.")
+    arrays = [(file.stem, cache(partial(open_npy, file))) for file in files]
+    return from_named_arrays(arrays, str(folder), challenge, stack.enter_context(scratch(np.uint8)))
+
+
+def _from_npz(path: Path, challenge: Challenge, stack: ExitStack) -> Read:
+    """The reader of the arrays in an `.npz`, or in any other zip of `.npy` files."""
+    if not is_zip(path):
+        refuse_foreign_file(path, challenge.template.length)
+        raise InputError(f"{path} is missing, or is no .npz file.")
+    members = stack.enter_context(open_npz(path))
+    refuse_foreign_zip(path, [key for key, _ in members])
+    arrays = without_shared_folder(members, challenge.template.contig_names)
+    return from_named_arrays(arrays, str(path), challenge, stack.enter_context(scratch(np.uint8)))
+
+
+def _is_npz(path: Path) -> bool:
+    return path.suffix.lower() == ".npz" or is_zip(path)
 
 
 def _is_npy(path: Path) -> bool:
     return path.suffix.lower() == ".npy" or first_bytes(path).startswith(NPY_MAGIC)
 
 
-def _from_file(file: os.PathLike[str], challenge: Challenge, stack: ExitStack) -> Predictions:
-    path, template = as_path(file), challenge.template
-    dtype = file.dtype if isinstance(file, TypedFile) else ""
-    vector = Vector.of(path, dtype=BIN_NAMES.get(dtype, "float"))
-    if path.is_dir():
-        if not (files := array_files(path)):
-            has = ", ".join(sorted(each.name for each in path.iterdir())[:10]) or "nothing"
-            raise InputError(f"{path} has no .npy file, and nothing named for {challenge.id}. It has {has}.")
-        arrays = [(each.stem, partial(LazyArray.of, partial(map_npy, each))) for each in files]
-        read = from_named_arrays(arrays, vector.name, challenge)
-    elif _holds_arrays(path):
-        if not (path.is_file() and is_zip(path)):
-            raise InputError(f"{path} is missing, or is no .npz file.")
-        read = from_named_arrays(stack.enter_context(open_npz(path)), vector.name, challenge)
-    elif _is_npy(path):
-        read = from_whole_array(LazyArray.of(partial(map_npy, path)), vector.name, template)
-    elif raw := raw_array(path, dtype, template.length):
-        read = from_whole_array(raw, vector.name, template)
-    elif dtype and (vector.kind != "bin" or dtype not in BIN_NAMES):
-        raise InputError(f"{path} is missing, gzipped or text, so it cannot be read as raw {dtype}.")
-    else:
-        return _VectorPredictions(challenge, vector, stack.enter_context(scratch(np.float64)))
-    return Predictions(challenge, read)
-
-
 def needs_template(scores: Scores) -> bool:
+    """Whether only a challenge's template can put the scores in order, as for tracks and named arrays."""
     if isinstance(scores, str | os.PathLike):
-        return _holds_arrays(as_path(scores)) or track_files(as_path(scores)) is not None
+        path = as_path(scores)
+        return path.is_dir() or _is_npz(path) or track_files(path) is not None
     return isinstance(by_label(scores), Mapping | TrackFiles | Counts)
 
 
 def is_plain_vector(scores: Any) -> bool:
-    """Whether EPIC's scorer would take the scores as they are."""
+    """Whether EPIC's scorer would take the scores as they are: in one dimension, with no minus infinity."""
     if needs_template(scores):
         return False
-    is_path = isinstance(scores, str | os.PathLike)
-    if is_path and not _is_npy(as_path(scores)):
+    if not isinstance(scores, str | os.PathLike):
+        array = in_memory(as_array(scores, "the predictions"))
+    elif _is_npy(as_path(scores)):
+        array = open_npy(as_path(scores))
+    else:
         return True
-    array = map_npy(as_path(scores)) if is_path else as_array(scores, "the predictions")
-    return array.ndim == 1 and (array.dtype.kind != "f" or array.min(initial=0) != -np.inf)
+    if len(array.shape) != 1:
+        return False
+    if array.dtype.kind != "f":
+        return True
+    pieces = (array.read(slice(start, start + CHUNK_VALUES)) for start in range(0, array.size, CHUNK_VALUES))
+    return all(values.min() != -np.inf for values in pieces)
 
 
 def locate(scores: Scores, challenge: Challenge, *, as_uploaded: bool = False) -> Scores:
-    """With the files that a path stands for in its place. `as_uploaded` is as for `scores_in`."""
-    if isinstance(scores, Model):
+    """The scores, with a path replaced by what it stands for: a folder's file, or a track's two files.
+
+    Of a submission and the raw scores that `predict` left beside it, `as_uploaded` takes the submission.
+    """
+    if isinstance(scores, AnyModel):
         raise InputError("This is a model, not its scores. `predict` saves those as its `raw_output`.")
     if isinstance(scores, TrackFiles):
-        return TrackFiles(*map(as_path, scores))
+        return TrackFiles(as_path(scores.plus), as_path(scores.minus))
     if isinstance(scores, TypedFile) or not isinstance(scores, str | os.PathLike):
         return cast(Scores, by_label(scores))
-    if (path := as_path(scores)).suffix.lower() == ".onnx":
+    path = as_path(scores)
+    if path.suffix.lower() == ".onnx":
         raise InputError(f"{path} is a model, not its scores. `predict` makes those.")
     if path.is_dir():
         path = scores_in(path, challenge, as_uploaded=as_uploaded) or path
@@ -217,29 +275,9 @@ def locate(scores: Scores, challenge: Challenge, *, as_uploaded: bool = False) -
 
 
 def input_files(located: Scores) -> list[Path]:
-    """Of what `locate` gave."""
-    given = located if isinstance(located, TrackFiles) else [located]
-    paths = [Path(each) for each in given if isinstance(each, os.PathLike)]
-    return [file.resolve() for path in paths for file in (array_files(path) or [path])]
-
-
-@contextmanager
-def open_predictions(
-    source: Scores, challenge: Challenge, *, as_uploaded: bool = False
-) -> Iterator[Predictions]:
-    """Every command's way in: for arrays, tracks, vectors, and files or folders of those."""
-    source = locate(source, challenge, as_uploaded=as_uploaded)
-    with ExitStack() as stack:
-        if isinstance(source, TrackFiles):
-            track = ScoreTrack(source, challenge, stack.enter_context(scratch(RECORD)))
-            yield Predictions(challenge, track.read, track.to_rank)
-        elif isinstance(source, os.PathLike):
-            yield _from_file(source, challenge, stack)
-        elif isinstance(source, Counts):
-            yield Predictions(challenge, _from_counts(source, challenge))
-        elif isinstance(source, Mapping):
-            yield Predictions(challenge, from_named_arrays(list(labelled(source)), "the arrays", challenge))
-        else:
-            array = as_array(source, "the array")
-            read = from_whole_array(LazyArray.of(lambda: array), "the array", challenge.template)
-            yield Predictions(challenge, read)
+    """The files that the scores which `locate` gave will be read from, so that no output replaces one."""
+    sources = located if isinstance(located, TrackFiles) else [located]
+    paths = [as_path(source) for source in sources if isinstance(source, os.PathLike)]
+    if not isinstance(located, TrackFiles):
+        paths = [file for path in paths for file in files_behind(path)]
+    return list(dict.fromkeys(path.resolve() for path in paths))

@@ -1,114 +1,110 @@
 """A track of scores, checked against a challenge and read in template order."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
-from epic_bench.challenge.template import Template
-from epic_bench.errors import InputError, one_line
+from epic_bench.errors import InputError, one_line, option, some_of
+from epic_bench.opening.chunks import chunk_bases, chunk_starts
+from epic_bench.opening.gaps import ListedPositions
 from epic_bench.storage.store import Store
 from epic_bench.tracks.bigwig import is_bigwig
-from epic_bench.tracks.track import STRANDS, TrackFiles, read_tracks
+from epic_bench.tracks.track import STRANDS, Track, TrackFiles, read_tracks
 
-# A model may leave out a contig's end on both strands, for want of a whole tile, and a few bases anywhere.
-_CUT_OFF_BASES, _END_BASES, _END_SHARE, _UNBROKEN_SHARE = 1000, 10_000, 0.01, 0.9
-
-ByStrand = Counter[tuple[str, str]]  # By contig and strand.
+_SHOWN_GAPS = 6
 
 log = logging.getLogger(__name__)
 
 
-def _early_stops(last_ends: ByStrand, template: Template) -> ByStrand:
-    """The positions that rows reach, where they stop long before the other strand's or one contig's end."""
-    stops, short = ByStrand(), []
-    for contig, size in template.contig_sizes.items():
-        starts, ends = (each[template.contig_rows[contig]] for each in (template.starts, template.ends))
-        reached = {
-            (contig, strand): int((ends.clip(max=last_ends[contig, strand]) - starts).clip(0).sum())
-            for strand in STRANDS
-        }
-        furthest = max(reached.values())
-        stops.update({key: each for key, each in reached.items() if furthest - each >= _CUT_OFF_BASES})
-        if size - furthest >= max(_END_BASES, _END_SHARE * size):
-            short.append(ByStrand(reached))
-    stops |= short[0] if len(short) == 1 else ByStrand()
-    return ByStrand({key: each for key, each in stops.items() if each >= _CUT_OFF_BASES})
-
-
-def forgotten(listed: ByStrand, last_ends: ByStrand, template: Template) -> list[tuple[str, str]]:
-    """The contigs and strands that a dense track lacks, or in which it breaks off as a killed job's does.
-
-    A sparse track, such as reads or called sites, may well have nothing on a contig.
-    """
-    stops = _early_stops(last_ends, template)
-    cut = [key for key, reached in stops.items() if listed[key] >= _UNBROKEN_SHARE * reached]
-    sizes = {key: template.contig_sizes[key[0]] for key in product(template.contigs, STRANDS)}
-    expected = sum(stops[key] if key in cut else size for key, size in sizes.items() if listed[key])
-    return [key for key in sizes if not listed[key]] + cut if 2 * listed.total() > expected else []
-
-
 class ScoreTrack:
-    def __init__(self, files: TrackFiles, challenge: Challenge, store: Store) -> None:
+    """The scores in a track's files, whose rows are set aside in `store`. Making one checks them all.
+
+    A `sparse` track may have gaps. `share_listed` is the share of the template's positions that have a row.
+    """
+
+    def __init__(self, files: TrackFiles, challenge: Challenge, store: Store, *, sparse: bool) -> None:
         challenge.check_genome()
-        self._template = template = challenge.template
-        track, *others = read_tracks(files, store, challenge.contig_lengths, keep_zeros=True)
-        self._track, self._dtype = track, np.float32 if all(map(is_bigwig, files)) else np.float64
-        if others:
-            raise InputError(
-                f"{track.name} has {1 + len(others)} columns of values. Keep the one with the scores."
-            )
-        with_rows = {contig for stored in track.by_strand.values() for contig in stored.contigs}
-        if with_rows and with_rows.isdisjoint(template.contigs):
-            raise InputError(
-                f"{track.name} has rows on {one_line(', '.join(sorted(with_rows)), 100)}, but none in the "
-                f"{challenge.part} part of {challenge.id}. "
-                "Is it for another challenge, such as a held-out one?"
-            )
-        track.check_signs()
-        for contig in template.contigs:
-            track.check_rows(contig, challenge.contig_lengths[contig], are_counts=False)
-        self._check_is_whole()
-        for strand, stored in track.by_strand.items():
-            if not any(contig in stored.contigs for contig in template.contigs):
-                log.warning("%s has only zeros on the %s strand of the test contigs.", stored.path, strand)
+        self._challenge = challenge
+        self._template = challenge.template
+        self._track = _only_track(read_tracks(files, store, challenge.contig_lengths, keep_zeros=True))
+        # The type says how nearly the values can hold five decimals.
+        self._dtype = np.float32 if is_bigwig(files.plus) and is_bigwig(files.minus) else np.float64
 
-    def _check_is_whole(self) -> None:
-        template, listed, last_ends = self._template, ByStrand(), ByStrand()
-        for strand, stored in self._track.by_strand.items():
-            last_ends.update({(contig, strand): end for contig, end in stored.last_ends().items()})
-        if last_ends.keys() >= {*product(template.contigs, STRANDS)} and not _early_stops(
-            last_ends, template
-        ):
-            return
-        for key, values in self._chunks(np.nan):
-            listed[key] += int(np.count_nonzero(~np.isnan(values)))
-        lacking = [
-            f"{key[0]} ({key[1]})" + f" after base {last_ends[key]}" * (key in last_ends)
-            for key in forgotten(listed, last_ends, template)
-            if listed[key] or key not in last_ends
-        ]
-        if lacking:
-            raise InputError(
-                f"{self._track.name} scores most other bases, but has no row on "
-                f"{one_line(', '.join(lacking), 200)}. Was it left out of the prediction, or the file cut "
-                "short? If its scores are all 0, give it a row that says so."
-            )
+        self._check_is_for_this_challenge()
+        self._track.check_signs()
+        lengths = {contig: challenge.contig_lengths[contig] for contig in self._template.contigs}
+        self._track.check(lengths, are_counts=False)
 
-    def _chunks(self, unlisted: float) -> Iterator[tuple[tuple[str, str], Array]]:
-        for strand in STRANDS:
-            for contig, _, positions in self._template.chunks():
-                values = self._track.values_at(contig, strand, positions, unlisted)
-                yield (contig, strand), values.astype(self._dtype, copy=False)
+        listed = ListedPositions(challenge)
+        for values in self._chunks(unlisted=np.nan):
+            listed.add(~np.isnan(values))
+        self.share_listed = listed.count / self._template.length
+        if not sparse:
+            self._check_gaps(listed)
+        self._say_what_is_listed(listed)
 
     def to_rank(self) -> Iterator[Array]:
-        """A base with no row ranks below every other, and so below a listed 0."""
-        return (values for _, values in self._chunks(-np.inf))
+        """The scores, in which a base with no row ranks below every other, and so below a listed 0."""
+        return self._chunks(unlisted=-np.inf)
 
     def read(self) -> Iterator[Array]:
-        """A base with no row is 0, as in a browser, unless that would lift it above negative scores."""
-        return (values for _, values in self._chunks(-np.inf if self._track.negative_rows else 0))
+        """The scores. A base with no row is 0, as in a browser, unless that is above negative scores."""
+        return self._chunks(unlisted=-np.inf if self._track.has_negative_values else 0)
+
+    def _chunks(self, unlisted: float) -> Iterator[Array]:
+        """The scores in template order, with `unlisted` for each base that has no row."""
+        for strand in STRANDS:
+            for start in chunk_starts(self._template):
+                values = self._track.values_at(strand, chunk_bases(self._template, start), unlisted)
+                yield values.astype(self._dtype, copy=False)
+
+    def _check_is_for_this_challenge(self) -> None:
+        """Raises if the track has rows, but none on a contig of the template."""
+        with_rows = {contig for stored in self._track.by_strand.values() for contig in stored.contigs}
+        if with_rows and with_rows.isdisjoint(self._template.contigs):
+            raise InputError(
+                f"{self._track.name} has rows on {one_line(', '.join(sorted(with_rows)), 100)}, but none in "
+                f"the {self._challenge.part} part of {self._challenge.id}. "
+                "Is it for another challenge, such as a held-out one?"
+            )
+
+    def _check_gaps(self, listed: ListedPositions) -> None:
+        """Raises if the track looks dense and has gaps."""
+        by_strand = self._track.by_strand
+        with_rows = {(contig, strand) for strand in STRANDS for contig in by_strand[strand].contigs}
+        gaps = listed.forbidden_gaps(with_rows)
+        if gaps:
+            named = some_of([str(gap) for gap in gaps], _SHOWN_GAPS)
+            raise InputError(
+                f"{self._describe(listed)}, and most of those outside its gaps, but has no row on {named}. "
+                "Was that left out of the prediction, or the file cut short? If the gaps are meant, as in "
+                f"predictions on peaks alone, give `{option('sparse', True)}`."
+            )
+
+    def _say_what_is_listed(self, listed: ListedPositions) -> None:
+        if listed.are_all:
+            log.info("%s.", self._describe(listed))
+        else:
+            log.warning("%s. The others get the lowest score.", self._describe(listed))
+        for strand, stored in self._track.by_strand.items():
+            if not any(contig in stored.contigs for contig in self._template.contigs):
+                log.warning("%s has no row on the %s strand of the test contigs.", stored.path, strand)
+
+    def _describe(self, listed: ListedPositions) -> str:
+        """The start of a sentence that says what share of the positions the track lists."""
+        counts = f"{listed.count:,} of {self._template.length:,}"
+        return (
+            f"The track {self._track.name} lists {100 * self.share_listed:.4g}% of the positions ({counts})"
+        )
+
+
+def _only_track(tracks: list[Track]) -> Track:
+    """The one track of files that must have one column of values."""
+    if len(tracks) > 1:
+        raise InputError(
+            f"{tracks[0].name} has {len(tracks)} columns of values. Keep the one with the scores."
+        )
+    return tracks[0]

@@ -22,6 +22,7 @@ from epic_bench.storage.streams import open_bytes, writing
 from epic_bench.tracks.tables import RECORD, Rows
 
 BATCH_ROWS = 200_000
+LONGEST_CONTIG = 2**32 - 1
 MAGIC = (bytes.fromhex("26fc8f88"), bytes.fromhex("888ffc26"))  # Little-endian, and big-endian.
 SECTION_ROWS, NODE_ITEMS = 1024, 256
 ZOOM_BASES = [64 * 4**level for level in range(10)]

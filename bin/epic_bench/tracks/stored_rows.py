@@ -1,7 +1,7 @@
 """A table's rows, set aside on disk and found again by contig and position."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +11,28 @@ import numpy as np
 from epic_bench.array_types import Array
 from epic_bench.errors import InputError
 from epic_bench.storage.store import Store
-from epic_bench.tracks.tables import RECORD, Rows
+from epic_bench.tracks.tables import MAX_POSITION, RECORD, Rows, concatenate_records
+
+# Short contigs are joined into batches of this many rows, since a call of NumPy costs as much as 1,000 rows.
+JOINED_ROWS = 1 << 16
+
+
+class JoinedRows(NamedTuple):
+    """Rows of several contigs, contig after contig and by ascending start.
+
+    Row `i` is `records[i]`, and lies on `contigs[row_contigs[i]]`.
+    """
+
+    contigs: Sequence[str]
+    row_contigs: Array
+    records: Array
 
 
 class _Piece(NamedTuple):
-    """Rows by ascending start: the bases that they lie within, and their place in the store."""
+    """`size` rows of one contig by ascending start, which lie at `offset` in the store.
+
+    All the bases that they cover are from `start` up to `end`.
+    """
 
     start: int
     end: int
@@ -23,87 +40,163 @@ class _Piece(NamedTuple):
     size: int
 
 
-def _piece(records: Array, offset: int) -> _Piece:
-    return _Piece(int(records["start"][0]), int(records["end"].max()), offset, len(records))
-
-
 class StoredRows:
+    """The rows of the file at `path`. They may be added in any order, and come back sorted by start.
+
+    A row is a record of its `line` in the file, its `start` and `end`, and its `value`.
+    """
+
     def __init__(self, store: Store, path: Path) -> None:
         self.path = path
+        self._store = store
         self._pieces: dict[str, list[_Piece]] = defaultdict(list)
         self._unsorted: set[str] = set()
-        self._store = store
 
     def add(self, rows: Rows) -> None:
-        records = rows.records[np.lexsort((rows.records["start"], rows.row_contigs))]
-        offset, done = self._store.append(records), 0
-        for contig, count in zip(rows.contigs, np.bincount(rows.row_contigs).tolist(), strict=False):
-            if count:
-                self._pieces[contig].append(_piece(records[done : done + count], offset + done))
-                self._unsorted.add(contig)
-                done += count
+        """Stores the rows, as one sorted piece for each contig."""
+        if not len(rows.records):
+            return
+        order = np.lexsort((rows.records["start"], rows.row_contigs))
+        records = rows.records.take(order)
+        offset = self._store.append(records)
+
+        counts = np.bincount(rows.row_contigs)
+        contig_numbers = np.flatnonzero(counts)
+        sizes = counts[contig_numbers]
+        firsts = np.cumsum(sizes) - sizes
+        starts = records["start"][firsts]
+        ends = np.maximum.reduceat(records["end"], firsts)
+        pieces = np.column_stack([starts, ends, offset + firsts, sizes])
+        for number, piece in zip(contig_numbers.tolist(), pieces.tolist(), strict=True):
+            contig = rows.contigs[number]
+            self._pieces[contig].append(_Piece(*piece))
+            self._unsorted.add(contig)
 
     @property
     def contigs(self) -> Collection[str]:
-        """Those with rows."""
+        """The contigs that have rows."""
         return self._pieces.keys()
 
     def row_counts(self) -> Counter[str]:
-        return Counter({name: sum(each.size for each in pieces) for name, pieces in self._pieces.items()})
+        """How many rows each contig has."""
+        return Counter({name: sum(piece.size for piece in pieces) for name, pieces in self._pieces.items()})
 
-    def rename(self, contigs: Mapping[str, str]) -> None:
-        """Drops the contigs that get no name."""
-        self._pieces = {contigs[name]: pieces for name, pieces in self._pieces.items() if name in contigs}
+    def last_ends(self) -> Counter[str]:
+        """How far each contig's rows reach."""
+        return Counter({name: max(piece.end for piece in pieces) for name, pieces in self._pieces.items()})
+
+    def rename(self, new_names: Mapping[str, str]) -> None:
+        """Gives the contigs their new names, and drops those that get none."""
+        self._pieces = {new_names[name]: pieces for name, pieces in self._pieces.items() if name in new_names}
         self._unsorted = set(self._pieces)
+
+    def batches(self, contig: str, start: int = 0, end: int = MAX_POSITION) -> Iterator[Array]:
+        """Records by ascending start. They include every row that touches the bases from `start` to `end`."""
+        for piece in self._sorted_pieces(contig):
+            if piece.start < end and piece.end > start:
+                yield self._read(piece)
+
+    def __iter__(self) -> Iterator[tuple[str, Array]]:
+        for contig in self.contigs:
+            for records in self.batches(contig):
+                yield contig, records
+
+    def records(self, contig: str) -> Array:
+        """All of a contig's records, by ascending start."""
+        if contig not in self._pieces:
+            return np.empty(0, RECORD)
+        return concatenate_records(list(self.batches(contig)))
+
+    def records_of(self, contigs: Sequence[str]) -> tuple[Array, Array]:
+        """All the rows of these contigs, in their order: each row's index into `contigs`, and its record."""
+        batches = list(self.joined(contigs))
+        if not batches:
+            return np.empty(0, np.int64), np.empty(0, RECORD)
+        row_contigs = np.concatenate([batch.row_contigs for batch in batches])
+        return row_contigs, concatenate_records([batch.records for batch in batches])
+
+    def joined(self, contigs: Iterable[str] | None = None) -> Iterator[JoinedRows]:
+        """The rows of these contigs, or of all, in batches that may hold many contigs."""
+        names = list(self.contigs if contigs is None else contigs)
+        return self.near(names, [0] * len(names), [MAX_POSITION] * len(names))
+
+    def near(
+        self, contigs: Sequence[str], starts: Sequence[int], ends: Sequence[int]
+    ) -> Iterator[JoinedRows]:
+        """Batches that include every row which touches a stretch, from a start to an end on a contig.
+
+        A contig may have several stretches. A batch's `row_contigs` tell which stretch each row is for.
+        """
+        numbers: list[int] = []
+        waiting: list[Array] = []
+        waiting_rows = 0
+        for number, stretch in enumerate(zip(contigs, starts, ends, strict=True)):
+            for records in self.batches(*stretch):
+                if waiting and waiting_rows + len(records) > JOINED_ROWS:
+                    yield _join(contigs, numbers, waiting)
+                    numbers = []
+                    waiting = []
+                    waiting_rows = 0
+                numbers.append(number)
+                waiting.append(records)
+                waiting_rows += len(records)
+        if waiting:
+            yield _join(contigs, numbers, waiting)
+
+    def refuse(self, contig: str, records: Array, what: str) -> None:
+        """Raises if there are any `records`. The message names the first, and says `what` is wrong."""
+        if not len(records):
+            return
+        line, start, end, value = records[np.argmin(records["line"])].tolist()
+        where = f"{self.path}, line {line}" if line else self.path
+        others = f" (and at least {len(records) - 1} more)" if len(records) > 1 else ""
+        with_value = "" if np.isnan(value) else f" with value {value:.9g}"
+        raise InputError(f"{where}: the row {contig} {start} {end}{with_value}{others} {what}")
+
+    def refuse_rows(self, batch: JoinedRows, is_wrong: Array, what: str) -> None:
+        """Raises if any row of a batch `is_wrong`. The message is about the first contig that has one."""
+        if not is_wrong.any():
+            return
+        number = batch.row_contigs[is_wrong][0]
+        self.refuse(batch.contigs[number], batch.records[is_wrong & (batch.row_contigs == number)], what)
+
+    def check_ends(self, contig: str, length: int) -> None:
+        """Raises if a row runs past the end of a contig of this `length`."""
+        for records in self.batches(contig, start=length):
+            what = f"runs past the contig's end at {length}. Is it from another assembly, or 1-based?"
+            self.refuse(contig, records[records["end"] > length], what)
 
     def _read(self, piece: _Piece) -> Array:
         return self._store.read(piece.offset, piece.offset + piece.size)
 
     def _sorted_pieces(self, contig: str) -> list[_Piece]:
-        """Only a contig whose rows came in no order is held whole, once, to be sorted where it lies."""
+        """A contig's pieces, in an order in which all their rows ascend."""
         pieces = self._pieces.get(contig, [])
         if contig in self._unsorted:
             self._unsorted.remove(contig)
             pieces.sort()
             if any(later.start < earlier.end for earlier, later in pairwise(pieces)):
-                records = np.concatenate([self._read(piece) for piece in pieces])
-                order = np.argsort(records["start"], kind="stable")
-                for index, chosen in enumerate(
-                    np.split(order, np.cumsum([each.size for each in pieces[:-1]]))
-                ):
-                    self._store.write(pieces[index].offset, records[chosen])
-                    pieces[index] = _piece(records[chosen], pieces[index].offset)
+                pieces[:] = self._sort_across(pieces)
         return pieces
 
-    def batches(self, contig: str, start: int = 0, end: float = np.inf) -> Iterator[Array]:
-        """By ascending start. They include every row that touches the bases from `start` to `end`."""
-        return (
-            self._read(each) for each in self._sorted_pieces(contig) if each.start < end and each.end > start
-        )
+    def _sort_across(self, pieces: list[_Piece]) -> list[_Piece]:
+        """Sorts the rows of pieces that interleave, and deals them out to the same places in the store.
 
-    def __iter__(self) -> Iterator[tuple[str, Array]]:
-        return ((contig, records) for contig in self.contigs for records in self.batches(contig))
+        Only here is a whole contig held in memory, and only if its rows came in no order.
+        """
+        records = concatenate_records([self._read(piece) for piece in pieces])
+        order = np.argsort(records["start"], kind="stable")
+        sorted_pieces = []
+        done = 0
+        for piece in pieces:
+            share = records.take(order[done : done + piece.size])
+            self._store.write(piece.offset, share)
+            sorted_pieces.append(piece._replace(start=int(share["start"][0]), end=int(share["end"].max())))
+            done += piece.size
+        return sorted_pieces
 
-    def records(self, contig: str) -> Array:
-        """By ascending start."""
-        return np.concatenate([np.empty(0, RECORD), *self.batches(contig)])
 
-    def last_ends(self) -> Counter[str]:
-        return Counter({name: max(each.end for each in pieces) for name, pieces in self._pieces.items()})
-
-    def refuse(self, contig: str, records: Array, what: str) -> None:
-        """Raises if there are any `records`, naming the first."""
-        if len(records):
-            line, start, end, value = records[np.argmin(records["line"])].tolist()
-            where = f"{self.path}, line {line}" if line else self.path
-            others = f" (and at least {len(records) - 1} more)" if len(records) > 1 else ""
-            valued = "" if np.isnan(value) else f" with value {value:.9g}"
-            raise InputError(f"{where}: the row {contig} {start} {end}{valued}{others} {what}")
-
-    def check_ends(self, contig: str, length: int) -> None:
-        for records in self.batches(contig, length):
-            self.refuse(
-                contig,
-                records[records["end"] > length],
-                f"runs past the contig's end at {length}. Is it from another assembly, or 1-based?",
-            )
+def _join(contigs: Sequence[str], numbers: list[int], pieces: list[Array]) -> JoinedRows:
+    """One batch from `pieces` of records, of which the i-th lies on `contigs[numbers[i]]`."""
+    row_contigs = np.repeat(numbers, [len(records) for records in pieces])
+    return JoinedRows(contigs, row_contigs, concatenate_records(pieces))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,6 @@ BAM_MAGIC = b"BAM\1"
 RECORD = np.dtype([("line", "i8"), ("start", "i8"), ("end", "i8"), ("value", "f8")])
 CONTIG_NAME = re.compile(r'(?![#\ufeff])[^\s"\x00-\x1f]+')
 
-Block = tuple[range, list[str]]
 
 _TYPES = {"contig": "O", "start": "i8", "end": "i8", "value": "f8"}  # Any other column is a strand.
 _REMARK = re.compile(r"#|(track|browser)(?!\t\d+\t)(\s|$)", re.IGNORECASE)  # Or a contig's name.
@@ -37,6 +37,23 @@ _BINARY_FORMATS = {
     bytes.fromhex("26fc8f88"): "a bigWig, which holds values and no regions. Give a BED file",
 }
 _FIRST_SEPARATOR = re.compile(r" *[;,]| ")
+
+
+class LineBlock(NamedTuple):
+    """Consecutive lines of a file, and their numbers."""
+
+    numbers: range
+    lines: list[str]
+
+
+Block = tuple[range, list[str]]
+
+
+def concatenate_records(pieces: Sequence[Array]) -> Array:
+    """The records end to end. `numpy.concatenate` takes far longer over each piece, to compare its fields."""
+    if len(pieces) == 1:
+        return pieces[0]
+    return np.frombuffer(bytearray().join(piece.view(np.uint8).data for piece in pieces), RECORD)
 
 
 @dataclass(frozen=True)
@@ -206,7 +223,7 @@ def _check_is_text(path: Path) -> None:
                 raise InputError(f"{path} is {advice}.")
 
 
-def line_blocks(path: Path) -> Iterator[Block]:
+def line_blocks(path: Path) -> Iterator[LineBlock]:
     """Lines, and their numbers."""
     _check_is_text(path)
     first = 1
@@ -216,12 +233,12 @@ def line_blocks(path: Path) -> Iterator[Block]:
             if max(map(len, lines)) > MAX_LINE_CHARACTERS:
                 at = next(index for index, line in enumerate(lines) if len(line) > MAX_LINE_CHARACTERS)
                 if at:  # The reader may stop before it, as at the genome that ends a GFF.
-                    yield range(first, first + at), lines[:at]
+                    yield LineBlock(range(first, first + at), lines[:at])
                 raise InputError(
                     f"{path}, line {first + at}: it is over {MAX_LINE_CHARACTERS} characters long, so this "
                     "is no table."
                 )
-            yield range(first, first + len(lines)), lines
+            yield LineBlock(range(first, first + len(lines)), lines)
             first += len(lines)
 
 

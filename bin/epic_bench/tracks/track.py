@@ -11,20 +11,25 @@ import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.errors import InputError, worded
+from epic_bench.scoring.spans import ranges
 from epic_bench.storage.store import Store
 from epic_bench.storage.streams import as_path
 from epic_bench.tracks.bigwig import is_bigwig, read_bigwig
 from epic_bench.tracks.contigs import match_contigs
 from epic_bench.tracks.signs import Signs, is_ambiguous, is_negated
-from epic_bench.tracks.stored_rows import StoredRows
-from epic_bench.tracks.tables import TRACK_LAYOUTS, Rows, line_blocks, read_rows, tidied
+from epic_bench.tracks.stored_rows import JoinedRows, StoredRows
+from epic_bench.tracks.tables import MAX_POSITION, TRACK_LAYOUTS, Rows, line_blocks, read_rows, tidied
 from epic_bench.tracks.wig import DECLARATION, wig_rows
 
 STRANDS = ("+", "-")
+
 _NOT_FINITE = "is not a finite number."
 _OVERLAP = "overlaps another. Each base needs one value: sum repeated rows, and count reads' 5' ends first."
 _NEGATIVE = "is negative, as only a whole minus strand may be. Are the strands swapped, or in one file?"
 _STRAY_POSITIVE = "is positive, but the rest of the minus strand is negative. Give a strand one sign."
+
+# Gives a file's rows, and fills the dict with the lengths that the file states for its contigs.
+RowReader = Callable[[Path, dict[str, int]], Iterator[Rows]]
 
 log = logging.getLogger(__name__)
 
@@ -36,112 +41,153 @@ class TrackFiles(NamedTuple):
     minus: Path
 
 
+class Bases(NamedTuple):
+    """Bases on several contigs. The `positions` from `edges[i]` up to `edges[i + 1]` lie on `contigs[i]`."""
+
+    contigs: Sequence[str]
+    edges: Array
+    positions: Array
+
+
 def pair_files(plus: Sequence[Path], minus: Sequence[Path], both: Sequence[Path] = ()) -> list[TrackFiles]:
+    """Each sample's files. With no `minus` files, each of the `plus` files holds both strands too."""
     if minus and len(plus) != len(minus):
         raise InputError(
             f"There are {len(plus)} plus and {len(minus)} minus files. Give one of each per sample."
         )
-    samples = [TrackFiles(*pair) for pair in zip([*plus, *both], [*(minus or plus), *both], strict=True)]
+    samples = [TrackFiles(*pair) for pair in zip(plus, minus or plus, strict=True)]
+    samples += [TrackFiles(file, file) for file in both]
     if not samples:
         raise InputError("Give a track: a file for each strand, or one that holds both.")
     return samples
+
+
+def _on_one_axis(contig_numbers: Array, positions: Array) -> Array:
+    """Coordinates on an axis that has the contigs end to end, so that one search serves many contigs."""
+    return np.asarray(contig_numbers * MAX_POSITION + positions)
 
 
 class Track:
     """Both strands of one sample. A minus strand that is written as negative numbers is made positive."""
 
     def __init__(self, files: TrackFiles, store: Store) -> None:
-        self.name = " and ".join(dict.fromkeys(map(str, files)))
-        self.by_strand = {
-            strand: StoredRows(store, file) for strand, file in zip(STRANDS, files, strict=True)
-        }
-        self._signs = {strand: Signs() for strand in STRANDS}
+        self.name = str(files.plus) if files.plus == files.minus else f"{files.plus} and {files.minus}"
+        self.by_strand = {"+": StoredRows(store, files.plus), "-": StoredRows(store, files.minus)}
+        self._signs = {"+": Signs(), "-": Signs()}
 
     def add(self, strand: str, rows: Rows) -> None:
         self._signs[strand].add(rows.records["value"])
         self.by_strand[strand].add(rows)
 
-    def _sign(self, strand: str) -> int:
-        return -1 if strand == "-" and is_negated(*self._signs.values()) else 1
+    @property
+    def is_negated(self) -> bool:
+        """Whether the minus strand is written as negative numbers."""
+        return is_negated(self._signs["+"], self._signs["-"])
 
     @property
-    def negative_rows(self) -> int:
-        """Once a negated minus strand has been made positive."""
-        plus, minus = self._signs.values()
-        return plus.negative_rows + (
-            minus.negative_rows if self._sign("-") > 0 else minus.rows - minus.negative_rows
-        )
+    def has_negative_values(self) -> bool:
+        """Whether any value is negative, once a negated minus strand has been made positive."""
+        return not self.is_negated and any(signs.negative_rows for signs in self._signs.values())
 
     def check_signs(self) -> None:
-        """For scores, which may be negative in their own right."""
-        plus, minus = self._signs.values()
+        """For scores: raises if it is unclear whether the minus strand is negated, and logs if it is."""
+        plus = self._signs["+"]
+        minus = self._signs["-"]
         if is_ambiguous(plus, minus):
             raise InputError(
-                f"{self.name}: the sign is ambiguous. Of the rows, {plus.share:.0%} are negative on the plus "
-                f"strand and {minus.share:.0%} on the minus; weighed by their squares, "
-                f"{plus.peak_share:.0%} and {minus.peak_share:.0%}. If one strand was negated, undo that. "
-                "If these are the true scores, add one number to all of them, so that none is negative."
+                f"{self.name}: the sign is ambiguous. On the plus strand {plus.negative_rows} of {plus.rows} "
+                f"rows are negative, and on the minus {minus.negative_rows} of {minus.rows}; weighed by "
+                f"their squares, {plus.peak_share:.0%} and {minus.peak_share:.0%}. If one strand was "
+                "negated, undo that. If these are the true scores, add one number to all of them, so that "
+                "none is negative."
             )
-        if is_negated(plus, minus) and self.negative_rows:
-            log.warning(
-                "%s: the minus strand is taken as negated. Rows with the other sign than the rest of "
-                "their strand count as negative scores (%d in all).",
-                *(self.name, self.negative_rows),
-            )
+        if self.is_negated:
+            log.info("%s: the minus strand is written as negative numbers, and is made positive.", self.name)
 
     def check_rows(self, contig: str, length: int, *, are_counts: bool) -> None:
-        for strand, stored in self.by_strand.items():
-            stored.check_ends(contig, length)
-            reached = 0
-            for records in stored.batches(contig):
-                values = self._sign(strand) * records["value"]
-                faults = {
-                    _NOT_FINITE: ~np.isfinite(values) if are_counts else values == np.inf,
-                    _OVERLAP: records["start"] < np.append(reached, records["end"][:-1]),
-                }
-                if are_counts:
-                    faults[_NEGATIVE if self._sign(strand) > 0 else _STRAY_POSITIVE] = values < 0
-                for what, is_wrong in faults.items():
-                    stored.refuse(contig, records[is_wrong], what)
-                reached = records["end"][-1]
+        self.check({contig: length}, are_counts=are_counts)
 
-    def values_at(self, contig: str, strand: str, positions: Array, unlisted: float = 0) -> Array:
-        """The value of each position: that of the row that covers it, or else `unlisted`."""
-        values = np.full(len(positions), unlisted, np.float64)
-        for records in self.by_strand[strand].batches(contig, positions.min(), positions.max() + 1):
-            near = np.flatnonzero((positions >= records["start"][0]) & (positions < records["end"][-1]))
-            rows = records[records["start"].searchsorted(positions[near], "right") - 1]
-            is_listed = positions[near] < rows["end"]
+    def check(self, lengths: Mapping[str, int], *, are_counts: bool) -> None:
+        """Raises if a row on a contig of these `lengths` passes its end, overlaps another or is unusable."""
+        for strand, stored in self.by_strand.items():
+            contigs = [contig for contig in lengths if contig in stored.contigs]
+            for contig in contigs:
+                stored.check_ends(contig, lengths[contig])
+            reached = 0
+            for batch in stored.joined(contigs):
+                self._check_values(strand, batch, are_counts=are_counts)
+                starts = _on_one_axis(batch.row_contigs, batch.records["start"])
+                ends = _on_one_axis(batch.row_contigs, batch.records["end"])
+                stored.refuse_rows(batch, starts < np.append(reached, ends[:-1]), _OVERLAP)
+                reached = ends[-1]
+
+    def _check_values(self, strand: str, batch: JoinedRows, *, are_counts: bool) -> None:
+        """Raises for a score of plus infinity, and for a count that is not finite or has the wrong sign."""
+        stored = self.by_strand[strand]
+        values = batch.records["value"]
+        if not are_counts:
+            stored.refuse_rows(batch, self._as_meant(strand, values) == np.inf, _NOT_FINITE)
+            return
+        stored.refuse_rows(batch, ~np.isfinite(values), _NOT_FINITE)
+        # A minus strand with both signs is refused either way. The message blames the rarer sign.
+        signs = self._signs[strand]
+        if strand == "-" and signs.negative_rows > signs.positive_rows:
+            stored.refuse_rows(batch, values > 0, _STRAY_POSITIVE)
+        else:
+            stored.refuse_rows(batch, values < 0, _NEGATIVE)
+
+    def _as_meant(self, strand: str, values: Array) -> Array:
+        """A strand's values with any negation undone, and with 0 in place of -0."""
+        if strand == "-" and self.is_negated:
+            return np.asarray(0.0 - values)
+        return np.asarray(0.0 + values)
+
+    def values_at(self, strand: str, bases: Bases, unlisted: float = 0) -> Array:
+        """The value of each base on a strand: that of the row which covers it, or else `unlisted`."""
+        firsts = bases.edges[:-1]
+        lows = np.minimum.reduceat(bases.positions, firsts)
+        highs = np.maximum.reduceat(bases.positions, firsts) + 1
+        batches = self.by_strand[strand].near(bases.contigs, lows.tolist(), highs.tolist())
+
+        contig_numbers = np.repeat(np.arange(len(firsts)), np.diff(bases.edges))
+        places = _on_one_axis(contig_numbers, bases.positions)
+        if np.all(places[:-1] <= places[1:]):
+            return self._values_at_ascending(strand, batches, places, unlisted)
+        order = np.argsort(places)
+        values = np.empty(len(places))
+        values[order] = self._values_at_ascending(strand, batches, places[order], unlisted)
+        return values
+
+    def _values_at_ascending(
+        self, strand: str, batches: Iterator[JoinedRows], places: Array, unlisted: float
+    ) -> Array:
+        """Spreads each row's value over the `places` that it covers. They lie on the axis of all contigs."""
+        values = np.full(len(places), unlisted, np.float64)
+        for batch in batches:
+            firsts = places.searchsorted(_on_one_axis(batch.row_contigs, batch.records["start"]))
+            stops = places.searchsorted(_on_one_axis(batch.row_contigs, batch.records["end"]))
+            covered = stops - firsts
+            row_values = self._as_meant(strand, batch.records["value"])
             # pyBigWig writes its gaps as rows of NaN, which do no harm on bases that are not asked for.
-            self.by_strand[strand].refuse(contig, rows[is_listed & np.isnan(rows["value"])], _NOT_FINITE)
-            listed = self._sign(strand) * rows["value"] + 0.0  # Adding 0 turns -0 into 0.
-            values[near] = np.where(is_listed, listed, unlisted)
+            self.by_strand[strand].refuse_rows(batch, np.isnan(row_values) & (covered > 0), _NOT_FINITE)
+            values[ranges(firsts, covered)] = np.repeat(row_values, covered)
         return values
 
 
 def track_rows(path: Path, stated_lengths: dict[str, int]) -> Iterator[Rows]:
-    """The content chooses the reader. A format that states its contigs' lengths fills them in."""
+    """The rows of a track, in whichever format its content shows. A bigWig fills in `stated_lengths`."""
     if is_bigwig(path):
         return read_bigwig(path, stated_lengths)
     blocks = line_blocks(path)
     for block in blocks:
-        if first := next(filter(tidied, block[1]), None):
-            text = chain([block], blocks)
-            return wig_rows(path, text) if DECLARATION.match(first) else read_rows(path, TRACK_LAYOUTS, text)
+        first_line = next((line for line in block.lines if tidied(line)), None)
+        if first_line is None:
+            continue
+        remaining = chain([block], blocks)
+        if DECLARATION.match(first_line):
+            return wig_rows(path, remaining)
+        return read_rows(path, TRACK_LAYOUTS, remaining)
     return iter(())
-
-
-def _check_strands(path: Path, rows: Rows, strands: Sequence[str]) -> None:
-    lines, is_unstranded = rows.records["line"], rows.strands == "."
-    if len(strands) > 1 and is_unstranded.any():
-        where = f"{path}, line {line}" if (line := lines[is_unstranded][0]) else path
-        raise InputError(f"{where} names no strand, so each strand needs a file of its own.")
-    if len(strands) == 1 and len(wrong := lines[~is_unstranded & (rows.strands != strands[0])]):
-        raise InputError(
-            f"{path}, line {wrong[0]}: a row of the other strand in the file for the {strands[0]} "
-            "strand. A file that holds both strands is given "
-            + worded("once, with --both.", "as both files of `TrackFiles`.")
-        )
 
 
 def read_tracks(
@@ -150,38 +196,95 @@ def read_tracks(
     lengths: Mapping[str, int],
     *,
     keep_zeros: bool = False,
-    reader: Callable[[Path, dict[str, int]], Iterator[Rows]] = track_rows,
+    reader: RowReader = track_rows,
 ) -> list[Track]:
-    """One for each sample that the files have a column for, on the contigs of a genome with these `lengths`.
+    """A track for each sample that the files have a column for, on a genome with contigs of these `lengths`.
 
     A count of 0 says no more than a missing row does. A score of 0 does, so scores need `keep_zeros`.
     """
-    plus, minus = files = TrackFiles(*map(as_path, files))
-    sources = {plus: STRANDS} if plus.resolve() == minus.resolve() else {plus: ("+",), minus: ("-",)}
-    stated_lengths: dict[Path, dict[str, int]] = {path: {} for path in sources}
+    files = TrackFiles(as_path(files.plus), as_path(files.minus))
+    strands_by_file = _strands_by_file(files)
+    stated_lengths: dict[Path, dict[str, int]] = {path: {} for path in strands_by_file}
     tracks: list[Track] = []
-    for path, strands in sources.items():
-        has_gaps = is_bigwig(path)
+    for path, strands in strands_by_file.items():
+        nan_is_no_row = is_bigwig(path)
         for rows in reader(path, stated_lengths[path]):
             _check_strands(path, rows, strands)
             samples = rows.values.shape[1]
-            tracks = tracks or [Track(files, store) for _ in range(samples)]
+            if not tracks:
+                tracks = [Track(files, store) for _ in range(samples)]
             if samples != len(tracks):
-                raise InputError(f"{plus} has columns for {len(tracks)} samples, but {minus} for {samples}.")
-            for strand in strands:
-                on_strand = (rows.strands == ".") | (rows.strands == strand)
-                for sample, track in enumerate(tracks):
-                    values = rows.values[:, sample]
-                    is_kept = on_strand & (keep_zeros | ((values != 0) & ~(has_gaps & np.isnan(values))))
-                    track.add(strand, rows.where(is_kept, sample))
-    tables = [(strand, stored) for track in tracks for strand, stored in track.by_strand.items()]
-    last_ends = Counter[str]()
-    for _, stored in tables:
-        last_ends |= stored.last_ends()
-    for path, strands in sources.items():
-        of_file = [stored for strand, stored in tables if strand in strands]
-        row_counts = sum((stored.row_counts() for stored in of_file), Counter[str]())
-        contigs = match_contigs(path, row_counts, lengths, stated_lengths[path], last_ends)
-        for stored in of_file:
+                raise InputError(
+                    f"{files.plus} has columns for {len(tracks)} samples, but {files.minus} for {samples}."
+                )
+            is_kept = np.ones(rows.values.shape, bool) if keep_zeros else _has_reads(rows, nan_is_no_row)
+            _deal_out(rows, is_kept, strands, tracks)
+    for path, contigs in _matched_contigs(tracks, strands_by_file, lengths, stated_lengths).items():
+        for stored in _stored_rows(tracks, strands_by_file[path]):
             stored.rename(contigs)
     return tracks or [Track(files, store)]
+
+
+def _strands_by_file(files: TrackFiles) -> dict[Path, Sequence[str]]:
+    """The strands that each distinct file holds."""
+    if files.plus.resolve() == files.minus.resolve():
+        return {files.plus: STRANDS}
+    return {files.plus: ["+"], files.minus: ["-"]}
+
+
+def _check_strands(path: Path, rows: Rows, strands: Sequence[str]) -> None:
+    """Raises unless it is clear that each row lies on one of the `strands` that its file was given for."""
+    lines = rows.records["line"]
+    is_unstranded = rows.strands == "."
+    if len(strands) > 1:
+        if is_unstranded.any():
+            line = lines[is_unstranded][0]
+            where = f"{path}, line {line}" if line else path
+            raise InputError(f"{where} names no strand, so each strand needs a file of its own.")
+        return
+    on_other_strand = lines[~is_unstranded & (rows.strands != strands[0])]
+    if len(on_other_strand):
+        how = worded("once, with --both", "as both files of `TrackFiles`")
+        raise InputError(
+            f"{path}, line {on_other_strand[0]}: a row of the other strand in the file for the {strands[0]} "
+            f"strand. A file that holds both strands is given {how}."
+        )
+
+
+def _has_reads(rows: Rows, nan_is_no_row: bool) -> Array:
+    """For each row and sample, whether its count is other than 0."""
+    has_reads = rows.values != 0
+    if nan_is_no_row:
+        has_reads &= ~np.isnan(rows.values)
+    return np.asarray(has_reads)
+
+
+def _deal_out(rows: Rows, is_kept: Array, strands: Sequence[str], tracks: Sequence[Track]) -> None:
+    """Adds the rows to their strands in each sample's track. `is_kept` has a column for each sample."""
+    for strand in strands:
+        is_on_strand = (rows.strands == ".") | (rows.strands == strand)
+        for sample, track in enumerate(tracks):
+            track.add(strand, rows.where(is_on_strand & is_kept[:, sample], sample))
+
+
+def _stored_rows(tracks: Sequence[Track], strands: Sequence[str]) -> list[StoredRows]:
+    return [track.by_strand[strand] for track in tracks for strand in strands]
+
+
+def _matched_contigs(
+    tracks: Sequence[Track],
+    strands_by_file: Mapping[Path, Sequence[str]],
+    lengths: Mapping[str, int],
+    stated_lengths: Mapping[Path, Mapping[str, int]],
+) -> dict[Path, dict[str, str]]:
+    """For each file, the genome's name for each of its contigs that the genome has."""
+    last_ends = Counter[str]()
+    for stored in _stored_rows(tracks, STRANDS):
+        last_ends |= stored.last_ends()
+    matched = {}
+    for path, strands in strands_by_file.items():
+        row_counts = Counter[str]()
+        for stored in _stored_rows(tracks, strands):
+            row_counts.update(stored.row_counts())
+        matched[path] = match_contigs(path, row_counts, lengths, stated_lengths[path], last_ends)
+    return matched

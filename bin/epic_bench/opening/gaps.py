@@ -1,0 +1,141 @@
+"""The one rule for gaps in a track of scores.
+
+A gap is a contig's whole strand with no row, or 10,000 or more scored bases in a row with none. If the track
+lists over half of the scored bases outside its gaps, it looks dense, and a gap may be a job that was killed.
+N bases are skipped in both counts.
+"""
+
+from collections.abc import Container, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from epic_bench.array_types import Array
+from epic_bench.challenge.folder import Challenge
+from epic_bench.challenge.initiator import UNKNOWN
+from epic_bench.scoring.spans import by_strand
+from epic_bench.tracks.track import STRANDS
+
+GAP_BASES = 10_000
+
+
+class TrackGap(NamedTuple):
+    """A gap on one strand of a contig. `size` counts its scored bases that are not N.
+
+    `ends` has its first and its last base, counted from 1, or is None if the gap is the whole strand.
+    """
+
+    contig: str
+    strand: str
+    size: int
+    ends: tuple[int, int] | None = None
+
+    def __str__(self) -> str:
+        if self.ends is None:
+            return f"all of {self.contig} ({self.strand})"
+        first, last = self.ends
+        return f"{self.contig}:{first}-{last} ({self.strand})"
+
+
+class ListedPositions:
+    """Which of a challenge's positions have a row in a track, held as one bit each."""
+
+    def __init__(self, challenge: Challenge) -> None:
+        self.count = 0
+        self._challenge = challenge
+        self._template = challenge.template
+        self._packed: list[tuple[Array, int]] = []
+
+    def add(self, is_listed: Array) -> None:
+        """Notes the next positions in template order."""
+        self.count += int(np.count_nonzero(is_listed))
+        self._packed.append((np.packbits(is_listed), len(is_listed)))
+
+    @property
+    def are_all(self) -> bool:
+        """Whether every position of the template has a row."""
+        return self.count == self._template.length
+
+    def forbidden_gaps(self, with_rows: Container[tuple[str, str]]) -> list[TrackGap]:
+        """The track's gaps if it lists over half of the bases outside them, and otherwise none.
+
+        `with_rows` has each contig and strand that has a row, be it on no scored base.
+        """
+        if self.are_all:
+            return []
+        listed, spans = self._count_and_find_long_spans()
+        gaps = list(self._strands_with_no_row(with_rows))
+        for start, stop in spans:
+            gaps += [gap for gap in self._gaps_in(start, stop) if (gap.contig, gap.strand) in with_rows]
+        scored = len(STRANDS) * self._count_known(0, self._template.strand_length)
+        outside_gaps = scored - sum(gap.size for gap in gaps)
+        return gaps if listed > outside_gaps / 2 else []
+
+    def _is_known(self, start: int, stop: int) -> Array:
+        """Whether each base between two offsets within a strand is other than N. With no genome, all are."""
+        classes = self._challenge.site_classes
+        if classes is None:
+            return np.ones(stop - start, bool)
+        return np.asarray(classes[start:stop] != UNKNOWN)
+
+    def _count_known(self, start: int, stop: int) -> int:
+        """How many bases between two offsets within a strand are other than N."""
+        step = 1 << 20  # So that a whole chromosome takes little memory.
+        pieces = (self._is_known(first, min(first + step, stop)) for first in range(start, stop, step))
+        return sum(int(np.count_nonzero(is_known)) for is_known in pieces)
+
+    def _count_and_find_long_spans(self) -> tuple[int, list[tuple[int, int]]]:
+        """How many bases other than N are listed, and the long spans of offsets between those."""
+        strand_length = self._template.strand_length
+        pieces = (np.unpackbits(bits, count=size).view(bool) for bits, size in self._packed)
+        count = 0
+        spans: list[tuple[int, int]] = []
+        after_last_listed = 0
+        for start, is_listed in by_strand(pieces, strand_length):
+            on_strand = start % strand_length
+            is_known = self._is_known(on_strand, on_strand + len(is_listed))
+            listed = start + np.flatnonzero(is_listed & is_known)
+            if not len(listed):
+                continue
+            span_starts = np.append(after_last_listed, listed[:-1] + 1)
+            is_long = listed - span_starts >= GAP_BASES
+            spans += zip(span_starts[is_long].tolist(), listed[is_long].tolist(), strict=True)
+            count += len(listed)
+            after_last_listed = int(listed[-1]) + 1
+        spans.append((after_last_listed, self._template.length))
+        return count, spans
+
+    def _gaps_in(self, start: int, stop: int) -> Iterator[TrackGap]:
+        """The gaps in a span of unlisted offsets. It may run over several contigs and both strands."""
+        strand_length = self._template.strand_length
+        for strand, strand_start in zip(STRANDS, (0, strand_length), strict=True):
+            first = max(start - strand_start, 0)
+            last = min(stop - strand_start, strand_length)
+            if last - first >= GAP_BASES:
+                yield from self._gaps_on_strand(strand, first, last)
+
+    def _gaps_on_strand(self, strand: str, start: int, stop: int) -> Iterator[TrackGap]:
+        """The gaps in a span of unlisted offsets within one strand: one at most for each contig."""
+        template = self._template
+        changes = template.contig_offsets
+        inner_changes = changes[changes.searchsorted(start, "right") : changes.searchsorted(stop)]
+        for first, last in pairwise([start, *inner_changes.tolist(), stop]):
+            size = self._count_known(first, last)
+            if size >= GAP_BASES:
+                offsets = np.array([first, last - 1])
+                rows = template.rows_at(offsets)
+                first_base, last_base = template.starts[rows] + (offsets - template.offsets[rows]) + 1
+                contig = template.contigs[template.row_contigs[rows[0]]]
+                yield TrackGap(contig, strand, size, (int(first_base), int(last_base)))
+
+    def _strands_with_no_row(self, with_rows: Container[tuple[str, str]]) -> Iterator[TrackGap]:
+        """A gap for each strand of a contig that has no row, unless all its scored bases are N."""
+        template = self._template
+        for contig in template.contigs:
+            strands = [strand for strand in STRANDS if (contig, strand) not in with_rows]
+            if not strands:
+                continue
+            size = sum(self._count_known(start, stop) for start, stop in template.contig_runs[contig])
+            if size:
+                yield from (TrackGap(contig, strand, size) for strand in strands)
