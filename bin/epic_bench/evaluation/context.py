@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from epic_bench.advice.inspection import classes_for_checks
+from epic_bench.advice.inspection import classes_for_checks, lengths_for_checks
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.truth import Truth
@@ -25,113 +25,178 @@ from epic_bench.scoring.tally import Tally
 from epic_bench.vectors.counts import Counts
 from epic_bench.vectors.mask import Mask
 
+_ONLY_FOR_ITS_OWNER = 0o600
+
 
 def _digest(*arrays: Array) -> str:
+    """The SHA-256 of the arrays' values, which is the same on machines of either byte order."""
     digest = hashlib.sha256()
     for array in arrays:
-        digest.update(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).reshape(-1).data)
+        little_endian = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
+        digest.update(little_endian.reshape(-1).data)
     return digest.hexdigest()
 
 
 def counts_at(counts: Counts, offsets: Array) -> Array:
-    _, wanted, found = np.intersect1d(offsets, counts.offsets, True, return_indices=True)
+    """The number of reads at each of the distinct offsets, which is 0 where there are none."""
+    _, among_wanted, among_reads = np.intersect1d(
+        offsets, counts.offsets, assume_unique=True, return_indices=True
+    )
     values = np.zeros(len(offsets))
-    values[wanted] = counts.values[found]
+    values[among_wanted] = counts.values[among_reads]
     return values
 
 
 class ScoringContext:
-    """The offsets of the ranked reads are `noise` or `positives`, and `counts` are the positives'."""
+    """All that scoring needs to know of a challenge, in one phase and under one noise threshold.
+
+    Attributes:
+        is_ranked: For each position with reads, whether it lies in the part that the phase ranks.
+        positives: The offsets of the ranked positions whose reads are above the noise threshold.
+        counts: The reads of each positive.
+        noise: The offsets of the other ranked positions with reads, which every metric leaves out.
+        blocks: The span of offsets of each bootstrap block on the plus strand, and then on the minus strand.
+        positive_blocks: The number of the block that each positive lies in.
+        weights: The weight of each block, with a row for each bootstrap replicate.
+        fingerprint: What must be equal for two results to be compared.
+    """
 
     def __init__(self, truth: Truth, noise_threshold: float, regions: Path | None = None) -> None:
-        self.truth, self.noise_threshold, self._regions_file = truth, noise_threshold, regions
-        offsets, counts = truth.counts.offsets, truth.counts.values
-        self.is_ranked = is_ranked = truth.ranked.at(offsets)
-        is_positive = is_ranked & (counts > noise_threshold)
-        self.positives, self.counts = offsets[is_positive], counts[is_positive]
-        self.noise = offsets[is_ranked & ~is_positive]
+        self.truth = truth
+        self.noise_threshold = noise_threshold
+        self._regions_file = regions
+
+        read_offsets = truth.counts.offsets
+        read_counts = truth.counts.values
+        self.is_ranked = truth.ranked.at(read_offsets)
+        is_positive = self.is_ranked & (read_counts > noise_threshold)
+        self.positives = read_offsets[is_positive]
+        self.counts = read_counts[is_positive]
+        self.noise = read_offsets[self.is_ranked & ~is_positive]
+
         edges = truth.block_edges(bootstrap.BLOCKS)
         self.blocks = truth.template.on_both_strands(np.column_stack([edges[:-1], edges[1:]]))
+        self._block_starts = self.blocks[:, 0]
         self.positive_blocks = self.block_at(self.positives)
         draws = bootstrap.raw_draws(truth.public.id)
         self.weights = bootstrap.exponential_weights(draws)
+
+        length = np.array([truth.template.length])
         self.fingerprint = Fingerprint(
             truth.phase,
             float(noise_threshold),
-            truth=_digest(np.array([truth.template.length]), offsets[is_ranked], counts[is_ranked]),
+            truth=_digest(length, read_offsets[self.is_ranked], read_counts[self.is_ranked]),
             mask=_digest(truth.ranked.bits),
-            bootstrap=_digest(draws, self.blocks[:, 0]),
+            bootstrap=_digest(draws, self._block_starts),
         )
 
     def block_at(self, offsets: Array) -> Array:
-        return np.asarray((self.blocks[:, 0].searchsorted(offsets, "right") - 1) % bootstrap.BLOCKS)
+        """The number of the bootstrap block that each offset lies in. Both strands of a base share one."""
+        rows = self._block_starts.searchsorted(offsets, "right") - 1
+        return np.asarray(rows % bootstrap.BLOCKS)
+
+    def spans_of_block(self, block: int) -> Array:
+        """A bootstrap block's two spans of offsets, one on each strand."""
+        return self.blocks[[block, block + bootstrap.BLOCKS]]
 
     def blocks_in(self, segment: Segment) -> Iterator[tuple[int, slice]]:
-        """Each bootstrap block that reaches into the segment, and its part of the segment."""
+        """Yields the number of each bootstrap block that reaches into the segment, and its slice of it."""
         rows, spans = within(self.blocks, segment.start, segment.stop)
-        for row, span in enumerate((spans - segment.start).tolist(), rows.start):
-            yield row % bootstrap.BLOCKS, slice(*span)
+        for row, (start, stop) in enumerate(spans.tolist(), rows.start):
+            yield row % bootstrap.BLOCKS, slice(start - segment.start, stop - segment.start)
 
     @cached_property
     def sites(self) -> Sites:
+        """The translation between offsets and places on the genome."""
         return Sites(self.truth.template)
 
     @cached_property
     def resolutions(self) -> Resolutions:
-        reads = self.sites.coordinates(self.positives)
-        return Resolutions(self.sites, self.blocks[:, 0], bootstrap.BLOCKS, reads, self.counts)
+        """The positives in bins of 10, 100 and 1,000 bases."""
+        coordinates = self.sites.coordinates(self.positives)
+        return Resolutions(self.sites, self._block_starts, bootstrap.BLOCKS, coordinates, self.counts)
 
     @cached_property
     def loci(self) -> Loci:
-        return Loci(self.sites, self.sites.minus, self.sites.coordinates(self.positives), self.counts)
+        """The bins that have enough reads for a summit."""
+        coordinates = self.sites.coordinates(self.positives)
+        return Loci(self.sites, self.sites.minus, coordinates, self.counts)
 
     @cached_property
     def regions(self) -> dict[str, Array]:
-        """The spans of offsets in each class."""
-        found = filter(Path.exists, [*self.truth.gold.regions_files, *self.truth.public.regions_files])
-        file = self._regions_file or next(found, None)
-        return region_offsets(file, self.truth.public, self.sites) if file else {}
+        """The spans of offsets in each class of the given regions, or else of the challenge's own."""
+        if self._regions_file:
+            return region_offsets(self._regions_file, self.truth.public, self.sites)
+        for file in (*self.truth.gold.regions_files, *self.truth.public.regions_files):
+            if file.exists():
+                return region_offsets(file, self.truth.public, self.sites)
+        return {}
 
     @cached_property
     def site_classes(self) -> Array:
+        """For each base, whether it is N or an initiator on either strand. Without a genome it is empty."""
         return classes_for_checks(self.truth.public)
 
     @cached_property
+    def contig_lengths(self) -> Array:
+        """The whole length of each of the template's contigs. It is empty if the genome has no index."""
+        return lengths_for_checks(self.truth.public)
+
+    @cached_property
     def replicates(self) -> dict[str, Counts]:
+        """The ranked reads of each of the experiment's replicates, by a name such as r1."""
         return self.truth.read_replicates()
 
     @cached_property
     def replicate_tallies(self) -> dict[tuple[str, str], Tally]:
-        """The first replicate's counts as the scores, against the second's as the truth."""
-        tallies = {}
-        for (first, scored), (second, truth) in permutations(self.replicates.items(), 2):
-            scores, is_positive = counts_at(scored, truth.offsets), truth.values > self.noise_threshold
-            tallies[first, second] = tally = Tally(scores[is_positive], truth.values[is_positive])
-            tally.add(np.sort(scored.values))
-            tally.add(np.zeros(1), np.array([self.truth.ranked_positions - len(scored.values)]))
-            tally.remove(scores[~is_positive])
-        return tallies
+        """For each ordered pair of replicates, how well the first one's reads predict the second one's."""
+        return {
+            (first, second): self._tally_of_reads(self.replicates[first], self.replicates[second])
+            for first, second in permutations(self.replicates, 2)
+        }
+
+    def _tally_of_reads(self, predicting: Counts, truth: Counts) -> Tally:
+        """The tally of the ranked part, with one replicate's reads as the scores."""
+        scores_at_reads = counts_at(predicting, truth.offsets)
+        is_positive = truth.values > self.noise_threshold
+        tally = Tally(scores_at_reads[is_positive], truth.values[is_positive])
+        tally.add(np.sort(predicting.values))
+        positions_scored_zero = self.truth.ranked_positions - len(predicting.values)
+        tally.add(np.zeros(1), np.array([positions_scored_zero]))
+        tally.remove(scores_at_reads[~is_positive])
+        return tally
 
     def save(self, file: Path) -> None:
-        """All that was read, but for the template. It is the truth, so only its owner may read it."""
-        arrays = {"ranked": self.truth.ranked.bits, "site_classes": self.site_classes}
-        arrays |= {"replicates": np.array([*self.replicates], str), "regions": np.array([*self.regions], str)}
+        """Writes all that was read, but for the template, as an `.npz` file that only its owner may read."""
+        arrays = {
+            "ranked": self.truth.ranked.bits,
+            "site_classes": self.site_classes,
+            "contig_lengths": self.contig_lengths,
+            "replicates": np.array(list(self.replicates), str),
+            "regions": np.array(list(self.regions), str),
+        }
         for number, counts in enumerate([self.truth.counts, *self.replicates.values()]):
-            arrays |= {f"offsets{number}": counts.offsets, f"counts{number}": counts.values}
-        file.touch(0o600)
-        np.savez(file, *self.regions.values(), allow_pickle=False, **arrays)
+            arrays[f"offsets{number}"] = counts.offsets
+            arrays[f"counts{number}"] = counts.values
+        for number, spans in enumerate(self.regions.values()):
+            arrays[f"region{number}"] = spans
+        file.touch(_ONLY_FOR_ITS_OWNER)
+        np.savez(file, allow_pickle=False, **arrays)
 
     @classmethod
     def load(cls, file: Path, challenge: Challenge, phase: str, noise_threshold: float) -> Self:
-        """From what `save` wrote in the same run and phase."""
+        """The context that `save` wrote to this file, in the same run and phase."""
         with np.load(file) as saved:
-            names, regions = saved["replicates"].tolist(), saved["regions"].tolist()
-            counts, *replicates = (
-                Counts(challenge.template.length, saved[f"offsets{number}"], saved[f"counts{number}"])
-                for number in range(len(names) + 1)
-            )
-            self = cls(Truth(challenge, challenge, phase, counts, Mask(saved["ranked"])), noise_threshold)
-            self.replicates = dict(zip(names, replicates, strict=True))
-            self.regions = {name: saved[f"arr_{number}"] for number, name in enumerate(regions)}
-            self.site_classes = saved["site_classes"]
-        return self
+
+            def saved_counts(number: int) -> Counts:
+                return Counts(challenge.template.length, saved[f"offsets{number}"], saved[f"counts{number}"])
+
+            truth = Truth(challenge, challenge, phase, saved_counts(0), Mask(saved["ranked"]))
+            context = cls(truth, noise_threshold)
+            replicate_names = saved["replicates"].tolist()
+            context.replicates = {name: saved_counts(at) for at, name in enumerate(replicate_names, 1)}
+            region_names = saved["regions"].tolist()
+            context.regions = {name: saved[f"region{at}"] for at, name in enumerate(region_names)}
+            context.site_classes = saved["site_classes"]
+            context.contig_lengths = saved["contig_lengths"]
+        return context

@@ -10,6 +10,7 @@ from epic_bench.array_types import Array
 from epic_bench.challenge.initiator import MINUS, PLUS
 from epic_bench.evaluation.breakdowns import group_of
 from epic_bench.evaluation.context import ScoringContext
+from epic_bench.evaluation.sites import PLUS_STRAND
 from epic_bench.scoring import bootstrap
 from epic_bench.scoring.accumulators import GroupHistograms, ScoresAt, Segment, tally_of
 from epic_bench.scoring.levels import TOP_LEVEL
@@ -19,121 +20,176 @@ from epic_bench.storage.store import Store
 from epic_bench.wording.findings import describe
 
 _LEVELS = TOP_LEVEL + 1
+# The level given to positions that are not scored. As an index it is the last cell, so a histogram with one
+# spare cell can count a whole segment, with no copy that leaves them out.
+_UNSCORED = -1
 
 
 class _BlockHistogram:
-    """The pass goes block by block, so each block's counts are put in `store` when the next one begins."""
+    """Counts one group's positions by level, for each bootstrap block and in `total`.
+
+    A hundred whole histograms for each group would be too large. The pass goes block by block, so when the
+    next block begins, the levels that occurred and their counts are moved to `store`.
+    """
 
     def __init__(self, store: Store) -> None:
-        self._store, self._block = store, 0
-        self._stored: list[tuple[int, int, int]] = []
-        self._open = np.zeros(_LEVELS + 1, np.int32)  # The last cell takes the level -1.
         self.total = np.zeros(_LEVELS, np.int64)
+        self._store = store
+        # Each finished block's number, and where its levels and counts start and stop in the store.
+        self._stored: list[tuple[int, int, int]] = []
+        self._current_block = 0
+        self._current_counts = np.zeros(_LEVELS + 1, np.int32)
 
     def add(self, block: int, levels: Array) -> None:
-        if block != self._block:
-            self.close()
-            self._block = block
-        np.add.at(self._open, levels, np.int32(1))
+        """Counts positions of this block that have these levels."""
+        if block != self._current_block:
+            self.finish_block()
+            self._current_block = block
+        np.add.at(self._current_counts, levels, np.int32(1))
 
-    def close(self) -> None:
-        levels = np.flatnonzero(self._open[:-1] > 0)
-        start = self._store.append(np.concatenate([levels, self._open.take(levels)]))
-        self._stored.append((self._block, start, start + 2 * len(levels)))
-        self.total += self._open[:-1]
-        self._open.fill(0)
+    def finish_block(self) -> None:
+        """Moves the current block's counts to the store, and adds them to `total`."""
+        counts = self._current_counts[:_LEVELS]
+        levels = np.flatnonzero(counts > 0)
+        start = self._store.append(np.concatenate([levels, counts.take(levels)]))
+        self._stored.append((self._current_block, start, start + 2 * len(levels)))
+        self.total += counts
+        self._current_counts.fill(0)
 
     def parts(self) -> Iterator[bootstrap.BlockLevels]:
+        """Yields each finished block's number, the levels in it, and how many positions have each."""
         for block, start, stop in self._stored:
-            levels, times = self._store.read(start, stop).reshape(2, -1)
-            yield block, levels, times
+            levels, counts = self._store.read(start, stop).reshape(2, -1)
+            yield block, levels, counts
 
 
 class Diagnosis:
-    """An accumulator. `store` takes integers that are too many for memory."""
+    """An accumulator for the summits, and for the scores by resolution, region, initiator and replicate.
+
+    `store` is scratch space for integers.
+    """
 
     def __init__(self, context: ScoringContext, store: Store) -> None:
         self._context = context
-        self._bins, self._loci = context.resolutions.empty(), context.loci.empty()
-        self._regions = {name: _BlockHistogram(store) for name in context.regions}
-        self._initiators = np.zeros(_LEVELS + 1, np.int64)  # The last cell takes the level -1.
-        self._replicates = {name: ScoresAt(counts.offsets) for name, counts in context.replicates.items()}
+        self._best_in_bins = context.resolutions.empty()
+        self._best_in_loci = context.loci.empty()
+        self._region_histograms = {name: _BlockHistogram(store) for name in context.regions}
+        self._initiator_histogram = np.zeros(_LEVELS + 1, np.int64)
+        self._at_replicate_reads = {
+            name: ScoresAt(counts.offsets) for name, counts in context.replicates.items()
+        }
 
     def add(self, segment: Segment) -> None:
-        context, start = self._context, segment.start
+        """Takes in the next levels, which all lie on one strand."""
         if not segment.selected.any():
             return
-        is_scored = segment.without(context.noise)
-        levels = segment.scores if is_scored.all() else np.where(is_scored, segment.scores, -1)
-        context.resolutions.fill(self._bins, start, levels)
-        context.loci.fill(self._loci, start, levels)
-        for block, part in context.blocks_in(segment):
-            for name, spans in context.regions.items():
-                if rows := (within(spans, start + part.start, start + part.stop)[1] - start).tolist():
-                    self._regions[name].add(block, np.concatenate([levels[low:high] for low, high in rows]))
-        strand, offset = divmod(start, context.truth.template.strand_length)
-        classes = context.site_classes[offset : offset + len(levels)]
-        np.add.at(self._initiators, levels.compress(classes & (PLUS, MINUS)[strand] > 0), 1)
-        for picked in self._replicates.values():
-            picked.add(segment)
+        is_scored = segment.without(self._context.noise)
+        levels = segment.scores if is_scored.all() else np.where(is_scored, segment.scores, _UNSCORED)
+        self._context.resolutions.fill(self._best_in_bins, segment.start, levels)
+        self._context.loci.fill(self._best_in_loci, segment.start, levels)
+        self._count_regions(segment, levels)
+        self._count_initiators(segment.start, levels)
+        for at_reads in self._at_replicate_reads.values():
+            at_reads.add(segment)
+
+    def _count_regions(self, segment: Segment, levels: Array) -> None:
+        """Adds the segment's levels to the histogram of each class of regions, block by block."""
+        for block, part in self._context.blocks_in(segment):
+            for name, region_spans in self._context.regions.items():
+                _, spans = within(region_spans, segment.start + part.start, segment.start + part.stop)
+                pieces = [levels[start:stop] for start, stop in (spans - segment.start).tolist()]
+                if pieces:
+                    self._region_histograms[name].add(block, np.concatenate(pieces))
+
+    def _count_initiators(self, start: int, levels: Array) -> None:
+        """Of the levels from the offset `start` on, counts those at initiators of their own strand."""
+        strand, first_base = divmod(start, self._context.truth.template.strand_length)
+        initiator_flag = PLUS if strand == PLUS_STRAND else MINUS
+        classes = self._context.site_classes[first_base : first_base + len(levels)]
+        is_initiator = (classes & initiator_flag) > 0
+        np.add.at(self._initiator_histogram, levels.compress(is_initiator), 1)
 
     def summits(self) -> Summits:
-        return self._context.loci.summits(self._loci)
+        """How near the best-scored base of each locus lies to its most-read one, once the pass is over."""
+        return self._context.loci.summits(self._best_in_loci)
 
-    def groups(self, counted: GroupHistograms, calls: Array) -> Iterator[Group]:
-        levels = counted.reads.levels(self._context.positives)
+    def groups(self, histograms: GroupHistograms, calls: Array) -> Iterator[Group]:
+        """Yields every group's scores, once the pass is over.
+
+        `histograms` were filled by the same pass, and `calls` has the weight with which each level is called.
+        """
+        positive_levels = histograms.reads.levels(self._context.positives)
         yield from self._by_resolution()
-        yield from self._by_region(levels, calls)
+        yield from self._by_region(positive_levels, calls)
         if len(self._context.site_classes):
-            yield from self._by_initiator(levels, counted.histogram(), calls)
-        yield from self._by_replicate(counted.histogram_with_noise())
+            yield from self._by_initiator(positive_levels, histograms.histogram(), calls)
+        yield from self._by_replicate(histograms.histogram_with_noise())
 
     def _with_interval(
-        self, group: Group, parts: Iterable[bootstrap.BlockLevels], levels: Array, blocks: Array
+        self,
+        group: Group,
+        parts: Iterable[bootstrap.BlockLevels],
+        positive_levels: Array,
+        positive_blocks: Array,
     ) -> Group:
-        """`levels` and `blocks` are those of the group's positives."""
-        if reason := bootstrap.why_no_interval(blocks):
+        """The group with the interval of its prauc, or with the reason why it has none.
+
+        `parts` has the levels of all the group's positions, block by block.
+        """
+        reason = bootstrap.why_no_interval(positive_blocks)
+        if reason:
             return replace(group, no_interval=describe(reason))
-        weights, prauc = self._context.weights, group.metrics["prauc"]
-        return replace(group, interval=bootstrap.group_interval(weights, prauc, parts, levels, blocks))
+        interval = bootstrap.group_interval(
+            self._context.weights, group.metrics["prauc"], parts, positive_levels, positive_blocks
+        )
+        return replace(group, interval=interval)
 
     def _by_resolution(self) -> Iterator[Group]:
-        for bins, highest in self._context.resolutions.widened(self._bins):
+        """Yields the scores of the bins of each width. A bin has its highest level and all its reads."""
+        # A bin holds its highest level plus 1, so that 0 is left for bins with no scored position.
+        for bins, highest in self._context.resolutions.widened(self._best_in_bins):
             histogram = np.zeros(_LEVELS, np.int64)
             for _, part in bins.by_block(highest):
                 np.add.at(histogram, part[part > 0] - 1, 1)
-            levels = highest[bins.positives] - 1
-            group = group_of("resolution", str(bins.width), tally_of(levels, bins.counts, histogram))
+            positive_levels = highest[bins.positives] - 1
+            group = group_of("resolution", str(bins.width), tally_of(positive_levels, bins.counts, histogram))
             parts = ((block, part[part > 0] - 1, None) for block, part in bins.by_block(highest))
-            yield self._with_interval(group, parts, levels, bins.positive_blocks)
+            yield self._with_interval(group, parts, positive_levels, bins.positive_blocks)
 
-    def _by_region(self, levels: Array, calls: Array) -> Iterator[Group]:
+    def _by_region(self, positive_levels: Array, calls: Array) -> Iterator[Group]:
+        """Yields the scores within each class of regions."""
         context = self._context
-        for name, histogram in self._regions.items():
-            histogram.close()
-            here = inside(context.regions[name], context.positives)
-            group = group_of(
-                "region", name, tally_of(levels[here], context.counts[here], histogram.total), calls
+        for name, histogram in self._region_histograms.items():
+            histogram.finish_block()
+            is_inside = inside(context.regions[name], context.positives)
+            levels = positive_levels[is_inside]
+            tally = tally_of(levels, context.counts[is_inside], histogram.total)
+            group = group_of("region", name, tally, calls)
+            yield self._with_interval(group, histogram.parts(), levels, context.positive_blocks[is_inside])
+
+    def _by_initiator(self, positive_levels: Array, histogram: Array, calls: Array) -> Iterator[Group]:
+        """Yields the scores at purines that follow a pyrimidine on their own strand, and at other bases."""
+        context = self._context
+        at_initiators = self._initiator_histogram[:_LEVELS]
+        is_initiator = on_initiators(context.site_classes, context.positives)
+        sides = {"yes": (is_initiator, at_initiators), "no": (~is_initiator, histogram - at_initiators)}
+        for name, (is_member, own_histogram) in sides.items():
+            tally = tally_of(positive_levels[is_member], context.counts[is_member], own_histogram)
+            yield group_of("initiator", name, tally, calls)
+
+    def _by_replicate(self, ranked_histogram: Array) -> Iterator[Group]:
+        """With each replicate as the truth in turn, yields the scores of the entry and of the other ones.
+
+        `ranked_histogram` still counts the noise, since each replicate has noise of its own.
+        """
+        for truth_name, truth in self._context.replicates.items():
+            levels = self._at_replicate_reads[truth_name].levels(truth.offsets)
+            is_positive = truth.values > self._context.noise_threshold
+            noise_histogram = np.bincount(levels[~is_positive], minlength=_LEVELS)
+            tally = tally_of(
+                levels[is_positive], truth.values[is_positive], ranked_histogram - noise_histogram
             )
-            yield self._with_interval(group, histogram.parts(), levels[here], context.positive_blocks[here])
-
-    def _by_initiator(self, levels: Array, histogram: Array, calls: Array) -> Iterator[Group]:
-        """Whether the base is a purine that follows a pyrimidine, on its own strand."""
-        context, initiators = self._context, self._initiators[:-1]
-        yes = on_initiators(context.site_classes, context.positives)
-        yield group_of("initiator", "yes", tally_of(levels[yes], context.counts[yes], initiators), calls)
-        yield group_of(
-            "initiator", "no", tally_of(levels[~yes], context.counts[~yes], histogram - initiators), calls
-        )
-
-    def _by_replicate(self, ranked: Array) -> Iterator[Group]:
-        """The entry and each other replicate, with one replicate as the truth, which says what is noise."""
-        for truth, counts in self._context.replicates.items():
-            levels = self._replicates[truth].levels(counts.offsets)
-            is_positive = counts.values > self._context.noise_threshold
-            histogram = ranked - np.bincount(levels[~is_positive], minlength=_LEVELS)
-            tally = tally_of(levels[is_positive], counts.values[is_positive], histogram)
-            yield group_of("replicate", f"entry against {truth}", tally)
-            for (first, second), tally in self._context.replicate_tallies.items():
-                if second == truth:
-                    yield group_of("replicate", f"{first} against {truth}", tally)
+            yield group_of("replicate", f"entry against {truth_name}", tally)
+            for (first, second), replicate_tally in self._context.replicate_tallies.items():
+                if second == truth_name:
+                    yield group_of("replicate", f"{first} against {truth_name}", replicate_tally)

@@ -8,6 +8,7 @@ import numpy as np
 from epic_bench.array_types import Array
 from epic_bench.evaluation.context import ScoringContext
 from epic_bench.evaluation.locus import FLANK, LocusWindow
+from epic_bench.evaluation.sites import PLUS_STRAND
 from epic_bench.scoring.accumulators import LEVEL_SCORES, GroupHistograms, Segment
 from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.result import Example
@@ -20,54 +21,94 @@ EXAMPLES = 10
 _CANDIDATES = EXAMPLES * LOCUS_WIDTH
 
 
+def window_around(context: ScoringContext, contig: str, base: int) -> LocusWindow:
+    """The bases that the picture of an error at this 0-based base shows."""
+    return LocusWindow(context.truth, context.sites, contig, max(base - FLANK, 0), base + FLANK + 1)
+
+
 class Examples:
-    """An accumulator. It keeps the ranked levels in `store`, since only the end tells which are drawn."""
+    """An accumulator for the strongest sites that an entry misses, and its most confident false calls.
+
+    Only the end of the pass tells which sites those are, so all ranked levels wait in `store`.
+    """
 
     def __init__(self, context: ScoringContext, store: Store) -> None:
-        self._context, self._store = context, store
-        self._reads = context.truth.counts.offsets[context.is_ranked]
-        # The offsets and levels of the best-scored positions with no read, best first.
-        self._unread = np.zeros((2, 0), np.int64)
+        self._context = context
+        self._store = store
+        self._read_offsets = context.truth.counts.offsets[context.is_ranked]
+        self._read_coordinates = np.sort(context.sites.coordinates(self._read_offsets))
+        # The best-scored positions with no read so far, from the best down.
+        self._unread_offsets = np.zeros(0, np.int64)
+        self._unread_levels = np.zeros(0, np.int64)
 
     def add(self, segment: Segment) -> None:
+        """Takes in the next levels."""
         if not segment.selected.any():
             return
         self._store.write(segment.start, segment.scores)
-        floor = self._unread[1, -1] if self._unread.shape[1] == _CANDIDATES else -1
-        if len(new := np.flatnonzero((segment.scores > floor) & segment.without(self._reads))):
-            offsets, levels = both = np.hstack([self._unread, [segment.start + new, segment.scores[new]]])
-            self._unread = both[:, np.lexsort((offsets, -levels))[:_CANDIDATES]]
+        is_full = len(self._unread_levels) == _CANDIDATES
+        level_to_beat = self._unread_levels[-1] if is_full else -1
+        new = np.flatnonzero((segment.scores > level_to_beat) & segment.without(self._read_offsets))
+        if len(new):
+            offsets = np.concatenate([self._unread_offsets, segment.start + new])
+            levels = np.concatenate([self._unread_levels, segment.scores[new]])
+            best = np.lexsort((offsets, -levels))[:_CANDIDATES]
+            self._unread_offsets = offsets[best]
+            self._unread_levels = levels[best]
 
-    def found(self, counted: GroupHistograms) -> list[Example]:
-        context, histogram = self._context, counted.histogram()
-        ranks = histogram.sum() - np.cumsum(histogram) + 1
-        lowest = lowest_call(histogram, len(context.positives))
-        is_call = lowest <= LEVEL_SCORES
-        is_missed = ~is_call[counted.reads.levels(context.positives)]
-        missed = context.positives[is_missed][np.argsort(-context.counts[is_missed], kind="stable")]
-        reads = np.sort(context.sites.coordinates(self._reads))
+    def found(self, histograms: GroupHistograms) -> list[Example]:
+        """The missed sites and then the false calls, each from the worst on, once the pass is over."""
+        context = self._context
+        histogram = histograms.histogram()
+        rank_of_level = histogram.sum() - np.cumsum(histogram) + 1
+        lowest_called = lowest_call(histogram, len(context.positives))
+        is_level_called = lowest_called <= LEVEL_SCORES
+
+        is_missed = ~is_level_called[histograms.reads.levels(context.positives)]
+        most_read_first = np.argsort(-context.counts[is_missed], kind="stable")
+        missed = context.positives[is_missed][most_read_first[:_CANDIDATES]]
+        false_calls = self._unread_offsets[is_level_called[self._unread_levels]]
         return [
-            *self._examples("missed", missed[:_CANDIDATES], reads, ranks, lowest),
-            *self._examples("false call", self._unread[0, is_call[self._unread[1]]], reads, ranks, lowest),
+            *self._examples("missed", missed, rank_of_level, lowest_called),
+            *self._examples("false call", false_calls, rank_of_level, lowest_called),
         ]
 
     def _examples(
-        self, kind: Literal["missed", "false call"], offsets: Array, reads: Array, ranks: Array, lowest: float
+        self,
+        kind: Literal["missed", "false call"],
+        offsets: Array,
+        rank_of_level: Array,
+        lowest_called: float,
     ) -> Iterator[Example]:
-        """Of the sites in one bin of 100 only the first is shown, or one peak would fill the list."""
+        """Yields an example for the first few offsets, but one in a bin, or one peak would fill the list."""
+        coordinates = self._context.sites.coordinates(offsets)
+        _, first_in_each_bin = np.unique(coordinates // LOCUS_WIDTH, return_index=True)
+        for coordinate in coordinates[np.sort(first_in_each_bin)[:EXAMPLES]]:
+            contig, strand, base = self._context.sites.site(coordinate)
+            window = window_around(self._context, contig, base)
+            levels = [self._store.read(offset, offset + 1)[0] for offset in window.offsets.tolist()]
+            locus = window.locus(np.divide(levels, TOP_LEVEL), lowest_called)
+            score = float(locus.scores[strand, base - locus.start])
+            yield Example(
+                kind,
+                contig,
+                position=base,
+                strand="+" if strand == PLUS_STRAND else "-",
+                reads=float(locus.reads[strand, base - locus.start]),
+                score=score,
+                rank=int(rank_of_level[round(score * TOP_LEVEL)]),
+                distance=self._distance_to_nearest_read(coordinate),
+                locus=locus,
+            )
+
+    def _distance_to_nearest_read(self, coordinate: int) -> int | None:
+        """In bases, or None if the contig has no ranked read on that strand."""
         sites = self._context.sites
-        coordinates = sites.coordinates(offsets)
-        firsts = np.unique(coordinates // LOCUS_WIDTH, return_index=True)[1]
-        for coordinate in coordinates[np.sort(firsts)[:EXAMPLES]]:
-            contig, strand, base = sites.site(coordinate)
-            start = max(base - FLANK, 0)
-            window = LocusWindow(self._context.truth, sites, contig, start, base + FLANK + 1)
-            levels = [self._store.read(at, at + 1)[0] for at in window.offsets.tolist()]
-            locus = window.locus(np.divide(levels, TOP_LEVEL), lowest)
-            after = reads.searchsorted(coordinate)
-            neighbours = map(sites.site, reads[max(after - 1, 0) : after + 1])
-            distances = (abs(at - base) for *place, at in neighbours if place == [contig, strand])
-            count, score = (float(values[strand, base - start]) for values in (locus.reads, locus.scores))
-            sign: Literal["+", "-"] = "-" if strand else "+"
-            rank, distance = int(ranks[round(score * TOP_LEVEL)]), min(distances, default=None)
-            yield Example(kind, contig, base, sign, count, score, rank, distance, locus)
+        contig, strand, base = sites.site(coordinate)
+        following = int(self._read_coordinates.searchsorted(coordinate))
+        distances = []
+        for neighbour in self._read_coordinates[max(following - 1, 0) : following + 1]:
+            read_contig, read_strand, read_base = sites.site(neighbour)
+            if (read_contig, read_strand) == (contig, strand):
+                distances.append(abs(read_base - base))
+        return min(distances, default=None)

@@ -11,61 +11,100 @@ from epic_bench.challenge.truth import Truth
 from epic_bench.errors import InputError
 from epic_bench.evaluation.context import counts_at
 from epic_bench.evaluation.scan import scan
-from epic_bench.evaluation.sites import Sites
+from epic_bench.evaluation.sites import MINUS_STRAND, PLUS_STRAND, Sites
 from epic_bench.scoring.accumulators import GroupHistograms, ScoresAt
 from epic_bench.scoring.result import Locus
 from epic_bench.scoring.spans import ranges
 from epic_bench.scoring.tally import lowest_call
 
-FLANK, MAX_BASES = 100, 20_000
+# The bases that are shown on either side of a single position.
+FLANK = 100
+# In a wider picture, single bases could not be told apart.
+MAX_BASES = 20_000
 
-_NUMBER = r"(\d{1,13}|\d{1,3}(?:,\d{3}){1,3})"
+# Plain digits, or digits with commas between the thousands.
+_NUMBER = r"\d{1,13}|\d{1,3}(?:,\d{3}){1,3}"
+_LOCUS = re.compile(rf"(?P<contig>.+):(?P<first>{_NUMBER})(?:-(?P<last>{_NUMBER}))?")
 
 
 class LocusWindow:
-    """The ranked `offsets`, ascending, of a contig's bases from `start` to `end`."""
+    """Both strands of a contig's bases from the 0-based `start` up to `end`.
+
+    Attributes:
+        offsets: Those of its positions that the phase ranks, in ascending order.
+        is_in_template: Whether the template has any of its positions, ranked or not.
+    """
 
     def __init__(self, truth: Truth, sites: Sites, contig: str, start: int, end: int) -> None:
-        self._truth, self._contig, self._start, self._width = truth, contig, start, end - start
-        offsets, cells = [], []
-        for strand in (0, 1):
-            bases = sites.spans(contig, strand, np.array([[start, end]]))
-            spans, coordinates = sites.find(bases)
-            sizes = spans[:, 1] - spans[:, 0]
-            offsets.append(ranges(spans[:, 0], sizes))
-            cells.append(ranges(coordinates - bases[0, 0] + strand * self._width, sizes))
-        is_ranked = truth.ranked.at(np.concatenate(offsets))
-        self.is_in_template = bool(len(is_ranked))
-        self.offsets, self._cells = np.concatenate(offsets)[is_ranked], np.concatenate(cells)[is_ranked]
+        self._truth = truth
+        self._contig = contig
+        self._start = start
+        self._width = end - start
 
-    def locus(self, scores: Array, lowest: float) -> Locus:
-        """`scores` are those at the offsets, and `lowest` the lowest that is called."""
-        table = np.full((2, 2 * self._width), np.nan)
-        table[:, self._cells] = counts_at(self._truth.counts, self.offsets), scores
-        reads, drawn = table.reshape(2, 2, -1)
-        return Locus(self._contig, self._start, reads, drawn, lowest)
+        offsets = []
+        # Where each offset goes in a row that has the window's plus strand and then its minus strand.
+        cells = []
+        for strand in (PLUS_STRAND, MINUS_STRAND):
+            window_span = sites.spans(contig, strand, np.array([[start, end]]))
+            offset_spans, first_coordinates = sites.find(window_span)
+            sizes = offset_spans[:, 1] - offset_spans[:, 0]
+            first_cells = first_coordinates - window_span[0, 0] + strand * self._width
+            offsets.append(ranges(offset_spans[:, 0], sizes))
+            cells.append(ranges(first_cells, sizes))
 
-    def picked(self, pieces: Iterable[Array]) -> Locus:
-        """`pieces` are a submission's levels, in order."""
-        reads, ranked = self._truth.counts, self._truth.ranked
-        counted = GroupHistograms(reads.length, reads.offsets, reads.values, ranked.at(reads.offsets), 0, {})
-        scan(pieces, ranked, [counted, picked := ScoresAt(self.offsets)])
-        return self.locus(picked.scores, lowest_call(counted.histogram(), counted.is_selected.sum()))
+        all_offsets = np.concatenate(offsets)
+        is_ranked = truth.ranked.at(all_offsets)
+        self.is_in_template = len(all_offsets) > 0
+        self.offsets = all_offsets[is_ranked]
+        self._cells = np.concatenate(cells)[is_ranked]
+
+    def laid_out(self, values: Array) -> Array:
+        """The values at `offsets` as a row for each strand, with NaN at the bases that are not ranked."""
+        cells = np.full(2 * self._width, np.nan)
+        cells[self._cells] = values
+        return cells.reshape(2, self._width)
+
+    def locus(self, scores: Array, lowest_called: float) -> Locus:
+        """The window's reads beside `scores`, which are those at `offsets`."""
+        reads = counts_at(self._truth.counts, self.offsets)
+        return Locus(self._contig, self._start, self.laid_out(reads), self.laid_out(scores), lowest_called)
+
+    def picked(self, levels: Iterable[Array]) -> Locus:
+        """The window's reads and scores, from a pass over all of a submission's levels.
+
+        The whole pass is needed to tell from which score on a base is called.
+        """
+        reads = self._truth.counts
+        is_ranked = self._truth.ranked.at(reads.offsets)
+        histograms = GroupHistograms(reads.length, reads.offsets, reads.values, is_ranked, 0, {})
+        in_window = ScoresAt(self.offsets)
+        scan(levels, self._truth.ranked, [histograms, in_window])
+        positives = int(np.count_nonzero(is_ranked))
+        return self.locus(in_window.scores, lowest_call(histograms.histogram(), positives))
+
+
+def _parse_locus(locus: str) -> tuple[str, int, int]:
+    """The contig, the 0-based start and the end of a locus. A single position gets its flanks."""
+    match = _LOCUS.fullmatch("".join(locus.split()))
+    if not match:
+        raise InputError(f"A locus is CONTIG:FIRST-LAST or CONTIG:POSITION, counting from 1, not {locus!r}.")
+    first = int(match["first"].replace(",", ""))
+    last = int(match["last"].replace(",", "")) if match["last"] else first
+    if not 1 <= first <= last < first + MAX_BASES:
+        raise InputError(f"{locus}: a locus ascends, counts from 1, and has at most {MAX_BASES} bases.")
+    flank = 0 if match["last"] else FLANK
+    return match["contig"], max(first - 1 - flank, 0), last + flank
 
 
 def named_window(truth: Truth, locus: str) -> LocusWindow:
-    """`locus` is as genome browsers write it: from 1, with the last base included."""
-    if not (match := re.fullmatch(rf"(.+):{_NUMBER}(?:-{_NUMBER})?", "".join(locus.split()))):
-        raise InputError(f"A locus is CONTIG:FIRST-LAST or CONTIG:POSITION, counting from 1, not {locus!r}.")
-    contig, flank = match[1], 0 if match[3] else FLANK
-    first, last = (int(number.replace(",", "")) for number in (match[2], match[3] or match[2]))
-    if not 1 <= first <= last < first + MAX_BASES:
-        raise InputError(f"{locus}: a locus ascends, counts from 1, and has at most {MAX_BASES} bases.")
+    """The window of a locus that is written as in genome browsers: from 1, with the last base included."""
+    contig, start, end = _parse_locus(locus)
     check_contigs([contig], truth.template.contigs, f"the test part of {truth.public.id}")
-    window = LocusWindow(truth, Sites(truth.template), contig, max(first - 1 - flank, 0), last + flank)
+    window = LocusWindow(truth, Sites(truth.template), contig, start, end)
+    if not window.is_in_template:
+        raise InputError(f"No base of {locus} is in the test part of {truth.public.id}.")
     if not len(window.offsets):
-        if not window.is_in_template:
-            raise InputError(f"No base of {locus} is in the test part of {truth.public.id}.")
-        hint = "" if truth.phase == "whole" else " The phase 'whole' shows both halves."
-        raise InputError(f"No base of {locus} is scored in the phase {truth.phase!r}.{hint}")
+        raise InputError(
+            f"No base of {locus} is scored in the phase {truth.phase!r}. The phase 'whole' shows both halves."
+        )
     return window

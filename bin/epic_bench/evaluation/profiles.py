@@ -8,88 +8,173 @@ from epic_bench.array_types import Array
 from epic_bench.errors import InputError
 from epic_bench.evaluation.context import ScoringContext
 from epic_bench.evaluation.scan import scan
+from epic_bench.models.rates import log_rates
 from epic_bench.scoring.accumulators import ScoresAt, Segment
 from epic_bench.scoring.result import Profiles
 from epic_bench.scoring.spans import ranges, within
 from epic_bench.scoring.tally import correlation
 from epic_bench.vectors.counts import Counts
 
-WINDOW_WIDTH, WINDOW_READS = 1000, 50
+SCALES = ("log", "linear", "log1p")
+WINDOW_WIDTH = 1000
+# A window with fewer reads, on both strands together, has too noisy a profile to be judged.
+WINDOW_READS = 50
+
+# Below any log rate, but finite, so that subtracting it from minus infinity gives no NaN.
+_LOWEST_LOG_RATE = -np.finfo(float).max / 2
+# A profile whose relative variance is below this is flat, but for rounding.
+_FLAT = 1e-12
+
+
+def _log_rates(scores: Array, scale: str) -> Array:
+    """The natural logarithms of the rates that raw scores on this scale stand for."""
+    if scale == "log":
+        return scores
+    if scale == "log1p":
+        # Minus infinity stands for a base that a track leaves out, which has no rate.
+        is_listed = scores != -np.inf
+        return np.where(is_listed, log_rates(np.where(is_listed, scores, 0), scale), -np.inf)
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(scores.clip(0)))
 
 
 class _WindowSums:
-    """An accumulator. Each window's rates are summed as multiples of its highest, so that none overflows."""
+    """An accumulator for the papers' figures against one truth.
+
+    A window's profiles are p, the share of its reads at each position, and q, the share of its rates. Where p
+    is 0, the figures need q only through its sum and the sum of its squares. So the pass keeps the scores at
+    the reads, and three sums for each window. Rates are summed as multiples of the window's highest so far,
+    so that none overflows.
+    """
 
     def __init__(self, context: ScoringContext, truth: Counts, scale: str) -> None:
-        sites, is_ranked, self._scale = context.sites, context.truth.ranked.at(truth.offsets), scale
+        self._scale = scale
+        sites = context.sites
+
+        def window_at(coordinates: Array) -> Array:
+            """Both strands of a base are in the same window."""
+            return np.asarray(coordinates % sites.minus // WINDOW_WIDTH)
+
+        is_ranked = context.truth.ranked.at(truth.offsets)
         is_positive = is_ranked & (truth.values > context.noise_threshold)
         self._noise = truth.offsets[is_ranked & ~is_positive]
-        offsets, reads = truth.offsets[is_positive], truth.values[is_positive]
-        numbers = sites.coordinates(offsets) % sites.minus // WINDOW_WIDTH
-        counted = np.flatnonzero(np.bincount(numbers, reads) >= WINDOW_READS)
-        is_counted = np.isin(numbers, counted)
-        self._at_reads, self._reads = ScoresAt(offsets[is_counted]), reads[is_counted]
-        self._read_windows = counted.searchsorted(numbers[is_counted])
-        spans = np.column_stack([counted, counted + 1]) * WINDOW_WIDTH
-        self._rows, coordinates = sites.find(np.concatenate([spans, spans + sites.minus]))
-        self._row_windows = counted.searchsorted(coordinates % sites.minus // WINDOW_WIDTH)
-        self._highest = np.full(len(counted), -np.finfo(float).max / 2)
-        self._powers = np.zeros((3, len(counted)))  # The sums of the rates to the powers 0, 1 and 2.
+        offsets = truth.offsets[is_positive]
+        reads = truth.values[is_positive]
 
-    def _logs(self, scores: Array) -> Array:
-        with np.errstate(divide="ignore"):
-            return scores if self._scale == "log" else np.log(scores.clip(0))
+        windows = window_at(sites.coordinates(offsets))
+        judged_windows = np.flatnonzero(np.bincount(windows, reads) >= WINDOW_READS)
+        is_judged = np.isin(windows, judged_windows)
+        self._scores_at_reads = ScoresAt(offsets[is_judged])
+        self._reads = reads[is_judged]
+        # From here on, a window's number is its place among the judged ones.
+        self._window_of_read = judged_windows.searchsorted(windows[is_judged])
+
+        plus_spans = np.column_stack([judged_windows, judged_windows + 1]) * WINDOW_WIDTH
+        self._spans, span_starts = sites.find(np.concatenate([plus_spans, plus_spans + sites.minus]))
+        self._window_of_span = judged_windows.searchsorted(window_at(span_starts))
+
+        self._highest_log_rates = np.full(len(judged_windows), _LOWEST_LOG_RATE)
+        self._positions = np.zeros(len(judged_windows))
+        self._rate_sums = np.zeros(len(judged_windows))
+        self._square_sums = np.zeros(len(judged_windows))
 
     def add(self, segment: Segment) -> None:
-        self._at_reads.add(segment)
-        rows, spans = within(self._rows, segment.start, segment.stop)
-        sizes, is_scored = spans[:, 1] - spans[:, 0], segment.without(self._noise)
-        at, windows = ranges(spans[:, 0] - segment.start, sizes), self._row_windows[rows].repeat(sizes)
-        if not (kept := is_scored[at]).any():
-            return
-        logs, windows = self._logs(segment.scores[at[kept]].astype(float)), windows[kept]
-        here = slice(windows.min(), windows.max() + 1)
-        before = self._highest[here].copy()
-        np.maximum.at(self._highest, windows, logs)
-        rates, shrink = np.exp(logs - self._highest[windows]), np.exp(before - self._highest[here])
-        for power, sums in enumerate(self._powers):
-            sums[here] = sums[here] * shrink**power + np.bincount(windows - here.start, rates**power)
+        """Takes in the next raw scores."""
+        self._scores_at_reads.add(segment)
+        rows, spans = within(self._spans, segment.start, segment.stop)
+        sizes = spans[:, 1] - spans[:, 0]
+        indices = ranges(spans[:, 0] - segment.start, sizes)
+        windows = self._window_of_span[rows].repeat(sizes)
+        is_scored = segment.without(self._noise)[indices]
+        if is_scored.any():
+            scores = segment.scores[indices[is_scored]].astype(float)
+            self._add_to_sums(windows[is_scored], _log_rates(scores, self._scale))
+
+    def _add_to_sums(self, windows: Array, logs: Array) -> None:
+        """Adds each rate to its window's sums, which are first rescaled if the window has a new highest."""
+        touched = slice(windows.min(), windows.max() + 1)
+        highest_before = self._highest_log_rates[touched].copy()
+        np.maximum.at(self._highest_log_rates, windows, logs)
+        shrink = np.exp(highest_before - self._highest_log_rates[touched])
+        self._rate_sums[touched] *= shrink
+        self._square_sums[touched] *= shrink**2
+
+        rates = np.exp(logs - self._highest_log_rates[windows])
+        among_touched = windows - touched.start
+        self._positions[touched] += np.bincount(among_touched)
+        self._rate_sums[touched] += np.bincount(among_touched, rates)
+        self._square_sums[touched] += np.bincount(among_touched, rates**2)
 
     def figures(self) -> Profiles:
-        """Bases with no reads enter only through the sums. A correlation with a constant counts as 0."""
-        (size, total, squares), windows = self._powers, self._read_windows
-        if not len(size):
+        """The three figures over all judged windows, once the pass is over."""
+        window_count = len(self._positions)
+        if not window_count:
             return Profiles(0, None, None, None)
-        reads, has_rates = np.bincount(windows, self._reads), total > 0
-        total = np.where(has_rates, total, 1)
-        p = self._reads / reads[windows]
-        q = np.exp(self._logs(self._at_reads.scores) - self._highest[windows]) / total[windows]
-        terms = p * np.log2(2 * p / (p + q)) + q * np.log2(np.where(q > 0, 2 * q / (p + q), 1)) - q
-        distances = np.sqrt(((1 + np.bincount(windows, terms)) / 2).clip(0, 1))
+        windows = self._window_of_read
+        read_sums = self._sum_by_window(self._reads)
+        rate_sums = np.where(self._rate_sums > 0, self._rate_sums, 1)
+        logs = _log_rates(self._scores_at_reads.scores, self._scale)
+        p = self._reads / read_sums[windows]
+        q = np.exp(logs - self._highest_log_rates[windows]) / rate_sums[windows]
 
-        covariance, spread_p = (np.bincount(windows, p * other) - 1 / size for other in (q, p))
-        spread_q = squares / total**2 - 1 / size
-        varies = np.minimum(spread_p, spread_q) > 1e-12 / size
-        r = np.where(varies, covariance, 0) / np.sqrt(np.where(varies, spread_p * spread_q, 1))
+        log_count_r = None
+        if window_count > 1:
+            log_count_r = float(correlation(np.log(read_sums), self._log_totals(rate_sums)))
+        return Profiles(
+            window_count,
+            jsd=float(self._distances(p, q).mean()),
+            profile_r=float(self._correlations(p, q, rate_sums).mean()),
+            log_count_r=log_count_r,
+        )
 
-        # A window with no rate at all has no logarithm, so it takes the lowest that there is.
-        log_rates = self._highest + np.log(total)
-        log_rates[~has_rates] = log_rates[has_rates].min() if has_rates.any() else 0
-        count_r = float(correlation(np.log(reads), log_rates)) if len(size) > 1 else None
-        return Profiles(len(size), float(distances.mean()), float(r.clip(-1, 1).mean()), count_r)
+    def _sum_by_window(self, values_at_reads: Array) -> Array:
+        return np.bincount(self._window_of_read, values_at_reads)
+
+    def _distances(self, p: Array, q: Array) -> Array:
+        """Each window's Jensen-Shannon distance in base 2, from the two profiles at its reads.
+
+        A position with no reads adds just its q to twice the divergence, and those add up to 1 less the q at
+        the reads.
+        """
+        from_reads = p * np.log2(2 * p / (p + q))
+        from_rates = q * np.log2(np.where(q > 0, 2 * q / (p + q), 1))
+        divergences = (1 + self._sum_by_window(from_reads + from_rates - q)) / 2
+        return np.asarray(np.sqrt(divergences.clip(0, 1)))
+
+    def _correlations(self, p: Array, q: Array, rate_sums: Array) -> Array:
+        """Each window's Pearson's r between the two profiles, or 0 if either is flat."""
+        mean_share = 1 / self._positions
+        covariance = self._sum_by_window(p * q) - mean_share
+        variance_p = self._sum_by_window(p * p) - mean_share
+        variance_q = self._square_sums / rate_sums**2 - mean_share
+        both_vary = np.minimum(variance_p, variance_q) > _FLAT / self._positions
+        correlations = np.zeros(len(covariance))
+        correlations[both_vary] = covariance[both_vary] / np.sqrt((variance_p * variance_q)[both_vary])
+        return correlations.clip(-1, 1)
+
+    def _log_totals(self, rate_sums: Array) -> Array:
+        """The logarithm of each window's total rate. A window with no rate at all takes the lowest."""
+        has_rates = self._rate_sums > 0
+        log_totals = self._highest_log_rates + np.log(rate_sums)
+        log_totals[~has_rates] = log_totals[has_rates].min() if has_rates.any() else 0
+        return np.asarray(log_totals)
 
 
-def _checked(values: Array, scale: str) -> Array:
-    """Minus infinity stands for a base that a track leaves out."""
-    if scale == "linear" and (lowest := values.min(initial=0, where=values != -np.inf)) < 0:
-        raise InputError(f"The scale is linear, but {lowest:g} is no rate. Are the scores logarithms?")
-    return values if values.dtype.kind == "f" else values.astype(float)
+def _checked(scores: Array, scale: str) -> Array:
+    """The scores as floats. Raises if they are said to be rates, but one is negative."""
+    if scale == "linear":
+        # Minus infinity stands for a base that a track leaves out.
+        lowest = scores.min(initial=0, where=scores != -np.inf)
+        if lowest < 0:
+            raise InputError(f"The scale is linear, but {lowest:g} is no rate. Are the scores logarithms?")
+    return scores if scores.dtype.kind == "f" else scores.astype(float)
 
 
 def profiles(
     context: ScoringContext, truths: Mapping[str, Counts], scores: Iterable[Array], scale: str
 ) -> dict[str, Profiles]:
-    """Of raw scores on the `scale` log or linear, against each of the truths."""
+    """The papers' figures of raw scores against each of the truths, by its name, from one pass."""
     sums = {name: _WindowSums(context, truth, scale) for name, truth in truths.items()}
-    scan((_checked(values, scale) for values in scores), context.truth.ranked, [*sums.values()])
-    return {name: each.figures() for name, each in sums.items()}
+    checked_scores = (_checked(piece, scale) for piece in scores)
+    scan(checked_scores, context.truth.ranked, list(sums.values()))
+    return {name: window_sums.figures() for name, window_sums in sums.items()}

@@ -7,33 +7,56 @@ import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
-from epic_bench.evaluation.sites import Sites
+from epic_bench.evaluation.sites import MINUS_STRAND, PLUS_STRAND, Sites
 from epic_bench.scoring.spans import merged, outside
 from epic_bench.storage.streams import as_path
 from epic_bench.tracks.regions import read_regions
 
-_NONE = np.zeros((0, 2), np.int64)
+_NO_SPANS = np.zeros((0, 2), np.int64)
+_STRANDS_OF_SIGN = {"+": [PLUS_STRAND], "-": [MINUS_STRAND], ".": [PLUS_STRAND, MINUS_STRAND]}
 
 log = logging.getLogger(__name__)
 
 
+def _union(*spans: Array) -> Array:
+    """The numbers that lie in any of the arrays of spans, as spans that ascend and lie apart."""
+    return merged(np.concatenate([_NO_SPANS, *spans]))
+
+
+def _without(spans: Array, removed: Array, length: int) -> Array:
+    """The parts of the spans that lie outside the `removed` ones. All lie between 0 and `length`."""
+    return outside(_union(outside(spans, length), removed), length)
+
+
 def region_offsets(path: Path, challenge: Challenge, sites: Sites) -> dict[str, Array]:
-    """The last class also has the positions that are in no other."""
+    """The spans of offsets in each class of a BED, GFF or GTF file, by the class's name.
+
+    If the file's classes are exclusive, a position belongs to the first that has it. The last class also gets
+    the positions that are in no other.
+    """
     template = challenge.template
     has_genome = challenge.genome_index_file.exists() or challenge.genome_file.exists()
-    regions = read_regions(as_path(path), challenge.contig_lengths if has_genome else None, template.contigs)
-    parts: dict[str, list[Array]] = {name: [_NONE] for name in regions.names}
-    for (name, contig, sign), bases in regions.spans.items():
-        for strand in {"+": [0], "-": [1], ".": [0, 1]}[sign] if contig in template.contig_sizes else []:
-            parts[name].append(sites.spans(contig, strand, np.array(bases)))
+    contig_lengths = challenge.contig_lengths if has_genome else None
+    regions = read_regions(as_path(path), contig_lengths, template.contigs)
 
-    classes, taken = {}, _NONE
-    for name, found in parts.items():
-        spans = merged(sites.find(merged(np.concatenate(found)))[0])
+    coordinates: dict[str, list[Array]] = {name: [] for name in regions.names}
+    for (name, contig, sign), bases in regions.spans.items():
+        if contig in template.contig_sizes:
+            for strand in _STRANDS_OF_SIGN[sign]:
+                coordinates[name].append(sites.spans(contig, strand, np.array(bases)))
+
+    classes = {}
+    in_any_class = _NO_SPANS
+    for name, coordinate_spans in coordinates.items():
+        offset_spans, _ = sites.find(_union(*coordinate_spans))
+        offset_spans = merged(offset_spans)
         if regions.are_exclusive:
-            spans = outside(np.concatenate([outside(spans, template.length), taken]), template.length)
-        classes[name], taken = spans, merged(np.concatenate([taken, spans]))
-    if not len(taken):
+            offset_spans = _without(offset_spans, in_any_class, template.length)
+        classes[name] = offset_spans
+        in_any_class = _union(in_any_class, offset_spans)
+    if not len(in_any_class):
         log.warning("%s: no region holds a test position of %s.", path, challenge.id)
-    rest = regions.names[-1]
-    return classes | {rest: merged(np.concatenate([classes[rest], outside(taken, template.length)]))}
+
+    last_class = regions.names[-1]
+    classes[last_class] = _union(classes[last_class], outside(in_any_class, template.length))
+    return classes

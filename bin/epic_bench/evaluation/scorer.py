@@ -1,10 +1,9 @@
 """Scores, replicates and diagnosis of a submission on a challenge."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -22,21 +21,30 @@ from epic_bench.evaluation.vectors import check_noise_threshold
 from epic_bench.opening.predictions import open_predictions
 from epic_bench.scoring import bootstrap
 from epic_bench.scoring.accumulators import GroupHistograms, tally_of
-from epic_bench.scoring.bootstrap import BLOCKS
-from epic_bench.scoring.result import Example, Profiles, Result
+from epic_bench.scoring.result import Example, Group, Profiles, Result, Summits
 from epic_bench.scoring.tally import call_weights
 from epic_bench.storage.store import scratch
 from epic_bench.wording.findings import sentences
 
 CURVE_POINTS = 200
+# A curve is stored with every result, so it keeps only the digits that a plot can show.
+_RECALL_DECIMALS = 6
+_PRECISION_DECIMALS = 8
 
 
 class Scorer:
-    """Reads a challenge's truth once, for any number of submissions. Each comes as its `levels`, in chunks.
+    """Reads a challenge's truth once, and then scores any number of submissions.
 
-    Without `regions`, they are looked for in the gold and then the public folder. Unless asked to
-    `diagnose`, it leaves out the summits and the groups that cost time. With the file that another has
-    `saved`, it reads nothing else but the template.
+    A submission comes as its `levels`: its values times 100,000, as integers, in chunks and in order.
+
+    Args:
+        public: The challenge, with its template and genome.
+        gold: The challenge's folder that has the truth, which may be the same.
+        phase: Which half is ranked.
+        noise_threshold: Positions with 0 < count <= this are left out.
+        regions: Classes of regions to score apart. By default those in the gold or else the public folder.
+        diagnose: Whether results get the summits and the groups that cost time.
+        saved: A file that another scorer's `save` wrote. Nothing else is then read but the template.
     """
 
     def __init__(
@@ -51,47 +59,54 @@ class Scorer:
         saved: Path | None = None,
     ) -> None:
         check_noise_threshold(noise_threshold)
-        self.context = context = (
-            ScoringContext.load(saved, public, phase, noise_threshold)
-            if saved
-            else ScoringContext(read_truth(public, gold, phase), noise_threshold, regions)
-        )
-        self.truth, self.fingerprint, self.save = context.truth, context.fingerprint, context.save
+        if saved:
+            self.context = ScoringContext.load(saved, public, phase, noise_threshold)
+        else:
+            self.context = ScoringContext(read_truth(public, gold, phase), noise_threshold, regions)
+        self.truth = self.context.truth
+        self.fingerprint = self.context.fingerprint
         self._diagnose = diagnose
         if diagnose:
-            # Read now, so that a fault in them is not laid on an entry.
-            _ = context.regions, context.replicates, context.site_classes
+            # These read their files on first use. Use them now, so that a fault is not laid on an entry.
+            _ = self.context.regions
+            _ = self.context.replicates
+            _ = self.context.site_classes
 
-    def _tallies(self, spans: Mapping[Any, Array]) -> GroupHistograms:
-        counts, context = self.truth.counts, self.context
-        return GroupHistograms(
-            counts.length, counts.offsets, counts.values, context.is_ranked, context.noise_threshold, spans
-        )
+    def save(self, file: Path) -> None:
+        """Writes all that was read of the truth, for another scorer to start from."""
+        self.context.save(file)
 
     def metrics(self, levels: Iterable[Array]) -> dict[str, float | None]:
-        """EPIC's four, and nothing that would slow a training loop."""
-        scan(levels, self.truth.ranked, [counted := self._tallies({})])
-        return counted.tally().metrics()
+        """EPIC's four metrics, and nothing that would slow a training loop."""
+        histograms = self._empty_histograms({})
+        scan(levels, self.truth.ranked, [histograms])
+        return histograms.tally().metrics()
 
     def score(self, levels: Iterable[Array]) -> Result:
-        return self._score(levels, [])[0]
+        """The metrics with their bootstrap replicates, the curve, the groups and the advice."""
+        result, _ = self._score(levels, [])
+        return result
 
     def score_with_examples(self, levels: Iterable[Array]) -> tuple[Result, list[Example]]:
-        """The examples show the truth, so they are only for those who hold it."""
+        """The result and the sites of the worst errors. Those show the truth, so only its holder may ask."""
         with scratch(np.int32) as store:
-            result, counted = self._score(levels, [examples := Examples(self.context, store)])
-            return result, examples.found(counted)
+            examples = Examples(self.context, store)
+            result, histograms = self._score(levels, [examples])
+            return result, examples.found(histograms)
 
     def profiles(self, scores: Iterable[Array], scale: str) -> dict[str, Profiles]:
-        """`Result.profiles`, from raw scores on the `scale` log or linear."""
-        truths = {f"entry against {name}": counts for name, counts in self.context.replicates.items()}
-        return (
-            profiles(self.context, {"entry": self.truth.counts} | truths, scores, scale)
-            | self._replicate_profiles
-        )
+        """The papers' figures of raw scores on this scale, and those of the replicates as a yardstick.
+
+        The keys are `entry` for the whole truth, and such as `entry against r2` and `r1 against r2`.
+        """
+        truths = {"entry": self.truth.counts}
+        for name, counts in self.context.replicates.items():
+            truths[f"entry against {name}"] = counts
+        return profiles(self.context, truths, scores, scale) | self._replicate_profiles
 
     @cached_property
     def _replicate_profiles(self) -> dict[str, Profiles]:
+        """The papers' figures of each replicate's reads against each other replicate."""
         found: dict[str, Profiles] = {}
         replicates = self.context.replicates
         for name, counts in replicates.items():
@@ -100,53 +115,95 @@ class Scorer:
                 found |= profiles(self.context, truths, rates.read(), "linear")
         return found
 
-    def _score(
-        self, levels: Iterable[Array], others: Sequence[Accumulator]
-    ) -> tuple[Result, GroupHistograms]:
-        truth, context, spans = self.truth, self.context, group_spans(self.truth.template)
-        counted = self._tallies({block: context.blocks[block::BLOCKS] for block in range(BLOCKS)} | spans)
-        evidence = TruthEvidence(
-            truth.template, context.site_classes, context.positives, context.positive_blocks, counted
+    def _empty_histograms(self, groups: Mapping[Hashable, Array]) -> GroupHistograms:
+        """An accumulator that counts the levels of all positions, and of each group's spans of offsets."""
+        counts = self.truth.counts
+        context = self.context
+        return GroupHistograms(
+            counts.length, counts.offsets, counts.values, context.is_ranked, context.noise_threshold, groups
         )
-        with scratch(np.int32) as store:
-            diagnoses = [Diagnosis(context, store)] if self._diagnose else []
-            accumulators: list[Accumulator] = [counted, evidence, *diagnoses, *others]
-            scan(joined(levels), truth.ranked, accumulators, truth.template.strand_length)
-            calls = call_weights(counted.histogram(), len(context.positives))
-            groups = [*breakdowns(counted, truth.phase, spans, calls)]
-            groups += [group for diagnosis in diagnoses for group in diagnosis.groups(counted, calls)]
-            summits = diagnoses[0].summits() if diagnoses else None
-        del accumulators, diagnoses  # The bootstrap needs their room.
-        by_block = map(counted.histogram, range(BLOCKS))
-        result = self.result(counted.reads.levels(context.positives), counted.histogram(), by_block)
-        tally = counted.tally()
+
+    def _score(
+        self, levels: Iterable[Array], further_accumulators: Sequence[Accumulator]
+    ) -> tuple[Result, GroupHistograms]:
+        """The whole result from one pass, and the histograms that the pass filled."""
+        context = self.context
+        template = self.truth.template
+        blocks = range(bootstrap.BLOCKS)
+        spans = group_spans(template)
+        block_spans: dict[Hashable, Array] = {block: context.spans_of_block(block) for block in blocks}
+        histograms = self._empty_histograms(block_spans | spans)
+        evidence = TruthEvidence(
+            template,
+            context.site_classes,
+            context.positives,
+            context.positive_blocks,
+            histograms,
+            context.contig_lengths,
+        )
+        groups, summits = self._scan_for_groups(levels, histograms, spans, [evidence, *further_accumulators])
+
+        positive_levels = histograms.reads.levels(context.positives)
+        block_histograms = (histograms.histogram(block) for block in blocks)
+        result = self.result(positive_levels, histograms.histogram(), block_histograms)
+        tally = histograms.tally()
         recall, precision = tally.precision_recall(CURVE_POINTS)
         findings = [
             *tally.degeneracies(),
             *evidence.findings(),
             *bootstrap.few_blocks(context.positive_blocks),
         ]
-        return replace(
+        result = replace(
             result,
-            recall=recall.round(6).tolist(),
-            precision=precision.round(8).tolist(),
+            recall=recall.round(_RECALL_DECIMALS).tolist(),
+            precision=precision.round(_PRECISION_DECIMALS).tolist(),
             groups=[group for group in groups if group.positions],
             warnings=sentences(findings),
             summits=summits,
-        ), counted
+        )
+        return result, histograms
 
-    def result(self, levels: Array, histogram: Array, by_block: Iterable[Array]) -> Result:
-        """From the positives' levels, and the histograms of all scored positions and of each block's."""
-        weights, counts, blocks = self.context.weights, self.context.counts, self.context.positive_blocks
-        tally = tally_of(levels, counts, histogram)
+    def _scan_for_groups(
+        self,
+        levels: Iterable[Array],
+        histograms: GroupHistograms,
+        span_keys: Iterable[tuple[str, str]],
+        further_accumulators: Sequence[Accumulator],
+    ) -> tuple[list[Group], Summits | None]:
+        """Makes the pass, and gives the groups' scores and the summits.
+
+        The diagnosis ends with this call, which leaves its memory to the bootstrap.
+        """
+        with scratch(np.int32) as store:
+            accumulators = [histograms, *further_accumulators]
+            diagnosis = Diagnosis(self.context, store) if self._diagnose else None
+            if diagnosis:
+                accumulators.append(diagnosis)
+            scan(joined(levels), self.truth.ranked, accumulators, self.truth.template.strand_length)
+
+            calls = call_weights(histograms.histogram(), len(self.context.positives))
+            groups = list(breakdowns(histograms, self.truth.phase, span_keys, calls))
+            if not diagnosis:
+                return groups, None
+            groups.extend(diagnosis.groups(histograms, calls))
+            return groups, diagnosis.summits()
+
+    def result(self, positive_levels: Array, histogram: Array, block_histograms: Iterable[Array]) -> Result:
+        """The metrics and their bootstrap replicates alone.
+
+        `histogram` counts all scored positions by level, and `block_histograms` those of each block.
+        """
+        weights = self.context.weights
+        counts = self.context.counts
+        blocks = self.context.positive_blocks
+        tally = tally_of(positive_levels, counts, histogram)
+        praucs = bootstrap.prauc_replicates(weights, block_histograms, positive_levels, blocks)
+        spearmans = bootstrap.spearman_replicates(weights, positive_levels, counts, blocks)
         return Result(
             tally.defined_metrics(),
             self.fingerprint,
             positions=tally.positions,
             positives=tally.positives,
             distinct_values=int(np.count_nonzero(histogram)),
-            replicates={
-                "prauc": bootstrap.prauc_replicates(weights, by_block, levels, blocks).tolist(),
-                "spearman": bootstrap.spearman_replicates(weights, levels, counts, blocks).tolist(),
-            },
+            replicates={"prauc": praucs.tolist(), "spearman": spearmans.tolist()},
         )

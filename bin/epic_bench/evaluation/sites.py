@@ -7,27 +7,43 @@ from epic_bench.challenge.template import Template
 from epic_bench.scoring.bins import WIDTHS
 from epic_bench.scoring.spans import Axis
 
+PLUS_STRAND = 0
+MINUS_STRAND = 1
+
 
 class Sites(Axis):
-    """Each contig starts at a multiple of the widest bin, so `coordinate // width` is a bin of one contig."""
+    """Translates between a template's offsets, coordinates, and a contig, strand and base.
+
+    Offsets skip the bases that are not scored, whereas coordinates keep the genome's distances. Each contig
+    starts at a multiple of the widest bin, so `coordinate // width` numbers bins that never span two contigs.
+    A base's coordinate on the minus strand is `minus` more than on the plus strand.
+    """
 
     def __init__(self, template: Template) -> None:
         self._contigs = template.contigs
-        self._numbers = {contig: number for number, contig in enumerate(template.contigs)}
-        ends = np.zeros(len(template.contigs), np.int64)
-        np.maximum.at(ends, template.row_contigs, template.ends)
-        self._origins = np.r_[0, np.cumsum(ends + -ends % max(WIDTHS))]
+        self._contig_numbers = {contig: number for number, contig in enumerate(template.contigs)}
+
+        contig_ends = np.zeros(len(template.contigs), np.int64)
+        np.maximum.at(contig_ends, template.row_contigs, template.ends)
+        padding = -contig_ends % max(WIDTHS)
+        # The coordinate of each contig's first base, and last that of the minus strand's first.
+        self._origins = np.r_[0, np.cumsum(contig_ends + padding)]
         self.minus = int(self._origins[-1])
-        rows = np.column_stack([template.starts, template.ends]) + self._origins[template.row_contigs, None]
-        super().__init__(np.concatenate([rows, rows + self.minus]))
+
+        row_origins = self._origins[template.row_contigs]
+        plus_rows = np.column_stack([row_origins + template.starts, row_origins + template.ends])
+        super().__init__(np.concatenate([plus_rows, plus_rows + self.minus]))
 
     def spans(self, contig: str, strand: int, bases: Array) -> Array:
-        """The coordinates of spans of bases, cut off at the contig's ends. Strand 0 is plus."""
-        origin, end = self._origins[self._numbers[contig] :][:2]
-        return np.asarray(bases.clip(0, end - origin) + origin + strand * self.minus)
+        """The coordinates of spans of a contig's bases, cut off at its ends. Strand 0 is plus."""
+        number = self._contig_numbers[contig]
+        origin = self._origins[number]
+        contig_length = self._origins[number + 1] - origin
+        return np.asarray(bases.clip(0, contig_length) + origin + strand * self.minus)
 
     def site(self, coordinate: int) -> tuple[str, int, int]:
-        """Its contig, strand and 0-based base."""
-        strand, along = divmod(int(coordinate), self.minus)
-        number = self._origins.searchsorted(along, "right") - 1
-        return self._contigs[number], strand, along - int(self._origins[number])
+        """The contig, the strand and the 0-based base that a coordinate stands for."""
+        strand, plus_coordinate = divmod(int(coordinate), self.minus)
+        number = self._origins.searchsorted(plus_coordinate, "right") - 1
+        base = plus_coordinate - int(self._origins[number])
+        return self._contigs[number], strand, base

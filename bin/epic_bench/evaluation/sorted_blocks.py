@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from epic_bench.array_types import Array
+from epic_bench.evaluation.context import ScoringContext
 from epic_bench.evaluation.scan import segments
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.mapping.steps import Steps
@@ -16,33 +17,48 @@ from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.result import Result
 
 
+def _block_sizes(context: ScoringContext) -> Array:
+    """How many scored positions each bootstrap block has, on both strands together."""
+    ranked = [np.count_nonzero(context.truth.ranked.between(start, stop)) for start, stop in context.blocks]
+    on_plus, on_minus = np.reshape(ranked, (2, BLOCKS))
+    noise = np.bincount(context.block_at(context.noise), minlength=BLOCKS)
+    return np.asarray(on_plus + on_minus - noise)
+
+
 class SortedBlocks:
-    """The `dtype` must hold each of the scores."""
+    """Holds all ranked raw scores in memory as `dtype`, in one sorted array for each bootstrap block.
+
+    A map is a step function of the score. So a binary search for the start of each step tells how many of a
+    block's positions get each level, and that is all that the metrics and the bootstrap need.
+    """
 
     def __init__(self, scorer: Scorer, pieces: Iterable[Array], dtype: DTypeLike) -> None:
-        self._scorer, context, ranked = scorer, scorer.context, scorer.truth.ranked
-        sizes = np.array([np.count_nonzero(ranked.between(*span)) for span in context.blocks])
-        sizes = sizes.reshape(2, -1).sum(axis=0) - np.bincount(context.block_at(context.noise), None, BLOCKS)
-        self._blocks = [np.empty(size, dtype) for size in sizes]
-        unfilled, self._positives = list(self._blocks), ScoresAt(context.positives)
-        for segment in segments(pieces, ranked):
-            self._positives.add(segment)
-            kept = segment.without(context.noise)
+        context = scorer.context
+        self._scorer = scorer
+        self._at_positives = ScoresAt(context.positives)
+        self._blocks = [np.empty(size, dtype) for size in _block_sizes(context)]
+        filled = [0] * BLOCKS
+        for segment in segments(pieces, scorer.truth.ranked):
+            self._at_positives.add(segment)
+            is_scored = segment.without(context.noise)
             for block, part in context.blocks_in(segment):
-                filled, unfilled[block] = np.split(unfilled[block], [np.count_nonzero(kept[part])])
-                filled[:] = segment.scores[part][kept[part]]
+                scores = segment.scores[part][is_scored[part]]
+                start = filled[block]
+                self._blocks[block][start : start + len(scores)] = scores
+                filled[block] += len(scores)
         sort_each(self._blocks)
 
     def score(self, steps: Steps) -> Result:
-        """What `Scorer.score` gives for those levels, but with no curve, groups or warnings."""
-        counts = np.empty((BLOCKS, len(steps.starts)), np.int32)
-        for row, block in zip(counts, self._blocks, strict=True):
-            row[:] = np.diff(block.searchsorted(steps.starts), append=len(block))
+        """The metrics and replicates under the map with these steps, with no curve, groups or warnings."""
+        step_counts = np.empty((BLOCKS, len(steps.starts)), np.int32)
+        for block, ascending in enumerate(self._blocks):
+            step_counts[block] = np.diff(ascending.searchsorted(steps.starts), append=len(ascending))
 
-        def histogram(by_step: Array) -> Array:
-            by_level = np.zeros(TOP_LEVEL + 1, np.int64)
-            by_level[steps.levels] = by_step
-            return by_level
+        def by_level(by_step: Array) -> Array:
+            histogram = np.zeros(TOP_LEVEL + 1, np.int64)
+            histogram[steps.levels] = by_step
+            return histogram
 
-        levels = steps.search(self._positives.scores)
-        return self._scorer.result(levels, histogram(counts.sum(axis=0)), map(histogram, counts))
+        positive_levels = steps.search(self._at_positives.scores)
+        block_histograms = (by_level(row) for row in step_counts)
+        return self._scorer.result(positive_levels, by_level(step_counts.sum(axis=0)), block_histograms)

@@ -1,8 +1,14 @@
-"""EPIC's scorer, for any finite floats, in memory that follows the positives and not the positions."""
+"""EPIC's scorer, for any finite floats, in memory that follows the positives and not the positions.
+
+The metrics need only the positives' scores, and how many positions lie below or at each of those. Scores with
+five decimals are counted in a histogram as they pass. Other floats can be counted only once the positives'
+scores are known, so they are gone through again, in sorted batches in which those scores are looked up.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +28,16 @@ from epic_bench.vectors.sparse_counts import read_truth_counts
 from epic_bench.vectors.vector import Length, Vector
 from epic_bench.wording.findings import warn
 
-# Whether each part takes in the positions that the mask selects, and the others.
-PARTS = {"mask": (True, False), "inverted_mask": (False, True), "total": (True, True)}
-MASK_MODES = {"mask": ["mask"], "inverse": ["inverted_mask"], "both": list(PARTS), "all": list(PARTS)}
+# The two sides of a mask: the positions that it selects, and the others.
+_SELECTED = "selected"
+_UNSELECTED = "unselected"
+_SIDES_OF_PART = {"mask": [_SELECTED], "inverted_mask": [_UNSELECTED], "total": [_SELECTED, _UNSELECTED]}
+_PARTS_OF_MODE = {
+    "mask": ["mask"],
+    "inverse": ["inverted_mask"],
+    "both": list(_SIDES_OF_PART),
+    "all": list(_SIDES_OF_PART),
+}
 # Each sorted batch is searched once per positive, so it must outgrow them for time to stay linear.
 BATCH_BYTES_PER_POSITIVE = 64
 SMALLEST_BATCH_BYTES = 1 << 24
@@ -38,72 +51,141 @@ NOT_STREAMABLE = Fault(
 log = logging.getLogger(__name__)
 
 
+class _FloatPiece(NamedTuple):
+    """Scores from the offset `start` on, which are not all levels."""
+
+    start: int
+    scores: Array
+
+
+@dataclass
+class _FloatBatch:
+    """Scores from one side of the mask, which are to be sorted together."""
+
+    side: str
+    pieces: list[Array]
+
+
 def check_noise_threshold(threshold: float) -> None:
+    """Raises unless the threshold is a finite number from 0 up."""
     if not 0 <= threshold < np.inf:
         raise InputError(f"The noise threshold must be 0 or more, not {threshold}.")
 
 
-def _rounded(chunk: Chunk, scale: int, findings: FaultLog) -> Chunk:
+def _rounded(chunk: Chunk, scale: int, faults: FaultLog) -> Chunk:
+    """The chunk rounded to steps of 1/`scale`. Values outside 0..1 are logged as faults."""
     if chunk.are_levels and scale == TOP_LEVEL:
         return chunk
     with np.errstate(over="ignore"):
         steps = np.rint(np.multiply(chunk.values(), scale, dtype=np.float64))
-    chunk.report(findings, NOT_STREAMABLE, np.flatnonzero((steps < 0) | (steps > scale)))
+    chunk.report(faults, NOT_STREAMABLE, np.flatnonzero((steps < 0) | (steps > scale)))
     values = steps.clip(0, scale) / scale
     if is_level(values).all():
         return chunk.with_data(nearest_levels(values), are_levels=True)
     return chunk.with_data(values, are_levels=False)
 
 
-def _as_scored(vector: Vector, length: Length, scale: int | None, findings: FaultLog) -> Iterator[Array]:
-    changed = 0
-    for chunk in vector.chunks(findings, length):
+def _narrowed(chunk: Chunk) -> Chunk:
+    """The chunk in single precision, as EPIC's scorer reads text under `--dtype float32`."""
+    limit = np.finfo(np.float32).max
+    return chunk.with_data(chunk.values().clip(-limit, limit).astype(np.float32), are_levels=False)
+
+
+def _as_scored(vector: Vector, length: Length, scale: int | None, faults: FaultLog) -> Iterator[Array]:
+    """Yields the predictions after any rounding or narrowing: as integer levels, or else as floats."""
+    changed_values = 0
+    for chunk in vector.chunks(faults, length):
         if scale is not None:
-            exact, chunk = chunk, _rounded(chunk, scale, findings)
-            changed += 0 if chunk is exact else int(np.sum(chunk.values() != exact.values()))
+            rounded = _rounded(chunk, scale, faults)
+            if rounded is not chunk:
+                changed_values += int(np.count_nonzero(rounded.values() != chunk.values()))
+            yield rounded.dense()
         elif vector.is_text and vector.dtype == "float32":
-            limit = np.finfo(np.float32).max
-            chunk = chunk.with_data(chunk.values().clip(-limit, limit).astype(np.float32), are_levels=False)
-        yield chunk.dense()
+            yield _narrowed(chunk).dense()
+        else:
+            yield chunk.dense()
     # A training loop that asks for rounding need not hear of it at every step.
-    if changed and vector.kind != "array":
-        log.warning("%s: rounding to steps of 1/%d changed %d values.", vector.name, scale, changed)
+    if changed_values and vector.kind != "array":
+        log.warning("%s: rounding to steps of 1/%d changed %d values.", vector.name, scale, changed_values)
 
 
-def _batches(pieces: Iterable[tuple[int, Array]], mask: Mask, size: int) -> Iterator[tuple[int, list[Array]]]:
-    """Those that the mask selects come with 0, and the others with 1. A batch has about `size` bytes."""
-    waiting: list[list[Array]] = [[], []]
-    for start, values in pieces:
-        selected = mask.between(start, start + len(values))
-        for side, is_taken in enumerate((selected, ~selected)):
-            if is_taken.any():
-                waiting[side].append(values if is_taken.all() else values[is_taken])
-            if sum(each.nbytes for each in waiting[side]) >= size:
-                yield side, waiting[side]
+def _batches(pieces: Iterable[_FloatPiece], mask: Mask, batch_bytes: int) -> Iterator[_FloatBatch]:
+    """Yields the scores in batches of about `batch_bytes`, each from one side of the mask."""
+    waiting: dict[str, list[Array]] = {_SELECTED: [], _UNSELECTED: []}
+    for start, scores in pieces:
+        is_selected = mask.between(start, start + len(scores))
+        for side, is_on_side in ((_SELECTED, is_selected), (_UNSELECTED, ~is_selected)):
+            if is_on_side.any():
+                waiting[side].append(scores if is_on_side.all() else scores[is_on_side])
+            if sum(piece.nbytes for piece in waiting[side]) >= batch_bytes:
+                yield _FloatBatch(side, waiting[side])
                 waiting[side] = []
-    yield from ((side, batch) for side, batch in enumerate(waiting) if batch)
+    for side, rest in waiting.items():
+        if rest:
+            yield _FloatBatch(side, rest)
 
 
-def _count_floats(pieces: Iterable[tuple[int, Array]], mask: Mask, tallies: dict[str, Tally]) -> None:
-    """Sorts batches in their own type, and looks the positives' scores up in each."""
+def _count_floats(pieces: Iterable[_FloatPiece], mask: Mask, tallies: dict[str, Tally]) -> None:
+    """Adds the positions in `pieces` to the tally of each part that they belong to."""
     thresholds = np.unique(np.concatenate([tally.thresholds for tally in tallies.values()]))
-    takers = [[tally for part, tally in tallies.items() if PARTS[part][side]] for side in (0, 1)]
+    needed_sides = {side for part in tallies for side in _SIDES_OF_PART[part]}
 
-    def count(side: int, batch: list[Array]) -> tuple[int, int, Array]:
-        values = np.concatenate(batch)
-        batch.clear()
-        values.sort()
-        return side, len(values), around(values, thresholds)
+    def count(batch: _FloatBatch) -> tuple[str, int, Array]:
+        """The batch's side, its size, and how many of its scores are below, and not above, each threshold."""
+        scores = np.concatenate(batch.pieces)
+        batch.pieces.clear()  # Several batches are in memory at once, so none is kept twice.
+        scores.sort()
+        return batch.side, len(scores), around(scores, thresholds)
 
     batch_bytes = max(SMALLEST_BATCH_BYTES, BATCH_BYTES_PER_POSITIVE * len(thresholds))
-    batches = (each for each in _batches(pieces, mask, batch_bytes) if takers[each[0]])
-    positions, found = [0, 0], np.zeros((2, 2, len(thresholds)), np.int64)
-    for side, size, counted in on_threads(lambda each: count(*each), batches):
+    batches = (batch for batch in _batches(pieces, mask, batch_bytes) if batch.side in needed_sides)
+    positions = dict.fromkeys(needed_sides, 0)
+    around_thresholds = {side: np.zeros((2, len(thresholds)), np.int64) for side in needed_sides}
+    for side, size, counted in on_threads(count, batches):
         positions[side] += size
-        found[side] += counted
-    for side in (0, 1):
-        for tally in takers[side] if positions[side] else ():
-            tally.add_counted(positions[side], found[side][:, thresholds.searchsorted(tally.thresholds)])
+        around_thresholds[side] += counted
+
+    for part, tally in tallies.items():
+        for side in _SIDES_OF_PART[part]:
+            if positions[side]:
+                own_thresholds = thresholds.searchsorted(tally.thresholds)
+                tally.add_counted(positions[side], around_thresholds[side][:, own_thresholds])
+
+
+def _tally_parts(
+    histograms: GroupHistograms,
+    predictions: Vector,
+    length: Length,
+    mask: Mask,
+    parts: list[str],
+    scale: int | None,
+) -> dict[str, Tally]:
+    """Reads the predictions into the empty `histograms`, and gives the tally of each of the `parts`."""
+    faults = FaultLog()
+    # Floats that were parsed or rounded wait in a scratch file. Binary ones are cheaper to read again.
+    keeps_floats = predictions.is_text or scale is not None
+    kept_spans = []
+    with scratch(np.float64) as store:
+        for segment in segments(_as_scored(predictions, length, scale, faults), mask):
+            histograms.add(segment)
+            if keeps_floats and not segment.are_levels:
+                store.write(segment.start, segment.scores)
+                kept_spans.append((segment.start, segment.stop))
+
+        tallies = {}
+        for part in parts:
+            sides = _SIDES_OF_PART[part]
+            tallies[part] = histograms.tally(selected=_SELECTED in sides, unselected=_UNSELECTED in sides)
+
+        if keeps_floats:
+            floats = (_FloatPiece(start, store.read(start, stop)) for start, stop in kept_spans)
+        else:
+            floats = (_FloatPiece(chunk.start, chunk.data) for chunk in predictions.chunks(faults, length))
+        _count_floats(floats, mask, tallies)
+    if predictions.kind == "txt":
+        for warning in faults.warnings:
+            log.warning("%s", warning)
+    return tallies
 
 
 def tally_vectors(
@@ -115,39 +197,34 @@ def tally_vectors(
     noise_threshold: float = 0,
     scale: int | None = None,
 ) -> dict[str, Tally]:
-    """A tally for each part that `mask_mode` asks for, or for `total` alone. `scale` rounds predictions."""
+    """A tally for each part that `mask_mode` asks for, or without a mask for `total` alone.
+
+    With a `scale`, the predictions are first rounded to so many steps from 0 to 1.
+    """
     check_noise_threshold(noise_threshold)
-    if mask_mode not in MASK_MODES:
-        raise InputError(f"The mask mode is one of {', '.join(MASK_MODES)}, not {mask_mode!r}.")
-    if sum(vector.is_stdin for vector in (truth, predictions, mask) if isinstance(vector, Vector)) > 1:
+    if mask_mode not in _PARTS_OF_MODE:
+        raise InputError(f"The mask mode is one of {', '.join(_PARTS_OF_MODE)}, not {mask_mode!r}.")
+    piped = [each for each in (truth, predictions, mask) if isinstance(each, Vector) and each.is_stdin]
+    if len(piped) > 1:
         raise InputError("Only one of the files can be standard input.")
+
     counts = truth if isinstance(truth, Counts) else read_truth_counts(truth)
     if np.any(counts.values < 1) and counts.values.max() <= 1:
         log.warning("The truth has fractions and nothing above 1. Are truth and predictions swapped?")
     length = Length(counts.length, "the truth" if isinstance(truth, Counts) else truth.name)
-    selection = read_mask(replace(mask, dtype="mask"), length) if mask else Mask.everything(counts.length)
-    parts = MASK_MODES[mask_mode] if mask else ["total"]
-    findings = FaultLog()
-    counted = GroupHistograms(
-        counts.length, counts.offsets, counts.values, selection.at(counts.offsets), noise_threshold, {}
+    if mask:
+        selection = read_mask(replace(mask, dtype="mask"), length)
+        parts = _PARTS_OF_MODE[mask_mode]
+    else:
+        selection = Mask.everything(counts.length)
+        parts = ["total"]
+
+    is_selected = selection.at(counts.offsets)
+    histograms = GroupHistograms(
+        counts.length, counts.offsets, counts.values, is_selected, noise_threshold, {}
     )
-    # Scores that are no levels are counted after the pass. Those from text are stored, to spare a parse.
-    is_stored, spans = predictions.is_text or scale, []
-    with scratch(np.float64) as store:
-        for segment in segments(_as_scored(predictions, length, scale, findings), selection):
-            counted.add(segment)
-            if is_stored and not segment.are_levels:
-                store.write(segment.start, segment.scores)
-                spans.append((segment.start, segment.stop))
-        tallies = {part: counted.tally(selected=PARTS[part][0], unselected=PARTS[part][1]) for part in parts}
-        pieces = (
-            ((start, store.read(start, stop)) for start, stop in spans)
-            if is_stored
-            else ((chunk.start, chunk.data) for chunk in predictions.chunks(findings, length))
-        )
-        _count_floats(pieces, selection, tallies)
-    for warning in findings.warnings if predictions.kind == "txt" else []:
-        log.warning("%s", warning)
+    tallies = _tally_parts(histograms, predictions, length, selection, parts, scale)
     for part, tally in tallies.items():
-        warn(replace(cause, numbers={"part": mask and part}) for cause in tally.degeneracies())
+        named_part = part if mask else None
+        warn(replace(cause, numbers={"part": named_part}) for cause in tally.degeneracies())
     return tallies
