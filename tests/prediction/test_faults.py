@@ -1,3 +1,5 @@
+"""Each failure of a Predictor gets a message that says what happened, where, and by whose fault."""
+
 import signal
 import socket
 import threading
@@ -50,7 +52,8 @@ def silent_url():
 def failure(url, *options):
     """The message of a command that must fail, and leave no result."""
     message = invoke(*PREDICT, "--url", url, *options, status=1)
-    assert not [*Path().glob("*.json"), *Path().glob("out/tiny*")]
+    assert not list(Path().glob("*.json"))
+    assert not list(Path().glob("out/tiny*"))
     return message
 
 
@@ -59,7 +62,10 @@ def midway(fault):
 
     def step(call):
         is_due = any(key.startswith("chr1") for key in call.message["sequences"])
-        (fault if is_due else steps.answer)(call)
+        if is_due:
+            fault(call)
+        else:
+            steps.answer(call)
 
     return MockPredictor(then=step)
 
@@ -71,7 +77,8 @@ def test_a_fault_is_named_with_its_place_and_its_owner(name):
         message = failure(mock.url)
     assert words in message
     assert BLAME in message
-    assert max(map(mock.requests.count, mock.requests)) == attempts
+    most_repeats = max(mock.requests.count(request) for request in mock.requests)
+    assert most_repeats == attempts
     assert "At chr1:" in message
 
 
@@ -106,9 +113,9 @@ def test_a_long_wait_is_explained(monkeypatch, caplog):
 @pytest.mark.parametrize(
     "refusal",
     [
-        steps.status(422, "human only"),
-        steps.failed_task("human only"),
-        steps.failed_task("human only", listed=True),
+        pytest.param(steps.status(422, "human only"), id="by its status"),
+        pytest.param(steps.failed_task("human only"), id="within a 200"),
+        pytest.param(steps.failed_task("human only", listed=True), id="in a list within a 200"),
     ],
 )
 def test_the_probe_gives_a_refusal_in_the_predictors_words(refusal):
@@ -144,10 +151,12 @@ def test_the_users_slips_are_found_before_the_predictor_is_asked():
 
 def test_term_ends_a_wait_and_leaves_no_submission():
     is_asked = threading.Event()
-    with (
-        midway(lambda call: (is_asked.set(), steps.hang(call))) as mock,
-        started(*PREDICT, "--url", mock.url) as process,
-    ):
+
+    def tell_and_hang(call):
+        is_asked.set()
+        steps.hang(call)
+
+    with midway(tell_and_hang) as mock, started(*PREDICT, "--url", mock.url) as process:
         assert is_asked.wait(120)
         process.terminate()
         assert process.wait(120) == 128 + signal.SIGTERM

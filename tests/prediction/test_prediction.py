@@ -1,3 +1,5 @@
+"""A Predictor's answers become the right submission, however they are cut, binned, sent and shared out."""
+
 import gzip
 import io
 import threading
@@ -38,7 +40,7 @@ def challenge(tmp_path_factory):
 
 @pytest.fixture
 def predict(challenge, tmp_path):
-    """The submission's lines and its record."""
+    """A function that asks a mock with some options, and returns the submission's lines and its record."""
 
     def predicted(mock, *options):
         output = tmp_path / "out" / "tiny.txt.gz"
@@ -51,16 +53,18 @@ def predict(challenge, tmp_path):
 
 
 def in_shards(mock, folder, scratch, count):
-    challenge, settings = Challenge.at(folder), PredictionSettings(window=200, context=REACH)
+    """Each shard's record and the file of its values, as the workflow's tasks make them."""
+    challenge = Challenge.at(folder)
     with mock:
-        session = PredictorSource(mock.url, challenge, settings)
-        files = [scratch / f"{shard}.values" for shard in range(count)]
-        for number, path in enumerate(files):
+        source = PredictorSource(mock.url, challenge, PredictionSettings(window=200, context=REACH))
+        for number in range(count):
+            path = scratch / f"{number}.values"
             with path.open("wb") as file:
-                yield predict_shard(session, challenge, Store(file, "<f8"), number, count), path
+                yield predict_shard(source, challenge, Store(file, "<f8"), number, count), path
 
 
 def gathered(shards, folder, output):
+    """The lines of the submission that these shards give."""
     shards = [(record, Store(io.BytesIO(path.read_bytes()), "<f8")) for record, path in shards]
     gather(shards, Challenge.at(folder), output, ScoreMap())
     return lines(output)
@@ -71,32 +75,28 @@ def counts(sequence):
     return np.exp(lopsided(sequence) * 20)
 
 
+def have_the_same_text(one, other):
+    """Given a plain bool, pytest does not spend minutes on showing the difference."""
+    return gzip.decompress(one.read_bytes()) == gzip.decompress(other.read_bytes())
+
+
 def test_the_served_hexamer_model_gives_the_known_submissions(shared, tmp_path):
     reference = ["--public-ref-dir", shared / "epic-layout"]
-    invoke("baseline", *reference, "--output-dir", tmp_path / "models")
-    direct, known = tmp_path / "direct.txt.gz", shared / "submissions/hexamer/sacCer3.txt.gz"
-    invoke(
-        "predict",
-        "--model",
-        tmp_path / "models",
-        *reference,
-        "--challenge",
-        "sacCer3",
-        "--round",
-        "--output",
-        direct,
-    )
-    is_same = gzip.decompress(direct.read_bytes()) == gzip.decompress(known.read_bytes())
-    assert is_same
-    with started("serve", "--model", tmp_path / "models", "127.0.0.1", 0) as server:
-        url = ["--url", server.stderr.readline().split()[-1]]
+    known = shared / "submissions/hexamer"
+    models = tmp_path / "models"
+    invoke("baseline", *reference, "--output-dir", models)
+
+    direct = tmp_path / "direct.txt.gz"
+    invoke("predict", "--model", models, *reference, "--challenge", "sacCer3", "--round", "--output", direct)
+    assert have_the_same_text(direct, known / "sacCer3.txt.gz")
+
+    with started("serve", "--model", models, "127.0.0.1", 0) as server:
+        url = server.stderr.readline().split()[-1]
         for name, wire_format in {"sacCer3": "msgpack-numpy", "hg19-chr22": "msgpack"}.items():
             output = tmp_path / f"{name}.txt.gz"
             asked = ["--challenge", name, "--wire-format", wire_format, "--round"]
-            invoke("predict", *url, *reference, *asked, "--output", output)
-            known = shared / "submissions" / "hexamer" / output.name
-            is_same = gzip.decompress(output.read_bytes()) == gzip.decompress(known.read_bytes())
-            assert is_same, name  # pytest would take minutes to show the difference
+            invoke("predict", "--url", url, *reference, *asked, "--output", output)
+            assert have_the_same_text(output, known / output.name), name
 
 
 @pytest.mark.parametrize("media_type", [JSON, MSGPACK, MSGPACK_NUMPY])
@@ -107,10 +107,19 @@ def test_each_position_gets_its_own_value_on_both_strands(predict, tmp_path, med
     assert invoke("validate", "--strict", LENGTH, tmp_path / "out" / "tiny.txt.gz") == "ok\n"
 
 
-@pytest.mark.parametrize(("window", "context"), [(37, REACH), (130, REACH), (500, 600), (10**6, REACH)])
+@pytest.mark.parametrize(
+    ("window", "context"),
+    [
+        pytest.param(37, REACH, id="within a row"),
+        pytest.param(130, REACH, id="ending with a row"),
+        pytest.param(500, 600, id="more context than window"),
+        pytest.param(10**6, REACH, id="whole contigs"),
+    ],
+)
 def test_any_window_gives_the_same_with_enough_context(predict, window, context):
     mock = MockPredictor(lopsided)
-    assert predict(mock, "--window", window, "--context", context)[0] == five_decimals(expected_values())
+    written, _ = predict(mock, "--window", window, "--context", context)
+    assert written == five_decimals(expected_values())
     sent = [sequence for request in mock.requests[1:] for sequence in request["sequences"].values()]
     assert max(map(len, sent)) <= window + 2 * context
 
@@ -121,7 +130,15 @@ def test_no_more_context_is_sent_than_asked_for(predict):
 
 
 @pytest.mark.parametrize("window", [101, 10**5])
-@pytest.mark.parametrize(("bin_size", "trim", "spare"), [(1, 2, 0), (4, 0, 0), (4, 3, 1), (32, 16, 0)])
+@pytest.mark.parametrize(
+    ("bin_size", "trim", "spare"),
+    [
+        pytest.param(1, 2, 0, id="a trim alone"),
+        pytest.param(4, 0, 0, id="bins alone"),
+        pytest.param(4, 3, 1, id="a spare bin"),
+        pytest.param(32, 16, 0, id="half a bin trimmed"),
+    ],
+)
 def test_bins_and_trims(predict, bin_size, trim, spare, window):
     mock = MockPredictor(lopsided, bin_size=bin_size, trim=trim, spare_bins=spare)
     written, record = predict(mock, "--window", window, "--context", bin_size + REACH, "--round")
@@ -145,7 +162,8 @@ def test_what_is_sent(predict):
 
 
 def test_a_model_is_never_asked_twice_at_once(predict):
-    busy, overlaps = threading.Lock(), []
+    busy = threading.Lock()
+    overlaps = []
 
     def slowly(call):
         overlaps.append(busy.locked())
@@ -171,13 +189,17 @@ def test_any_number_of_shards_gives_the_same_under_one_map(challenge, tmp_path, 
 def test_shards_that_do_not_belong_together_are_refused(challenge, tmp_path):
     first, second = in_shards(MockPredictor(), challenge, tmp_path, 2)
     output = tmp_path / "x.txt.gz"
+    second_record, second_file = second
     with pytest.raises(InputError, match=f"do not add up to the {LENGTH} positions"):
         gathered([first], challenge, output)
-    source = second[0]["source"]
-    rebuilt = second[0] | {"source": source | {"predictor": source["predictor"] | {"name": "mock_2"}}}
+    source = second_record["source"]
+    rebuilt = second_record | {"source": source | {"predictor": source["predictor"] | {"name": "mock_2"}}}
     with pytest.raises(PredictorError, match="name changed between shards: mock_2, mock_dev"):
-        gathered([first, (rebuilt, second[1])], challenge, output)
-    second[1].write_bytes(second[1].read_bytes()[:-8])
+        gathered([first, (rebuilt, second_file)], challenge, output)
+    retrained = second_record | {"source": source | {"weights_sha256": "0" * 64}}
+    with pytest.raises(PredictorError, match="weights_sha256 changed between shards"):
+        gathered([first, (retrained, second_file)], challenge, output)
+    second_file.write_bytes(second_file.read_bytes()[:-8])
     with pytest.raises(InputError, match="cut short"):
         gathered([first, second], challenge, output)
     assert not output.exists()
@@ -188,7 +210,15 @@ def test_a_log_scale_is_recorded_and_only_the_order_counts(predict):
         MockPredictor(lambda sequence: np.log2(lopsided(sequence) + 0.001), scale="log")
     )
     assert written == ranked(expected_values())
-    assert (record["scale"], record["mapping"]["alpha"]) == ("log", 0.3)
+    assert record["mapping"]["alpha"] == 0.3
+    assert record["predictor"]["scale"] == "log"
+    assert record["scale"] is None  # GAME does not say to which base, so no rates can be had from them.
+
+
+def test_natural_logarithms_are_known_by_the_help(predict):
+    help_page = steps.raw(b'{"epic_bench_log_base": "e"}')
+    _, record = predict(MockPredictor(scale="log", pages={"/help": help_page}))
+    assert record["scale"] == "log"
 
 
 def test_division_says_what_it_loses(predict):
@@ -197,13 +227,13 @@ def test_division_says_what_it_loses(predict):
 
     written, record = predict(MockPredictor(steep), "--divide")
     is_known = np.array(ranked(expected_values(steep))) != "0.00000"
-    values = expected_values(steep) * is_known
+    values = np.where(is_known, expected_values(steep), 0)
     expected = five_decimals(values / values.max())
     assert written == expected
     assert record["mapping"]["map"] == "divide"
-    assert (
-        record["mapping"]["share_rounded_to_zero"] == np.mean(np.array(expected)[is_known] == "0.00000") > 0.1
-    )
+    share_at_zero = np.mean(np.array(expected)[is_known] == "0.00000")
+    assert share_at_zero > 0.1
+    assert record["mapping"]["share_rounded_to_zero"] == share_at_zero
 
 
 def test_a_rank_power(predict):
@@ -211,7 +241,8 @@ def test_a_rank_power(predict):
     raw = expected_values()
     ranks = np.array([(raw > value).sum() + ((raw == value).sum() + 1) / 2 for value in raw])
     assert written == five_decimals(ranks**-0.5)
-    assert (record["mapping"]["map"], record["mapping"]["alpha"]) == ("rank-power", 0.5)
+    assert record["mapping"]["map"] == "rank-power"
+    assert record["mapping"]["alpha"] == 0.5
 
 
 def test_the_record_says_who_was_asked_what(predict):
@@ -219,26 +250,34 @@ def test_the_record_says_who_was_asked_what(predict):
     mock = MockPredictor(name="mine_20260302-090507_PST", pages={"/help": described})
     _, record = predict(mock, "--cell-type", "K562", "--task-type", "expression")
     predictor = record["predictor"]
-    assert (predictor["name"], predictor["help"]) == (mock.name, {"model": "Mine", "input_size": None})
-    assert (predictor["task"]["cell_type"], predictor["actual"]["type_actual"]) == ("K562", "expression")
+    assert predictor["name"] == mock.name
+    assert predictor["help"] == {"model": "Mine", "input_size": None}
+    assert predictor["task"]["cell_type"] == "K562"
+    assert predictor["actual"]["type_actual"] == "expression"
     assert record["mapping"] == {"map": "round", "share_rounded_to_zero": 0}
-    assert (record["challenge"], record["seconds"] > 0) == ("tiny", True)
+    assert record["challenge"] == "tiny"
+    assert record["seconds"] > 0
 
 
 def is_strong(sequence):
+    """The same on both strands, since G pairs with C."""
     return [float(base in "GC") for base in sequence]
+
+
+def is_strong_with_a_drift(sequence):
+    return is_strong(sequence) * np.linspace(0.99, 1, len(sequence))
 
 
 @pytest.mark.parametrize(
     ("track", "bin_size", "is_stranded"),
     [
-        (lopsided, 1, True),
-        (lopsided, 8, True),
-        (is_strong, 1, False),
-        (is_strong, 8, False),
-        (is_strong, 32, False),
-        (lambda sequence: is_strong(sequence) * np.linspace(0.99, 1, len(sequence)), 1, False),
-        (lambda sequence: [0.5] * len(sequence), 1, False),
+        pytest.param(lopsided, 1, True, id="stranded"),
+        pytest.param(lopsided, 8, True, id="stranded bins"),
+        pytest.param(is_strong, 1, False, id="unstranded"),
+        pytest.param(is_strong, 8, False, id="unstranded bins"),
+        pytest.param(is_strong, 32, False, id="unstranded wide bins"),
+        pytest.param(is_strong_with_a_drift, 1, False, id="unstranded but for a drift"),
+        pytest.param(lambda sequence: [0.5] * len(sequence), 1, False, id="constant"),
     ],
 )
 def test_whether_the_strands_are_told_apart(predict, caplog, monkeypatch, track, bin_size, is_stranded):

@@ -1,9 +1,11 @@
-"""Asking a model or a running Predictor about a challenge."""
+"""The commands that ask a model or a running Predictor about a challenge."""
 
 import functools
+import re
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,29 +14,63 @@ from epic_bench.cli.options import ABOVE_ZERO, WIRE_FORMAT, Command, Decorator
 from epic_bench.errors import InputError
 from epic_bench.prediction.settings import PredictionSettings
 
+if TYPE_CHECKING:
+    from epic_bench.challenge.folder import Challenge
+    from epic_bench.prediction.source import ValueSource
+
+_MOST_BASES = 10**7
+_MAP_WORDS = {
+    "rank-power": "mapped by rank",
+    "divide": "divided by the highest",
+    "round": "with five decimals",
+}
+
 
 def asking(command: Command) -> Command:
-    """Hands the command the `settings` for asking a Predictor."""
-    default = PredictionSettings()
+    """Adds the options for asking a Predictor, and hands them to the command as one `settings`."""
+    defaults = PredictionSettings()
 
     def option(name: str, kind: Any, meaning: str, variable: str | None = None) -> Decorator:
         flag = "--" + name.replace("_", "-")
-        return click.option(flag, type=kind, default=getattr(default, name), help=meaning, envvar=variable)
+        return click.option(flag, type=kind, default=getattr(defaults, name), help=meaning, envvar=variable)
 
     @option("task_type", str, "GAME's type of task.")
     @option("species", str, "The species to ask for, if not the challenge's.")
     @option("cell_type", str, "The cell type to ask for, if not the challenge's.")
-    @option("window", click.IntRange(1, 10**7), "Bases scored per request.")
-    @option("context", click.IntRange(0, 10**7), "Bases sent on either side.")
+    @option("window", click.IntRange(1, _MOST_BASES), "Bases scored per request.")
+    @option("context", click.IntRange(0, _MOST_BASES), "Bases sent on either side.")
     @option("startup_timeout", ABOVE_ZERO, "Seconds to be ready.", "EPIC_BENCH_STARTUP_TIMEOUT")
     @option("request_timeout", ABOVE_ZERO, "Seconds for each reply.", "EPIC_BENCH_REQUEST_TIMEOUT")
     @option("wire_format", WIRE_FORMAT, "If not the fastest on offer.")
     @functools.wraps(command)
     def with_settings(**given: Any) -> Any:
-        settings = PredictionSettings(**{field.name: given.pop(field.name) for field in fields(default)})
-        return command(settings=settings, **given)
+        chosen = {field.name: given.pop(field.name) for field in fields(PredictionSettings)}
+        return command(settings=PredictionSettings(**chosen), **given)
 
     return with_settings
+
+
+def _parse_settings(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
+    """The values of `--set KEY=VALUE`, by key."""
+    settings = {}
+    for setting in given:
+        key, _, value = setting.partition("=")
+        settings[key] = value
+    return settings
+
+
+def _parse_shard(
+    context: click.Context, option: click.Parameter, given: str | None
+) -> tuple[int, int] | None:
+    """The two numbers of `--shard I/N`."""
+    if given is None:
+        return None
+    numbers = re.fullmatch(r"([0-9]{1,18})/([0-9]{1,18})", given.strip())
+    if not numbers:
+        raise click.BadParameter(f"{given!r} is not I/N. The first of eight shards is 0/8, and the last 7/8.")
+    return int(numbers[1]), int(numbers[2])
 
 
 model_settings = click.option(
@@ -42,68 +78,131 @@ model_settings = click.option(
     "stated",
     metavar="KEY=VALUE",
     multiple=True,
-    callback=lambda _, __, given: dict(each.partition("=")[::2] for each in given),
-    help="States a network's scale, bin_size, crop, joined_strands, input_length or channels.",
+    callback=_parse_settings,
+    help="States a setting of the network, such as scale, select, channels or hot. May be repeated.",
 )
+
+
+def _source_opener(
+    model: Any, url: str | None, batch_size: int | None, stated: dict[str, str], settings: PredictionSettings
+) -> "Callable[[Challenge], ValueSource]":
+    """A function that gives a challenge's source of values: the Predictor at `url`, or else the model."""
+    if url:
+        from epic_bench.prediction.predictor import PredictorSource
+
+        return lambda challenge: PredictorSource(url, challenge, settings)
+
+    from epic_bench.prediction.running import open_model
+
+    return functools.partial(
+        open_model, model, batch_size=batch_size, species=settings.species, settings=stated
+    )
+
+
+def _say_what_was_written(output: Path, record: dict[str, Any]) -> None:
+    """Prints whose scores a submission has, and on standard error how a model's tiles were read."""
+    from epic_bench.prediction.gathering import described
+
+    how = _MAP_WORDS[record["mapping"]["map"]]
+    click.echo(f"{output}: the scores of {described(record)['name']}, {how}")
+    if model := record.get("model"):
+        keys = ("bin_size", "crop", "joined_strands")
+        settings = ", ".join(f"{key}={model[key]}" for key in keys if key in model)
+        click.echo(
+            f"Each tile of {model['input_length']:,} bases gave the central {model['output_length']:,}, "
+            f"with {settings}.",
+            err=True,
+        )
 
 
 # The Predictor runs already, so a long wait would only hide a wrong URL.
 @click.command(context_settings={"default_map": {"startup_timeout": 30}})
-@click.option("--model", metavar="MODEL", help="An .onnx file; FILE.py:NAME, an api.Model; or k-mer models.")
-@click.option("--url", help="In place of --model: a running GAME Predictor, as in http://127.0.0.1:5000.")
-@options.challenge
 @click.option(
-    "--output", type=options.PATH, required=True, help="X.txt.gz. Its record goes to X.prediction.json."
+    "--model",
+    "models",
+    metavar="MODEL",
+    multiple=True,
+    help="An .onnx file; FILE.py:NAME, an api.Model; or k-mer models. Repeat it for an ensemble.",
 )
-@click.option("--raw-output", type=options.PATH, help="X.npy, for the values as the model gave them.")
+@click.option("--url", help="In place of --model: a running GAME Predictor, as in http://127.0.0.1:5000.")
+@options.challenges
+@click.option(
+    "--output",
+    type=options.PATH,
+    required=True,
+    help="X.txt.gz. Its record goes to X.prediction.json. For several challenges, a folder.",
+)
+@click.option(
+    "--raw-output",
+    type=options.PATH,
+    help="X.npy, for the values as the model gave them. For several challenges, a folder.",
+)
+@click.option(
+    "--shard",
+    metavar="I/N",
+    callback=_parse_shard,
+    help="Run only share I of N, counted from 0, and keep its values beside the output.",
+)
 @click.option("--batch-size", type=click.IntRange(min=1), help="Replaces the model's own.")
 @model_settings
 @options.level_map
 @asking
 def predict(
-    model: str | None, url: str | None, challenge: Path, batch_size: int | None, settings: Any, **given: Any
+    models: tuple[str, ...],
+    url: str | None,
+    challenge: Path,
+    only: list[str] | None,
+    output: Path,
+    raw_output: Path | None,
+    shard: tuple[int, int] | None,
+    batch_size: int | None,
+    stated: dict[str, str],
+    settings: PredictionSettings,
+    **map_options: Any,
 ) -> None:
-    """Make a model's or a Predictor's submission for one challenge. It needs no truth.
+    """Make a model's or a Predictor's submission for a challenge, or for each in a folder. It needs no truth.
 
-    If it is stopped, the same command goes on where it was. The options from --task-type on are for --url.
+    If it is stopped, the same command goes on where it was, under any batch size. After shards, the same
+    command without --shard runs whatever is missing, and writes the submission.
+
+    The options from --task-type on are for --url.
     """
     from epic_bench.challenge.folder import Challenge
     from epic_bench.mapping.maps import ScoreMap
+    from epic_bench.models.model import Ensemble
     from epic_bench.prediction import running
-    from epic_bench.prediction.gathering import described
+    from epic_bench.prediction.shards import Share
+    from epic_bench.storage.streams import as_path
 
-    if bool(model) == bool(url):
+    if bool(models) == bool(url):
         raise InputError("Give either --model or --url.")
-    stated = given.pop("stated")
     if stated and url:
         raise InputError("--set describes a --model. Give it to the Predictor's own `serve`.")
-    if model:
-        choices = {"batch_size": batch_size, "species": settings.species, "settings": stated}
-        record = running.predict(model, challenge, **choices, **given)
-    else:
-        from epic_bench.prediction.predictor import PredictorSource
+    score_map = ScoreMap(**map_options)
+    share = Share.of(shard) if shard else None
+    output = as_path(output)
+    raw_output = as_path(raw_output) if raw_output else None
+    model = Ensemble(models) if len(models) > 1 else next(iter(models), None)
+    open_source = _source_opener(model, url, batch_size, stated, settings)
 
-        score_map = ScoreMap(**{field.name: given.pop(field.name) for field in fields(ScoreMap)})
-        public = Challenge.at(challenge)
-        ask = functools.partial(PredictorSource, str(url), public, settings)
-        record = running.write_prediction(ask, public, score_map=score_map, **given)
-    mapped = {
-        "rank-power": "mapped by rank",
-        "divide": "divided by the highest",
-        "round": "with five decimals",
-    }
-    name, kind = described(record)["name"], record["mapping"]["map"]
-    click.echo(f"{given['output']}: the scores of {name}, {mapped[kind]}")
-    if model:
+    if only is not None:
+        from epic_bench.api.by_challenge import challenges_in
+        from epic_bench.api.predicting import FolderRun
+
+        run = FolderRun(open_source, challenges_in(challenge, only), output, raw_output)
+        click.echo(run.keep_shards(share) if share else run.write_submissions(score_map))
+        return
+
+    public = Challenge.at(challenge)
+    if share:
+        kept = running.keep_shard(lambda: open_source(public), public, output, share, raw_output)
         click.echo(
-            "Each tile of {input_length:,} bases gave the central {output_length:,}, with "
-            "bin_size={bin_size}, crop={crop} and joined_strands={joined_strands}.".format_map(
-                record["model"]
-            ),
-            err=True,
+            f"{kept['kept_in']}: the {kept['positions']:,} values of shard {share.index}/{share.count}. "
+            f"After all shards, run the same without --shard to write {output}."
         )
-        if scale := record["model"]["profile_scale"]:
-            click.echo(f"Its profile and total were read with scale={scale}.", err=True)
+    else:
+        record = running.write_prediction(lambda: open_source(public), public, output, score_map, raw_output)
+        _say_what_was_written(output, record)
 
 
 @click.command("evaluate-epic")
@@ -127,4 +226,5 @@ def evaluate_epic(host: str, port: int, data_dir: Path, challenge: str | None, *
     from epic_bench.game.wire import base_url
     from epic_bench.tasks.epic_evaluator import evaluate, mounted_challenge
 
-    click.echo(evaluate(base_url(host, port), mounted_challenge(data_dir, challenge), **given))
+    summary = evaluate(base_url(host, port), mounted_challenge(data_dir, challenge), **given)
+    click.echo(summary)

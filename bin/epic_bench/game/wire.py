@@ -22,6 +22,8 @@ RESPONSE_FORMATS_KEY = "predictor_supported_response_formats"
 MODEL_KEY = "epic_bench_model"
 # Such a Predictor answers a task that has this for the strand opposite the one sent, in the same order.
 OPPOSITE_STRAND = {"strand": "opposite"}
+# GAME's scale `log` names no base. A Predictor whose help has this gives natural logarithms of rates.
+NATURAL_LOG = {"epic_bench_log_base": "e"}
 
 Message = dict[str, Any]
 

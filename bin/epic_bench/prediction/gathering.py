@@ -1,13 +1,14 @@
-"""Joins the shards into one submission, under one map for the whole challenge."""
+"""Turns a challenge's raw values into one submission, under one map, and writes its record."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from epic_bench import __version__
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, PredictorError
@@ -19,24 +20,96 @@ from epic_bench.prediction.strands import tells_strands_apart
 from epic_bench.storage.documents import write_json
 from epic_bench.storage.store import Store
 from epic_bench.storage.streams import checksum
-from epic_bench.vectors.npy import write_npy
+from epic_bench.vectors.numpy_files import write_npy
 
-FORMAT: dict[str, Any] = {"format": "epic-bench-prediction", "version": 3}
+FORMAT: dict[str, Any] = {"format": "epic-bench-prediction", "version": 4}
+# What must be equal in the shards of a workflow. A Predictor's help may hold the time, so it is not compared.
+_SAME_IN_ALL_SHARDS = ("name", "weights_sha256", "scale", "context", "output_length")
+
+# A workflow's shard: the record that `predict_shard` returned, and the store that it filled.
+Shard = tuple[dict[str, Any], Store]
 
 log = logging.getLogger(__name__)
 
-Shard = tuple[dict[str, Any], Store]
+
+@dataclass(frozen=True)
+class RawValues:
+    """All raw values of a challenge.
+
+    `read` yields them in template order, as often as it is called, and no piece spans both strands. `source`
+    is the record of the model or Predictor, and `seconds` is the time that it took.
+    """
+
+    read: Callable[[], Iterator[Array]]
+    dtype: np.dtype[Any]
+    source: dict[str, Any]
+    seconds: float
 
 
-def described(source: dict[str, Any]) -> dict[str, Any]:
-    """The part of a record that has the `name` and the `bin_size`."""
-    return dict(source.get("model") or source["predictor"])
+def described(record: dict[str, Any]) -> dict[str, Any]:
+    """A record's description of its model or its Predictor. Either has a `name` and a `bin_size`."""
+    return dict(record.get("model") or record["predictor"])
+
+
+def write_outputs(
+    values: RawValues,
+    challenge: Challenge,
+    output: Path,
+    score_map: ScoreMap,
+    raw_output: Path | None = None,
+    *,
+    will_be_scored: bool = False,
+) -> dict[str, Any]:
+    """Writes the submission, its record beside it, and the raw values if asked. Returns the record.
+
+    A submission that `will_be_scored` gets its advice then, from the truth, and not here.
+    """
+    if raw_output:
+        write_npy(raw_output, values.read(), values.dtype, challenge.template.length)
+    predictions = Predictions(challenge, values.read)
+    mapping = write_mapped(predictions, score_map, output, will_be_scored=will_be_scored)
+
+    model = described(values.source)
+    is_stranded = tells_strands_apart(values.read(), challenge.template.strand_length, model["bin_size"])
+    if not is_stranded:
+        log.warning("%s gives both strands of %s about the same values.", model["name"], challenge.id)
+
+    checksums = {"submission": checksum(output)}
+    if raw_output:
+        checksums["raw_output"] = checksum(raw_output)
+    record = {
+        **FORMAT,
+        "epic_bench_version": __version__,
+        "challenge": challenge.id,
+        **values.source,
+        "seconds": round(values.seconds, 3),
+        "tells_strands_apart": is_stranded,
+        "mapping": mapping,
+        "checksums": checksums,
+    }
+    write_json(record_file(output), record)
+    return record
+
+
+def _by_number(shards: Sequence[Shard]) -> list[Shard]:
+    return sorted(shards, key=lambda shard: shard[0]["shard"])
 
 
 def in_template_order(shards: Sequence[Shard]) -> Iterator[Array]:
-    for strand in (0, 1):
-        for record, store in sorted(shards, key=lambda shard: shard[0]["shard"]):
-            yield from store.pieces(strand * record["bases"], (strand + 1) * record["bases"])
+    """The plus values of all the shards, and then their minus values."""
+    for record, store in _by_number(shards):
+        yield from store.pieces(0, record["bases"])
+    for record, store in _by_number(shards):
+        yield from store.pieces(record["bases"], 2 * record["bases"])
+
+
+def _check_one_model(records: Sequence[dict[str, Any]]) -> None:
+    """Refuses shards whose records describe different models."""
+    sources = [record["source"] | described(record["source"]) for record in records]
+    for key in _SAME_IN_ALL_SHARDS:
+        found = sorted({str(source.get(key)) for source in sources})
+        if len(found) > 1:
+            raise PredictorError(f"The model's {key} changed between shards: {', '.join(found)}.")
 
 
 def gather(
@@ -48,28 +121,17 @@ def gather(
     *,
     will_be_scored: bool = False,
 ) -> dict[str, Any]:
-    """Takes each shard's record and values. The submission's own record is written beside it."""
-    shards = sorted(shards, key=lambda shard: shard[0]["shard"])
-    records, length = [record for record, _ in shards], challenge.template.length
-    source = records[0]["source"]
-    identities = [record["source"] | described(record["source"]) for record in records]
-    for key in ("name", "scale", "context", "output_length"):
-        if len(found := sorted({str(identity.get(key)) for identity in identities})) > 1:
-            raise PredictorError(f"The model's {key} changed between shards: {', '.join(found)}.")
-    if 2 * sum(record["bases"] for record in records) != length:
-        raise InputError(f"The shards do not add up to the {length} positions of {challenge.id}.")
-
-    read = partial(in_template_order, shards)
-    if raw_output:
-        write_npy(raw_output, read(), np.result_type(*(store.dtype for _, store in shards)), length)
-    mapping = write_mapped(Predictions(challenge, read), score_map, output, will_be_scored=will_be_scored)
-
-    if not (is_stranded := tells_strands_apart(read(), length // 2, identities[0]["bin_size"])):
-        log.warning("%s gives both strands of %s about the same values.", identities[0]["name"], challenge.id)
-    seconds = round(sum(record["seconds"] for record in records), 3)
-    record = FORMAT | {"challenge": challenge.id, **source, "seconds": seconds}
-    record |= {"tells_strands_apart": is_stranded, "mapping": mapping}
-    if raw_output:
-        record["checksums"] = {"submission": checksum(output), "raw_output": checksum(raw_output)}
-    write_json(record_file(output), record)
-    return record
+    """Joins a workflow's shards into a submission, and returns the record that is written beside it."""
+    records = [record for record, _ in _by_number(shards)]
+    _check_one_model(records)
+    if sum(record["bases"] for record in records) != challenge.template.strand_length:
+        raise InputError(
+            f"The shards do not add up to the {challenge.template.length} positions of {challenge.id}."
+        )
+    values = RawValues(
+        read=lambda: in_template_order(shards),
+        dtype=np.result_type(*(store.dtype for _, store in shards)),
+        source=records[0]["source"],
+        seconds=sum(record["seconds"] for record in records),
+    )
+    return write_outputs(values, challenge, output, score_map, raw_output, will_be_scored=will_be_scored)

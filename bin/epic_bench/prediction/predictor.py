@@ -2,56 +2,201 @@
 
 import logging
 import random
-from collections import deque
-from collections.abc import Generator, Iterator
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
-from epic_bench.challenge.template import Template
+from epic_bench.challenge.genome import template_contigs
 from epic_bench.errors import PredictorError, option
 from epic_bench.game import wire
 from epic_bench.game.client.connection import Client, ReplyError
 from epic_bench.game.client.reply import FailedTaskError, read_task, tasks_named
 from epic_bench.prediction.settings import PredictionSettings
-from epic_bench.prediction.shards import Answer, Contigs
-from epic_bench.prediction.windows import Query, Window, plan_windows, queries, scored_bases
+from epic_bench.prediction.source import Answer, Receiver
+from epic_bench.prediction.windows import Query, Window, minus_query, plan_windows, plus_query, scored_bases
 
-PROBE_BASES, FRAMED_BASES = 300, 2000
+PROBE_BASES = 300
+# The check of the context asks about a window of at most this many bases.
+FRAMED_BASES = 2000
+# Values that differ by less than this share of their size and spread count as the same in that check.
+_FRAMING_TOLERANCE = 0.01
 WIDER_CONTEXTS = (20_000, 80_000, 320_000)
 REQUESTS_AT_ONCE = 2
-# Each window of a served model costs a tile on either side, so it holds at least this many.
-_LEAST_TILES, _LARGEST_WINDOW = 16, 4_000_000
-_OPTIONS = {"species": "species", "cell_type": "cell_type", "type": "task_type"}
+# Each window of a served network costs a tile on either side, so it holds at least this many.
+_LEAST_TILES = 16
+_LARGEST_WINDOW = 4_000_000
+# The option that sets each field of the task.
+_TASK_OPTIONS = {"species": "species", "cell_type": "cell_type", "type": "task_type"}
 
-Queried = list[tuple[Window, list[Query]]]
+# One task's value for each base, by the id of the sequence.
+Tracks = dict[str, Array]
 
 log = logging.getLogger(__name__)
 
 
 def random_bases(count: int) -> str:
+    """A sequence of A, C, G and T that is the same in every run."""
     return random.Random(0).randbytes(count).translate(b"ACGT" * 64).decode()
 
 
+class _Cut(NamedTuple):
+    """How a genome is cut into queries.
+
+    A query has up to `window` bases and `context` more on either side, and starts at a multiple of `grid`. A
+    Predictor that `gives_both_strands` is sent the plus strand alone.
+    """
+
+    window: int
+    context: int
+    grid: int
+    gives_both_strands: bool
+
+
+class _AskedWindow(NamedTuple):
+    """A window and the queries whose answers hold its two strands, which may be one and the same."""
+
+    window: Window
+    plus: Query
+    minus: Query
+
+
+@dataclass
+class _WindowPlan:
+    """A Predictor's windows on one challenge.
+
+    `ask` takes sequences by id and a place to name in errors, and returns the tracks of the task for the plus
+    strand and of that for the minus strand. `abandon` ends the calls that are under way.
+    """
+
+    challenge: Challenge
+    cut: _Cut
+    ask: Callable[[dict[str, str], str], tuple[Tracks, Tracks]]
+    abandon: Callable[[], None]
+
+    def __post_init__(self) -> None:
+        self._windows = plan_windows(self.challenge.template, self.cut.window, self.cut.context)
+        self.edges: Array = np.array([0, *(window.last for window in self._windows)])
+
+    def run(self, spans: Array, receive: Receiver) -> None:
+        """Asks about the windows with these numbers, and hands their answers to `receive`.
+
+        While the model works on one request, the last reply is read and the next request is made.
+        """
+        waiting: deque[Future[list[Answer]]] = deque()
+
+        def receive_oldest() -> None:
+            for answer in waiting.popleft().result():
+                receive(answer)
+
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            try:
+                for request in self._requests(spans):
+                    waiting.append(pool.submit(self._answers, request))
+                    if len(waiting) > REQUESTS_AT_ONCE:
+                        receive_oldest()
+                while waiting:
+                    receive_oldest()
+            except BaseException:
+                # Ctrl-C or a full disk must not wait for a slow model.
+                pool.shutdown(wait=False, cancel_futures=True)
+                self.abandon()
+                raise
+
+    def _requests(self, spans: Array) -> Iterator[list[_AskedWindow]]:
+        """The windows of each request, in the genome's order."""
+        by_contig = defaultdict(list)
+        for span in spans.tolist():
+            window = self._windows[span]
+            by_contig[window.contig].append(window)
+        genome = self.challenge.genome_file
+        for contig, letters in template_contigs(genome, self.challenge.template, set(by_contig)):
+            yield from self._requests_on_contig(by_contig[contig], letters)
+            letters.clear()  # Otherwise it would be held while the next contig is read.
+
+    def _requests_on_contig(self, windows: list[Window], letters: bytearray) -> Iterator[list[_AskedWindow]]:
+        """The windows of each request. Small ones share a request, up to the bases of one whole window."""
+        cut = self.cut
+        request: list[_AskedWindow] = []
+        bases = 0
+        for window in windows:
+            plus = plus_query(window, letters, cut.context, cut.grid)
+            minus = plus if cut.gives_both_strands else minus_query(window, letters, cut.context, cut.grid)
+            if request and bases + len(plus.sequence) > cut.window:
+                yield request
+                request = []
+                bases = 0
+            request.append(_AskedWindow(window, plus, minus))
+            bases += len(plus.sequence)
+        yield request
+
+    def _answers(self, request: list[_AskedWindow]) -> list[Answer]:
+        """Sends one request, and returns the values of each of its windows' scored bases."""
+        sequences = {query.id: query.sequence for asked in request for query in (asked.plus, asked.minus)}
+        first = request[0].window
+        last = request[-1].window
+        plus_tracks, minus_tracks = self.ask(sequences, f"At {first.contig}:{first.start + 1}-{last.end}")
+        answers = []
+        for window, plus, minus in request:
+            is_scored = scored_bases(self.challenge.template, window)
+            plus_values = plus.within(window, plus_tracks[plus.id])
+            minus_values = minus.within(window, minus_tracks[minus.id])
+            answers.append(Answer(window.first, np.stack([plus_values[is_scored], minus_values[is_scored]])))
+        return answers
+
+
+def _served_network_cut(description: wire.Message, window: int) -> _Cut | None:
+    """The cut along the tiles of a network that EPIC Bench serves, or None for any other Predictor's help."""
+    match description.get(wire.MODEL_KEY):
+        case {"input_length": int(input_length), "output_length": int(width)} if 0 < width <= input_length:
+            least_window = min(_LEAST_TILES * width, _LARGEST_WINDOW)
+            margin = (input_length - width + 1) // 2
+            return _Cut(max(window, least_window), context=margin, grid=width, gives_both_strands=True)
+    return None
+
+
+def _known_scale(answered: str | None, description: wire.Message, *, is_served_network: bool) -> str | None:
+    """The scale of a Predictor's values, if its reply and its help settle it: `linear` or natural `log`.
+
+    GAME's own `log` names no base and no pseudocount, and published Predictors differ in both.
+    """
+    if is_served_network:
+        # Its reply says `linear` even if the network's scale is unknown, since GAME has no word for that.
+        return answered if description[wire.MODEL_KEY].get("scale") else None
+    if answered == "log" and not wire.NATURAL_LOG.items() <= description.items():
+        return None
+    return answered
+
+
 class PredictorSource:
-    """It has answered a tiny request. `exit_file` appears when one that the workflow started has ended."""
+    """A running Predictor that has answered a tiny request, with the values `probe`.
+
+    `exit_file` appears when a Predictor that the workflow started has ended.
+    """
+
+    # A smaller window is the remedy when a Predictor runs out of memory.
+    circumstances: tuple[str, ...] = ("window", "framings_agree", "format")
 
     def __init__(
         self, url: str, challenge: Challenge, settings: PredictionSettings, exit_file: Path | None = None
     ) -> None:
-        self._client = client = Client(
+        self._client = Client(
             url,
             startup_timeout=settings.startup_timeout,
             request_timeout=settings.request_timeout,
             is_alive=lambda: not (exit_file and exit_file.exists()),
             formats=[settings.wire_format] if settings.wire_format else [],
         )
-        client.connect()
+        self._client.connect()
+        self.name = self._client.name
         task = {
             "name": "initiation",
             "type": settings.task_type,
@@ -59,148 +204,149 @@ class PredictorSource:
             "species": settings.species or challenge.settings.species,
             "scale": "linear",
         }
-        self.name, self._template, self._tasks = client.name, challenge.template, [task]
-        reply = self._probe()
+        self._tasks = [task]
+
+        reply = self._first_reply()
         answered = read_task(reply, task["name"])
-        self.probe, bin_size = answered.track("probe", PROBE_BASES), answered.bin_size or 1
-        self._scale, self._replier = answered.scale or "linear", reply.get("predictor_name")
-        self._window, self._context, self._grid = settings.window, settings.context, bin_size
-        described, scale = client.help(), answered.scale
-        served: Any = described.get(wire.MODEL_KEY)
-        match served:
-            # A served `Model` gets the forward strand alone, cut along its tiles, and answers for both.
-            case {"input_length": int(read), "output_length": int(width)} if 0 < width <= read:
-                self._window = max(settings.window, min(_LEAST_TILES * width, _LARGEST_WINDOW))
-                self._context, self._grid = (read - width + 1) // 2, width
-                scale = scale if served.get("scale") else None  # GAME has no word for an unknown one.
-                self._tasks.append(task | {"name": "opposite"} | wire.OPPOSITE_STRAND)
-        actual = {
-            key: value for key, value in tasks_named(reply, task["name"])[0].items() if "_actual" in key
+        self.probe = answered.track("probe", PROBE_BASES)
+        self._scale = answered.scale or "linear"
+        self._replier = reply.get("predictor_name")
+        bin_size = answered.bin_size or 1
+
+        description = self._client.help()
+        served_cut = _served_network_cut(description, settings.window)
+        if served_cut:
+            self._tasks.append(task | {"name": "opposite"} | wire.OPPOSITE_STRAND)
+        self._cut = served_cut or _Cut(settings.window, settings.context, bin_size, gives_both_strands=False)
+
+        replied_task = tasks_named(reply, task["name"])[0]
+        actual = {key: value for key, value in replied_task.items() if "_actual" in key}
+        self.record: dict[str, Any] = {
+            "predictor": {
+                "name": self.name,
+                "help": description,
+                "task": task,
+                "actual": wire.plain(actual),
+                "bin_size": bin_size,
+                "scale": self._scale,
+                "format": self._client.reply_format,
+            },
+            "scale": _known_scale(answered.scale, description, is_served_network=bool(served_cut)),
         }
-        predictor: wire.Message = {
-            "name": self.name,
-            "help": described,
-            "task": task,
-            "actual": wire.plain(actual),
-        }
-        predictor |= {"bin_size": bin_size, "scale": self._scale, "format": client.reply_format}
-        self.record: wire.Message = {"predictor": predictor, "scale": scale}
+        match description.get(wire.MODEL_KEY):
+            case {"weights_sha256": str(checksum)} if re.fullmatch("[0-9a-f]{64}", checksum):
+                self.record["weights_sha256"] = checksum
+
+    def plan(self, challenge: Challenge) -> _WindowPlan:
+        """The challenge's positions, cut into windows with enough context. The record gets the cut."""
+        if not self._cut.gives_both_strands:
+            self.record["framings_agree"] = self._widen_context()
+        self.record["window"] = self._cut.window
+        self.record["context"] = self._cut.context
+        return _WindowPlan(challenge, self._cut, self._tracks, self._client.abandon)
 
     def _ask(self, sequences: dict[str, str]) -> wire.Message:
-        """Sends no `prediction_ranges`, since Predictors disagree on whether a range includes its end."""
+        """The reply to these sequences. No ranges are sent, since Predictors disagree on where one ends."""
         request = {"readout": "track", "prediction_tasks": self._tasks, "sequences": sequences}
         return self._client.predict(request)
 
-    def _probe(self) -> wire.Message:
+    def _first_reply(self) -> wire.Message:
+        """The reply to a tiny request. If the task is refused, the error names the options that set it."""
         try:
-            read_task(reply := self._ask({"probe": random_bases(PROBE_BASES)}), self._tasks[0]["name"])
-        except (ReplyError, FailedTaskError) as refusal:
-            status = refusal.status if isinstance(refusal, ReplyError) else 422
-            if status in (400, 415) and self._client.request_format != wire.JSON:
-                # Enformer's Predictor offers msgpack, but reads JSON alone.
-                offered, self._client.request_format = self._client.request_format, wire.JSON
-                reply = self._probe()
-                log.warning("The Predictor offers requests in %s but refused one, so JSON is sent.", offered)
-                return reply
-            if status not in (400, 422):
-                raise
-            words = str(refusal).lower().replace("cell type", "cell").replace("cell_type", "cell")
-            keys = [key for key in _OPTIONS if key.removesuffix("_type") in words] or list(_OPTIONS)
-            asked = " or ".join(f"{option(_OPTIONS[key])} (now {self._tasks[0][key]!r})" for key in keys)
-            raise PredictorError(f"{refusal} To ask for something else, change {asked}.") from refusal
+            reply = self._ask({"probe": random_bases(PROBE_BASES)})
+            read_task(reply, self._tasks[0]["name"])
+        except FailedTaskError as refusal:
+            raise self._with_task_options(refusal) from refusal
+        except ReplyError as refusal:
+            if refusal.status in (400, 415) and self._client.request_format != wire.JSON:
+                return self._first_reply_in_json()
+            if refusal.status in (400, 422):
+                raise self._with_task_options(refusal) from refusal
+            raise
         return reply
 
-    def _tracks(self, sequences: dict[str, str], where: str) -> list[dict[str, Array]]:
-        """For each task, by sequence."""
+    def _first_reply_in_json(self) -> wire.Message:
+        """Asks again, in JSON from now on. Enformer's Predictor offers msgpack, but reads JSON alone."""
+        offered = self._client.request_format
+        self._client.request_format = wire.JSON
+        reply = self._first_reply()
+        log.warning("The Predictor offers requests in %s but refused one, so JSON is sent.", offered)
+        return reply
+
+    def _with_task_options(self, refusal: PredictorError) -> PredictorError:
+        """A refusal in the Predictor's words, followed by all the options that set the task."""
+        task = self._tasks[0]
+        options = [f"{option(name)} (now {task[field]!r})" for field, name in _TASK_OPTIONS.items()]
+        reason = str(refusal).removesuffix(".")
+        return PredictorError(f"{reason}. To ask for something else, change {' or '.join(options)}.")
+
+    def _tracks(self, sequences: dict[str, str], where: str) -> tuple[Tracks, Tracks]:
+        """The tracks of the first task and of the last, which are the same unless a network is served.
+
+        An error begins with `where`.
+        """
         try:
             reply = self._ask(sequences)
             tasks = [read_task(reply, task["name"]) for task in self._tasks]
             tracks = [{key: task.track(key, len(text)) for key, text in sequences.items()} for task in tasks]
         except PredictorError as fault:
-            longest = max(map(len, sequences.values()))
-            smaller = f"{option('window')} or {option('context')}"
-            advice = f" It took {PROBE_BASES} bases but not {longest:,}: try a smaller {smaller}."
-            raise PredictorError(f"{where}: {fault}{advice * (longest > PROBE_BASES)}") from fault
-        if (scale := tasks[0].scale or "linear") != self._scale:
+            message = f"{where}: {fault}"
+            longest = max(len(text) for text in sequences.values())
+            if longest > PROBE_BASES:
+                smaller = f"{option('window')} or {option('context')}"
+                message += f" It took {PROBE_BASES} bases but not {longest:,}: try a smaller {smaller}."
+            raise PredictorError(message) from fault
+        scale = tasks[0].scale or "linear"
+        if scale != self._scale:
             raise PredictorError(
                 f"The Predictor answered on a {self._scale} scale, then on a {scale} one. "
                 "The fault is the Predictor's."
             )
-        if (replier := reply.get("predictor_name")) != self._replier:
+        replier = reply.get("predictor_name")
+        if replier != self._replier:
             raise PredictorError(f"{where}: {replier!r:.200} answered in place of {self.name!r}.")
-        return tracks
+        return tracks[0], tracks[-1]
 
     def _is_enough(self, context: int) -> bool:
-        """Whether the same bases get the same values at a window's end and at its start."""
-        # Both sequences have one length and lie whole bins apart, so that bins cannot move between them.
-        half = max(min(self._window, FRAMED_BASES) // 2 // self._grid, 1) * self._grid
+        """Whether, with this context, the same bases get the same values at a window's end and at its start.
+
+        Two windows are sent that overlap by half. They have one length and lie whole bins apart, so that the
+        bins cannot move between them.
+        """
+        grid = self._cut.grid
+        bins_in_half = max(min(self._cut.window, FRAMED_BASES) // 2 // grid, 1)
+        half = bins_in_half * grid
         bases = random_bases(3 * half + 2 * context)
-        framed = {"framing_end": bases[:-half], "framing_start": bases[half:]}
-        (tracks,) = self._tracks(framed, "While the context was checked")
-        at_end, at_start = tracks["framing_end"][half + context :], tracks["framing_start"][context:]
-        return np.allclose(at_end[:half], at_start[:half], rtol=0.01, atol=0.01 * at_start[:half].std())
+        framings = {"framing_end": bases[:-half], "framing_start": bases[half:]}
+        tracks, _ = self._tracks(framings, "While the context was checked")
+        at_end = tracks["framing_end"][context + half : context + 2 * half]
+        at_start = tracks["framing_start"][context : context + half]
+        return np.allclose(
+            at_end, at_start, rtol=_FRAMING_TOLERANCE, atol=_FRAMING_TOLERANCE * at_start.std()
+        )
 
     def _widen_context(self) -> bool:
-        """Whether the context is enough, or could be made so. One that the user chose stays."""
-        if self._is_enough(self._context):
+        """Widens the default context if it is too short, and says so. Returns whether it is enough now."""
+        given = self._cut.context
+        if self._is_enough(given):
             return True
+        candidates = WIDER_CONTEXTS if given == PredictionSettings.context else ()
         with suppress(PredictorError):  # It may have no room for more.
-            for context in WIDER_CONTEXTS if self._context == PredictionSettings.context else ():
+            for context in candidates:
                 if self._is_enough(context):
-                    self._context = context
+                    log.warning(
+                        "%s looks further than %d bases, so it is sent %d on either side of a window.",
+                        self.name,
+                        given,
+                        context,
+                    )
+                    self._cut = self._cut._replace(context=context)
                     return True
         log.warning(
             "%s gave the same bases other values at a window's end than at its start. It looks further than "
             "the context of %d bases, which can cost most of its score: raise %s. Or it is random.",
-            *(self.name, self._context, option("context")),
+            self.name,
+            given,
+            option("context"),
         )
         return False
-
-    def plan(self, template: Template) -> list[Window]:
-        if len(self._tasks) == 1:
-            self.record["framings_agree"] = self._widen_context()
-        self.record |= {"window": self._window, "context": self._context}
-        return list(plan_windows(template, self._window, self._context))
-
-    def _requests(self, contigs: Contigs[Window]) -> Iterator[Queried]:
-        """Small windows share a request."""
-        for letters, windows in contigs:
-            request: Queried = []
-            bases = 0
-            for window in windows:
-                sent = queries(window, letters, self._context, self._grid, with_minus=len(self._tasks) == 1)
-                if request and bases + len(sent[0].sequence) > self._window:
-                    yield request
-                    request, bases = [], 0
-                request.append((window, sent))
-                bases += len(sent[0].sequence)
-            yield request
-
-    def _answer(self, request: Queried) -> list[Answer]:
-        sequences = {query.id: query.sequence for _, sent in request for query in sent}
-        first, last = request[0][0], request[-1][0]
-        tracks = self._tracks(sequences, f"At {first.contig}:{first.start + 1}-{last.end}")
-        answers: list[Answer] = []
-        for window, sent in request:
-            is_scored = scored_bases(self._template, window)
-            plus = sent[0].within(window, tracks[0][sent[0].id])
-            minus = sent[-1].within(window, tracks[-1][sent[-1].id])
-            answers.append((window, plus[is_scored], minus[is_scored]))
-        return answers
-
-    def answers(self, contigs: Contigs[Window]) -> Generator[Answer, None, None]:
-        """While the model works on one request, the last reply is read and the next request made."""
-        waiting: deque[Future[list[Answer]]] = deque()
-        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-            try:
-                for request in self._requests(contigs):
-                    waiting.append(pool.submit(self._answer, request))
-                    if len(waiting) > REQUESTS_AT_ONCE:
-                        yield from waiting.popleft().result()
-                for answered in waiting:
-                    yield from answered.result()
-            except BaseException:
-                # Ctrl-C or a full disk must not wait for a slow model.
-                pool.shutdown(wait=False, cancel_futures=True)
-                self._client.abandon()
-                raise

@@ -1,66 +1,193 @@
-"""The values of a run that has not ended. They wait beside its output, for the same model alone."""
+"""Chooses the kept values that this run may use, and says why it drops any others.
 
-import json
+Values that are dropped stay on disk until a submission has been written. So a run that is started with the
+wrong model by mistake can be stopped again at no cost.
+"""
+
 import logging
-import shutil
-import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from epic_bench.errors import InputError
-from epic_bench.prediction.shards import JOURNAL_ENTRY
-from epic_bench.storage.store import Store
+import numpy as np
 
-FORMAT = {"format": "epic-bench-unfinished-prediction", "version": 2}
+from epic_bench.array_types import Array
+from epic_bench.prediction.identity import RoundingAllowance, differences
+from epic_bench.prediction.kept_values import (
+    KeptRun,
+    KeptValues,
+    Stretch,
+    add_stretch,
+    holds_earlier_format,
+    kept_runs,
+)
+from epic_bench.prediction.source import Answer, Plan
+
+# Of each kept run, every sixteenth span is predicted again, but no more than about this many.
+_RECHECKED_SPANS = 16
 
 log = logging.getLogger(__name__)
 
 
-def _lock(file: IO[bytes], output: Path) -> None:
-    """The system lifts it when the process ends, however that happens."""
-    with suppress(OSError):  # Some clusters' file systems have no locks.
-        try:
-            if sys.platform == "win32":
-                import msvcrt
+@dataclass(frozen=True)
+class Origin:
+    """What a run's values belong to.
 
-                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
+    `source` is the record of the model or Predictor, of which the keys in `circumstances` do not count.
+    `challenge` has the checksums of the template and the genome, and `dtype` is the values' type.
+    """
 
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            raise InputError(f"Another run is writing {output}. Wait for it, or use another name.") from None
+    source: dict[str, Any]
+    circumstances: tuple[str, ...]
+    challenge: dict[str, Any]
+    dtype: np.dtype[Any]
+
+    def as_json(self) -> dict[str, Any]:
+        """The origin as it is kept with the values."""
+        return {"source": self.source, "challenge": self.challenge, "dtype": self.dtype.str}
+
+    def mismatch(self, kept: dict[str, Any]) -> str | None:
+        """Why values with the `kept` origin are not of this one, worded "are of ...", or else None."""
+        if keys := differences(kept.get("challenge"), self.challenge):
+            return f"are of another challenge (it differs in: {keys})"
+        if keys := differences(kept.get("source"), self.source, self.circumstances):
+            return f"are of another model or setting (it differs in: {keys})"
+        if kept.get("dtype") != self.dtype.str:
+            return "are of another model or setting (it differs in its precision)"
+        return None
 
 
-@contextmanager
-def unfinished_values(output: Path, identity: dict[str, Any], dtype: Any) -> Iterator[tuple[Store, Store]]:
-    """The values and their journal. They are kept only if the run fails after it has stored some."""
-    folder = output.with_name(f".{output.name}.unfinished")
-    folder.mkdir(parents=True, exist_ok=True)
-    state, expected = folder / "state.json", json.dumps(FORMAT | identity | {"dtype": dtype.str}).encode()
-    with ExitStack() as stack:
-        files = []
-        for name in ("journal", "values"):
-            (folder / name).touch()
-            files.append(stack.enter_context((folder / name).open("r+b")))
-        _lock(files[0], output)
-        journal, values = Store(files[0], JOURNAL_ENTRY), Store(files[1], dtype)
-        if not state.exists() or state.read_bytes() != expected:
-            if len(journal):
-                log.warning("The values in %s are of another model or setting, and are dropped.", folder)
-            journal.clear()
-            values.clear()
-            state.write_bytes(expected)
-        is_worth_keeping = False
-        try:
-            yield values, journal
-        except BaseException:
-            if is_worth_keeping := len(journal) > 0:
-                log.warning("The values so far are kept in %s. Run the same again to go on.", folder)
-            raise
-        finally:
-            if not is_worth_keeping:
-                stack.close()
-                shutil.rmtree(folder)
+@dataclass
+class UsableRun:
+    """The intact values of a kept run whose record matches this run's.
+
+    `source` is its record of the model, `seconds` the time that it took, and `highest_offset` the place of
+    its highest value.
+    """
+
+    source: dict[str, Any]
+    seconds: float = 0
+    stretches: list[Stretch] = field(default_factory=list)
+    highest_offset: int = 0
+
+    @property
+    def positions(self) -> int:
+        """How many values it has, on both strands."""
+        return 2 * sum(stretch.last - stretch.first for stretch in self.stretches)
+
+
+class _Recheck:
+    """Compares a sample of one kept run's spans with what the model gives for them now."""
+
+    def __init__(self, run: UsableRun, edges: Array) -> None:
+        self.run = run
+        self.agrees = True
+        values = KeptValues(run.stretches)
+        kept_spans = np.flatnonzero(values.count_in_spans(edges))
+        step = max(len(kept_spans) // _RECHECKED_SPANS, _RECHECKED_SPANS)
+        # The highest value is in the sample, since two models may agree on the flat rest.
+        highest_span = edges.searchsorted(run.highest_offset, "right") - 1
+        self.spans = np.unique([*kept_spans[::step], kept_spans[-1], highest_span])
+
+        sampled = [
+            part for span in self.spans for part in values.within(int(edges[span]), int(edges[span + 1]))
+        ]
+        self._sample = KeptValues(sampled)
+        self._allowance = RoundingAllowance(
+            np.hstack([stretch.read_both() for stretch in sampled]),
+            has_weights_checksum=bool(run.source.get("weights_sha256")),
+        )
+
+    def compare(self, answer: Answer) -> None:
+        """Notes whether a new answer agrees with the part of the sample that it overlaps, if any."""
+        for stretch in self._sample.within(answer.first, answer.last):
+            again = answer.values[:, stretch.first - answer.first : stretch.last - answer.first]
+            if not self._allowance.explains(stretch.read_both(), again):
+                self.agrees = False
+
+
+def _positions(entries: Array) -> int:
+    """How many values these entries of a journal stand for, on both strands."""
+    return 2 * int(np.sum(entries["last"] - entries["first"]))
+
+
+def _intact_values(run: KeptRun, entries: Array, origin: dict[str, Any]) -> UsableRun:
+    """The values of those journal entries that pass their checksums. `origin` is the run's own."""
+    usable = UsableRun(origin["source"])
+    highest = -np.inf
+    for entry in entries:
+        found = run.intact_answer(entry, np.dtype(origin["dtype"]))
+        if found is None:
+            continue
+        stretch, answer = found
+        add_stretch(usable.stretches, stretch)
+        usable.seconds = float(entry["seconds"])
+        by_offset = answer.values.max(axis=0)
+        if by_offset.max() > highest:
+            highest = by_offset.max()
+            usable.highest_offset = answer.first + int(by_offset.argmax())
+    return usable
+
+
+def _recorded_alike(
+    folder: Path, origin: Origin, first: int, last: int, dropped: Counter[str]
+) -> list[UsableRun]:
+    """The kept runs that have this `origin` and intact values between two offsets.
+
+    Any other values are counted in `dropped`, by the reason.
+    """
+    runs = []
+    for run in kept_runs(folder):
+        kept_origin = run.origin()
+        if kept_origin is None:
+            dropped["are damaged, or of a later release"] += _positions(run.journal)
+            continue
+        if reason := origin.mismatch(kept_origin):
+            dropped[reason] += _positions(run.journal)
+            continue
+        entries = run.entries_within(first, last)
+        usable = _intact_values(run, entries, kept_origin)
+        spoiled_positions = _positions(entries) - usable.positions
+        if spoiled_positions or run.has_garbled_entries:
+            dropped["are damaged, as a crash leaves them"] += spoiled_positions
+        if usable.stretches:
+            runs.append(usable)
+    return runs
+
+
+def _given_again(runs: list[UsableRun], plan: Plan, dropped: Counter[str]) -> list[UsableRun]:
+    """The runs of which the model gives a sample again. The others' values are counted in `dropped`."""
+    if not runs:
+        return []
+    rechecks = [_Recheck(run, plan.edges) for run in runs]
+
+    def compare(answer: Answer) -> None:
+        for recheck in rechecks:
+            recheck.compare(answer)
+
+    plan.run(np.unique(np.concatenate([recheck.spans for recheck in rechecks])), compare)
+    for recheck in rechecks:
+        if not recheck.agrees:
+            dropped["are of another model (this one gives other values for them)"] += recheck.run.positions
+    return [recheck.run for recheck in rechecks if recheck.agrees]
+
+
+def usable_runs(folder: Path, origin: Origin, plan: Plan, spans: range) -> list[UsableRun]:
+    """The runs in `folder` that have values of this model and challenge for any of these spans.
+
+    A warning names all values that are dropped.
+    """
+    first = int(plan.edges[spans.start])
+    last = int(plan.edges[spans.stop])
+    dropped: Counter[str] = Counter()
+    runs = _given_again(_recorded_alike(folder, origin, first, last, dropped), plan, dropped)
+
+    consequence = "so they are dropped. They stay on disk until a submission is written."
+    if holds_earlier_format(folder):
+        log.warning("An earlier release kept values in %s. They cannot be checked, %s", folder, consequence)
+    for reason, positions in dropped.items():
+        # A garbled journal does not tell how many values it stood for.
+        how_many = f"{positions:,}" if positions else "Some"
+        log.warning("%s values in %s %s, %s", how_many, folder, reason, consequence)
+    return runs

@@ -1,10 +1,9 @@
-"""A whole challenge, from a model or a running Predictor to a submission."""
+"""A run over one challenge: the whole of it, which writes a submission, or one shard, which keeps values."""
 
-import hashlib
 import logging
-import os
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +12,22 @@ import numpy as np
 from epic_bench.challenge.folder import Challenge, check_not_reference
 from epic_bench.errors import InputError
 from epic_bench.mapping.maps import ScoreMap
-from epic_bench.models.loading import load_model, with_settings
-from epic_bench.models.model import Model
-from epic_bench.prediction.gathering import gather
-from epic_bench.prediction.resuming import unfinished_values
-from epic_bench.prediction.shards import ValueSource, predict_shard
+from epic_bench.models.loading import ModelChoice, resolve
+from epic_bench.prediction.gathering import RawValues, write_outputs
+from epic_bench.prediction.identity import challenge_identity
+from epic_bench.prediction.kept_values import KeptValues, RunWriter, discard_kept_values, using_kept_folder
+from epic_bench.prediction.resuming import Origin, usable_runs
+from epic_bench.prediction.shards import WHOLE, Share, run_spans
+from epic_bench.prediction.source import ValueSource
 from epic_bench.prediction.tiles import ModelSource
+from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.streams import GZIP_MAGIC, PathLike, as_path, first_bytes
 
 log = logging.getLogger(__name__)
 
 
-def _check_before_waiting(challenge: Challenge, output: Path, raw_output: Path | None) -> None:
-    """A model may take minutes to start and hours to answer."""
+def check_before_waiting(challenge: Challenge, output: Path, raw_output: Path | None) -> None:
+    """Refuses outputs that cannot be written, and a missing genome, before a model has run for hours."""
     if output.is_dir():
         raise InputError(f"{output} is a folder. Name a file, such as {output / challenge.id}.txt.gz.")
     check_not_reference(output)
@@ -39,33 +41,133 @@ def _check_before_waiting(challenge: Challenge, output: Path, raw_output: Path |
         raise InputError(f"{challenge.genome_file} is missing, and a model needs the sequence.")
 
 
+@dataclass(frozen=True)
+class _FinishedShare:
+    """A share of a challenge, all of whose `bases` are kept.
+
+    `sources` are the model's records of the runs that gave the values, and `seconds` is their time together.
+    """
+
+    values: KeptValues
+    bases: int
+    sources: list[dict[str, Any]]
+    seconds: float
+
+
+def _finish_share(source: ValueSource, challenge: Challenge, share: Share, folder: Path) -> _FinishedShare:
+    """Predicts the spans of a share that `folder` does not hold yet, and keeps them there."""
+    plan = source.plan(challenge)
+    spans = share.spans(plan.edges)
+    edges = plan.edges[spans.start : spans.stop + 1]
+    bases = int(edges[-1] - edges[0])
+    dtype = source.probe.dtype
+    origin = Origin(source.record, source.circumstances, challenge_identity(challenge), dtype)
+
+    earlier_runs = usable_runs(folder, origin, plan, spans)
+    earlier_stretches = [stretch for run in earlier_runs for stretch in run.stretches]
+    is_missing = KeptValues(earlier_stretches).count_in_spans(edges) < np.diff(edges)
+    missing = spans.start + np.flatnonzero(is_missing)
+
+    label = challenge.id if share == WHOLE else f"{challenge.id}, shard {share.index}/{share.count}"
+    with closing(RunWriter(folder, origin.as_json())) as writer:
+        run_spans(plan, missing, dtype, writer.keep, label=label, bases=bases)
+    sources = [run.source for run in earlier_runs]
+    if len(missing):
+        sources.append(source.record)
+    seconds = writer.seconds + sum(run.seconds for run in earlier_runs)
+    return _FinishedShare(KeptValues(earlier_stretches + writer.stretches), bases, sources, seconds)
+
+
+def _with_providers(record: dict[str, Any], sources: list[dict[str, Any]]) -> dict[str, Any]:
+    """A model's record with the providers that really gave the values, since a CPU may join GPUs' shards."""
+    providers = {source["provider"] for source in sources if source.get("provider")}
+    if providers:
+        return record | {"provider": ", ".join(sorted(providers))}
+    return record
+
+
 def write_prediction(
-    open_source: Callable[[], ValueSource[Any]],
+    open_source: Callable[[], ValueSource],
     challenge: Challenge,
     output: Path,
     score_map: ScoreMap,
     raw_output: Path | None = None,
     will_be_scored: bool = False,
+    *,
+    keep_values: bool = False,
 ) -> dict[str, Any]:
-    """Writes the submission, and gives its record."""
-    _check_before_waiting(challenge, output, raw_output)
-    source, template, genome = open_source(), challenge.template, challenge.genome_file.stat()
-    rows = hashlib.sha256(np.array([template.row_contigs, template.starts, template.ends]).tobytes())
-    identity = {
-        "source": source.record,
-        "template": [template.contigs, rows.hexdigest()],
-        "genome": [genome.st_size, genome.st_mtime_ns],
+    """Predicts whatever is not kept beside `output` yet, writes the submission, and returns its record.
+
+    The kept values are then deleted, unless the caller asks to `keep_values`.
+    """
+    check_before_waiting(challenge, output, raw_output)
+    source = open_source()
+    with using_kept_folder(output, is_shard=False) as folder:
+        whole = _finish_share(source, challenge, WHOLE, folder)
+        values = RawValues(
+            read=lambda: whole.values.in_template_order(whole.bases),
+            dtype=source.probe.dtype,
+            source=_with_providers(source.record, whole.sources),
+            seconds=whole.seconds,
+        )
+        record = write_outputs(
+            values, challenge, output, score_map, raw_output, will_be_scored=will_be_scored
+        )
+    if not keep_values:
+        discard_kept_values(output)
+    return record
+
+
+def keep_shard(
+    open_source: Callable[[], ValueSource],
+    challenge: Challenge,
+    output: Path,
+    share: Share,
+    raw_output: Path | None = None,
+) -> dict[str, Any]:
+    """Predicts what is missing of one share, and keeps it beside `output`. Returns what it kept, and where.
+
+    It writes neither output, but refuses the names that the run which joins the shards would refuse.
+    """
+    check_before_waiting(challenge, output, raw_output)
+    source = open_source()
+    with using_kept_folder(output, is_shard=True) as folder:
+        finished = _finish_share(source, challenge, share, folder)
+    return {
+        "challenge": challenge.id,
+        **source.record,
+        "shard": [share.index, share.count],
+        "positions": 2 * finished.bases,
+        "kept_in": str(folder),
     }
-    with unfinished_values(output, identity, source.probe.dtype) as (values, journal):
-        shards = [(predict_shard(source, challenge, values, journal=journal), values)]
-        return gather(shards, challenge, output, score_map, raw_output, will_be_scored=will_be_scored)
 
 
+def open_model(
+    model: ModelChoice,
+    challenge: Challenge,
+    *,
+    batch_size: int | None,
+    species: str | None,
+    settings: Mapping[str, Any] | None,
+) -> ModelSource:
+    """The model that a user named or gave, loaded and probed, with the settings that replace its own."""
+    loaded = resolve(
+        model,
+        challenge_id=challenge.id,
+        species=species or challenge.settings.species,
+        settings=settings,
+        batch_size=batch_size,
+    )
+    return ModelSource(loaded)
+
+
+@watching_inputs()
 def predict(
-    model: Model | PathLike,
+    model: ModelChoice,
     challenge: PathLike,
     output: PathLike,
     *,
+    shard: tuple[int, int] | None = None,
     raw_output: PathLike | None = None,
     rank_power: float | None = None,
     divide: bool = False,
@@ -77,12 +179,16 @@ def predict(
 ) -> dict[str, Any]:
     """Writes a model's submission for a challenge's test part, in this process. It needs no truth.
 
-    If it is stopped, the same call goes on where it was, provided that the model is the same.
+    If it is stopped, the same call goes on where it was, under any batch size, provided that the model is the
+    same.
 
     Args:
-        model: A `Model`, or the path of an `.onnx` file, of `FILE.py:NAME` or of k-mer models.
+        model: A `Model`, an `Ensemble`, or the path of an `.onnx` file, of `FILE.py:NAME` or of k-mer models.
         challenge: The challenge's folder.
         output: The submission, `X.txt.gz`. Its record, which is also returned, goes to `X.prediction.json`.
+        shard: `(i, n)` runs only share `i` of `n`, counted from 0, and keeps its values beside the output. It
+            returns their number as `positions`, and their folder as `kept_in`. The same call without `shard`
+            runs whatever is missing, and writes the submission.
         raw_output: An `.npy` file for the raw scores, in template order, for `sweep`.
         rank_power, divide, zero_n, round_only: The map to five decimals, as for `convert`.
         batch_size: Replaces the model's own.
@@ -93,16 +199,12 @@ def predict(
         >>> record = predict("network.onnx", "data/sacCer3", "sacCer3.txt.gz", raw_output="raw.npy")
     """
     public = Challenge.at(challenge)
-
-    def open_source() -> ValueSource[Any]:
-        if isinstance(model, Model):
-            loaded = with_settings(model, settings)
-        elif isinstance(model, str | os.PathLike):
-            loaded = load_model(os.fspath(model), species or public.settings.species, settings)
-        else:
-            raise InputError(f"The model is a {type(model).__name__}. Describe it as an `api.Model` first.")
-        return ModelSource(loaded if batch_size is None else replace(loaded, batch_size=batch_size))
-
-    raw = as_path(raw_output) if raw_output else None
+    raw_file = as_path(raw_output) if raw_output else None
     score_map = ScoreMap(rank_power, divide, zero_n, round_only)
-    return write_prediction(open_source, public, as_path(output), score_map, raw)
+
+    def open_source() -> ModelSource:
+        return open_model(model, public, batch_size=batch_size, species=species, settings=settings)
+
+    if shard is not None:
+        return keep_shard(open_source, public, as_path(output), Share.of(shard), raw_file)
+    return write_prediction(open_source, public, as_path(output), score_map, raw_file)

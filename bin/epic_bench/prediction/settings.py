@@ -2,11 +2,19 @@
 
 from dataclasses import dataclass
 
+# The powers of the rank that `sweep` tries.
 ALPHAS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 @dataclass(frozen=True)
 class PredictionSettings:
+    """What a GAME Predictor is asked, and how long it may take.
+
+    Without a `species` or a `cell_type`, the challenge's own is asked for. `window` is the most scored bases
+    in one request, and `context` the further bases that are sent on either side. The timeouts are in seconds.
+    Without a `wire_format`, the fastest on offer is used.
+    """
+
     task_type: str = "expression_pol2"
     species: str | None = None
     cell_type: str | None = None

@@ -1,4 +1,4 @@
-"""Whether a Predictor tells the strands apart. GAME has no strand, and most models give both the same."""
+"""Whether a model tells the strands apart. GAME has no strand, and many Predictors give both the same."""
 
 from collections.abc import Iterable
 
@@ -13,14 +13,28 @@ SAME_STRAND_CORRELATION = 0.99
 
 
 def tells_strands_apart(pieces: Iterable[Array], strand_length: int, bin_size: int) -> bool:
-    """From evenly spaced values, at the same bases of both strands. No piece may span both."""
-    # The strands' bins may lie half a bin apart, which makes even an unstranded model's tracks differ.
-    # They are then still more alike than one track is to itself somewhat further on.
-    step, lag, start, samples = strand_length // SAMPLE_BASES + 1, 3 * bin_size // 4, 0, []
+    """Whether the two strands' values differ, judged at evenly spaced bases.
+
+    `pieces` are all values in template order, and none spans both strands. The strands' bins may lie half a
+    bin apart, which makes even an unstranded model's tracks differ. They are then still more alike than one
+    track is to itself three quarters of a bin further on, so that likeness is the yardstick.
+    """
+    step = strand_length // SAMPLE_BASES + 1
+    lag = 3 * bin_size // 4
+    sampled = []
+    lagged = []
+    start = 0
     for piece in pieces:
-        picked = np.arange(-(start % strand_length) % step, len(piece), step)
-        samples.append(piece.take([picked, picked + lag], mode="clip"))
+        start_on_strand = start % strand_length
+        first_pick = -start_on_strand % step
+        picks = np.arange(first_pick, len(piece), step)
+        sampled.append(piece[picks])
+        lagged.append(piece.take(picks + lag, mode="clip"))
         start += len(piece)
-    (plus, further_on), (minus, _) = np.hsplit(np.hstack(samples, dtype=float), 2)
-    alike = SAME_STRAND_CORRELATION * (correlation(plus, further_on) or 1)
-    return bool(np.any(plus != minus)) and correlation(plus, minus) < alike
+    plus, minus = np.split(np.concatenate(sampled, dtype=float), 2)
+    plus_further_on, _ = np.split(np.concatenate(lagged, dtype=float), 2)
+
+    if np.array_equal(plus, minus):
+        return False
+    likeness_to_itself = correlation(plus, plus_further_on) or 1
+    return correlation(plus, minus) < SAME_STRAND_CORRELATION * likeness_to_itself

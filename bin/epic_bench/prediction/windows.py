@@ -1,7 +1,6 @@
 """Cuts a template into the windows that a Predictor is asked about, with real sequence around each."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +16,7 @@ NEAR_BASES = 1000
 
 @dataclass
 class Window:
-    """The bases from `start` to `end` of a contig hold the plus-strand offsets from `first` to `last`."""
+    """The bases from `start` to `end` of a contig, which hold the plus-strand offsets `first` to `last`."""
 
     contig: str
     start: int
@@ -28,7 +27,7 @@ class Window:
 
 @dataclass(frozen=True)
 class Query:
-    """One strand of a window as it is sent: the bases from `start` to `end`, read 5' to 3'."""
+    """One strand of a window with its context, as it is sent: the bases from `start` to `end`, 5' to 3'."""
 
     id: str
     sequence: str
@@ -37,52 +36,75 @@ class Query:
     is_minus: bool = False
 
     def within(self, window: Window, values: Array) -> Array:
-        """Of this sequence's values, the window's, ascending."""
-        return (values[::-1] if self.is_minus else values)[
-            window.start - self.start : window.end - self.start
-        ]
+        """The values of the window's bases in ascending order, given a value for each base of this query."""
+        ascending = values[::-1] if self.is_minus else values
+        return ascending[window.start - self.start : window.end - self.start]
 
 
-def plan_windows(template: Template, size: int, context: int) -> Iterator[Window]:
-    """In template order. The plan depends on nothing else, so every shard makes the same one."""
-    near, window, offset = max(2 * context, NEAR_BASES), None, 0
-    for contig, start, end in template.rows():
-        while start < end:
-            if not (window and window.contig == contig and window.end <= start <= window.end + near) or (
-                start >= window.start + size
-            ):
-                if window:
-                    yield window
-                window = Window(contig, start, start, offset, offset)
-            window.end = min(end, window.start + size)
-            window.last = offset = offset + window.end - start
+def _takes_in(window: Window, contig: str, start: int, size: int, largest_gap: int) -> bool:
+    """Whether a window of at most `size` bases can be lengthened to hold the base at `start`."""
+    is_just_after = window.contig == contig and window.end <= start <= window.end + largest_gap
+    return is_just_after and start < window.start + size
+
+
+def plan_windows(template: Template, size: int, context: int) -> list[Window]:
+    """Windows of at most `size` bases that hold all the template's rows, in template order."""
+    largest_gap = max(2 * context, NEAR_BASES)
+    windows: list[Window] = []
+    offset = 0
+    for contig, row_start, row_end in template.rows():
+        start = row_start
+        while start < row_end:
+            if not (windows and _takes_in(windows[-1], contig, start, size, largest_gap)):
+                windows.append(Window(contig, start, start, offset, offset))
+            window = windows[-1]
+            window.end = min(row_end, window.start + size)
+            offset += window.end - start
+            window.last = offset
             start = window.end
-    if window:
-        yield window
+    return windows
 
 
 def scored_bases(template: Template, window: Window) -> NDArray[np.bool_]:
     """For each base of the window, whether it is in a row and not in a gap."""
-    first, last = template.rows_at(np.array([window.first, window.last - 1]))
-    edges = np.column_stack((template.starts[first : last + 1], template.ends[first : last + 1])).ravel()
-    widths = np.diff(edges.clip(window.start, window.end))
-    return np.repeat(np.arange(len(widths)) % 2 == 0, widths)
+    first_row, last_row = template.rows_at(np.array([window.first, window.last - 1]))
+    rows = slice(first_row, last_row + 1)
+    # A row and a gap take turns between these bounds, and a row comes first.
+    bounds = np.column_stack((template.starts[rows], template.ends[rows])).ravel()
+    lengths = np.diff(bounds.clip(window.start, window.end))
+    is_row = np.arange(len(lengths)) % 2 == 0
+    return np.repeat(is_row, lengths)
 
 
-def _widened(start: int, end: int, length: int, context: int, grid: int) -> tuple[int, int]:
-    return max((start - context) // grid * grid, 0), min(-(-(end + context) // grid) * grid, length)
+def _widened(start: int, end: int, contig_length: int, context: int, grid: int) -> tuple[int, int]:
+    """An interval with its context, rounded outwards to multiples of `grid`, and cut to the contig."""
+    wide_start = start - context
+    wide_start -= wide_start % grid
+    wide_end = end + context
+    wide_end += -wide_end % grid
+    return max(wide_start, 0), min(wide_end, contig_length)
 
 
-def queries(window: Window, letters: bytearray, context: int, grid: int, with_minus: bool) -> list[Query]:
-    """Each starts a multiple of `grid`, a bin or a tile, from its strand's 5' end, whatever the window."""
-    length, label = len(letters), re.sub(r"[^A-Za-z0-9_]", "_", window.contig)
-    start, end = _widened(window.start, window.end, length, context, grid)
+def _query_id(window: Window, start: int, end: int, strand: str) -> str:
+    contig = re.sub(r"[^A-Za-z0-9_]", "_", window.contig)
+    return f"{contig}_{start}_{end}_{strand}"
+
+
+def plus_query(window: Window, letters: bytearray, context: int, grid: int) -> Query:
+    """The window's plus strand, given its contig's `letters`.
+
+    It starts at a multiple of `grid`, which is a bin or a tile, so a base's value depends on no window.
+    """
+    start, end = _widened(window.start, window.end, len(letters), context, grid)
     bases = plain_bases(letters[start:end])
-    plus = Query(f"{label}_{start}_{end}_plus", bases.decode(), start, end)
-    if not with_minus:
-        return [plus]
-    near, far = _widened(length - window.end, length - window.start, length, context, grid)
-    start, end = length - far, length - near
-    if (start, end) != (plus.start, plus.end):
-        bases = plain_bases(letters[start:end])
-    return [plus, Query(f"{label}_{start}_{end}_minus", reverse_complement(bases).decode(), start, end, True)]
+    return Query(_query_id(window, start, end, "plus"), bases.decode(), start, end)
+
+
+def minus_query(window: Window, letters: bytearray, context: int, grid: int) -> Query:
+    """The window's reverse complement. It starts a multiple of `grid` from the minus strand's 5' end."""
+    length = len(letters)
+    start_on_minus, end_on_minus = _widened(length - window.end, length - window.start, length, context, grid)
+    start = length - end_on_minus
+    end = length - start_on_minus
+    bases = reverse_complement(plain_bases(letters[start:end]))
+    return Query(_query_id(window, start, end, "minus"), bases.decode(), start, end, is_minus=True)

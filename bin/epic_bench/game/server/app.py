@@ -52,7 +52,10 @@ def create_app(predictor: Predictor, settings: ServerSettings) -> flask.Flask:
 
     @app.get("/help")
     def describe() -> flask.Response:
-        return reply({"game_schema_version": wire.SCHEMA_VERSION, **predictor.help, "predictor_name": name})
+        description = {"game_schema_version": wire.SCHEMA_VERSION, **predictor.help, "predictor_name": name}
+        if predictor.scale == "log":
+            description |= wire.NATURAL_LOG
+        return reply(description)
 
     @app.post("/predict")
     def predict() -> flask.Response:
