@@ -22,7 +22,7 @@ from epic_bench.prediction.kept_values import (
     holds_earlier_format,
     kept_runs,
 )
-from epic_bench.prediction.source import Answer, Plan
+from epic_bench.prediction.source import Answer, SpanPlan
 
 # Of each kept run, every sixteenth span is predicted again, but no more than about this many.
 _RECHECKED_SPANS = 16
@@ -156,7 +156,7 @@ def _recorded_alike(
     return runs
 
 
-def _given_again(runs: list[UsableRun], plan: Plan, dropped: Counter[str]) -> list[UsableRun]:
+def _given_again(runs: list[UsableRun], plan: SpanPlan, dropped: Counter[str]) -> list[UsableRun]:
     """The runs of which the model gives a sample again. The others' values are counted in `dropped`."""
     if not runs:
         return []
@@ -173,7 +173,7 @@ def _given_again(runs: list[UsableRun], plan: Plan, dropped: Counter[str]) -> li
     return [recheck.run for recheck in rechecks if recheck.agrees]
 
 
-def usable_runs(folder: Path, origin: Origin, plan: Plan, spans: range) -> list[UsableRun]:
+def usable_runs(folder: Path, origin: Origin, plan: SpanPlan, spans: range) -> list[UsableRun]:
     """The runs in `folder` that have values of this model and challenge for any of these spans.
 
     A warning names all values that are dropped.

@@ -10,7 +10,7 @@ from epic_bench import progress
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, ModelError, option
-from epic_bench.prediction.source import Answer, Plan, Receiver, ValueSource
+from epic_bench.prediction.source import Answer, Receiver, SpanPlan, ValueSource
 from epic_bench.scoring.cores import keep_freed_memory
 from epic_bench.storage.store import Store
 
@@ -48,7 +48,7 @@ WHOLE = Share(0, 1)
 
 
 def run_spans(
-    plan: Plan, spans: Array, dtype: np.dtype[Any], receive: Receiver, *, label: str, bases: int
+    plan: SpanPlan, spans: Array, dtype: np.dtype[Any], receive: Receiver, *, label: str, bases: int
 ) -> None:
     """Runs these spans, shows the progress, and gives `receive` their answers in the type `dtype`.
 

@@ -26,7 +26,7 @@ class Answer(NamedTuple):
 Receiver = Callable[[Answer], None]
 
 
-class Plan(Protocol):
+class SpanPlan(Protocol):
     """A challenge cut into spans. Span `i` has the offsets from `edges[i]` up to `edges[i + 1]`.
 
     The cut depends on no batch size and on no number of shards.
@@ -55,5 +55,5 @@ class ValueSource(Protocol):
     record: dict[str, Any]
     circumstances: tuple[str, ...]
 
-    def plan(self, challenge: Challenge) -> Plan:
+    def plan(self, challenge: Challenge) -> SpanPlan:
         """The challenge's positions, cut into this source's spans."""
