@@ -23,7 +23,7 @@ def run(*command: str | Path, **environment: str) -> subprocess.CompletedProcess
 
 
 def requirements(name: str) -> set[Requirement]:
-    lines = re.findall(r"^\w[^\\\n]*", (ROOT / "requirements" / name).read_text(), re.MULTILINE)
+    lines = re.findall(r"^\w[^\\#\n]*", (ROOT / "requirements" / name).read_text(), re.MULTILINE)
     return {Requirement(line) for line in lines}
 
 

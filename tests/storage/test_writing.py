@@ -72,7 +72,7 @@ def test_a_signal_keeps_the_earlier_files(challenge, tmp_path, monkeypatch, name
         if strand:
             signal.raise_signal(number)
 
-    monkeypatch.setattr(browser._StoredRuns, "of", runs)
+    monkeypatch.setattr("epic_bench.export.runs.StoredRuns.of", runs)
     for file in browser.output_files(tmp_path / name):
         file.write_text("earlier")
     before, usual = naive.snapshot(tmp_path), signal.signal(signal.SIGINT, signal.default_int_handler)
