@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from epic_bench.consolidation.records import Score, Verdict
+from epic_bench.consolidation.records import Score, ScoredRun, SeasonSettings, Verdict
 from epic_bench.evaluation.breakdowns import NAMED_CONTIGS
 from epic_bench.oeb.datasets import Naming
 from epic_bench.scoring.intervals import REPLICATES
@@ -80,20 +80,17 @@ def measure(folder: Path) -> list[str]:
             scores.append(Score(name, challenge, made_up_result(rng, challenge, *values), is_baseline=True))
 
     start = time.perf_counter()
-    from epic_bench.consolidation.consolidate import consolidate
+    from epic_bench.consolidation.consolidate import Destination, consolidate
+    from epic_bench.consolidation.season import Season
 
-    consolidate(
-        verdicts,
-        scores,
-        naming=Naming("EPIC", "2026"),
-        phase="final",
-        assess_dir=None,
+    destination = Destination(
         outdir=folder,
         otherdir=folder / "report",
         export=folder / "data_model_export.json",
-        entry_folders=True,
-        run={},
+        naming=Naming("EPIC", "2026"),
+        has_many=True,
     )
+    consolidate(Season(), ScoredRun(SeasonSettings("final"), verdicts, scores), destination)
     seconds = time.perf_counter() - start
     megabytes = (folder / "report/report.html").stat().st_size / 1e6
     return [

@@ -164,7 +164,7 @@ def test_a_tables_other_species_is_not_taken_for_this_one(tmp_path):
 def test_nobody_comes_first_because_the_rivals_replicates_are_gone(season, tmp_path):
     run(tmp_path, season[1], phase="final")
     (tmp_path / "for_publication/toyFly/replicates.json").unlink()
-    with pytest.raises(InputError, match=r"lack toyFly/replicates\.json"):
+    with pytest.raises(InputError, match=r"lists toyFly/replicates\.json, which it does not have"):
         api.compare({"late": LATE["noisy-net"]}, FLY, against=tmp_path / "for_publication")
 
 

@@ -1,11 +1,41 @@
-"""Whether a run fits the earlier results, as far as that shows without a score."""
+"""Whether a run fits the earlier results, as far as that shows without a score, since scores take hours."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from epic_bench.consolidation.history import REMEDY, History, merge
-from epic_bench.consolidation.records import Verdict
+from epic_bench.consolidation.fingerprints import REMEDY
+from epic_bench.consolidation.history import History
+from epic_bench.consolidation.records import SeasonSettings, Verdict
+from epic_bench.consolidation.season import Season, read_season
 from epic_bench.errors import InputError
+
+
+def require_fit(
+    season: Season, verdicts: Sequence[Verdict], settings: SeasonSettings, rescored: Collection[str] = ()
+) -> None:
+    """Refuses a run that withdraws one of its own entries, or would mix scores of different settings.
+
+    `rescored` are the challenges on which every standing file is scored anew.
+    """
+    for verdict in verdicts:
+        if verdict.participant_id in season.withdrawn:
+            raise InputError(
+                f"--withdraw names {verdict.participant_id!r}, who also enters this run. Do one or the other."
+            )
+    for challenge, history in season.histories.items():
+        entering = {verdict.participant_id for verdict in verdicts if challenge in verdict.accepted}
+        made = history.fingerprint
+        if challenge in rescored or not entering or made is None or settings.agree_with(made):
+            continue
+        staying = [repr(name) for name in history.known_results if name not in entering]
+        if not settings.baselines:
+            staying += [f"the baseline {name!r}" for name in history.baselines]
+        if staying:
+            raise InputError(
+                f"On {challenge}, assess_dir has {staying[0]} with phase {made.phase} and noise_threshold "
+                f"{made.noise_threshold:g}, but this run has {settings.phase} and "
+                f"{settings.noise_threshold:g}. {REMEDY}"
+            )
 
 
 def check_early(
@@ -17,50 +47,14 @@ def check_early(
     withdrawn: Collection[str] = (),
     analyse: bool = False,
 ) -> None:
-    """The faults of `merge` that show without a score, since scores may take hours."""
-    if both := [verdict.participant_id for verdict in verdicts if verdict.participant_id in withdrawn]:
-        raise InputError(f"--withdraw names {both[0]!r}, who also enters this run. Do one or the other.")
-    histories = merge(assess_dir, [], withdrawn)
+    season = read_season(assess_dir, withdrawn)
     if analyse:
-        require_every_file(histories, {v.participant_id: v.challenges for v in verdicts if v.status == "ok"})
+        require_every_file(season.histories, {each.participant_id: each.accepted for each in verdicts})
     if not verdicts:
-        phase_without_entry(phase, histories.values(), withdrawn)
-    for challenge, history in histories.items():
-        entering = {v.participant_id for v in verdicts if v.status == "ok" and challenge in v.challenges}
-        made = history.fingerprint
-        if not (entering and made) or (made.phase, made.noise_threshold) == (phase, noise_threshold):
-            continue
-        staying = [repr(n) for n, r in history.participants.items() if r.fingerprint and n not in entering]
-        staying += [] if has_baselines else [f"the baseline {name!r}" for name in history.baselines]
-        if staying:
-            raise InputError(
-                f"On {challenge}, assess_dir has {staying[0]} with phase {made.phase} and noise_threshold "
-                f"{made.noise_threshold:g}, but this run has {phase} and {noise_threshold:g}. {REMEDY}"
-            )
+        season.settings(None if phase == "leaderboard" else phase, None, None, is_scoring=False)
+    require_fit(season, verdicts, SeasonSettings(phase, noise_threshold, has_baselines))
 
 
 def require_every_file(histories: Mapping[str, History], entering: Mapping[str, Collection[str]]) -> None:
-    """For an analysis. `entering` has the challenges on which this run reads each entry."""
-    for challenge, history in histories.items():
-        for name, result in history.participants.items():
-            if result.fingerprint and challenge not in entering.get(name, ()):
-                raise InputError(
-                    f"--analyse reads every ranked entry's file, but this run has none for {name!r} on "
-                    f"{challenge}. To analyse a whole season, give its last outdir as --rescore."
-                )
-
-
-def phase_without_entry(asked: str, histories: Collection[History], withdrawn: Collection[str]) -> str:
-    """Nothing is scored, so the stored results say which phase it is. The default gives way to theirs."""
-    if not (withdrawn or any(history.names for history in histories)):
-        raise InputError(
-            "There is no entry, and assess_dir has no results to rank again. Give --input, or the outdir of "
-            "the last run as --assess_dir."
-        )
-    phases = sorted({history.fingerprint.phase for history in histories if history.fingerprint}) or [asked]
-    if asked not in (*phases, "leaderboard"):
-        raise InputError(
-            f"assess_dir has scores of the {phases[0]} phase, and a run with no entry only ranks them again. "
-            f"To score the standing files in the {asked} phase, give that folder as --rescore."
-        )
-    return asked if asked in phases else phases[0]
+    for phase in ("leaderboard", "final", "whole"):
+        Season(dict(histories)).require_analysable(entering, (), phase)

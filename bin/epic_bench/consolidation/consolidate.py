@@ -1,159 +1,140 @@
-"""OEB's third step: merge this run with the earlier ones, rank, plot and export."""
+"""OpenEBench's third step: join this run to the earlier ones, rank, plot and export."""
 
 import platform
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from epic_bench import __version__
-from epic_bench.consolidation import publication
-from epic_bench.consolidation.admission import phase_without_entry, require_every_file
-from epic_bench.consolidation.deposit import write_deposit
-from epic_bench.consolidation.history import History, merge
-from epic_bench.consolidation.records import PUBLIC_FOLDER, Score, Verdict
-from epic_bench.errors import InputError
-from epic_bench.evaluation.analysis import Analysis
-from epic_bench.leaderboard.standings import challenge_board, overall_board
+from epic_bench.consolidation.answers import team_answers
+from epic_bench.consolidation.datasets import assessment_datasets, participant_dataset
+from epic_bench.consolidation.deposit import public_season, write_deposit
+from epic_bench.consolidation.export import export_datasets
+from epic_bench.consolidation.joining import checked_run, join
+from epic_bench.consolidation.ledger import write_ledger
+from epic_bench.consolidation.outdir import write_season
+from epic_bench.consolidation.ranking import ranked_run
+from epic_bench.consolidation.records import PUBLIC_FOLDER, ScoredRun, Verdict
+from epic_bench.consolidation.season import Season
 from epic_bench.oeb.datasets import Naming
-from epic_bench.oeb.names import merged_by_viewer
-from epic_bench.report.run import EntryOutcome, Run
+from epic_bench.oeb.names import folder_names
+from epic_bench.report.run import Run
 from epic_bench.report.summary import summarise
+from epic_bench.report.team import write_message, write_team_page
 from epic_bench.report.writing import copy_plots, write_public_report, write_report
 from epic_bench.storage.documents import write_json
 
 _PACKAGES = ("numpy", "scikit-learn", "matplotlib", "msgspec", "jinja2")
 
 
-def consolidate(
-    verdicts: list[Verdict],
-    scores: list[Score],
-    *,
-    naming: Naming,
-    phase: str,
-    assess_dir: Path | None,
-    outdir: Path,
-    otherdir: Path,
-    export: Path,
-    entry_folders: bool,
-    run: dict[str, Any],
-    notes: Sequence[str] = (),
-    withdrawn: Sequence[str] = (),
-    analyses: Mapping[str, Analysis] = {},
-) -> str:
-    """Writes every result and returns a summary for the log. Bad input stops it before any is written.
+@dataclass(frozen=True)
+class Destination:
+    """Where a run's results are written, and for whom."""
 
-    With no verdicts it ranks the earlier results again, and there is nothing to export.
+    outdir: Path
+    otherdir: Path
+    export: Path
+    naming: Naming
+    has_many: bool = False
+    """Whether each entry gets a folder in `participants/`. A lone entry's message goes into `otherdir`."""
+    is_handed_back: bool = False
+    """Whether all goes to the entry's sender, as on OpenEBench, and so may hold nothing private of others."""
+    published_outdir: str | None = None
+    """Where the workflow will copy `outdir` to."""
+
+
+def consolidate(season: Season, run: ScoredRun, destination: Destination) -> str:
+    """Joins the run to the season, writes every result, and returns a summary for the log.
+
+    Bad input stops it before anything is written. A run that accepts no entry still carries the season on.
     """
-    verdicts, scores = _accepted(verdicts, scores)
-    # A run that scores a season again has no assess_dir, and has left the withdrawn out already.
-    histories = merge(assess_dir, scores, withdrawn if assess_dir else (), notes := list(notes))
-    if not verdicts:
-        phase = phase_without_entry(phase, histories.values(), withdrawn)
-    if others := {s.result.fingerprint.phase for s in scores if s.result.fingerprint} - {phase}:
-        raise InputError(f"The phase is {phase}, but these scores were made in the {min(others)} phase.")
-    if analyses:
-        require_every_file(histories, {v.participant_id: v.challenges for v in verdicts if v.status == "ok"})
-    results = replace(_rank(phase, verdicts, histories, notes), analyses=analyses)
-    provenance = _provenance(run, results, scores)
-
-    if datasets := publication.export_datasets(naming, verdicts, scores, histories):
-        write_json(export, datasets)
-    publication.write_outdir(outdir, naming, histories)
-    if entry_folders:
-        publication.write_entry_folders(outdir / "participants", naming, verdicts, scores, histories)
-    write_json(otherdir / "provenance.json", provenance)
-    figures = write_report(otherdir, results, provenance)
-    for challenge, pictures in figures.items():
-        copy_plots([picture for picture in pictures.values() if picture.has_png], outdir / challenge)
+    run = checked_run(run)
+    withdrawn = season.withdrawn
+    earlier_results = {
+        (name, challenge): result
+        for challenge, history in season.histories.items()
+        for name, result in history.participants.items()
+    }
+    join(season, run)
+    if destination.is_handed_back:
+        senders = [verdict.participant_id for verdict in run.verdicts]
+        season = public_season(season, run.settings.phase, senders)
+    season.outdir = destination.published_outdir
+    results = ranked_run(season, run, earlier_results)
     public = results.for_publication()
-    write_public_report(outdir / PUBLIC_FOLDER, public, provenance["software"], figures)
-    write_deposit(outdir / PUBLIC_FOLDER, naming, public, histories)
+
+    export = export_datasets(destination.naming, run.verdicts, run.scores, season.histories)
+    if export:
+        write_json(destination.export, export)
+    write_season(destination.outdir, destination.naming, season)
+    write_ledger(destination.otherdir / "submissions.tsv", season.histories)
+    _answer_teams(season, run, results, public, destination)
+    _write_reports(results, public, _provenance(run, results), destination)
+    write_deposit(destination.outdir / PUBLIC_FOLDER, destination.naming, season, run.settings.phase)
     return summarise(results, withdrawn)
 
 
-def _accepted(verdicts: list[Verdict], scores: list[Score]) -> tuple[list[Verdict], list[Score]]:
-    """Both in a fixed order, without the scores that an entry got before it was refused."""
-    if repeated := [name for name, uses in Counter(v.participant_id for v in verdicts).items() if uses > 1]:
-        raise InputError(f"Two entries are named {repeated[0]!r}. Give each its own participant_id.")
-    refused = {verdict.participant_id for verdict in verdicts if verdict.status != "ok"}
-    scores = [score for score in scores if score.is_baseline or score.participant_id not in refused]
-    due = Counter((v.participant_id, c) for v in verdicts if v.status == "ok" for c in v.challenges)
-    given = Counter((score.participant_id, score.challenge) for score in scores if not score.is_baseline)
-    if verdicts and not due:
-        raise InputError("No entry was accepted, so there is nothing to consolidate.")
-    if odd := sorted((due - given) + (given - due)):
-        raise InputError(f"Each accepted entry needs one score for each challenge it entered; see {odd[:3]}.")
+def _answer_teams(
+    season: Season, run: ScoredRun, results: Run, public: Run, destination: Destination
+) -> None:
+    """Writes a lone entry's message, or for each of many a folder with its message, page and datasets."""
+    answers = team_answers(season, run, results, public)
+    folders = folder_names(answers)
+    for verdict in run.verdicts:
+        answer = answers[verdict.participant_id]
+        if destination.has_many:
+            folder = destination.outdir / "participants" / folders[verdict.participant_id]
+            write_message(folder / "message.txt", answer)
+            write_team_page(folder / "report.html", answer)
+            _write_datasets(folder, destination.naming, verdict, run, season)
+        else:
+            write_message(destination.otherdir / "message.txt", answer)
+
+
+def _write_datasets(folder: Path, naming: Naming, verdict: Verdict, run: ScoredRun, season: Season) -> None:
+    """Writes OpenEBench's three files for one of many entries, or for a refused one only the first."""
     # OEB's dataset must name a challenge, even for an entry that was too broken to enter one.
-    entered = sorted({challenge for _, challenge in due})
-    verdicts = [replace(verdict, challenges=verdict.challenges or entered) for verdict in verdicts]
-    return (
-        sorted(verdicts, key=lambda verdict: verdict.participant_id),
-        sorted(scores, key=lambda score: (score.is_baseline, score.participant_id, score.challenge)),
-    )
+    named = replace(verdict, challenges=verdict.challenges or list(season.histories))
+    write_json(folder / "validation_result.json", participant_dataset(naming, named))
+    if verdict.status != "ok":
+        return
+    scores = [score for score in run.scores if score.participant_id == verdict.participant_id]
+    write_json(folder / "assessment_results.json", assessment_datasets(naming, scores))
+    # Its plots need no other participant, since OEB rebuilds their rows from the assessments anyway.
+    export = export_datasets(naming, [verdict], scores, season.histories, plot_earlier=False)
+    write_json(folder / "data_model_export.json", export)
 
 
-def _rank(phase: str, verdicts: list[Verdict], histories: Mapping[str, History], notes: list[str]) -> Run:
-    """Results of an unknown phase are ranked only where no result has a known one."""
-    known_only = any(history.fingerprint for history in histories.values())
-    boards = [
-        challenge_board(challenge, history.participants, history.baselines, history.new, known_only)
-        for challenge, history in histories.items()
-        if history.names
+def _write_reports(results: Run, public: Run, provenance: dict[str, Any], destination: Destination) -> None:
+    """Writes the private report and the public one, and puts each challenge's scatter plots in its folder."""
+    write_json(destination.otherdir / "provenance.json", provenance)
+    figures = write_report(destination.otherdir, results, provenance)
+    for challenge, pictures in figures.items():
+        scatter_plots = [picture for picture in pictures.values() if picture.has_png]
+        copy_plots(scatter_plots, destination.outdir / challenge)
+    write_public_report(destination.outdir / PUBLIC_FOLDER, public, provenance["software"], figures)
+
+
+def _provenance(run: ScoredRun, results: Run) -> dict[str, Any]:
+    """The content of `provenance.json`, which says what the results were made from."""
+    software = {"epic-bench": __version__, "python": platform.python_version()}
+    for package in _PACKAGES:
+        software[package] = version(package)
+    sources = [
+        {
+            "challenge": score.challenge,
+            "participant_id": score.participant_id,
+            "kind": "baseline" if score.is_baseline else "participant",
+            "source": score.source,
+        }
+        for score in run.scores
     ]
-    overall = overall_board([board for board in boards if board.ranked and board.is_of(phase)])
-    entries = []
-    for verdict in verdicts:
-        name = verdict.participant_id
-        kept = [c for c, each in histories.items() if name in each.participants and name not in each.new]
-        entries.append(EntryOutcome(name, verdict.status, verdict.reasons, verdict.all_warnings(kept), kept))
-    return Run(phase, entries, boards, overall, [*notes, *_remarks(phase, histories, known_only)])
-
-
-def _remarks(phase: str, histories: Mapping[str, History], known_only: bool) -> Iterator[str]:
-    for challenge, history in histories.items():
-        if (made := history.fingerprint) and made.phase != phase:
-            yield f"{challenge} was scored in the {made.phase} phase, so it does not count overall."
-        if unknown := [name for name, each in sorted(history.participants.items()) if not each.fingerprint]:
-            yield (
-                f"On {challenge}, assess_dir has no replicates.json for {', '.join(map(repr, unknown))}, so "
-                "their phase is unknown. "
-                + ("They have no rank until they enter again." if known_only else "They are ranked by value.")
-            )
-    names = sorted({name for history in histories.values() for name in history.participants})
-    spellings = Counter(name.casefold() for name in names)
-    if twins := [name for name in names if spellings[name.casefold()] > 1]:
-        yield (
-            f"{', '.join(map(repr, twins))} differ only in letter case, and are ranked as different teams. "
-            "If they are one, withdraw the name with the older scores."
-        )
-    if foreign := [challenge for challenge, history in histories.items() if history.aggregations.foreign]:
-        yield f"Plots of other metrics in assess_dir are carried on, but not ranked: {', '.join(foreign)}."
-    if merged := {name for history in histories.values() for name in merged_by_viewer(history.participants)}:
-        yield (
-            "OpenEBench's viewer cuts names to 22 characters, and will hide some of these: "
-            f"{', '.join(map(repr, sorted(merged)))}."
-        )
-
-
-def _provenance(run: dict[str, Any], results: Run, scores: list[Score]) -> dict[str, Any]:
-    """What the results were made from."""
     return {
         "format": "epic-bench-provenance",
         "version": 1,
-        "run": run,
-        "software": {"epic-bench": __version__, "python": platform.python_version()}
-        | {package: version(package) for package in _PACKAGES},
+        "run": run.record,
+        "software": software,
         "fingerprints": results.fingerprints,
-        "sources": [
-            {
-                "challenge": score.challenge,
-                "participant_id": score.participant_id,
-                "kind": "baseline" if score.is_baseline else "participant",
-                "source": score.source,
-            }
-            for score in scores
-        ],
+        "sources": sources,
     }

@@ -1,4 +1,6 @@
-"""Verdicts and scores as OEB's datasets."""
+"""Verdicts and scores as OpenEBench's datasets."""
+
+from collections.abc import Iterable
 
 from epic_bench.consolidation.records import Score, Verdict
 from epic_bench.oeb.datasets import Dataset, Measurement, Naming
@@ -8,9 +10,13 @@ from epic_bench.scoring.result import Result
 
 
 def participant_dataset(naming: Naming, verdict: Verdict) -> Dataset:
-    scope = verdict.challenges if naming.event_label and len(verdict.challenges) == 1 else ()
+    """The dataset that says who entered which challenges, and whether the entry was valid."""
+    id_parts = [slug(verdict.participant_id), "P"]
+    # By OEB's conventions, the id of an entry for a single challenge names that challenge.
+    if naming.event_label and len(verdict.challenges) == 1:
+        id_parts = [verdict.challenges[0], *id_parts]
     return {
-        "_id": naming.dataset_id(*scope, slug(verdict.participant_id), "P"),
+        "_id": naming.dataset_id(*id_parts),
         "type": "participant",
         "community_id": naming.community_id,
         "challenge_id": verdict.challenges,
@@ -19,23 +25,31 @@ def participant_dataset(naming: Naming, verdict: Verdict) -> Dataset:
     }
 
 
-def assessment_datasets(naming: Naming, scores: list[Score]) -> list[Dataset]:
-    """Baselines are left out: OEB would take them for participants."""
-    return [
-        {
-            "_id": naming.dataset_id(score.challenge, metric, slug(score.participant_id), "A"),
-            "type": "assessment",
-            "community_id": naming.community_id,
-            "challenge_id": score.challenge,
-            "participant_id": score.participant_id,
-            "metrics": {"metric_id": metric, "value": value} | ({} if stderr is None else {"stderr": stderr}),
-        }
-        for score in scores
-        if not score.is_baseline
-        for metric, (value, stderr) in measurements(score.result).items()
-    ]
+def assessment_datasets(naming: Naming, scores: Iterable[Score]) -> list[Dataset]:
+    """A dataset for each metric of each score. Baselines get none, since OEB would take them for entries."""
+    datasets = []
+    for score in scores:
+        if not score.is_baseline:
+            for metric, measurement in measurements(score.result).items():
+                datasets.append(_assessment(naming, score, metric, measurement))
+    return datasets
+
+
+def _assessment(naming: Naming, score: Score, metric: str, measurement: Measurement) -> Dataset:
+    figures = {"metric_id": metric, "value": measurement.value}
+    if measurement.stderr is not None:
+        figures["stderr"] = measurement.stderr
+    return {
+        "_id": naming.dataset_id(score.challenge, metric, slug(score.participant_id), "A"),
+        "type": "assessment",
+        "community_id": naming.community_id,
+        "challenge_id": score.challenge,
+        "participant_id": score.participant_id,
+        "metrics": figures,
+    }
 
 
 def measurements(result: Result) -> dict[str, Measurement]:
+    """Each metric's value, with its standard error if it has bootstrap replicates."""
     errors = {metric: standard_error(values) for metric, values in result.replicates.items()}
     return {metric: Measurement(float(value), errors.get(metric)) for metric, value in result.metrics.items()}

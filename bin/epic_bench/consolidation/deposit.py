@@ -1,28 +1,62 @@
-"""`for_publication/`: the benchmark, as it can be deposited and later entered."""
+"""What anyone may see of a season: `for_publication/`, and what OpenEBench may hand to an entry's sender."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from epic_bench.consolidation.history import History
-from epic_bench.consolidation.publication import write_outdir
+from epic_bench.consolidation.outdir import write_season
+from epic_bench.consolidation.season import Season
+from epic_bench.leaderboard.standings import can_rank
 from epic_bench.oeb.assess_dir import Aggregations
 from epic_bench.oeb.datasets import Naming
-from epic_bench.report.run import Run
 from epic_bench.storage.streams import checksum, write_text
 
 CHECKSUMS = "SHA256SUMS"
 
 
-def write_deposit(folder: Path, naming: Naming, public: Run, histories: Mapping[str, History]) -> None:
-    """Adds the results that the `public` report in the folder shows, and then every file's checksum."""
-    shown = {}
-    for board in public.boards:
-        history = shown[board.challenge] = History(Aggregations(histories[board.challenge].aggregations.rows))
-        for standing in board.standings:
-            results = history.baselines if standing.is_baseline else history.participants
-            results[standing.name] = replace(standing.result, warnings=[])
-    write_outdir(folder, naming, shown)
+def public_season(season: Season, phase: str, senders: Collection[str] = ()) -> Season:
+    """A copy of the season that holds only its ranked results of this phase, its baselines and its analysis.
+
+    It has no warning, standing file or ledger line, but for those of the `senders`. It is built from what
+    may be shown, so that a new private field stays out of it.
+    """
+    histories = {}
+    for challenge, history in season.histories.items():
+        if history.is_of(phase):
+            histories[challenge] = _public_history(history, phase, season.has_known_phase, senders)
+    return Season(histories, late=season.late, runs=season.runs, last_settings=season.last_settings)
+
+
+def _public_history(history: History, phase: str, known_only: bool, senders: Collection[str]) -> History:
+    """What may be shown of one challenge. With `known_only`, results of an unknown phase may not."""
+    public = History(Aggregations(plots=history.aggregations.plots), analysis=history.analysis)
+    for name, result in history.participants.items():
+        if can_rank(result, known_only):
+            public.participants[name] = result if name in senders else replace(result, warnings=[])
+            public.aggregations.rows[name] = history.aggregations.rows[name]
+    for name, result in history.baselines.items():
+        public.baselines[name] = replace(result, warnings=[])
+    public.new = [name for name in history.new if name in senders]
+    public.files = {name: file for name, file in history.files.items() if name in senders}
+    public.ledger = [
+        line for line in history.ledger if line.participant_id in senders and line.may_show_in(phase)
+    ]
+    return public
+
+
+def write_deposit(folder: Path, naming: Naming, season: Season, phase: str) -> None:
+    """Adds the season's public results to the public report in the folder, and then every file's checksum."""
+    public = public_season(season, phase)
+    public.runs = 0
+    public.histories = {
+        challenge: history for challenge, history in public.histories.items() if history.names
+    }
+    for history in public.histories.values():
+        # The deposit has our three plots, whatever others the organiser's `assess_dir` asked for.
+        history.aggregations.plots = {}
+    write_season(folder, naming, public)
+
     files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != CHECKSUMS)
-    sums = [f"{checksum(file)}  {file.relative_to(folder).as_posix()}\n" for file in files]
-    write_text(folder / CHECKSUMS, "".join(sums))
+    lines = [f"{checksum(file)}  {file.relative_to(folder).as_posix()}\n" for file in files]
+    write_text(folder / CHECKSUMS, "".join(lines))

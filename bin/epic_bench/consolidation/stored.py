@@ -1,21 +1,25 @@
-"""The documents that an `outdir` keeps for later runs, beside OEB's aggregations."""
+"""The documents that an `outdir` keeps for later runs, beside OpenEBench's aggregations."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Annotated, Any, ClassVar, Self
 
-import numpy as np
 from msgspec import Meta
 
+from epic_bench.consolidation.damage import damage_in
+from epic_bench.consolidation.records import EntryStatus, SeasonSettings
 from epic_bench.errors import InputError
-from epic_bench.scoring.intervals import REPLICATES
-from epic_bench.scoring.result import RANKING_METRICS, Result
+from epic_bench.evaluation.analysis import Analysis
+from epic_bench.scoring.result import Result
 from epic_bench.storage.documents import checked
+
+KEPT_FOLDER = "submissions"
+"""The folder in an `otherdir` that has a run's copies of the files that it accepted."""
 
 
 class StoredDocument:
-    """Later versions have only added fields, so what an earlier one lacks is read as not computed."""
+    """A JSON file of ours. Later versions only add fields, so what an earlier one lacks gets its default."""
 
     FILE_NAME: ClassVar[str]
     FORMAT: ClassVar[str]
@@ -25,12 +29,12 @@ class StoredDocument:
         return {"format": self.FORMAT, "version": self.VERSION} | vars(self)
 
     def damage(self) -> Iterator[str]:
-        """What the types of its fields do not rule out."""
+        """Each fault that the types of its fields do not rule out."""
         return iter(())
 
     @classmethod
     def among(cls, documents: Mapping[str, Any]) -> Iterator[tuple[str, Self]]:
-        """Those of this format, each with its file. A renamed copy counts too."""
+        """Each of the `documents` that has this format, checked, with its file. A renamed copy counts too."""
         for file, document in documents.items():
             match document:
                 case {"format": cls.FORMAT, "version": int(version)} if version > cls.VERSION:
@@ -40,72 +44,134 @@ class StoredDocument:
                     )
                 case {"format": cls.FORMAT}:
                     stored = checked(document, cls, f"{file} in assess_dir")
-                    if fault := next(stored.damage(), None):
+                    for fault in stored.damage():
                         raise InputError(f"{file} in assess_dir is damaged: {fault}")
                     yield file, stored
+                case {"type": "aggregation"} | [{"type": "aggregation"}, *_]:
+                    # A challenge's plots are named after it, and it may well be called `season`.
+                    pass
                 case _ if PurePosixPath(file).name == cls.FILE_NAME:
                     raise InputError(f"{file} in assess_dir does not fit its format, {cls.FORMAT}.")
 
 
 @dataclass(frozen=True)
-class Replicates(StoredDocument):
+class ChallengeDocument(StoredDocument):
+    """A document about one challenge, which lies in that challenge's folder."""
+
+    challenge: str
+
+
+@dataclass(frozen=True)
+class Replicates(ChallengeDocument):
     """A challenge's full results, so that later entries can be compared with them in pairs."""
 
-    FILE_NAME, FORMAT, VERSION = "replicates.json", "epic-bench-replicates", 3
-    challenge: str
+    FILE_NAME = "replicates.json"
+    FORMAT = "epic-bench-replicates"
+    VERSION = 4
+
     participants: dict[str, Result]
     baselines: dict[str, Result]
+    late: list[str] = field(default_factory=list)
+    """The participants that came after the challenge closed."""
 
     def damage(self) -> Iterator[str]:
         for name, result in (*self.participants.items(), *self.baselines.items()):
-            yield from (f"{name!r} {fault}" for fault in _damage(result))
+            for fault in damage_in(result):
+                yield f"{name!r} {fault}"
 
 
 @dataclass(frozen=True)
 class StandingFile:
-    """If `path` is an archive, `sha256` is that of the challenge's member."""
+    """The file behind a participant's current scores on a challenge.
+
+    With `is_kept`, it is a run's own copy. Releases before 0.4.0 recorded the upload itself, and if that is
+    an archive, `sha256` is the checksum of the challenge's member.
+    """
 
     path: Annotated[str, Meta(pattern="^/")]
     sha256: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
+    is_kept: bool = False
+
+    def moved_to(self, path: str) -> Self:
+        """The record for a file with the same bytes at `path`, which may be an upload and no run's copy."""
+        # A run's copy lies in `submissions/` or in `submissions/<team>/`.
+        nearest_folders = PurePosixPath(path).parent.parts[-2:]
+        return replace(self, path=path, is_kept=self.is_kept and KEPT_FOLDER in nearest_folders)
 
 
 @dataclass(frozen=True)
-class StandingFiles(StoredDocument):
-    """The file behind each participant's scores on a challenge, for scoring it again."""
+class StandingFiles(ChallengeDocument):
+    """Each participant's standing file on a challenge, for scoring it again. This is private."""
 
-    FILE_NAME, FORMAT = "standing-files.json", "epic-bench-standing-files"
-    challenge: str
+    FILE_NAME = "standing-files.json"
+    FORMAT = "epic-bench-standing-files"
+    VERSION = 2
+
     participants: dict[str, StandingFile]
+
+
+@dataclass(frozen=True)
+class LedgerLine:
+    """One file that a run accepted, refused or scored again. A checksum that is not known is empty."""
+
+    run: Annotated[int, Meta(ge=1)]
+    date: str
+    participant_id: str
+    status: EntryStatus
+    phase: str
+    sha256: str = ""
+    values_sha256: str = ""
+    prauc: float | None = None
+    spearman: float | None = None
+
+    def may_show_in(self, phase: str) -> bool:
+        """Whether its team may see it in this phase. The leaderboard phase hides the second half."""
+        return phase != "leaderboard" or self.phase == "leaderboard"
+
+
+@dataclass(frozen=True)
+class Ledger(ChallengeDocument):
+    """Every file that was sent for a challenge in the season, the oldest first. This is private."""
+
+    FILE_NAME = "submission-ledger.json"
+    FORMAT = "epic-bench-ledger"
+
+    lines: list[LedgerLine]
+
+
+@dataclass(frozen=True)
+class StoredAnalysis(ChallengeDocument):
+    """What `--analyse` found among a challenge's official entries."""
+
+    FILE_NAME = "stored-analysis.json"
+    FORMAT = "epic-bench-analysis"
+
+    analysis: Analysis
 
 
 @dataclass(frozen=True)
 class Inventory(StoredDocument):
     """Who had results in an `outdir`, by challenge, so that the next run can tell if any have gone."""
 
-    FILE_NAME, FORMAT = "inventory.json", "epic-bench-inventory"
+    FILE_NAME = "inventory.json"
+    FORMAT = "epic-bench-inventory"
+
     challenges: dict[str, list[str]]
 
 
-def _damage(result: Result) -> Iterator[str]:
-    if not (result.fingerprint and set(RANKING_METRICS) <= set(result.metrics)):
-        yield f"lacks {', '.join(RANKING_METRICS)} or its fingerprint"
-    scores = [*result.metrics.values()]
-    for group in result.groups:
-        scores += [*group.metrics.values(), group.found or 0]
-        if group.interval is not None:
-            scores += group.interval if len(group.interval) == 2 else [np.nan]
-    for each in result.profiles.values():
-        scores += [value or 0 for value in (each.jsd, each.profile_r, each.log_count_r)]
-    if summits := result.summits:
-        if len(summits.offsets) != 199 or min(summits.offsets) < 0 or sum(summits.offsets) != summits.loci:
-            yield f"should have 199 counts of summit offsets that add up to its {summits.loci} loci"
-        shares = summits.exact, summits.within_5, summits.chance_exact, summits.chance_within_5
-        scores += [np.nan if share is None else share for share in shares if summits.loci]
-    for what, values, length in [
-        *((f"replicates of {m}", result.replicates.get(m, []), REPLICATES) for m in RANKING_METRICS),
-        ("values of recall", result.recall, len(result.precision)),
-        ("values of precision", result.precision, len(result.recall)),
-        ("scores", scores, len(scores)),
-    ]:
-        if len(values) != length or not np.all(np.abs(values) <= 1 + 1e-6):
-            yield f"should have {length} {what}, all numbers from -1 to 1"
+@dataclass(frozen=True)
+class SeasonRecord(StoredDocument):
+    """What an `outdir` says of the season as a whole.
+
+    `runs` counts the season's runs up to this one, and `settings` are this one's. `documents` are the files
+    beside it that a later run needs. `outdir` is where all were published, which tells later how far the
+    season's folders have moved.
+    """
+
+    FILE_NAME = "season.json"
+    FORMAT = "epic-bench-season"
+
+    runs: Annotated[int, Meta(ge=0)]
+    settings: SeasonSettings
+    documents: list[str]
+    outdir: str | None = None

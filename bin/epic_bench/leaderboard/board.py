@@ -40,6 +40,8 @@ class Standing:
     """Whether it came after the challenge closed, when its authors could see the truth."""
     is_placed_alone: bool = False
     """Whether its rank and verdicts are those among the official rows and itself, and change no other row."""
+    ties_when_placed: bool = False
+    """Whether a row that is placed alone shares its rank with an official one in that placing."""
     same_as: tuple[str, ...] = ()
     """The other participants whose values on this challenge are identical. This is private."""
 
@@ -145,6 +147,19 @@ class Board:
         if standing.is_placed_alone:
             return len(self.official) + 1
         return len(self.official)
+
+    def row_of(self, name: str) -> Standing | None:
+        """The ranked row of the participant of this name, or None if it has no rank here."""
+        for standing in self.ranked:
+            if standing.name == name:
+                return standing
+        return None
+
+    def is_tied(self, standing: Standing) -> bool:
+        """Whether a row shares its rank with another of the entries among which it is ranked."""
+        if standing.is_placed_alone:
+            return standing.ties_when_placed
+        return len(self.at_rank(standing.rank)) > 1
 
     def contenders(self, metric: str) -> list[Standing]:
         """The official rows that may be the best on the metric, from its highest score down."""

@@ -64,7 +64,10 @@ def _board_without(left_out: Collection[str], contest: Contest, known_only: bool
 
 def _late_row(name: str, board: Board) -> list[Standing]:
     """This participant's ranked row of the board, marked as late, or nothing if it has none."""
-    return [replace(row, is_late=True, is_placed_alone=True) for row in board.ranked if row.name == name]
+    row = board.row_of(name)
+    if row is None:
+        return []
+    return [replace(row, is_late=True, is_placed_alone=True, ties_when_placed=board.is_tied(row))]
 
 
 def _with_late_rows(board: Board, late_rows: list[Standing]) -> Board:

@@ -10,7 +10,7 @@ RESERVED_IDS = ("for_publication", "overall", "participants", "replicates", "rep
 
 _PLAIN = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,62}[A-Za-z0-9_-])?")
 _DIGESTED = re.compile(r".*-[0-9a-f]{16}", re.IGNORECASE)
-_VIEWER_NAME_LENGTH = 22
+VIEWER_NAME_LENGTH = 22
 
 
 def slug(name: str) -> str:
@@ -27,8 +27,8 @@ def folder_names(names: Collection[str]) -> dict[str, str]:
 
 def merged_by_viewer(names: Collection[str]) -> list[str]:
     """OEB's viewer cuts names short and shows only the first of those that are then equal."""
-    uses = Counter(name[:_VIEWER_NAME_LENGTH] for name in names)
-    return sorted(name for name in names if uses[name[:_VIEWER_NAME_LENGTH]] > 1)
+    uses = Counter(name[:VIEWER_NAME_LENGTH] for name in names)
+    return sorted(name for name in names if uses[name[:VIEWER_NAME_LENGTH]] > 1)
 
 
 def _digested(name: str) -> str:

@@ -95,6 +95,11 @@ class Run:
         return self.overall if len(self.overall.parts) > 1 else None
 
     @property
+    def boards_with_headline(self) -> list[Board]:
+        """Each challenge's board, and then the overall one unless it would only repeat the one challenge."""
+        return [*self.boards, self.headline] if self.headline else self.boards
+
+    @property
     def fingerprints(self) -> dict[str, dict[str, Any]]:
         """The fields of each challenge's fingerprint, where it is known."""
         return {board.challenge: vars(board.fingerprint) for board in self.boards if board.fingerprint}

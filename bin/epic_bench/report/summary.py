@@ -1,105 +1,142 @@
 """A few lines about this run's entries, for the end of its log."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Collection, Iterator
 
 from epic_bench.errors import some_of
-from epic_bench.leaderboard.board import Board, Standing
-from epic_bench.report.run import Run
-from epic_bench.report.text import distinguishing_decimals, escaped, number, places, sentence
+from epic_bench.leaderboard.board import OVERALL, Board, Standing
+from epic_bench.report.placing import describe_row
+from epic_bench.report.run import EntryOutcome, Run
+from epic_bench.report.text import escaped, number, sentence
+from epic_bench.report.verdicts import rivals_of
+from epic_bench.report.winner import winner_sentence
 from epic_bench.scoring.result import RANKING_METRICS
 
-_MOST_IN_DETAIL = 3
-_MOST_IN_A_LIST = 10
-_BAR = {
-    "yes": "clears the dinucleotide bar",
-    "by value": "clears the dinucleotide bar by value",
-    "within noise": "above the dinucleotide bar, but within noise",
-    "no": "does not clear the dinucleotide bar",
-}
-_VERDICTS = ("really worse than", "within noise of", "really better than")
-_LEADER = {
-    "indistinguishable": "cannot be told from the leader",
-    "trade-off": "beats the leader on one metric",
-}
+# These keep the summary to about one screen, however many entries the run has.
+_MOST_ENTRIES_IN_DETAIL = 3
+_MOST_ITEMS_IN_A_SECTION = 10
+_LONGEST_ITEM = 500
 
 
-def summarise(run: Run, withdrawn: Sequence[str] = ()) -> str:
-    """Only the log names the `withdrawn`."""
-    scored = [entry for entry in run.entries if entry.status == "ok"]
-    done = f"{len(scored)} scored, {len(run.refused)} refused" if run.entries else "ranked again"
+def summarise(run: Run, withdrawn: Collection[str] = ()) -> str:
+    """The summary of a run of the workflow. No file names the `withdrawn`, so this does."""
+    done = f"{len(run.scored)} scored, {len(run.refused)} refused" if run.entries else "ranked again"
     lines = [f"EPIC Bench, {run.phase} phase: {done}"]
-    if 0 < len(scored) <= _MOST_IN_DETAIL:
-        names = {entry.name for entry in scored}
-        best_first = (s.name for board in (run.overall, *run.boards) for s in board.ranked if s.name in names)
-        for name in dict.fromkeys(best_first):
-            lines.append(escaped(name))
-            lines += [
-                f"  {board.challenge}: {_describe(standing, board)}"
-                for board in filter(None, [*run.boards, run.headline])
-                for standing in board.ranked
-                if standing.is_new and standing.name == name
-            ]
+    if 0 < len(run.scored) <= _MOST_ENTRIES_IN_DETAIL:
+        lines += _each_entry(run)
     else:
-        for board in [run.headline] if run.headline else run.boards:
-            lines += _section(
-                f"{'Best of this run' if scored else 'Standings'}, {board.challenge}",
-                [f"{escaped(s.name)}: {_describe(s, board)}" for s in board.ranked if s.is_new or not scored],
-            )
-    lines += [run.robustness()] if run.analyses else []
-    kept = [f"{escaped(entry.name)}: {', '.join(entry.kept)}" for entry in scored if entry.kept]
+        lines += _best_entries(run)
+    if run.analyses:
+        lines.append(winner_sentence(run.views[OVERALL]))
+    lines += _section("Resubmitted", list(_resubmissions(run)))
+    kept = [f"{escaped(entry.name)}: {', '.join(entry.kept)}" for entry in run.scored if entry.kept]
     lines += _section("Earlier scores kept", kept)
     if withdrawn:
         lines.append(f"Withdrawn: {', '.join(map(escaped, withdrawn))}")
     warnings = [f"{escaped(name)}: {warning}" for name, found in run.warnings.items() for warning in found]
-    refusals = [
-        f"{escaped(entry.name)} ({entry.fate}{', earlier scores stand' if entry.kept else ''}): "
-        + "; ".join(entry.reasons)
-        for entry in run.refused
-    ]
-    lines += _section("Warnings", warnings) + _section("Refused", refusals) + _section("Notes", run.notes)
+    lines += _section("Warnings", warnings)
+    lines += _section(
+        "Refused", [_refusal(entry) for entry in run.entries if entry.reasons or entry.status != "ok"]
+    )
+    lines += _section("Notes", run.notes)
     return "\n".join(lines)
 
 
 def describe_late(run: Run) -> Iterator[str]:
-    """Each late entry's place, and its paired verdicts against the published entries."""
-    for board in filter(None, [*run.boards, run.headline]):
-        for late in (standing for standing in board.ranked if standing.is_new):
-            yield f"{escaped(late.name)} (late), {board.challenge}: {_describe(late, board)}"
-            for metric in RANKING_METRICS if late.rank_range and not board.parts else ():
-                rivals: dict[int, list[str]] = {-1: [], 0: [], 1: []}
-                for first, second, gaps in board.pairs:
-                    rival, sign = (second, 1) if first is late else (first, -1)
-                    if (first is late or second is late) and rival.rank and not rival.is_new:
-                        rivals[sign * gaps[metric].winner].append(escaped(rival.name))
-                for verdict, names in zip(_VERDICTS, rivals.values(), strict=True):
-                    if names:
-                        yield f"  {metric} is {verdict} {some_of(names)}"
+    """The lines of `compare --against`: each entry's place, and how it stands to each published entry."""
+    for board in run.boards_with_headline:
+        for standing in board.ranked:
+            if not standing.is_new:
+                continue
+            yield f"{_name(standing)}, {board.challenge}: {describe_row(standing, board)}"
+            if standing.rank_range and not board.parts:
+                yield from _against_rivals(standing, board)
     yield from run.notes
 
 
-def _describe(standing: Standing, board: Board) -> str:
-    scores = []
-    for metric in () if board.parts else RANKING_METRICS:
-        shown = partial(number, least=distinguishing_decimals(board, metric))
-        interval = " [{}, {}]".format(*map(shown, standing.intervals[metric])) if standing.intervals else ""
-        scores.append(f"{metric} {shown(standing.result.metrics[metric])}{interval}")
-    is_tied = len(board.at_rank(standing.rank)) > 1
-    rank = f"{'joint ' * is_tied}rank {standing.rank} of {len(board.ranked)}"
-    if standing.rank_range and len(set(standing.rank_range)) > 1:
-        rank += f" (could be {places(standing.rank_range)})"
-    if len(standing.factors) < len(board.parts):
-        rank += f", having entered {len(standing.factors)} of {len(board.parts)} challenges"
-        rank += f" (not {some_of(board.skipped(standing))})"
-    metrics = " and ".join(metric for metric, may in standing.may_be_best.items() if may)
-    best = f"may be the best on {metrics}" if metrics and len(board.ranked) > 1 else None
-    verdicts = [best, _LEADER.get(standing.versus_leader), _BAR.get(standing.clears_bar)]
-    return "; ".join(filter(None, [", ".join(scores), rank, *verdicts]))
+def _against_rivals(standing: Standing, board: Board) -> Iterator[str]:
+    """For each ranking metric, the lines that name who is really better, level, and really worse."""
+    for metric in RANKING_METRICS:
+        rivals = rivals_of(standing, board, metric)
+        names_by_verdict = {
+            "really worse than": rivals.better,
+            "within noise of": rivals.within_noise,
+            "really better than": rivals.worse,
+        }
+        for verdict, names in names_by_verdict.items():
+            if names:
+                yield f"  {metric} is {verdict} {some_of([escaped(name) for name in names])}"
+
+
+def _name(standing: Standing) -> str:
+    """A row's name as it is shown, marked if the entry is late."""
+    name = escaped(standing.name)
+    return f"{name} (late)" if standing.is_late else name
+
+
+def _each_entry(run: Run) -> list[str]:
+    """Each entry that this run scored, the best first, with a line for each board on which it is new."""
+    first_rows: dict[str, Standing] = {}
+    for board in (run.overall, *run.boards):
+        for standing in board.ranked:
+            if standing.is_new:
+                first_rows.setdefault(standing.name, standing)
+    lines = []
+    for name, first_row in first_rows.items():
+        lines.append(_name(first_row))
+        for board in run.boards_with_headline:
+            row = board.row_of(name)
+            if row is not None and row.is_new:
+                lines.append(f"  {board.challenge}: {describe_row(row, board)}")
+    return lines
+
+
+def _best_entries(run: Run) -> list[str]:
+    """The top of the main board: only this run's entries, or everyone if it scored none."""
+    title = "Best of this run" if run.scored else "Standings"
+    boards = [run.headline] if run.headline else run.boards
+    lines = []
+    for board in boards:
+        rows = [row for row in board.ranked if row.is_new or not run.scored]
+        items = [f"{_name(row)}: {describe_row(row, board)}" for row in rows]
+        lines += _section(f"{title}, {board.challenge}", items)
+    return lines
+
+
+def _resubmissions(run: Run) -> Iterator[str]:
+    """Each score that this run has changed, beside the earlier one."""
+    for entry in run.scored:
+        for board in run.boards:
+            earlier = entry.replaced.get(board.challenge)
+            standing = board.row_of(entry.name)
+            if earlier is None or standing is None or earlier == standing.result.metrics:
+                continue
+            changes = [
+                f"{metric} {number(standing.result.metrics[metric])} (was {number(earlier[metric])})"
+                for metric in RANKING_METRICS
+            ]
+            yield f"{escaped(entry.name)}, {board.challenge}: {', '.join(changes)}"
+
+
+def _refusal(entry: EntryOutcome) -> str:
+    """An entry that was refused in whole or in part, with its reasons."""
+    if entry.status == "ok":
+        fate = "in part"
+    elif entry.kept:
+        fate = f"{entry.fate}, earlier scores stand"
+    else:
+        fate = entry.fate
+    return f"{escaped(entry.name)} ({fate}): {'; '.join(entry.reasons)}"
 
 
 def _section(title: str, items: list[str]) -> list[str]:
-    lines = [f"  {textwrap.shorten(sentence(item), 500)}" for item in items[:_MOST_IN_A_LIST]]
-    if len(items) > _MOST_IN_A_LIST:
-        lines.append(f"  and {len(items) - _MOST_IN_A_LIST} more in report.html")
-    return [f"{title}:", *lines] if items else []
+    """The title and its first items, each on one line, or nothing if there are no items."""
+    if not items:
+        return []
+    lines = [f"{title}:"]
+    for item in items[:_MOST_ITEMS_IN_A_SECTION]:
+        lines.append(f"  {textwrap.shorten(sentence(item), _LONGEST_ITEM)}")
+    left_out = len(items) - _MOST_ITEMS_IN_A_SECTION
+    if left_out > 0:
+        lines.append(f"  and {left_out} more in the report")
+    return lines

@@ -1,0 +1,52 @@
+"""Gathering what each team of a run is told."""
+
+from collections.abc import Mapping
+
+from epic_bench.consolidation.history import History
+from epic_bench.consolidation.ledger import standing_lines
+from epic_bench.consolidation.records import ScoredRun
+from epic_bench.consolidation.season import Season
+from epic_bench.report.run import Run
+from epic_bench.report.team import SentFile, TeamAnswer
+
+
+def team_answers(season: Season, run: ScoredRun, results: Run, public: Run) -> dict[str, TeamAnswer]:
+    """The answer for each entry of the run, by its name.
+
+    An answer gets its team's own outcome from the private `results`, and all boards from the `public` ones.
+    """
+    answers = {}
+    for verdict, outcome in zip(run.verdicts, results.entries, strict=True):
+        name = verdict.participant_id
+        answers[name] = TeamAnswer(
+            outcome=outcome,
+            run_number=season.runs,
+            is_rescored=bool(run.rescored),
+            warnings=results.warnings.get(name, []),
+            skipped=verdict.skipped,
+            history=_sent_files(name, season.histories, public.phase),
+            public=public,
+        )
+    return answers
+
+
+def _sent_files(name: str, histories: Mapping[str, History], phase: str) -> list[SentFile]:
+    """The team's lines of the ledger that it may see in this phase, the oldest first."""
+    files = []
+    for challenge, history in histories.items():
+        standing = standing_lines(history).get(name)
+        for line in history.ledger:
+            if line.participant_id == name and line.may_show_in(phase):
+                file = SentFile(
+                    run=line.run,
+                    date=line.date,
+                    challenge=challenge,
+                    sha256=line.sha256,
+                    status=line.status,
+                    phase=line.phase,
+                    prauc=line.prauc,
+                    spearman=line.spearman,
+                    is_standing=line is standing,
+                )
+                files.append(file)
+    return sorted(files, key=lambda file: (file.run, file.challenge))

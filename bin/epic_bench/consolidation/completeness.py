@@ -1,0 +1,92 @@
+"""Refusing earlier results of which a part has gone, since ranks among the rest would be wrong."""
+
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from epic_bench.consolidation.history import History
+from epic_bench.consolidation.stored import Inventory, Replicates, SeasonRecord
+from epic_bench.errors import InputError, some_of
+from epic_bench.oeb.assess_dir import AssessDir
+
+# The workflow puts the first in an outdir that it claims, and keeps the second there until all is published.
+_CLAIM_FILE = ".epic-bench-run"
+_UNFINISHED_FILE = ".epic-bench-unfinished"
+
+_RESTORE = "Give the outdir of the last finished run itself, with all its files."
+
+
+class Listing(NamedTuple):
+    """A `file`'s word that these `names` have results on a `challenge`."""
+
+    file: str
+    challenge: str
+    names: list[str]
+
+
+def require_finished(folder: Path) -> None:
+    """Refuses the outdir of a run that is still at work, or that stopped before it had published all."""
+    is_outdir = (folder / _CLAIM_FILE).exists()
+    lacks_manifest = not (folder / "Manifest.json").exists()
+    if (folder / _UNFINISHED_FILE).exists() or (is_outdir and lacks_manifest):
+        raise InputError(
+            "assess_dir is the outdir of a run that has not finished, so its results may be partial. Finish "
+            "that run with -resume, or give the outdir of the run before it."
+        )
+
+
+def listings_in(earlier: AssessDir, stored: Mapping[str, Replicates]) -> Iterator[Listing]:
+    """Everything in the folder that says who has results. `stored` has its `replicates.json` by challenge."""
+    for challenge, replicates in stored.items():
+        yield Listing(f"{challenge}/{Replicates.FILE_NAME}", challenge, list(replicates.participants))
+    for file, inventory in Inventory.among(earlier.documents):
+        for challenge, names in inventory.challenges.items():
+            yield Listing(file, challenge, names)
+    # Release 0.1.0 wrote only OEB's manifest. Beside plots of other metrics, it may list their participants.
+    if not any(aggregations.foreign for aggregations in earlier.challenges.values()):
+        for file, challenge, names in earlier.manifests:
+            yield Listing(file, challenge, names)
+
+
+def require_listed_results(
+    listings: Collection[Listing], histories: Mapping[str, History], withdrawn: Collection[str]
+) -> None:
+    """Refuses results that lack someone who is listed, unless that one is being withdrawn."""
+    for file, challenge, names in listings:
+        present = histories[challenge].names if challenge in histories else []
+        gone = set(names) - set(present) - set(withdrawn)
+        if gone:
+            quoted = [repr(name) for name in sorted(gone)]
+            raise InputError(
+                f"{file} in assess_dir lists {some_of(quoted)} on {challenge}, but their results are not "
+                f"there. {_RESTORE} To go on without a participant, use --withdraw; without a whole "
+                "challenge, delete that listing."
+            )
+
+
+def require_listed_documents(record: SeasonRecord, earlier: AssessDir) -> None:
+    """Refuses an outdir that lacks a file which its own record lists."""
+    missing = [name for name in record.documents if name not in earlier.documents]
+    if missing:
+        raise InputError(
+            f"{record.FILE_NAME} in assess_dir lists {some_of(missing)}, which it does not have. {_RESTORE} "
+            "To go on without a whole challenge, delete that listing."
+        )
+
+
+def require_replicates(folder: Path, earlier: AssessDir, histories: Mapping[str, History]) -> None:
+    """Refuses an outdir that has lost a `replicates.json`. This is for releases that listed no files."""
+    marks = [file for file, _ in Inventory.among(earlier.documents)]
+    if (folder / _CLAIM_FILE).exists():
+        marks.append(_CLAIM_FILE)
+    if not marks:
+        return
+    for challenge, history in histories.items():
+        # Every row that we scored has a standard error, so one without has come from another workflow.
+        rows = history.aggregations.rows.values()
+        may_be_ours = any("prauc" in row and row["prauc"].stderr is not None for row in rows)
+        if may_be_ours and history.fingerprint is None:
+            raise InputError(
+                f"assess_dir is an outdir, but lacks {challenge}/{Replicates.FILE_NAME}. {_RESTORE} If that "
+                f"challenge's results all came from another workflow, delete {some_of(marks)} instead."
+            )

@@ -1,0 +1,62 @@
+"""What can be wrong with a stored result although its fields have the right types."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from epic_bench.scoring.intervals import REPLICATES
+from epic_bench.scoring.result import RANKING_METRICS, Result
+
+# One count for each offset from -99 to 99.
+_SUMMIT_OFFSETS = 199
+# A correlation of 1 may have been rounded to slightly more.
+_LARGEST_SCORE = 1 + 1e-6
+
+
+def damage_in(result: Result) -> Iterator[str]:
+    """Each fault of the result, as words that can follow its name."""
+    has_ranking_metrics = all(metric in result.metrics for metric in RANKING_METRICS)
+    if result.fingerprint is None or not has_ranking_metrics:
+        yield f"lacks {', '.join(RANKING_METRICS)} or its fingerprint"
+
+    summits = result.summits
+    if summits is not None:
+        offsets = summits.offsets
+        if len(offsets) != _SUMMIT_OFFSETS or min(offsets) < 0 or sum(offsets) != summits.loci:
+            yield (
+                f"should have {_SUMMIT_OFFSETS} counts of summit offsets that add up to its "
+                f"{summits.loci} loci"
+            )
+
+    for metric in RANKING_METRICS:
+        yield from _list_damage(f"replicates of {metric}", result.replicates.get(metric, []), REPLICATES)
+    yield from _list_damage("values of recall", result.recall, len(result.precision))
+    yield from _list_damage("values of precision", result.precision, len(result.recall))
+    scores = _single_scores(result)
+    yield from _list_damage("scores", scores, len(scores))
+
+
+def _list_damage(what: str, values: Sequence[float], length: int) -> Iterator[str]:
+    """A fault unless there are `length` values, all from -1 to 1. NaN is none of those."""
+    if len(values) != length or not np.all(np.abs(values) <= _LARGEST_SCORE):
+        yield f"should have {length} {what}, all numbers from -1 to 1"
+
+
+def _single_scores(result: Result) -> list[float]:
+    """Every score of the result and of its diagnosis, with NaN for one that must be there and is not."""
+    scores = list(result.metrics.values())
+    for group in result.groups:
+        scores += group.metrics.values()
+        if group.found is not None:
+            scores.append(group.found)
+        if group.interval is not None:
+            has_two_ends = len(group.interval) == 2
+            scores += group.interval if has_two_ends else [np.nan]
+    for profiles in result.profiles.values():
+        figures = (profiles.jsd, profiles.profile_r, profiles.log_count_r)
+        scores += [figure for figure in figures if figure is not None]
+    summits = result.summits
+    if summits is not None and summits.loci:
+        shares = (summits.exact, summits.within_5, summits.chance_exact, summits.chance_within_5)
+        scores += [np.nan if share is None else share for share in shares]
+    return scores

@@ -1,0 +1,141 @@
+"""Joining one run's scores to the season before it."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from epic_bench.consolidation import fingerprints, ledger
+from epic_bench.consolidation.history import History
+from epic_bench.consolidation.records import ScoredRun
+from epic_bench.consolidation.season import Season
+from epic_bench.errors import InputError
+
+
+def checked_run(run: ScoredRun) -> ScoredRun:
+    """The run in a fixed order, without the scores that an entry got before it was refused.
+
+    It is refused unless each accepted file has exactly one score, which is of the run's phase.
+    """
+    for name, uses in Counter(verdict.participant_id for verdict in run.verdicts).items():
+        if uses > 1:
+            raise InputError(f"Two entries are named {name!r}. Give each its own participant_id.")
+
+    refused_names = {verdict.participant_id for verdict in run.verdicts if verdict.status != "ok"}
+    refused_files = {(v.participant_id, refusal.challenge) for v in run.verdicts for refusal in v.refusals}
+    baselines = [score for score in run.scores if score.is_baseline]
+    entry_scores = [
+        score
+        for score in run.scores
+        if not score.is_baseline
+        and score.participant_id not in refused_names
+        and (score.participant_id, score.challenge) not in refused_files
+    ]
+
+    due = Counter((v.participant_id, challenge) for v in run.verdicts for challenge in v.accepted)
+    given = Counter((score.participant_id, score.challenge) for score in entry_scores)
+    unmatched = sorted((due - given) + (given - due))
+    if unmatched:
+        raise InputError(
+            f"Each accepted entry needs one score for each challenge it entered; see {unmatched[:3]}."
+        )
+
+    scores = entry_scores + baselines
+    scores.sort(key=lambda score: (score.is_baseline, score.participant_id, score.challenge))
+    verdicts = sorted(run.verdicts, key=lambda verdict: verdict.participant_id)
+    return replace(run, verdicts=verdicts, scores=scores)
+
+
+def join(season: Season, run: ScoredRun) -> None:
+    """Changes the season into what it is after the run. A resubmitted name replaces its result."""
+    season.runs += 1
+    season.last_settings = run.settings
+    new_lines = ledger.new_lines(run, season.runs)
+    _add_challenges(season, {*new_lines, *(score.challenge for score in run.scores)})
+    official_before = _official_scores(season.histories, season.late)
+
+    season.late.update(run.late_names)
+    _record_moves(season, run.found_files)
+    for challenge in run.rescored:
+        # The run brings its own baselines, unless it was told to drop them.
+        season.histories[challenge].baselines.clear()
+    for score in run.scores:
+        season.histories[score.challenge].add(score)
+    for challenge, lines in new_lines.items():
+        season.histories[challenge].ledger += lines
+
+    for challenge, history in season.histories.items():
+        fingerprints.require_one_fingerprint(challenge, history)
+        if history.new:
+            history.aggregations.plots = season.templates | history.aggregations.plots
+    _require_phase(run)
+    fingerprints.require_current_truths(season.histories, run.truths)
+
+    official_after = _official_scores(season.histories, season.late)
+    changed = [
+        challenge for challenge in season.histories if official_before[challenge] != official_after[challenge]
+    ]
+    _renew_analyses(season, run, changed)
+
+
+def _add_challenges(season: Season, challenges: Collection[str]) -> None:
+    """Gives each of these challenges a history if it has none, and keeps all in the order of their ids."""
+    ids = sorted({*season.histories, *challenges})
+    if len({challenge.lower() for challenge in ids}) < len(ids):
+        raise InputError(f"Two challenge ids, here or in assess_dir, differ only in case: {' '.join(ids)}")
+    season.histories = {challenge: season.histories.get(challenge, History()) for challenge in ids}
+
+
+def _official_scores(histories: Mapping[str, History], late: Collection[str]) -> dict[str, dict[str, object]]:
+    """By challenge and name, what tells an official result from another: its fingerprint and its figures."""
+    return {
+        challenge: {
+            name: (result.fingerprint, result.metrics, result.replicates)
+            for name, result in history.official_results(late).items()
+        }
+        for challenge, history in histories.items()
+    }
+
+
+def _record_moves(season: Season, found_files: Mapping[tuple[str, str], str | None]) -> None:
+    """Points each standing file's record to where the file was found. One that has gone keeps its record."""
+    for challenge, history in season.histories.items():
+        for name, file in history.files.items():
+            path = found_files.get((name, challenge))
+            if path is not None and path != file.path:
+                history.files[name] = file.moved_to(path)
+
+
+def _require_phase(run: ScoredRun) -> None:
+    """Refuses scores that were not made in the run's phase."""
+    for score in run.scores:
+        made = score.result.fingerprint
+        if made is not None and made.phase != run.settings.phase:
+            raise InputError(
+                f"The phase is {run.settings.phase}, but these scores were made in the {made.phase} phase."
+            )
+
+
+def _renew_analyses(season: Season, run: ScoredRun, changed: Collection[str]) -> None:
+    """Stores the run's analyses, and drops the earlier ones of the challenges whose results `changed`.
+
+    The analysis also ranks over all challenges, so unless each of the run's phase has one, all are dropped.
+    """
+    phase = run.settings.phase
+    had_analysis = any(history.analysis for history in season.histories.values())
+    for challenge in changed:
+        season.histories[challenge].analysis = None
+    if run.analyses:
+        entering = {verdict.participant_id: verdict.accepted for verdict in run.verdicts}
+        season.require_analysable(entering, season.late, phase)
+    for challenge, analysis in run.analyses.items():
+        season.histories[challenge].analysis = analysis
+
+    counted = [history for history in season.histories.values() if history.is_of(phase)]
+    is_complete = all(history.analysis for history in counted if history.official_results(season.late))
+    if is_complete:
+        has_analysis = any(history.analysis for history in counted)
+        season.has_lost_analysis = season.has_lost_analysis and not has_analysis
+        return
+    for history in counted:
+        history.analysis = None
+    season.has_lost_analysis = season.has_lost_analysis or had_analysis

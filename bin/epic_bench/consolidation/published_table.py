@@ -1,0 +1,111 @@
+"""Reading a published table of scores, such as EPIC's leaderboard or our own `leaderboard.tsv`."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+
+from epic_bench.consolidation.history import History
+from epic_bench.consolidation.season import Season
+from epic_bench.errors import InputError
+from epic_bench.leaderboard.board import OVERALL
+from epic_bench.oeb.aggregations import CHALLENGE_ID
+from epic_bench.report.text import BASELINE_PREFIX
+from epic_bench.scoring.result import RANKING_METRICS, Result
+from epic_bench.storage.spreadsheet import read_table
+
+_MOST_ENTRIES = 1000
+_CHALLENGE_COLUMNS = ("challenge", "challenge_id", "assembly", "species")
+_SUMMARY_ROW = re.compile(r"(?i)(grand |sub ?)?(total|sum|mean|average|median|maximum|minimum):?")
+# EPIC's leaderboard adds the tissue to two of its assemblies' names.
+_TISSUE = re.compile("-(Heart|Kidney)$")
+
+
+def read_score_table(path: Path, challenges: list[str]) -> Season:
+    """The table's participants as a season of an unknown phase, for entries on these `challenges`.
+
+    The overall rows and the baselines of a `leaderboard.tsv` are passed over, and its late entries stay late.
+    """
+    histories: dict[str, History] = defaultdict(History)
+    late = set()
+    for line, row in read_table(path, ("participant_id", *RANKING_METRICS)):
+        where = f"{path.name}, line {line}"
+        name = unicodedata.normalize("NFC", row["participant_id"])
+        stated_challenge = _stated_challenge(row, challenges)
+        if stated_challenge.lower() == OVERALL or _is_baseline(row):
+            continue
+        if not name or not stated_challenge:
+            raise InputError(f"{where} needs a participant_id and, among several species, a challenge.")
+        if row.get("kind") != "participant":
+            _refuse_summary(name, where)
+            _refuse_summary(stated_challenge, where)
+
+        participants = histories[_challenge_id(stated_challenge, challenges, where)].participants
+        if name in participants or len(participants) >= _MOST_ENTRIES:
+            raise InputError(f"{where}: keep one row for {name!r:.80}, and at most {_MOST_ENTRIES} entries.")
+        metrics = {metric: _score(row[metric], f"{where}: {metric}") for metric in RANKING_METRICS}
+        participants[name] = Result(metrics)
+        if row.get("late") == "yes":
+            late.add(name)
+    _refuse_misspelt_ids(histories, challenges, path)
+    return Season(dict(sorted(histories.items())), late)
+
+
+def _stated_challenge(row: Mapping[str, str], challenges: list[str]) -> str:
+    """The row's cell for its challenge. With no such column, it is the only one entered, or else empty."""
+    for column in _CHALLENGE_COLUMNS:
+        if column in row:
+            return row[column]
+    return challenges[0] if len(challenges) == 1 else ""
+
+
+def _is_baseline(row: Mapping[str, str]) -> bool:
+    """Whether the row's `kind` says that it is a baseline, or with no kind, its name does."""
+    if row.get("kind"):
+        return row["kind"] == "baseline"
+    return row["participant_id"].startswith(BASELINE_PREFIX)
+
+
+def _refuse_summary(cell: str, where: str) -> None:
+    """Refuses a name such as Total or Mean, whose row would be ranked as a team's."""
+    if _SUMMARY_ROW.fullmatch(cell):
+        raise InputError(f"{where}: {cell!r} looks like a summary. Delete it, or rename it if it is a team.")
+
+
+def _challenge_id(stated: str, challenges: list[str], where: str) -> str:
+    """The id that a cell stands for: an entered challenge's in any letter case, or else its own text."""
+    entered = {challenge.lower(): challenge for challenge in challenges}
+    if stated.lower() in entered:
+        return entered[stated.lower()]
+    challenge = _TISSUE.sub("", stated)
+    if not CHALLENGE_ID.fullmatch(challenge):
+        raise InputError(f"{where}: {challenge!r:.80} is no challenge's id, such as {challenges[0]}.")
+    return entered.get(challenge.lower(), challenge)
+
+
+def _score(cell: str, where: str) -> float:
+    """The number from -1 to 1 in a cell. A comma can only be a decimal one, since no score is above 1."""
+    plain = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    try:
+        value = float(plain)
+    except ValueError:
+        value = float("nan")
+    if not -1 <= value <= 1:
+        raise InputError(f"{where} is {cell!r:.40}, but must be a number from -1 to 1.")
+    return value
+
+
+def _refuse_misspelt_ids(histories: Mapping[str, History], challenges: list[str], path: Path) -> None:
+    """Refuses two challenges with similar ids and no team in common.
+
+    Teams enter several challenges, whereas a misspelt id takes a team's row away from the right one.
+    """
+    for challenge in sorted(histories.keys() - challenges):
+        teams = histories[challenge].participants.keys()
+        unrelated = [other for other, history in histories.items() if teams.isdisjoint(history.participants)]
+        for similar in get_close_matches(challenge, unrelated, n=1):
+            raise InputError(
+                f"{path.name} has both {challenge} and {similar}, with no team in common. Keep one id."
+            )
