@@ -106,11 +106,10 @@ def _say_what_was_written(output: Path, record: dict[str, Any]) -> None:
     how = _MAP_WORDS[record["mapping"]["map"]]
     click.echo(f"{output}: the scores of {described(record)['name']}, {how}")
     if model := record.get("model"):
-        keys = ("bin_size", "crop", "joined_strands")
-        settings = ", ".join(f"{key}={model[key]}" for key in keys if key in model)
         click.echo(
-            f"Each tile of {model['input_length']:,} bases gave the central {model['output_length']:,}, "
-            f"with {settings}.",
+            f"Each tile of {model['input_length']:,} bases gave the central {model['output_length']:,}, with "
+            f"bin_size={model['bin_size']}, crop={model['crop']} and "
+            f"joined_strands={model.get('joined_strands', 'as each member has it')}.",
             err=True,
         )
 
