@@ -1,6 +1,10 @@
-"""A lab's own small genome and reads, which start mostly at initiators."""
+"""A lab's own small genome and reads, which start mostly at initiators.
+
+A site is a contig, a 0-based position and a strand, and counts are a dict by site.
+"""
 
 import random
+from collections import Counter
 from functools import cache
 
 from challenge import naive
@@ -8,10 +12,15 @@ from epic_bench import api
 
 LENGTHS = {"chr2": 900, "chr10": 700, "chr1": 1100, "scaffold.7": 500, "chrX": 800}
 TEST_CONTIGS = ["chr10", "chr1"]
-WHITELIST = [(contig, *row) for contig, end in LENGTHS.items() for row in ((0, 130), (150, 410), (411, end))]
+WHITELIST = [
+    (contig, start, end)
+    for contig, length in LENGTHS.items()
+    for start, end in ((0, 130), (150, 410), (411, length))
+]
 
 
 def _genome():
+    """Each contig has a soft-masked stretch, and one of unknown and ambiguous bases."""
     rng = random.Random(0)
     genome = {}
     for contig, length in LENGTHS.items():
@@ -21,41 +30,71 @@ def _genome():
 
 
 GENOME = _genome()
-SITES = [(contig, at, strand) for strand in "+-" for contig, end in LENGTHS.items() for at in range(end)]
+SITES = [
+    (contig, position, strand)
+    for strand in "+-"
+    for contig, length in LENGTHS.items()
+    for position in range(length)
+]
 
 
 @cache
 def reads(seed):
-    """Counts by contig, position and strand. Both ends of every contig have some."""
-    rng, counts = random.Random(seed), {}
+    """One replicate's counts. Both ends of every contig have some."""
+    rng = random.Random(seed)
+    counts = {}
     for site in SITES:
+        contig, position, _ = site
+        is_at_an_end = position in (0, LENGTHS[contig] - 1)
         if naive.is_initiator(GENOME, site) and rng.random() < 0.3:
             counts[site] = rng.randint(5, 60)
-        elif site[1] in (0, LENGTHS[site[0]] - 1) or rng.random() < 0.03:
+        elif is_at_an_end or rng.random() < 0.03:
             counts[site] = rng.randint(1, 12)
     return counts
 
 
+def spread(counts, distances):
+    """Each read counted at these distances downstream of its start."""
+    moved = Counter()
+    for (contig, start, strand), count in counts.items():
+        for distance in distances:
+            position = start + distance if strand == "+" else start - distance
+            if 0 <= position < LENGTHS[contig]:
+                moved[contig, position, strand] += count
+    return moved
+
+
+def swapped(counts):
+    """Each read counted on the other strand."""
+    other = {"+": "-", "-": "+"}
+    return {(contig, position, other[strand]): count for (contig, position, strand), count in counts.items()}
+
+
 def write_genome(folder):
-    (path := folder / "genome.fa").write_text(
-        "".join(f">{name} made up\n{seq}\n" for name, seq in GENOME.items())
-    )
+    path = folder / "genome.fa"
+    path.write_text("".join(f">{name} made up\n{letters}\n" for name, letters in GENOME.items()))
     return path
 
 
 def write_bed6(path, counts):
-    return naive.write_table(path, [(c, at, at + 1, ".", count, s) for (c, at, s), count in counts.items()])
+    rows = [
+        (contig, position, position + 1, ".", count, strand)
+        for (contig, position, strand), count in counts.items()
+    ]
+    return naive.write_table(path, rows)
 
 
 def write_bedgraph(path, counts, strand, sign=1):
     rows = [
-        (contig, at, at + 1, sign * count) for (contig, at, own), count in counts.items() if own == strand
+        (contig, position, position + 1, sign * count)
+        for (contig, position, own_strand), count in counts.items()
+        if own_strand == strand
     ]
     return naive.write_table(path, rows)
 
 
 def prepare(folder, challenge_id="lab", **choices):
-    """`folder/ref/lab`, from two replicates and the whitelist unless `choices` say otherwise."""
+    """Makes `folder/ref/lab`, from two replicates and the whitelist unless `choices` say otherwise."""
     defaults = {
         "genome": write_genome(folder),
         "test_contigs": TEST_CONTIGS,
@@ -68,5 +107,6 @@ def prepare(folder, challenge_id="lab", **choices):
 
 
 def challenge(folder):
+    """The folder of the usual challenge, made under `folder`."""
     prepare(folder)
     return folder / "ref" / "lab"

@@ -1,4 +1,7 @@
+"""Challenges from tracks of counts: their files, and what is refused."""
+
 import json
+import random
 from collections import Counter
 
 import numpy as np
@@ -6,178 +9,285 @@ import pytest
 
 from challenge import lab, naive
 from epic_bench import api
+from epic_bench.challenge import genome as genome_module
 from epic_bench.errors import InputError
 from published_schemas import read_json
 
 VECTORS = {"train": "for_participants/{}-train.txt.gz", "test": "ground_truth/{}-test.txt.gz"}
-TOTAL = Counter(lab.reads(1)) + Counter(lab.reads(2))
+SETTINGS = {"species": "musca_ficta", "cell_type": "wing"}
+FIRST = lab.reads(1)
+SECOND = lab.reads(2)
+TOTAL = Counter(FIRST) + Counter(SECOND)
+NOT_IN_WHITELIST = {*range(130, 150), 410}
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
+def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
-    return folder / "ref" / "lab", lab.prepare(folder, species="musca_ficta", cell_type="wing")
+    return folder, lab.prepare(folder, **SETTINGS)
 
 
-def scored_sites(part, is_scored=lambda contig, at: at not in (*range(130, 150), 410)):
-    return [s for s in lab.SITES if (s[0] in lab.TEST_CONTIGS) == (part == "test") and is_scored(*s[:2])]
+@pytest.fixture
+def usual(prepared):
+    """The folder of the challenge from both replicates as BED6."""
+    folder, _ = prepared
+    return folder / "ref" / "lab"
 
 
-@pytest.mark.parametrize("part", VECTORS)
-def test_vectors_hold_each_replicate_and_their_sum_in_template_order(made, part):
-    folder, sites = made[0], scored_sites(part)
-    assert naive.sites(folder, part) == sites
-    for track, counts in {"csRNA": TOTAL, "csRNA-r1": lab.reads(1), "csRNA-r2": lab.reads(2)}.items():
-        assert naive.read_vector(folder / VECTORS[part].format(track)).tolist() == [
-            counts.get(s, 0) for s in sites
-        ]
-    whitelist = naive.read_table(folder / f"for_participants/whitelist.{part}.bed.gz")
-    assert whitelist == [
-        list(map(str, row[:3])) for row in naive.template_rows(folder, part) if row[3] == "+"
+@pytest.fixture
+def quality(prepared):
+    _, quality = prepared
+    return quality
+
+
+def scored_sites(part, unscored=NOT_IN_WHITELIST):
+    contigs = set(lab.TEST_CONTIGS) if part == "test" else lab.LENGTHS.keys() - lab.TEST_CONTIGS
+    return [
+        (contig, position, strand)
+        for contig, position, strand in lab.SITES
+        if contig in contigs and position not in unscored
     ]
 
 
-def test_the_halves_partition_the_test_and_keep_both_strands_of_a_base(made):
-    folder, sites = made[0], scored_sites("test")
-    masks = [naive.read_vector(folder / f"scoring/mask{half}-test.txt.gz") for half in (1, 2)]
-    assert (masks[0] + masks[1]).tolist() == [1] * len(sites)
-    assert abs(masks[0].sum() - masks[1].sum()) <= 8
-    for half, mask in enumerate(masks, 1):
-        rows = naive.read_table(folder / f"scoring/half{half}-test.bed.gz")
+@pytest.mark.parametrize("part", VECTORS)
+def test_vectors_hold_each_replicate_and_their_sum_in_template_order(usual, part):
+    sites = scored_sites(part)
+    assert naive.sites(usual, part) == sites
+    for track, counts in {"csRNA": TOTAL, "csRNA-r1": FIRST, "csRNA-r2": SECOND}.items():
+        vector = naive.read_vector(usual / VECTORS[part].format(track))
+        assert vector.tolist() == [counts.get(site, 0) for site in sites]
+    whitelist = naive.read_table(usual / f"for_participants/whitelist.{part}.bed.gz")
+    rows = naive.template_rows(usual, part)
+    assert whitelist == [
+        [contig, str(start), str(end)] for contig, start, end, strand in rows if strand == "+"
+    ]
+
+
+@pytest.mark.parametrize("bases", [pytest.param(1, id="each alone"), pytest.param(1700, id="in pairs")])
+def test_the_batches_of_contigs_change_nothing(usual, quality, tmp_path, monkeypatch, bases):
+    monkeypatch.setattr(genome_module, "CHUNK_BASES", bases)
+    assert str(lab.prepare(tmp_path, **SETTINGS)) == str(quality)
+    assert naive.snapshot(tmp_path / "ref") == naive.snapshot(usual.parent)
+
+
+def test_the_halves_partition_the_test_and_keep_both_strands_of_a_base(usual):
+    sites = scored_sites("test")
+    masks = {half: naive.read_vector(usual / f"scoring/mask{half}-test.txt.gz") for half in (1, 2)}
+    assert (masks[1] + masks[2]).tolist() == [1] * len(sites)
+    assert abs(masks[1].sum() - masks[2].sum()) <= 8
+    for half, mask in masks.items():
+        rows = naive.read_table(usual / f"scoring/half{half}-test.bed.gz")
         bases = {(contig, at) for contig, start, end in rows for at in range(int(start), int(end))}
-        assert mask.tolist() == [site[:2] in bases for site in sites]
+        assert mask.tolist() == [(contig, position) in bases for contig, position, _ in sites]
 
 
-def test_the_genome_its_index_and_the_json_files(made):
-    folder = made[0]
-    assert naive.read_genome(folder) == lab.GENOME
-    text = naive.read_text(folder / "genome/genome.fa.gz")
-    for contig, *numbers in naive.read_table(folder / "genome/genome.fa.fai"):
-        length, offset, bases, width = map(int, numbers)
-        assert (
-            "".join(text[offset + at // bases * width + at % bases] for at in range(length))
-            == lab.GENOME[contig]
-        )
-    settings = read_json(folder / "challenge.json", "challenge")
-    assert (settings["id"], settings["species"], settings["cell_type"]) == ("lab", "musca_ficta", "wing")
-    metrics = read_json(folder.parent / "genome_metrics.json", "genome_metrics")["assemblies"]["lab"]
+def test_the_genome_its_index_and_the_json_files(usual):
+    assert naive.read_genome(usual) == lab.GENOME
+    text = naive.read_text(usual / "genome/genome.fa.gz")
+    for contig, *numbers in naive.read_table(usual / "genome/genome.fa.fai"):
+        length, offset, line_bases, line_bytes = map(int, numbers)
+        indices = [offset + at // line_bases * line_bytes + at % line_bases for at in range(length)]
+        assert "".join(text[index] for index in indices) == lab.GENOME[contig]
+    settings = read_json(usual / "challenge.json", "challenge")
+    assert settings.items() >= (SETTINGS | {"id": "lab"}).items()
+    metrics = read_json(usual.parent / "genome_metrics.json", "genome_metrics")["assemblies"]["lab"]
     assert metrics["template"] == {part: {"length": len(scored_sites(part))} for part in VECTORS}
     assert metrics["genome"] == {"size_bp": 4000, "contig_count": 5}
 
 
-def test_the_check_of_the_counts(made):
-    quality = made[1]
-    assert quality.positives == {part: sum(site in TOTAL for site in scored_sites(part)) for part in VECTORS}
-    positives = [site for part in VECTORS for site in scored_sites(part) if site in TOTAL]
-    logs = np.log1p([[lab.reads(seed).get(site, 0) for site in positives] for seed in (1, 2)])
+def test_the_check_of_the_counts(quality):
+    by_part = {part: [site for site in scored_sites(part) if site in TOTAL] for part in VECTORS}
+    assert quality.positives == {part: len(sites) for part, sites in by_part.items()}
+    positives = by_part["train"] + by_part["test"]
+    logs = np.log1p([[counts.get(site, 0) for site in positives] for counts in (FIRST, SECOND)])
     assert quality.agreement() == {(1, 2): pytest.approx(np.corrcoef(logs)[0, 1])}
     for strand in "+-":
-        strong = [naive.is_initiator(lab.GENOME, s) for s in positives if s[2] == strand and TOTAL[s] >= 10]
-        assert quality.initiator_shares()[strand] == pytest.approx(np.mean(strong))
+        strong = [site for site in positives if site[2] == strand and TOTAL[site] >= 10]
+        share = np.mean([naive.is_initiator(lab.GENOME, site) for site in strong])
+        assert quality.initiator_shares()[strand] == pytest.approx(share)
 
 
-def test_bedgraph_and_ctss_give_the_bytes_that_bed6_gives(made, tmp_path, caplog):
-    lab.prepare(
-        tmp_path,
-        plus=lab.write_bedgraph(tmp_path / "plus", lab.reads(1), "+"),
-        minus=lab.write_bedgraph(tmp_path / "minus", lab.reads(1), "-", sign=-1),
-        both=naive.write_table(
-            tmp_path / "ctss", [(c, at + 1, s, n) for (c, at, s), n in lab.reads(2).items()][::-1]
-        ),
-        species="musca_ficta",
-        cell_type="wing",
-    )
-    assert naive.snapshot(tmp_path / "ref") == naive.snapshot(made[0].parent)
+def as_bedgraph_and_ctss(folder):
+    rows = [(contig, position + 1, strand, count) for (contig, position, strand), count in SECOND.items()]
+    return {
+        "plus": lab.write_bedgraph(folder / "plus", FIRST, "+"),
+        "minus": lab.write_bedgraph(folder / "minus", FIRST, "-", sign=-1),
+        "both": naive.write_table(folder / "ctss", reversed(rows)),
+    }
+
+
+def as_sample_columns(folder):
+    rows = [("chr", "pos", "strand", "S1", "S2")]
+    for site in TOTAL:
+        contig, position, strand = site
+        rows.append((contig, position + 1, strand, FIRST.get(site, 0), SECOND.get(site, 0)))
+    return {"both": naive.write_table(folder / "table", rows)}
+
+
+def as_wig(folder):
+    def write(name, counts, wanted_strand):
+        with (folder / name).open("w") as file:
+            for (contig, position, strand), count in counts.items():
+                if strand == wanted_strand:
+                    file.write(f"variableStep chrom={contig}\n{position + 1} {count}\n")
+        return folder / name
+
+    return {
+        "plus": [write("plus1", FIRST, "+"), write("plus2", SECOND, "+")],
+        "minus": [write("minus1", FIRST, "-"), write("minus2", SECOND, "-")],
+    }
+
+
+@pytest.mark.parametrize("write_tracks", [as_bedgraph_and_ctss, as_sample_columns, as_wig])
+def test_other_formats_give_the_bytes_that_bed6_gives(usual, tmp_path, caplog, write_tracks):
+    lab.prepare(tmp_path, **write_tracks(tmp_path), **SETTINGS)
+    assert naive.snapshot(tmp_path / "ref") == naive.snapshot(usual.parent)
     assert not caplog.text
 
 
-def sample_table(path, samples):
-    rows = [(c, at + 1, s, *(each.get((c, at, s), 0) for each in samples)) for c, at, s in TOTAL]
-    return naive.write_table(path, [("chr", "pos", "strand", *(f"S{n}" for n in range(len(samples)))), *rows])
+def write_samples(folder, samples):
+    return [lab.write_bed6(folder / f"{number}.bed", counts) for number, counts in enumerate(samples)]
 
 
-def write_wig(path, counts, strand):
-    own = [(contig, at, n) for (contig, at, s), n in counts.items() if s == strand]
-    path.write_text("".join(f"variableStep chrom={contig}\n{at + 1} {n}\n" for contig, at, n in own))
-    return path
-
-
-@pytest.mark.parametrize("form", ["table", "wig"])
-def test_sample_columns_and_wig_give_the_bytes_that_bed6_gives(made, tmp_path, caplog, form):
-    tracks = {"both": sample_table(tmp_path / "table", [lab.reads(1), lab.reads(2)])}
-    if form == "wig":
-        tracks = {
-            word: [write_wig(tmp_path / f"{word}{seed}", lab.reads(seed), strand) for seed in (1, 2)]
-            for word, strand in (("plus", "+"), ("minus", "-"))
-        }
-    lab.prepare(tmp_path, **tracks, species="musca_ficta", cell_type="wing")
-    assert naive.snapshot(tmp_path / "ref") == naive.snapshot(made[0].parent)
-    assert not caplog.text
-
-
-def spread(counts, offsets):
-    """Each read counted at these offsets from its start, downstream being positive."""
-    moved = Counter()
-    for (contig, at, strand), count in counts.items():
-        for place in (at + offset if strand == "+" else at - offset for offset in offsets):
-            if 0 <= place < lab.LENGTHS[contig]:
-                moved[contig, place, strand] += count
-    return moved
-
-
-def unstranded(counts):
-    return Counter(counts) + Counter(swapped(counts))
-
-
-def swapped(counts):
-    return {(contig, at, "-" if strand == "+" else "+"): n for (contig, at, strand), n in counts.items()}
-
-
-FIRST, SECOND = lab.reads(1), lab.reads(2)
-NO_FIVE_PRIME_ENDS = {
-    "whole reads": ([spread(FIRST, range(30))], "not single-base 5' ends"),
-    "unstranded": ([FIRST, unstranded(SECOND)], "Replicate 2 .* is not stranded: 100%"),
-    "one strand": ([{site: n for site, n in FIRST.items() if site[2] == "+"}], "no reads .* the - strand"),
-    "a sample twice": ([FIRST, SECOND, FIRST], "Replicate 3 .* has the counts of replicate 1"),
-    "with their sum": ([FIRST, SECOND, TOTAL], "Replicate 3 .* is the sum of the others"),
-    "a base off": ([FIRST, spread(SECOND, [1])], r"Replicate 2 .* \+ strand: .* if moved by -1"),
-    "swapped strands": ([swapped(FIRST)], "or the strands swapped"),
-}
-
-
-@pytest.mark.parametrize("form", NO_FIVE_PRIME_ENDS)
-def test_counts_that_would_make_a_wrong_challenge_make_none(tmp_path, form):
-    samples, message = NO_FIVE_PRIME_ENDS[form]
-    files = [lab.write_bed6(tmp_path / f"{number}.bed", counts) for number, counts in enumerate(samples)]
-    with pytest.raises(InputError, match=message):
-        lab.prepare(tmp_path, both=files)
-    assert not list((tmp_path / "ref").iterdir())
-
-
-def test_every_path_may_start_with_a_tilde(made, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(made[0].parents[1]))
-    given = {"genome": "~/genome.fa", "both": ["~/r1.bed", "~/r2.bed"], "whitelist": "~/whitelist.bed"}
-    lab.prepare(tmp_path, **given, species="musca_ficta", cell_type="wing")
-    assert naive.snapshot(tmp_path / "ref") == naive.snapshot(made[0].parent)
+ONLY_PLUS = {site: count for site, count in FIRST.items() if site[2] == "+"}
+UNSTRANDED = Counter(SECOND) + Counter(lab.swapped(SECOND))
+SHALLOW = {site: 1 + count % 3 for site, count in FIRST.items()}
 
 
 @pytest.mark.parametrize(
-    "name", ["track", "browser", "a,b;c", "1", "gi|7|é", "#7", 'a"b', "a" * 300], ids=range(8)
+    ("samples", "message"),
+    [
+        pytest.param([lab.spread(FIRST, range(30))], "not single-base 5' ends", id="whole reads"),
+        pytest.param([FIRST, UNSTRANDED], "Replicate 2 .* is not stranded: 100%", id="unstranded"),
+        pytest.param([ONLY_PLUS], "no reads .* the - strand", id="one strand"),
+        pytest.param(
+            [FIRST, lab.spread(SECOND, [1])], r"Replicate 2 .* \+ strand: .* if moved by -1", id="a base off"
+        ),
+        pytest.param([lab.spread(SHALLOW, [1])], "initiators if moved by -1", id="a base off, and shallow"),
+        pytest.param([lab.swapped(FIRST)], "strands may be swapped.*CAGE's G", id="swapped strands"),
+    ],
 )
-def test_any_contig_name_gives_a_usable_challenge_or_a_refusal(tmp_path, name):
-    (genome := tmp_path / "own.fa").write_text(f">chr1\nACGTACGT\n>{name}\nACGT\n", encoding="utf-8")
-    reads = naive.write_table(tmp_path / "reads", [(name, 2, "+", 4), ("chr1", 1, "-", 3)])
-    choices = {"genome": genome, "test_contigs": [name], "whitelist": None, "both": reads}
-    if name[0] == "#" or '"' in name or len(name) > 255:
-        reads.write_text("chr1\t1\t-\t3\n")
-        with pytest.raises(InputError, match="cannot hold the contig name"):
-            lab.prepare(tmp_path, **choices)
-        return
-    lab.prepare(tmp_path, **choices)
+def test_counts_that_look_wrong_make_no_challenge_unless_they_are_as_given(tmp_path, samples, message):
+    files = write_samples(tmp_path, samples)
+    with pytest.raises(InputError, match=f"{message}.*as_given=True"):
+        lab.prepare(tmp_path, both=files)
+    assert not list((tmp_path / "ref").iterdir())
+
+    lab.prepare(tmp_path, both=files, as_given=True)
+    truth = naive.read_vector(tmp_path / "ref/lab" / VECTORS["test"].format("csRNA"))
+    assert truth.tolist() == [sum(counts.get(site, 0) for counts in samples) for site in scored_sites("test")]
+
+
+@pytest.mark.parametrize("as_given", [False, True])
+@pytest.mark.parametrize(
+    ("samples", "message"),
+    [
+        pytest.param([FIRST, SECOND, FIRST], "Replicate 3 .* has the counts of replicate 1", id="twice"),
+        pytest.param([FIRST, SECOND, TOTAL], "Replicate 3 .* is the sum of the others", id="with their sum"),
+    ],
+)
+def test_reads_that_would_count_twice_make_no_challenge(tmp_path, samples, message, as_given):
+    with pytest.raises(InputError, match=message):
+        lab.prepare(tmp_path, both=write_samples(tmp_path, samples), as_given=as_given)
+    assert not list((tmp_path / "ref").iterdir())
+
+
+def test_one_strands_file_for_two_replicates_is_refused(tmp_path):
+    first_plus = lab.write_bedgraph(tmp_path / "1.plus", FIRST, "+")
+    second_plus = lab.write_bedgraph(tmp_path / "2.plus", SECOND, "+")
+    minus = lab.write_bedgraph(tmp_path / "2.minus", SECOND, "-")
+    with pytest.raises(InputError, match="has the counts of replicate 1 on the - strand"):
+        lab.prepare(tmp_path, plus=[first_plus, second_plus], minus=[minus, minus])
+
+
+def test_every_path_may_start_with_a_tilde(prepared, usual, tmp_path, monkeypatch):
+    home, _ = prepared
+    monkeypatch.setenv("HOME", str(home))
+    files = {"genome": "~/genome.fa", "both": ["~/r1.bed", "~/r2.bed"], "whitelist": "~/whitelist.bed"}
+    lab.prepare(tmp_path, **files, **SETTINGS)
+    assert naive.snapshot(tmp_path / "ref") == naive.snapshot(usual.parent)
+
+
+def prepare_with_contig(folder, name, rows):
+    genome = folder / "own.fa"
+    genome.write_text(f">chr1\nACGTACGT\n>{name}\nACGT\n", encoding="utf-8")
+    reads = naive.write_table(folder / "reads", rows)
+    lab.prepare(folder, genome=genome, test_contigs=[name], whitelist=None, both=reads)
+
+
+@pytest.mark.parametrize("name", ["track", "browser", "a,b;c", "1", pytest.param("gi|7|é", id="not ASCII")])
+def test_an_odd_contig_name_gives_a_usable_challenge(tmp_path, name):
+    prepare_with_contig(tmp_path, name, [(name, 2, "+", 4), ("chr1", 1, "-", 3)])
     assert list(api.load_template(tmp_path / "ref/lab").rows()) == [(name, 0, 4)]
-    assert (
-        naive.read_vector(tmp_path / "ref/lab" / VECTORS["test"].format("csRNA")).tolist() == [0, 4] + [0] * 6
+    truth = naive.read_vector(tmp_path / "ref/lab" / VECTORS["test"].format("csRNA"))
+    assert truth.tolist() == [0, 4, 0, 0, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["#7", 'a"b', pytest.param("a" * 300, id="too long")])
+def test_a_contig_name_that_bed_cannot_hold_is_refused(tmp_path, name):
+    with pytest.raises(InputError, match="cannot hold the contig name"):
+        prepare_with_contig(tmp_path, name, [("chr1", 1, "-", 3)])
+
+
+def test_scaffolds_of_any_length_keep_their_own_reads(tmp_path):
+    rng = random.Random(0)
+    genome = {f"s{number}": "".join(rng.choices("ACGTacgt", k=number % 9)) for number in range(300)}
+    sites = [(name, at, strand) for strand in "+-" for name in genome for at in range(len(genome[name]))]
+    counts = {site: rng.randint(1, 99) for site in sites if rng.random() < 0.4}
+    fasta = tmp_path / "scaffolds.fa"
+    fasta.write_text("".join(f">{name}\n{letters}\n" for name, letters in genome.items()))
+    test_contigs = rng.sample(list(genome), 100)
+    reads = lab.write_bed6(tmp_path / "reads.bed", counts)
+    lab.prepare(
+        tmp_path,
+        genome=fasta,
+        both=reads,
+        test_contigs=test_contigs,
+        whitelist=None,
+        exclude_soft_masked=True,
     )
+    unmasked = [(name, at, strand) for name, at, strand in sites if genome[name][at].isupper()]
+    for part, vector in VECTORS.items():
+        expected = [site for site in unmasked if (site[0] in test_contigs) == (part == "test")]
+        assert naive.sites(tmp_path / "ref/lab", part) == expected
+        values = naive.read_vector(tmp_path / "ref/lab" / vector.format("csRNA"))
+        assert values.tolist() == [counts.get(site, 0) for site in expected]
+
+
+@pytest.fixture
+def prepare_with_names(tmp_path, cli):
+    """Runs the command with a file of test contigs that has this content."""
+
+    def run(content, status=0):
+        names = tmp_path / "names.txt"
+        names.write_bytes(content.encode())
+        return cli(
+            "prepare",
+            *("--genome", lab.write_genome(tmp_path)),
+            *("--both", lab.write_bed6(tmp_path / "reads.bed", FIRST)),
+            *("--test-contigs-file", names),
+            *("--challenge", "lab"),
+            *("--output", tmp_path),
+            status=status,
+        )
+
+    return run
+
+
+def test_the_test_contigs_may_be_in_a_file_as_people_save_it(tmp_path, prepare_with_names):
+    prepare_with_names('\ufeff# held out\r\nchr1 \r\n\r\n"chr10"')
+    assert naive.sites(tmp_path / "lab") == scored_sites("test", unscored=())
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        pytest.param("\n", "names no contig", id="empty"),
+        pytest.param("chr2\nchr1 chr10\n", "line 2: found 'chr1 chr10'", id="two on a line"),
+    ],
+)
+def test_a_file_that_is_no_list_of_contigs_is_refused(prepare_with_names, content, message):
+    assert message in prepare_with_names(content, status=1).stderr
 
 
 def test_soft_masked_bases_leave_a_whitelist_that_is_unsorted_and_overlaps(tmp_path):
@@ -189,14 +299,15 @@ def test_soft_masked_bases_leave_a_whitelist_that_is_unsorted_and_overlaps(tmp_p
 
 def test_without_a_whitelist_every_base_is_scored(tmp_path):
     lab.prepare(tmp_path, whitelist=None)
-    assert naive.sites(tmp_path / "ref/lab") == scored_sites("test", lambda contig, at: True)
+    assert naive.sites(tmp_path / "ref/lab") == scored_sites("test", unscored=())
 
 
-def test_the_secret_part_can_lie_apart(made, tmp_path):
-    lab.prepare(tmp_path, secret_output=tmp_path / "secret", species="musca_ficta", cell_type="wing")
-    public, secret = naive.snapshot(tmp_path / "ref/lab"), naive.snapshot(tmp_path / "secret/lab")
+def test_the_secret_part_can_lie_apart(usual, tmp_path):
+    lab.prepare(tmp_path, secret_output=tmp_path / "secret", **SETTINGS)
+    public = naive.snapshot(tmp_path / "ref/lab")
+    secret = naive.snapshot(tmp_path / "secret/lab")
     assert {name.split("/")[0] for name in public} == {"challenge.json", "for_participants", "genome"}
-    assert public | secret == naive.snapshot(made[0])
+    assert public | secret == naive.snapshot(usual)
 
 
 def test_a_challenge_keeps_its_neighbours_and_is_replaced_only_on_request(tmp_path):
@@ -209,38 +320,34 @@ def test_a_challenge_keeps_its_neighbours_and_is_replaced_only_on_request(tmp_pa
     assert naive.snapshot(tmp_path / "ref/lab") == first
     assert not list(tmp_path.glob("ref/other.2/*/csRNA-r*"))
     assemblies = json.loads((tmp_path / "ref/genome_metrics.json").read_text())["assemblies"]
-    lengths = {name: each["template"]["test"]["length"] for name, each in assemblies.items()}
-    assert lengths == {"lab": 2 * (1800 - 42), "other.2": 2 * (800 - 21)}
+    lengths = {name: metrics["template"]["test"]["length"] for name, metrics in assemblies.items()}
+    chrx_length = 2 * (lab.LENGTHS["chrX"] - len(NOT_IN_WHITELIST))
+    assert lengths == {"lab": len(scored_sites("test")), "other.2": chrx_length}
+
+
+USERS_FILES = [
+    "ref/lab/genome/genome.fa",
+    "ref/lab/genome/genome.fasta",
+    "ref/lab/genome/genome.fa.bwt",
+    "ref/lab/notes/a.txt",
+    "secret/lab/regions.bed",
+    "secret/lab/ground_truth/peaks.test.bed.gz",
+]
 
 
 def test_overwrite_keeps_what_else_lies_in_the_challenge(tmp_path):
     lab.prepare(tmp_path, secret_output=tmp_path / "secret")
-    reads = lab.write_bed6(tmp_path / "ref/lab/reads.bed", lab.reads(1))
-    kept = {reads: reads.read_text()}
-    beside_the_genome = [f"ref/lab/genome/genome.{ending}" for ending in ("fa", "fasta", "fa.bwt")]
-    others = ["ref/lab/notes/a.txt", "secret/lab/regions.bed", "secret/lab/ground_truth/peaks.test.bed.gz"]
-    for name in beside_the_genome + others:
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(kept.setdefault(tmp_path / name, name))
+    reads = lab.write_bed6(tmp_path / "ref/lab/reads.bed", FIRST)
+    contents = {tmp_path / name: name for name in USERS_FILES}
+    for file, content in contents.items():
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(content)
+    contents[reads] = reads.read_text()
+
     lab.prepare(tmp_path, both=reads, secret_output=tmp_path / "secret", overwrite=True)
-    assert {file: file.read_text() for file in kept} == kept
-    assert not [*tmp_path.glob("*/lab/*/csRNA-r*"), *tmp_path.glob("ref/lab/regions.bed")]
-
-
-def test_one_strands_file_for_two_replicates_is_refused(tmp_path):
-    plus = [lab.write_bedgraph(tmp_path / f"{seed}.plus", lab.reads(seed), "+") for seed in (1, 2)]
-    minus = [lab.write_bedgraph(tmp_path / "2.minus", lab.reads(2), "-")] * 2
-    with pytest.raises(InputError, match="has the counts of replicate 1 on the - strand"):
-        lab.prepare(tmp_path, both=(), plus=plus, minus=minus)
-
-
-def test_a_shift_shows_in_a_library_with_no_strong_site(tmp_path):
-    shifted = {
-        (contig, at + 1, strand): 1 + count % 3 for (contig, at, strand), count in lab.reads(1).items()
-    }
-    shifted = {site: count for site, count in shifted.items() if site[1] < lab.LENGTHS[site[0]]}
-    with pytest.raises(InputError, match="initiators if moved by -1"):
-        lab.prepare(tmp_path, both=lab.write_bed6(tmp_path / "shifted.bed", shifted))
+    assert {file: file.read_text() for file in contents} == contents
+    assert not list(tmp_path.glob("*/lab/*/csRNA-r*"))
+    assert not (tmp_path / "ref/lab/regions.bed").exists()
 
 
 def test_overwrite_spares_a_folder_that_is_no_challenge(tmp_path):
@@ -253,16 +360,28 @@ def test_overwrite_spares_a_folder_that_is_no_challenge(tmp_path):
 @pytest.mark.parametrize(
     ("counts", "choices", "message"),
     [
-        ({("chrX", 800, "-"): 1}, {}, "past the contig's end at 800"),
-        ({("chrX", 5, "-"): 0.5}, {}, "is not a count"),
-        ({("1", 5, "-"): 1}, {}, "has both chr1 and 1"),
-        ({}, {"test_contigs": ["chr1", "3"]}, "no contig '3' .* which has: chr2, chr10"),
-        ({}, {"test_contigs": ["chrX"]}, "test contigs have no reads"),
-        ({}, {"whitelist": [("chr2", 0, 9)]}, "No base of the test contigs"),
-        ({}, {"whitelist": [("chr1", 0, 1101)]}, "past the contig's end at 1100"),
-        ({}, {"whitelist": [("chr1", 0, 9), ("1", 0, 9)]}, "has both chr1 and 1"),
-        ({}, {"challenge_id": "../up"}, "cannot be a challenge id"),
-        ({}, {"challenge_id": "Overall"}, "cannot be a challenge id"),
+        pytest.param({("chrX", 800, "-"): 1}, {}, "past the contig's end at 800", id="a read too far"),
+        pytest.param({("chrX", 5, "-"): 0.5}, {}, "is not a count", id="half a read"),
+        pytest.param({("1", 5, "-"): 1}, {}, "has both chr1 and 1", id="reads under two spellings"),
+        pytest.param(
+            {},
+            {"test_contigs": ["chr1", "3"]},
+            "no contig '3' .* which has: chr2, chr10",
+            id="no such contig",
+        ),
+        pytest.param({}, {"test_contigs": ["chrX"]}, "test contigs have no reads", id="no test reads"),
+        pytest.param({}, {"whitelist": [("chr2", 0, 9)]}, "No base of the test contigs", id="no test bases"),
+        pytest.param(
+            {}, {"whitelist": [("chr1", 0, 1101)]}, "past the contig's end at 1100", id="a whitelist too long"
+        ),
+        pytest.param(
+            {},
+            {"whitelist": [("chr1", 0, 9), ("1", 0, 9)]},
+            "has both chr1 and 1",
+            id="a whitelist under two spellings",
+        ),
+        pytest.param({}, {"challenge_id": "../up"}, "cannot be a challenge id", id="a path as id"),
+        pytest.param({}, {"challenge_id": "Overall"}, "cannot be a challenge id", id="a reserved id"),
     ],
 )
 def test_a_failed_run_changes_nothing(tmp_path, counts, choices, message):

@@ -5,26 +5,41 @@ from typing import Literal, get_args
 import numpy as np
 
 from epic_bench.array_types import Array
-from epic_bench.challenge.genome import ALPHABET, N
+from epic_bench.challenge.genome import ALPHABET
 from epic_bench.errors import InputError
 
 Encoding = Literal["one-hot", "one-hot-last", "codes"]
+# A base's code is its index in ACGTN. This is the code of each code's complement.
 COMPLEMENT_CODES = np.array([ALPHABET.index(base) for base in "TGCAN"], np.uint8)
 MAX_INPUT_LENGTH = 1 << 24
 
 
-def encode(codes: Array, encoding: Encoding) -> Array:
-    """`codes` end in the axis of the bases."""
+def encode(codes: Array, encoding: Encoding, alphabet: str = "ACGT", hot: float = 1) -> Array:
+    """A network's input, as a new array, for `codes` whose last axis is the bases.
+
+    `one-hot` is float32 with the channels before the bases, and `one-hot-last` has them after. The channels
+    are in the order of `alphabet`, and a base's own has the value `hot`. `codes` is each base's index in
+    `alphabet`, as uint8. An N that is not in the alphabet has no channel, and the last code.
+    """
     if encoding == "codes":
-        return codes
+        letters = alphabet + "N"
+        own_codes = np.array([letters.index(base) for base in ALPHABET], np.uint8)
+        return own_codes.take(codes)
+    channel_codes = np.array([ALPHABET.index(base) for base in alphabet], np.uint8)
     if encoding == "one-hot-last":
-        return np.eye(N + 1, N, dtype=np.float32).take(codes, axis=0)
-    return np.asarray(codes[..., None, :] == np.arange(N, dtype=np.uint8)[:, None], np.float32)
+        channels_by_code = np.eye(len(ALPHABET), dtype=np.float32)[:, channel_codes]
+        one_hot = channels_by_code.take(codes, axis=0)
+    else:
+        one_hot = (codes[..., None, :] == channel_codes[:, None]).astype(np.float32)
+    if hot != 1:
+        one_hot *= hot
+    return np.asarray(one_hot)
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:
+    """Raises unless the setting `name` is a whole number from `least` up, which is 0 or 1."""
     if not (isinstance(value, int | np.integer) and value >= least):
-        bound = "above 0" if least else "from 0 up"
+        bound = "above 0" if least == 1 else "from 0 up"
         raise InputError(f"{name} must be a whole number {bound}, not {value!r}.")
 
 
@@ -34,12 +49,14 @@ def check_encoding(encoding: Encoding) -> None:
 
 
 def check_tiling(input_length: int, output_length: int, encoding: Encoding) -> None:
+    """Raises unless the encoding is known, and so many output bases fit in the centre of the input."""
     check_count("input_length", input_length)
     check_count("output_length", output_length)
     check_encoding(encoding)
     if input_length > MAX_INPUT_LENGTH:
         raise InputError(f"An input of {input_length:,} bases is over the limit of {MAX_INPUT_LENGTH:,}.")
-    if output_length > input_length or (input_length - output_length) % 2:
+    both_margins = input_length - output_length
+    if both_margins < 0 or both_margins % 2 == 1:
         raise InputError(
             f"An output of {output_length} bases cannot lie in the centre of an input of "
             f"{input_length}. The input must be as long, or longer by an even number."

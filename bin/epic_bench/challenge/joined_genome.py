@@ -20,7 +20,10 @@ _GAP = b"N" * GAP_BASES
 
 
 class JoinedGenome:
-    """Writes the contigs to an empty store of bytes. `origins` has the place of each one's first base."""
+    """Writes the contigs, each a name and its letters, to an empty store of bytes.
+
+    `origins` has the place of each contig's first base, and `size` is the number of places.
+    """
 
     def __init__(self, contigs: Iterable[tuple[str, bytearray]], store: Store) -> None:
         self._store = store
@@ -38,6 +41,7 @@ class JoinedGenome:
             self._append(_GAP)
             # It may be a whole chromosome, which would otherwise be held while the next is read.
             sequences[-1].clear()
+        self.size = place
 
     def _append(self, letters: bytes | bytearray) -> None:
         self._store.append(np.frombuffer(letters, np.uint8))

@@ -3,7 +3,8 @@
 import copy
 import operator
 from collections.abc import Iterator
-from typing import Self, SupportsIndex
+from pathlib import Path
+from typing import NamedTuple, Self, SupportsIndex
 
 import numpy as np
 
@@ -22,9 +23,48 @@ from epic_bench.challenge.placed_counts import PlacedCounts
 from epic_bench.challenge.template import check_contigs
 from epic_bench.errors import InputError
 from epic_bench.scoring.spans import merged
+from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.streams import PathLike, as_path
 
 TrainingExample = tuple[Array, Array, Array]
+
+
+class _Placement(NamedTuple):
+    """Where a window lies: its contig, the lowest position of its output, and whether it is turned round."""
+
+    contig: str
+    start: int
+    is_reversed: bool
+
+
+class _ScoredTiles:
+    """The numbers of the tiles that hold a scored base, as an ascending sequence.
+
+    Tile `i` starts at `i * width`. Only runs of them are kept, since a model that gives one base at a time
+    has billions.
+    """
+
+    def __init__(self, scored_spans: Array, width: int) -> None:
+        first_tiles = scored_spans[:, 0] // width
+        last_tiles = (scored_spans[:, 1] - 1) // width
+        runs = merged(np.column_stack([first_tiles, last_tiles + 1]))
+        self._first_tiles = runs[:, 0]
+        self._first_indices = np.concatenate([[0], np.cumsum(runs[:, 1] - runs[:, 0])])
+
+    def __len__(self) -> int:
+        return int(self._first_indices[-1])
+
+    def __getitem__(self, index: int) -> int:
+        run = self._first_indices.searchsorted(index, "right") - 1
+        return int(self._first_tiles[run] + index - self._first_indices[run])
+
+
+def _cache_folder(cache: PathLike | None, challenge: Challenge) -> Path:
+    """The given folder or else the user's own, which must lie outside the challenge."""
+    folder = default_cache() if cache is None else as_path(cache)
+    if folder.resolve().is_relative_to(challenge.folder.resolve()):
+        raise InputError(f"The cache {folder} lies in the challenge's folder. Name a folder outside it.")
+    return folder
 
 
 class Windows:
@@ -53,6 +93,7 @@ class Windows:
         >>> sequence, counts, scored = windows[0]
     """
 
+    @watching_inputs()
     def __init__(
         self,
         challenge: PathLike,
@@ -73,44 +114,45 @@ class Windows:
         check_count("seed", seed, least=0)
         if not 0 <= favour_reads <= 1:
             raise InputError(f"favour_reads is a share from 0 to 1, not {favour_reads!r}.")
-        self.input_length, self.output_length = int(input_length), int(output_length)
-        self.encoding, self._jitter, self._reverses = encoding, int(jitter), reverse_complement
-        self._favour_reads, self._seed, self._epoch = favour_reads, seed, 0
+        self.input_length = int(input_length)
+        self.output_length = int(output_length)
+        self.encoding = encoding
+        self._jitter = int(jitter)
+        self._reverses = reverse_complement
+        self._favour_reads = favour_reads
+        self._seed = seed
+        self._epoch = 0
 
         public = Challenge.at(challenge, part)
-        holder = Challenge.at(gold) if gold and part == "test" else public
-        holder.check_counts(part)
-        cache = default_cache() if cache is None else as_path(cache)
-        if cache.resolve().is_relative_to(public.folder.resolve()):
-            raise InputError(f"The cache {cache} lies in the challenge's folder. Name a folder outside it.")
-        self._genome = MappedGenome.of(public.genome_file, cache)
+        with_counts = Challenge.at(gold) if gold and part == "test" else public
+        with_counts.check_counts(part)
+        self._genome = MappedGenome.of(public.genome_file, _cache_folder(cache, public))
         public.check_genome(self._genome.lengths)
-        counts = holder.read_counts(part, public.template)
+        counts = with_counts.read_counts(part, public.template)
         self._reads = PlacedCounts(public.template, counts, self.output_length)
 
-        # Runs of tiles, since a model that gives one base at a time has billions of them.
-        starts, ends = self._reads.scored_spans.T
-        runs = merged(np.column_stack([starts // output_length, (ends - 1) // output_length + 1]))
-        self._run_tiles, self._run_indices = runs[:, 0], np.r_[0, np.cumsum(runs[:, 1] - runs[:, 0])]
-        self._read_tiles = self._reads.tiles_with_reads() if favour_reads else runs[:0, 0]
-        if favour_reads and not len(self._read_tiles):
-            raise InputError(f"The {part} part of {public.id} has no reads for favour_reads to favour.")
+        self._tiles = _ScoredTiles(self._reads.scored_spans, self.output_length)
+        self._tiles_with_reads = np.zeros(0, np.int64)
+        if favour_reads:
+            self._tiles_with_reads = self._reads.tiles_with_reads()
+            if not len(self._tiles_with_reads):
+                raise InputError(f"The {part} part of {public.id} has no reads for favour_reads to favour.")
 
     def __len__(self) -> int:
-        return int(self._run_indices[-1])
+        return len(self._tiles)
 
     def __getitem__(self, index: SupportsIndex) -> TrainingExample:
-        contig, start, is_reversed = self._draw(index)
-        stop, margin = start + self.output_length, (self.input_length - self.output_length) // 2
+        contig, start, is_reversed = self._place(index)
+        stop = start + self.output_length
+        margin = (self.input_length - self.output_length) // 2
         codes = self._genome.codes(contig, start - margin, stop + margin)
-        counts, scored = self._reads.counts(contig, start, stop), self._reads.scored(contig, start, stop)
+        counts = self._reads.counts(contig, start, stop)
+        scored = self._reads.scored(contig, start, stop)
         if is_reversed:
-            # Copies, since PyTorch takes no array that runs backwards.
-            codes, counts, scored = (
-                COMPLEMENT_CODES[codes[::-1]],
-                counts[::-1, ::-1].copy(),
-                scored[::-1].copy(),
-            )
+            # These are copies, since PyTorch takes no array that runs backwards. The strands swap too.
+            codes = COMPLEMENT_CODES[codes[::-1]]
+            counts = counts[::-1, ::-1].copy()
+            scored = scored[::-1].copy()
         return encode(codes, self.encoding), counts, scored
 
     def __iter__(self) -> Iterator[TrainingExample]:
@@ -120,29 +162,36 @@ class Windows:
         lengths = f"{self.input_length} bases in, {self.output_length} out"
         return f"<{len(self):,} windows on {len(self.contigs):,} contigs: {lengths}>"
 
-    def _draw(self, index: SupportsIndex) -> tuple[str, int, bool]:
-        """It keeps no state, so worker processes agree with each other and with `locate`."""
-        if not -len(self) <= (number := operator.index(index)) < len(self):
+    def _place(self, index: SupportsIndex) -> _Placement:
+        """Where window `index` lies, after the draws for favour, jitter and orientation.
+
+        The draws follow from the seed, the epoch and the index alone, so worker processes agree on them.
+        """
+        number = operator.index(index)
+        if not -len(self) <= number < len(self):
             raise IndexError(f"There is no window {number} among {len(self)}.")
         number %= len(self)
-        run = self._run_indices.searchsorted(number, "right") - 1
-        tile, shift, is_reversed = self._run_tiles[run] + number - self._run_indices[run], 0, False
+        tile = self._tiles[number]
+        shift = 0
+        is_reversed = False
         if self._jitter or self._reverses or self._favour_reads:
-            favour, choice, move, flip = np.random.default_rng([self._seed, self._epoch, number]).random(4)
-            if favour < self._favour_reads:
-                tile = self._read_tiles[int(choice * len(self._read_tiles))]
-            shift = int(move * (2 * self._jitter + 1)) - self._jitter
-            is_reversed = bool(self._reverses and flip < 0.5)
-        contig, start = self._reads.locate(int(tile) * self.output_length)
-        return contig, start + shift, is_reversed
+            generator = np.random.default_rng([self._seed, self._epoch, number])
+            favour_draw, tile_draw, jitter_draw, orientation_draw = generator.random(4)
+            if favour_draw < self._favour_reads:
+                tile = int(self._tiles_with_reads[int(tile_draw * len(self._tiles_with_reads))])
+            shift = int(jitter_draw * (2 * self._jitter + 1)) - self._jitter
+            is_reversed = bool(self._reverses and orientation_draw < 0.5)
+        contig, start = self._reads.locate(tile * self.output_length)
+        return _Placement(contig, start + shift, is_reversed)
 
     def locate(self, index: SupportsIndex) -> tuple[str, int]:
         """The contig of window `index`, and the lowest 0-based position of its output."""
-        return self._draw(index)[:2]
+        placement = self._place(index)
+        return placement.contig, placement.start
 
     def is_reversed(self, index: SupportsIndex) -> bool:
         """Whether `reverse_complement` turned window `index` round."""
-        return self._draw(index)[2]
+        return self._place(index).is_reversed
 
     def for_epoch(self, epoch: int) -> Self:
         """The same windows with new draws of jitter, orientation and favour. Nothing is read again."""
@@ -159,8 +208,10 @@ class Windows:
     def sequence(self, contig: str, encoding: Encoding | None = None) -> Array:
         """Any whole contig of the genome, in the windows' encoding or the one named."""
         check_contigs([contig], self._genome.lengths, "the genome")
-        check_encoding(encoding := encoding or self.encoding)
-        return encode(self._genome.codes(contig, 0, self._genome.lengths[contig]), encoding)
+        encoding = encoding or self.encoding
+        check_encoding(encoding)
+        codes = self._genome.codes(contig, 0, self._genome.lengths[contig])
+        return encode(codes, encoding)
 
     def counts(self, contig: str) -> Array:
         """A whole contig's reads, as float32 (2, length) for plus and minus, ascending."""
@@ -171,5 +222,6 @@ class Windows:
         return self._reads.scored(contig, 0, self._length(contig))
 
     def _length(self, contig: str) -> int:
+        """The length of a contig of the part. Raises for any other name."""
         check_contigs([contig], self._reads.origins, "this part")
         return self._genome.lengths[contig]

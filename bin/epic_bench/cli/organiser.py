@@ -9,6 +9,26 @@ from epic_bench.cli import options
 from epic_bench.errors import InputError
 
 
+def _read_names(path: Path) -> list[str]:
+    """The contig on each line of a file. No contig's name has a space or a quote, or starts with #."""
+    from epic_bench.storage.streams import open_text
+
+    names = []
+    with open_text(path) as lines:
+        for number, line in enumerate(lines, 1):
+            name = line.strip().strip('"')
+            if not name or name.startswith("#"):
+                continue
+            if len(name.split()) > 1:
+                raise InputError(
+                    f"{path}, line {number}: found {name[:80]!r}. Put one contig's name on a line."
+                )
+            names.append(name)
+    if not names:
+        raise InputError(f"{path} names no contig. Put one contig's name on a line.")
+    return names
+
+
 @click.command()
 @click.option("--genome", type=options.FILE, required=True, help="FASTA, gzipped or not.")
 @click.option(
@@ -32,7 +52,13 @@ from epic_bench.errors import InputError
     multiple=True,
     help="Both strands: BED6, CTSS with a column per replicate, or a tag directory of HOMER.",
 )
-@options.list_option("--test-contigs", required=True, help="The contigs of the test part.")
+@click.option(
+    "--as-given",
+    is_flag=True,
+    help="The reads are right as they are: keep added Gs, and refuse nothing for its statistics.",
+)
+@options.list_option("--test-contigs", help="The contigs of the test part.")
+@click.option("--test-contigs-file", type=options.FILE, help="The test contigs, one name on each line.")
 @click.option("--challenge", "challenge_id", required=True, help="The new challenge's id.")
 @click.option("--output", type=options.PATH, required=True, help="The folder to put the challenge in.")
 @click.option("--secret-output", type=options.PATH, help="Put the truth and the halves here instead.")
@@ -41,11 +67,15 @@ from epic_bench.errors import InputError
 @click.option("--species", help="For GAME requests, as in homo_sapiens. By default, the id.")
 @click.option("--cell-type", help="For GAME requests.")
 @options.overwrite
-def prepare(**given: Any) -> None:
+def prepare(test_contigs: list[str], test_contigs_file: Path | None, **given: Any) -> None:
     """Make a challenge from a genome and reads or their counts, and print a short check of them."""
     from epic_bench import api
 
-    click.echo(api.prepare(**given))
+    if test_contigs_file:
+        test_contigs = [*test_contigs, *_read_names(test_contigs_file)]
+    if not test_contigs:
+        raise click.UsageError("Missing option '--test-contigs' or '--test-contigs-file'.")
+    click.echo(api.prepare(test_contigs=test_contigs, **given))
 
 
 @click.command()
@@ -62,11 +92,15 @@ def baseline(public_ref_dir: Path, chosen: list[str], before: int, after: int, o
     from epic_bench.models.kmer import Word, train
     from epic_bench.storage.documents import write_json
 
-    if not (chosen := chosen or challenge_ids(public_ref_dir)):
+    chosen = chosen or challenge_ids(public_ref_dir)
+    if not chosen:
         raise InputError(f"{public_ref_dir} holds no challenge: none of its folders has for_participants/.")
-    for challenge in [Challenge.at(public_ref_dir / name) for name in chosen]:
+    # All are found first, so that a wrong id is told before any training.
+    challenges = [Challenge.at(public_ref_dir / name) for name in chosen]
+    for challenge in challenges:
         path = output_dir / f"{challenge.id}.json"
-        write_json(path, train(challenge, Word(before, after)).to_json())
+        model = train(challenge, Word(before, after))
+        write_json(path, model.to_json())
         click.echo(path)
 
 
@@ -82,7 +116,8 @@ def run(arguments: tuple[str, ...]) -> None:
 
     # Without a container engine, tasks use the Python on PATH, and this one has what they need.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    if not (nextflow := shutil.which("nextflow") or shutil.which("nextflow", path=path)):
+    nextflow = shutil.which("nextflow") or shutil.which("nextflow", path=path)
+    if not nextflow:
         raise InputError(
             "`nextflow` is not on PATH. Install Nextflow 24.10 or newer, or run `make setup` in a clone."
         )

@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,8 +11,10 @@ import numpy as np
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import TARGET, Challenge, Part, several
 from epic_bench.challenge.template import Template, check_contigs, read_template
-from epic_bench.errors import InputError
-from epic_bench.preparation.writer import new_challenge
+from epic_bench.errors import InputError, some_of
+from epic_bench.preparation.placing import new_challenge
+from epic_bench.preparation.writer import Draft
+from epic_bench.storage.inputs import open_input, watching_inputs
 from epic_bench.storage.streams import PathLike, as_path
 from epic_bench.vectors.counts import Counts
 
@@ -20,30 +22,70 @@ LARGEST_DEFAULT_SHARE = 0.2
 
 
 def draw_contigs(template: Template, share: float, seed: int) -> list[str]:
-    """Goes through the contigs in a seeded order, taking those that bring the total nearer to the share."""
+    """Contigs with about this share of the template's positions, or else its smallest contig.
+
+    It goes through them in a seeded order, and takes each that brings the total nearer to the share.
+    """
     if not 0 < share < 1:
         raise InputError(f"The share to hold out must be between 0 and 1, not {share}.")
+
+    def lot(contig: str) -> bytes:
+        return hashlib.sha256(f"{seed} {contig}".encode()).digest()
+
     sizes = template.contig_sizes
-    wanted, chosen = share * template.strand_length, []
-    for contig in sorted(sizes, key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest()):
-        if sizes[contig] < 2 * wanted:
+    bases_wanted = share * template.strand_length
+    chosen = []
+    for contig in sorted(sizes, key=lot):
+        if sizes[contig] < 2 * bases_wanted:
             chosen.append(contig)
-            wanted -= sizes[contig]
+            bases_wanted -= sizes[contig]
     return chosen or [min(sizes, key=sizes.__getitem__)]
 
 
-def _subtemplate(template: Template, is_kept: Array) -> Template:
-    contigs = (template.contigs[number] for number in template.row_contigs[is_kept].tolist())
-    return Template.of(contigs, template.starts[is_kept], template.ends[is_kept])
+def _kept_template(template: Template, is_kept_row: Array) -> Template:
+    """The template of the kept rows alone."""
+    contigs = (template.contigs[number] for number in template.row_contigs[is_kept_row].tolist())
+    return Template.of(contigs, template.starts[is_kept_row], template.ends[is_kept_row])
 
 
-def _subvector(counts: Counts, template: Template, is_kept: Array) -> Counts:
-    dropped = np.cumsum(np.where(is_kept, 0, template.ends - template.starts))
+def _kept_counts(counts: Counts, template: Template, is_kept_row: Array) -> Counts:
+    """A vector in the template's order, without the values of the rows that are not kept."""
+    dropped_up_to_row = np.cumsum(np.where(is_kept_row, 0, template.ends - template.starts))
+    dropped_on_a_strand = int(dropped_up_to_row[-1])
     rows = template.rows_at(counts.offsets)
-    offsets = counts.offsets - dropped[rows] - dropped[-1] * (counts.offsets >= template.strand_length)
-    return Counts(counts.length - 2 * int(dropped[-1]), offsets[is_kept[rows]], counts.values[is_kept[rows]])
+    is_on_minus = counts.offsets >= template.strand_length
+    dropped_before = dropped_up_to_row[rows] + np.where(is_on_minus, dropped_on_a_strand, 0)
+    is_kept = is_kept_row[rows]
+    return Counts(
+        length=counts.length - 2 * dropped_on_a_strand,
+        offsets=(counts.offsets - dropped_before)[is_kept],
+        values=counts.values[is_kept],
+    )
 
 
+def _split_counts(source: Challenge, train: Template, is_in_part: Mapping[Part, Array], draft: Draft) -> None:
+    """Deals the source's summed counts, and each replicate's, to the new parts by their rows of `train`."""
+    replicate_tracks = [f"{TARGET}-{name}" for name in source.replicate_files("train")]
+    for track in [TARGET, *replicate_tracks]:
+        counts = source.read_counts("train", train, track)
+        for part, is_kept_row in is_in_part.items():
+            kept = _kept_counts(counts, train, is_kept_row)
+            is_truth = part == "test" and track == TARGET
+            if is_truth and not len(kept.offsets):
+                raise InputError("The held-out contigs have no reads. Choose other contigs, or another seed.")
+            draft.write_counts(part, [kept], track)
+
+
+def _copy_those_there(files: Sequence[Path], folder: Path) -> None:
+    """Copies each of the files that exists into the folder."""
+    folder.mkdir(exist_ok=True)
+    for file in files:
+        if file.exists():
+            with open_input(file) as original, (folder / file.name).open("wb") as copy:
+                shutil.copyfileobj(original, copy)
+
+
+@watching_inputs()
 def holdout(
     challenge: PathLike,
     output: PathLike,
@@ -53,7 +95,7 @@ def holdout(
     seed: int = 0,
     overwrite: bool = False,
 ) -> Path:
-    """Makes a challenge of the train data alone, and gives its folder.
+    """Makes a challenge of the train data alone, and returns its folder.
 
     Args:
         challenge: The folder of the challenge whose train data is split.
@@ -66,13 +108,16 @@ def holdout(
     Example:
         >>> held = holdout("test_data/toyFly", "held")
     """
-    source, output, contigs = Challenge.at(challenge), as_path(output), several(contigs)
+    source = Challenge.at(challenge)
+    output = as_path(output)
+    contigs = several(contigs)
     if (output / source.id).resolve() == source.folder.resolve():
         raise InputError(
             f"The held-out challenge would replace {source.folder}. Choose another output folder."
         )
     if contigs and share is not None:
         raise InputError("Name the contigs to hold out or give a share to draw, not both.")
+
     train = read_template(source.template_file("train"))
     check_contigs(contigs, train.contig_sizes, f"the train part of {source.id}")
     real_length = source.settings.real_test_length or source.template.length
@@ -81,29 +126,18 @@ def holdout(
     held = set(contigs or draw_contigs(train, share, seed))
     if len(held) == len(train.contigs):
         raise InputError(
-            f"Holding out {', '.join(sorted(held))} would leave no contig of {source.id} to train on. "
+            f"Holding out {some_of(train.contigs, 5)} would leave no contig of {source.id} to train on. "
             "A holdout takes whole contigs."
         )
-    is_test = np.array([contig in held for contig in train.contigs])[train.row_contigs]
-    kept_rows: dict[Part, Array] = {"train": ~is_test, "test": is_test}
-    replicates = source.counts_file("train").parent.glob(f"{TARGET}-*-train.txt.gz")
+    is_held_row = np.array([contig in held for contig in train.contigs])[train.row_contigs]
+    is_in_part: dict[Part, Array] = {"train": ~is_held_row, "test": is_held_row}
 
     with new_challenge(source.id, output, output, overwrite) as draft:
-        for track in [TARGET, *(file.name.removesuffix("-train.txt.gz") for file in replicates)]:
-            counts = source.read_counts("train", train, track)
-            for part, is_kept in kept_rows.items():
-                kept = _subvector(counts, train, is_kept)
-                if part == "test" and track == TARGET and not len(kept.offsets):
-                    raise InputError(
-                        "The held-out contigs have no reads. Choose other contigs, or another seed."
-                    )
-                draft.write_counts(part, [kept], track)
-        templates = {part: _subtemplate(train, is_kept) for part, is_kept in kept_rows.items()}
+        _split_counts(source, train, is_in_part, draft)
+        templates = {part: _kept_template(train, is_kept_row) for part, is_kept_row in is_in_part.items()}
         draft.write_templates(templates, source.contig_lengths)
         draft.write_settings(replace(source.settings, real_test_length=real_length))
-        draft.public.genome_file.parent.mkdir()
-        for file in filter(Path.exists, (source.genome_file, source.genome_index_file)):
-            shutil.copyfile(file, draft.public.genome_file.with_name(file.name))
-        for file in filter(Path.exists, source.regions_files):
-            shutil.copyfile(file, draft.public.folder / file.name)
+        _copy_those_there([source.genome_file, source.genome_index_file], draft.public.genome_file.parent)
+        _copy_those_there(source.regions_files, draft.public.folder)
+        draft.neighbours.check()
     return output / source.id

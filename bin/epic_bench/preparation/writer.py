@@ -1,52 +1,60 @@
-"""Writes a challenge in EPIC's layout. It appears whole or not at all, and leaves its neighbours alone."""
+"""The files of a challenge that is being made, in EPIC's layout."""
 
 import json
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import numpy as np
-
-from epic_bench.challenge.folder import (
-    HALVES,
-    PUBLIC,
-    SETTINGS_VERSION,
-    TARGET,
-    TRUTH,
-    Challenge,
-    Part,
-    Settings,
-    check_id,
-    is_challenge,
-)
+from epic_bench.challenge.folder import SETTINGS_VERSION, TARGET, Challenge, Part, Settings
 from epic_bench.challenge.template import CHUNK_BASES, Template
-from epic_bench.errors import InputError, option
-from epic_bench.storage.streams import replacing_together, write_gzip, write_lines, write_text
+from epic_bench.preparation.secrecy import NeighbourCheck, PublicFiles
+from epic_bench.storage.streams import write_gzip, write_lines, write_text
 from epic_bench.vectors.counts import Counts, write_counts
 
 # The halves alternate over this many equal sections, so that neither is one end of the genome.
 HALF_SECTIONS = 8
 
 
-@dataclass
+def _bed3(template: Template) -> Iterator[str]:
+    for contig, start, end in template.rows():
+        yield f"{contig}\t{start}\t{end}"
+
+
+def _bed6_of_both_strands(template: Template) -> Iterator[str]:
+    for strand in "+-":
+        for row in _bed3(template):
+            yield f"{row}\t.\t0.0\t{strand}"
+
+
+def _write_repeated(stream: IO[bytes], line: bytes, times: int) -> None:
+    for done in range(0, times, CHUNK_BASES):
+        stream.write(line * min(CHUNK_BASES, times - done))
+
+
 class Draft:
-    public: Challenge
-    secret: Challenge
-    metrics: dict[str, Any] = field(default_factory=dict)
+    """Writes a challenge into its unfinished `public` and `secret` folder, which may be one.
+
+    `root` is the folder that its public files are meant for, among their `neighbours`. `metrics` are its
+    sizes as `genome_metrics.json` lists them, once the templates are written.
+    """
+
+    def __init__(self, public: Challenge, secret: Challenge, root: Path) -> None:
+        self.public = public
+        self.secret = secret
+        self.neighbours = NeighbourCheck(PublicFiles(public, is_secret=secret != public), root)
+        self.metrics: dict[str, Any] = {}
 
     def write_settings(self, settings: Settings) -> None:
         stored = {"version": SETTINGS_VERSION, "id": self.public.id} | asdict(settings)
         write_text(self.public.settings_file, json.dumps(stored, indent=1) + "\n")
 
     def write_templates(self, templates: Mapping[Part, Template], contig_lengths: Mapping[str, int]) -> None:
+        """Writes each part's template and whitelist, and the halves of the test part."""
         for part, template in templates.items():
             write_lines(self.public.whitelist_file(part), _bed3(template))
-            rows = (f"{row}\t.\t0.0\t{strand}" for strand in "+-" for row in _bed3(template))
-            write_lines(self.public.template_file(part), rows)
+            write_lines(self.public.template_file(part), _bed6_of_both_strands(template))
         self._write_halves(templates["test"])
         self.metrics = {
             "genome": {"size_bp": sum(contig_lengths.values()), "contig_count": len(contig_lengths)},
@@ -58,80 +66,20 @@ class Draft:
         }
 
     def write_counts(self, part: Part, pieces: Iterable[Counts], track: str = TARGET) -> None:
-        write_counts((self.public if part == "train" else self.secret).counts_file(part, track), pieces)
+        """Writes a part's vector of counts. The train part's is public, and the test part's secret."""
+        folder = self.public if part == "train" else self.secret
+        write_counts(folder.counts_file(part, track), pieces)
 
     def _write_halves(self, test: Template) -> None:
-        edges = np.arange(HALF_SECTIONS + 1) * test.strand_length // HALF_SECTIONS
-        sections = list(pairwise(edges.tolist()))
+        """Cuts a strand into equal sections, and deals them to the two halves in turn."""
+        edges = [number * test.strand_length // HALF_SECTIONS for number in range(HALF_SECTIONS + 1)]
+        sections = list(pairwise(edges))
         for half in (1, 2):
-            in_half = sections[half - 1 :: 2]
-            write_lines(
-                self.secret.half_file(half), (row for each in in_half for row in _bed3(test.between(*each)))
-            )
+            own_sections = [section for index, section in enumerate(sections) if index % 2 + 1 == half]
+            rows = (row for start, stop in own_sections for row in _bed3(test.between(start, stop)))
+            write_lines(self.secret.half_file(half), rows)
             with write_gzip(self.secret.mask_file(half)) as stream:
-                for start, stop in sections * 2:
-                    line = b"1\n" if (start, stop) in in_half else b"0\n"
-                    stream.writelines(
-                        line * min(CHUNK_BASES, stop - at) for at in range(start, stop, CHUNK_BASES)
-                    )
-
-
-def _bed3(template: Template) -> Iterator[str]:
-    return (f"{contig}\t{start}\t{end}" for contig, start, end in template.rows())
-
-
-def _read_metrics(path: Path) -> dict[str, Any]:
-    from epic_bench.storage.documents import load_json
-
-    stored = load_json(path) if path.exists() else {"assemblies": {}}
-    try:
-        return {**stored, "assemblies": {**stored["assemblies"]}}
-    except (TypeError, KeyError) as fault:
-        raise InputError(
-            f"{path} is damaged: it must be a JSON object with `assemblies` ({fault})."
-        ) from fault
-
-
-def _check_vacant(folder: Path, overwrite: bool) -> None:
-    if not folder.exists():
-        return
-    if not overwrite:
-        raise InputError(
-            f"{folder} exists. Choose another name or folder, or give `{option('overwrite', True)}`."
-        )
-    if not is_challenge(folder):
-        raise InputError(f"{folder} is no challenge, so it is not replaced. Choose another name or folder.")
-
-
-def _keep_other_files(old: Challenge, new: Path) -> None:
-    """Regions, notes or the very reads and genome that it was made from may lie in the old challenge."""
-    for file in old.folder.rglob("*"):
-        target = new / file.relative_to(old.folder)
-        is_outdated = file in (old.settings_file, old.genome_index_file) or (
-            file.suffix == ".gz" and old.has_place_for(file)
-        )
-        is_link_to_a_part = file.is_dir() and file.name in ("genome", PUBLIC, TRUTH, HALVES)
-        if (file.is_symlink() or file.is_file()) and not (
-            is_outdated or is_link_to_a_part or target.exists()
-        ):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(file, target, follow_symlinks=False)
-
-
-@contextmanager
-def new_challenge(challenge_id: str, root: Path, secret_root: Path, overwrite: bool) -> Iterator[Draft]:
-    roots = list(dict.fromkeys([root.resolve(), secret_root.resolve()]))
-    for each in roots:
-        _check_vacant(each / check_id(challenge_id), overwrite)
-    metrics_file = root / "genome_metrics.json"
-    _read_metrics(metrics_file)
-    with replacing_together([*(each / challenge_id for each in roots), metrics_file]) as (*folders, listing):
-        for folder in folders:
-            folder.mkdir()
-        draft = Draft(Challenge(challenge_id, folders[0]), Challenge(challenge_id, folders[-1]))
-        yield draft
-        for each, folder in zip(roots, folders, strict=True):
-            _keep_other_files(Challenge(challenge_id, each / challenge_id), folder)
-        metrics = _read_metrics(metrics_file)
-        metrics["assemblies"][challenge_id] = draft.metrics
-        write_text(listing, json.dumps(metrics, indent=1) + "\n")
+                for _strand in "+-":
+                    for start, stop in sections:
+                        line = b"1\n" if (start, stop) in own_sections else b"0\n"
+                        _write_repeated(stream, line, stop - start)

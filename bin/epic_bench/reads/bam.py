@@ -1,113 +1,157 @@
 """One end of each aligned read, from a BAM file in any order, through pysam."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 
 from epic_bench import progress
-from epic_bench.array_types import Array
+from epic_bench.challenge.joined_genome import JoinedGenome
 from epic_bench.errors import InputError, option
-from epic_bench.reads.site_counts import BATCH_SITES, CONTIG_STEP, MINUS_BIT, summed_rows
+from epic_bench.reads.added_gs import AddedGs
+from epic_bench.reads.end_check import check_end
+from epic_bench.reads.read_end import ReadEnd
+from epic_bench.reads.reference import Reference
+from epic_bench.reads.site_counts import BATCH_SITES, SiteCounts, site_rows, summed
 from epic_bench.scoring.cores import thread_count
+from epic_bench.storage.inputs import open_input
 from epic_bench.storage.streams import open_bytes
 from epic_bench.tracks.contigs import match_contigs
 from epic_bench.tracks.tables import BAM_MAGIC, Rows
 
+MIN_MAPQ = 10
 MAX_SAMPLE = 30_000
-_REVERSE, _SECOND_MATE = 0x10, 0x80
-_NEVER_COUNTED = 0x4 | 0x100 | 0x200 | 0x800  # Unmapped, secondary, QC-failed and supplementary.
+# A full sample keeps one record in so many. An even number would miss one mate of neighbouring pairs.
+_THINNING = 3
 
 
-class ReadEnd(NamedTuple):
-    """Where an assay has the RNA's first base."""
+@dataclass(frozen=True)
+class BamChoices:
+    """Which reads count, and where. If `as_given`, added Gs count and the end is not checked."""
 
-    read: int = 1
-    end: int = 5
-    antisense: bool = False
+    end: ReadEnd
+    min_mapq: int
+    as_given: bool
 
-    def sites(self, records: Iterable[Any], min_mapq: int) -> list[int]:
-        """Nearly all of a BAM's time is spent here, so each record is asked only for what it needs."""
-        flags, wanted = _NEVER_COUNTED | _SECOND_MATE, _SECOND_MATE * (self.read == 2)
-        rightmost = _REVERSE * (self.end == 5)
-        left, right = (0, MINUS_BIT) if (self.end == 5) != self.antisense else (MINUS_BIT, 0)
-        return [
-            record.reference_id * CONTIG_STEP
-            + (
-                record.reference_end - 1 | right
-                if flag & _REVERSE == rightmost
-                else record.reference_start | left
-            )
-            for record in records
-            if (flag := record.flag) & flags == wanted and record.mapping_quality >= min_mapq
-        ]
+
+def check_is_bam(path: Path) -> None:
+    """Raises unless this is a file that starts as a BAM does."""
+    with open_bytes(path) as stream:
+        if not path.is_file():
+            raise InputError(f"{path} is a pipe, in which a BAM that is cut short would pass. Give a file.")
+        # htslib would open a CRAM too, and fetch its genome from the internet.
+        if stream.read(len(BAM_MAGIC)) != BAM_MAGIC:
+            raise InputError(f"{path} is no BAM file. `samtools view -b` makes one of SAM or CRAM.")
+
+
+@contextmanager
+def _alignments(file: IO[bytes], path: Path) -> Iterator[Any]:
+    """pysam's reader of the open BAM. Its faults become one `InputError`, and htslib prints none itself."""
+    try:
+        import pysam
+    except ImportError as fault:
+        raise InputError("Reading BAM needs pysam, which has no build for Windows. Use WSL.") from fault
+
+    verbosity = pysam.set_verbosity(0)
+    try:
+        with pysam.AlignmentFile(file, threads=thread_count()) as alignments:
+            yield alignments
+    except InputError:
+        raise
+    except (OSError, ValueError, TypeError) as fault:
+        raise InputError(
+            f"{path}: the BAM is cut short, damaged or not aligned ({fault}). Copy or align it again."
+        ) from fault
+    finally:
+        pysam.set_verbosity(verbosity)
+
+
+def _counted(sites: list[int]) -> SiteCounts:
+    """The distinct sites, and how often each is in the list."""
+    distinct, reads = np.unique(np.array(sites, np.int64), return_counts=True)
+    if np.any(distinct < 0):
+        raise ValueError("a mapped read has no position")
+    return SiteCounts(distinct, reads)
 
 
 class Bam:
-    """Once its rows are read, it has a `sample` of records from all over the file, and their totals."""
+    """Counts the reads of one BAM file.
 
-    def __init__(self, path: Path, end: ReadEnd, min_mapq: int, lengths: Mapping[str, int]) -> None:
-        self.path, self.end, self.min_mapq, self._lengths = path, end, min_mapq, lengths
-        self.contig_numbers: dict[str, int] = {}
-        self.sample: list[Any] = []
-        self.counted = 0
-        with open_bytes(path) as stream:
-            if not path.is_file():
-                raise InputError(
-                    f"{path} is a pipe, in which a BAM that is cut short would pass. Give a file."
-                )
-            if stream.read(4) != BAM_MAGIC:  # htslib would fetch a CRAM's genome from the internet.
-                raise InputError(f"{path} is no BAM file. `samtools view -b` makes one of SAM or CRAM.")
+    Once its `rows` are read, `contigs` are those of the genome that it was aligned to, and `note` says for
+    the user what was counted.
+    """
 
-    def _batches(self, bam: Any, file: IO[bytes]) -> Iterator[tuple[Array, Array]]:
-        sites: list[int] = []
-        step, lengths = 1, np.array(bam.lengths, np.int64)
-        with progress.counting(str(self.path), self.path.stat().st_size) as advance:
-            done = 0
-            for first in bam:
-                self.sample.append(first)
-                sites += self.end.sites(chain([first], islice(bam, step - 1)), self.min_mapq)
-                if len(self.sample) == MAX_SAMPLE:  # An even step would miss one mate of neighbouring pairs.
-                    self.sample, step = self.sample[::3], step * 3
-                if len(sites) >= BATCH_SITES:
-                    yield self._summed(sites, lengths)
-                    advance(-done + (done := file.tell()))
-        yield self._summed(sites, lengths)
-
-    def _summed(self, sites: list[int], lengths: Array) -> tuple[Array, Array]:
-        distinct, reads = np.unique(np.array(sites, np.int64), return_counts=True)
-        if np.any(distinct < 0):
-            raise ValueError("a mapped read has no position")
-        is_inside = distinct % MINUS_BIT < lengths[distinct // CONTIG_STEP]  # BWA lets a read overhang.
-        self.counted += int(reads[is_inside].sum())
-        sites.clear()
-        return distinct[is_inside], reads[is_inside]
+    def __init__(self, path: Path, choices: BamChoices, genome: JoinedGenome) -> None:
+        self.path = path
+        self._choices = choices
+        self._genome = genome
+        self._sample: list[Any] = []
+        self.contigs: set[str] = set()
+        self.note = ""
 
     def rows(self, path: Path, stated_lengths: dict[str, int]) -> Iterator[Rows]:
-        try:
-            import pysam
-        except ImportError as fault:
-            raise InputError("Reading BAM needs pysam, which has no build for Windows. Use WSL.") from fault
+        """A track's rows, with one for each site. Fills `stated_lengths` with those in the BAM's header."""
+        with open_input(path) as file, _alignments(file, path) as alignments:
+            stated_lengths.update(zip(alignments.references, alignments.lengths, strict=True))
+            no_rows = dict.fromkeys(stated_lengths, 0)
+            genome_names = match_contigs(path, no_rows, self._genome.lengths, stated_lengths)
+            self.contigs = set(genome_names.values())
+            reference = Reference(self._genome, stated_lengths, genome_names)
+            counts = summed(self._batches(alignments, file, reference))
+        counts = self._final_counts(counts, reference)
+        if not self._choices.as_given:
+            check_end(path, self._choices.end, self._sample, self._choices.min_mapq, reference)
+        yield from site_rows(counts, list(stated_lengths))
 
-        verbosity = pysam.set_verbosity(0)
-        try:
-            with path.open("rb") as file, pysam.AlignmentFile(file, threads=thread_count()) as bam:
-                stated_lengths.update(zip(bam.references, bam.lengths, strict=True))
-                names = match_contigs(path, dict.fromkeys(stated_lengths, 0), self._lengths, stated_lengths)
-                self.contig_numbers = {contig: bam.get_tid(name) for name, contig in names.items()}
-                yield from summed_rows(self._batches(bam, file), stated_lengths)
-        except InputError:
-            raise
-        except (OSError, ValueError, TypeError) as fault:
+    @property
+    def _clips_added_gs(self) -> bool:
+        return self._choices.end.is_upstream_end and not self._choices.as_given
+
+    def _batches(self, alignments: Any, file: IO[bytes], reference: Reference) -> Iterator[SiteCounts]:
+        """The reads' sites, marked with their leading Gs. It also keeps a sample from all over the file.
+
+        The sample takes every `step`-th record. When it is full, it is thinned and the step grows to match.
+        """
+        added_gs = AddedGs(reference) if self._clips_added_gs else None
+        sites: list[int] = []
+        step = 1
+        bytes_done = 0
+        with progress.counting(str(self.path), self.path.stat().st_size) as advance:
+            for sampled in alignments:
+                self._sample.append(sampled)
+                records = chain([sampled], islice(alignments, step - 1))
+                sites += self._choices.end.sites(records, self._choices.min_mapq, added_gs)
+                if len(self._sample) == MAX_SAMPLE:
+                    self._sample = self._sample[::_THINNING]
+                    step *= _THINNING
+                if len(sites) >= BATCH_SITES:
+                    yield _counted(sites)
+                    sites = []
+                    position = file.tell()
+                    advance(position - bytes_done)
+                    bytes_done = position
+        yield _counted(sites)
+
+    def _final_counts(self, marked: SiteCounts, reference: Reference) -> SiteCounts:
+        """The counts without added Gs, and without sites past a contig's end. It also writes the `note`."""
+        sites, has_added_gs = AddedGs(reference).clipped(marked.sites)
+        is_inside = reference.is_inside(sites)
+        reads = int(marked.reads[is_inside].sum())
+        if not reads:
+            read = option("read", self._choices.end.read)
+            min_mapq = option("min_mapq", self._choices.min_mapq)
             raise InputError(
-                f"{path}: the BAM is cut short, damaged or not aligned ({fault}). Copy or align it again."
-            ) from fault
-        finally:
-            pysam.set_verbosity(verbosity)
-        if not self.counted:
-            raise InputError(
-                f"{path} has no aligned read that counts with `{option('read', self.end.read)}` and "
-                f"`{option('min_mapq', self.min_mapq)}`. A single-end read is read 1."
+                f"{self.path} has no aligned read that counts with `{read}` and `{min_mapq}`. A single-end "
+                "read is read 1."
             )
+        self.note = f"{self.path}: {reads} reads counted"
+        if self._clips_added_gs and any(record.query_length for record in self._sample):
+            share = marked.reads[is_inside & has_added_gs].sum() / reads
+            self.note += f", {share:.1%} of them after an added G"
+        elif self._clips_added_gs:
+            self.note += "; it holds no bases, so an added G cannot be seen"
+        return summed([SiteCounts(sites[is_inside], marked.reads[is_inside])])

@@ -1,43 +1,114 @@
-"""The factor by which whole counts were multiplied, from the rounded products alone."""
+"""The factor by which whole counts were multiplied, from the rounded products alone.
+
+The smallest value is taken for one read, which fixes the factor to within that value's rounding. Each larger
+value must then be a whole number of reads, and narrows the factor's range further. If a value fits no number
+of reads, or several, the counts cannot be had back.
+
+HOMER writes a track as a running sum in single precision. Its values are therefore off by a *drift* that
+follows the largest value and not their own size, and between sites it may list a residue in place of 0.
+"""
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from epic_bench.array_types import Array
 
-# HOMER writes two decimals, and deepTools six digits. The latter cannot tell the very largest counts apart.
-MIN_DECIMALS, DIGITS_ERROR, COUNT_ERROR = 2, 6e-6, 1e-4
 MIN_VALUES = 3
-MIN_ROUNDED_FACTOR = 12  # Raw counts are often cut off at 10 or fewer, and a few might fit a smaller one.
+
+# HOMER and deepTools 4 write two decimals.
+USUAL_DECIMALS = 2
+MAX_DECIMALS = 11
+# Earlier deepTools writes six digits, so a value may be off by this share of itself.
+DIGITS_ERROR = 6e-6
+# Six digits cannot tell the very largest counts apart, so a count may be uncertain by this share of itself.
+COUNT_ERROR = 1e-4
+# bigWig holds single precision, which moves a decimal by up to this share.
+SINGLE_PRECISION = 1e-7
+# Raw counts are often cut off at 10 or fewer, and a few might fit a smaller factor that was rounded off.
+MIN_ROUNDED_FACTOR = 12
+
+# The drifts that are tried, in steps of single precision at the largest value.
+DRIFT_STEPS = (1, 2, 4, 8, 16, 32)
+# One read must be this many times the drift, so that it cannot be taken for a residue.
+MIN_READ_TO_DRIFT = 4
 
 
-def common_factor(values: Array) -> float:
-    """`values` are distinct, positive and ascending. The smallest is taken for one read.
+class NoFactorError(ValueError):
+    """No factor turns the values into whole reads. The message is the reason."""
 
-    Raises `ValueError` with the reason if no one count fits each value.
-    """
+
+class Normalisation(NamedTuple):
+    """A value is its reads times `factor`, give or take `drift`. So one up to `drift` has no reads."""
+
+    factor: float
+    drift: float = 0
+
+
+def _drifts(values: Array) -> list[float]:
+    step = float(np.spacing(np.float32(min(values[-1], np.finfo(np.float32).max / 2))))
+    return [steps * step for steps in DRIFT_STEPS]
+
+
+def largest_drift(values: Array) -> float:
+    """The most that a running sum in single precision is taken to be off, among these ascending values."""
+    return _drifts(values)[-1]
+
+
+def _rounding_error(values: Array, fewest_decimals: int) -> float:
+    """Half of the last decimal that the values were written with, which has at least `fewest_decimals`."""
+    for decimals in range(fewest_decimals, MAX_DECIMALS + 1):
+        if np.allclose(values, values.round(decimals), rtol=SINGLE_PRECISION, atol=0):
+            return 0.5 * 10.0**-decimals
+    return 0
+
+
+def _factor(values: Array, error: float) -> float:
+    """The factor that fits all the ascending values, each of which may be off by `error` and its digits."""
     if len(values) < MIN_VALUES:
-        raise ValueError("there are too few values to tell a factor")
-    # Decimals that no value shows are zeros, or else they were rounded off.
+        raise NoFactorError("there are too few values to tell a factor")
+    lowest_products = (values * (1 - DIGITS_ERROR) - error).tolist()
+    highest_products = (values * (1 + DIGITS_ERROR) + error).tolist()
+    lowest_factor = lowest_products[0]
+    highest_factor = highest_products[0]
+    for value, lowest, highest in zip(values.tolist(), lowest_products, highest_products, strict=True):
+        fewest_reads = math.ceil(lowest / highest_factor)
+        most_reads = math.floor(highest / lowest_factor)
+        if most_reads < fewest_reads:
+            raise NoFactorError(f"{value:.9g} is no multiple of the smallest value, {values[0]:.9g}")
+        if most_reads - fewest_reads > COUNT_ERROR * fewest_reads:
+            raise NoFactorError(
+                f"with so few digits, {value:.9g} could be from {fewest_reads} to {most_reads} reads"
+            )
+        lowest_factor = max(lowest_factor, lowest / most_reads)
+        highest_factor = min(highest_factor, highest / fewest_reads)
+    return float(lowest_factor + highest_factor) / 2
+
+
+def _looser_errors(values: Array) -> Iterator[tuple[float, float]]:
+    """The rounding errors and drifts to try when the values' last digits are not exact, least first."""
+    # Decimals that no value shows may have been rounded off.
+    if values[0] >= MIN_ROUNDED_FACTOR:
+        yield _rounding_error(values, fewest_decimals=0), 0
+    # Whole values that fit no factor are raw counts, which have no drift.
+    if np.any(values % 1):
+        rounding_error = _rounding_error(values, USUAL_DECIMALS)
+        for drift in _drifts(values):
+            yield rounding_error, drift
+
+
+def find_normalisation(values: Array) -> Normalisation:
+    """What turns a strand's distinct, positive and ascending values into reads. Raises `NoFactorError`."""
     try:
-        return _narrowed(values, MIN_DECIMALS)
-    except ValueError:
-        if values[0] < MIN_ROUNDED_FACTOR:
-            raise
-        return _narrowed(values, 0)
-
-
-def _narrowed(values: Array, fewest_decimals: int) -> float:
-    """Each value narrows the range of the factor."""
-    decimals = (n for n in range(fewest_decimals, 12) if np.allclose(values, values.round(n), 1e-7, 0))
-    errors = 0.5 * 10.0 ** -next(decimals, 99) + DIGITS_ERROR * values
-    low, high = values[0] - errors[0], values[0] + errors[0]
-    for value, error in zip(values, errors, strict=True):
-        fewest, most = math.ceil((value - error) / high), math.floor((value + error) / low)
-        if most < fewest:
-            raise ValueError(f"{value:.9g} is no multiple of the smallest value, {values[0]:.9g}")
-        if most - fewest > COUNT_ERROR * fewest:
-            raise ValueError(f"with so few digits, {value:.9g} could be from {fewest} to {most} reads")
-        low, high = max(low, (value - error) / most), min(high, (value + error) / fewest)
-    return float(low + high) / 2
+        return Normalisation(_factor(values, _rounding_error(values, USUAL_DECIMALS)))
+    except NoFactorError:
+        for rounding_error, drift in _looser_errors(values):
+            largest_residue = drift + rounding_error if drift else 0
+            with_reads = values[values > largest_residue]
+            if len(with_reads) and with_reads[0] > MIN_READ_TO_DRIFT * largest_residue:
+                with suppress(NoFactorError):
+                    return Normalisation(_factor(with_reads, rounding_error + drift), largest_residue)
+        raise

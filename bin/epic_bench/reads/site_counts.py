@@ -1,34 +1,78 @@
-"""Reads summed by site, in memory that follows the sites. A site is one number: contig, strand, position."""
+"""Reads summed by site, in memory that follows the number of sites and not that of the reads.
+
+A *site* is a base on one strand, packed into one integer: its contig's number times `CONTIG_STEP`, plus
+`MINUS_BIT` on the minus strand, plus its 0-based position.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.tracks.tables import MAX_POSITION, RECORD, Rows
 
-MINUS_BIT, CONTIG_STEP = MAX_POSITION, 2 * MAX_POSITION
+MINUS_BIT = MAX_POSITION
+CONTIG_STEP = 2 * MAX_POSITION
 BATCH_SITES = 1 << 18
 
 
-def _merged(batches: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
-    sites, reads = map(np.concatenate, zip(*batches, strict=True))
-    order = sites.argsort(kind="stable")  # It merges ascending runs, and the earlier sums are one.
+class SiteCounts(NamedTuple):
+    """Packed sites, and the number of reads at each."""
+
+    sites: Array
+    reads: Array
+
+
+def contig_numbers(sites: Array) -> Array:
+    return np.asarray(sites // CONTIG_STEP)
+
+
+def positions(sites: Array) -> Array:
+    return np.asarray(sites % MINUS_BIT)
+
+
+def is_on_minus(sites: Array) -> Array:
+    return np.asarray(sites & MINUS_BIT != 0)
+
+
+def _merged(batches: Sequence[SiteCounts]) -> SiteCounts:
+    """The batches as one, in which the sites ascend and each is there once."""
+    sites = np.concatenate([batch.sites for batch in batches])
+    reads = np.concatenate([batch.reads for batch in batches])
+    # A stable sort merges runs that ascend already, such as the sum so far.
+    order = sites.argsort(kind="stable")
     firsts = np.flatnonzero(np.diff(sites[order], prepend=-1))
-    return sites[order[firsts]], np.add.reduceat(reads[order], firsts)
+    return SiteCounts(sites[order[firsts]], np.add.reduceat(reads[order], firsts))
 
 
-def summed_rows(batches: Iterable[tuple[Array, Array]], contigs: Iterable[str]) -> Iterator[Rows]:
-    """A row for each site of the batches, which hold sites and their reads. `contigs` are read after them."""
-    waiting, size = [(np.zeros(0, np.int64), np.zeros(0))], 0
+def summed(batches: Iterable[SiteCounts]) -> SiteCounts:
+    """The ascending sites of all the batches, each with the sum of its reads.
+
+    Batches wait until they are half as large as the sum so far, and are then merged into it. So memory stays
+    near that of the sum, and a large sum is not sorted again for each small batch.
+    """
+    total = SiteCounts(np.zeros(0, np.int64), np.zeros(0))
+    waiting = []
+    waiting_sites = 0
     for batch in batches:
         waiting.append(batch)
-        if (size := size + len(batch[0])) > len(waiting[0][0]) // 2:
-            waiting, size = [_merged(waiting)], 0
-    (all_sites, reads), names = _merged(waiting), list(contigs)
-    for first in range(0, len(reads), BATCH_SITES):
-        sites = all_sites[first : first + BATCH_SITES]
+        waiting_sites += len(batch.sites)
+        if waiting_sites > len(total.sites) // 2:
+            total = _merged([total, *waiting])
+            waiting = []
+            waiting_sites = 0
+    return _merged([total, *waiting])
+
+
+def site_rows(counts: SiteCounts, contigs: list[str]) -> Iterator[Rows]:
+    """A track's rows, with one for each site. A site's contig number is an index into `contigs`."""
+    for first in range(0, len(counts.sites), BATCH_SITES):
+        batch = slice(first, first + BATCH_SITES)
+        sites = counts.sites[batch]
         records = np.zeros(len(sites), RECORD)
-        records["start"], records["value"] = sites % MINUS_BIT, reads[first : first + BATCH_SITES]
+        records["start"] = positions(sites)
         records["end"] = records["start"] + 1
-        yield Rows(names, sites // CONTIG_STEP, np.where(sites & MINUS_BIT, "-", "+"), records)
+        records["value"] = counts.reads[batch]
+        strands = np.where(is_on_minus(sites), "-", "+")
+        yield Rows(contigs, contig_numbers(sites), strands, records)

@@ -1,0 +1,202 @@
+"""The refusals that keep a secret truth out of a public folder.
+
+A challenge's truth is *secret* if its public folder lacks it. That folder *shows* the reads on the train
+part, and those on the test part too unless they are secret.
+"""
+
+import hashlib
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from epic_bench.array_types import Array
+from epic_bench.challenge.folder import PUBLIC, Challenge, Part, challenge_ids
+from epic_bench.challenge.genome import plain_bases, read_contigs
+from epic_bench.challenge.template import CHUNK_BASES, Template, read_template
+from epic_bench.errors import InputError, option, some_of
+from epic_bench.scoring.spans import merged
+from epic_bench.storage.streams import open_bytes
+
+log = logging.getLogger(__name__)
+
+
+def _has_secret_truth(folder: Path) -> bool:
+    """Whether this is a challenge's public folder, with its truth somewhere else."""
+    return (folder / PUBLIC).is_dir() and not Challenge(folder.name, folder).counts_file("test").exists()
+
+
+def _is_secret_folder(folder: Path) -> bool:
+    """Whether this folder holds a challenge's truth, with its public files somewhere else."""
+    return Challenge(folder.name, folder).counts_file("test").exists() and not (folder / PUBLIC).is_dir()
+
+
+def check_folders(public: Path, secret: Path) -> None:
+    """Raises if a challenge in these two folders, which may be one, would mix public and secret files."""
+    if _is_secret_folder(public):
+        raise InputError(
+            f"{public} holds the secret truth of a challenge whose public files are elsewhere. It would be "
+            f"lost. Choose another folder as `{option('output')}`."
+        )
+    if public == secret:
+        if _has_secret_truth(public):
+            raise InputError(
+                f"{public} keeps its truth elsewhere, and replacing it would write a truth into this public "
+                f"folder. To keep it secret, give `prepare` its `{option('secret_output')}` again. To "
+                "publish it, delete the folder first."
+            )
+        return
+    if secret.is_relative_to(public):
+        raise InputError(f"The secret folder {secret} would lie inside the public {public}. Choose another.")
+    for challenge_id in challenge_ids(secret.parent):
+        if _has_secret_truth(secret.parent / challenge_id):
+            raise InputError(
+                f"{secret.parent} holds the public files of {challenge_id}, whose truth is secret, so it is "
+                f"no place for a truth. Are `{option('output')}` and `{option('secret_output')}` swapped?"
+            )
+
+
+def _has_content(path: Path) -> bool:
+    with open_bytes(path) as stream:
+        return bool(stream.read(1))
+
+
+def _fingerprint(letters: bytearray) -> bytes:
+    """A digest of a contig's sequence that ignores case, and takes every letter but A, C, G and T for N."""
+    digest = hashlib.sha256()
+    for start in range(0, len(letters), CHUNK_BASES):
+        digest.update(plain_bases(letters[start : start + CHUNK_BASES]))
+    return digest.digest()
+
+
+def _spans(template: Template, contig: str) -> Array:
+    """The start and end of each of the contig's rows."""
+    rows = template.contig_rows[contig]
+    return np.column_stack([template.starts[rows], template.ends[rows]])
+
+
+def _overlap(first: Array, second: Array) -> bool:
+    """Whether two sets of spans share a base, in which case their union is smaller than both together."""
+
+    def bases(spans: Array) -> int:
+        return int(np.diff(merged(spans)).sum())
+
+    return bases(np.concatenate([first, second])) < bases(first) + bases(second)
+
+
+@dataclass(frozen=True)
+class PublicFiles:
+    """A challenge's public folder, and whether its truth is kept out of it."""
+
+    challenge: Challenge
+    is_secret: bool
+
+    @cached_property
+    def templates(self) -> dict[Part, Template]:
+        """The template of each part that has rows."""
+        templates: dict[Part, Template] = {"test": self.challenge.template}
+        train_file = self.challenge.template_file("train")
+        if train_file.exists() and _has_content(train_file):
+            templates["train"] = read_template(train_file)
+        return templates
+
+    @property
+    def shown_parts(self) -> list[Part]:
+        """The parts whose reads are in the public folder."""
+        return [part for part in self.templates if part == "train" or not self.is_secret]
+
+    def fingerprints(self, lengths: Collection[int]) -> dict[str, bytes]:
+        """The digest of the sequence of each contig that has one of these lengths."""
+        wanted = {name for name, length in self.challenge.contig_lengths.items() if length in lengths}
+        contigs = read_contigs(self.challenge.genome_file, wanted)
+        return {name: _fingerprint(letters) for name, letters in contigs}
+
+
+def _shown_by_fingerprint(
+    files: PublicFiles, fingerprints: dict[str, bytes]
+) -> dict[bytes, list[tuple[Part, str]]]:
+    """The part and the name of each contig whose reads a challenge shows, by its sequence's digest."""
+    shown = defaultdict(list)
+    for part in files.shown_parts:
+        for contig in files.templates[part].contigs:
+            if contig in fingerprints:
+                shown[fingerprints[contig]].append((part, contig))
+    return shown
+
+
+def _refuse_if_shown(
+    keeper: PublicFiles, keeper_prints: dict[str, bytes], other: PublicFiles, other_prints: dict[str, bytes]
+) -> None:
+    """Raises if `other` shows reads on bases that `keeper` tests on. The dicts are their `fingerprints`."""
+    shown_by_other = _shown_by_fingerprint(other, other_prints)
+    shown_by_keeper = _shown_by_fingerprint(keeper, keeper_prints)
+    test = keeper.templates["test"]
+    leaks: dict[Part, dict[str, str]] = defaultdict(dict)
+    for tested in test.contigs:
+        fingerprint = keeper_prints.get(tested, b"")
+        for part, contig in shown_by_other.get(fingerprint, []):
+            # An assembly may hold a scaffold twice. If the keeper itself trains on a copy, names must decide.
+            is_a_copy = fingerprint in shown_by_keeper and contig != tested
+            if not is_a_copy and _overlap(_spans(test, tested), _spans(other.templates[part], contig)):
+                leaks[part][tested] = contig
+    for part, contigs in leaks.items():
+        raise InputError(
+            f"{other.challenge.id} would show the secret truth of its neighbour {keeper.challenge.id}: the "
+            f"{part} contigs {some_of(contigs.values(), 5)} of {other.challenge.id}, whose reads are public, "
+            f"are the sequence of the test contigs {some_of(contigs, 5)} of {keeper.challenge.id}. Test both "
+            "on the same contigs with secret truths, or keep them in separate folders and publish only one."
+        )
+
+
+def _check_pair(new: PublicFiles, neighbour: PublicFiles) -> None:
+    """Raises if either challenge shows the reads on bases that the other tests on with a secret truth."""
+    # Only contigs of one length can be one sequence, so the genome of another species is seldom read.
+    lengths = {*new.challenge.contig_lengths.values()} & {*neighbour.challenge.contig_lengths.values()}
+    if not lengths:
+        return
+    new_prints = new.fingerprints(lengths)
+    neighbour_prints = neighbour.fingerprints(lengths)
+    if neighbour.is_secret:
+        _refuse_if_shown(neighbour, neighbour_prints, new, new_prints)
+    if new.is_secret:
+        _refuse_if_shown(new, new_prints, neighbour, neighbour_prints)
+
+
+class NeighbourCheck:
+    """Compares a new challenge with the others in its public `root`, by sequence and not by contig names."""
+
+    def __init__(self, new: PublicFiles, root: Path) -> None:
+        self._new = new
+        self._root = root
+        self._passed: set[tuple[str, int]] = set()
+
+    def _unchecked_neighbours(self) -> Iterator[Challenge]:
+        """The other challenges that have arrived, or been replaced, since the last check."""
+        for challenge_id in challenge_ids(self._root):
+            neighbour = Challenge(challenge_id, self._root / challenge_id)
+            if challenge_id == self._new.challenge.id or not neighbour.template_file("test").exists():
+                continue
+            version = (challenge_id, neighbour.template_file("test").stat().st_mtime_ns)
+            if version not in self._passed:
+                yield neighbour
+                self._passed.add(version)
+
+    def check(self) -> None:
+        """Raises if the new challenge would show a neighbour's secret truth, or a neighbour shows its own."""
+        for neighbour in self._unchecked_neighbours():
+            files = PublicFiles(neighbour, _has_secret_truth(neighbour.folder))
+            if not (files.is_secret or self._new.is_secret):
+                continue
+            if neighbour.genome_file.exists() and self._new.challenge.genome_file.exists():
+                _check_pair(self._new, files)
+            else:
+                log.warning(
+                    "Without both genomes, nothing shows whether %s or its neighbour %s trains on what the "
+                    "other tests on.",
+                    self._new.challenge.id,
+                    neighbour.id,
+                )

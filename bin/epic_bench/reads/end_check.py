@@ -1,0 +1,94 @@
+"""Whether a BAM's counted end is the assay's, by the initiators at every end that could have been counted.
+
+An initiator is a purine after a pyrimidine. A quarter of all bases are one, and most true starts. So if
+another end of the reads has clearly more initiators than the chosen one, the choice is refused.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from epic_bench.array_types import Array
+from epic_bench.challenge.initiator import MINUS, PLUS, classes_of
+from epic_bench.errors import InputError
+from epic_bench.reads.added_gs import AddedGs
+from epic_bench.reads.read_end import READ_ENDS, ReadEnd
+from epic_bench.reads.reference import Reference
+from epic_bench.reads.site_counts import MINUS_BIT, is_on_minus
+from epic_bench.reads.thresholds import CLEAR_GAIN, REAL_SHARE, how_to_overrule
+
+_STANDARD_ERRORS = 3
+_LARGEST_VARIANCE = 0.25  # Of whether one site is an initiator.
+
+
+class _Sample(NamedTuple):
+    """For each distinct site of one end: whether it is an initiator, and whether it has several reads."""
+
+    is_initiator: Array
+    is_repeated: Array
+
+
+def _sample_of(end: ReadEnd, records: Sequence[Any], min_mapq: int, reference: Reference) -> _Sample:
+    """The records' sites at this end. Each counts once, or a few abundant RNAs would decide."""
+    # Added Gs are clipped for either strand, because such a G looks like an initiator of the other strand.
+    upstream_end = end if end.is_upstream_end else end.on_other_strand()
+    added_gs = AddedGs(reference)
+    marked_sites = np.array(upstream_end.sites(records, min_mapq, added_gs), np.int64)
+    read_sites, _ = added_gs.clipped(marked_sites)
+    if not end.is_upstream_end:
+        read_sites ^= MINUS_BIT
+
+    sites, reads = np.unique(read_sites[reference.has_bases(read_sites)], return_counts=True)
+    before, base, after = reference.around(sites, flank=1).T
+    own_strand = np.where(is_on_minus(sites), MINUS, PLUS)
+    return _Sample(classes_of(before, base, after) & own_strand != 0, reads > 1)
+
+
+def _share(is_initiator: Array) -> float:
+    return np.count_nonzero(is_initiator) / max(len(is_initiator), 1)
+
+
+def _is_clearly_better(other: Array, chosen: Array) -> bool:
+    """Whether the `other` sites are initiators more often than the `chosen` ones, by more than chance."""
+    variance = _LARGEST_VARIANCE * (1 / max(len(other), 1) + 1 / max(len(chosen), 1))
+    least_gain = max(CLEAR_GAIN, _STANDARD_ERRORS * variance**0.5)
+    return bool(_share(other) >= REAL_SHARE and _share(other) - _share(chosen) > least_gain)
+
+
+def _remedy(best: ReadEnd) -> str:
+    """What to do about reads whose initiators lie at the `best` end."""
+    if best.is_upstream_end:
+        return "Give those options."
+    # The base before an initiator is an initiator of the other strand.
+    return (
+        "Give those options only if the protocol calls for them, because another cause looks the same and "
+        "is more common: a base that the assay adds before the RNA's first, and that the aligner kept. Only "
+        "a G is found and left out, and only if the BAM has the reads' bases. Trim or clip such a base."
+    )
+
+
+def _refuse_if_outdone(path: Path, chosen: ReadEnd, is_initiator: dict[ReadEnd, Array]) -> None:
+    """Raises if another end is clearly better. `is_initiator` has a value for each site of each end."""
+    better = [end for end in READ_ENDS if _is_clearly_better(is_initiator[end], is_initiator[chosen])]
+    if not better:
+        return
+    best = max(better, key=lambda end: _share(is_initiator[end]))
+    raise InputError(
+        f"{path}: {_share(is_initiator[chosen]):.0%} of the sites are initiators with {chosen.as_options()}, "
+        f"but {_share(is_initiator[best]):.0%} with {best.as_options()}. {_remedy(best)} {how_to_overrule()}"
+    )
+
+
+def check_end(
+    path: Path, chosen: ReadEnd, records: Sequence[Any], min_mapq: int, reference: Reference
+) -> None:
+    """Raises if a sample of pysam's `records` from `path` has clearly more initiators at another end."""
+    aligned = [record for record in records if record.reference_end]
+    samples = {end: _sample_of(end, aligned, min_mapq, reference) for end in READ_ENDS}
+    of_all_sites = {end: sample.is_initiator for end, sample in samples.items()}
+    _refuse_if_outdone(path, chosen, of_all_sites)
+    # A background of lone reads can drown the real sites.
+    of_repeated_sites = {end: sample.is_initiator[sample.is_repeated] for end, sample in samples.items()}
+    _refuse_if_outdone(path, chosen, of_repeated_sites)

@@ -1,0 +1,128 @@
+"""How a challenge's replicates relate: how well they agree, and whether one is unstranded or given twice."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from epic_bench.array_types import Array
+from epic_bench.errors import InputError
+from epic_bench.reads.thresholds import FEW_BASES, how_to_overrule
+from epic_bench.tracks.track import STRANDS
+
+# Counts are unstranded if over this share of the sites has the same count on the other strand.
+MAX_MIRRORED_SHARE = 0.5
+
+
+class StrandSites(NamedTuple):
+    """Ascending places with reads on one strand, and a row of `counts` there for each replicate."""
+
+    places: Array
+    counts: Array
+
+
+class _Correlation:
+    """Pearson's r of pairs of values that arrive in batches."""
+
+    def __init__(self) -> None:
+        self._pairs = 0
+        self._sums = np.zeros(2)
+        self._products = np.zeros((2, 2))
+
+    def add(self, values: Array) -> None:
+        """`values` has two rows, and a column for each pair."""
+        self._pairs += values.shape[1]
+        self._sums += values.sum(axis=1)
+        self._products += values @ values.T
+
+    def r(self) -> float:
+        """NaN if either row is constant."""
+        covariances = self._pairs * self._products - np.outer(self._sums, self._sums)
+        variance_product = covariances[0, 0] * covariances[1, 1]
+        if variance_product <= 0:
+            return float("nan")
+        return float(covariances[0, 1] / np.sqrt(variance_product))
+
+
+class ReplicateComparison:
+    """Compares replicates, which messages call by these `names`, as their sites arrive in batches."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        replicates = range(len(names))
+        pairs = list(combinations(replicates, 2))
+        self._correlations = {pair: _Correlation() for pair in pairs}
+        # The pairs that are equal on a strand so far, and the replicates that equal the sum of the others.
+        self._equal_pairs = {strand: list(pairs) for strand in STRANDS}
+        self._sums_of_others = list(replicates)
+        # For each replicate, its sites on each strand, and those whose other strand has the same count.
+        self._sites = {strand: np.zeros(len(names), np.int64) for strand in STRANDS}
+        self._mirrored_sites = np.zeros(len(names), np.int64)
+
+    def add(self, by_strand: Mapping[str, StrandSites]) -> None:
+        """Takes in both strands' sites on some contigs."""
+        for strand, sites in by_strand.items():
+            self._add_strand(strand, sites.counts)
+        plus = by_strand["+"]
+        minus = by_strand["-"]
+        _, on_plus, on_minus = np.intersect1d(
+            plus.places, minus.places, assume_unique=True, return_indices=True
+        )
+        plus_counts = plus.counts[:, on_plus]
+        is_mirrored = (plus_counts > 0) & (plus_counts == minus.counts[:, on_minus])
+        self._mirrored_sites += len(STRANDS) * np.count_nonzero(is_mirrored, axis=1)
+
+    def _add_strand(self, strand: str, counts: Array) -> None:
+        self._sites[strand] += np.count_nonzero(counts, axis=1)
+        for (first, second), correlation in self._correlations.items():
+            of_pair = counts[[first, second]]
+            correlation.add(np.log1p(of_pair[:, of_pair.any(axis=0)]))
+        self._equal_pairs[strand] = [
+            (first, second)
+            for first, second in self._equal_pairs[strand]
+            if np.array_equal(counts[first], counts[second])
+        ]
+        total = counts.sum(axis=0)
+        self._sums_of_others = [
+            replicate
+            for replicate in self._sums_of_others
+            if np.array_equal(counts[replicate], total - counts[replicate])
+        ]
+
+    def agreement(self) -> dict[tuple[int, int], float]:
+        """Pearson's r of log(1 + count) where either has reads, for each pair of replicates, from 1 up."""
+        return {(first + 1, second + 1): each.r() for (first, second), each in self._correlations.items()}
+
+    def check_stranded(self) -> None:
+        """Raises if a replicate has an empty strand, or mostly the same counts on both."""
+        for replicate, name in enumerate(self._names):
+            for strand in STRANDS:
+                if not self._sites[strand][replicate]:
+                    raise InputError(
+                        f"{name} has no reads on the scored bases of the {strand} strand. Count each read on "
+                        f"its own strand, and leave out a sample that has none. {how_to_overrule()}"
+                    )
+            mirrored = self._mirrored_sites[replicate]
+            share = mirrored / (self._sites["+"][replicate] + self._sites["-"][replicate])
+            if mirrored > FEW_BASES and share > MAX_MIRRORED_SHARE:
+                raise InputError(
+                    f"{name} is not stranded: {share:.0%} of its sites have the same count on the other "
+                    "strand. Count the reads of each strand apart, as `bedtools genomecov -5 -bg -strand +` "
+                    f"and `-strand -` do. {how_to_overrule()}"
+                )
+
+    def check_distinct(self) -> None:
+        """Raises if a replicate equals another on a strand with reads, or equals the sum of the others."""
+        for strand, pairs in self._equal_pairs.items():
+            for first, second in pairs:
+                if self._sites[strand][first]:
+                    raise InputError(
+                        f"{self._names[second]} has the counts of replicate {first + 1} on the {strand} "
+                        "strand, so its reads would count twice. Give each sample once."
+                    )
+        if self._sums_of_others:
+            raise InputError(
+                f"{self._names[self._sums_of_others[0]]} is the sum of the others, so every read would count "
+                "twice. Leave that file or column out."
+            )
