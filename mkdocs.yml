@@ -1,11 +1,17 @@
 site_name: EPIC Bench
 site_dir: build/site
-# So that the site also works from a folder, with no server.
-use_directory_urls: false
 theme:
   name: material
   font: false  # It would be fetched.
   features: [content.code.copy, navigation.sections]
+plugins:
+  - offline  # So that the site also works from a folder, with no server.
+  - search:
+      # An option is one word, without its leading dashes. No word is too common, since --both is an option.
+      separator: '[\s,;:!?=\[\](){}"`/|]+|\.(?!\d)|\B--|&[lg]t;'
+      pipeline: [trimmer]
+extra:
+  polyfills: [javascripts/iframe-worker.js]
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences

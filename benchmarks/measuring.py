@@ -23,16 +23,18 @@ class Cost:
 
 
 def run(*command: object, repeats: int = 1, **options: Any) -> Cost:
-    """The fastest of the repeats. A failure raises. `options`, such as `cwd`, go to `subprocess.run`."""
+    """The cost of the command's fastest run. A failure raises. `options` go to `subprocess.run`."""
     # A child's peak starts at its parent's, so a small process stands between the caller and the command.
     launcher = [sys.executable, "-S", str(Path(__file__).resolve()), *map(str, command)]
-    reports = (
-        subprocess.run(launcher, stdout=subprocess.PIPE, check=True, **options).stdout for _ in range(repeats)
-    )
-    return min((Cost(*json.loads(report)) for report in reports), key=lambda cost: cost.seconds)
+    costs = []
+    for _ in range(repeats):
+        report = subprocess.run(launcher, stdout=subprocess.PIPE, check=True, **options).stdout
+        costs.append(Cost(*json.loads(report)))
+    return min(costs, key=lambda cost: cost.seconds)
 
 
 def _launch(command: list[str]) -> None:
+    """Runs the command, and prints the fields of its `Cost` as JSON."""
     start = time.perf_counter()
     done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     seconds = time.perf_counter() - start

@@ -21,6 +21,5 @@ BENCHMARKS = (
 
 for name in sys.argv[1:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as scratch:
-        print(
-            f"## {name}", "", *importlib.import_module(name).measure(Path(scratch)), "", sep="\n", flush=True
-        )
+        lines = importlib.import_module(name).measure(Path(scratch))
+        print(f"## {name}", "", *lines, "", sep="\n", flush=True)

@@ -14,6 +14,7 @@ LOCK = SCRIPTS.parent / "requirements" / "nextflow.sha256"
 
 
 def fetch_jars(folder: Path) -> None:
+    """Downloads the release with all that it depends on, and copies the jars into the folder."""
     with tempfile.TemporaryDirectory() as cache:
         # The environment's own class path leaves out most of its jars.
         for jar in jgo.build(RELEASE, cache_dir=Path(cache)).path.glob("*/*.jar"):
@@ -41,7 +42,8 @@ def main() -> None:
 @click.argument("prefix", type=click.Path(file_okay=False, path_type=Path))
 def install(prefix: Path) -> None:
     """Leave the launcher in PREFIX/bin and the jars in PREFIX/lib."""
-    lib, launcher = prefix / "lib" / "nextflow", prefix / "bin" / "nextflow"
+    lib = prefix / "lib" / "nextflow"
+    launcher = prefix / "bin" / "nextflow"
     if unpinned_jars(lib):
         launcher.unlink(missing_ok=True)
         shutil.rmtree(lib, ignore_errors=True)
@@ -49,7 +51,8 @@ def install(prefix: Path) -> None:
         click.echo(f"Fetching {RELEASE}")
         fetch_jars(lib)
         # jgo only warns of a wrong checksum.
-        if names := unpinned_jars(lib):
+        names = unpinned_jars(lib)
+        if names:
             raise click.ClickException(
                 f"these jars differ from {LOCK}: {', '.join(names)}. "
                 "If a download was cut short, delete them from ~/.m2/repository and try again."

@@ -18,9 +18,11 @@ def dense_ranks(values):
 
 
 def metrics(counts, scores, threshold=0):
-    counts, scores = np.asarray(counts, float), np.asarray(scores, float)
-    kept = (counts == 0) | (counts > threshold)
-    counts, scores = counts[kept], scores[kept]
+    """The four metrics. Positions with reads up to the noise `threshold` are left out."""
+    counts = np.asarray(counts, float)
+    is_kept = (counts == 0) | (counts > threshold)
+    counts = counts[is_kept]
+    scores = np.asarray(scores, float)[is_kept]
     positive = counts > 0
     return {
         "rocauc": roc_auc_score(positive, scores) if 0 < positive.sum() < len(positive) else None,
@@ -31,6 +33,7 @@ def metrics(counts, scores, threshold=0):
 
 
 def parts(counts, scores, mask, threshold=0):
+    """The metrics of the masked positions, of the others and of all, as EPIC's scorer names those."""
     chosen = {"mask": mask == 1, "inverted_mask": mask == 0, "total": slice(None)}
     return {part: metrics(counts[at], scores[at], threshold) for part, at in chosen.items()}
 
@@ -38,8 +41,9 @@ def parts(counts, scores, mask, threshold=0):
 def weighted(counts, scores, weights):
     """The two ranking metrics, with each position counting as much as its weight."""
     positive = counts > 0
-    ranks = dense_ranks(scores[positive]), dense_ranks(counts[positive])
-    covariance = np.cov(*ranks, aweights=weights[positive])
+    covariance = np.cov(
+        dense_ranks(scores[positive]), dense_ranks(counts[positive]), aweights=weights[positive]
+    )
     return {
         "prauc": average_precision_score(positive, scores, sample_weight=weights),
         "spearman": covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1]),
@@ -48,11 +52,14 @@ def weighted(counts, scores, weights):
 
 def replicate(counts, scores, blocks, block_weights):
     """One bootstrap replicate, as docs/metrics.md defines it."""
-    plain, drawn = (weighted(counts, scores, each) for each in (np.ones(len(counts)), block_weights[blocks]))
-    ranks, own_blocks = dense_ranks(counts[counts > 0]), blocks[counts > 0]
-    spreads = np.array([np.sum((ranks[own_blocks == each] - ranks.mean()) ** 2) for each in set(own_blocks)])
-    effective = max(spreads.sum() ** 2 / np.sum(spreads**2), 2)
-    step = (drawn["spearman"] - plain["spearman"]) * (effective + 1) / (effective - 1)
+    plain = weighted(counts, scores, np.ones(len(counts)))
+    drawn = weighted(counts, scores, block_weights[blocks])
+    ranks = dense_ranks(counts[counts > 0])
+    positive_blocks = blocks[counts > 0]
+    squares = (ranks - ranks.mean()) ** 2
+    spreads = np.array([np.sum(squares[positive_blocks == block]) for block in set(positive_blocks)])
+    effective_blocks = max(spreads.sum() ** 2 / np.sum(spreads**2), 2)
+    step = (drawn["spearman"] - plain["spearman"]) * (effective_blocks + 1) / (effective_blocks - 1)
     return drawn | {"spearman": plain["spearman"] + step}
 
 

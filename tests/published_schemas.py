@@ -17,5 +17,7 @@ def check(document, schema):
 
 
 def read_json(path, schema):
-    check(document := json.loads(path.read_bytes()), schema)
+    """The content of a JSON file, which must fit the schema."""
+    document = json.loads(path.read_bytes())
+    check(document, schema)
     return document

@@ -22,10 +22,12 @@ SPELLINGS = {
 
 
 def lines(values, spell=repr, end="\n"):
+    """The values as text, one on each line."""
     return "".join(spell(value) + end for value in np.asarray(values, float).tolist()).encode()
 
 
 def write(path, content):
+    """Writes the bytes, gzipped if the name ends in .gz, and returns the path."""
     path.write_bytes(gzip.compress(content, 1) if path.suffix == ".gz" else content)
     return path
 
@@ -35,7 +37,7 @@ def bin_bytes(values, dtype="<f8"):
 
 
 def save(path, values, spell=repr, end="\n", dtype="<f8"):
-    """In the format that the name asks for."""
+    """Saves the values in the format that the name asks for, and returns the path."""
     if ".npy" in path.suffixes:
         np.save(path, values)
     elif ".bin" in path.suffixes:
@@ -53,16 +55,16 @@ def save(path, values, spell=repr, end="\n", dtype="<f8"):
 @contextmanager
 def room_for(size):
     """No file can grow past `size` bytes, as on a full disk."""
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    soft_limit, hard_limit = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, hard_limit))
     try:
         yield
     finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (soft_limit, hard_limit))
 
 
 def use_small_chunks(monkeypatch, size):
-    """So that a small file crosses many boundaries."""
+    """Makes the readers take `size` bytes or values at a time, so that a small file has many chunks."""
     monkeypatch.setattr(text, "BLOCK_BYTES", size)
     monkeypatch.setattr(streams, "READ_BYTES", 3 * size + 1)
     monkeypatch.setattr(binary, "CHUNK_VALUES", size)

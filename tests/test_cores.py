@@ -50,6 +50,7 @@ def test_one_core_and_five(tmp_path, monkeypatch):
         ({".": "50000 100000"}, 1),  # A container sees its own group as the root.
         ({"job/step": "9900000 100000"}, 64),
     ],
+    ids=["no quota", "a quota above", "a container's quota", "more than the machine has"],
 )
 def test_the_lowest_quota_above_the_process_limits_its_cores(tmp_path, monkeypatch, limits, count):
     for group, limit in limits.items():
@@ -59,4 +60,5 @@ def test_the_lowest_quota_above_the_process_limits_its_cores(tmp_path, monkeypat
     monkeypatch.setattr(cores, "OWN_CGROUPS", tmp_path / "cgroup")
     monkeypatch.setattr(cores, "CGROUP_ROOT", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64), raising=False)
-    assert (cores.core_count(), cores.thread_count()) == (count, min(count, 8))
+    assert cores.core_count() == count
+    assert cores.thread_count() == min(count, 8)

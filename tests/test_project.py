@@ -32,14 +32,15 @@ def test_a_schema_is_one(path):
 
 def test_the_config_has_the_schemas_defaults():
     block = re.search(r"^params \{$(.*?)^\}", text("nextflow.config"), re.DOTALL | re.MULTILINE)[1]
-    assigned = re.findall(r"(\w+) = (.*)", block)
-    in_outdir = {name for name, value in assigned if "params.outdir" in value}
-    assert {name: json.loads(value.replace("'", '"')) for name, value in assigned} | dict.fromkeys(
-        in_outdir
-    ) == DEFAULTS
-    for name, value in assigned:
-        if name in in_outdir:
+    in_config = {}
+    for name, value in re.findall(r"(\w+) = (.*)", block):
+        if "params.outdir" in value:
+            # A schema's default cannot follow another parameter, so its description says it.
             assert value.strip('"').replace("${params.outdir}", "<outdir>") in PARAMETERS[name]["description"]
+            in_config[name] = None
+        else:
+            in_config[name] = json.loads(value.replace("'", '"'))
+    assert in_config == DEFAULTS
 
 
 def test_the_workflow_asks_a_predictor_as_the_command_does():
@@ -66,20 +67,25 @@ def test_the_references_are_those_of_the_code():
         assert page.read_text() == made, "Run `make references`."
 
 
-def test_imports_follow_the_table():
+def parts_that_each_may_import():
+    """By part of the package, the parts in the rows below its own in the architecture's table."""
     table = text("docs/architecture.md").split("| Part |")[1].split("\n\n")[0]
-    rows = [re.findall(r"`(\w+)`", cell) for cell in re.findall(r"^\| (.*?) \|", table, re.MULTILINE)]
-    allowed = {
-        name: {n for below in rows[i + 1 :] for n in below} for i, row in enumerate(rows) for name in row
-    }
+    first_cells = re.findall(r"^\| (.*?) \|", table, re.MULTILINE)
+    allowed = {}
+    for cell in reversed(first_cells):
+        below = set(allowed)
+        allowed |= dict.fromkeys(re.findall(r"`(\w+)`", cell), below)
+    return allowed
+
+
+def test_imports_follow_the_table():
+    allowed = parts_that_each_may_import()
     parts = {path.stem for path in PACKAGE.iterdir() if path.name[0] != "_" and path.suffix in ("", ".py")}
     assert parts == {*allowed, *SHARED_MODULES}
-    for file in PACKAGE.rglob("*.py"):
+    for file in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__main__.py"}:
         part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        imported = set(
-            re.findall(r"(?:from|import) epic_bench(?:\.| import )([a-z][a-z_]*)", file.read_text())
-        )
-        assert part == "__main__" or imported <= {part, *SHARED_MODULES, *allowed.get(part, ())}, file
+        imported = re.findall(r"(?:from|import) epic_bench(?:\.| import )([a-z][a-z_]*)", file.read_text())
+        assert set(imported) <= {part, *SHARED_MODULES, *allowed.get(part, ())}, file
 
 
 def test_no_two_classes_share_a_name():
@@ -88,13 +94,15 @@ def test_no_two_classes_share_a_name():
     assert [name for name, count in names.items() if count > 1] == []
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, _, anchor in (
-        link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text())
-    ):
+    for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text()):
+        target, _, anchor = link.partition("#")
         path = page.parent / target if target else page
-        assert path.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-            assert anchor in {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+        assert path.exists(), link
+        assert not anchor or anchor in anchors(path), link

@@ -68,7 +68,7 @@ def test_java_is_judged_by_its_version(tmp_path: Path, version: str, refusal: st
     java.write_text(f"#!/bin/sh\necho 'openjdk version \"{version}\" 2025-04-15' >&2\n")
     java.chmod(0o755)
     done = run(ROOT / "scripts" / "java", JAVA_HOME=str(tmp_path), NXF_JAVA_HOME="")
-    assert done.returncode == bool(refusal)
+    assert done.returncode == (1 if refusal else 0)
     assert refusal in done.stderr
 
 

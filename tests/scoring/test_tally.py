@@ -11,7 +11,10 @@ from epic_bench.scoring.tally import Tally, correlation
 
 
 def test_counts_are_64_bit():
-    low, tied, high = 6_000_000_000, 5_000_000_000, 3
+    # The negatives that score below both positives, as the first does, and as the second does.
+    low = 6_000_000_000
+    tied = 5_000_000_000
+    high = 3
     tally = Tally(np.array([0.5, 0.9]), np.array([1.0, 2.0]))
     tally.add(np.array([0.1, 0.5, 0.9]), np.array([low, tied + 1, high + 1]))
     negatives = low + tied + high
@@ -26,23 +29,27 @@ def test_offsets_are_64_bit():
     picker = ScoresAt(np.array([far % 2**32 + 1, far + 1]))
     picker.add(Segment(far, np.array([7, 8, 9]), np.ones(3, bool)))
     assert picker.levels(picker.offsets).tolist() == [0, 8]
-    none, halves = np.zeros(0, int), {"first": np.array([[0, far]]), "second": np.array([[far, far + 9]])}
-    counted = GroupHistograms(far + 9, none, none, none > 0, 0, halves)
+    no_reads = np.zeros(0, int)
+    halves = {"first": np.array([[0, far]]), "second": np.array([[far, far + 9]])}
+    counted = GroupHistograms(far + 9, no_reads, no_reads, no_reads > 0, 0, halves)
     counted.add(Segment(far - 1, np.array([7, 8, 9]), np.ones(3, bool)))
     assert [np.flatnonzero(counted.histogram(name)).tolist() for name in halves] == [[7], [8, 9]]
 
 
 def test_a_histogram_counts_past_32_bits():
-    none = np.zeros(0, int)
-    counted = GroupHistograms(2**33, none, none, none > 0, 0, {})
+    no_reads = np.zeros(0, int)
+    counted = GroupHistograms(2**33, no_reads, no_reads, no_reads > 0, 0, {})
     counted.add(Segment(0, np.array([5, 5, 6, 5]), np.array([True, True, True, False])))
     counted._histograms *= 2**32
     assert counted.histogram()[5:7].tolist() == [2**33, 2**32]
 
 
-@pytest.mark.parametrize(("scale", "shift"), [(1e300, 0), (1e-300, 0), (1, 2.0**50)])
+@pytest.mark.parametrize(
+    ("scale", "shift"), [(1e300, 0), (1e-300, 0), (1, 2.0**50)], ids=["huge", "tiny", "far from 0"]
+)
 def test_correlation_survives_extreme_floats(scale, shift):
-    x, y = np.array([1.0, 5, 2, 4, 4]), np.array([2.0, 9, 5, 4, 1])
+    x = np.array([1.0, 5, 2, 4, 4])
+    y = np.array([2.0, 9, 5, 4, 1])
     assert correlation(x * scale + shift, y) == oracle.close_to(oracle.correlation(x, y))
 
 

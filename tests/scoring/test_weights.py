@@ -1,3 +1,5 @@
+"""The scale and the sample that a blend is fitted on."""
+
 import numpy as np
 import pytest
 from scipy.stats import norm, rankdata
@@ -9,7 +11,8 @@ from epic_bench.scoring.weights import normal_scores, sample_negatives
 def test_normal_scores_keep_a_large_tie_apart_from_its_neighbours():
     scores = np.random.default_rng(0).normal(size=50_000).clip(1)
     expected = norm.ppf((rankdata(scores) - 0.5) / len(scores))
-    assert normal_scores(Ranking(lambda: [scores], len(scores)))(scores) == pytest.approx(expected, abs=0.01)
+    to_normal = normal_scores(Ranking(lambda: [scores], len(scores)))
+    assert to_normal(scores) == pytest.approx(expected, abs=0.01)
 
 
 def test_sampled_negatives_stand_for_all_and_keep_the_best():

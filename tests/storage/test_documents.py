@@ -1,3 +1,5 @@
+"""JSON files are read within limits of size and depth."""
+
 import json
 
 import pytest
@@ -16,15 +18,16 @@ def load(tmp_path):
     return loaded
 
 
-@pytest.mark.parametrize(("start", "end"), [("[", "]"), ('{"a":', "}")])
-def test_depth(load, start, end):
-    assert load(text := start * 100 + "1" + end * 100) == json.loads(text)
+@pytest.mark.parametrize(("start", "end"), [("[", "]"), ('{"a":', "}")], ids=["lists", "objects"])
+def test_nesting_past_the_limit_is_refused(load, start, end):
+    deepest = start * 100 + "1" + end * 100
+    assert load(deepest) == json.loads(deepest)
     for depth in (101, 100_000):
         with pytest.raises(InputError, match=r"^it is nested deeper than the limit of 100 "):
             load(start * depth + "1" + end * depth)
 
 
-def test_size(load, monkeypatch):
+def test_too_many_items_or_bytes_are_refused(load, monkeypatch):
     with pytest.raises(InputError, match="more keys and values than the limit of 5,000,000"):
         load("[" + "{}," * 2_500_000 + "{}]")
     monkeypatch.setattr(documents, "MAX_BYTES", 10)
@@ -33,7 +36,7 @@ def test_size(load, monkeypatch):
         load('"123456789"')
 
 
-@pytest.mark.parametrize("text", ["", "[1,", "1" * 5000], ids=range(3))
+@pytest.mark.parametrize("text", ["", "[1,", "1" * 5000], ids=["empty", "cut short", "an endless number"])
 def test_what_is_no_json_is_named(load, text):
     with pytest.raises(InputError, match=r"^it is not JSON"):
         load(text)

@@ -1,3 +1,5 @@
+"""Finding a challenge's file in a folder, a tar or a zip, whatever else it holds or lacks."""
+
 import gzip
 import io
 import lzma
@@ -14,7 +16,8 @@ from epic_bench.uploads import unpacking
 from epic_bench.uploads.unpacking import AbsentError, choose_file, find_vector
 from saved import room_for
 
-CHALLENGE, NAME = "Ofas_2.0", "Ofas_2.0.txt.gz"
+CHALLENGE = "Ofas_2.0"
+NAME = "Ofas_2.0.txt.gz"
 VECTOR = gzip.compress(b"".join(b"0.%05d\n" % (n * 7919 % 100_000) for n in range(300)), mtime=0)
 OTHER = gzip.compress(b"0\n" * 300, mtime=0)
 TARS = {"tar": "w", "tgz": "w:gz", "tar.bz2": "w:bz2", "tar.xz": "w:xz"}
@@ -22,31 +25,47 @@ ZIPS = {"zip": zipfile.ZIP_DEFLATED, "bz2.zip": zipfile.ZIP_BZIP2, "lzma.zip": z
 ARCHIVES = [*TARS, *ZIPS]
 
 
+def write_folder(path, members):
+    path.mkdir()
+    for name, content in members.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_bytes(content)
+
+
+def write_zip(path, members, method):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            info = zipfile.ZipInfo(name)
+            unix_mode = stat.S_IFLNK if isinstance(content, str) else stat.S_IFREG
+            info.external_attr = unix_mode << 16
+            archive.writestr(info, content, method)
+
+
+def write_tar(path, members, mode):
+    with tarfile.open(path, mode) as archive:
+        for name, content in members.items():
+            info = tarfile.TarInfo(name)
+            if isinstance(content, str):
+                info.type = tarfile.SYMTYPE
+                info.linkname = content
+                archive.addfile(info)
+            else:
+                info.size = len(content)
+                archive.addfile(info, io.BytesIO(content))
+
+
 @pytest.fixture
 def pack(tmp_path):
-    """A member's content is bytes, or the text of a symbolic link."""
+    """Makes a folder or an archive. A member's content is bytes, or the text of a symbolic link."""
 
     def packed(kind, members):
         path = tmp_path / f"entry.{kind}"
         if kind == "folder":
-            path.mkdir()
-            for name, content in members.items():
-                (path / name).parent.mkdir(parents=True, exist_ok=True)
-                (path / name).write_bytes(content)
+            write_folder(path, members)
         elif kind in ZIPS:
-            with zipfile.ZipFile(path, "w") as archive:
-                for name, content in members.items():
-                    info = zipfile.ZipInfo(name)
-                    info.external_attr = (stat.S_IFLNK if isinstance(content, str) else stat.S_IFREG) << 16
-                    archive.writestr(info, content, ZIPS[kind])
+            write_zip(path, members, ZIPS[kind])
         else:
-            with tarfile.open(path, TARS[kind]) as archive:
-                for name, content in members.items():
-                    info = tarfile.TarInfo(name)
-                    if isinstance(content, str):
-                        info.type, info.linkname, content = tarfile.SYMTYPE, content, b""
-                    info.size = len(content)
-                    archive.addfile(info, io.BytesIO(content))
+            write_tar(path, members, TARS[kind])
         return path
 
     return packed
@@ -54,6 +73,7 @@ def pack(tmp_path):
 
 @pytest.fixture
 def find(tmp_path):
+    """Looks for the challenge's vector in what was sent, and returns its name and its bytes."""
     target = tmp_path / "task" / "vector"
     target.parent.mkdir()
 
@@ -101,6 +121,31 @@ def test_an_absent_vector_is_told_with_what_is_there(pack, find, kind):
         find(pack(kind, {f"._{NAME}": OTHER, "fly.txt.gz": OTHER}))
 
 
+@pytest.mark.parametrize(
+    ("names", "has_stray_file"),
+    [
+        pytest.param(
+            ["toyFly.txt.gz", "README.txt", "._x.txt.gz", "plot.png"], False, id="another challenge"
+        ),
+        pytest.param(["ilPloInte3.2.onnx"], False, id="another of EPIC's"),
+        pytest.param(["toyFly.txt.gz", "Ofas2.txt.gz"], True, id="a misspelt name"),
+    ],
+)
+def test_a_challenge_that_is_left_out_on_purpose_is_told_from_a_misnamed_file(names, has_stray_file):
+    with pytest.raises(AbsentError) as caught:
+        choose_file(CHALLENGE, names, "It", others=["toyFly", CHALLENGE])
+    assert caught.value.has_stray_file == has_stray_file
+
+
+@pytest.mark.parametrize("start", [b"<!DOCTYPE html>", b"\r\n<HTML lang=en>"])
+def test_a_web_page_that_was_saved_as_a_zip_is_named(find, tmp_path, start):
+    sent = tmp_path / "entry.zip"
+    sent.write_bytes(start + b"<title>Sign in</title>")
+    with pytest.raises(InputError, match=r"entry\.zip: it is a web page") as caught:
+        find(sent)
+    assert not isinstance(caught.value, AbsentError)
+
+
 @pytest.mark.parametrize("kind", ["folder", "tgz", "zip"])
 def test_two_vectors_are_refused(pack, find, kind):
     with pytest.raises(InputError, match="has both"):
@@ -130,7 +175,13 @@ def test_limits(pack, find, monkeypatch, kind):
         find(pack(kind, {"notes": bytes(11), NAME: VECTOR}))
 
 
-@pytest.mark.parametrize(("field", "value", "words"), [(8, 1, "has a password"), (10, 9, "Deflate64")])
+@pytest.mark.parametrize(
+    ("field", "value", "words"),
+    [
+        pytest.param(8, 1, "has a password", id="the flag for a password"),
+        pytest.param(10, 9, "Deflate64", id="the method Deflate64"),
+    ],
+)
 def test_a_sound_zip_that_cannot_be_read_is_not_called_damaged(pack, find, field, value, words):
     sent = pack("zip", {NAME: VECTOR})
     content = bytearray(sent.read_bytes())
@@ -162,8 +213,12 @@ def test_a_tar_with_a_damaged_header(pack, find):
 @pytest.mark.parametrize("kind", ARCHIVES[1:])
 def test_a_changed_byte_gives_the_right_vector_or_a_message(pack, find, kind):
     sent = pack(kind, {NAME: VECTOR})
-    content, rng = sent.read_bytes(), random.Random(0)
-    for at in {*range(4, 50), *range(50, len(content), 31), *range(len(content) - 90, len(content))}:
+    content = sent.read_bytes()
+    rng = random.Random(0)
+    first_header = range(4, 50)
+    some_of_the_data = range(50, len(content), 31)
+    last_headers = range(len(content) - 90, len(content))
+    for at in {*first_header, *some_of_the_data, *last_headers}:
         sent.write_bytes(content[:at] + bytes([content[at] ^ rng.randrange(1, 256)]) + content[at + 1 :])
         try:
             vector = find(sent)[1]
@@ -204,12 +259,16 @@ def test_among_any_members_the_one_that_names_the_challenge_is_found(pack, find,
     rng = random.Random(seed)
     monkeypatch.setattr(archives, "PIECE_BYTES", rng.choice([50, 700, 1 << 20]))
     kind = ["folder", *ARCHIVES][seed % 8]
-    own, vector = rng.choice([*BY_PATH, NAME, f"{'deep/' * 40}{NAME}"]), rng.randbytes(rng.randrange(3000))
+    own = rng.choice([*BY_PATH, NAME, f"{'deep/' * 40}{NAME}"])
+    vector = rng.randbytes(rng.randrange(3000))
     files = [(name, rng.randbytes(rng.randrange(1100))) for name in rng.sample(DECOYS, rng.randrange(1, 9))]
-    files += [(name, OTHER) for name in BY_PATH if own.endswith(NAME)]
+    if own.endswith(NAME):
+        files += [(name, OTHER) for name in BY_PATH]
     files.insert(rng.randint(0, len(files)), (own, vector))
     name, found = find(pack(kind, dict(files)))
-    assert (name.rpartition(":")[2][:150], found) == (own[:150], vector)
+    member_name = name.removeprefix(f"entry.{kind}:")
+    assert member_name[:150] == own[:150]
+    assert found == vector
     assert ("taken by its path" in caplog.text) == (own in BY_PATH)
 
 
@@ -238,16 +297,19 @@ def test_a_tightly_packed_member_is_unpacked_in_pieces(pack, find, monkeypatch, 
     monkeypatch.setattr(archives, "PIECE_BYTES", 1 << 16)
     with archives.zip_members(sent) as (member,):
         sizes = list(map(len, member.pieces()))
-    assert (sum(sizes), max(sizes)) == (4 << 20, 1 << 16)
+    assert sum(sizes) == 4 << 20
+    assert max(sizes) == 1 << 16
 
 
 @pytest.mark.parametrize("kind", [tarfile.GNUTYPE_LONGNAME, tarfile.XHDTYPE, tarfile.XGLTYPE])
 @pytest.mark.parametrize("place", ["first", "later", "chained"])
 def test_huge_headers_are_refused_unread(find, tmp_path, kind, place):
     header = tarfile.TarInfo("header")
-    header.type, header.size = kind, 0 if place == "chained" else 1 << 32
-    before = tarfile.TarInfo("a").tobuf() * (place == "later")
-    (sent := tmp_path / "entry.tgz").write_bytes(gzip.compress(before + header.tobuf() * 50 + bytes(1024)))
+    header.type = kind
+    header.size = 0 if place == "chained" else 1 << 32
+    before = tarfile.TarInfo("a").tobuf() if place == "later" else b""
+    sent = tmp_path / "entry.tgz"
+    sent.write_bytes(gzip.compress(before + header.tobuf() * 50 + bytes(1024)))
     with pytest.raises(InputError, match="name or header is past the limit of 16,000 bytes"):
         find(sent)
 

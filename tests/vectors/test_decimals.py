@@ -13,19 +13,20 @@ from epic_bench.vectors.faults import FaultLog
 from epic_bench.vectors.vector import Vector
 from saved import write
 
-_rng = np.random.default_rng(0)
-_bits = np.frombuffer(_rng.bytes(8 * 3000))
-_edges = np.array([2.0**53, *(float(f"1e{exponent}") for exponent in range(-323, 309))])
+RNG = np.random.default_rng(0)
+RANDOM_BITS = np.frombuffer(RNG.bytes(8 * 3000))
+EDGES = np.array([2.0**53, *(float(f"1e{exponent}") for exponent in range(-323, 309))])
 FLOATS = {
-    "any bits": _bits[np.isfinite(_bits)],
-    "at powers of ten": np.r_[_edges, np.nextafter(_edges, 0), -np.nextafter(_edges, np.inf), 5e-324],
-    "probabilities": np.exp(_rng.normal(-10, 3, 3000)).astype(np.float32),
+    "any bits": RANDOM_BITS[np.isfinite(RANDOM_BITS)],
+    "at powers of ten": np.r_[EDGES, np.nextafter(EDGES, 0), -np.nextafter(EDGES, np.inf), 5e-324],
+    "probabilities": np.exp(RNG.normal(-10, 3, 3000)).astype(np.float32),
     "whole numbers": np.array([3, 10.05, -100, 0, 0.5, 20]),
     "all tiny": np.array([1e-7, -2.5e-7, 3e-70]),
 }
 
 
 def spelled(value):
+    """The shortest digits that NumPy itself finds, with no exponent."""
     return (f"{value:.0f}" if value.is_integer() else np.format_float_positional(value)).encode()
 
 
@@ -52,7 +53,7 @@ def test_lines_are_read_as_float_reads_them(kind, spelling):
         (b"1e999", "infinite"),
         (b"0." + b"1" * 999, "longer than the limit"),
     ],
-    ids=lambda each: each[:10],
+    ids=["two numbers", "true", "null", "a list", "nothing", "too large", "too long"],
 )
 def test_a_line_that_json_might_take_is_still_refused(tmp_path, line, fault):
     file = write(tmp_path / "p.txt", b"0.1234567\n" * 70 + line + b"\n0.1234567\n" * 70)

@@ -1,5 +1,6 @@
 """The fast parser against the general one, and both against EPIC's grammar and Python's `float`."""
 
+import codecs
 import re
 
 import numpy as np
@@ -16,22 +17,35 @@ UPLOADABLE = re.compile(rb"0(\.\d{0,5})?|1(\.0{0,5})?")
 NEAR_MISSES = b"0000011259..-+e ,_/:\t\x00\x80\xb0\xff"
 
 
+def line_of(level):
+    return b"%d.%05d" % divmod(level, 100_000)
+
+
+def damaged(line, rng):
+    """The line with one byte changed, added or dropped."""
+    at = rng.integers(len(line) + 1)
+    choice = rng.integers(len(NEAR_MISSES) + 1)
+    new_byte_or_nothing = NEAR_MISSES[choice : choice + 1]
+    bytes_dropped = rng.integers(2)
+    return line[:at] + new_byte_or_nothing + line[at + bytes_dropped :]
+
+
 def generated_lines(rng, count):
-    """Lines that EPIC takes, some of them with a byte changed, added or dropped."""
-    fixed_width, damaged = rng.random() < 0.4, rng.choice([0, 0.002, 0.05, 0.6])
-    common, common_share = rng.choice([b"0", b"1", b"0.0", b"1.0", b"0.00000"]), rng.choice([0, 0.8, 0.99])
+    """Lines that EPIC takes, some of them damaged. Their widths and their commonest line vary by seed."""
+    is_fixed_width = rng.random() < 0.4
+    damaged_share = rng.choice([0, 0.002, 0.05, 0.6])
+    common_line = bytes(rng.choice([b"0", b"1", b"0.0", b"1.0", b"0.00000"]))
+    common_share = rng.choice([0, 0.8, 0.99])
     for level in rng.choice([0, 100_000, *rng.integers(100_000, size=8)], count):
-        line = (b"%d.%05d" % divmod(level, 100_000))[: 7 if fixed_width else rng.integers(1, 8)]
-        line = bytes(common) if rng.random() < common_share else line
-        if rng.random() < damaged:
-            at, byte = rng.integers(len(line) + 1), rng.integers(len(NEAR_MISSES) + 1)
-            line = line[:at] + NEAR_MISSES[byte : byte + 1] + line[at + rng.integers(2) :]
-        yield line
+        width = 7 if is_fixed_width else rng.integers(1, 8)
+        line = common_line if rng.random() < common_share else line_of(level)[:width]
+        yield damaged(line, rng) if rng.random() < damaged_share else line
 
 
 def test_every_level_is_read_in_both_widths():
-    fixed = [b"%d.%05d" % divmod(level, 100_000) for level in range(100_001)]
-    for lines in (fixed, [line.rstrip(b"0") or b"0" for line in fixed]):
+    fixed = [line_of(level) for level in range(100_001)]
+    trimmed = [line.rstrip(b"0") or b"0" for line in fixed]
+    for lines in (fixed, trimmed):
         levels, left_alone = parse_words(b"\n".join(lines) + b"\n")
         assert np.array_equal(levels, np.arange(100_001))
         assert not len(left_alone)
@@ -61,11 +75,13 @@ def test_fast_and_general_parsers_agree(seed):
     assert left_alone.tolist() == np.flatnonzero(~taken).tolist()
     assert (levels[taken] / 1e5).tolist() == [float(line) for line in lines if UPLOADABLE.fullmatch(line)]
 
-    findings = FaultLog()
-    assert parse_block(text, 0, 1, "file", findings).values().tolist() == general.tolist()
-    errors = {fault: (at[0] + 1, len(at)) for fault, at in faults.items() if fault.is_error and len(at)}
-    found = {fault: (place.number, findings.counts[fault]) for fault, place in findings.first.items()}
-    assert {fault: where for fault, where in found.items() if fault.is_error} == errors
+    fault_log = FaultLog()
+    assert parse_block(text, 0, 1, "file", fault_log).values().tolist() == general.tolist()
+    lines_by_error = {fault: at for fault, at in faults.items() if fault.is_error and len(at)}
+    assert {fault for fault in fault_log.first if fault.is_error} == lines_by_error.keys()
+    for fault, indices in lines_by_error.items():
+        assert fault_log.first[fault].number == indices[0] + 1
+        assert fault_log.counts[fault] == len(indices)
 
 
 @pytest.mark.parametrize("ending", [b"\n", b".0\n"])
@@ -77,10 +93,10 @@ def test_a_mask_like_block_with_one_other_line(ending, stranger):
 
 
 @pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
-@pytest.mark.parametrize("tail", [0, 1, 4])
-def test_a_block_may_end_anywhere(tmp_path, monkeypatch, end, tail):
+@pytest.mark.parametrize("last_ends", [0, 1, 4])
+def test_a_block_may_end_anywhere(tmp_path, monkeypatch, end, last_ends):
     lines = [b"0.12345", b"0", b"1e-05", b" 1 ", b"0.5", b"-17.25", b"1.00000"]
-    file = write(tmp_path / "p.txt", b"\xef\xbb\xbf" + end.join(lines) + end * tail)
+    file = write(tmp_path / "p.txt", codecs.BOM_UTF8 + end.join(lines) + end * last_ends)
     for size in range(1, 24):
         use_small_chunks(monkeypatch, size)
         values = np.concatenate([chunk.values() for chunk in Vector.of(file).chunks(FaultLog())])

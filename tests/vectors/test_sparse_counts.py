@@ -1,5 +1,7 @@
 """Skipping runs of zeros changes no count and no message."""
 
+import codecs
+
 import numpy as np
 import pytest
 
@@ -30,10 +32,11 @@ def text_of(counts, spelling="{:.12g}"):
 def test_a_clean_file_is_read_the_quick_way(tmp_path, monkeypatch, spelling, read_bytes):
     monkeypatch.setattr(streams, "READ_BYTES", read_bytes)
     monkeypatch.delattr(sparse_counts, "read_counts")
-    counts, is_kept = made_up(read_bytes), np.arange(SIZE) % 700 < 500
-    write(file := tmp_path / "counts.txt.gz", text_of(counts, spelling))
+    counts = made_up(seed=read_bytes)
+    is_kept = np.arange(SIZE) % 700 < 500
+    file = write(tmp_path / "counts.txt.gz", text_of(counts, spelling))
     found = sparse_counts.read_secret_counts(file, SIZE, Mask(np.packbits(is_kept, bitorder="little")))
-    assert found.offsets.tolist() == np.flatnonzero(counts * is_kept).tolist()
+    assert found.offsets.tolist() == np.flatnonzero((counts != 0) & is_kept).tolist()
     assert found.values.tolist() == counts[found.offsets].tolist()
 
 
@@ -41,29 +44,41 @@ CLEAN = text_of(made_up(0))
 ZEROS = b"0\n" * 50
 
 
-@pytest.mark.parametrize(
-    "text", [CLEAN[:-1], CLEAN + b"\n", b"\xef\xbb\xbf" + CLEAN, CLEAN.replace(b"\n", b"\r\n")], ids=len
-)
-def test_a_file_as_saved_gives_the_same_counts(tmp_path, text):
-    write(file := tmp_path / "counts.txt.gz", text)
-    found = sparse_counts.read_secret_counts(file, SIZE, None)
-    assert dict(zip(found.offsets, found.values, strict=True)) == {
-        i: c for i, c in enumerate(made_up(0)) if c
-    }
+def among_zeros(line):
+    """A file of the right length, in which only this line is not 0."""
+    return ZEROS + line + b"0\n" * (SIZE - 51)
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        b"",
-        CLEAN + ZEROS,
-        ZEROS,
-        *(ZEROS + bad + ZEROS * 118 + ZEROS[2:] for bad in (b"\n", b"-3\n", b"1.2.3\n")),
+        pytest.param(CLEAN[:-1], id="no last line end"),
+        pytest.param(CLEAN + b"\n", id="a blank last line"),
+        pytest.param(codecs.BOM_UTF8 + CLEAN, id="a byte order mark"),
+        pytest.param(CLEAN.replace(b"\n", b"\r\n"), id="CRLF"),
     ],
-    ids=len,
+)
+def test_a_file_as_saved_gives_the_same_counts(tmp_path, text):
+    file = write(tmp_path / "counts.txt.gz", text)
+    found = sparse_counts.read_secret_counts(file, SIZE, None)
+    counts = made_up(0)
+    assert found.offsets.tolist() == np.flatnonzero(counts).tolist()
+    assert found.values.tolist() == counts[counts != 0].tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(b"", id="empty"),
+        pytest.param(CLEAN + ZEROS, id="too long"),
+        pytest.param(ZEROS, id="too short"),
+        pytest.param(among_zeros(b"\n"), id="a blank line"),
+        pytest.param(among_zeros(b"-3\n"), id="a negative count"),
+        pytest.param(among_zeros(b"1.2.3\n"), id="no number"),
+    ],
 )
 def test_a_faulty_file_gets_the_usual_message(tmp_path, text):
-    write(file := tmp_path / "counts.txt.gz", text)
+    file = write(tmp_path / "counts.txt.gz", text)
     with pytest.raises(InputError) as usual:
         read_counts(Vector.of(file), Length(SIZE), secret=True)
     with pytest.raises(InputError) as quick:

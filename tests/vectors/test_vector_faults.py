@@ -13,21 +13,28 @@ from epic_bench import api, progress
 from epic_bench.cli import main
 from saved import bin_bytes, use_small_chunks
 
-TRUTH, SCORES, MASK = b"0\n1\n5\n0\n2\n4\n", b"0.1\n0.2\n0.9\n0.3\n0.5\n0.4\n", b"1\n1\n1\n0\n0\n0\n"
+TRUTH = b"0\n1\n5\n0\n2\n4\n"
+SCORES = b"0.1\n0.2\n0.9\n0.3\n0.5\n0.4\n"
+MASK = b"1\n1\n1\n0\n0\n0\n"
 VALUES = [1, 2, 9, 3, 5, 4]
 WIG = b"fixedStep chrom=a start=1 step=1\n1\n2\n3\n"
+# A file's first letter gives its role.
 FLAGS = {"y": "--ground-truth", "p": "--predictions", "m": "--mask"}
 
 
 def npy(values):
-    np.save(buffer := io.BytesIO(), values)
+    """The bytes of a .npy file."""
+    buffer = io.BytesIO()
+    np.save(buffer, values)
     return buffer.getvalue()
 
 
 def wig(plus, minus=WIG):
+    """The two files of a WIG pair, and the name that the command is given for them."""
     return {"p.plus.wig": plus, "p.minus.wig": minus, "p.wig": b""}
 
 
+# The files that replace or join the sound `y` and `p`, further options, and a part of the message.
 BAD_INPUT = [
     ({"p": SCORES[4:]}, "", "p: it has 5 values, but y has 6. That is one too few"),
     ({"p": b"score\n" + SCORES}, "", "p, line 1: found 'score', a header"),
@@ -64,6 +71,7 @@ BAD_INPUT = [
     ({"p.npy": npy(VALUES).replace(b"(6,), }", b"((6,   ")}, "", "not a whole, uncompressed .npy"),
     ({"p.npy": b""}, "", "not a whole, uncompressed .npy"),
     ({"p.txt": npy(VALUES)}, "", "binary data"),
+    ({"p": b"<!DOCTYPE html>\n<html>\n"}, "", "p: it is a web page"),
     (wig(b"variableStep chrom=a\n1 1\n"), "", "p.plus.wig, line 1: only fixedStep with step=1"),
     (wig(WIG, WIG.replace(b"step=1", b"step=10")), "", "p.minus.wig, line 1: only fixedStep with step=1"),
     (wig(b"track name=track_minus\n" + WIG), "", "Are the two files swapped?"),
@@ -81,7 +89,7 @@ BAD_INPUT = [
 
 @pytest.fixture
 def refusal(tmp_path, monkeypatch):
-    """A file's first letter gives its role, and the last one of a role counts."""
+    """Runs `score`, which must fail, and returns its message. Of two files with one role, the last counts."""
     monkeypatch.chdir(tmp_path)
 
     def run(files, flags=""):
@@ -96,7 +104,7 @@ def refusal(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize(("files", "flags", "message"), BAD_INPUT, ids=[case[2] for case in BAD_INPUT])
+@pytest.mark.parametrize(("files", "flags", "message"), BAD_INPUT, ids=[message for *_, message in BAD_INPUT])
 def test_bad_input_is_named(refusal, files, flags, message):
     assert message in refusal(files, flags)
 
@@ -113,7 +121,8 @@ def test_a_wig_is_not_scored_up_to_an_endless_comment(refusal, monkeypatch):
 
 
 def test_an_empty_mask_name_is_not_taken_for_no_mask(tmp_path):
-    (file := tmp_path / "y").write_bytes(TRUTH)
+    file = tmp_path / "y"
+    file.write_bytes(TRUTH)
     done = CliRunner().invoke(main, ["score", f"--ground-truth={file}", f"--predictions={file}", "--mask="])
     assert (done.exit_code, done.stdout) == (1, "")
 
@@ -145,4 +154,8 @@ def test_progress_shows_on_a_terminal_only(tmp_path, monkeypatch, capsys, is_ter
     copy_context().run(main, flags, standalone_mode=False)
     output, bars = capsys.readouterr()
     assert '"prauc": 0.95' in output
-    assert ("y.gz:" in bars and "p.npy:" in bars) if is_terminal else not bars
+    if is_terminal:
+        assert "y.gz:" in bars
+        assert "p.npy:" in bars
+    else:
+        assert bars == ""

@@ -32,14 +32,15 @@ ENTRY = {"input": TEST_DATA / "entries/motif-scan", "challenges_ids": "toyFly", 
 
 def test_an_install_of_the_git_url_and_then_of_a_wheel(repository, tmp_path):
     def install(*what):
-        """Gives the installed files. uv reads the same metadata as pip, in a fraction of the time."""
+        """Installs, and returns the package's files. uv reads the same metadata as pip, but faster."""
         options = "--python", tmp_path / "venv", "--reinstall-package=epic-bench"
         output_of("uv", "pip", "install", *options, *what)
         (package,) = tmp_path.glob("venv/lib/*/site-packages/epic_bench")
         return {file for file in package.rglob("*.*") if file.suffix != ".pyc"}
 
     output_of(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
-    installed, epic_bench = install(f"git+file://{repository}"), tmp_path / "venv/bin/epic-bench"
+    installed = install(f"git+file://{repository}")
+    epic_bench = tmp_path / "venv/bin/epic-bench"
     only_python = {"cwd": tmp_path, "env": {"PATH": str(epic_bench.parent)}}
     held = ["--challenge", "held/toyFly"]
     output_of(epic_bench, "holdout", "--challenge", TEST_DATA / "toyFly", "--output", "held", **only_python)

@@ -17,16 +17,17 @@ pytestmark = pytest.mark.workflow
 
 
 def script_of(page):
+    """One shell script of all the page's blocks that can be run."""
     blocks = re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
     return "".join(code if kind == "sh" else f"python - <<'BLOCK'\n{code}BLOCK\n" for kind, code in blocks)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.name)
 def test_a_pages_commands_work(page, request, copy_project, tmp_path):
-    script, project = script_of(page), copy_project(tmp_path / "project")
-    shutil.copytree(
-        TEST_DATA / "toyFly", project / "epic/jaNemVect1.1"
-    )  # in place of the first page's download
+    script = script_of(page)
+    project = copy_project(tmp_path / "project")
+    # In place of the first page's download.
+    shutil.copytree(TEST_DATA / "toyFly", project / "epic/jaNemVect1.1")
     if "apptainer" in script:
         script = script.replace("apptainer build", shlex.join(request.getfixturevalue("apptainer")))
         for image in ROOT.glob("containers/*.sif"):

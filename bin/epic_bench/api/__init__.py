@@ -7,6 +7,7 @@ import os
 
 from epic_bench.api.by_challenge import ByChallenge
 from epic_bench.api.comparing import ComparisonTables, compare, draw_locus
+from epic_bench.api.predicting import predict_all
 from epic_bench.api.scoring import load_counts, load_template, score, score_parts
 from epic_bench.api.serving import serve
 from epic_bench.api.species import blend_all, compare_all, convert_all, holdout_all, sweep_all, validate_all
@@ -63,6 +64,7 @@ __all__ = [
     "load_counts",
     "load_template",
     "predict",
+    "predict_all",
     "prepare",
     "score",
     "score_parts",

@@ -1,0 +1,98 @@
+"""The manual as a site, opened from its folder in a browser that has no network."""
+
+import re
+import shutil
+
+import click
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from epic_bench.cli import main
+from places import ROOT
+from workflow.launching import environment, output_of
+
+pytestmark = pytest.mark.workflow
+
+DESKTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 360, "height": 640}
+SEARCH_BOX = "input[name=query]"
+RESULTS = ".md-search-result__link"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    output_of("mkdocs", "build", "--quiet", "--site-dir", folder, cwd=ROOT, env=environment())
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def open_page(browser, site):
+    """Opens a page of the site. Afterwards, none may have asked the network or had an error in a script."""
+    addresses = []
+    errors = []
+
+    def opened(name, viewport):
+        page = browser.new_page(offline=True, viewport=viewport)
+        page.on("request", lambda request: addresses.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto((site / name).as_uri())
+        return page
+
+    yield opened
+    assert [address for address in addresses if not address.startswith(("file:", "data:"))] == []
+    assert errors == []
+
+
+def search(page, words):
+    page.fill(SEARCH_BOX, words)
+    page.press(SEARCH_BOX, "End")  # The theme searches when a key comes up.
+
+
+def options_by_command():
+    """The long form of each option that the manual documents, with one command that has it."""
+    options = {}
+    for name, command in main.commands.items():
+        for option in command.params:
+            if isinstance(option, click.Option) and not option.hidden and name != "step":
+                options[max(option.opts, key=len)] = name
+    return options
+
+
+def test_a_search_for_any_option_finds_its_command(open_page):
+    page = open_page("index.html", DESKTOP)
+    page.click(SEARCH_BOX)
+    options = options_by_command()
+    assert {"--against", "--both", "--as-given"} <= options.keys()
+    for option, command in options.items():
+        search(page, option)
+        section = page.locator(f"{RESULTS}[href$='commands.html#{command}']")
+        expect(section.locator("mark", has_text=option.removeprefix("--")).first).to_be_attached()
+
+
+def test_on_a_phone_a_search_leads_to_its_page_and_can_be_closed(open_page):
+    page = open_page("labs.html", PHONE)
+    page.click("header label.md-header__button[for=__search]")
+    search(page, "prauc")
+    expect(page.locator(f"{RESULTS}[href*='glossary.html']").first).to_be_attached()
+    page.click(".md-search__form label[for=__search]")
+    page.mouse.wheel(0, 500)
+    page.wait_for_function("window.scrollY > 0")
+
+    page.click("header label.md-header__button[for=__search]")
+    search(page, "--assess_dir")
+    page.locator(f"{RESULTS}[href$='/parameters.html']").first.click()
+    expect(page).to_have_url(re.compile("parameters.html"))
+
+
+def test_no_page_shows_an_escaped_bar(site):
+    assert [page.name for page in site.glob("*.html") if "\\|" in page.read_text()] == []
