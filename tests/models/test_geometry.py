@@ -1,272 +1,375 @@
 """Probes read a network as what it is. Each is held to a twin whose geometry is stated."""
 
 import json
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import log_softmax, softmax
 
 from epic_bench import api
-from models.networks import REACH, convolve, expected
-from prediction.predicting import GENOME, invoke, started, write_challenge
+from models.networks import REACH, convolve, expected, predict_tiny, raw_scores
+from places import ROOT
+from prediction.predicting import GENOME, invoke, started
 
 RANDOM = np.random.default_rng(1)
-DENSE = RANDOM.normal(size=(4 * 400, 400))
-UNEVEN = RANDOM.normal(size=(2, 200))
+DENSE_WEIGHTS = RANDOM.normal(size=(4 * 400, 400))
+WEIGHTS_BY_PLACE = RANDOM.normal(size=(2, 200))
+# The shapes of one sequence's values.
+TWO_ROWS = (2, -1)
+ONE_ROW = (-1,)
+either_shape = pytest.mark.parametrize("shape", [TWO_ROWS, ONE_ROW], ids=["rows", "joined"])
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write_challenge(Path("tiny"))
+class Found(NamedTuple):
+    """What a prediction's record says of the geometry."""
+
+    crop: int = 0
+    bin_size: int = 1
+    joined_strands: bool = False
 
 
 def predicted(function, *lengths, **stated):
-    """The raw scores, and the crop, the bin size and whether the strands are joined."""
-    found = api.predict(api.Model(function, *lengths, **stated), "tiny", "x.txt.gz", raw_output="x.npy")[
-        "model"
-    ]
-    return np.load("x.npy"), (found["crop"], found["bin_size"], found["joined_strands"])
+    """Returns a function's raw scores, and the geometry that was found."""
+    scores, record = predict_tiny(api.Model(function, *lengths, **stated))
+    return scores, Found(*(record["model"][key] for key in Found._fields))
+
+
+def scores_of(function, *lengths, **stated):
+    return raw_scores(api.Model(function, *lengths, **stated))
+
+
+def geometry_of(function, *lengths, **stated):
+    _, found = predicted(function, *lengths, **stated)
+    return found
+
+
+def reshaped(function, shape):
+    """Returns the function with each sequence's values in that shape."""
+    return lambda batch: function(batch).reshape(len(batch), *shape)
 
 
 def central(batch, width=200):
-    return convolve(batch)[..., (batch.shape[2] - 2 * REACH - width) // 2 :][..., :width]
+    values = convolve(batch)
+    start = (values.shape[2] - width) // 2
+    return values[..., start : start + width]
 
 
-def joined(batch):
-    return central(batch).reshape(len(batch), -1)
+def binned(batch, size, bins):
+    return central(batch, size * bins).reshape(len(batch), 2, bins, size).sum(axis=3)
+
+
+def pad_bases(values, before, after):
+    return np.pad(values, ((0, 0), (0, 0), (before, after)))
 
 
 def padded(batch, reach=60):
     """Each value also counts the As within `reach` bases, and none past the tile's ends."""
-    counts = np.cumsum(np.pad(batch[:, :1], ((0, 0), (0, 0), (reach + 1, reach))), axis=2)
-    local = convolve(np.pad(batch, ((0, 0), (0, 0), (REACH, REACH))))
-    return local + counts[..., 2 * reach + 1 :] - counts[..., : -2 * reach - 1]
-
-
-def one_hot(bases):
-    return np.array([[[base == letter for base in bases.upper()] for letter in "ACGT"]], "f4")
+    window = 2 * reach + 1
+    running_counts = np.cumsum(pad_bases(batch[:, :1], reach + 1, reach), axis=2)
+    local = convolve(pad_bases(batch, REACH, REACH))
+    return local + running_counts[..., window:] - running_counts[..., :-window]
 
 
 def dense(batch):
-    return batch.reshape(len(batch), -1) @ DENSE
+    return batch.reshape(len(batch), -1) @ DENSE_WEIGHTS
+
+
+joined = reshaped(central, ONE_ROW)
 
 
 @pytest.mark.parametrize("output_length", [None, 200, 400])
 def test_joined_strands(output_length):
-    values, geometry = predicted(joined, 400, output_length)
-    assert geometry == (0, 1, True)
-    assert np.array_equal(values, expected())
+    scores, found = predicted(joined, 400, output_length)
+    assert found == Found(joined_strands=True)
+    assert np.array_equal(scores, expected())
 
 
 @pytest.mark.parametrize(("size", "bins"), [(1, 200), (2, 200), (7, 40), (8, 32), (10, 40), (13, 20)])
-@pytest.mark.parametrize("shape", [(2, -1), (-1,)], ids=["rows", "joined"])
+@either_shape
 def test_bins(size, bins, shape):
-    def binned(batch):
-        return central(batch, size * bins).reshape(len(batch), 2, bins, size).sum(axis=3)
-
-    values, geometry = predicted(lambda batch: binned(batch).reshape(len(batch), *shape), 500)
-    assert geometry == (0, size, len(shape) == 1)
-    assert np.array_equal(values, predicted(binned, 500, size * bins, bin_size=size, crop=0)[0])
+    network = partial(binned, size=size, bins=bins)
+    scores, found = predicted(reshaped(network, shape), 500)
+    assert found == Found(bin_size=size, joined_strands=shape == ONE_ROW)
+    assert np.array_equal(scores, scores_of(network, 500, size * bins, bin_size=size, crop=0))
 
 
 @pytest.mark.parametrize(("size", "rows"), [(50, 1), (97, 1), (150, 1), (250, 2)])
 def test_bins_of_a_size_that_is_far_from_the_likeliest(size, rows):
-    def binned(batch):
-        return central(batch, size * 40)[:, :rows].reshape(len(batch), rows, 40, size).sum(axis=3)
-
-    assert predicted(binned, 12_000)[1] == (0, size, False)
+    assert geometry_of(lambda batch: binned(batch, size, 40)[:, :rows], 12_000) == Found(bin_size=size)
 
 
 def test_rates_that_share_a_power_are_not_cropped():
     def rates(batch):
-        return np.exp(central(batch) / 5 * (4 * batch[:, 1].mean(axis=1))[:, None, None])
+        power = 4 * batch[:, 1].mean(axis=1)
+        return np.exp(central(batch) / 5 * power[:, None, None])
 
-    assert predicted(rates, 400)[1] == (0, 1, False)
-
-
-@pytest.mark.parametrize(
-    "function",
-    [
-        lambda batch: central(batch)[:, 0],
-        lambda batch: central(batch)[:, 0] + 50 * batch[:, 1].mean(axis=1, keepdims=True),
-        lambda batch: central(batch)[:, 0] * batch[:, 1].sum(axis=1, keepdims=True),
-        lambda batch: (central(batch)[:, 0] - 25).clip(0),
-        lambda batch: central(batch)[:, 0] + 0.5 * dense(batch)[:, :200] / 20,
-        lambda batch: padded(batch)[:, 0, 100:300] - padded(batch, 0)[:, 0, 100:300],
-    ],
-    ids=["plain", "a shared term", "a shared factor", "sparse", "nearly local", "smooth"],
-)
-def test_one_strand_that_could_be_halves_or_bins_is_left_as_it_is(function):
-    assert predicted(function, 400)[1] == (0, 1, False)
+    assert geometry_of(rates, 400) == Found()
 
 
-@pytest.mark.parametrize("shape", [(2, -1), (-1,)], ids=["rows", "joined"])
+ONE_STRAND = {
+    "plain": lambda batch: central(batch)[:, 0],
+    "a shared term": lambda batch: central(batch)[:, 0] + 50 * batch[:, 1].mean(axis=1, keepdims=True),
+    "a shared factor": lambda batch: central(batch)[:, 0] * batch[:, 1].sum(axis=1, keepdims=True),
+    "sparse": lambda batch: (central(batch)[:, 0] - 25).clip(0),
+    "upsampled": lambda batch: binned(batch, 2, 100)[:, 0].repeat(2, axis=1),
+    "pooled inside": lambda batch: central(batch)[:, 0] + binned(batch, 2, 100)[:, 1].repeat(2, axis=1),
+    "nearly local": lambda batch: central(batch)[:, 0] + dense(batch)[:, :200] / 40,
+    "smooth": lambda batch: padded(batch)[:, 0, 100:300] - padded(batch, 0)[:, 0, 100:300],
+}
+
+
+@pytest.mark.parametrize("kind", ONE_STRAND)
+def test_one_strand_that_could_be_halves_or_bins_is_left_as_it_is(kind):
+    assert geometry_of(ONE_STRAND[kind], 400) == Found()
+
+
+@either_shape
 def test_a_changed_base_shows_what_moving_the_tile_cannot(shape):
-    found = predicted(lambda batch: (central(batch) * UNEVEN).reshape(len(batch), *shape), 400)
-    assert found[1] == (0, 1, len(shape) == 1)
+    network = reshaped(lambda batch: central(batch) * WEIGHTS_BY_PLACE, shape)
+    assert geometry_of(network, 400) == Found(joined_strands=shape == ONE_ROW)
 
 
 @pytest.mark.parametrize("reach", [REACH, 60, 160])
 def test_the_edges_of_a_network_that_pads_are_dropped(reach):
-    values, (crop, _, _) = predicted(lambda batch: padded(batch, reach), 400, 400)
-    assert crop == reach
-    twin = predicted(lambda batch: padded(batch, reach)[..., 180:-180], 400, 40, crop=0)
-    assert np.array_equal(values, twin[0])
+    scores, found = predicted(lambda batch: padded(batch, reach), 400, 400)
+    assert found.crop == reach
+    assert np.array_equal(
+        scores, scores_of(lambda batch: padded(batch, reach)[..., 180:-180], 400, 40, crop=0)
+    )
 
 
-def test_so_are_edges_beside_a_centre_that_nearly_agrees():
-    assert 45 < predicted(lambda batch: padded(batch) + dense(batch)[:, None] / 200, 400, 400)[1][0] <= 60
+def test_edges_are_dropped_beside_a_centre_that_only_nearly_agrees():
+    found = geometry_of(lambda batch: padded(batch) + dense(batch)[:, None] / 200, 400, 400)
+    assert 45 < found.crop <= 60
 
 
-def test_so_are_those_that_one_wide_dilation_spoils():
+def test_edges_that_one_wide_dilation_spoils_are_dropped():
     def dilated(batch):
-        local = np.pad(padded(batch, 0), ((0, 0), (0, 0), (90, 90)))
+        local = pad_bases(padded(batch, 0), 90, 90)
         return local[..., :-180] + 2 * local[..., 90:-90] + 3 * local[..., 180:]
 
-    values, geometry = predicted(dilated, 400)
-    assert geometry == (90 + REACH, 1, False)
-    assert np.array_equal(values, predicted(lambda batch: dilated(batch)[..., 150:-150], 400, crop=0)[0])
+    scores, found = predicted(dilated, 400)
+    assert found == Found(crop=90 + REACH)
+    assert np.array_equal(scores, scores_of(lambda batch: dilated(batch)[..., 150:-150], 400, crop=0))
 
 
 @pytest.mark.parametrize("window", [8, 10, 25])
 def test_a_network_that_pools_gives_what_it_would_on_a_whole_contig(window):
     def u_net(batch):
         local = padded(batch, 0)
-        pooled = np.pad(local.reshape(len(batch), 2, -1, window).max(axis=3), ((0, 0), (0, 0), (1, 1)))
+        pooled = pad_bases(local.reshape(len(batch), 2, -1, window).max(axis=3), 1, 1)
         return local + (pooled[..., :-2] - pooled[..., 2:]).repeat(window, axis=2)
 
-    flank = "N" * 200
-    whole = {
-        contig: u_net(one_hot((flank + bases).ljust(20_000, "N")))[0] for contig, bases in GENOME.items()
-    }
-    values, geometry = predicted(u_net, 400)
-    assert geometry == (2 * window, 1, False)
-    assert np.array_equal(values, expected(lambda strand, contig, at: whole[contig][strand, len(flank) + at]))
+    flank = 200
+    whole = {}
+    for contig, bases in GENOME.items():
+        sequence = ("N" * flank + bases.upper()).ljust(20_000, "N")
+        one_hot = np.array([[base == letter for base in sequence] for letter in "ACGT"], "f4")
+        whole[contig] = u_net(one_hot[None])[0, :, flank:]
+    scores, found = predicted(u_net, 400)
+    assert found == Found(crop=2 * window)
+    assert np.array_equal(scores, expected(lambda strand, contig, at: whole[contig][strand, at]))
 
 
-def test_smooth_bins_are_not_taken_for_a_rounder_size():
+@pytest.mark.parametrize("output_length", [None, 1600])
+def test_smooth_bins_are_not_taken_for_a_rounder_size(output_length):
     def smooth(batch):
-        bins = central(batch, 25 * 104).reshape(len(batch), 2, -1, 25).sum(axis=3)
-        return np.lib.stride_tricks.sliding_window_view(bins, 41, axis=2) @ np.hanning(41)
+        return sliding_window_view(binned(batch, 25, 104), 41, axis=2) @ np.hanning(41)
 
-    assert predicted(smooth, 2800)[1] == predicted(smooth, 2800, 1600)[1] == (0, 25, False)
+    assert geometry_of(smooth, 2800, output_length) == Found(bin_size=25)
 
 
+@pytest.mark.parametrize("stated", [{}, {"output_length": 200}, {"bin_size": 1, "joined_strands": False}])
 @pytest.mark.parametrize(("kept", "side"), [(slice(-200, None), "after"), (slice(200), "before")])
-def test_an_output_far_from_the_centre_is_refused_unless_it_is_stated_to_lie_there(kept, side):
+def test_an_output_far_from_the_centre_is_refused_whatever_else_is_stated(kept, side, stated):
     def lopsided(batch):
         return convolve(batch)[..., kept]
 
-    with pytest.raises(
-        api.ModelError, match=rf"lie (9[2-9]|100) bases {side} the centre.*state centred=true"
-    ):
-        predicted(lopsided, 400)
-    assert predicted(lopsided, 400, centred=True)[1] == (0, 1, False)
+    with pytest.raises(api.ModelError, match=rf"lie (9[2-9]|100) bases {side} the centre.*centred=true"):
+        scores_of(lopsided, 400, **stated)
+    assert geometry_of(lopsided, 400, centred=True, **stated) == Found()
+
+
+def test_an_output_that_does_not_even_touch_the_centre_is_refused():
+    with pytest.raises(api.ModelError, match=r"lie (89\d|900) bases before the centre"):
+        scores_of(lambda batch: convolve(batch)[..., :200], 2000, 200)
 
 
 def test_a_motif_that_acts_from_afar_is_not_off_centre():
     def upstream(batch):
         local = convolve(batch)[:, 0]
-        return local[:, 20:-172] + (local[:, :-192] + local[:, 192:]) / 100
+        at_both_ends = local[:, :-192] + local[:, 192:]
+        return local[:, 20:-172] + at_both_ends / 100
 
-    assert predicted(upstream, 400)[1] == (0, 1, False)
+    assert geometry_of(upstream, 400) == Found()
 
 
-@pytest.mark.parametrize(("width", "shape"), [(200, (2, -1)), (392, (2, -1)), (200, (-1,))])
+def with_minus_reversed(values):
+    plus, minus = values.swapaxes(0, 1)
+    return np.stack([plus, np.flip(minus, axis=1)], axis=1)
+
+
+@pytest.mark.parametrize(("width", "shape"), [(200, TWO_ROWS), (392, TWO_ROWS), (200, ONE_ROW)])
 def test_a_minus_strand_from_5_to_3_is_refused(width, shape):
-    def turned(batch):
-        plus, minus = central(batch, width).swapaxes(0, 1)
-        return np.hstack([plus, minus[:, ::-1]]).reshape(len(batch), *shape)
+    network = reshaped(lambda batch: with_minus_reversed(central(batch, width)), shape)
+    with pytest.raises(api.ModelError, match="second strand runs from 5' to 3'"):
+        scores_of(network, 400, width)
+
+
+def test_a_reversed_minus_strand_that_only_nearly_moves_with_the_tile_is_refused():
+    def network(batch):
+        return with_minus_reversed(central(batch) + dense(batch).reshape(-1, 2, 200) / 10)
 
     with pytest.raises(api.ModelError, match="second strand runs from 5' to 3'"):
-        predicted(turned, 400, width)
+        scores_of(network, 400, 200)
 
 
-def test_so_is_one_that_only_nearly_moves_with_the_tile():
-    def turned(batch):
-        plus, minus = (central(batch) + dense(batch).reshape(-1, 2, 200) / 10).swapaxes(0, 1)
-        return np.stack([plus, minus[:, ::-1]], axis=1)
-
-    with pytest.raises(api.ModelError, match="second strand runs from 5' to 3'"):
-        predicted(turned, 400, 200)
-
-
-@pytest.mark.parametrize(("shape", "length"), [((-1,), 150), ((-1,), None), ((2, -1), 150)])
+@pytest.mark.parametrize(("shape", "length"), [(ONE_ROW, 150), (ONE_ROW, None), (TWO_ROWS, 150)])
 def test_strands_that_alternate_are_refused(shape, length):
+    network = reshaped(lambda batch: central(batch, 150).swapaxes(1, 2), shape)
     with pytest.raises(api.ModelError, match="alternate between the strands"):
-        predicted(lambda batch: central(batch, 150).swapaxes(1, 2).reshape(len(batch), *shape), 400, length)
+        scores_of(network, 400, length)
+
+
+@pytest.mark.parametrize(("size", "stated"), [(2, {}), (4, {}), (8, {}), (5, {"bin_size": 5})])
+def test_bins_that_alternate_between_the_strands_are_refused(size, stated):
+    network = reshaped(lambda batch: binned(batch, size, 40).swapaxes(1, 2), ONE_ROW)
+    with pytest.raises(api.ModelError, match="alternate between the strands"):
+        scores_of(network, 400, **stated)
 
 
 @pytest.mark.parametrize("stated", [{}, {"bin_size": 10}])
 def test_bins_that_reach_past_the_input_are_not_taken_for_smaller_ones(stated):
     def pooled(batch):
-        return np.pad(batch[:, [0, 3]], ((0, 0), (0, 0), (3, 3))).reshape(len(batch), 2, -1, 10).sum(axis=3)
+        return pad_bases(batch[:, [0, 3]], 3, 3).reshape(len(batch), 2, -1, 10).sum(axis=3)
 
     with pytest.raises(api.ModelError, match=r"bins of 10 that reach past.*a multiple of 10"):
-        predicted(pooled, 2114, **stated)
+        scores_of(pooled, 2114, **stated)
 
 
-@pytest.mark.parametrize(("channels", "width", "axes"), [(70, 200, (0, 2, 1)), (100, 32, (0, 1, 2))])
-def test_probes_tell_many_channels_from_the_bases(channels, width, axes):
-    def many(batch):
-        return np.tile(central(batch, width), (1, channels // 2, 1)).transpose(axes)
-
-    assert np.array_equal(predicted(many, 400, channels=(4, 5))[0], expected())
+def with_many_channels(values, channels, channels_last):
+    many = np.tile(values, (1, channels // 2, 1))
+    return many.swapaxes(1, 2) if channels_last else many
 
 
-def test_logits_are_no_weights():
-    with pytest.raises(api.ModelError, match="Much of its profile is negative"):
-        predicted(lambda batch: (central(batch), np.ones(len(batch))), 400, scale="linear")
+@pytest.mark.parametrize(("channels", "width"), [(70, 200), (100, 32), (40, 40)])
+@pytest.mark.parametrize("channels_last", [False, True])
+def test_probes_tell_many_channels_from_the_bases(channels, width, channels_last):
+    def network(batch):
+        return with_many_channels(central(batch, width), channels, channels_last)
+
+    assert np.array_equal(scores_of(network, 400, channels=(4, 5)), expected())
 
 
-@pytest.mark.parametrize(("scale", "shares"), [("log", log_softmax), ("linear", softmax)])
-def test_shares_are_taken_before_the_crop(scale, shares):
-    def heads(batch):
-        return shares(padded(batch) / 20, (1, 2)), np.full(len(batch), float(scale == "linear"))
+@pytest.mark.parametrize("channels_last", [False, True])
+def test_many_channels_of_too_few_bases_to_probe_need_their_length(channels_last):
+    def network(batch):
+        return with_many_channels(central(batch, 10), 50, channels_last)
 
-    values, geometry = predicted(heads, 400, 400, scale=scale)
-    assert geometry == (60, 1, False)
-    twin = predicted(lambda batch: log_softmax(padded(batch) / 20, (1, 2))[..., 60:-60], 400, 280, crop=0)
-    assert values == pytest.approx(twin[0], abs=1e-5)
+    with pytest.raises(api.ModelError, match=r"cannot tell.*output_length=10, bin_size=1 "):
+        scores_of(network, 400, channels=(4, 5))
+    assert np.array_equal(scores_of(network, 400, 10, channels=(4, 5)), expected())
+
+
+def test_a_square_output_that_cannot_be_probed_is_refused():
+    with pytest.raises(api.ModelError, match="Both axes of its profile have 20 values"):
+        scores_of(reshaped(dense, (20, 20)), 400, 20, channels=(4, 5))
+
+
+def padded_with_total(scale):
+    """Returns a network whose profile is `padded`, as shares on that scale, and whose total is one read."""
+
+    def network(batch):
+        logits = padded(batch) / 20
+        if scale == "log":
+            return log_softmax(logits, (1, 2)), np.zeros(len(batch))
+        return softmax(logits, (1, 2)), np.ones(len(batch))
+
+    return network
+
+
+@pytest.mark.parametrize("scale", ["log", "linear"])
+def test_shares_are_taken_before_the_crop(scale):
+    scores, found = predicted(padded_with_total(scale), 400, 400, scale=scale)
+    assert found == Found(crop=60)
+    twin = scores_of(lambda batch: log_softmax(padded(batch) / 20, (1, 2))[..., 60:-60], 400, 280, crop=0)
+    assert scores == pytest.approx(twin, abs=1e-5)
 
 
 def test_what_is_stated_overrides_the_probes():
-    assert predicted(padded, 400, 400, crop=10)[1] == (10, 1, False)
-    assert predicted(joined, 400, joined_strands=False)[1][1:] == (1, False)
+    assert geometry_of(padded, 400, 400, crop=10) == Found(crop=10)
+    assert not geometry_of(joined, 400, joined_strands=False).joined_strands
     with pytest.raises(api.ModelError, match="leaves nothing"):
-        predicted(padded, 400, 400, crop=200)
+        scores_of(padded, 400, 400, crop=200)
 
 
-def test_behind_a_dense_layer_nothing_is_guessed():
-    with pytest.raises(api.ModelError, match=r"cannot tell.*200, bin_size=1 and joined_strands=true"):
-        predicted(dense, 400)
-    with pytest.raises(api.ModelError, match="cannot tell"):
-        predicted(dense, 400, crop=10)
+@pytest.mark.parametrize("stated", [{}, {"crop": 10}, {"bin_size": 1}])
+def test_behind_a_dense_layer_nothing_is_guessed(stated):
+    with pytest.raises(api.ModelError, match=r"cannot tell.*=200, bin_size=1 and joined_strands=true"):
+        scores_of(dense, 400, **stated)
     assert list(Path().iterdir()) == [Path("tiny")]
-    assert predicted(dense, 400, 400)[1] == (0, 1, False)
-    values, geometry = predicted(dense, 400, joined_strands=True)
-    assert geometry == (0, 1, True)
-    assert np.array_equal(values, predicted(lambda batch: dense(batch).reshape(-1, 2, 200), 400, 200)[0])
+
+
+def test_behind_a_dense_layer_the_settings_decide():
+    assert geometry_of(dense, 400, 400) == Found()
+    assert geometry_of(reshaped(dense, TWO_ROWS), 400, 400) == Found(bin_size=2)
+    scores, found = predicted(dense, 400, joined_strands=True)
+    assert found == Found(joined_strands=True)
+    assert np.array_equal(scores, scores_of(reshaped(dense, TWO_ROWS), 400, 200))
 
 
 def test_an_output_that_misses_the_centre_is_not_taken_for_bins():
     with pytest.raises(api.ModelError, match="for 199 bases, which cannot lie in the exact centre"):
-        predicted(lambda batch: central(batch)[..., 1:], 400)
+        scores_of(lambda batch: central(batch)[..., 1:], 400)
+
+
+RECORDED_MODELS = {
+    "a crop that was found": api.Model(padded, 400),
+    "weights and a total": api.Model(padded_with_total("linear"), 400, scale="linear"),
+    "joined and dense": api.Model(dense, 400, joined_strands=True, crop=50),
+    "a crop of part of a bin": api.Model(partial(binned, size=8, bins=32), 400, crop=3),
+    "stated outputs and input": api.Model(
+        lambda batch: {"other": batch, "wanted": np.tile(central(batch), (1, 3, 1))},
+        400,
+        select="wanted",
+        channels=(3, 2),
+        alphabet="AGCT",
+        hot=2,
+        average_orientations=True,
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", RECORDED_MODELS)
+def test_what_a_record_states_can_be_given_back(kind):
+    model = RECORDED_MODELS[kind]
+    scores = raw_scores(model)
+    recorded = json.loads(Path("x.prediction.json").read_bytes())["model"]
+    as_text = {key: str(value) for key, value in recorded.items() if value is not None}
+
+    assert np.array_equal(raw_scores(api.Model(model.function, **recorded)), scores)
+    for settings in (recorded, as_text):
+        scores_again, record = predict_tiny(api.Model(model.function, 100), settings=settings)
+        assert np.array_equal(scores_again, scores)
+        assert record["model"] == recorded
 
 
 def test_a_served_network_takes_settings_and_states_its_scale():
-    script = (
-        "from epic_bench import api\nfrom models.test_geometry import padded\nnet = api.Model(padded, 400)"
-    )
-    Path("mine.py").write_text(f"import sys\nsys.path.append({str(Path(__file__).parents[1])!r})\n{script}")
-    with started(
-        "serve", "--model", "mine.py:net", "--set", "crop=9", "--set", "scale=log", "127.0.0.1", 0
-    ) as server:
+    script = [
+        "import sys",
+        f"sys.path.append({str(ROOT / 'tests')!r})",
+        "from models.test_geometry import api, padded",
+        "net = api.Model(padded, 400)",
+    ]
+    Path("mine.py").write_text("\n".join(script))
+    settings = ["--set", "crop=9", "--set", "scale=log"]
+    outputs = ["--output", "y.txt.gz", "--raw-output", "y.npy"]
+    with started("serve", "--model", "mine.py:net", *settings, "127.0.0.1", 0) as server:
         url = next(line for line in server.stderr if "listens" in line).split()[-1]
-        invoke(
-            "predict", "--url", url, "--challenge", "tiny", "--output", "y.txt.gz", "--raw-output", "y.npy"
-        )
-    assert np.array_equal(np.load("y.npy"), predicted(padded, 400, crop=9)[0])
+        invoke("predict", "--url", url, "--challenge", "tiny", *outputs)
+    assert np.array_equal(np.load("y.npy"), scores_of(padded, 400, crop=9))
     assert json.loads(Path("y.prediction.json").read_bytes())["scale"] == "log"

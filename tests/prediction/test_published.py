@@ -19,6 +19,8 @@ from prediction.predicting import (
     write_challenge,
 )
 
+SUBMISSION = Path("x.txt.gz")
+
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
@@ -28,65 +30,75 @@ def folder(tmp_path, monkeypatch):
 
 
 def predict(mock, *options, status=0):
+    """Runs `predict` against the mock, and returns what it printed."""
+    files = ["--challenge", "challenge", "--output", SUBMISSION]
     with mock:
-        return invoke(
-            "predict",
-            "--url",
-            mock.url,
-            "--challenge",
-            "challenge",
-            "--output",
-            "x.txt.gz",
-            *options,
-            status=status,
-        )
+        return invoke("predict", "--url", mock.url, *files, *options, status=status)
+
+
+def read_record():
+    return json.loads(Path("x.prediction.json").read_bytes())
 
 
 def test_enformer_offers_msgpack_and_reads_json_alone(caplog):
-    def enformer(call):
-        (steps.answer if call.headers["Content-Type"] == JSON else steps.status(400, "not JSON"))(call)
+    refuse = steps.status(400, "not JSON")
 
-    predict(mock := MockPredictor(lopsided, then=enformer))
-    assert lines(Path("x.txt.gz")) == five_decimals(expected_values())
-    assert [headers["Content-Type"] for headers in mock.headers].count("application/msgpack") == 1
+    def enformer(call):
+        if call.headers["Content-Type"] == JSON:
+            steps.answer(call)
+        else:
+            refuse(call)
+
+    mock = MockPredictor(lopsided, then=enformer)
+    predict(mock)
+    assert lines(SUBMISSION) == five_decimals(expected_values())
+    content_types = [headers["Content-Type"] for headers in mock.headers]
+    assert content_types.count("application/msgpack") == 1
     assert "so JSON is sent" in caplog.text
 
 
 def test_bins_that_move_with_the_length_are_placed_by_their_trim_and_do_not_look_like_missing_context(caplog):
-    def centred(call):
+    bin_size = 8
+
+    def with_centred_bins(call):
+        """Answers with each bin's share of bases that are not N."""
         reply = call.mock.proper_reply(call.message)
         (task,) = reply["prediction_tasks"]
-        task["trim_upstream"] = {key: -len(text) // 2 % 8 for key, text in call.message["sequences"].items()}
-        for key, text in call.message["sequences"].items():
-            bins = (np.arange(len(text)) + task["trim_upstream"][key]) // 8
-            task["predictions"][key] = np.bincount(bins, [base in "ACGT" for base in text]) / np.bincount(
-                bins
-            )
+        task["trim_upstream"] = {}
+        for key, sequence in call.message["sequences"].items():
+            trim = (-len(sequence) // 2) % bin_size
+            bins = (np.arange(len(sequence)) + trim) // bin_size
+            known_bases = np.bincount(bins, [base in "ACGT" for base in sequence])
+            task["trim_upstream"][key] = trim
+            task["predictions"][key] = known_bases / np.bincount(bins)
         call.send_message(reply)
 
-    predict(MockPredictor(bin_size=8, then=centred), "--raw-output", "x.npy")
-    is_known = expected_values(lambda text: [float(base != "N") for base in text])
-    assert np.load("x.npy")[is_known == 0].max() <= 7 / 8
+    predict(MockPredictor(bin_size=bin_size, then=with_centred_bins), "--raw-output", "x.npy")
+    is_n = expected_values(lambda sequence: [float(base == "N") for base in sequence]) == 1
+    assert np.load("x.npy")[is_n].max() <= (bin_size - 1) / bin_size
     assert "raise --context" not in caplog.text
 
 
-@pytest.mark.parametrize(("context", "agree"), [(0, False), (REACH - 1, False), (REACH, True)])
-def test_too_little_context_is_named_and_recorded(caplog, context, agree):
+@pytest.mark.parametrize(("context", "is_enough"), [(0, False), (REACH - 1, False), (REACH, True)])
+def test_too_little_context_is_named_and_recorded(caplog, context, is_enough):
     predict(MockPredictor(lopsided), "--context", context, "--window", 400)
-    record = json.loads(Path("x.prediction.json").read_bytes())
-    assert (record["window"], record["context"], record["framings_agree"]) == (400, context, agree)
-    assert caplog.text.count("raise --context") == (not agree)
+    record = read_record()
+    assert record["window"] == 400
+    assert record["context"] == context
+    assert record["framings_agree"] == is_enough
+    assert caplog.text.count("raise --context") == (0 if is_enough else 1)
 
 
 def test_the_default_context_is_widened_for_a_model_that_looks_further(caplog):
-    def far(sequence):
-        return (
-            np.cumsum(is_g := [base == "G" for base in sequence]) - np.cumsum([0] * 9000 + is_g)[: len(is_g)]
-        )
+    def gs_in_the_last_9000_bases(sequence):
+        is_g = [base == "G" for base in sequence]
+        delayed = ([0] * 9000 + is_g)[: len(sequence)]
+        return np.cumsum(is_g) - np.cumsum(delayed)
 
-    predict(MockPredictor(far))
-    record = json.loads(Path("x.prediction.json").read_bytes())
-    assert (record["context"], record["framings_agree"]) == (20_000, True)
+    predict(MockPredictor(gs_in_the_last_9000_bases))
+    record = read_record()
+    assert record["context"] == 20_000
+    assert record["framings_agree"] is True
     assert "--context" not in caplog.text
 
 
@@ -94,33 +106,40 @@ def test_another_predictor_that_takes_over_the_address_is_noticed():
     def renamed(call):
         call.send_message(call.mock.proper_reply(call.message) | {"predictor_name": "other"})
 
-    mock = MockPredictor(script=[None] * 3, then=renamed)
+    three_proper_replies = [None] * 3
+    mock = MockPredictor(script=three_proper_replies, then=renamed)
     assert "'other' answered in place of 'mock_dev'" in predict(mock, status=1)
 
 
 @pytest.mark.parametrize(
-    ("refusal", "option"),
+    "refusal",
     [
-        (steps.status(422, "Species musca_ficta is not supported"), "change --species (now 'musca_ficta')."),
-        (steps.failed_task("No cell type matches 'wing'"), "change --cell-type (now 'wing')."),
-        (steps.status(422, "The type must be accessibility"), "change --task-type (now 'expression_pol2')."),
-        (steps.status(400, "No"), "--species (now 'musca_ficta') or --cell-type (now 'wing') or --task-type"),
+        pytest.param(steps.status(422, "Species musca_ficta is not supported"), id="the species"),
+        pytest.param(steps.failed_task("No cell type matches 'wing'"), id="a failed task"),
+        pytest.param(steps.status(400, "No"), id="no reason"),
     ],
 )
-def test_a_refusal_says_which_option_to_change(refusal, option):
-    assert option in predict(MockPredictor(then=refusal), status=1)
+def test_a_refusal_names_the_options_that_could_be_changed(refusal):
+    options = "--species (now 'musca_ficta') or --cell-type (now 'wing') or --task-type (now 'expression_pol2')"
+    assert f"change {options}." in predict(MockPredictor(then=refusal), status=1)
 
 
 def test_the_species_can_be_set():
-    predict(mock := MockPredictor(), "--species", "homo_sapiens")
+    mock = MockPredictor()
+    predict(mock, "--species", "homo_sapiens")
     assert {request["prediction_tasks"][0]["species"] for request in mock.requests} == {"homo_sapiens"}
 
 
 def test_evo2_runs_out_of_memory_on_a_long_sequence():
+    run_out_of_memory = steps.status(500, "CUDA out of memory")
+
     def evo2(call):
-        is_long = max(map(len, call.message["sequences"].values())) > 400
-        (steps.status(500, "CUDA out of memory") if is_long else steps.answer)(call)
+        longest = max(map(len, call.message["sequences"].values()))
+        if longest > 400:
+            run_out_of_memory(call)
+        else:
+            steps.answer(call)
 
     assert "try a smaller --window" in predict(MockPredictor(then=evo2), status=1)
     predict(MockPredictor(lopsided, then=evo2), "--window", 300, "--context", 50)
-    assert lines(Path("x.txt.gz")) == five_decimals(expected_values())
+    assert lines(SUBMISSION) == five_decimals(expected_values())

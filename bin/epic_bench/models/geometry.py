@@ -11,7 +11,7 @@ from epic_bench.models.layouts import Layout
 from epic_bench.models.model import Model
 from epic_bench.models.outputs import find_total_channels, possible_channel_axes
 from epic_bench.models.padding import find_crop
-from epic_bench.models.placing import ProfileView, place_profile
+from epic_bench.models.placing import LayoutError, ProfileView, place_profile
 from epic_bench.models.settings import Scale
 from epic_bench.models.trials import Trials
 
@@ -53,7 +53,7 @@ def find_geometry(model: Model) -> Geometry:
     has_total = trials.first.total is not None
     try:
         view, layout = place_profile(views)
-    except ModelError as fault:
+    except LayoutError as fault:
         # A user who must state the layout learns in the same run whether the scale is needed too.
         scale_fault = _scale_fault(model, views[0].prober.profiles_at(0)) if has_total else ""
         raise _unreadable(model, scale_fault, str(fault)) from fault

@@ -46,10 +46,11 @@ def resolve(
     `batch_size` replace the model's own, or those of each member.
     """
     stated = checked_settings(settings or {})
-    if isinstance(model, Mapping):
-        model = _for_challenge(model, challenge_id)
+    model = opened(model)
+    while isinstance(model, Mapping):  # A dict may name a Python file, and that may hold a dict too.
+        model = opened(_for_challenge(model, challenge_id))
     if isinstance(model, str | os.PathLike):
-        model = _load(os.fspath(model), challenge_id, species, stated)
+        model = _load_file(as_path(model), species, stated)
 
     if isinstance(model, Model):
         return replace(model, **stated, batch_size=model.batch_size if batch_size is None else batch_size)
@@ -84,23 +85,36 @@ def _for_challenge(models: Mapping[str, AnyModel | PathLike], challenge_id: str)
     return models[challenge_id]
 
 
-def _load(named: str, challenge_id: str, species: str, stated: Mapping[str, Any]) -> AnyModel:
-    """Returns the model in a file. An ONNX file may need the `stated` settings to be loaded at all."""
+def opened(model: ModelChoice) -> ModelChoice:
+    """Returns the model, ensemble or dict that `FILE.py:NAME` names, and any other choice as it is.
+
+    Whoever resolves one choice for several challenges calls this first, so that its file is run only once.
+    """
+    if not isinstance(model, str | os.PathLike):
+        return model
+    path, variable = _existing(os.fspath(model))
+    if path.suffix != ".py":
+        return model
+    found = _script_variable(path, variable)
+    if isinstance(found, Mapping):
+        return {challenge_id: _marked_with_script(each, path) for challenge_id, each in found.items()}
+    return _marked_with_script(found, path)
+
+
+def _existing(named: str) -> tuple[Path, str]:
+    """Returns the path and the variable in a model's name, or refuses a path that does not exist."""
     path, variable = split_name(named)
     if not path.exists():
         raise InputError(f"{path} does not exist. A model is an .onnx file, FILE.py:NAME, or k-mer models.")
+    return path, variable
+
+
+def _load_file(path: Path, species: str, stated: Mapping[str, Any]) -> FileModel:
+    """Returns an ONNX file, which may need the `stated` settings to load, or else a k-mer model."""
     if path.suffix.lower() == ".onnx":
         from epic_bench.models.onnx_model import load_onnx
 
         return load_onnx(path, stated=stated)
-    if path.suffix == ".py":
-        chosen = _script_variable(path, variable)
-        if isinstance(chosen, Mapping):
-            chosen = _for_challenge(chosen, challenge_id)
-        if isinstance(chosen, str | os.PathLike):
-            return _load(os.fspath(chosen), challenge_id, species, stated)
-        return _marked_with_script(chosen, path)
-
     model = kmer.for_species(kmer.load_all([path]), species).as_model()
     sha256 = checksum(*kmer.files_at(path))
     return FileModel(**vars(model), sha256=sha256, weights_sha256=sha256)
@@ -131,8 +145,8 @@ def _script_variable(path: Path, variable: str) -> ModelChoice:
     return models[variable]
 
 
-def _marked_with_script(model: AnyModel, script: Path) -> AnyModel:
-    """Returns the model with its script's checksum, and with the script's name if it has no other."""
+def _marked_with_script(model: AnyModel | PathLike, script: Path) -> AnyModel | PathLike:
+    """Returns a model with its script's checksum, and its name if it has no other. A path stays as it is."""
 
     def marked(member: Model) -> FileModel:
         name = script.stem if member.name == Model.name else member.name
@@ -141,14 +155,7 @@ def _marked_with_script(model: AnyModel, script: Path) -> AnyModel:
 
     if isinstance(model, Model):
         return marked(model)
+    if not isinstance(model, Ensemble):
+        return model
     members = [marked(member) if isinstance(member, Model) else member for member in model.members]
     return Ensemble(members, name=model.name)
-
-
-# BRIDGE
-def load_model(named: str, species: str = "", stated: Mapping[str, Any] | None = None) -> Model:
-    return _not_an_ensemble(resolve(named, species=species, settings=stated))
-
-
-def with_settings(model: Model, stated: Mapping[str, Any] | None) -> Model:
-    return _not_an_ensemble(resolve(model, settings=stated))

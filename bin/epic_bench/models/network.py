@@ -1,17 +1,16 @@
 """A network whose geometry is known, as something that scores batches of tiles."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.challenge.encoding import COMPLEMENT_CODES
-from epic_bench.challenge.genome import base_codes
 from epic_bench.errors import ModelError
 from epic_bench.models.calling import Caller, encode_for
-from epic_bench.models.geometry import Geometry, find_geometry
+from epic_bench.models.geometry import Geometry
 from epic_bench.models.model import FileModel, Model
 from epic_bench.models.outputs import as_floats
 from epic_bench.models.rates import shared_out
@@ -45,8 +44,7 @@ class Runner(Protocol):
 class Network:
     """Runs batches of one network, which is a `Runner`."""
 
-    def __init__(self, model: Model, geometry: Geometry | None = None) -> None:
-        geometry = geometry or find_geometry(model)
+    def __init__(self, model: Model, geometry: Geometry) -> None:
         self._model = model
         self._geometry = geometry
         self._caller = Caller(model)
@@ -121,22 +119,6 @@ class Network:
             settings["select"] = None
         return {key: list(value) if isinstance(value, tuple) else value for key, value in settings.items()}
 
-    # BRIDGE
-    def inputs(self, letters: bytes | bytearray, starts: Iterable[int]) -> list[Array]:
-        length, firsts = self.input_length, (start - self.margin for start in starts)
-        tiles = ((b"N" * -at + letters[max(at, 0) : at + length]).ljust(length, b"N") for at in firsts)
-        return self.inputs_of(base_codes(b"".join(tiles), 0).reshape(-1, length))
-
-    def describe(self) -> dict[str, Any]:
-        keys = (
-            "input_length output_length crop bin_size joined_strands channels encoding average_orientations"
-        )
-        described = {key: self._settings()[key] for key in keys.split()}
-        profile_scale = self._geometry.scale if self._geometry.total_channels else None
-        provider = getattr(self._model, "provider", None)
-        return described | {"profile_scale": profile_scale, "scale": self.scale, "provider": provider}
-
-    # END BRIDGE
 
 
 def _described_arguments(kwargs: Mapping[str, Any]) -> dict[str, str]:

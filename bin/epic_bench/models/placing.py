@@ -21,6 +21,10 @@ _MINUS_TURNED = "Its second strand runs from 5' to 3'. Give both strands in the 
 _ALTERNATING = "Its values alternate between the strands. Leave (batch, length, 2) in that shape."
 
 
+class LayoutError(ModelError):
+    """A profile's values cannot be assigned to bases. The message speaks of the network as "it"."""
+
+
 @dataclass(frozen=True)
 class ProfileView:
     """A network's profile with its channels taken to lie on one axis, and the layouts that it then allows."""
@@ -103,7 +107,7 @@ def _stated(views: list[ProfileView]) -> Placement:
     model = views[0].model
     possible = [(view, layout) for view in views for layout in view.fitting]
     if not possible:
-        raise ModelError(f"{views[0].gives}, which do not fit into them, given bin_size and joined_strands.")
+        raise LayoutError(f"{views[0].gives}, which do not fit into them, given bin_size and joined_strands.")
 
     agreeing = [(view, layout) for view in views for layout in view.of_stated_length(view.fitting)]
     states_layout = model.output_length is not None or model.joined_strands is not None
@@ -117,7 +121,7 @@ def _stated(views: list[ProfileView]) -> Placement:
         suspects = [layout for each, layout in agreeing if each is view][:_MOST_LAYOUTS_SHOWN]
         _refuse_misarranged(view, suspects + view.fitting[:_MOST_LAYOUTS_SHOWN])
     if len(agreeing) != 1:
-        raise ModelError(_cannot_tell(views))
+        raise LayoutError(_cannot_tell(views))
     return agreeing[0]
 
 
@@ -142,7 +146,7 @@ def _cannot_tell(views: list[ProfileView]) -> str:
 
 def _refuse_overhang(view: ProfileView, layout: Layout) -> None:
     if layout in view.overhanging:
-        raise ModelError(
+        raise LayoutError(
             f"{view.gives}, in bins of {layout.bin_size} that reach past the input's end. Give it an input "
             f"length that is a multiple of {layout.bin_size}."
         )
@@ -152,30 +156,30 @@ def _refuse_misarranged(view: ProfileView, suspects: list[Layout]) -> None:
     """Refuses a profile that follows one of these layouts only once its values are put in another order."""
     for repair, fault in ((with_minus_turned, _MINUS_TURNED), (with_pairs_parted, _ALTERNATING)):
         if any(view.prober.fits_only_after(repair, layout) for layout in suspects):
-            raise ModelError(fault)
+            raise LayoutError(fault)
 
 
 def _refuse_alternating_bins(view: ProfileView, layout: Layout) -> None:
     """Refuses two strands' bins that alternate in one row, which the probes took for one strand's."""
     is_one_strand = view.rows == 1 and not layout.joined_strands
     if is_one_strand and view.model.bin_size is None and view.prober.moves_in_pairs(layout):
-        raise ModelError(f"{_ALTERNATING} If they are one strand's, state bin_size={layout.bin_size}.")
+        raise LayoutError(f"{_ALTERNATING} If they are one strand's, state bin_size={layout.bin_size}.")
 
 
 def _refuse_other_length(view: ProfileView, layout: Layout) -> None:
     """Refuses a layout whose bases are not the stated number, or cannot lie in the input's centre."""
     gives = f"{view.gives}, for {layout.bases:,} bases"
     if not view.of_stated_length([layout]):
-        raise ModelError(f"{gives}, but output_length is {view.model.output_length:,}.")
+        raise LayoutError(f"{gives}, but output_length is {view.model.output_length:,}.")
     if (view.model.input_length - layout.bases) % 2:
-        raise ModelError(f"{gives}, which cannot lie in the exact centre. Drop a value at one end.")
+        raise LayoutError(f"{gives}, which cannot lie in the exact centre. Drop a value at one end.")
 
 
 def _refuse_off_centre(view: ProfileView, layout: Layout) -> None:
     shift = 0 if view.model.centred else view.prober.shift_from_centre(layout)
     if shift:
         side = "after" if shift > 0 else "before"
-        raise ModelError(
+        raise LayoutError(
             f"{view.gives}, which seem to lie {abs(shift):,} bases {side} the centre. Cut as many values "
             "from each end. If they do lie in the centre, state centred=true."
         )

@@ -42,6 +42,7 @@ _SMALL_BIN = 32
 _SIMILAR_SIZE = 0.1
 
 _CHANGED_BASES = 64
+_PLACES_AT_ONCE = 4  # in the search for the ends of the input that a network uses
 _FEWEST_MOVES = 8  # Fewer changed bases with an effect show nothing.
 # The mean distance from a changed base to its effect, as a share of the output. Chance gives a third.
 _NEAR_EFFECT = 0.1
@@ -66,6 +67,32 @@ def centre_of(values: Array, width: int) -> Array:
 
 def power_of_two_up_to(limit: int) -> int:
     return 1 << (limit.bit_length() - 1)
+
+
+def _central_width(layout: Layout) -> int:
+    """Returns the number of central bins that are compared, which is also the step that a tile is moved by.
+
+    After a step of a power of two, most pooling layers see the same windows.
+    """
+    return power_of_two_up_to(layout.bins // 3)
+
+
+def _mismatch_between(first: Array, moved: Array, layout: Layout) -> float:
+    """Returns 1 less the correlation between two tiles' central values, on the worse strand.
+
+    If two joined strands are read as one, they meet at the centre, so the values there are unrelated.
+    """
+    tiles = []
+    for values in (first, moved):
+        central = centre_of(values, _central_width(layout))
+        # What all sequences have at a place, or all places in a sequence, says nothing of the bases.
+        central = central - central.mean(axis=0)
+        tiles.append(central - central.mean(axis=2, keepdims=True))
+    first, moved = tiles
+    covariances = (first * moved).mean(axis=(0, 2))
+    spreads = first.std(axis=(0, 2)) * moved.std(axis=(0, 2))
+    varies = spreads > 0
+    return float(1 - min(covariances[varies] / spreads[varies], default=0))
 
 
 def _clear_winner(errors: dict[Layout, float], limit: float) -> Layout | None:
@@ -109,24 +136,10 @@ class Prober:
         moved = repair(layout.strands(self.profiles_at(step * layout.bin_size)))
         return first[..., step:], moved[..., :-step]
 
-    def _mismatch(self, layout: Layout, repair: Repair = np.asarray, step: int | None = None) -> float:
-        """Returns 1 less the correlation between a tile's and a moved tile's values, on the worse strand.
-
-        It is taken at the centre. If two joined strands meet there, their values are unrelated.
-        """
-        # After a step of a power of two, most pooling layers see the same windows.
-        width = power_of_two_up_to(layout.bins // 3)
-        tiles = []
-        for values in self.shared_values(layout, step or width, repair):
-            central = centre_of(values, width)
-            # What all sequences have at a place, or all places in a sequence, says nothing of the bases.
-            central = central - central.mean(axis=0)
-            tiles.append(central - central.mean(axis=2, keepdims=True))
-        first, moved = tiles
-        covariances = (first * moved).mean(axis=(0, 2))
-        spreads = first.std(axis=(0, 2)) * moved.std(axis=(0, 2))
-        varies = spreads > 0
-        return float(1 - min(covariances[varies] / spreads[varies], default=0))
+    def _mismatch(self, layout: Layout, repair: Repair = np.asarray) -> float:
+        """Returns the mismatch between a tile and one that is moved by up to a third of the output."""
+        step = _central_width(layout)
+        return _mismatch_between(*self.shared_values(layout, step, repair), layout)
 
     def _try_layouts(self, layouts: Iterable[Layout], mismatches: dict[Layout, float], enough: float) -> None:
         """Adds each layout's mismatch to `mismatches`, until one of them is below `enough`."""
@@ -164,11 +177,19 @@ class Prober:
         return self._mismatch(layout, repair) < min(as_given, _UNRELATED) / 2
 
     def moves_in_pairs(self, layout: Layout) -> bool:
-        """Whether the values move with the tile by two bins, but are unrelated after a step of one.
+        """Whether one strand's bins act like two strands' of twice the size, which alternate in one row.
 
-        That is how two strands look if their bins alternate in one row, and are twice the layout's size.
+        Those move with the tile by two bins. After a step of one they do not, and each value is more like
+        the one at its own place, which is of its strand, than like its neighbour.
         """
-        return self._mismatch(layout, step=2) < _RELATED and self._mismatch(layout, step=1) > _UNRELATED
+        first = layout.strands(self.profiles_at(0))
+        if np.array_equal(first[..., 0:-1:2], first[..., 1::2]):
+            return False  # Each value is given twice, as upsampling leaves it.
+        moved_by_one = layout.strands(self.profiles_at(layout.bin_size))
+        at_own_place = _mismatch_between(first, moved_by_one, layout)
+        after_one = _mismatch_between(*self.shared_values(layout, 1), layout)
+        after_two = _mismatch_between(*self.shared_values(layout, 2), layout)
+        return after_one > max(2 * after_two, at_own_place)
 
     def _effects(self, places: Array, bin_counts: set[int]) -> dict[int, _Effects]:
         """Changes the base at each of the places in turn. Returns the effects for each number of bins."""
@@ -221,22 +242,29 @@ class Prober:
         """
         if (self._length - layout.bases) // 2 <= _FAR_BASES:
             return 0
-        places = self._places_throughout
-        has_effect = self._effects(places, {layout.bins})[layout.bins].has_moved.any(axis=1)
-        if not has_effect.any():
+        first_used = self._first_with_effect(self._places_throughout, layout)
+        if first_used is None:
             return 0
-        used = places[has_effect]
-        unused_before = used.min()
-        unused_after = self._length - used.max()
-        imbalance = unused_before - unused_after
+        last_used = self._first_with_effect(np.flip(self._places_throughout), layout) or first_used
+        unused_after = self._length - last_used
+        imbalance = first_used - unused_after
         if abs(imbalance) <= _FAR_BASES:
             return 0
         # An output far to one side does not cover the input's centre, so the used part's is tried too.
-        for middle in (self._length / 2, (used.min() + used.max()) / 2):
+        for middle in (self._length / 2, (first_used + last_used) / 2):
             shift = self._shift_around(middle, layout)
             if shift * imbalance > 0:
                 return shift
         return 0
+
+    def _first_with_effect(self, places: Array, layout: Layout) -> int | None:
+        """Returns the first of the places at which a changed base moves any value, if there is one."""
+        for start in range(0, len(places), _PLACES_AT_ONCE):
+            some_places = places[start : start + _PLACES_AT_ONCE]
+            has_effect = self._effects(some_places, {layout.bins})[layout.bins].has_moved.any(axis=1)
+            if has_effect.any():
+                return int(some_places[has_effect][0])
+        return None
 
     def _shift_around(self, middle: float, layout: Layout) -> int:
         """Returns the shift that bases around `middle` show, or 0 unless nearly all show a far one."""

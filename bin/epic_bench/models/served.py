@@ -116,12 +116,15 @@ def network_predictor(model: AnyModel, name: str | None = None) -> Predictor:
         plus, minus = tracks(sequence)
         return minus if task.strand == OPPOSITE_STRAND["strand"] else plus
 
+    served_model = record["model"] | {"scale": scale}
+    if "weights_sha256" in record:
+        served_model["weights_sha256"] = record["weights_sha256"]
     described = {
         "model": name,
         "input_size": network.input_length,
         "bin_size": 1,
         "expression_strand_specific": True,
-        MODEL_KEY: record["model"] | {"scale": scale},
+        MODEL_KEY: served_model,
     }
     return Predictor(name, predict, described, scale=scale or "linear")
 
