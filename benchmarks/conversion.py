@@ -13,14 +13,15 @@ PIECE_VALUES = 1 << 22
 
 
 def write_scores(path: Path, length: int, dtype: str) -> Path:
-    """Probabilities that are mostly small, as a model's are, and independent, which is slowest to rank."""
+    """Writes probabilities that are mostly small, as a model's are, and independent, which ranks slowest."""
     rng = np.random.default_rng(0)
     with path.open("wb") as file:
         header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": (length,)}
         np.lib.format.write_array_header_1_0(file, header)
         for start in range(0, length, PIECE_VALUES):
             logits = 2 * rng.standard_normal(min(PIECE_VALUES, length - start), dtype) - 8
-            file.write((1 / (1 + np.exp(-logits))).data)
+            probabilities = 1 / (1 + np.exp(-logits))
+            file.write(probabilities.data)
     return path
 
 
@@ -30,13 +31,16 @@ def measure(folder: Path, length: int = MOST_LINES) -> Iterator[str]:
     made.write_for_diagnosis()
 
     def row(case: str, command: str, scores: Path, *flags: object) -> str:
+        """Runs a command on the scores, and gives its line of the table."""
         cost = run(*EPIC_BENCH, command, scores, "--challenge", made.challenge.folder, *flags, cwd=folder)
         for output in folder.glob("out.*"):
             output.unlink()
         return f"| {case} | {cost.seconds:.0f} s | {cost.megabytes:,.0f} MB |"
 
-    upload, text = ("--output", "out.txt.gz"), folder / "raw.txt.gz"
-    yield from ("| Case | Time | Peak memory |", "|---|--:|--:|")
+    upload = ("--output", "out.txt.gz")
+    text = folder / "raw.txt.gz"
+    yield "| Case | Time | Peak memory |"
+    yield "|---|--:|--:|"
     array = write_scores(folder / "scores.npy", length, "float64")
     yield row("`convert` of float64", "convert", array, *upload)
     write_scores(array, length, "float32")

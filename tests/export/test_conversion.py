@@ -1,8 +1,10 @@
+"""`convert`: from each form of scores to a submission, a vector of counts or tracks for a browser."""
+
 import gzip
 import json
+import logging
 import shutil
-import subprocess
-import sys
+import tempfile
 import tracemalloc
 from pathlib import Path
 
@@ -12,23 +14,22 @@ import pytest
 
 from challenge import lab, naive
 from epic_bench import api
-from epic_bench.challenge import template
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, OutputError
 from epic_bench.export import conversion
+from epic_bench.opening import chunks
 from epic_bench.vectors import binary
-from places import ROOT
-from saved import room_for
+from opening.toy_scores import STRAND_WORDS, bare_challenge
+from saved import room_for, save
 
-WORDS = {"+": "plus", "-": "minus"}
-_rng = np.random.default_rng(0)
-# Runs of equal values and of zeros, which cross the whitelist's gaps.
+RNG = np.random.default_rng(0)
+# Runs of four equal values, and of zeros, which cross the whitelist's gaps.
 ARRAYS = {
-    (contig, strand): np.repeat(_rng.integers(-30_000, 100_001, length // 4).clip(0) / 1e5, 4)
+    (contig, strand): np.repeat(RNG.integers(-30_000, 100_001, length // 4).clip(0) / 1e5, 4)
     for contig, length in lab.LENGTHS.items()
-    for strand in WORDS
+    for strand in "+-"
 }
-NAMED = {f"{contig}.{WORDS[strand]}": array for (contig, strand), array in ARRAYS.items()}
-BY_SITE = {site: ARRAYS[site[0], site[2]][site[1]] for site in lab.SITES}
+BY_NAME = {f"{contig}.{STRAND_WORDS[strand]}": array for (contig, strand), array in ARRAYS.items()}
+BY_SITE = {(contig, base, strand): ARRAYS[contig, strand][base] for contig, base, strand in lab.SITES}
 
 
 @pytest.fixture(scope="module")
@@ -42,47 +43,84 @@ def vector(challenge):
 
 
 @pytest.fixture(autouse=True)
-def small_pieces(monkeypatch):
-    monkeypatch.setattr(template, "CHUNK_BASES", 301)
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BASES", 301)
     monkeypatch.setattr(binary, "CHUNK_VALUES", 1000)
 
 
-def saved(path, array):
-    np.save(path, array)
-    return path
+def warnings_in(caplog):
+    return [record.getMessage() for record in caplog.records if record.levelno >= logging.WARNING]
 
 
-def as_npz(folder, arrays=NAMED):
+def as_npz(folder, arrays=BY_NAME):
     np.savez_compressed(folder / "scores.npz", **arrays)
     return folder / "scores.npz"
 
 
 def as_folder(folder):
-    for name, array in NAMED.items():
+    for name, array in BY_NAME.items():
         np.save(folder / f"{name}.npy", array)
     return folder
 
 
+def as_bed(folder, values_by_site=BY_SITE):
+    file = lab.write_bed6(folder / "track.bed", values_by_site)
+    return api.TrackFiles(file, file)
+
+
+def as_bedgraphs_with_minus_negated(folder):
+    plus = lab.write_bedgraph(folder / "plus", BY_SITE, "+")
+    minus = lab.write_bedgraph(folder / "minus", BY_SITE, "-", -1)
+    return api.TrackFiles(plus, minus)
+
+
+def listed_values(files):
+    """The value at each site that has a row, in one BED or in a pair of bigWigs."""
+    rows = []
+    if len(files) == 1:
+        for contig, start, end, _, value, strand in naive.read_table(Path(files[0])):
+            rows.append((contig, strand, int(start), int(end), float(value)))
+    else:
+        for file, strand in zip(files, "+-", strict=True):
+            bigwig = pybigtools.open(str(file))
+            rows += [(contig, strand, *row) for contig in bigwig.chroms() for row in bigwig.records(contig)]
+    pairs = [
+        ((contig, base, strand), value)
+        for contig, strand, start, end, value in rows
+        for base in range(start, end)
+    ]
+    values = dict(pairs)
+    assert len(values) == len(pairs), "A site has two rows."
+    return values
+
+
+def with_minus_negated(values_by_site):
+    return {
+        (contig, base, strand): -value if strand == "-" else value
+        for (contig, base, strand), value in values_by_site.items()
+    }
+
+
 FORMS = {
     "array": lambda folder, vector: vector,
-    "float32 .npy": lambda folder, vector: saved(folder / "scores.npy", vector.astype(np.float32)),
-    "text": lambda folder, vector: naive.write_table(folder / "scores.txt", vector[:, None]),
+    "float32 .npy": lambda folder, vector: save(folder / "scores.npy", vector.astype(np.float32)),
+    "text": lambda folder, vector: save(folder / "scores.txt", vector, "{:.5f}".format),
     "dictionary": lambda folder, vector: ARRAYS,
     ".npz": lambda folder, vector: as_npz(folder),
     "folder": lambda folder, vector: as_folder(folder),
-    "BED6": lambda folder, vector: api.TrackFiles(*[lab.write_bed6(folder / "both.bed", BY_SITE)] * 2),
-    "bedGraph": lambda folder, vector: api.TrackFiles(
-        lab.write_bedgraph(folder / "plus", BY_SITE, "+"),
-        lab.write_bedgraph(folder / "minus", BY_SITE, "-", -1),
-    ),
+    "BED6": lambda folder, vector: as_bed(folder),
+    "bedGraph": lambda folder, vector: as_bedgraphs_with_minus_negated(folder),
 }
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_the_scores_gives_one_submission(challenge, vector, tmp_path, caplog, form):
-    record = api.convert(FORMS[form](tmp_path, vector), challenge, output := tmp_path / "out/lab.txt.gz")
+    output = tmp_path / "out/lab.txt.gz"
+    record = api.convert(FORMS[form](tmp_path, vector), challenge, output)
     assert naive.read_text(output) == "".join(f"{value:.5f}\n" for value in vector)
-    assert (record["map"], record["files"], caplog.text) == ("round", [str(output)], "")
+    assert record["map"] == "round"
+    assert record["files"] == [str(output)]
+    assert not warnings_in(caplog)
     assert api.validate(output, len(vector)).is_ok(strict=True)
 
 
@@ -97,40 +135,18 @@ def test_the_command_rescales_ranks_on_a_held_out_challenge(challenge, vector, t
 
 def test_bed_has_a_row_for_each_run(challenge, vector, tmp_path):
     api.convert(vector, challenge, tmp_path / "out.bed")
-    rows = naive.read_table(tmp_path / "out.bed")
-    found = [
-        ((c, at, s), float(value))
-        for c, start, end, _, value, s in rows
-        for at in range(int(start), int(end))
-    ]
-    assert sorted(found) == sorted((site, BY_SITE[site]) for site in naive.sites(challenge) if BY_SITE[site])
-    assert len(rows) < len(found) / 3
+    expected = {site: BY_SITE[site] for site in naive.sites(challenge) if BY_SITE[site]}
+    assert listed_values([tmp_path / "out.bed"]) == expected
+    assert len(naive.read_table(tmp_path / "out.bed")) < len(expected) / 3
 
 
 def test_bigwigs_hold_each_strand(challenge, vector, tmp_path):
     api.convert(vector, challenge, tmp_path / "out.bw")
-    scored = set(naive.sites(challenge))
-    for strand, word in WORDS.items():
-        with pybigtools.open(str(tmp_path / f"out.{word}.bw")) as bigwig:
-            for contig in lab.TEST_CONTIGS:
-                expected = [
-                    value * ((contig, at, strand) in scored)
-                    for at, value in enumerate(ARRAYS[contig, strand])
-                ]
-                found = np.zeros(bigwig.chroms()[contig])
-                for start, end, value in bigwig.records(contig):
-                    found[start:end] = value
-                assert np.array_equal(found, np.float32(expected))
-
-
-def bases_in(files):
-    """The value at each site of a BED, or of a pair of bigWigs."""
-    if len(files) == 1:
-        rows = [(c, int(a), int(b), float(x), s) for c, a, b, _, x, s in naive.read_table(Path(files[0]))]
-    else:
-        opened = zip(map(pybigtools.open, files), WORDS, strict=True)
-        rows = [(c, *row, s) for bigwig, s in opened for c in bigwig.chroms() for row in bigwig.records(c)]
-    return {(c, at, s): value for c, start, end, value, s in rows for at in range(start, end) if value}
+    files = [tmp_path / "out.plus.bw", tmp_path / "out.minus.bw"]
+    expected = {site: float(np.float32(BY_SITE[site])) for site in naive.sites(challenge) if BY_SITE[site]}
+    assert listed_values(files) == expected
+    for file in files:
+        assert pybigtools.open(str(file)).chroms() == lab.LENGTHS
 
 
 @pytest.mark.parametrize("name", ["train.bed", "train.bw"])
@@ -139,93 +155,149 @@ def test_train_counts_with_the_minus_strand_negated(challenge, tmp_path, caplog,
     with pytest.raises(InputError, match="Add `part='train'`"):
         api.convert(counts, challenge, tmp_path / name)
     files = api.convert(counts, challenge, tmp_path / name, part="train", negate_minus=True)["files"]
-    reads = {s: lab.reads(1).get(s, 0) + lab.reads(2).get(s, 0) for s in naive.sites(challenge, "train")}
-    assert bases_in(files) == {site: -n if site[2] == "-" else n for site, n in reads.items() if n}
+    first = lab.reads(1)
+    second = lab.reads(2)
+    reads = {site: first.get(site, 0) + second.get(site, 0) for site in naive.sites(challenge, "train")}
+    assert listed_values(files) == with_minus_negated({site: count for site, count in reads.items() if count})
     assert not caplog.text
 
 
 def test_bigwig_rounds_ordinary_floats_and_says_so(challenge, vector, tmp_path, caplog):
-    scores = np.r_[1e-60, np.random.default_rng(0).normal(size=len(vector) - 1)]
+    scores = np.random.default_rng(0).normal(size=len(vector))
+    scores[0] = 1e-60
     files = api.convert(scores, challenge, tmp_path / "out.bw", negate_minus=True)["files"]
-    sites = zip(naive.sites(challenge)[1:], np.float32(scores[1:]).tolist(), strict=True)
-    assert bases_in(files) == {site: -value if site[2] == "-" else value for site, value in sites}
+    rounded = dict(zip(naive.sites(challenge), np.float32(scores).tolist(), strict=True))
+    assert listed_values(files) == with_minus_negated(rounded)
     assert f"{len(scores)} values were rounded to about seven digits. 1 of them were too" in caplog.text
     assert "Some values were negative already" in caplog.text
 
 
-def test_rows_do_not_depend_on_the_pieces(challenge, vector, tmp_path, monkeypatch):
-    for size in (7, 10**6):
-        monkeypatch.setattr(binary, "CHUNK_VALUES", size)
-        api.convert(vector, challenge, tmp_path / f"{size}.bed")
-    assert len({file.read_bytes() for file in tmp_path.iterdir()}) == 1
+def test_a_contig_may_be_as_long_as_bigwig_allows_and_no_longer(tmp_path):
+    longest = 2**32 - 1
+    challenge = bare_challenge(tmp_path, [("a", longest - 2, longest)], {"a": longest})
+    files = api.convert([1, 2, 3, 4], challenge, tmp_path / "out.bw")["files"]
+    assert pybigtools.open(files[0]).chroms() == {"a": longest}
+    api.convert(tmp_path / "out.bw", challenge, tmp_path / "back.txt.gz", raw=True)
+    assert naive.read_vector(tmp_path / "back.txt.gz").tolist() == [1, 2, 3, 4]
+
+    bare_challenge(tmp_path, [("a", 0, 2)], {"a": 2, "unscored": longest + 1})
+    with pytest.raises(InputError, match=r"unscored has 4,294,967,296 bases, but bigWig cannot .* Write BED"):
+        api.convert([1, 2, 3, 4], challenge, tmp_path / "out.bw")
+
+
+def test_a_template_whose_rows_do_not_ascend_can_be_written_only_as_bed(tmp_path):
+    challenge = bare_challenge(tmp_path, [("a", 5, 6), ("b", 0, 1), ("a", 0, 1)], {"a": 9, "b": 9})
+    scores = [1, 2, 3, 4, 5, 6]
+    with pytest.raises(InputError, match="rows ascend within each contig"):
+        api.convert(scores, challenge, tmp_path / "out.bw")
+    api.convert(scores, challenge, tmp_path / "out.bed")
+    api.convert(tmp_path / "out.bed", challenge, tmp_path / "back.txt.gz", raw=True)
+    assert naive.read_vector(tmp_path / "back.txt.gz").tolist() == scores
+
+
+def test_rows_do_not_depend_on_the_chunks(challenge, vector, tmp_path, monkeypatch):
+    monkeypatch.setattr(binary, "CHUNK_VALUES", 7)
+    api.convert(vector, challenge, tmp_path / "small.bed")
+    monkeypatch.setattr(binary, "CHUNK_VALUES", 10**6)
+    api.convert(vector, challenge, tmp_path / "large.bed")
+    assert (tmp_path / "small.bed").read_bytes() == (tmp_path / "large.bed").read_bytes()
 
 
 def test_scratch_for_a_track_follows_its_rows(challenge, vector, tmp_path):
+    is_called = np.arange(len(vector)) % 1000 == 0
     with room_for(200):
-        api.convert(np.arange(len(vector)) % 1000 == 0, challenge, tmp_path / "out.bed")
-    assert bases_in([tmp_path / "out.bed"]) == dict.fromkeys(naive.sites(challenge)[::1000], 1)
+        api.convert(is_called, challenge, tmp_path / "out.bed")
+    called_sites = [naive.sites(challenge)[offset] for offset in np.flatnonzero(is_called)]
+    assert listed_values([tmp_path / "out.bed"]) == dict.fromkeys(called_sites, 1)
+
+
+@pytest.mark.parametrize("form", ["one large array", "small arrays", "long decimals", "track"])
+def test_a_full_scratch_disk_is_named_and_not_the_output(challenge, vector, tmp_path, monkeypatch, form):
+    raw = vector * np.pi
+    forms = {
+        "one large array": lambda: as_npz(tmp_path, {"scores": raw}),
+        "small arrays": lambda: as_npz(tmp_path),
+        "long decimals": lambda: save(tmp_path / "scores.txt", raw),
+        "track": lambda: as_bed(tmp_path),
+    }
+    scores = forms[form]()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with room_for(5000), pytest.raises(OutputError) as refusal:
+        api.convert(scores, challenge, tmp_path / "roomy/out.txt.gz")
+    assert str(refusal.value).startswith(f"A scratch file in TMPDIR ({tmp_path}) could not be written")
 
 
 @pytest.mark.parametrize("name", ["out.bed.gz", "out.bw"])
 @pytest.mark.parametrize("kind", ["submission", "truth", "empty minus strand"])
 def test_the_round_trip_is_exact(challenge, vector, tmp_path, name, kind):
-    source = challenge / "ground_truth/csRNA-test.txt.gz"
-    if kind != "truth":
-        is_kept = (np.arange(len(vector)) < len(vector) / 2) | (kind == "submission")
-        source = naive.write_levels(tmp_path / "in.txt.gz", vector * is_kept)
-    files = api.convert(source, challenge, tmp_path / name)["files"]
+    is_on_plus = np.arange(len(vector)) < len(vector) / 2
+    sources = {
+        "submission": naive.write_levels(tmp_path / "in.txt.gz", vector),
+        "truth": challenge / "ground_truth/csRNA-test.txt.gz",
+        "empty minus strand": naive.write_levels(tmp_path / "plus.txt.gz", np.where(is_on_plus, vector, 0)),
+    }
+    files = api.convert(sources[kind], challenge, tmp_path / name)["files"]
     api.convert(api.TrackFiles(files[0], files[-1]), challenge, tmp_path / "back.txt.gz", raw=kind == "truth")
-    assert naive.read_text(tmp_path / "back.txt.gz") == naive.read_text(source)
+    assert naive.read_text(tmp_path / "back.txt.gz") == naive.read_text(sources[kind])
 
 
-def with_nan(array):
+def with_nan_at_151(array):
     return np.where(np.arange(len(array)) == 151, np.nan, array)
 
 
-def track(folder, counts):
-    return api.TrackFiles(*[lab.write_bed6(folder / "track.bed", counts)] * 2)
-
-
-REFUSED = {
+# By the message that they must get.
+BAD_SCORES = {
     "is one strand missing": lambda folder, vector: vector[: len(vector) // 2],
     r"shape \(3, 1172\)": lambda folder, vector: vector.reshape(3, -1),
-    r"chr10:172:\+": lambda folder, vector: with_nan(vector),
+    "must be real numbers": lambda folder, vector: vector.astype(complex),
+    r"chr10:172:\+": lambda folder, vector: with_nan_at_151(vector),
     "no array chr10.plus": lambda folder, vector: as_npz(folder, {"chr1.plus": vector}),
-    "chr1.minus has a NaN .* index 151": lambda folder, _: (
-        ARRAYS | {("chr1", "-"): with_nan(ARRAYS["chr1", "-"])}
+    "chr1.minus has a NaN .* index 151": lambda folder, vector: (
+        ARRAYS | {("chr1", "-"): with_nan_at_151(ARRAYS["chr1", "-"])}
     ),
     "each of the contig's 1100 bases": lambda folder, vector: ARRAYS | {("chr1", "-"): vector[:1078]},
     "no .npz file": lambda folder, vector: naive.write_table(folder / "scores.npz", [[1]]),
     "cannot be opened": lambda folder, vector: folder / "absent.npy",
-    "past the contig's end": lambda folder, vector: track(folder, {("chr1", 1100, "+"): 1}),
-    "shares no contig": lambda folder, vector: track(folder, {("7", 0, "+"): 1}),
+    "past the contig's end": lambda folder, vector: as_bed(folder, {("chr1", 1100, "+"): 1}),
+    "shares no contig": lambda folder, vector: as_bed(folder, {("7", 0, "+"): 1}),
 }
 
 
-@pytest.mark.parametrize("message", REFUSED)
+@pytest.mark.parametrize("message", BAD_SCORES)
 def test_bad_scores_leave_the_earlier_output(challenge, vector, tmp_path, message):
-    (output := tmp_path / "out" / "lab.txt.gz").parent.mkdir()
+    output = tmp_path / "out" / "lab.txt.gz"
+    output.parent.mkdir()
     output.write_text("earlier")
     with pytest.raises(InputError, match=message):
-        api.convert(REFUSED[message](tmp_path, vector), challenge, output)
+        api.convert(BAD_SCORES[message](tmp_path, vector), challenge, output)
     assert naive.snapshot(output.parent) == {"lab.txt.gz": b"earlier"}
 
 
 @pytest.mark.parametrize(
     ("name", "choices", "message"),
     [
-        ("out.txt", {}, "must end in .txt.gz"),
-        ("out.bed", {"rank_power": 0.5}, "A map is for a submission"),
-        ("out.txt.gz", {"raw": True, "divide": True}, "A map is for a submission"),
-        ("in.txt.gz", {}, "is the input too"),
-        ("out.bw", {}, r"1e\+39 is too large for bigWig"),
-        ("out.txt.gz", {"negate_minus": True}, "`negate_minus` is for tracks"),
-        ("out.txt.gz", {"part": "train"}, "A submission is of the test part.*`raw=True`"),
-        ("out.bw", {"part": "all"}, "train or test"),
+        pytest.param("out.txt", {}, "must end in .txt.gz", id="no known ending"),
+        pytest.param("out.bed", {"rank_power": 0.5}, "A map is for a submission", id="a mapped track"),
+        pytest.param(
+            "out.txt.gz", {"raw": True, "divide": True}, "A map is for a submission", id="mapped counts"
+        ),
+        pytest.param("in.txt.gz", {}, "is the input too", id="the input"),
+        pytest.param("out.bw", {}, r"1e\+39 is too large for bigWig", id="beyond single precision"),
+        pytest.param(
+            "out.txt.gz", {"negate_minus": True}, "`negate_minus` is for tracks", id="a negated submission"
+        ),
+        pytest.param(
+            "out.txt.gz",
+            {"part": "train"},
+            "A submission is of the test part.*`raw=True`",
+            id="a submission of the train part",
+        ),
+        pytest.param("out.bw", {"part": "all"}, "train or test", id="no known part"),
     ],
 )
 def test_outputs_that_are_refused(challenge, vector, tmp_path, name, choices, message):
-    (source := tmp_path / "in.txt.gz").write_bytes(gzip.compress(b"1e39\n" * len(vector)))
+    source = tmp_path / "in.txt.gz"
+    source.write_bytes(gzip.compress(b"1e39\n" * len(vector)))
     before = naive.snapshot(tmp_path)
     with pytest.raises(InputError, match=message):
         api.convert(source, challenge, tmp_path / name, **choices)
@@ -237,22 +309,14 @@ def test_the_command_takes_scores_in_one_way(challenge, tmp_path, cli):
     assert "in one way" in cli("convert", "scores.npy", *chosen, status=1).stderr
 
 
-def test_only_a_submission_can_come_through_a_pipe(challenge, vector, tmp_path):
+def test_only_a_submission_can_come_through_a_pipe(challenge, vector, tmp_path, cli):
     output = tmp_path / "out.txt.gz"
-    command = [
-        sys.executable,
-        ROOT / "bin/epic-bench",
-        "convert",
-        "-",
-        "--challenge",
-        challenge,
-        "--output",
-        output,
-    ]
-    raw, ready = ("".join(f"{value:.5f}\n" for value in vector * factor) for factor in (2, 1))
-    assert "not standard input" in subprocess.run(command, input=raw, text=True, capture_output=True).stderr
-    subprocess.run(command, input=ready, text=True, check=True)
-    assert naive.read_text(output) == ready
+    command = ["convert", "-", "--challenge", challenge, "--output", output]
+    submission = "".join(f"{value:.5f}\n" for value in vector)
+    raw = "".join(f"{2 * value:.5f}\n" for value in vector)
+    assert "not standard input" in cli(*command, input=raw, status=1).stderr
+    cli(*command, input=submission)
+    assert naive.read_text(output) == submission
 
 
 def test_a_genome_needs_no_index(challenge, vector, tmp_path):
@@ -261,18 +325,21 @@ def test_a_genome_needs_no_index(challenge, vector, tmp_path):
     assert np.array_equal(naive.read_vector(tmp_path / "out.txt.gz"), vector)
 
 
+def peak_memory_of_ranking(folder, length):
+    challenge = bare_challenge(folder, [("a", 0, length // 2)], {"a": length})
+    scores = save(folder / "scores.npy", np.random.default_rng(0).random(length))
+    tracemalloc.start()
+    api.convert(scores, challenge, folder / "out.txt.gz", rank_power=0.7)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
 def test_ranking_holds_no_copy_of_the_scores(tmp_path, monkeypatch):
     monkeypatch.setattr(binary, "CHUNK_VALUES", 1 << 15)
     # Tracing the writer's table of levels is slow, and that table does not grow.
     monkeypatch.setattr(conversion, "write_submission", lambda path, pieces: sum(map(len, pieces)))
-    peaks, step = [], 2_200_000
-    (tmp_path / "for_participants").mkdir()
-    for length in (2 * step, 3 * step):
-        rows = [("a", 0, length // 2, ".", 0, strand) for strand in WORDS]
-        naive.write_table(tmp_path / "for_participants/template.test.bed.gz", rows)
-        scores = saved(tmp_path / "scores.npy", np.random.default_rng(0).random(length))
-        tracemalloc.start()
-        api.convert(scores, tmp_path, tmp_path / "out.txt.gz", rank_power=0.7)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert (peaks[1] - peaks[0]) / step < 1
+    smaller = peak_memory_of_ranking(tmp_path, 4_400_000)
+    larger = peak_memory_of_ranking(tmp_path, 6_600_000)
+    bytes_per_score = (larger - smaller) / 2_200_000
+    assert bytes_per_score < 1

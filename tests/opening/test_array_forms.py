@@ -19,7 +19,8 @@ from epic_bench.errors import InputError
 from epic_bench.opening import chunks
 from epic_bench.opening.predictions import open_predictions
 from epic_bench.opening.raw import TypedFile
-from epic_bench.tracks import bigwig, stored_rows
+from epic_bench.tracks import stored_rows
+from epic_bench.tracks.bigwig import reading
 from epic_bench.vectors import binary
 from opening.toy_scores import STRAND_WORDS, bare_challenge
 from saved import bin_bytes, save
@@ -375,7 +376,7 @@ def peak_memory_of_a_dense_bigwig(folder, length):
 
 
 def test_memory_does_not_follow_a_dense_bigwig(tmp_path, monkeypatch):
-    monkeypatch.setattr(bigwig, "BATCH_ROWS", 1000)
+    monkeypatch.setattr(reading, "BATCH_ROWS", 1000)
     monkeypatch.setattr(stored_rows, "JOINED_ROWS", 1000)
     monkeypatch.setattr(chunks, "CHUNK_BASES", 2000)
     smaller = peak_memory_of_a_dense_bigwig(tmp_path, 5000)

@@ -164,9 +164,9 @@ def test_called_sites_may_lack_a_contig_with_no_option(tmp_path):
 
 def test_the_command_names_its_option_and_says_what_share_is_listed(tmp_path, caplog):
     track = naive.write_table(
-        tmp_path / "peak.bed", [("chr3", 1000, 2000, ".", 2, strand) for strand in "+-"]
+        tmp_path / "peak.bed", [("chr3", 15_000, 16_000, ".", 2, strand) for strand in "+-"]
     )
-    listed = sum(contig == "chr3" and 1000 <= base < 2000 for contig, base, _ in SITES)
+    listed = sum(contig == "chr3" and 15_000 <= base < 16_000 for contig, base, _ in SITES)
     command = ["convert", str(track), f"--challenge={TOY}", f"--output={tmp_path / 'out.txt.gz'}"]
     assert "give `--sparse`" in CliRunner().invoke(main, command).stderr
 

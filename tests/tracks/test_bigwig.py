@@ -1,138 +1,126 @@
-"""Our bigWigs as three libraries read them, and theirs as we do. `bbi` is the UCSC browser's own code."""
+"""bigWig on any Python: these tests need only the installed package and pytest.
+
+The oracles are the files in `written_by_pybigwig/`, and a file that is put together here from the format's
+description. `test_bigwig_libraries.py` makes the stored files anew, and checks more against three libraries.
+"""
 
 import struct
+import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from epic_bench.errors import InputError
-from epic_bench.tracks import bigwig
-from epic_bench.tracks.bigwig import Runs, read_bigwig, write_bigwig
+from epic_bench.tracks.bigwig import Runs, read_bigwig, write_bigwig, writing
 
-bbi, pybigtools, libbigwig = map(pytest.importorskip, ["bbi", "pybigtools", "pyBigWig"])
-
-# More contigs, and more sections, than one node of a tree holds.
-LENGTHS = {"wide": 4_000_000, "chr2": 900_000, "none": 9} | {f"s{number}": 99 for number in range(300)}
-
-
-def seeded_rows():
-    rng, rows = np.random.default_rng(0), {}
-    for contig, count, widest in [("chr2", 300_000, 1), ("wide", 900, 2000), ("s7", 3, 9), ("s299", 1, 9)]:
-        widths = rng.integers(1, widest + 1, count)
-        ends = np.cumsum(widths + rng.integers(widest + 1, size=count))
-        rows[contig] = ends - widths, ends, rng.normal(1, 2, count).astype(np.float32)
-    return dict(sorted(rows.items()))
-
-
-ROWS = seeded_rows()
-LISTED = {contig: list(zip(*(x.tolist() for x in rows), strict=True)) for contig, rows in ROWS.items()}
+STORED = Path(__file__).parent / "written_by_pybigwig"
+LENGTHS = {"chr1": 4_000_000_000, "chr2": 900, "none": 9, "s7": 99}
+# The rows of each stored file, as a start, an end and a value.
+ROWS = {
+    "bedgraph.bw": {
+        "chr1": [(5, 9, 0.5), (3_000_000_000, 3_000_000_001, -7.25)],
+        "s7": [(0, 1, 3.0), (1, 4, 0.0), (90, 99, 1024.0)],
+    },
+    "steps.bw": {
+        "chr2": [(10, 13, 1.0), (30, 33, -2.0)],
+        "s7": [(7, 9, 3.0), (12, 14, 4.0)],
+    },
+    "empty.bw": {},
+}
 
 
 def read(path):
-    lengths, rows = {}, {}
+    """The lengths that our reader finds in a file, and the rows on each contig."""
+    lengths = {}
+    rows = {}
     for batch in read_bigwig(path, lengths):
-        rows.setdefault(batch.contigs[0], []).extend(batch.records[["start", "end", "value"]].tolist())
+        records = batch.records[["start", "end", "value"]].tolist()
+        for contig_number, record in zip(batch.row_contigs.tolist(), records, strict=True):
+            rows.setdefault(batch.contigs[contig_number], []).append(record)
     return lengths, rows
 
 
-def by_base(contig):
-    values = np.full(LENGTHS[contig], np.nan)
-    for start, end, value in LISTED.get(contig, ()):
-        values[start:end] = value
-    return values
+def write(path, lengths, rows_by_contig):
+    batches = []
+    for contig, rows in rows_by_contig.items():
+        starts, ends, values = (np.array(column) for column in zip(*rows, strict=True))
+        batches.append(Runs(contig, starts, ends, values))
+    write_bigwig(path, lengths, batches)
+    return path
 
 
-@pytest.fixture(scope="module")
-def ours(tmp_path_factory):
-    path = tmp_path_factory.mktemp("bigwig") / "ours.bw"
-    batches = [
-        Runs(contig, *(column[at : at + 5000] for column in rows))
-        for contig, rows in ROWS.items()
-        for at in range(0, len(rows[0]), 5000)
-    ]
-    write_bigwig(path, LENGTHS, batches)
-    return str(path)
-
-
-def test_every_library_reads_our_rows(ours):
-    first, second = pybigtools.open(ours), libbigwig.open(ours)
-    assert first.chroms() == second.chroms() == dict(bbi.chromsizes(ours)) == LENGTHS
-    for contig in [*ROWS, "none"]:
-        assert list(first.records(contig)) == list(second.intervals(contig) or ()) == LISTED.get(contig, [])
-        values, part = by_base(contig), slice(LENGTHS[contig] // 3, LENGTHS[contig] // 2)
-        found = bbi.fetch(ours, contig, part.start, part.stop, missing=np.nan)
-        np.testing.assert_array_equal(found, values[part])
-
-
-def test_each_zoom_level_sums_up_the_bases_that_it_covers(ours):
-    file = pybigtools.open(ours)
-    assert file.zooms() == bbi.zooms(ours) == [64 * 4**level for level in range(len(file.zooms()))]
-    assert len(file.zooms()) > 4
-    for contig in ROWS:
-        values = by_base(contig)
-        for level in file.zooms():
-            covered = 0
-            for start, end, summary in file.zoom_records(level, contig):
-                inside = values[start:end][~np.isnan(values[start:end])]
-                expected = len(inside), inside.min(), inside.max(), inside.sum(), inside @ inside
-                names = "bases_covered", "min_val", "max_val", "sum", "sum_squares"
-                assert [summary[name] for name in names] == pytest.approx(expected, 1e-6)
-                assert end - start < 3 * level or inside.min() == inside.max()
-                covered += len(inside)
-            assert covered == np.count_nonzero(~np.isnan(values))
-
-
-def test_a_browser_that_zooms_out_sees_the_peaks_and_the_totals(ours):
-    peaks = np.nanmax(by_base("chr2")[: 2**18].reshape(32, -1), axis=1)
-    np.testing.assert_array_equal(bbi.fetch(ours, "chr2", 0, 2**18, bins=32, summary="max"), peaks)
-    values = np.concatenate([by_base(contig) for contig in ROWS])
-    values = values[~np.isnan(values)]
-    expected = {"basesCovered": len(values), "min": values.min(), "max": values.max(), "mean": values.mean()}
-    assert {name: bbi.info(ours)["summary"][name] for name in expected} == pytest.approx(expected)
-
-
-def test_we_read_what_bigtools_writes(tmp_path):
-    rows = ((contig, *row) for contig in LISTED for row in LISTED[contig])
-    pybigtools.open(str(tmp_path / "x.bw"), "w").write(lengths := {x: LENGTHS[x] for x in ROWS}, rows)
-    assert read(tmp_path / "x.bw") == (lengths, LISTED)
-
-
-def test_we_read_each_kind_of_section_and_a_file_with_none(tmp_path):
-    for name in ("none.bw", "some.bw"):
-        with libbigwig.open(str(tmp_path / name), "w") as file:
-            file.addHeader(list(LENGTHS.items()))
-            if name == "some.bw":
-                file.addEntries(["wide"], [5], ends=[9], values=[0.5])
-                file.addEntries("chr2", [10, 30], values=[1.0, -2.0], span=3)
-                file.addEntries("s299", 7, values=[3.0, 4.0], span=2, step=5)
-    rows = {"wide": [(5, 9, 0.5)], "chr2": [(10, 13, 1), (30, 33, -2)], "s299": [(7, 9, 3), (12, 14, 4)]}
-    assert read(tmp_path / "some.bw") == (LENGTHS, rows)
-    assert read(tmp_path / "none.bw") == (LENGTHS, {})
-
-
-def test_a_big_endian_file_with_no_compression(tmp_path):
+def big_endian_file():
+    """A bigWig with no compression. Its contig a has 50 bases, and the value 1.5 from 3 up to 8."""
     contigs = struct.pack(">IIIIQ8x?xH1sII", 0x78CA8C91, 1, 1, 8, 1, True, 1, b"a", 0, 50)
     section = struct.pack(">QIIIIIBxHIIf", 1, 0, 3, 8, 0, 0, 1, 1, 3, 8, 1.5)
-    rows_at, index_at = 64 + len(contigs), 64 + len(contigs) + len(section)
+    rows_at = 64 + len(contigs)
+    index_at = rows_at + len(section)
     header = struct.pack(">IHHQQQ32x", 0x888FFC26, 4, 0, 64, rows_at, index_at)
     index = struct.pack(">IIQ4IQI4x", 0x2468ACE0, 256, 1, 0, 3, 0, 8, index_at, 1)
     leaf = struct.pack(">?xH4IQQ", True, 1, 0, 3, 0, 8, rows_at + 8, 36)
-    (path := tmp_path / "x.bw").write_bytes(header + contigs + section + index + leaf + header[:4])
-    assert bbi.fetch(str(path), "a", 2, 4).tolist() == [0, 1.5]
-    assert read(path) == ({"a": 50}, {"a": [(3, 8, 1.5)]})
+    magic = header[:4]
+    return header + contigs + section + index + leaf + magic
 
 
-def test_a_file_that_is_cut_or_has_a_wrong_byte_gives_a_message_or_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(bigwig, "SECTION_ROWS", 2)
-    write_bigwig(path := tmp_path / "x.bw", {"s7": 99}, [Runs("s7", *ROWS["s7"])])
-    whole, refused = path.read_bytes(), 0
-    for at in range(4, 700):
-        for is_cut, data in enumerate([whole[:at] + bytes([whole[at] ^ 0x81]) + whole[at + 1 :], whole[:at]]):
-            path.write_bytes(data)
-            try:
-                (rows,) = read(path)[1].values()
-            except InputError:
-                refused += is_cut
-            else:
-                assert rows == LISTED["s7"]
-    assert refused > 300
+def sections_and_totals(path):
+    """The inflated sections of a little-endian bigWig and its total summary, found without our reader."""
+    content = path.read_bytes()
+    rows_at, index_at, totals_at = struct.unpack_from("<16xQQ12xQ", content)
+    compressed = content[rows_at + 8 : index_at]
+    sections = []
+    while compressed:
+        inflater = zlib.decompressobj()
+        sections.append(inflater.decompress(compressed))
+        compressed = inflater.unused_data
+    return sections, struct.unpack_from("<Q4d", content, totals_at)
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_we_read_what_pybigwig_wrote(name):
+    assert read(STORED / name) == (LENGTHS, ROWS[name])
+
+
+def test_we_write_the_sections_and_totals_that_pybigwig_wrote(tmp_path):
+    ours = write(tmp_path / "ours.bw", LENGTHS, ROWS["bedgraph.bw"])
+    assert sections_and_totals(ours) == sections_and_totals(STORED / "bedgraph.bw")
+    assert read(ours) == (LENGTHS, ROWS["bedgraph.bw"])
+
+
+def test_trees_of_several_levels_come_back(tmp_path):
+    lengths = {f"s{number:03}": 99 for number in range(600)}
+    rows = {contig: [(1, 5, number)] for number, contig in enumerate(lengths)}
+    assert read(write(tmp_path / "x.bw", lengths, rows)) == (lengths, rows)
+
+
+def test_a_big_endian_file_with_no_compression(tmp_path):
+    (tmp_path / "x.bw").write_bytes(big_endian_file())
+    assert read(tmp_path / "x.bw") == ({"a": 50}, {"a": [(3, 8, 1.5)]})
+
+
+def rows_or_refusal(path, content):
+    """The rows on the one contig of a file with this content, or None if it is refused."""
+    path.write_bytes(content)
+    try:
+        _, rows_by_contig = read(path)
+    except InputError:
+        return None
+    (rows,) = rows_by_contig.values()
+    return rows
+
+
+def test_a_file_that_is_cut_or_has_a_wrong_byte_gives_a_message_or_the_right_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "SECTION_ROWS", 2)
+    rows = ROWS["bedgraph.bw"]["s7"]
+    path = write(tmp_path / "x.bw", {"s7": 99}, {"s7": rows})
+    whole = path.read_bytes()
+    cuts_refused = 0
+    for offset in range(4, 700):
+        changed = bytearray(whole)
+        changed[offset] ^= 0x81
+        assert rows_or_refusal(path, changed) in (rows, None)
+        of_cut_file = rows_or_refusal(path, whole[:offset])
+        assert of_cut_file in (rows, None)
+        if of_cut_file is None:
+            cuts_refused += 1
+    assert cuts_refused > 300

@@ -19,8 +19,6 @@ from epic_bench.tracks.track import STRANDS
 from epic_bench.vectors.chunk import is_level
 from epic_bench.vectors.decimals import json_items, shortest
 
-_StoredRuns = StoredRuns
-
 log = logging.getLogger(__name__)
 
 

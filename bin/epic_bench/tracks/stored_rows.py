@@ -90,22 +90,11 @@ class StoredRows:
         self._pieces = {new_names[name]: pieces for name, pieces in self._pieces.items() if name in new_names}
         self._unsorted = set(self._pieces)
 
-    def batches(self, contig: str, start: int = 0, end: int = MAX_POSITION) -> Iterator[Array]:
+    def _batches(self, contig: str, start: int = 0, end: int = MAX_POSITION) -> Iterator[Array]:
         """Records by ascending start. They include every row that touches the bases from `start` to `end`."""
         for piece in self._sorted_pieces(contig):
             if piece.start < end and piece.end > start:
                 yield self._read(piece)
-
-    def __iter__(self) -> Iterator[tuple[str, Array]]:
-        for contig in self.contigs:
-            for records in self.batches(contig):
-                yield contig, records
-
-    def records(self, contig: str) -> Array:
-        """All of a contig's records, by ascending start."""
-        if contig not in self._pieces:
-            return np.empty(0, RECORD)
-        return concatenate_records(list(self.batches(contig)))
 
     def records_of(self, contigs: Sequence[str]) -> tuple[Array, Array]:
         """All the rows of these contigs, in their order: each row's index into `contigs`, and its record."""
@@ -131,7 +120,7 @@ class StoredRows:
         waiting: list[Array] = []
         waiting_rows = 0
         for number, stretch in enumerate(zip(contigs, starts, ends, strict=True)):
-            for records in self.batches(*stretch):
+            for records in self._batches(*stretch):
                 if waiting and waiting_rows + len(records) > JOINED_ROWS:
                     yield _join(contigs, numbers, waiting)
                     numbers = []
@@ -162,7 +151,7 @@ class StoredRows:
 
     def check_ends(self, contig: str, length: int) -> None:
         """Raises if a row runs past the end of a contig of this `length`."""
-        for records in self.batches(contig, start=length):
+        for records in self._batches(contig, start=length):
             what = f"runs past the contig's end at {length}. Is it from another assembly, or 1-based?"
             self.refuse(contig, records[records["end"] > length], what)
 

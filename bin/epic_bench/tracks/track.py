@@ -18,7 +18,8 @@ from epic_bench.tracks.bigwig import is_bigwig, read_bigwig
 from epic_bench.tracks.contigs import match_contigs
 from epic_bench.tracks.signs import Signs, is_ambiguous, is_negated
 from epic_bench.tracks.stored_rows import JoinedRows, StoredRows
-from epic_bench.tracks.tables import MAX_POSITION, TRACK_LAYOUTS, Rows, line_blocks, read_rows, tidied
+from epic_bench.tracks.tables import MAX_POSITION, TRACK_LAYOUTS, Rows, line_blocks, read_rows
+from epic_bench.tracks.tidying import tidied
 from epic_bench.tracks.wig import DECLARATION, wig_rows
 
 STRANDS = ("+", "-")
@@ -104,9 +105,6 @@ class Track:
         if self.is_negated:
             log.info("%s: the minus strand is written as negative numbers, and is made positive.", self.name)
 
-    def check_rows(self, contig: str, length: int, *, are_counts: bool) -> None:
-        self.check({contig: length}, are_counts=are_counts)
-
     def check(self, lengths: Mapping[str, int], *, are_counts: bool) -> None:
         """Raises if a row on a contig of these `lengths` passes its end, overlaps another or is unusable."""
         for strand, stored in self.by_strand.items():
@@ -179,11 +177,11 @@ def track_rows(path: Path, stated_lengths: dict[str, int]) -> Iterator[Rows]:
     if is_bigwig(path):
         return read_bigwig(path, stated_lengths)
     blocks = line_blocks(path)
-    for block in blocks:
-        first_line = next((line for line in block.lines if tidied(line)), None)
+    for numbers, lines in blocks:
+        first_line = next((line for line in lines if tidied(line)), None)
         if first_line is None:
             continue
-        remaining = chain([block], blocks)
+        remaining = chain([(numbers, lines)], blocks)
         if DECLARATION.match(first_line):
             return wig_rows(path, remaining)
         return read_rows(path, TRACK_LAYOUTS, remaining)

@@ -8,45 +8,60 @@ from typing import Self
 
 import numpy as np
 
-from epic_bench.errors import InputError
-from epic_bench.tracks.tables import MAX_POSITION, RECORD, Block, Rows, plain_position, tidied
+from epic_bench.tracks.tables import MAX_POSITION, RECORD, Block, Rows, line_error
+from epic_bench.tracks.tidying import plain_position, tidied
 
 DECLARATION = re.compile(r"[\s\ufeff]*(fixed|variable)Step\b", re.IGNORECASE)
 
-_DATA_START = frozenset("0123456789+-.")
+_STARTS_OF_DATA = frozenset("0123456789+-.")
 _SETTING = re.compile(r"""(\w+)\s*=\s*("[^"]*"|'[^']*'|\S*)""")
+_KNOWN_SETTINGS = {"chrom", "start", "step", "span"}
+_NOT_WIG = (
+    "which is not WIG. After `variableStep chrom=C` come lines of a position and a value, and after "
+    "`fixedStep chrom=C start=S step=1` lines of a value. Positions start at 1, and numbers have a decimal "
+    "point."
+)
 
 
 def line_settings(line: str) -> dict[str, str]:
+    """The `key=value` pairs of a line, with the keys in lower case and the values without quotes."""
     return {key.lower(): value.strip("\"'") for key, value in _SETTING.findall(line)}
 
 
 @dataclass
-class _Section:
-    """`step` is 0 for variableStep, whose lines have their own positions."""
+class _Declaration:
+    """What a line of `fixedStep` or `variableStep` says of the lines below it, which each have `span` bases.
+
+    Under `fixedStep`, `next_start` is 0-based and moves on by `step`. Under `variableStep`, `step` is None.
+    """
 
     contig: str
-    start: int
-    step: int
     span: int
+    next_start: int = 0
+    step: int | None = None
 
     @classmethod
-    def declared(cls, line: str, is_fixed: bool) -> Self:
+    def parse(cls, line: str, *, is_fixed: bool) -> Self:
+        """Raises `ValueError` or `KeyError` if a setting is unknown, missing or out of range."""
         settings = line_settings(line)
         numbers = {key: int(plain_position(value)) for key, value in settings.items() if key != "chrom"}
-        start, step = (numbers["start"], numbers.get("step", 1)) if is_fixed else (1, 0)
         span = numbers.get("span", 1)
-        if settings.keys() - {"chrom", "start", "step", "span"} or span < 1 or step < is_fixed:
+        step = numbers.get("step", 1)
+        if settings.keys() - _KNOWN_SETTINGS or span < 1 or (is_fixed and step < 1):
             raise ValueError(line)
-        return cls(settings["chrom"], start - 1, step, span)
+        if is_fixed:
+            return cls(settings["chrom"], span, numbers["start"] - 1, step)
+        return cls(settings["chrom"], span)
 
     def read(self, line: str) -> tuple[int, int, float]:
-        if self.step:
-            start, value = self.start, line
-            self.start += self.step
-        else:
+        """The start, end and value of the next line of data. Raises `ValueError` if it is none."""
+        if self.step is None:
             position, value = line.split()
             start = int(position if position.isdigit() else plain_position(position)) - 1
+        else:
+            value = line
+            start = self.next_start
+            self.next_start += self.step
         # Python alone reads `1_0` as ten.
         if "_" in line or not 0 <= start <= MAX_POSITION - self.span:
             raise ValueError(line)
@@ -54,27 +69,24 @@ class _Section:
 
 
 def wig_rows(path: Path, blocks: Iterator[Block]) -> Iterator[Rows]:
-    """The lines as a track."""
-    section = _Section("", 0, 0, 1)
+    """The rows in each block of a WIG's lines. The first line that is no remark must be a declaration."""
+    declared = _Declaration(contig="", span=1)
     for numbers, lines in blocks:
-        contigs: dict[str, int] = {}
-        row_contigs, records = [], []
+        contig_numbers: dict[str, int] = {}
+        row_contigs = []
+        records = []
         for number, line in zip(numbers, lines, strict=True):
             try:
-                if line[:1] not in _DATA_START:
-                    if declaration := DECLARATION.match(line):
-                        section = _Section.declared(line, declaration[1].lower() == "fixed")
-                    if declaration or not tidied(line):
+                if line[:1] not in _STARTS_OF_DATA:
+                    kind = DECLARATION.match(line)
+                    if kind:
+                        declared = _Declaration.parse(line, is_fixed=kind[1].lower() == "fixed")
+                    if kind or not tidied(line):
                         continue
-                records.append((number, *section.read(line)))
-                row_contigs.append(contigs.setdefault(section.contig, len(contigs)))
+                records.append((number, *declared.read(line)))
             except (ValueError, KeyError):
-                raise InputError(
-                    f"{path}, line {number}: found {line[:80]!r}, which is not WIG. After `variableStep "
-                    "chrom=C` come lines of a position and a value, and after `fixedStep chrom=C start=S "
-                    "step=1` lines of a value. Positions start at 1, and numbers have a decimal point."
-                ) from None
+                raise line_error(path, number, line, _NOT_WIG) from None
+            row_contigs.append(contig_numbers.setdefault(declared.contig, len(contig_numbers)))
         if records:
-            yield Rows(
-                list(contigs), np.array(row_contigs), np.full(len(records), "."), np.array(records, RECORD)
-            )
+            no_strands = np.full(len(records), ".")
+            yield Rows(list(contig_numbers), np.array(row_contigs), no_strands, np.array(records, RECORD))

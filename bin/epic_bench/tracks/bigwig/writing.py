@@ -1,0 +1,190 @@
+"""Writes a bigWig in one pass over its rows.
+
+A browser that zooms out reads summaries of bins in place of rows. While the rows are written, those of the
+narrowest bins go to a scratch file. Each coarser level is then made from the one before, four bins at a time.
+"""
+
+import struct
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from epic_bench.array_types import Array
+from epic_bench.storage.store import Store, scratch
+from epic_bench.storage.streams import writing
+from epic_bench.tracks.bigwig import layout
+from epic_bench.tracks.bigwig.trees import DataBlock, packed, write_contigs, write_indexed
+
+LONGEST_CONTIG = 2**32 - 1  # Lengths and positions have 32 bits.
+SECTION_ROWS = 1024
+
+_VERSION = 4
+_ZOOM_FACTOR = 4
+_ZOOM_BASES = [64 * _ZOOM_FACTOR**level for level in range(10)]
+
+_PLACE_FIELDS = [("contig", "<u4"), ("start", "<u4"), ("end", "<u4"), ("bases", "<u4")]
+_STATISTICS = ("min", "max", "sum", "squares")
+# A summary is computed in double precision, and written in single.
+_SUMMARY = np.dtype(_PLACE_FIELDS + [(name, "f8") for name in _STATISTICS])
+_WRITTEN_SUMMARY = np.dtype(_PLACE_FIELDS + [(name, "<f4") for name in _STATISTICS])
+_HOW_TO_JOIN = {"bases": np.add, "min": np.minimum, "max": np.maximum, "sum": np.add, "squares": np.add}
+_WRITTEN_ROW = np.dtype(layout.ROW_FIELDS[layout.BEDGRAPH_KIND]).newbyteorder("<")
+
+# Room is left for the header of every zoom level, since it is not yet known which are worth writing.
+_ZOOM_HEADERS_AT = struct.calcsize("<" + layout.HEADER)
+_TOTAL_SUMMARY_AT = _ZOOM_HEADERS_AT + len(_ZOOM_BASES) * struct.calcsize("<" + layout.ZOOM_HEADER)
+_CONTIGS_AT = _TOTAL_SUMMARY_AT + struct.calcsize("<" + layout.TOTAL_SUMMARY)
+
+
+class Runs(NamedTuple):
+    """Rows on one contig, 0-based and half-open."""
+
+    contig: str
+    starts: Array
+    ends: Array
+    values: Array
+
+
+def write_bigwig(path: Path, lengths: Mapping[str, int], batches: Iterable[Runs]) -> None:
+    """Writes rows that come sorted by contig name and position, on contigs of these `lengths`."""
+    contig_numbers = {name: number for number, name in enumerate(sorted(lengths))}
+    batches = _with_at_least_one_row(batches, contig=next(iter(lengths)))
+    with scratch(_SUMMARY, path.parent) as summaries, writing(str(path)), path.open("wb") as file:
+        file.write(bytes(_CONTIGS_AT))
+        write_contigs(file, lengths)
+        rows_at = file.tell()
+        file.write(packed("Q", 0))
+        section_count, index_at = write_indexed(file, _sections(batches, contig_numbers, summaries))
+        zoom_headers, total_summary = _write_zoom_levels(file, summaries, section_count * SECTION_ROWS)
+        file.write(layout.LITTLE_ENDIAN_MAGIC)
+
+        # Only now is all known that stands before the rows.
+        file.seek(0)
+        file.write(_header(len(zoom_headers), rows_at, index_at))
+        file.writelines(zoom_headers)
+        file.seek(_TOTAL_SUMMARY_AT)
+        file.write(total_summary)
+        file.seek(rows_at)
+        file.write(packed("Q", section_count))
+
+
+def _with_at_least_one_row(batches: Iterable[Runs], contig: str) -> Iterator[Runs]:
+    """The batches, or if there are none, a 0 on the contig's first base. Readers expect no empty index."""
+    remaining = iter(batches)
+    one_zero = Runs(contig, starts=np.array([0]), ends=np.array([1]), values=np.array([0]))
+    first = next(remaining, one_zero)
+    return chain([first], remaining)
+
+
+def _header(zoom_levels: int, rows_at: int, index_at: int) -> bytes:
+    largest_block = SECTION_ROWS * _WRITTEN_SUMMARY.itemsize
+    offsets = (_CONTIGS_AT, rows_at, index_at, _TOTAL_SUMMARY_AT)
+    return packed(layout.HEADER, layout.LITTLE_ENDIAN_MAGIC, _VERSION, zoom_levels, *offsets, largest_block)
+
+
+def _sections(
+    batches: Iterable[Runs], contig_numbers: Mapping[str, int], summaries: Store
+) -> Iterator[DataBlock]:
+    """The rows as sections. Meanwhile their summaries for the finest zoom level go to `summaries`."""
+    for runs in batches:
+        contig = contig_numbers[runs.contig]
+        summaries.append(_joined_by_bin(_summary_of_each_row(runs, contig), _ZOOM_BASES[0]))
+        rows = np.empty(len(runs.values), _WRITTEN_ROW)
+        rows["start"] = runs.starts
+        rows["end"] = runs.ends
+        rows["value"] = runs.values
+        for first in range(0, len(rows), SECTION_ROWS):
+            section = rows[first : first + SECTION_ROWS]
+            start = section["start"][0]
+            end = section["end"][-1]
+            header = packed(
+                layout.SECTION_HEADER, contig, start, end, 0, 0, layout.BEDGRAPH_KIND, len(section)
+            )
+            yield DataBlock((contig, start, contig, end), header + section.tobytes())
+
+
+def _summary_of_each_row(runs: Runs, contig: int) -> dict[str, Array]:
+    """The columns of a summary, with one entry for each row on the contig of this number."""
+    bases = runs.ends - runs.starts
+    sums = bases * runs.values.astype(np.float64)
+    return {
+        "contig": np.full(len(bases), contig),
+        "start": runs.starts,
+        "end": runs.ends,
+        "bases": bases,
+        "min": runs.values,
+        "max": runs.values,
+        "sum": sums,
+        "squares": sums * runs.values,
+    }
+
+
+def _joined_by_bin(summaries: Any, bin_bases: int) -> Array:
+    """One summary for all the `summaries`, as records or columns, that start in each bin of this width.
+
+    One that is as wide as a bin stays apart and uncut, which loses nothing if it is a single row.
+    """
+    contigs = summaries["contig"]
+    starts = summaries["start"]
+    ends = summaries["end"]
+    bins = starts // bin_bases
+    is_in_new_bin = (contigs[1:] != contigs[:-1]) | (bins[1:] != bins[:-1])
+    is_wide = ends[1:] - starts[1:] >= bin_bases
+    firsts = np.flatnonzero(np.append(True, is_in_new_bin | is_wide))
+    lasts = np.append(firsts[1:], len(ends)) - 1
+
+    joined = np.empty(len(firsts), _SUMMARY)
+    joined["contig"] = contigs[firsts]
+    joined["start"] = starts[firsts]
+    joined["end"] = ends[lasts]
+    for name, join in _HOW_TO_JOIN.items():
+        joined[name] = join.reduceat(summaries[name], firsts)
+    return joined
+
+
+def _write_zoom_levels(file: IO[bytes], summaries: Store, row_count: int) -> tuple[list[bytes], bytes]:
+    """Writes the zoom levels, from the finest in `summaries`. Returns their headers and the total summary.
+
+    Each level is appended to the same store. One is written only if it has at most half as many entries as
+    the last that was written, or as there are rows, since otherwise it would save a browser nothing.
+    """
+    headers = []
+    last_written_count = row_count
+    level_start = 0
+    for bin_bases in _ZOOM_BASES:
+        level_stop = len(summaries)
+        count = level_stop - level_start
+        if count <= last_written_count / 2:
+            level_at = file.tell()
+            file.write(packed("I", count))
+            blocks = map(_zoom_block, summaries.pieces(level_start, level_stop, SECTION_ROWS))
+            _, index_at = write_indexed(file, blocks)
+            headers.append(packed(layout.ZOOM_HEADER, bin_bases, level_at, index_at))
+            last_written_count = count
+        for piece in summaries.pieces(level_start, level_stop):
+            summaries.append(_joined_by_bin(piece, _ZOOM_FACTOR * bin_bases))
+        level_start = level_stop
+    return headers, _total_summary(summaries.read(level_start, len(summaries)))
+
+
+def _zoom_block(summaries: Array) -> DataBlock:
+    with np.errstate(over="ignore"):  # A sum of squares may be too large for single precision.
+        content = summaries.astype(_WRITTEN_SUMMARY).tobytes()
+    first = summaries[0]
+    last = summaries[-1]
+    return DataBlock((first["contig"], first["start"], last["contig"], last["end"]), content)
+
+
+def _total_summary(summaries: Array) -> bytes:
+    """The packed summary of the whole file, from the summaries of one level."""
+    return packed(
+        layout.TOTAL_SUMMARY,
+        summaries["bases"].sum(),
+        summaries["min"].min(),
+        summaries["max"].max(),
+        summaries["sum"].sum(),
+        summaries["squares"].sum(),
+    )
