@@ -4,7 +4,7 @@ import gzip
 import json
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,7 +18,10 @@ from epic_bench.models.kmer import LETTERS, KmerModel, Word
 from epic_bench.storage.streams import write_gzip, write_lines
 
 # The size and layout of EPIC's Nematostella test: 72 million positions in 27,000 rows, with 29% left out.
-CONTIGS, CONTIG_BASES, ROWS_PER_CONTIG, SCORED_SHARE = 3, 17_000_000, 9000, 0.71
+CONTIGS = 3
+CONTIG_BASES = 17_000_000
+ROWS_PER_CONTIG = 9000
+SCORED_SHARE = 0.71
 # One request for all of that would take gigabytes on both sides.
 PLAIN_CLIENT_BASES = 1_000_000
 SPECIES = "made_up"
@@ -29,22 +32,39 @@ def random_bases(rng: np.random.Generator, count: int) -> bytes:
     return rng.bytes(count).translate(b"ACGT" * 64)
 
 
-def write_challenge(rng: np.random.Generator, folder: Path, contigs: int = CONTIGS) -> Challenge:
-    challenge, rows = Challenge(folder.name, folder), []
+def write_genome(challenge: Challenge, contigs: Iterable[tuple[str, bytes]]) -> None:
+    """Writes the challenge's genome from each contig's name and letters."""
     with write_gzip(challenge.genome_file) as stream:
         genome = FastaWriter(stream)
-        for contig in (f"chr{number + 1}" for number in range(contigs)):
-            genome.write(contig, random_bases(rng, CONTIG_BASES))
-            widths = rng.exponential([1 - SCORED_SHARE, SCORED_SHARE], (ROWS_PER_CONTIG, 2)).cumsum()
-            edges = (widths / widths[-1] * CONTIG_BASES).astype(int).reshape(-1, 2)
-            rows += [f"{contig}\t{start}\t{end}" for start, end in edges.tolist() if start < end]
-    write_lines(
-        challenge.template_file("test"), (f"{row}\t.\t0.0\t{strand}" for strand in "+-" for row in rows)
-    )
+        for name, letters in contigs:
+            genome.write(name, letters)
+
+
+def write_template(challenge: Challenge, rows: list[tuple[str, int, int]]) -> None:
+    """Writes the challenge's test template from each row's contig, start and end."""
+    lines = (f"{contig}\t{start}\t{end}\t.\t0.0\t{strand}" for strand in "+-" for contig, start, end in rows)
+    write_lines(challenge.template_file("test"), lines)
+
+
+def random_rows(rng: np.random.Generator, contig: str) -> list[tuple[str, int, int]]:
+    """Rows of random lengths, with random gaps between them, that fill one contig."""
+    gaps_and_rows = rng.exponential([1 - SCORED_SHARE, SCORED_SHARE], (ROWS_PER_CONTIG, 2))
+    edges = gaps_and_rows.cumsum()
+    bounds = (edges / edges[-1] * CONTIG_BASES).astype(int).reshape(-1, 2)
+    return [(contig, start, end) for start, end in bounds.tolist() if start < end]
+
+
+def write_challenge(rng: np.random.Generator, folder: Path, contigs: int = CONTIGS) -> Challenge:
+    """A challenge of random contigs, with a genome and a test template and no more."""
+    challenge = Challenge(folder.name, folder)
+    names = [f"chr{number + 1}" for number in range(contigs)]
+    write_genome(challenge, ((name, random_bases(rng, CONTIG_BASES)) for name in names))
+    write_template(challenge, [row for name in names for row in random_rows(rng, name)])
     return challenge
 
 
 def write_model(rng: np.random.Generator, path: Path) -> None:
+    """Writes a hexamer model with random counts."""
     word = Word(before=3, after=2)
     positions = np.full(LETTERS**word.length, 100_000)
     positives = rng.exponential(500, len(positions)).astype(np.int64)
@@ -53,6 +73,7 @@ def write_model(rng: np.random.Generator, path: Path) -> None:
 
 @contextmanager
 def serving(model: Path) -> Iterator[str]:
+    """The URL of a Predictor that serves the model meanwhile."""
     command = [*map(str, EPIC_BENCH), "serve", "--model", str(model), "127.0.0.1", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -70,7 +91,8 @@ def plain_client(url: str, output: str) -> None:
     with requests.Session() as session:
         session.trust_env = False
         request = {"readout": "track", "prediction_tasks": [task], "sequences": sequences}
-        tracks = session.post(f"{url}/predict", json=request).json()["prediction_tasks"][0]["predictions"]
+        reply = session.post(f"{url}/predict", json=request).json()
+    tracks = reply["prediction_tasks"][0]["predictions"]
     text = "".join(f"{value:.5f}\n" for value in tracks["plus"] + tracks["minus"][::-1])
     Path(output).write_bytes(gzip.compress(text.encode(), compresslevel=1))
 
@@ -81,10 +103,11 @@ def _row(client: str, positions: int, cost: Cost) -> str:
 
 
 def measure(folder: Path) -> list[str]:
-    """Whole commands, from their start to the finished gzip. The Predictor runs on the same cores."""
+    """The table of whole commands, from their start to the finished gzip. The Predictor shares the cores."""
     rng = np.random.default_rng(0)
     challenge = write_challenge(rng, folder / SPECIES)
-    model, output = folder / "model.json", folder / "submission.txt.gz"
+    model = folder / "model.json"
+    output = folder / "submission.txt.gz"
     write_model(rng, model)
     lines = [
         "| Client | Positions | Seconds | Million positions a second | Peak MB |",
@@ -101,4 +124,4 @@ def measure(folder: Path) -> list[str]:
 
 
 if __name__ == "__main__":
-    plain_client(*sys.argv[1:])
+    plain_client(url=sys.argv[1], output=sys.argv[2])
