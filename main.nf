@@ -1,8 +1,12 @@
 #!/usr/bin/env nextflow
 
 // EPIC Bench: scores models of transcription initiation, in OpenEBench's three steps.
+//
+// Python decides, and Nextflow moves the files. Each process runs one class of bin/epic_bench/tasks/, whose
+// fields it gets as task.json. The early tasks write lists of jobs, which say what the later ones are.
 
-include { escapeForStatistics ; usage } from './helpers/parameters'
+include { endRun ; escapeForStatistics } from './helpers/ending'
+include { usage } from './helpers/launch'
 include { requireSharedFolder ; storedCode } from './helpers/staging'
 include { CONSOLIDATION } from './subworkflows/consolidation'
 include { METRICS } from './subworkflows/metrics'
@@ -14,32 +18,48 @@ workflow {
         log.info(usage())
     }
     else {
+        // The handlers run outside this block, and see only its own variables. The channels below fill `ending`.
         def metadata = workflow
-        def ending = [:]
+        def ending = [claim: null, summary: null]
         // Nextflow 26 sets the error's text anew after onComplete, and writes its report again.
         workflow.onError = { escapeForStatistics(metadata) }
-        workflow.onComplete = {
-            escapeForStatistics(metadata)
-            ending.claim?.close()
-            if (metadata.success && ending.summary) {
-                log.info("\n${ending.summary}\n")
-            }
-        }
+        workflow.onComplete = { endRun(metadata, ending.claim, ending.summary) }
 
         requireSharedFolder(workflow.workDir)
         def code = storedCode()
-        PLANNING(params, code)
-        def planned = PLANNING.out.plan
-        VALIDATION(planned, code)
-        METRICS(planned, code, VALIDATION.out.accepted)
-        CONSOLIDATION(planned, code, VALIDATION.out.verdicts, METRICS.out.scores, METRICS.out.analyses, VALIDATION.out.outcomes.mix(METRICS.out.outcomes))
 
-        planned.subscribe { plan -> ending.claim = plan.claim }
+        PLANNING(params, code)
+        VALIDATION(
+            PLANNING.out.plan,
+            PLANNING.out.earlier_results,
+            code,
+        )
+        METRICS(
+            VALIDATION.out.schedule,
+            VALIDATION.out.checked_files,
+            VALIDATION.out.networks,
+            code,
+        )
+        CONSOLIDATION(
+            PLANNING.out.plan,
+            VALIDATION.out.schedule,
+            VALIDATION.out.verdicts,
+            METRICS.out.scores,
+            METRICS.out.analyses,
+            VALIDATION.out.outcomes.mix(METRICS.out.outcomes),
+            PLANNING.out.earlier_results,
+            code,
+        )
+
+        PLANNING.out.claim.subscribe { claim -> ending.claim = claim }
         CONSOLIDATION.out.summary.subscribe { summary -> ending.summary = summary }
-        PLANNING.out.versions.mix(VALIDATION.out.versions, METRICS.out.versions, CONSOLIDATION.out.versions)
-            .map { path -> path.text }
+
+        def nextflow_version = "Nextflow: \"${workflow.nextflow.version}\"\n".toString()
+        PLANNING.out.versions
+            .mix(VALIDATION.out.versions, METRICS.out.versions, CONSOLIDATION.out.versions)
+            .map { versions -> versions.text }
             .unique()
-            .collectFile(name: 'versions.yml', seed: "Nextflow: \"${workflow.nextflow.version}\"\n".toString(), sort: true, cache: false)
-            .subscribe { path -> path.copyTo("${params.statsdir}/versions.yml") }
+            .collectFile(name: 'versions.yml', seed: nextflow_version, sort: true, cache: false)
+            .subscribe { versions -> versions.copyTo("${params.statsdir}/versions.yml") }
     }
 }

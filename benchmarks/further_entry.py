@@ -9,11 +9,15 @@ from synthetic import write_challenge
 
 from scoring import FLOOR, MOST_LINES
 
+# The cost of one more entry is the mean over this many.
 FURTHER = 2
 
 
 def workflow_seconds(folder: Path, entries: int) -> float:
-    """Nextflow's own time is included. The final phase has the most breakdowns."""
+    """The CPU time of a run with this many entries, Nextflow's own included.
+
+    It runs in the final phase, which has the most breakdowns.
+    """
     rows = "".join(f"team{number},entry.txt.gz\n" for number in range(entries))
     (folder / "teams.csv").write_text(f"participant_id,input\n{rows}")
     reference = ["--public_ref_dir", "reference", "--goldstandard_dir", "reference"]
@@ -23,7 +27,10 @@ def workflow_seconds(folder: Path, entries: int) -> float:
 
 
 def measure(folder: Path, positions: int = MOST_LINES) -> list[str]:
-    """With a genome, regions and two replicates, so with the whole diagnosis. It needs 6 GB in `folder`."""
+    """The table, as lines of Markdown. It needs 6 GB in `folder`.
+
+    The challenge has a genome, regions and two replicates, so that the whole diagnosis is made.
+    """
     made = write_challenge(folder / "reference/large", positions)
     made.write_for_diagnosis()
     lines = [
@@ -32,8 +39,9 @@ def measure(folder: Path, positions: int = MOST_LINES) -> list[str]:
     ]
     for shape in ("dense", "rank-power"):
         file = made.write_submission(folder / "entry.txt.gz", shape)
-        one = workflow_seconds(folder, 1)
+        run_of_one = workflow_seconds(folder, 1)
         floor = run(sys.executable, "-c", FLOOR, file, repeats=2).cpu_seconds
-        further = (workflow_seconds(folder, 1 + FURTHER) - one) / FURTHER
-        lines.append(f"| {shape} | {floor:.1f} s | {one:.1f} s | {further:.1f} s | {further / floor:.1f} |")
+        further = (workflow_seconds(folder, 1 + FURTHER) - run_of_one) / FURTHER
+        ratio = further / floor
+        lines.append(f"| {shape} | {floor:.1f} s | {run_of_one:.1f} s | {further:.1f} s | {ratio:.1f} |")
     return lines

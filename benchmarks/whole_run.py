@@ -10,18 +10,22 @@ import numpy as np
 from measuring import EPIC_BENCH, run
 from synthetic import write_challenge_and_entry
 
-from epic_bench.challenge.folder import EPIC_ASSEMBLIES, Challenge
+from epic_bench.challenge.folder import EPIC_ASSEMBLIES, PRACTICE_ASSEMBLY, Challenge
 from epic_bench.challenge.genome import FastaWriter
 from epic_bench.storage.streams import write_gzip
 from prediction import SPECIES, random_bases, serving, write_model
 
-LENGTHS = {name: settings.real_test_length for name, settings in list(EPIC_ASSEMBLIES.items())[:5]}
+# The five assemblies that EPIC takes uploads for.
+LENGTHS = {
+    name: settings.real_test_length for name, settings in EPIC_ASSEMBLIES.items() if name != PRACTICE_ASSEMBLY
+}
 
 
 def add_genome_and_train_part(rng: np.random.Generator, challenge: Challenge) -> None:
-    """The test part serves as the train part too."""
+    """Adds what a Predictor and the baselines need: a random genome, and the test part as the train part."""
     with write_gzip(challenge.genome_file) as stream:
-        genome, template = FastaWriter(stream), challenge.template
+        genome = FastaWriter(stream)
+        template = challenge.template
         for contig, rows in template.contig_rows.items():
             genome.write(contig, random_bases(rng, int(template.ends[rows].max())))
     shutil.copy(challenge.template_file("test"), challenge.template_file("train"))
@@ -29,39 +33,48 @@ def add_genome_and_train_part(rng: np.random.Generator, challenge: Challenge) ->
     challenge.settings_file.write_text(json.dumps({"species": SPECIES}))
 
 
+def tasks_by_process(statsdir: Path) -> dict[str, list[dict[str, str]]]:
+    """The rows of the newest trace, by the name of their process."""
+    tasks = defaultdict(list)
+    with max(statsdir.glob("trace_*.txt")).open() as trace:
+        for task in csv.DictReader(trace, delimiter="\t"):
+            # A task's name is like `METRICS:SCORE (entry toyFly)`.
+            process = task["name"].split()[0].split(":")[-1]
+            tasks[process].append(task)
+    return tasks
+
+
 def workflow_table(folder: Path, title: str, *arguments: str) -> list[str]:
-    """In the final phase, which scores all three parts."""
+    """Runs the workflow, and returns its time and a table of each process's longest and largest task.
+
+    It runs in the final phase, which has the most breakdowns.
+    """
     (folder / "raw.config").write_text("trace.raw = true\n")
     shutil.rmtree(folder / "results", ignore_errors=True)
-    cost = run(
-        *EPIC_BENCH,
-        *("run", "-c", "raw.config", "--participant_id", "entry", "--phase", "final", *arguments),
-        *("--public_ref_dir", "reference", "--goldstandard_dir", "reference"),
-        cwd=folder,
-    )
-    tasks = defaultdict(list)
-    with max(folder.glob("results/stats/trace_*.txt")).open() as trace:
-        for task in csv.DictReader(trace, delimiter="\t"):
-            tasks[task["name"].split()[0].split(":")[-1]].append(task)
+    launch = ["run", "-c", "raw.config", "--participant_id", "entry", "--phase", "final"]
+    reference = ["--public_ref_dir", "reference", "--goldstandard_dir", "reference"]
+    cost = run(*EPIC_BENCH, *launch, *reference, *arguments, cwd=folder)
     lines = [
         f"{title}: {cost.seconds:.0f} s.",
         "",
         "| Process | Tasks | Longest | Peak memory |",
         "|---|--:|--:|--:|",
     ]
-    for process, own in tasks.items():
-        milliseconds, peak = (max(int(task[column]) for task in own) for column in ("realtime", "peak_rss"))
-        lines.append(f"| `{process}` | {len(own)} | {milliseconds / 1000:.1f} s | {peak / 1e6:,.0f} MB |")
+    for process, own in tasks_by_process(folder / "results/stats").items():
+        seconds = max(int(task["realtime"]) for task in own) / 1000
+        megabytes = max(int(task["peak_rss"]) for task in own) / 1e6
+        lines.append(f"| `{process}` | {len(own)} | {seconds:.1f} s | {megabytes:,.0f} MB |")
     return [*lines, ""]
 
 
 def measure(folder: Path) -> list[str]:
-    """It needs 15 GB in `folder`."""
+    """The tables of both runs, as lines of Markdown. It needs 15 GB in `folder`."""
     for name, length in LENGTHS.items():
         write_challenge_and_entry(folder / "reference", folder / "entry", name, length)
     lines = workflow_table(folder, f"A submission of {sum(LENGTHS.values()):,} lines", "--input", "entry")
 
-    rng, largest = np.random.default_rng(0), max(LENGTHS, key=LENGTHS.get)
+    rng = np.random.default_rng(0)
+    largest = max(LENGTHS, key=LENGTHS.get)
     add_genome_and_train_part(rng, Challenge.at(folder / "reference" / largest))
     write_model(rng, folder / "model.json")
     with serving(folder / "model.json") as url:

@@ -1,34 +1,71 @@
 // The inputs of tasks, and the files that the workflow itself puts in the work folder for them.
 
-// The classic parser's maps can be shared between threads.
-def readJson(path) {
-    new groovy.json.JsonSlurperClassic().parseText(path.getText('UTF-8'))
+// A job's settings, as the file that its task reads.
+def taskFile(job) {
+    return storedJson(job.task)
 }
 
-def jsonOf(document) {
-    groovy.json.JsonOutput.toJson(document)
+// The files at these paths, ready to be a task's input. A challenge's files are staged one by one like this,
+// since a link in a staged folder would dangle in a container.
+def stagedPaths(texts) {
+    return texts.collect { text -> stageable(pathOf(text)) }
 }
 
-def pathOf(text) {
-    workflow.launchDir.resolve(text)
-}
-
-def isReadable(path) {
-    java.nio.file.Files.isReadable(path)
-}
-
-// Tasks are given links, and Predictors are started in their folders, so the work folder cannot be a bucket.
-def requireSharedFolder(folder) {
-    if (folder.fileSystem != java.nio.file.FileSystems.getDefault()) {
-        error("The work folder ${folder.toUriString()} is in object storage, but EPIC Bench needs a file system that all tasks share. Give -work-dir a local or network folder.")
+// The file itself or, if Nextflow cannot link to its path, a copy in the work folder under a safe name.
+def stageable(path) {
+    // A file that has gone since the run began is left for its task to report.
+    if (!path.exists() || !unsafeCharacterOf(path)) {
+        return path
     }
+    def name = path.name.replaceAll(unsafeCharacters(), '_')
+    def folder = storedFolder([path.toRealPath(), path.size(), path.lastModified(), name]) { draft ->
+        // With its time, by which the task tells whether the file has changed since the run began.
+        java.nio.file.Files.copy(path, draft.resolve(name), java.nio.file.StandardCopyOption.COPY_ATTRIBUTES)
+    }
+    return folder.resolve(name)
 }
 
-// What each task starts with: its record, its document, and the files of its challenge that it may read.
-// Those are staged one by one, since a link in a folder would dangle in a container.
-def inputsOf(plan, task, meta, fields = [:]) {
-    def files = meta.challenge_id ? [plan.challenges[meta.challenge_id][task].collect { text -> stageable(pathOf(text)) }] : []
-    [meta, storedText(jsonOf(plan.tasks[task] + meta + fields))] + files
+// Nextflow writes an input's path into shell commands and mounts, where these characters would not stay text.
+def unsafeCharacters() {
+    return '[$`"\\\\{}\\[\\]*?:,;#\\p{Cntrl}]'
+}
+
+// The first such character in the file's real path or its name, or null.
+def unsafeCharacterOf(path) {
+    return (path.toRealPath().toString() + path.name).find(unsafeCharacters())
+}
+
+// A copy of the Python package, the schemas and the shell helpers. Nextflow does not notice a change to a module
+// that a script imports, so tasks get the code as an input.
+def storedCode() {
+    def root = workflow.projectDir
+    def any_depth = Integer.MAX_VALUE
+    def sources = filesIn(root.resolve('bin'), any_depth).findAll { path -> path.extension != 'pyc' }
+    def schemas = filesIn(root.resolve('schemas'), any_depth) + [root.resolve('nextflow_schema.json')]
+    def scripts = filesIn(root.resolve('helpers'), 1).findAll { path -> path.extension == 'sh' }
+    def files = sources + schemas + scripts
+    return storedFiles(files.collectEntries { path -> [root.relativize(path).toString(), path.bytes] })
+}
+
+// A file in the work folder with this document. Equal documents give the same file, so -resume keeps their tasks.
+def storedJson(document) {
+    return storedText(groovy.json.JsonOutput.toJson(document))
+}
+
+// A file in the work folder with this text. Equal texts give the same file.
+def storedText(text) {
+    return storedFiles([text: text.getBytes('UTF-8')]).resolve('text')
+}
+
+// A folder in the work folder with these files. `contents` has each one's bytes by its relative path.
+def storedFiles(contents) {
+    def digests = contents.sort().collect { name, bytes -> [name, bytes.sha256()] }
+    return storedFolder(digests) { draft ->
+        contents.each { name, bytes ->
+            draft.resolve(name).parent.mkdirs()
+            draft.resolve(name).setBytes(bytes)
+        }
+    }
 }
 
 // A folder that `fill` writes once for each `identity`, so that -resume sees exactly the changes to that.
@@ -37,56 +74,50 @@ def storedFolder(identity, fill) {
     if (!folder.exists()) {
         def draft = java.nio.file.Files.createDirectories(folder.resolveSibling(UUID.randomUUID().toString()))
         fill.call(draft)
-        // Another run may have been quicker.
-        draft.toFile().renameTo(folder.toFile()) || draft.deleteDir()
-    }
-    folder
-}
-
-// Takes each file's bytes by its name.
-def storedFiles(contents) {
-    storedFolder(contents.sort().collect { name, bytes -> [name, bytes.sha256()] }) { folder ->
-        contents.each { name, bytes ->
-            folder.resolve(name).parent.mkdirs()
-            folder.resolve(name).setBytes(bytes)
+        def is_first = draft.toFile().renameTo(folder.toFile())
+        if (!is_first) {
+            // Another thread or run was quicker.
+            draft.deleteDir()
         }
     }
+    return folder
 }
 
-def storedText(text) {
-    storedFiles([text: text.getBytes('UTF-8')]).resolve('text')
-}
-
+// The visible files in the folder, down to `depth` levels, sorted. With a depth of 1, only its own.
 def filesIn(folder, depth) {
-    def visible = (folder.toFile().listFiles() ?: []).collect { child -> child.toPath() }.findAll { path -> !path.name.startsWith('.') }
-    visible.collectMany { path -> path.isDirectory() ? (depth > 1 ? filesIn(path, depth - 1) : []) : [path] }.sort()
-}
-
-// Nextflow does not notice a change to a module that a script imports, so tasks get the code as an input.
-def storedCode() {
-    def root = workflow.projectDir
-    def paths = ['bin', 'schemas'].collectMany { name -> filesIn(root.resolve(name), 9) }.findAll { path -> path.extension != 'pyc' }
-    def scripts = filesIn(root.resolve('helpers'), 1).findAll { path -> path.extension == 'sh' }
-    storedFiles((paths + scripts + [root.resolve('nextflow_schema.json')]).collectEntries { path -> [root.relativize(path).toString(), path.bytes] })
-}
-
-def versionOf(path) {
-    "${path.toRealPath()} ${path.size()} ${path.lastModified()}".toString()
-}
-
-// Nextflow writes an input's path into shell commands and mounts, where these characters would not stay text.
-def unsafeCharacters() {
-    '[$`"\\\\{}\\[\\]*?:,;#\\p{Cntrl}]'
-}
-
-def unsafeCharacterOf(path) {
-    (path.toRealPath().toString() + path.name).find(unsafeCharacters())
-}
-
-def stageable(path) {
-    if (!unsafeCharacterOf(path)) {
-        return path
+    if (depth < 1) {
+        return []
     }
-    def name = path.name.replaceAll(unsafeCharacters(), '_')
-    storedFolder([versionOf(path), name]) { folder -> java.nio.file.Files.copy(path, folder.resolve(name)) }.resolve(name)
+    def children = folder.toFile().listFiles() ?: []
+    return children
+        .collect { child -> child.toPath() }
+        .findAll { path -> !path.name.startsWith('.') }
+        .collectMany { path -> path.isDirectory() ? filesIn(path, depth - 1) : [path] }
+        .sort()
+}
+
+// Tasks are given links, and Predictors are started in their folders, so the work folder cannot be a bucket.
+def requireSharedFolder(folder) {
+    if (folder.fileSystem != java.nio.file.FileSystems.getDefault()) {
+        def sentences = [
+            "The work folder ${folder.toUriString()} is in object storage,",
+            'but EPIC Bench needs a file system that all tasks share.',
+            'Give -work-dir a local or network folder.',
+        ]
+        error(sentences.join(' '))
+    }
+}
+
+// The JSON file as maps and lists. The classic parser's maps can be shared between threads.
+def readJson(path) {
+    return new groovy.json.JsonSlurperClassic().parseText(path.getText('UTF-8'))
+}
+
+// The path that a user's text means. Unlike file(), it takes no character for a pattern or a URL.
+def pathOf(text) {
+    return workflow.launchDir.resolve(text)
+}
+
+def isReadable(path) {
+    return java.nio.file.Files.isReadable(path)
 }

@@ -1,17 +1,36 @@
-# Usage: bash supervisor.sh WRAPPER_PID sif|docker IMAGE NETWORK GPU STEP_IMAGE STARTUP_SECONDS MEGABYTES CPUS HOST PORT [ARGUMENT...]
+# Usage: bash supervisor.sh WRAPPER_PID sif|docker IMAGE NETWORK GPU STEP_IMAGE STARTUP_SECONDS MEGABYTES CPUS \
+#            HOST PORT [ARGUMENT...]
+#
 # Runs a Predictor until it ends, predictor.stop appears, or the task's wrapper is gone, and leaves nothing behind.
 # Writes predictor.started when the task can join the network, and predictor.exit when the Predictor has ended.
 # If this machine cannot run it as asked, it prints why and ends without predictor.started.
 
-wrapper=$1 kind=$2 image=$3 network=$4 gpu=$5 step_image=$6 startup_seconds=$7
+wrapper=$1
+kind=$2
+image=$3
+network=$4
+gpu=$5
+step_image=$6
+startup_seconds=$7
 caps=(--memory "$8m" --cpus "$9")
 shift 9
 
+# Whether the task's wrapper is alive, and has not asked for the Predictor to end.
 is_wanted() { [[ ! -e predictor.stop ]] && kill -0 "$wrapper" 2>/dev/null; }
+
 is_running() { kill -0 "$predictor" 2>/dev/null; }
-abandon() { echo "$1"; "stop_$kind"; exit 1; }
+
+# Usage: abandon REASON. Gives up, since this machine cannot run the Predictor as asked.
+abandon() {
+    echo "$1"
+    "stop_$kind"
+    exit 1
+}
+
+# Usage: report FILE TEXT. The file appears whole, so that the wrapper never reads half of it.
 report() { echo "$2" >"$1.part" && mv "$1.part" "$1"; }
 
+# Usage: within SECONDS COMMAND...
 # As GNU's timeout, which macOS lacks: the status is 124 if the command had to be ended.
 within() {
     local deadline=$((SECONDS + $1)) command
@@ -26,10 +45,13 @@ within() {
 
 # Past 10 MB, only the last megabyte is kept.
 cap_log() {
-    (($(wc -c <predictor.log) < 10000000)) || { tail -c 1000000 predictor.log >predictor.tail && cat predictor.tail >predictor.log; }
+    if (($(wc -c <predictor.log) >= 10000000)); then
+        tail -c 1000000 predictor.log >predictor.tail && cat predictor.tail >predictor.log
+    fi
 }
 
-# The container's first process, once it has a namespace of this kind to itself.
+# Usage: container_init net|pid
+# Prints the id of the container's first process, once it has a namespace of this kind to itself.
 container_init() {
     local child
     for child in $(pgrep -P "$predictor"); do
@@ -38,8 +60,10 @@ container_init() {
     return 1
 }
 
+# Starts the Predictor in the background, and sets `joinable` to a process in its network, if that is private.
 start_sif() {
-    local engine refusal options=(--userns --containall --no-mount bind-paths,hostfs,cwd --env "EPIC_BENCH_GPU=$gpu")
+    local engine refusal
+    local options=(--userns --containall --no-mount bind-paths,hostfs,cwd --env "EPIC_BENCH_GPU=$gpu")
     engine=$(command -v apptainer || command -v singularity) ||
         abandon "${image##*/} needs Apptainer or Singularity, and neither is on PATH."
     if [[ $network == true ]]; then
@@ -70,7 +94,8 @@ start_sif() {
     SECONDS=0
     until [[ $network == true ]] || joinable=$(container_init net); do
         is_running && is_wanted || return 0
-        ((SECONDS < startup_seconds)) || abandon "Its container did not start within $startup_seconds s; see --startup_timeout."
+        ((SECONDS < startup_seconds)) ||
+            abandon "Its container did not start within $startup_seconds s; see --startup_timeout."
         sleep 0.05
     done
 }
@@ -89,23 +114,33 @@ stop_sif() {
 # A third container holds the network, so that the task can start, and tell of it, after the Predictor has ended.
 start_docker() {
     local holder=(--detach --name "$NXF_BOXID-network")
-    local options=(--security-opt no-new-privileges --log-driver none --env "EPIC_BENCH_GPU=$gpu" "${caps[@]}" --memory-swap "${caps[1]}")
+    local options=(--security-opt no-new-privileges --log-driver none --env "EPIC_BENCH_GPU=$gpu")
+    # With the same limit for memory and swap together, it gets no swap.
+    options+=("${caps[@]}" --memory-swap "${caps[1]}")
+    options+=(--name "$NXF_BOXID-predictor" --network "container:$NXF_BOXID-network")
     # Docker would only warn, and go on without the limit.
     [[ $(docker info --format '{{.MemoryLimit}}') == true ]] || abandon "Docker cannot limit a container's memory here."
     [[ $network == true ]] || holder+=(--network none)
     # Docker's daemon sees every GPU of the node. Slurm's own variable has the node's numbers, where CUDA's may start at 0.
-    local granted=${SLURM_JOB_GPUS:-${CUDA_VISIBLE_DEVICES:-}} gpus=all
+    local granted=${SLURM_JOB_GPUS:-${CUDA_VISIBLE_DEVICES:-}}
+    local gpus=all
     [[ -z $granted ]] || gpus="\"device=$granted\""
     # The holder asks too, so that a missing GPU shows before the Predictor starts.
-    [[ $gpu != true ]] || holder+=(--gpus "$gpus") options+=(--gpus "$gpus")
+    if [[ $gpu == true ]]; then
+        holder+=(--gpus "$gpus")
+        options+=(--gpus "$gpus")
+    fi
     within "$startup_seconds" docker run "${holder[@]}" "$step_image" sleep infinity &>predictor.docker &&
-        within "$startup_seconds" docker create --name "$NXF_BOXID-predictor" --network "container:$NXF_BOXID-network" "${options[@]}" "$image" "$@" &>predictor.docker ||
+        within "$startup_seconds" docker create "${options[@]}" "$image" "$@" &>predictor.docker ||
         abandon "Docker refused it, or took over $startup_seconds s. $(<predictor.docker)"
     docker start --attach "$NXF_BOXID-predictor" &
     predictor=$!
 }
 
-stop_docker() { within 60 docker rm --force --volumes "$NXF_BOXID" "$NXF_BOXID-predictor" "$NXF_BOXID-network" &>/dev/null; }
+# Removes the task's own container too, which a killed wrapper leaves behind.
+stop_docker() {
+    within 60 docker rm --force --volumes "$NXF_BOXID" "$NXF_BOXID-predictor" "$NXF_BOXID-network" &>/dev/null
+}
 
 trap 'touch predictor.stop' TERM INT HUP USR2
 "start_$kind" "$@"

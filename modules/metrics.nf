@@ -1,20 +1,22 @@
 include { askForGpu ; joinPredictor ; startPredictor ; stopPredictor } from '../helpers/predictor'
 
+// Gets a model's raw values for one shard of a challenge's positions.
 process PREDICT {
-    tag "${meta.key} ${meta.challenge_id} ${meta.shard + 1}/${meta.shards}"
+    tag "${meta.entry} ${meta.challenge} ${shard.number}/${shard.count}"
     label 'entry'
     label 'predictor'
-    beforeScript { startPredictor(meta.predictor, code, task) }
+    beforeScript { startPredictor(model, code, task) }
     afterScript { stopPredictor(task) }
     containerOptions { joinPredictor(task) }
-    clusterOptions { askForGpu(meta.predictor, task) }
+    ext cluster_options: { askForGpu(model, task) }
 
     input:
-    tuple val(meta), path('task.json'), path('challenge/*'), path(model)
+    tuple val(meta), path('task.json'), path('challenge/*'), val(model), val(shard), path(network)
     path code, stageAs: 'code'
 
     output:
-    tuple val(meta), path('outcome.json'), path('shard*', arity: '0..*'), emit: result
+    tuple val(meta), val(shard), path('shard*.values'), path('shard*.json'), optional: true, emit: shard
+    path 'outcome.json', emit: outcome
     path 'versions.yml', emit: versions
 
     script:
@@ -25,12 +27,13 @@ process PREDICT {
     stub:
     """
     echo '{}' >outcome.json
-    touch versions.yml shard${meta.shard}.values
+    touch versions.yml shard${shard.number}.{values,json}
     """
 }
 
+// Maps the raw values of all shards to one submission, which is published with its record.
 process GATHER {
-    tag "${meta.key} ${meta.challenge_id}"
+    tag "${meta.entry} ${meta.challenge}"
     label 'entry'
 
     input:
@@ -38,7 +41,9 @@ process GATHER {
     path 'code'
 
     output:
-    tuple val(meta), path('outcome.json'), path("${meta.folder}/*", arity: '0..*'), emit: result
+    tuple val(meta), path('submissions/**.txt.gz'), path('submissions/**.json'), optional: true, emit: submission
+    path 'submissions/**.npy', optional: true, emit: raw_output
+    path 'outcome.json', emit: outcome
     path 'versions.yml', emit: versions
 
     script:
@@ -49,20 +54,22 @@ process GATHER {
     stub:
     """
     echo '{}' >outcome.json
-    mkdir -p ${meta.folder}
-    touch versions.yml ${meta.folder}/${meta.challenge_id}.{txt.gz,prediction.json}
+    mkdir submissions
+    touch versions.yml submissions/${meta.challenge}.{txt.gz,prediction.json}
     """
 }
 
+// Reads a challenge's gold standard, and saves the part that the phase may see.
 process READ_TRUTH {
-    tag "${meta.challenge_id}"
+    tag "${meta.challenge}"
 
     input:
     tuple val(meta), path('task.json'), path('challenge/*')
     path 'code'
 
     output:
-    tuple val(meta), path('outcome.json'), path('truth.npz', arity: '0..*'), emit: result
+    tuple val(meta), path('truth.npz'), optional: true, emit: truth
+    path 'outcome.json', emit: outcome
     path 'versions.yml', emit: versions
 
     script:
@@ -77,16 +84,28 @@ process READ_TRUTH {
     """
 }
 
+// Scores one submission. An upload that is new to the season is then published, as its standing file.
 process SCORE {
-    tag "${meta.key} ${meta.challenge_id}"
+    tag "${meta.entry} ${meta.challenge}"
     label 'entry'
 
     input:
-    tuple val(meta), path('task.json'), path('challenge/*'), path('truth.npz'), path('vector'), path('origin.json'), path('shards/*')
+    tuple (
+        val(meta),
+        path('task.json'),
+        path('challenge/*'),
+        path('truth.npz'),
+        path('vector'),
+        path('upload'),
+        path('prediction.json'),
+        path('shards/*')
+    )
     path 'code'
 
     output:
-    tuple val(meta), path('outcome.json'), path('score.json', arity: '0..*'), emit: result
+    tuple val(meta), path('score.json'), optional: true, emit: score
+    path 'submissions/**', optional: true, emit: standing_file
+    path 'outcome.json', emit: outcome
     path 'versions.yml', emit: versions
 
     script:
@@ -101,15 +120,42 @@ process SCORE {
     """
 }
 
+// Trains the three baselines on a challenge's train part, and scores them.
+process BASELINES {
+    tag "${meta.challenge}"
+
+    input:
+    tuple val(meta), path('task.json'), path('challenge/*'), path('truth.npz')
+    path 'code'
+
+    output:
+    path '*.score.json', optional: true, emit: scores
+    path 'outcome.json', emit: outcome
+    path 'versions.yml', emit: versions
+
+    script:
+    """
+    python3 code/bin/epic-bench step metrics.ScoreBaselines task.json
+    """
+
+    stub:
+    """
+    echo '{}' >outcome.json
+    touch versions.yml {chance,dinucleotide,hexamer}.score.json
+    """
+}
+
+// Ranks a challenge's entries under other rules, and compares their calls.
 process ANALYSE {
-    tag "${meta.challenge_id}"
+    tag "${meta.challenge}"
 
     input:
     tuple val(meta), path('task.json'), path('challenge/*'), path('truth.npz'), path('scores/?.json'), path('vectors/?')
     path 'code'
 
     output:
-    tuple val(meta), path('outcome.json'), path('analysis.json', arity: '0..*'), emit: result
+    path 'analysis.json', optional: true, emit: analysis
+    path 'outcome.json', emit: outcome
     path 'versions.yml', emit: versions
 
     script:
@@ -124,36 +170,16 @@ process ANALYSE {
     """
 }
 
-process BASELINES {
-    tag "${meta.challenge_id}"
-
-    input:
-    tuple val(meta), path('task.json'), path('challenge/*'), path('truth.npz')
-    path 'code'
-
-    output:
-    tuple val(meta), path('outcome.json'), path('*.score.json', arity: '0..*'), emit: result
-    path 'versions.yml', emit: versions
-
-    script:
-    """
-    python3 code/bin/epic-bench step metrics.ScoreBaselines task.json
-    """
-
-    stub:
-    """
-    echo '{}' >outcome.json
-    touch versions.yml chance.score.json
-    """
-}
-
+// Writes a lone entry's scores as OpenEBench's assessment datasets.
 process ASSESS {
     input:
-    tuple val(meta), path('task.json'), path('scores/?.json')
+    path 'task.json'
+    path 'scores/?.json'
     path 'code'
 
     output:
-    tuple val(meta), path('outcome.json'), path('assessment_results.json', arity: '0..*'), emit: result
+    path 'assessment_results.json', optional: true, emit: assessments
+    path 'outcome.json', emit: outcome
     path 'versions.yml', emit: versions
 
     script:

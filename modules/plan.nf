@@ -1,20 +1,24 @@
+// Checks the parameters, and lists the run's entries and challenges.
 process PLAN {
     input:
-    tuple path('task.json'), path('table/*'), path('assess_dir'), path('rescore'), path('upload?/*')
+    path 'task.json'
+    path 'table/*'
+    path 'assess_dir'
+    path 'upload?/*'
     path 'code'
 
     output:
-    path 'plan.json', emit: plan
+    path 'plan.json', emit: report
     path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step planning.Plan task.json
+    python3 code/bin/epic-bench step planning.MakePlan task.json
     """
 
     // The other stubs need a real plan, and making one reads no entry.
     stub:
     """
-    python3 code/bin/epic-bench step planning.Plan task.json
+    python3 code/bin/epic-bench step planning.MakePlan task.json
     """
 }

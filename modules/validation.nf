@@ -1,76 +1,106 @@
 include { askForGpu ; joinPredictor ; startPredictor ; stopPredictor } from '../helpers/predictor'
 
-process CHECK {
-    tag "${meta.key} ${meta.challenge_id}"
-    label 'entry'
-
+// Sorts the entries, by their paths alone, into uploads to check, Predictors to probe, and refusals.
+process TRIAGE {
     input:
-    tuple val(meta), path('task.json'), path('challenge/*'), path('sent/*'), path('member?/*')
+    tuple path('task.json'), path('template?/*')
     path 'code'
 
     output:
-    tuple val(meta), path('outcome.json'), path('{vector,model.onnx,model.onnx.data}', arity: '0..*'), emit: result
+    path 'jobs.json', optional: true, emit: jobs
+    path 'outcome.json', emit: outcome
     path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step validation.Check task.json
+    python3 code/bin/epic-bench step triage.Triage task.json
+    """
+
+    stub:
+    """
+    python3 code/bin/epic-bench step triage.Triage task.json
+    """
+}
+
+// Finds one challenge's file in an upload. A submission is checked and packed, and a network is passed on.
+process CHECK {
+    tag "${meta.entry} ${meta.challenge}"
+    label 'entry'
+
+    input:
+    tuple val(meta), path('task.json'), path('challenge/*'), path('sent/*'), path('weights/*')
+    path 'code'
+
+    output:
+    tuple val(meta), path('vector'), path('upload'), optional: true, emit: submission
+    tuple val(meta), path('model.onnx*'), optional: true, emit: network
+    path 'outcome.json', emit: outcome
+    path 'versions.yml', emit: versions
+
+    script:
+    """
+    python3 code/bin/epic-bench step checking.Check task.json
     """
 
     stub:
     """
     echo '{}' >outcome.json
-    touch versions.yml vector
+    touch versions.yml vector upload
     """
 }
 
+// Sends a model one tiny request, to see whether it works.
 process PROBE {
-    tag "${meta.key} ${meta.challenge_id}"
+    tag "${meta.entry} ${meta.challenge}"
     label 'entry'
     label 'predictor'
-    beforeScript { startPredictor(meta.predictor, code, task) }
+    beforeScript { startPredictor(model, code, task) }
     afterScript { stopPredictor(task) }
     containerOptions { joinPredictor(task) }
-    clusterOptions { askForGpu(meta.predictor, task) }
+    ext cluster_options: { askForGpu(model, task) }
 
     input:
-    tuple val(meta), path('task.json'), path('challenge/*'), path(model)
+    tuple val(meta), path('task.json'), path('challenge/*'), val(model), path(network)
     path code, stageAs: 'code'
 
     output:
-    tuple val(meta), path('outcome.json'), emit: result
+    path 'outcome.json', emit: outcome
     path 'versions.yml', emit: versions
 
     script:
     """
-    python3 code/bin/epic-bench step validation.Probe task.json
-    """
-
-    stub:
-    """
-    echo '{"source": {"positions": 1}}' >outcome.json
-    touch versions.yml
-    """
-}
-
-process VERDICT {
-    input:
-    tuple val(meta), path('task.json'), path('outcomes/?.json'), path('assess_dir')
-    path 'code'
-
-    output:
-    tuple val(meta), path('outcome.json'), path('{verdicts,validation_result}.json', arity: '0..*'), emit: result
-    path 'versions.yml', emit: versions
-
-    script:
-    """
-    python3 code/bin/epic-bench step validation.Decide task.json
+    python3 code/bin/epic-bench step checking.Probe task.json
     """
 
     stub:
     """
     echo '{}' >outcome.json
-    echo '[]' >verdicts.json
     touch versions.yml
+    """
+}
+
+// Gives each entry its verdict, and lists all the jobs that remain.
+process VERDICT {
+    input:
+    path 'task.json'
+    path 'outcomes/?.json'
+    path 'assess_dir'
+    path 'code'
+
+    output:
+    path 'schedule.json', optional: true, emit: schedule
+    path 'verdicts.json', optional: true, emit: verdicts
+    path 'validation_result.json', optional: true, emit: validation_result
+    path 'outcome.json', emit: outcome
+    path 'versions.yml', emit: versions
+
+    script:
+    """
+    python3 code/bin/epic-bench step verdicts.Decide task.json
+    """
+
+    stub:
+    """
+    python3 code/bin/epic-bench step verdicts.DecideStub task.json
     """
 }

@@ -1,36 +1,58 @@
 // OpenEBench's third step: merge with the earlier results, rank, plot and export.
+//
+// A job is one task to run. taskFile(job) is its task.json, and stagedPaths(...) turns the text of paths into
+// input files. Lists are sorted so that -resume finds the same inputs again.
 
-include { ended ; together } from '../helpers/outcomes'
-include { inputsOf } from '../helpers/staging'
-include { CONSOLIDATE } from '../modules/consolidation'
+include { recordOutcomes } from '../helpers/outcomes'
+include { readJson ; stagedPaths ; taskFile } from '../helpers/staging'
+include { CONSOLIDATE ; FINGERPRINT } from '../modules/consolidation'
 
 workflow CONSOLIDATION {
     take:
-    planned
-    code
-    verdicts
-    scores
-    analyses
-    outcomes
+    ch_plan            // the entries, the challenges and the settings
+    ch_schedule        // one map, with the lists of jobs
+    ch_verdicts        // one file, with each entry's verdict after validation
+    ch_scores          // a file for each entry or baseline on each challenge
+    ch_analyses        // a file for each challenge that was analysed
+    ch_outcomes        // a file for each task so far, with its errors and warnings
+    ch_earlier_results // the folder of the results that the run carries on, or []
+    code               // the folder with the Python package, which every task runs
 
     main:
+    // Earlier scores may be carried on only while their truth is the same, whether anyone enters there or not.
+    ch_carried_truths = ch_schedule
+        .flatMap { schedule -> schedule.fingerprint }
+        .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
+    FINGERPRINT(ch_carried_truths, code)
+    ch_all_outcomes = recordOutcomes(FINGERPRINT.out.outcome).mix(ch_outcomes)
+
     CONSOLIDATE(
-        verdicts.combine(together(scores)).combine(together(analyses)).combine(together(outcomes)).combine(planned).map { decided, scored, analysed, records, plan ->
-            inputsOf(plan, 'Consolidate', [:]) + [decided, scored, analysed, records, plan.earlier]
-        },
+        ch_schedule.map { schedule -> taskFile(schedule.consolidate) },
+        ch_verdicts,
+        ch_scores.toSortedList(),
+        ch_analyses.toSortedList(),
+        FINGERPRINT.out.fingerprint.toSortedList(),
+        ch_all_outcomes.toSortedList(),
+        ch_earlier_results,
         code,
     )
 
+    ch_summary = recordOutcomes(CONSOLIDATE.out.outcome)
+        .combine(CONSOLIDATE.out.summary)
+        .combine(ch_plan)
+        .map { outcome, summary, plan -> summaryOf(readJson(outcome), summary, plan) }
+
     emit:
-    summary = ended(CONSOLIDATE.out.result).combine(planned).map { one, plan -> one.files.first().getText('UTF-8') + closingWords(plan.settings) }
-    versions = CONSOLIDATE.out.versions
+    summary = ch_summary // [text: what to print at the end, is_failure: whether the run must exit with 1]
+    versions = FINGERPRINT.out.versions.mix(CONSOLIDATE.out.versions)
 }
 
-def closingWords(settings) {
-    if (workflow.stubRun) {
-        return ''
+// The summary ends by saying where the results are, unless the run's lone entry was refused.
+def summaryOf(outcome, summary, plan) {
+    def is_failure = outcome.is_refused == true
+    def lines = [summary.getText('UTF-8')]
+    if (!is_failure && !workflow.stubRun) {
+        lines.addAll(plan.where_to_look)
     }
-    settings.predict_only
-        ? "\nSubmissions: ${settings.otherdir}/submissions"
-        : "\nReport: ${settings.otherdir}/report.html\nSafe to publish: ${settings.outdir}/for_publication"
+    return [text: lines.join('\n'), is_failure: is_failure]
 }

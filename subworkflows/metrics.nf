@@ -1,84 +1,131 @@
 // OpenEBench's second step: turn each model into a submission, and score every submission.
+//
+//     model --> PREDICT (in shards) --> GATHER --.
+//     checked file ------------------------------+--> SCORE --> ANALYSE, ASSESS
+//     READ_TRUTH --------------------------------'--> BASELINES
+//
+// Validation has already decided what runs: the schedule has a list of jobs for each process, which may be
+// empty. This workflow only joins each job to the files that earlier tasks made for it.
+//
+// A job's `meta` is the key for those joins. It is [entry, challenge], or [challenge] if no entry is concerned.
+// taskFile(job) is the job's settings as a file, and stagedPaths(...) turns the text of paths into input files.
+//
+// A task that fails for a known reason leaves only its outcome, a file with that reason. So the joins drop
+// whatever would have followed it, and the other entries go on.
 
-include { ended ; passed ; together } from '../helpers/outcomes'
-include { inputsOf } from '../helpers/staging'
+include { recordOutcomes } from '../helpers/outcomes'
+include { stagedPaths ; taskFile } from '../helpers/staging'
 include { ANALYSE ; ASSESS ; BASELINES ; GATHER ; PREDICT ; READ_TRUTH ; SCORE } from '../modules/metrics'
 
 workflow METRICS {
     take:
-    planned
-    code
-    accepted
+    ch_schedule      // one map, with the lists of jobs
+    ch_checked_files // [meta, packed values, the file as it was sent], for each submission that was uploaded
+    ch_networks      // [meta, an ONNX model's files, or [] for a Predictor], for each model
+    code             // the folder with the Python package, which every task runs
 
     main:
-    PREDICT(accepted.filter { one -> one.meta.predictor }.combine(planned).flatMap { one, plan -> shardsOf(one, plan) }, code)
-    shards = ended(PREDICT.out.result)
-    wholes = whenWhole(passed(shards))
-    GATHER(
-        wholes.combine(planned).map { whole, plan ->
-            inputsOf(plan, 'Gather', whole.meta + [folder: plan.has_many ? "submissions/${whole.meta.key}".toString() : 'submissions']) + [whole.files]
-        },
-        code,
-    )
-    gathered = ended(GATHER.out.result)
+    //
+    // Run each model over its challenge. A shard is a share of the positions, and has a task of its own.
+    //
+    ch_shards_to_predict = ch_schedule
+        .flatMap { schedule -> schedule.predict }
+        .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files), job.model, job.shard] }
+        .combine(ch_networks, by: 0)
+    PREDICT(ch_shards_to_predict, code)
 
-    // What the tasks that score get of a challenge's truth, beyond the files that the plan gives them.
-    entered = accepted.map { one -> one.meta.subMap('challenge_id') }.unique().combine(planned).filter { _meta, plan -> !plan.settings.predict_only }
-    READ_TRUTH(entered.filter { _meta, plan -> plan.is_truth_shared }.map { meta, plan -> inputsOf(plan, 'ReadTruth', meta) }, code)
-    read = ended(READ_TRUTH.out.result)
-    truths = read.map { one -> [one.meta, one.files] }.mix(entered.filter { _meta, plan -> !plan.is_truth_shared }.map { meta, _plan -> [meta, []] })
+    // [meta, the files of all its shards], as soon as the last is done. If one has failed, the group is dropped.
+    // Here and below, lists are sorted so that -resume finds the same inputs again.
+    ch_raw_values = PREDICT.out.shard
+        .map { meta, shard, values, record -> [groupKey(meta, shard.count), values, record] }
+        .groupTuple()
+        .map { key, values, records -> [key.getGroupTarget(), (values + records).sort { path -> path.name }] }
 
-    // Each is a vector, a record of where that came from, and a model's raw values.
-    predicted = passed(gathered).map { one -> [one.meta.subMap('participant', 'key', 'challenge_id'), one] }.join(wholes.map { whole -> [whole.meta, whole.files] })
-    submissions = accepted.filter { one -> !one.meta.predictor }.map { one -> [one.meta, [one.files, one.record, []]] }
-        .mix(predicted.map { meta, one, raw -> [meta, ['.txt.gz', '.json'].collect { ending -> one.files.find { path -> path.name.endsWith(ending) } } + [raw]] })
-    SCORE(
-        submissions.map { meta, files -> [meta.subMap('challenge_id'), meta, files] }.combine(truths, by: 0).combine(planned)
-            .map { _challenge, meta, files, truth, plan -> inputsOf(plan, 'ScoreEntry', meta) + [truth] + files },
-        code,
-    )
-    scored = ended(SCORE.out.result)
-    BASELINES(truths.combine(planned).filter { _meta, _truth, plan -> plan.settings.baselines }.map { meta, truth, plan -> inputsOf(plan, 'ScoreBaselines', meta) + [truth] }, code)
-    baselines = ended(BASELINES.out.result)
+    // Map each model's raw values to a submission of five decimals.
+    ch_predictions_to_gather = ch_schedule
+        .flatMap { schedule -> schedule.gather }
+        .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
+        .join(ch_raw_values)
+    GATHER(ch_predictions_to_gather, code)
 
-    // An entry that failed on any challenge is ranked on none, so it is left out of the analysis.
-    ranked = submissions.join(passed(scored).map { one -> [one.meta, one.files] }).map { meta, files, score -> [meta: meta, score: score, vector: files.first()] }
-        .toSortedList { a, b -> a.meta.key <=> b.meta.key }.map { all -> [all] }
-        .combine(accepted.map { one -> one.meta.key }.toList().map { keys -> [keys] })
-        .flatMap { all, keys -> all.findAll { one -> all*.meta*.key.count(one.meta.key) == keys.count(one.meta.key) }.groupBy { one -> one.meta.subMap('challenge_id') }.collect { meta, entries -> [meta, entries] } }
-    ANALYSE(
-        ranked.join(truths).combine(planned).filter { _meta, _entries, _truth, plan -> plan.settings.analyse }
-            .map { meta, entries, truth, plan -> inputsOf(plan, 'Analyse', meta) + [truth, entries*.score.flatten(), entries*.vector.flatten()] },
-        code,
-    )
-    analysed = ended(ANALYSE.out.result)
+    //
+    // In a run of many entries, read each challenge's truth once, and save it for all of them.
+    //
+    ch_truths_to_read = ch_schedule
+        .flatMap { schedule -> schedule.read_truth }
+        .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
+    READ_TRUTH(ch_truths_to_read, code)
 
-    // With many entries, consolidation writes each one's assessments.
-    ASSESS(
-        together(passed(scored).flatMap { one -> one.files }).combine(planned)
-            .filter { all, plan -> !plan.has_many && all && all.size() == plan.challenges.size() }
-            .map { all, plan -> inputsOf(plan, 'Assess', [:]) + [all] },
-        code,
-    )
+    // [challenge, the saved truth]. A lone entry's tasks get [], and have the gold standard among their files.
+    ch_truths = ch_schedule
+        .flatMap { schedule -> schedule.without_saved_truth }
+        .map { challenge -> [challenge, []] }
+        .mix(READ_TRUTH.out.truth)
+
+    //
+    // Score each submission, whether it was uploaded or made by a model.
+    //
+    // [meta, the values to score, the file as it was sent, the record of the prediction, the raw values].
+    // An upload lacks the last two, and a model's submission the one before them.
+    ch_uploaded = ch_checked_files.map { meta, vector, upload -> [meta, vector, upload, [], []] }
+    ch_submissions = GATHER.out.submission
+        .join(ch_raw_values)
+        .map { meta, vector, record, raw_values -> [meta, vector, [], record, raw_values] }
+        .mix(ch_uploaded)
+
+    ch_submissions_to_score = ch_schedule
+        .flatMap { schedule -> schedule.score }
+        .map { job -> [job.meta.subMap('challenge'), job] }
+        .combine(ch_truths, by: 0)
+        .map { _challenge, job, truth -> [job.meta, taskFile(job), stagedPaths(job.challenge_files), truth] }
+        .join(ch_submissions)
+    SCORE(ch_submissions_to_score, code)
+    ch_entry_scores = SCORE.out.score.map { _meta, score -> score }
+
+    // Train the baselines (chance, the dinucleotide and the hexamer), and score them like entries.
+    ch_baselines_to_score = ch_schedule
+        .flatMap { schedule -> schedule.baselines }
+        .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
+        .join(ch_truths)
+    BASELINES(ch_baselines_to_score, code)
+
+    //
+    // With --analyse, read all of a challenge's scored submissions again, to compare them with each other.
+    //
+    // [challenge, the scores, the submissions' values], with both lists in the order of the entries.
+    ch_scored_by_challenge = SCORE.out.score
+        .join(ch_submissions.map { meta, vector, _upload, _record, _raw_values -> [meta, vector] })
+        .map { meta, score, vector -> [meta.subMap('challenge'), [entry: meta.entry, score: score, vector: vector]] }
+        .groupTuple(sort: { scored -> scored.entry })
+        .map { challenge, entries -> [challenge, entries*.score, entries*.vector] }
+
+    ch_challenges_to_analyse = ch_schedule
+        .flatMap { schedule -> schedule.analyse }
+        .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
+        .join(ch_truths)
+        .join(ch_scored_by_challenge)
+    ANALYSE(ch_challenges_to_analyse, code)
+
+    //
+    // Write a lone entry's scores as OpenEBench's assessments. With many entries, consolidation does that.
+    //
+    ch_assess_task = ch_schedule
+        .flatMap { schedule -> schedule.assess }
+        .map { job -> taskFile(job) }
+    ASSESS(ch_assess_task, ch_entry_scores.toSortedList(), code)
+
+    // recordOutcomes passes the outcomes on, but stops the run at an error that is no entry's fault.
+    ch_outcomes = PREDICT.out.outcome
+        .mix(GATHER.out.outcome, READ_TRUTH.out.outcome, SCORE.out.outcome)
+        .mix(BASELINES.out.outcome, ANALYSE.out.outcome, ASSESS.out.outcome)
+    ch_versions = PREDICT.out.versions
+        .mix(GATHER.out.versions, READ_TRUTH.out.versions, SCORE.out.versions)
+        .mix(BASELINES.out.versions, ANALYSE.out.versions, ASSESS.out.versions)
+    ch_baseline_scores = BASELINES.out.scores.flatMap { scores -> scores }
 
     emit:
-    scores = passed(scored).mix(baselines).flatMap { one -> one.files }
-    analyses = analysed.flatMap { one -> one.files }
-    outcomes = shards.mix(gathered, read, scored, analysed, baselines, ended(ASSESS.out.result)).map { one -> one.record }
-    versions = PREDICT.out.versions.mix(GATHER.out.versions, READ_TRUTH.out.versions, SCORE.out.versions, ANALYSE.out.versions, BASELINES.out.versions, ASSESS.out.versions)
-}
-
-def shardsOf(probed, plan) {
-    def count = (plan.settings.shards ?: Math.ceil(probed.outcome.source.positions / 50000000)).toInteger()
-    (0..<count).collect { shard -> inputsOf(plan, 'Predict', probed.meta + [shard: shard, shards: count]) + [probed.files] }
-}
-
-// Passes on the shards of one entry and challenge as soon as the last of them is done.
-def whenWhole(shards) {
-    def done = [:]
-    shards.flatMap { shard ->
-        def whole = shard.meta.subMap('participant', 'key', 'challenge_id')
-        done[whole] = done.getOrDefault(whole, []) + [shard.files]
-        done[whole].size() < shard.meta.shards ? [] : [[meta: whole, files: done[whole].sum().sort { path -> path.name }]]
-    }
+    scores = ch_entry_scores.mix(ch_baseline_scores) // a file for each entry or baseline on each challenge
+    analyses = ANALYSE.out.analysis                  // a file for each challenge that was analysed
+    outcomes = recordOutcomes(ch_outcomes)           // a file for each task, with its errors and warnings
+    versions = ch_versions                           // a file for each task, with its tools' versions
 }

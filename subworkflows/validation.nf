@@ -1,45 +1,65 @@
-// OpenEBench's first step: check each vector, or probe the Predictor, and give each entry a verdict.
+// OpenEBench's first step: check each submission, probe each model, and give each entry a verdict.
+//
+// A job is one task to run. Its `meta`, [entry, challenge], is the key by which channels are joined.
+// taskFile(job) is its task.json, and stagedPaths(...) are files outside the work folder, ready to be staged.
 
-include { casesOf ; onnxModel ; sentFor } from '../helpers/entries'
-include { ended ; passed ; refusedOutcome ; together } from '../helpers/outcomes'
-include { inputsOf ; readJson } from '../helpers/staging'
-include { CHECK ; PROBE ; VERDICT } from '../modules/validation'
+include { describe } from '../helpers/host'
+include { recordOutcomes } from '../helpers/outcomes'
+include { pathOf ; readJson ; stagedPaths ; storedJson ; taskFile } from '../helpers/staging'
+include { CHECK ; PROBE ; TRIAGE ; VERDICT } from '../modules/validation'
 
 workflow VALIDATION {
     take:
-    planned
-    code
+    ch_plan            // the entries, the challenges and the settings
+    ch_earlier_results // the folder of the results that the run carries on, or []
+    code               // the folder with the Python package, which every task runs
 
     main:
-    cases = planned.flatMap { plan -> plan.entries.collectMany { entry -> casesOf(entry, plan) } }
+    // A task sees only what is staged for it, so TRIAGE is told what lies at each entry's path.
+    // It then lists what to check and what to probe, and refuses the rest.
+    ch_triage_task = ch_plan.map { plan ->
+        def found = plan.paths_to_describe.collectEntries { path -> [path, describe(pathOf(path), plan.folder_depth)] }
+        [storedJson([plan: plan, found: found]), stagedPaths(plan.templates*.path)]
+    }
+    TRIAGE(ch_triage_task, code)
+    ch_jobs = TRIAGE.out.jobs.map { jobs -> readJson(jobs) }
 
-    CHECK(
-        cases.filter { one -> one.sent }.combine(planned).map { one, plan ->
-            def sent = sentFor(one.sent, one.meta.challenge_id)
-            inputsOf(plan, 'Check', one.meta, sent.fields + [sha256: one.sha256]) + sent.files
-        },
-        code,
-    )
-    checks = ended(CHECK.out.result)
+    // An upload turns out to be a sound submission, an ONNX network, or neither.
+    ch_uploads = ch_jobs
+        .flatMap { jobs -> jobs.checks }
+        .map { job ->
+            [job.meta, taskFile(job), stagedPaths(job.challenge_files), stagedPaths(job.upload), stagedPaths(job.weights)]
+        }
+    CHECK(ch_uploads, code)
 
-    models = cases.filter { one -> one.predictor }.map { one -> [one.meta + [predictor: one.predictor], []] }
-        .mix(passed(checks).filter { one -> one.outcome.is_model }.map { one -> [one.meta + [predictor: onnxModel()], one.files] })
-    PROBE(models.combine(planned).map { meta, model, plan -> inputsOf(plan, 'Probe', meta) + [model] }, code)
-    probes = ended(PROBE.out.result)
+    // Every upload has a job for a probe, which runs only if its check finds a network.
+    ch_probe_jobs = ch_jobs
+        .flatMap { jobs -> jobs.probes }
+        .branch { job ->
+            of_upload: job.model.kind == 'onnx'
+            of_predictor: true
+        }
+    ch_networks = ch_probe_jobs.of_predictor
+        .map { job -> [job.meta, []] }
+        .mix(CHECK.out.network)
+    ch_models = ch_probe_jobs.of_upload
+        .mix(ch_probe_jobs.of_predictor)
+        .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files), job.model] }
+        .join(ch_networks)
+    PROBE(ch_models, code)
 
-    refusals = cases.filter { one -> one.refusal }.map { one -> refusedOutcome(one.meta, one.refusal) }.unique()
-    records = checks.mix(probes).map { one -> one.record }
-    VERDICT(together(records.mix(refusals)).combine(planned).map { all, plan -> inputsOf(plan, 'Decide', [:]) + [all, plan.earlier] }, code)
-    decided = ended(VERDICT.out.result).map { one -> one.files.find { path -> path.name == 'verdicts.json' } }
-
-    // Entries wait for the verdicts, which also hold them against assess_dir, since a Predictor may take hours.
-    rejected = decided.map { path -> [readJson(path).findAll { verdict -> verdict.status != 'ok' }*.participant_id] }
-    sound = passed(checks).filter { one -> !one.outcome.is_model }
-        .mix(passed(probes).map { one -> [one.meta, one] }.join(models).map { _meta, one, model -> one + [files: model] })
+    // All entries wait for the verdicts, which also hold them against the earlier results. A Predictor may
+    // take hours, and should not start in a run that cannot end well.
+    ch_outcomes = recordOutcomes(TRIAGE.out.outcome.mix(CHECK.out.outcome, PROBE.out.outcome))
+    ch_verdict_task = ch_jobs.map { jobs -> taskFile(jobs.verdict) }
+    VERDICT(ch_verdict_task, ch_outcomes.toSortedList(), ch_earlier_results, code)
+    ch_verdict_outcome = recordOutcomes(VERDICT.out.outcome)
 
     emit:
-    accepted = sound.combine(rejected).filter { one, names -> !(one.meta.participant in names) }.map { one, _names -> one }
-    verdicts = decided
-    outcomes = records
-    versions = CHECK.out.versions.mix(PROBE.out.versions, VERDICT.out.versions)
+    schedule = VERDICT.out.schedule.map { jobs -> readJson(jobs) } // all the jobs that remain, in lists
+    verdicts = VERDICT.out.verdicts
+    checked_files = CHECK.out.submission // [meta, packed values, the file as it was sent]
+    networks = ch_networks               // [meta, an ONNX model's files, or [] for a Predictor]
+    outcomes = ch_outcomes.mix(ch_verdict_outcome)
+    versions = TRIAGE.out.versions.mix(CHECK.out.versions, PROBE.out.versions, VERDICT.out.versions)
 }

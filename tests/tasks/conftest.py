@@ -1,13 +1,17 @@
-import logging
+"""Each test runs in a folder of its own, with the environment that the workflow gives to a task."""
 
 import pytest
+
+LIMITS = {
+    "EPIC_BENCH_STARTUP_TIMEOUT": "60",
+    "EPIC_BENCH_REQUEST_TIMEOUT": "60",
+    "EPIC_BENCH_MODEL_GB": "1",
+    "EPIC_BENCH_MODEL_CPUS": "1",
+}
 
 
 @pytest.fixture(autouse=True)
 def task_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    # A task is the whole of its process, so it does not take its log handler back.
-    monkeypatch.setattr(logging.getLogger("epic_bench"), "handlers", [])
-    limits = {"STARTUP_TIMEOUT": 60, "REQUEST_TIMEOUT": 60, "MODEL_GB": 1, "MODEL_CPUS": 1}
-    for name, value in limits.items():
-        monkeypatch.setenv(f"EPIC_BENCH_{name}", str(value))
+    for name, value in LIMITS.items():
+        monkeypatch.setenv(name, value)

@@ -1,3 +1,5 @@
+"""`evaluate-epic`, which asks a Predictor and writes GAME's summary without Nextflow."""
+
 import ast
 import csv
 import gzip
@@ -20,11 +22,14 @@ from prediction.predicting import (
 )
 
 COUNTS = np.random.default_rng(0).poisson(expected_values() * 6)
+# The two halves take turns every 100 positions.
 MASK = np.arange(LENGTH) // 100 % 2
+NEMATOSTELLA_TEST_LENGTH = 72_613_390
 
 
 @pytest.fixture
 def mounted(tmp_path):
+    """The challenge `tiny`, in a folder that is named as a container's mount is."""
     folder = write_challenge(tmp_path / "mounts" / "evaluator_data")
     (folder / "challenge.json").write_text('{"id": "tiny", "species": "musca_ficta"}')
     for name, vector in {"ground_truth/csRNA-test": COUNTS, "scoring/mask1-test": MASK}.items():
@@ -40,6 +45,8 @@ def out(tmp_path):
 
 @pytest.fixture
 def evaluate(mounted, out):
+    """Runs the command against a mock, and returns the mock, with what was printed as its `message`."""
+
     def evaluated(*options, then=None, status=0):
         with MockPredictor(lopsided, then=then) as mock:
             arguments = [mock.host, mock.port, out, "--data-dir", mounted, *options]
@@ -55,15 +62,16 @@ def summary(out):
 
 
 def species(mock):
+    """The species that the mock was first asked for."""
     return mock.requests[0]["prediction_tasks"][0]["species"]
 
 
 @pytest.mark.parametrize(
     ("options", "part", "threshold"),
     [
-        ([], "mask", 0),
-        (["--phase", "final"], "inverted_mask", 0),
-        (["--phase", "whole", "--noise-threshold", 1], "total", 1),
+        pytest.param([], "mask", 0, id="leaderboard"),
+        pytest.param(["--phase", "final"], "inverted_mask", 0, id="final"),
+        pytest.param(["--phase", "whole", "--noise-threshold", 1], "total", 1, id="whole, less the noise"),
     ],
 )
 def test_the_summary_holds_epics_scores(evaluate, out, options, part, threshold):
@@ -78,10 +86,13 @@ def test_each_run_adds_rows_that_say_what_was_asked(evaluate, out):
     evaluate("--cell-type", "K562")
     rows = summary(out)
     assert len(rows) == 8
-    assert (rows[-1]["description"], rows[-1]["predictor_name"]) == ("EPIC tiny (leaderboard)", "mock_dev")
+    assert rows[-1]["description"] == "EPIC tiny (leaderboard)"
+    assert rows[-1]["predictor_name"] == "mock_dev"
     (task,) = ast.literal_eval(rows[-1]["prediction_task(s)_data"])
-    asked = {"name": "initiation", "cell_type_requested": "K562", "scale_prediction_requested": "linear"}
-    assert (asked | {"species_actual": "musca_ficta"}).items() <= task.items()
+    assert task["name"] == "initiation"
+    assert task["cell_type_requested"] == "K562"
+    assert task["scale_prediction_requested"] == "linear"
+    assert task["species_actual"] == "musca_ficta"
 
 
 def test_without_truth_there_is_a_submission_and_no_invented_score(evaluate, mounted, out, caplog):
@@ -116,7 +127,7 @@ def test_a_mount_hides_the_challenges_name(evaluate, mounted, out, caplog):
 def test_epics_assemblies_are_known_by_their_length(evaluate, mounted):
     (mounted / "challenge.json").unlink()
     shutil.rmtree(mounted / "ground_truth")
-    rows = "".join(f"chr1\t0\t{72_613_390 // 2}\t.\t0.0\t{strand}\n" for strand in "+-")
+    rows = "".join(f"chr1\t0\t{NEMATOSTELLA_TEST_LENGTH // 2}\t.\t0.0\t{strand}\n" for strand in "+-")
     (mounted / "for_participants" / "template.test.bed.gz").write_bytes(gzip.compress(rows.encode()))
     assert species(evaluate(then=steps.status(422), status=1)) == "nematostella_vectensis"
 

@@ -1,3 +1,5 @@
+"""The CSV of many entries, in the forms in which people save it."""
+
 import pytest
 
 from epic_bench.errors import InputError
@@ -6,8 +8,9 @@ from epic_bench.tasks.participants import read_participants
 HEADER = "participant_id,input\n"
 ENTRIES = [("Müller, lab", "runs/a b.zip"), ("007", "/models/v1.5.sif")]
 CLEAN = f'{HEADER}"Müller, lab",runs/a b.zip\n007,/models/v1.5.sif\n'
-FIRST, SECOND = CLEAN.splitlines()[1:]
+_, FIRST, SECOND = CLEAN.splitlines()
 
+# The same two entries, by the way in which they were saved.
 SAVED = {
     "clean": CLEAN,
     "Excel's UTF-8": "\ufeff" + CLEAN.replace("\n", "\r\n"),
@@ -25,19 +28,26 @@ SAVED = {
     "decomposed accent": CLEAN.replace("ü", "u\u0308"),
     "zero-width space": CLEAN.replace("007", "007\u200b"),
 }
+# A table's text and a pattern of its message, by what is wrong with it.
 FAULTS = {
-    "": "no row names the columns participant_id and input",
-    "a,x\nb,y\n": "no row names the columns",
-    "participant_id,input,input\na,x,y\n": "once each",
-    HEADER: "1 to 1000 entries, but lists 0",
-    f"{HEADER}Müller, lab,x\n": "line 2: it has more cells than the header.*','",
-    f"{HEADER}a,x\n\na,y\n": "line 4: 'a' is on line 2 too",
-    f"{HEADER}ü,x\nu\u0308,y\n": "line 3: 'ü' is on line 2 too",
-    f"{HEADER},x\n": "line 2: its participant_id is empty",
-    f'{HEADER}"a\nb",x\n': "line 2: its participant_id holds a tab, a line break",
-    f"a,x\n{HEADER}z,y\n": "line 1: this looks like an entry, but is above the header on line 2",
-    'participant_id,input,notes\na,x,"best\nb,y,\n': "line 2: a double quote is left open",
-    'participant_id,input,notes\na,x,"best\nb,y,"worst\nc,z,\n': "line 2: a double quote is left open",
+    "empty": ("", "no row names the columns participant_id and input"),
+    "no header": ("a,x\nb,y\n", "no row names the columns"),
+    "a column twice": ("participant_id,input,input\na,x,y\n", "once each"),
+    "no entry": (HEADER, "1 to 1000 entries, but lists 0"),
+    "a bare comma": (f"{HEADER}Müller, lab,x\n", "line 2: it has more cells than the header.*','"),
+    "a name twice": (f"{HEADER}a,x\n\na,y\n", "line 4: 'a' is on line 2 too"),
+    "a name in two spellings": (f"{HEADER}ü,x\nu\u0308,y\n", "line 3: 'ü' is on line 2 too"),
+    "no name": (f"{HEADER},x\n", "line 2: its participant_id is empty"),
+    "a name of two lines": (f'{HEADER}"a\nb",x\n', "line 2: its participant_id holds a tab, a line break"),
+    "an entry above the header": (
+        f"a,x\n{HEADER}z,y\n",
+        "line 1: this looks like an entry, but is above the header on line 2",
+    ),
+    "an open quote": ('participant_id,input,notes\na,x,"best\nb,y,\n', "line 2: a double quote is left open"),
+    "two open quotes": (
+        'participant_id,input,notes\na,x,"best\nb,y,"worst\nc,z,\n',
+        "line 2: a double quote is left open",
+    ),
 }
 
 
@@ -55,9 +65,10 @@ def test_every_way_of_saving_gives_the_same_entries(read, form):
     assert read(SAVED[form]) == ENTRIES
 
 
-@pytest.mark.parametrize("text", FAULTS)
-def test_a_fault_is_named(read, text):
-    with pytest.raises(InputError, match=f"entries.csv.*{FAULTS[text]}"):
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_named(read, fault):
+    text, message = FAULTS[fault]
+    with pytest.raises(InputError, match=f"entries.csv.*{message}"):
         read(text)
 
 
@@ -67,7 +78,7 @@ def test_another_encoding_is_named(read, encoding):
         read(CLEAN, encoding)
 
 
-def test_limits(read):
+def test_a_table_past_a_limit_is_refused(read):
     rows = [f"team{number},x\n" for number in range(1001)]
     assert len(read(HEADER + "".join(rows[:1000]))) == 1000
     with pytest.raises(InputError, match="but lists 1001"):
@@ -79,4 +90,5 @@ def test_limits(read):
 
 
 def test_a_path_keeps_its_spelling(read):
-    assert read(f"{HEADER}a,mu\u0308ller.zip\n")[0][1] == "mu\u0308ller.zip"
+    with_decomposed_accent = "mu\u0308ller.zip"
+    assert read(f"{HEADER}a,{with_decomposed_accent}\n") == [("a", with_decomposed_accent)]

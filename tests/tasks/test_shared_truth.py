@@ -1,4 +1,4 @@
-"""The truth that one task reads for all entries of a run."""
+"""The truth that one task reads for all entries of a run, and its fingerprint."""
 
 import gzip
 import json
@@ -9,39 +9,84 @@ import numpy as np
 
 import oracle
 from places import TEST_DATA
-from tasks.staging import perform, stage
+from tasks.staging import load, perform, stage
 
-VECTOR, GOLD = TEST_DATA / "entries/noisy-net/toyFly.txt.gz", TEST_DATA / "toyFly"
+SUBMISSION = TEST_DATA / "entries/noisy-net/toyFly.txt.gz"
+GOLD = TEST_DATA / "toyFly"
 FIRST_HALF = oracle.read_vector(GOLD / "scoring/mask1-test.txt.gz") == 1
-JUDGING = {"challenge_id": "toyFly", "noise_threshold": 0}
+READABLE_BY_OTHERS = 0o077
 
 
-def test_an_entry_scores_the_same_from_it_with_only_the_template():
-    stage(GOLD)
-    Path("vector").symlink_to(VECTOR)
-    Path("origin.json").write_text("{}")
-    perform("metrics.ScoreEntry", participant="me", phase="final", **JUDGING)
-    direct = Path("score.json").rename("direct.json").read_text()
-    perform("metrics.ReadTruth", phase="final", **JUDGING)
-    stage(GOLD, "template.test.bed.gz")
-    perform("metrics.ScoreEntry", participant="me", phase="final", **JUDGING)
-    assert Path("score.json").read_text() == direct
-    counts, scores = map(oracle.read_vector, (GOLD / "ground_truth/csRNA-test.txt.gz", VECTOR))
-    expected = oracle.metrics(counts[~FIRST_HALF], scores[~FIRST_HALF])
-    assert json.loads(direct)["result"]["metrics"] == oracle.close_to(expected)
-    assert Path("truth.npz").stat().st_mode & 0o077 == 0
+def judging(phase, is_truth_saved):
+    return {"phase": phase, "noise_threshold": 0, "is_truth_saved": is_truth_saved}
 
 
-def test_in_the_leaderboard_phase_it_holds_nothing_of_the_second_half():
-    def shared():
-        perform("metrics.ReadTruth", phase="leaderboard", **JUDGING)
-        with np.load("truth.npz") as arrays:
-            return {name: array.tobytes() for name, array in arrays.items()}
+def save_truth(phase):
+    perform("metrics.ReadTruth", challenge_id="toyFly", judging=judging(phase, is_truth_saved=True))
 
-    stage(gold := shutil.copytree(GOLD, Path("gold")))
-    before = shared()
+
+def final_score(is_truth_saved):
+    """The text of the staged submission's score."""
+    outcome = perform(
+        "metrics.ScoreEntry",
+        participant="me",
+        challenge_id="toyFly",
+        judging=judging("final", is_truth_saved),
+        origin="model",
+        source={},
+        otherdir="/report",
+        folder="submissions",
+    )
+    assert outcome["errors"] == []
+    return Path("score.json").read_text()
+
+
+def scramble_second_half(gold):
     for file in (gold / "ground_truth").iterdir():
         counts = oracle.read_vector(file)
         counts[~FIRST_HALF] = counts[~FIRST_HALF][::-1] * 2
         file.write_bytes(gzip.compress(b"".join(b"%d\n" % count for count in counts), 1))
-    assert shared() == before
+
+
+def test_an_entry_scores_the_same_from_it_with_only_the_template():
+    stage(GOLD)
+    Path("vector").symlink_to(SUBMISSION)
+    Path("prediction.json").write_text("{}")
+    direct = final_score(is_truth_saved=False)
+
+    save_truth("final")
+    stage(GOLD, "template.test.bed.gz")
+    assert final_score(is_truth_saved=True) == direct
+
+    counts = oracle.read_vector(GOLD / "ground_truth/csRNA-test.txt.gz")
+    scores = oracle.read_vector(SUBMISSION)
+    expected = oracle.metrics(counts[~FIRST_HALF], scores[~FIRST_HALF])
+    assert json.loads(direct)["result"]["metrics"] == oracle.close_to(expected)
+    assert Path("truth.npz").stat().st_mode & READABLE_BY_OTHERS == 0
+
+
+def test_in_the_leaderboard_phase_it_holds_nothing_of_the_second_half():
+    def saved_arrays():
+        save_truth("leaderboard")
+        with np.load("truth.npz") as arrays:
+            return {name: array.tobytes() for name, array in arrays.items()}
+
+    gold = shutil.copytree(GOLD, Path("gold"))
+    stage(gold)
+    before = saved_arrays()
+    scramble_second_half(gold)
+    assert saved_arrays() == before
+
+
+def test_the_fingerprint_is_that_of_the_stored_scores_until_their_truth_changes():
+    def fingerprint(phase):
+        perform("fingerprints.TakeFingerprint", challenge_id="toyFly", phase=phase, noise_threshold=0)
+        return load("fingerprint.json")["toyFly"]
+
+    stored = load(TEST_DATA / "assess_dir/toyFly/replicates.json")["participants"]["noisy-net"]["fingerprint"]
+    gold = shutil.copytree(GOLD, Path("gold"))
+    stage(gold, "template.test.bed.gz", "csRNA-test.txt.gz", "mask1-test.txt.gz")
+    final_before = fingerprint("final")
+    scramble_second_half(gold)
+    assert fingerprint("leaderboard") == stored
+    assert fingerprint("final") != final_before

@@ -13,22 +13,35 @@ from workflow.launching import nextflow, start, wait_for
 
 pytestmark = pytest.mark.workflow
 SMALL = {"challenges_ids": "toyFly", "baselines": False}
+# If a page ran this name as script, its title would become 1337.
 NAME = "</script><img src=x onerror=document.title=1337>"
 
 
-def assert_no_page_runs_it(folder, at_least):
-    if not (chromium := shutil.which("chromium")):
+def runs_the_name(page, profile_folder):
+    """Whether the name's script has run, once Chromium has shown the page."""
+    chromium = shutil.which("chromium")
+    if not chromium:
         pytest.skip("needs Chromium")
     flags = ["--headless", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    flags += [f"--user-data-dir={folder / 'browser'}", *["--no-sandbox"] * (os.geteuid() == 0)]
-    (canary := folder / "canary.html").write_text(f"<title>page</title>{NAME}")
-    pages = [page for ending in ("html", "svg") for page in (folder / "results").rglob(f"*.{ending}")]
-    assert len(pages) >= at_least
-    for page in [canary, *(page for page in pages if page.suffix == ".html")]:
-        command = [chromium, *flags, "--virtual-time-budget=3000", "--dump-dom", page.as_uri()]
-        shown = subprocess.run(command, capture_output=True, timeout=120, check=True).stdout
-        assert (b"<title>1337" in shown) == (page == canary), page
-    assert not [page for page in pages if b"<img src=x" in page.read_bytes()]
+    flags += [f"--user-data-dir={profile_folder}", "--virtual-time-budget=3000"]
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")
+    command = [chromium, *flags, "--dump-dom", page.as_uri()]
+    shown = subprocess.run(command, capture_output=True, timeout=120, check=True).stdout
+    return b"<title>1337" in shown
+
+
+def assert_no_page_runs_it(folder, at_least):
+    """The results must have `at_least` this many pages and pictures."""
+    canary = folder / "canary.html"
+    canary.write_text(f"<title>page</title>{NAME}")
+    assert runs_the_name(canary, folder / "browser")
+
+    pages = list(folder.glob("results/**/*.html"))
+    pictures = list(folder.glob("results/**/*.svg"))
+    assert len(pages) + len(pictures) >= at_least
+    assert not [page for page in pages if runs_the_name(page, folder / "browser")]
+    assert not [file for file in pages + pictures if b"<img src=x" in file.read_bytes()]
 
 
 def test_a_name_stays_text_in_every_page(tmp_path):
@@ -54,7 +67,9 @@ def test_a_name_stays_text_in_every_page(tmp_path):
         **SMALL,
     )
     page = (run.results / "report/report.html").read_text()
-    assert all("--colour is not a parameter" in text and "toyFly/run 1/" in text for text in (run.log, page))
+    for text in (run.log, page):
+        assert "--colour is not a parameter" in text
+        assert "toyFly/run 1/" in text
     assert_no_page_runs_it(tmp_path, at_least=4)
 
 
@@ -65,10 +80,16 @@ def test_it_stays_text_in_the_report_of_a_failed_run_too(tmp_path):
     assert_no_page_runs_it(tmp_path, at_least=1)
 
 
-def test_a_busy_outdir_is_refused_and_a_killed_run_does_not_block_it(tmp_path):
-    is_asked, outdir = threading.Event(), tmp_path / "out"
+def test_a_busy_outdir_is_refused_and_a_killed_runs_is_free_but_no_assess_dir(tmp_path):
+    is_asked = threading.Event()
+
+    def tell_and_hang(call):
+        is_asked.set()
+        hang(call)
+
+    outdir = tmp_path / "out"
     (tmp_path / "first").mkdir()
-    with MockPredictor(then=lambda call: (is_asked.set(), hang(call))) as mock:
+    with MockPredictor(then=tell_and_hang) as mock:
         first = start(tmp_path / "first", "-profile", "test", predictor=mock.url, outdir=outdir, **SMALL)
         try:
             wait_for(is_asked.is_set, "the first run to be at work")
@@ -79,4 +100,13 @@ def test_a_busy_outdir_is_refused_and_a_killed_run_does_not_block_it(tmp_path):
         finally:
             first.kill()
             first.wait()
+
+    # As if it had been killed when nearly all was published.
+    published = shutil.copytree(outdir, tmp_path / "published")
+    shutil.copytree(TEST_DATA / "assess_dir", published, dirs_exist_ok=True)
+    next_week = nextflow(tmp_path / "next", "-profile", "test", assess_dir=published, status=1, **SMALL)
+    assert "has not finished" in next_week.log
+    assert next_week.processes() == {"PLAN"}
+
     nextflow(tmp_path / "third", "-profile", "test", "-stub-run", outdir=outdir, **SMALL)
+    assert not (outdir / ".epic-bench-unfinished").exists()

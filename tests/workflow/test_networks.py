@@ -18,24 +18,28 @@ pytestmark = pytest.mark.workflow
 
 
 def assert_as_expected(shared, path):
-    """The figures are those that come with the network."""
+    """Checks the raw values at the path against the figures that come with the shared network."""
     values = np.load(path)
-    assert (values.shape, values.dtype, values.argmax()) == ((4_837_462,), np.float32, 4_693_011)
-    found = [values.min(), values.mean(dtype=float), values.max(), *values[[0, 1, 1000, 2_418_731, -1]]]
-    known = [-17.79005, -7.146781, 4.075090, -8.235414, -8.396877, -7.330195, -6.432007, -0.536496]
-    assert found == pytest.approx(known, abs=2e-4)
-    metrics = api.score(api.load_counts(shared / "epic-layout/sacCer3"), values)
-    assert [metrics[name] for name in ("prauc", "rocauc", "spearman")] == pytest.approx(
-        [0.303806, 0.935714, 0.32149], abs=1e-4
-    )
-    summits = (
-        api.compare({"net": values}, shared / "epic-layout/sacCer3", phase="whole").results["net"].summits
-    )
-    assert (summits.loci, summits.exact) == (2200, pytest.approx(0.403, abs=0.001))
+    assert values.shape == (4_837_462,)
+    assert values.dtype == np.float32
+    assert values.argmax() == 4_693_011
+    assert values.min() == pytest.approx(-17.79005, abs=2e-4)
+    assert values.mean(dtype=float) == pytest.approx(-7.146781, abs=2e-4)
+    assert values.max() == pytest.approx(4.075090, abs=2e-4)
+    known_by_offset = {0: -8.235414, 1: -8.396877, 1000: -7.330195, 2_418_731: -6.432007, -1: -0.536496}
+    assert {offset: values[offset] for offset in known_by_offset} == pytest.approx(known_by_offset, abs=2e-4)
+
+    yeast = shared / "epic-layout/sacCer3"
+    metrics = api.score(api.load_counts(yeast), values)
+    known_metrics = {"prauc": 0.303806, "rocauc": 0.935714, "spearman": 0.32149}
+    assert {name: metrics[name] for name in known_metrics} == pytest.approx(known_metrics, abs=1e-4)
+    summits = api.compare({"net": values}, yeast, phase="whole").results["net"].summits
+    assert summits.loci == 2200
+    assert summits.exact == pytest.approx(0.403, abs=0.001)
 
 
 def split_off_weights(path):
-    """As PyTorch's exporter does."""
+    """Moves the ONNX file's weights to a file beside it, as PyTorch's exporter does."""
     onnx.save(
         onnx.load(path), path, save_as_external_data=True, location=f"{path.name}.data", size_threshold=99
     )
@@ -44,7 +48,8 @@ def split_off_weights(path):
 
 def test_the_shared_network_as_a_container_and_as_an_onnx_entry(apptainer, shared, tmp_path):
     """The container runs `serve`."""
-    network, reference = tmp_path / "net.onnx", shared / "epic-layout"
+    network = tmp_path / "net.onnx"
+    reference = shared / "epic-layout"
     network.write_bytes((shared / "models/sacCer3.onnx").read_bytes())
     split_off_weights(network)
     output_of("make", "onnx-predictor", f"MODEL={network}", f"SIF={tmp_path / 'net.sif'}", cwd=ROOT)
@@ -75,24 +80,32 @@ def test_onnx_entries_under_docker_good_and_bad(docker, tmp_path):
     entries = {"participants": "teams.csv", "challenges_ids": "toyFly", "baselines": False, "shards": 1}
     run = nextflow(tmp_path, "-profile", "test,docker", startup_timeout=10, predictor_cpus=1, **entries)
     fates = {row["participant_id"]: row for row in rows(run.results / "report/entries.tsv")}
-    assert [fates[name]["status"] for name in ("good", "cut", "endless")] == ["ok", "corrupted", "corrupted"]
+    assert fates["good"]["status"] == "ok"
+    assert fates["cut"]["status"] == "corrupted"
+    assert fates["endless"]["status"] == "corrupted"
     assert "cut short, damaged" in fates["cut"]["reasons"]
     assert "did not finish in time" in fates["endless"]["reasons"]
     assert "model.sif is an Apptainer image, and this run has Docker" in fates["image"]["reasons"]
     assert "linked.onnx.data is a link" in fates["linked"]["reasons"]
     assert "ignored" not in run.log
+
     api.predict(good, TEST_DATA / "toyFly", tmp_path / "own.txt.gz", raw_output=tmp_path / "raw.npy")
     figures = api.compare(tmp_path / "raw.npy", TEST_DATA / "toyFly", scale="log").profiles.iloc[0]
     profiles = {row["participant_id"]: row for row in rows(run.results / "report/profiles.tsv")}
-    assert [float(profiles[name]["jsd"]) for name in ("good", "lone")] == pytest.approx([figures.jsd] * 2)
-    made, own = run.results / "report/submissions/good/toyFly.txt.gz", (tmp_path / "own.txt.gz").read_bytes()
+    for name in ("good", "lone"):
+        assert float(profiles[name]["jsd"]) == pytest.approx(figures.jsd)
+
+    made = run.results / "report/submissions/good/toyFly.txt.gz"
+    own = (tmp_path / "own.txt.gz").read_bytes()
     assert made.read_bytes() == own
     standing = load(run.results / "toyFly/standing-files.json")["participants"]
-    assert standing["good"] == {"path": str(made), "sha256": hashlib.sha256(own).hexdigest()}
+    assert standing["good"]["path"] == str(made)
+    assert standing["good"]["sha256"] == hashlib.sha256(own).hexdigest()
 
 
 def test_with_no_truth_a_url_gets_one_shard_at_a_time(tmp_path):
-    busy, overlaps = threading.Lock(), []
+    busy = threading.Lock()
+    overlaps = []
 
     def slowly(call):
         overlaps.append(busy.locked())
@@ -116,10 +129,11 @@ def test_with_no_truth_a_url_gets_one_shard_at_a_time(tmp_path):
             "predict_only": True,
         }
         run = nextflow(tmp_path, "-c", "room.config", public_ref_dir=TEST_DATA, **entry, **asked)
-    assert (len(overlaps) > 3, any(overlaps)) == (True, False)
+    assert len(overlaps) > asked["shards"]
+    assert not any(overlaps)
     assert not [task for task in run.tasks() if "SCORE" in task]
-    assert api.validate(run.results / "report/submissions/toyFly.txt.gz", TEST_DATA / "toyFly").is_ok(
-        strict=True
-    )
+    submission = run.results / "report/submissions/toyFly.txt.gz"
+    assert api.validate(submission, TEST_DATA / "toyFly").is_ok(strict=True)
     record = load(run.results / "report/submissions/toyFly.prediction.json")["predictor"]
-    assert (record["task"]["species"], record["format"]) == ("homo_sapiens", "application/json")
+    assert record["task"]["species"] == "homo_sapiens"
+    assert record["format"] == "application/json"

@@ -31,6 +31,7 @@ SMALL = {"predictor_cpus": 1, "predictor_memory": 1}
 
 @pytest.fixture(scope="module")
 def spy_sif(apptainer, tmp_path_factory):
+    """The spy's image. Beside it are the same under the names that make it misbehave."""
     folder = tmp_path_factory.mktemp("spy")
     (folder / "spy.def").write_text(
         f"Bootstrap: localimage\nFrom: {ROOT}/containers/game-runtime.sif\n"
@@ -44,7 +45,8 @@ def spy_sif(apptainer, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def spy_image(docker, tmp_path_factory):
-    folder, name = tmp_path_factory.mktemp("spy"), f"epic-bench-spy:{os.getpid()}"
+    folder = tmp_path_factory.mktemp("spy")
+    name = f"epic-bench-spy:{os.getpid()}"
     shutil.copy(SPY, folder)
     (folder / "Dockerfile").write_text(
         f'FROM epic-bench-game-runtime:{__version__}\nCOPY spy.py /\nENTRYPOINT ["python3", "/spy.py"]\n'
@@ -55,6 +57,7 @@ def spy_image(docker, tmp_path_factory):
 
 
 def with_programs(folder, **scripts):
+    """An environment in which each of these programs is the given bash script."""
     (folder / "bin").mkdir(exist_ok=True)
     for name, script in scripts.items():
         (folder / "bin" / name).write_text(f"#!/bin/bash\n{script}\n")
@@ -63,15 +66,17 @@ def with_programs(folder, **scripts):
 
 
 def seen_in(text):
+    """What each spy that wrote to this log says it could see."""
     return [json.loads(found) for found in re.findall(r"^SEEN (.*)", text, re.MULTILINE)]
 
 
 def logs(folder):
+    """The logs of all the Predictors of the run in this folder, as one text."""
     return "".join(log.read_text() for log in folder.glob("work/*/*/predictor.log"))
 
 
 def containers(folder):
-    """Those of the folder's tasks, and of any Predictor, whose command names no folder."""
+    """The Docker containers of the folder's tasks, and of any Predictor, whose command names no folder."""
     listed = output_of("docker", "ps", "--all", "--no-trunc", "--format", "{{.Names}} {{.Command}}")
     return {
         line
@@ -81,10 +86,13 @@ def containers(folder):
 
 
 def assert_isolated(folder, at_least):
+    """`at_least` this many spies ran, each saw no truth and only its own loopback, and none is left."""
     seen = seen_in(logs(folder))
     assert len(seen) >= at_least
-    assert all(each["truth"] == [] and each["interfaces"] == ["lo"] for each in seen), seen
-    assert str(Path("/proc/self/ns/net").readlink()) not in {each["network"] for each in seen}
+    for view in seen:
+        assert view["truth"] == []
+        assert view["interfaces"] == ["lo"]
+        assert view["network"] != str(Path("/proc/self/ns/net").readlink())
     assert processes_in(folder) == {}
 
 
@@ -100,7 +108,8 @@ def test_the_spy_finds_the_truth_where_it_is_mounted(spy_sif, spy_image):
 
 def test_a_docker_predictor_is_isolated_leaves_nothing_and_keeps_to_the_site(spy_image, tmp_path):
     """The client here records what it is asked, calls the real one, and plays a rootless node with GPUs."""
-    before, asked = containers(tmp_path), tmp_path / "asked"
+    before = containers(tmp_path)
+    asked = tmp_path / "asked"
     client = f"""
         echo "$*" >>{asked}
         [[ $* != *SecurityOptions* ]] || exec echo '[name=rootless]'
@@ -124,32 +133,47 @@ def test_a_docker_predictor_is_isolated_leaves_nothing_and_keeps_to_the_site(spy
         assert log.with_name("after").exists()
     assert containers(tmp_path) == before
     calls = asked.read_text().splitlines()
-    predictors, tasks = ([call for call in calls if call.startswith(verb)] for verb in ("create", "run -i"))
-    assert [('--gpus "device=2,3"' in call, "site=" in call) for call in predictors] == [(True, False)] * 3
-    assert len([call for call in tasks if "--network container:" in call]) == 3
-    assert all("site=ours" in call and " -u " not in call for call in tasks)
+    predictors = [call for call in calls if call.startswith("create")]
+    tasks = [call for call in calls if call.startswith("run -i")]
+    probe_and_two_shards = 3
+    assert len(predictors) == probe_and_two_shards
+    for call in predictors:
+        assert '--gpus "device=2,3"' in call
+        assert "site=" not in call
+    assert len([call for call in tasks if "--network container:" in call]) == probe_and_two_shards
+    for call in tasks:
+        assert "site=ours" in call
+        assert " -u " not in call
+
+
+def assert_one_capped_predictor(started):
+    """These lines of `containers` are a task, its network's holder, and a Predictor with 1 GB and one CPU."""
+    names = [line.split()[0] for line in started]
+    assert len(names) == 3
+    (predictor,) = (name for name in names if name.endswith("-predictor"))
+    caps_format = "{{.HostConfig.Memory}} {{.HostConfig.NanoCpus}}"
+    memory_bytes, nano_cpus = output_of("docker", "inspect", "--format", caps_format, predictor).split()
+    assert int(memory_bytes) == 2**30
+    assert int(nano_cpus) == 10**9
 
 
 @pytest.mark.parametrize("engine", ["apptainer", "docker"])
 def test_nothing_outlives_a_killed_wrapper_or_a_stopped_run(request, engine, tmp_path):
     if engine == "docker":
         entry = {"predictor": request.getfixturevalue("spy_image"), "predictor_args": "very hanging"}
+        before = containers(tmp_path)
     else:
         entry = {"input": request.getfixturevalue("spy_sif").with_name("hanging.sif")}
-    before = containers(tmp_path) if engine == "docker" else None
     run = start(tmp_path, "-profile", f"test,{engine}", **entry, **ONE_CHALLENGE, **SMALL)
     try:
         wait_for(lambda: "HANGING" in logs(tmp_path), "the Predictor to hang")
         (killed,) = (
             log.parent for log in tmp_path.glob("work/*/*/predictor.log") if "HANGING" in log.read_text()
         )
-        assert before is None or len(containers(tmp_path) - before) == 3
-        for name in (line.split()[0] for line in containers(tmp_path) - before) if before is not None else ():
-            caps = output_of(
-                "docker", "inspect", "--format", "{{.HostConfig.Memory}} {{.HostConfig.NanoCpus}}", name
-            )
-            assert caps.split() == [str(2**30), str(10**9)] or not name.endswith("-predictor")
-        (wrapper,) = set(map(int, output_of("pgrep", "-P", run.pid).split())) & set(processes_in(killed))
+        if engine == "docker":
+            assert_one_capped_predictor(containers(tmp_path) - before)
+        children_of_nextflow = {int(pid) for pid in output_of("pgrep", "-P", run.pid).split()}
+        (wrapper,) = children_of_nextflow.intersection(processes_in(killed))
         os.kill(wrapper, signal.SIGKILL)
         wait_for(lambda: not processes_in(killed), "the killed task's processes to end")
         wait_for(lambda: logs(tmp_path).count("HANGING") == 2, "the killed task to be retried")
@@ -157,7 +181,8 @@ def test_nothing_outlives_a_killed_wrapper_or_a_stopped_run(request, engine, tmp
         run.terminate()
         run.wait()
     wait_for(lambda: not processes_in(tmp_path), "the stopped run's processes to end")
-    assert before is None or containers(tmp_path) == before
+    if engine == "docker":
+        assert containers(tmp_path) == before
 
 
 def test_a_sites_fault_stops_the_run_and_resume_tries_again(tmp_path):
@@ -165,9 +190,11 @@ def test_a_sites_fault_stops_the_run_and_resume_tries_again(tmp_path):
     (tmp_path / "model.sif").touch()
     session = {"XDG_RUNTIME_DIR": "/run/user/7", "DBUS_SESSION_BUS_ADDRESS": "unix:path=/run/user/7/bus"}
     entry = {"input": "model.sif", "startup_timeout": 2, **ONE_CHALLENGE}
+    refusing = '[ "$1" = sif ] || { echo "no namespace left" >&2; exit 255; }'
+    hanging = "exec sleep 1000"
     for script, words in [
-        ('[ "$1" = sif ] || { echo "no namespace left" >&2; exit 255; }', "with them failed: no namespace"),
-        ("exec sleep 1000", "did not start within 2 s"),
+        (refusing, "with them failed: no namespace"),
+        (hanging, "did not start within 2 s"),
     ]:
         site = session | with_programs(tmp_path, apptainer=f"env >>{tmp_path}/given\n{script}")
         run = nextflow(tmp_path, "-profile", "test", "-resume", env=site, status=1, **entry)
@@ -175,26 +202,62 @@ def test_a_sites_fault_stops_the_run_and_resume_tries_again(tmp_path):
         assert not (run.results / "validation_result.json").exists()
         assert processes_in(tmp_path) == {}
     # Apptainer sets a user's caps through these.
-    assert {f"{name}={value}" for name, value in session.items()} <= {
-        *(tmp_path / "given").read_text().split()
-    }
+    given_to_apptainer = (tmp_path / "given").read_text().split()
+    for name, value in session.items():
+        assert f"{name}={value}" in given_to_apptainer
+
+
+# A site's options for sbatch, and those that a task with a GPU must get.
+WITH_A_GPU = {
+    "": "--gres=gpu:1",
+    "--account=lab": "--account=lab --gres=gpu:1",
+    "--gres=lscratch:50": "--gres=gpu:1,lscratch:50",
+    "--gres 'gpumem:10g' -A lab": "--gres 'gpu:1,gpumem:10g' -A lab",
+    "--gres=none": "--gres=gpu:1",
+    "--gres-flags=enforce-binding": "--gres-flags=enforce-binding --gres=gpu:1",
+    "--partition=gpu --gpu-bind=closest": "--partition=gpu --gpu-bind=closest --gres=gpu:1",
+    "--gres=gpu": "--gres=gpu",
+    "--gres=lscratch:50,gpu:a100:2": "--gres=lscratch:50,gpu:a100:2",
+    "--gpus-per-node=1": "--gpus-per-node=1",
+    "-A lab -G 2": "-A lab -G 2",
+    "--tres-per-task=gres/gpu=1": "--tres-per-task=gres/gpu=1",
+}
+
+
+def test_a_gpu_is_added_to_any_options_that_ask_for_none(tmp_path):
+    (tmp_path / "site.txt").write_text("".join(f"{options}\n" for options in WITH_A_GPU))
+    (tmp_path / "main.nf").write_text(
+        f"include {{ withGpu }} from '{ROOT}/helpers/predictor'\n"
+        "workflow { file('site.txt').eachLine { options -> println('ASKED ' + withGpu(options)) } }"
+    )
+    run = nextflow(tmp_path, project="main.nf")
+    assert re.findall(r"^ASKED (.*)", run.log, re.MULTILINE) == list(WITH_A_GPU.values())
 
 
 def test_a_gpu_is_asked_for_and_slurms_refusal_stops_the_run(slurm, spy_sif, tmp_path):
     if "gpu" in output_of("sinfo", "--noheader", "--format", "%G"):
         pytest.skip("needs a Slurm without GPUs")
-    (tmp_path / "site.config").write_text("process.clusterOptions = '--comment=ours'")
+    (tmp_path / "site.config").write_text(
+        "process { clusterOptions = '--comment=all'\n"
+        'withLabel: predictor { clusterOptions = { "--comment=try${task.attempt} --gres=lscratch:50" } } }'
+    )
     profile = ["-profile", "test,slurm,apptainer", "-c", "site.config"]
     run = nextflow(tmp_path, *profile, input=spy_sif, predictor_gpu=True, status=1, **ONE_CHALLENGE)
     assert "Invalid generic resource (gres)" in run.log
-    assert any("--comment=ours --gres" in job.read_text() for job in tmp_path.glob("work/*/*/.command.run"))
+    jobs = "".join(job.read_text() for job in tmp_path.glob("work/*/*/.command.run"))
+    asked = set(re.findall(r"^#SBATCH (--comment.*)", jobs, re.MULTILINE))
+    assert asked == {"--comment=all", "--comment=try1 --gres=gpu:1,lscratch:50"}
 
 
 def cancel_jobs(folder):
-    """Whether none was left. An sbatch that outlives its Nextflow may still add one."""
+    """Cancels the folder's jobs, and returns whether no job or process was left.
+
+    An sbatch that outlives its Nextflow may still add a job.
+    """
     processes = processes_in(folder)
     jobs = [line.split(maxsplit=1) for line in output_of("squeue", "-h", "-o", "%i %Z").splitlines()]
-    if ours := [job for job, place in jobs if place.startswith(str(folder))]:
+    ours = [job for job, place in jobs if place.startswith(str(folder))]
+    if ours:
         output_of("scancel", "--quiet", *ours)
     return not (processes or ours)
 
@@ -252,10 +315,13 @@ def test_many_entries_on_slurm_killed_midway_and_resumed(slurm, spy_sif, tmp_pat
         ("url", "corrupted", "must be a local path"),
         ("blank", "corrupted", "is empty"),
     ]:
-        assert (fates[name]["status"], reason in fates[name]["reasons"]) == (status, True), fates[name]
+        assert fates[name]["status"] == status
+        assert reason in fates[name]["reasons"]
         own = run.results / "participants" / name
         assert load(own / "validation_result.json")["datalink"]["status"] == status
-        assert len(list(own.iterdir())) == (3 if status == "ok" else 1)
+        assert len(list(own.glob("*.json"))) == (3 if status == "ok" else 1)
+        assert reason in (own / "message.txt").read_text()
+        assert (own / "report.html").is_file()
 
     # Nothing of the interruption shows: the file scores as it does in the demo's earlier results.
     table = {row["participant_id"]: row for row in rows(run.results / "report/leaderboard.tsv")}

@@ -23,6 +23,8 @@ CHALLENGES = ("hg19-chr22", "sacCer3")
 
 @pytest.fixture(scope="module")
 def expected(shared):
+    """Gives a shared submission's known scores on a part of the test, by challenge and metric."""
+
     def scores(name, part, challenges=CHALLENGES):
         known = load(shared / "submissions/expected.json")[name]
         values = {(c, metric): value for c in challenges for metric, value in known[c][part].items()}
@@ -32,23 +34,23 @@ def expected(shared):
 
 
 def test_the_hexamer_predictor_gives_the_hexamer_submission(apptainer, shared, expected, tmp_path):
-    image, yeast = tmp_path / "hexamer.sif", tmp_path / "yeast"
+    image = tmp_path / "hexamer.sif"
+    yeast = tmp_path / "yeast"
     shutil.copytree(shared / "epic-layout/sacCer3", yeast / "sacCer3")
     output_of("make", "kmer-predictor", f"REFERENCE={yeast}", f"KMER_SIF={image}", cwd=ROOT)
     entry = {"input": image, "participant_id": "007", "round_only": True, "phase": "final"}
     run = nextflow(tmp_path, "-profile", "singularity", public_ref_dir=yeast, goldstandard_dir=yeast, **entry)
     assert run.scores("007") == expected("hexamer", "inverted_mask", ["sacCer3"])
-    made, known = (
-        run.results / "report/submissions/sacCer3.txt.gz",
-        shared / "submissions/hexamer/sacCer3.txt.gz",
-    )
+    made = run.results / "report/submissions/sacCer3.txt.gz"
+    known = shared / "submissions/hexamer/sacCer3.txt.gz"
+    # Apart from the assertion, since pytest would take minutes to show how they differ.
     is_same = gzip.decompress(made.read_bytes()) == gzip.decompress(known.read_bytes())
     assert is_same
 
 
 @pytest.fixture
 def open_folder():
-    """One that another user can enter, as pytest's are not."""
+    """A folder that another user can enter, as pytest's are not."""
     folder = Path(tempfile.mkdtemp())
     folder.chmod(0o755)
     yield folder
@@ -57,7 +59,7 @@ def open_folder():
 
 
 def as_unknown_user():
-    """Only root can become another user, who then needs the group of Docker's socket."""
+    """The words that run a command as a user with no name, who may use Docker. Only root can do that."""
     if os.getuid():
         return []
     socket = Path(os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://"))
@@ -65,7 +67,9 @@ def as_unknown_user():
 
 
 def test_as_openebench_launches_it(docker, shared, expected, copy_project, open_folder):
-    given, job, launch = open_folder / "given", open_folder / "job", open_folder / "launch"
+    given = open_folder / "given"
+    job = open_folder / "job"
+    launch = open_folder / "launch"
     checkout = copy_project(given / "checkout")
     for name in ("bin/nextflow", "lib/nextflow"):
         (given / name).parent.mkdir()
@@ -113,6 +117,7 @@ def test_as_openebench_launches_it(docker, shared, expected, copy_project, open_
     assert {file.name for file in (job / "results").iterdir()} == {
         ".epic-bench-run",
         "Manifest.json",
+        "season.json",
         "for_publication",
         *CHALLENGES,
     }
@@ -121,25 +126,28 @@ def test_as_openebench_launches_it(docker, shared, expected, copy_project, open_
     gallery = [file.name for file in (job / "other_files").rglob("*") if file.is_file()]
     assert len(gallery) == len(set(gallery)) > 12
     assert all("." in file for file in gallery)
+    assert_fits_schema(job / "export.json", shared / "openebench/schemas/minimal_bdm_oeb_level2.2024-01.json")
 
-    schema = shared / "openebench/schemas/minimal_bdm_oeb_level2.2024-01.json"
-    export = load(job / "export.json")
-    spoiled = [dataset | {"surplus": 1} for dataset in export]
-    (job / "spoiled.json").write_text(dumps(spoiled))
+
+def assert_fits_schema(export, schema):
+    """Both jsonschema and OpenEBench's own validator accept the export, and refuse a spoiled copy of it."""
+    spoiled = export.with_name("spoiled.json")
+    spoiled.write_text(dumps([dataset | {"surplus": 1} for dataset in load(export)]))
+
     validator = Draft201909Validator(load(schema), format_checker=Draft201909Validator.FORMAT_CHECKER)
-    assert [validator.is_valid(document) for document in (export, spoiled)] == [True, False]
+    assert validator.is_valid(load(export))
+    assert not validator.is_valid(load(spoiled))
+
     check = [Path(sys.executable).with_name("ext-json-validate"), "--guess-schema", schema]
-    statuses = [
-        subprocess.run([*check, job / file], capture_output=True).returncode
-        for file in ("export.json", "spoiled.json")
-    ]
-    assert statuses == [0, 2]
+    assert subprocess.run([*check, export], capture_output=True).returncode == 0
+    assert subprocess.run([*check, spoiled], capture_output=True).returncode == 2
 
 
 def test_from_a_labs_tracks_to_a_report(cli, shared, tmp_path):
     raw = shared / "raw/yeast-cage"
 
     def tracks(*replicates):
+        """The options that give both strands of each replicate."""
         strands = [(replicate, strand) for replicate in replicates for strand in ("plus", "minus")]
         return [f"--{strand}={raw}/{replicate}.{strand}.bedGraph.gz" for replicate, strand in strands]
 
@@ -152,8 +160,7 @@ def test_from_a_labs_tracks_to_a_report(cli, shared, tmp_path):
     cli("convert", *tracks("arrest_rep1"), "--challenge", tmp_path / "public/cage", "--output", entry)
     reference = {"public_ref_dir": "public", "goldstandard_dir": "secret"}
     run = nextflow(tmp_path, input=entry, participant_id="arrest", phase="whole", baselines=True, **reference)
-    (row,) = (
-        r for r in rows(run.results / "report/leaderboard.tsv") if r["kind"] == "participant" and r["prauc"]
-    )
+    leaderboard = rows(run.results / "report/leaderboard.tsv")
+    (row,) = (row for row in leaderboard if row["kind"] == "participant" and row["prauc"])
     assert row["clears_bar"] == "yes"
     assert "arrest" in (run.results / "report/report.html").read_text()

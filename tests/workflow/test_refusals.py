@@ -9,7 +9,7 @@ import pytest
 from epic_bench.tasks.parameters import RULES
 from places import ROOT, TEST_DATA
 from published_schemas import read_json
-from workflow.launching import nextflow
+from workflow.launching import nextflow, rows
 
 pytestmark = pytest.mark.workflow
 
@@ -24,8 +24,10 @@ def test_a_stub_run_reaches_every_process_of_many_entries_and_leaves_no_results(
     """It also shows that `processes`, on which the refusals below rest, sees each task."""
     (tmp_path / "model.sif").touch()
     (tmp_path / "teams.csv").write_text("participant_id,input\na,model.sif\nb,teams.csv\n")
+    (tmp_path / "earlier").mkdir()
+    shutil.copytree(TEST_DATA / "assess_dir/toyBug_2.0", tmp_path / "earlier/toyBug_2.0")
     entries = {"participants": "teams.csv", "challenges_ids": "toyFly", "phase": "final", "analyse": True}
-    run = nextflow(tmp_path, "-profile", "test", "-stub-run", **entries)
+    run = nextflow(tmp_path, "-profile", "test", "-stub-run", assess_dir="earlier", **entries)
     modules = "".join(file.read_text() for file in ROOT.glob("modules/*.nf"))
     assert run.processes() == set(re.findall(r"^process (\w+)", modules, re.MULTILINE)) - {"ASSESS"}
     assert not (run.results / "Manifest.json").exists()
@@ -103,7 +105,8 @@ def test_a_bad_entry_gets_its_reasons_and_no_scores(tmp_path):
     entry = tmp_path / "my $(touch hit) entry"
     entry.mkdir()
     lines = gzip.decompress((TEST_DATA / "entries/noisy-net/toyFly.txt.gz").read_bytes()).splitlines()
-    lines[4] = b"1.5"
+    fifth_line = 4
+    lines[fifth_line] = b"1.5"
     (entry / "TOYFLY.TXT").write_bytes(b"\n".join(lines) + b"\n")
     run = nextflow(tmp_path, "-profile", "test", input=entry, status=1)
     assert "promoter-net was refused" in run.log
@@ -111,11 +114,13 @@ def test_a_bad_entry_gets_its_reasons_and_no_scores(tmp_path):
     assert "has no toyBug_2.0.txt.gz. It has 'TOYFLY.TXT'" in run.log
     result = read_json(run.results / "validation_result.json", "validation_result")
     assert result["datalink"]["status"] == "corrupted"
-    assert {file.name for file in run.results.iterdir()} == {
-        ".epic-bench-run",
-        "stats",
-        "validation_result.json",
-    }
+    assert "has no toyBug_2.0.txt.gz" in (run.results / "report/message.txt").read_text()
+    for unwritten in ("assessment_results.json", "data_model_export.json", "report/submissions"):
+        assert not (run.results / unwritten).exists()
+    # The run fails, but only after it has carried the earlier results on.
+    ranked = {row["participant_id"] for row in rows(run.results / "for_publication/leaderboard.tsv")}
+    assert ranked == {"motif-scan", "noisy-net"}
+    assert not (run.results / ".epic-bench-unfinished").exists()
     assert not list(tmp_path.rglob("hit"))
     assert "Error executing process" not in run.log
 

@@ -13,4 +13,5 @@ def step(kind: str, document: Path) -> None:
     """Run the task of a KIND, such as metrics.Gather, that DOCUMENT describes. Nextflow calls this."""
     from epic_bench.tasks.task import perform, read
 
-    perform(read(document, resolve_name(f"epic_bench.tasks.{kind}")))
+    task_class = resolve_name(f"epic_bench.tasks.{kind}")
+    perform(read(document, task_class))

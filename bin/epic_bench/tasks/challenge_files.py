@@ -1,97 +1,171 @@
 """Which of a challenge's files each task gets, chosen from the workflow's list of the readable ones."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from epic_bench.challenge.folder import HALVES, PUBLIC, TRUTH, Challenge, check_id
 from epic_bench.errors import InputError
-from epic_bench.tasks.parameters import WITHOUT_TRUTH, HostPath
+from epic_bench.tasks.host import HostPath
+from epic_bench.tasks.parameter_checks import WITHOUT_TRUTH
 
-_WITHOUT_MASK = " Without a mask, use --phase whole."
+
+@dataclass(frozen=True)
+class _TaskFiles:
+    """The files that a task cannot do without, and those that it reads if they are there."""
+
+    needed: list[Path]
+    optional: list[Path]
 
 
 class ChallengeFiles:
-    def __init__(self, settings: dict[str, Any], paths: dict[str, HostPath], is_truth_shared: bool) -> None:
-        public = paths["public_ref_dir"]
-        gold = paths.get("goldstandard_dir", public)
-        self.public, self.gold = Path(public.path), Path(gold.path)
-        self.needs_mask, self.is_truth_shared = settings["phase"] != "whole", is_truth_shared
-        self.files = {Path(each.path): each for each in public.files + gold.files}
-        self.available = sorted({file.parent.parent.name for file in self._within(self.public, PUBLIC)})
-        self.ids = sorted(set((settings["challenges_ids"] or "").replace(",", " ").split())) or self.available
-        # Where no link in an entry may lead.
-        self.secrets = [self.files[file].real for file in self._within(self.gold, TRUTH, HALVES)]
+    """The readable files of `public_ref_dir` and `goldstandard_dir`, for a run in this `phase`.
 
-    def _within(self, root: Path, *folders: str) -> list[Path]:
-        return [f for f in self.files if f.parent.name in folders and f.parent.parent.parent == root]
+    Tasks are named by their classes, such as "ScoreEntry". With `is_truth_shared`, only the task
+    "ReadTruth" gets the gold standard.
+    """
 
-    def _first(self, names: list[Path]) -> list[Path]:
-        return [file for file in names if file in self.files][:1]
+    def __init__(self, public: HostPath, gold: HostPath, phase: str, is_truth_shared: bool) -> None:
+        self._public_dir = Path(public.path)
+        self._gold_dir = Path(gold.path)
+        self._phase = phase
+        self._is_truth_shared = is_truth_shared
+        self._files = {Path(file.path): file for file in public.files + gold.files if file.is_readable}
 
-    def _by_task(self, name: str) -> dict[str, tuple[list[Path], list[Path]]]:
-        """The files that each task needs, and the others that it reads."""
-        public, gold = Challenge(name, self.public / name), Challenge(name, self.gold / name)
-        template, described = [public.template_file("test")], self._first([public.settings_file])
-        found = self._first(public.genome_files)
-        genome = found or public.genome_files[:1]
-        train = [public.template_file("train"), public.counts_file("train")]
-        truth = [gold.counts_file("test")] + [gold.mask_file(1)] * self.needs_mask
-        pattern = gold.replicate_pattern("test")
-        diagnosis = [f for f in self.files if f.parent == pattern.parent and f.match(pattern.name)]
-        diagnosis += self._first(gold.regions_files + public.regions_files)
-        diagnosis += self._first([public.genome_index_file])
-        tasks = {
-            "Check": (template, []),
-            "Probe": (template, described),
-            "Predict": (template + genome, described),
-            "Gather": (template + genome, described),
-        }
-        judging = (template + truth, found + diagnosis)
-        if self.is_truth_shared:
-            baselines = template + genome + train
-            return tasks | {
-                "ReadTruth": judging,
-                "ScoreEntry": (template, []),
-                "Analyse": (template, found + described),
-                "ScoreBaselines": (baselines, []),
-            }
-        return tasks | {
-            "ScoreEntry": judging,
-            "ScoreBaselines": (template + genome + train + truth, diagnosis),
-        }
+    def available(self) -> list[str]:
+        """The ids of the challenges in `public_ref_dir`."""
+        public_files = self._in_subfolders(self._public_dir, [PUBLIC])
+        return sorted({file.parent.parent.name for file in public_files})
 
-    def staged(self, name: str) -> dict[str, list[str]]:
+    def secrets(self) -> list[str]:
+        """The real paths of the counts and masks of every challenge, where no link in an entry may lead."""
+        return [self._files[file].real for file in self._in_subfolders(self._gold_dir, [TRUTH, HALVES])]
+
+    def templates(self) -> dict[str, str]:
+        """The path of the test's template, by challenge, for all in `public_ref_dir` that have one."""
+        templates = {}
+        for challenge_id in self.available():
+            public, _ = self._folders(challenge_id)
+            if public.template_file("test") in self._files:
+                templates[challenge_id] = str(public.template_file("test"))
+        return templates
+
+    def staged(self, challenge_id: str) -> dict[str, list[str]]:
+        """The paths of the challenge's files that the workflow stages, by task."""
         return {
-            task: [str(file) for file in needed + others if file in self.files]
-            for task, (needed, others) in self._by_task(name).items()
+            task: [str(file) for file in files.needed + files.optional if file in self._files]
+            for task, files in self._by_task(challenge_id).items()
         }
 
-    def faults(self, tasks: list[str]) -> Iterator[str]:
-        """`tasks` are those that are sure to run."""
-        if not self.available:
-            yield (
-                f"--public_ref_dir holds no challenge: no folder in {self.public} has for_participants/. "
-                "Give the folder above the challenges."
-            )
-        for name in self.ids if self.available else ():
-            if name not in self.available:
-                has = ", ".join(self.available)
-                yield f"--challenges_ids: {name} is not in --public_ref_dir, which has {has}."
-                continue
-            try:
-                check_id(name)
-            except InputError as fault:
-                yield f"--challenges_ids: {fault} Rename the folder."
-            gold = Challenge(name, self.gold / name)
-            truth, mask = gold.counts_file("test"), gold.mask_file(1)
-            for file in dict.fromkeys(file for task in tasks for file in self._by_task(name)[task][0]):
-                if file not in self.files:
-                    folder = "goldstandard_dir" if file in (truth, mask) else "public_ref_dir"
-                    remedy = {mask: _WITHOUT_MASK, truth: WITHOUT_TRUTH}.get(file, "")
-                    yield f"--{folder} lacks {file}, or it cannot be read.{remedy}"
-            # Any other file is copied to the work folder then, but no read counts of the test may be.
-            for each in (self.files[Path(path)] for task in tasks for path in self.staged(name)[task]):
-                if each.unsafe and Path(each.path).parent == truth.parent:
-                    real, unsafe = each.real, each.unsafe
-                    yield f"--goldstandard_dir: cannot stage {real}, as it has '{unsafe}'. Rename that."
+    def truth_files(self, challenge_id: str, phase: str) -> list[str] | None:
+        """The paths of all that the challenge's truth is read from in a phase, or None if one is missing."""
+        files = self._truth(challenge_id, phase)
+        if not all(file in self._files for file in files):
+            return None
+        return [str(file) for file in files]
+
+    def faults(self, challenge_id: str, tasks: Collection[str]) -> Iterator[str]:
+        """What keeps the challenge from being used by these tasks, which are sure to run."""
+        available = self.available()
+        if challenge_id not in available:
+            has = ", ".join(available)
+            yield f"--challenges_ids: {challenge_id} is not in --public_ref_dir, which has {has}."
+            return
+        try:
+            check_id(challenge_id)
+        except InputError as fault:
+            yield f"--challenges_ids: {fault} Rename the folder."
+        files_by_task = self._by_task(challenge_id)
+        staged_by_task = self.staged(challenge_id)
+        for task in tasks:
+            for file in files_by_task[task].needed:
+                if file not in self._files:
+                    yield self._lack_of(file, challenge_id)
+            yield from self.staging_faults(staged_by_task[task])
+
+    def staging_faults(self, paths: Collection[str]) -> Iterator[str]:
+        """A fault for each file of a test's counts whose path Nextflow cannot link.
+
+        Any other such file is copied to the work folder, but no count of the test may lie there.
+        """
+        counts = self._in_subfolders(self._gold_dir, [TRUTH])
+        for path in map(Path, paths):
+            file = self._files[path]
+            if file.unsafe and path in counts:
+                yield f"--goldstandard_dir: cannot stage {file.real}, as it has '{file.unsafe}'. Rename that."
+
+    def _lack_of(self, file: Path, challenge_id: str) -> str:
+        """The fault that a needed file is missing, with the way to do without it."""
+        public, gold = self._folders(challenge_id)
+        lacks = f"lacks {file}, or it cannot be read."
+        if file == gold.counts_file("test"):
+            return f"--goldstandard_dir {lacks} {WITHOUT_TRUTH}"
+        if file == gold.mask_file(1):
+            return f"--goldstandard_dir {lacks} Without a mask, use --phase whole."
+        if file in (public.template_file("train"), public.counts_file("train")):
+            return f"--public_ref_dir {lacks} Without train data, use --baselines false."
+        return f"--public_ref_dir {lacks}"
+
+    def _by_task(self, challenge_id: str) -> dict[str, _TaskFiles]:
+        """The challenge's files for each task that may run, whether the needed ones are there or not."""
+        public, _ = self._folders(challenge_id)
+        template = [public.template_file("test")]
+        train = [public.template_file("train"), public.counts_file("train")]
+        settings = [public.settings_file]
+        index = [public.genome_index_file]
+        # If there is none, the usual name is the one to ask for.
+        genome = self._first_present(public.genome_files) or public.genome_files[:1]
+        truth = self._truth(challenge_id, self._phase)
+        diagnosis = self._diagnosis_files(challenge_id)
+
+        tasks = {
+            "Check": _TaskFiles(template, []),
+            "Probe": _TaskFiles(template, settings),
+            "Predict": _TaskFiles(template + genome, settings),
+            "Gather": _TaskFiles(template + genome, settings + index),
+        }
+        if self._is_truth_shared:
+            tasks["ReadTruth"] = _TaskFiles(truth, genome + diagnosis)
+            tasks["ScoreEntry"] = _TaskFiles(template, index)
+            tasks["ScoreBaselines"] = _TaskFiles(template + genome + train, [])
+            tasks["Analyse"] = _TaskFiles(template, genome + settings)
+        else:
+            tasks["ScoreEntry"] = _TaskFiles(truth, genome + diagnosis)
+            tasks["ScoreBaselines"] = _TaskFiles(truth + genome + train, diagnosis)
+        return tasks
+
+    def _truth(self, challenge_id: str, phase: str) -> list[Path]:
+        """The template, the test's counts and, in a phase that ranks on one half, the mask."""
+        public, gold = self._folders(challenge_id)
+        files = [public.template_file("test"), gold.counts_file("test")]
+        if phase != "whole":
+            files.append(gold.mask_file(1))
+        return files
+
+    def _diagnosis_files(self, challenge_id: str) -> list[Path]:
+        """The replicates' counts, the regions and the genome's index, which a diagnosis can do without."""
+        public, gold = self._folders(challenge_id)
+        pattern = gold.replicate_pattern("test")
+        replicates = [
+            file for file in self._files if file.parent == pattern.parent and file.match(pattern.name)
+        ]
+        regions = self._first_present(gold.regions_files + public.regions_files)
+        return [*replicates, *regions, public.genome_index_file]
+
+    def _folders(self, challenge_id: str) -> tuple[Challenge, Challenge]:
+        """The challenge's public folder, and its secret one."""
+        public = Challenge(challenge_id, self._public_dir / challenge_id)
+        gold = Challenge(challenge_id, self._gold_dir / challenge_id)
+        return public, gold
+
+    def _in_subfolders(self, root: Path, subfolders: list[str]) -> list[Path]:
+        """The files at `root/<any challenge>/<one of the subfolders>/`."""
+        return [
+            file
+            for file in self._files
+            if file.parent.name in subfolders and file.parent.parent.parent == root
+        ]
+
+    def _first_present(self, candidates: list[Path]) -> list[Path]:
+        """A list of the first candidate that is there, or an empty one."""
+        return [file for file in candidates if file in self._files][:1]

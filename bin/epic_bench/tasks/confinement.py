@@ -1,16 +1,23 @@
-"""Runs an uploaded network in a child process, so that its crash, greed or endless loop becomes a reason."""
+"""Runs an uploaded network in a child process, so that its crash, greed or endless loop becomes a reason.
+
+The child gets a limit on its memory, and sets an alarm before each call of the network. The alarm has no
+handler, so it ends the process even inside a library. The child sends its parent either a result or a
+fault. If it ends without doing so, its exit status says whether the alarm rang.
+"""
 
 import multiprocessing
 import os
 import resource
 import signal
 import sys
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
 
+from epic_bench.array_types import Array
 from epic_bench.errors import EpicBenchError, ModelError
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.prediction.tiles import ModelSource
@@ -19,58 +26,109 @@ from epic_bench.tasks.task import SiteError
 assert sys.platform != "win32", "Only the workflow confines a model, and Nextflow needs WSL on Windows."
 
 T = TypeVar("T")
+GIGABYTE = 2**30
 
 
-def _within(seconds: float, function: Callable[..., Any], *arguments: Any) -> Any:
-    """The alarm has no handler, so it ends the process even inside a library."""
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        return function(*arguments)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+@dataclass(frozen=True)
+class _ConfinedModel:
+    """An ONNX file, its name in messages, and the limits that it runs under."""
+
+    path: Path
+    name: str
+    gigabytes: float
+    threads: int
+    seconds_to_load: float
+    seconds_per_batch: float
+
+    @property
+    def memory_advice(self) -> str:
+        return f"The limit is {self.gigabytes:g} GB of memory; see --predictor_memory."
 
 
 def confined(path: Path, name: str, settings: PredictionSettings, work: Callable[[ModelSource], T]) -> T:
-    """What `work` gives."""
-    gigabytes, threads = float(os.environ["EPIC_BENCH_MODEL_GB"]), int(os.environ["EPIC_BENCH_MODEL_CPUS"])
-    limit, (_, ceiling) = int(gigabytes * 2**30), resource.getrlimit(resource.RLIMIT_DATA)
-    if ceiling != resource.RLIM_INFINITY and ceiling < limit:
-        raise SiteError(
-            f"This machine allows a task {ceiling / 2**30:.2g} GB of memory (ulimit -d), but a model is to "
-            f"have {gigabytes:g}. Raise that limit, or lower --predictor_memory."
-        )
-    too_large = f"The limit is {gigabytes:g} GB of memory; see --predictor_memory."
-
-    def child(parent: Connection) -> None:
-        from epic_bench.models.onnx_model import load_onnx
-
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, ceiling))
-        try:
-            model = _within(settings.startup_timeout, load_onnx, path, name, threads)
-            timed = replace(
-                model, function=lambda batch: _within(settings.request_timeout, model.function, batch)
-            )
-            parent.send((work(ModelSource(timed)), None))
-        except (EpicBenchError, OSError, MemoryError) as fault:
-            is_memory = isinstance(fault, MemoryError) or "alloc" in str(fault)
-            parent.send((None, ModelError(f"{name} ran out of memory. {too_large}") if is_memory else fault))
+    """Loads the ONNX file in a child process, calls `work` on it there, and returns what that returns."""
+    model = _ConfinedModel(
+        path,
+        name,
+        gigabytes=float(os.environ["EPIC_BENCH_MODEL_GB"]),
+        threads=int(os.environ["EPIC_BENCH_MODEL_CPUS"]),
+        seconds_to_load=settings.startup_timeout,
+        seconds_per_batch=settings.request_timeout,
+    )
+    _require_memory(model.gigabytes)
 
     receiver, sender = multiprocessing.Pipe(duplex=False)
-    process = multiprocessing.get_context("fork").Process(target=child, args=(sender,), daemon=True)
-    process.start()
+    forking = multiprocessing.get_context("fork")
+    child = forking.Process(target=_work_in_child, args=(model, work, sender), daemon=True)
+    child.start()
     sender.close()
     result: T
     try:
         result, fault = receiver.recv()
     except EOFError:
-        process.join()
-        if process.exitcode == -signal.SIGALRM:
-            raise ModelError(
-                f"{name} did not finish in time. It has {settings.startup_timeout:g} s to load and run once "
-                f"(--startup_timeout), and {settings.request_timeout:g} s for a batch (--request_timeout)."
-            ) from None
-        raise ModelError(f"{name} crashed or was killed (status {process.exitcode}). {too_large}") from None
+        child.join()
+        raise ModelError(_why_it_ended(model, child.exitcode)) from None
     if fault:
         raise fault
     return result
+
+
+def _require_memory(gigabytes: float) -> None:
+    """Blames the machine, and not the model, if it allows a process less memory than a model is to have."""
+    _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+    if ceiling != resource.RLIM_INFINITY and ceiling < gigabytes * GIGABYTE:
+        raise SiteError(
+            f"This machine allows a task {ceiling / GIGABYTE:.2g} GB of memory (ulimit -d), but a model is "
+            f"to have {gigabytes:g}. Raise that limit, or lower --predictor_memory."
+        )
+
+
+def _why_it_ended(model: _ConfinedModel, exit_code: int | None) -> str:
+    """The reason for a child that ended without a word. A negative code is the signal that ended it."""
+    if exit_code == -signal.SIGALRM:
+        return (
+            f"{model.name} did not finish in time. It has {model.seconds_to_load:g} s to load and run once "
+            f"(--startup_timeout), and {model.seconds_per_batch:g} s for a batch (--request_timeout)."
+        )
+    return f"{model.name} crashed or was killed (status {exit_code}). {model.memory_advice}"
+
+
+def _work_in_child(model: _ConfinedModel, work: Callable[[ModelSource], Any], parent: Connection) -> None:
+    """Does the work under the limits. Sends the parent the result and None, or None and a fault."""
+    from epic_bench.models.onnx_model import load_onnx
+
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (int(model.gigabytes * GIGABYTE), ceiling))
+
+    def timed_call(batch: Array) -> Any:
+        with _ending_after(model.seconds_per_batch):
+            return loaded.function(batch)
+
+    try:
+        with _ending_after(model.seconds_to_load):
+            loaded = load_onnx(model.path, model.name, model.threads)
+        result = work(ModelSource(replace(loaded, function=timed_call)))
+        parent.send((result, None))
+    except (EpicBenchError, OSError, MemoryError) as fault:
+        parent.send((None, _with_memory_advice(fault, model)))
+
+
+def _with_memory_advice(fault: Exception, model: _ConfinedModel) -> Exception:
+    """The fault, with the limit on memory named where that may be its cause."""
+    if isinstance(fault, MemoryError):
+        return ModelError(f"{model.name} ran out of memory. {model.memory_advice}")
+    # ONNX Runtime has no class for a lack of memory. Its words are only a hint, so they are kept.
+    if isinstance(fault, ModelError) and "alloc" in str(fault):
+        return ModelError(f"{fault} {model.memory_advice}")
+    return fault
+
+
+@contextmanager
+def _ending_after(seconds: float) -> Iterator[None]:
+    """Ends this process if the block takes longer."""
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)

@@ -20,17 +20,30 @@ log = logging.getLogger(__name__)
 
 
 def mounted_challenge(folder: Path, challenge_id: str | None) -> Challenge:
-    """A mount hides the folder's name. Each of EPIC's assemblies has a test length of its own."""
+    """The challenge in a mounted folder, under its right id, although a mount hides the folder's name.
+
+    The id is the one given, or else the one in `challenge.json`, or else that of the EPIC assembly whose
+    test has exactly this length. The folder may also hold several challenges, of which the id chooses one.
+    """
     if challenge_id and challenge_id in challenge_ids(folder):
         folder /= challenge_id
     unnamed = Challenge.at(folder)
-    by_length = {settings.real_test_length: name for name, settings in EPIC_ASSEMBLIES.items()}
-    challenge_id = challenge_id or unnamed.stored_settings.get("id") or by_length.get(unnamed.template.length)
-    if not challenge_id and "species" not in unnamed.stored_settings:
+    challenge_id = challenge_id or unnamed.stored_settings.get("id") or _epic_id_by_length(unnamed)
+    if challenge_id:
+        return Challenge(check_id(str(challenge_id)), folder)
+    if "species" not in unnamed.stored_settings:
         log.warning(
             "The species is taken to be %r. Name it with --challenge or in challenge.json.", unnamed.id
         )
-    return Challenge(check_id(str(challenge_id)), folder) if challenge_id else unnamed
+    return unnamed
+
+
+def _epic_id_by_length(challenge: Challenge) -> str | None:
+    """The id of the EPIC assembly whose test has exactly as many positions as this one, if any has."""
+    for challenge_id, settings in EPIC_ASSEMBLIES.items():
+        if settings.real_test_length == challenge.template.length:
+            return challenge_id
+    return None
 
 
 def evaluate(
@@ -43,27 +56,41 @@ def evaluate(
     noise_threshold: float,
     **level_map: Any,
 ) -> Path:
-    """Writes the submission and its record, then adds the scores to the summary, which it gives."""
+    """Writes the Predictor's submission, adds its scores to GAME's summary, and returns the summary's path.
+
+    `level_map` has the arguments of a `ScoreMap`.
+    """
+    # The truth is read first, so that a fault in it shows before the Predictor has worked for hours.
     has_truth = challenge.counts_file("test").exists()
     scorer = Scorer(challenge, challenge, phase, noise_threshold, diagnose=False) if has_truth else None
+
     submission = output_dir / f"{challenge.id}.txt.gz"
-    ask = partial(PredictorSource, url, challenge, settings)
-    record = write_prediction(ask, challenge, submission, ScoreMap(**level_map), will_be_scored=has_truth)
-    predictor = record["predictor"]
+    open_source = partial(PredictorSource, url, challenge, settings)
+    score_map = ScoreMap(**level_map)
+    record = write_prediction(open_source, challenge, submission, score_map, will_be_scored=has_truth)
+
     metrics: dict[str, float] = {}
-    warnings = ["The challenge has no truth, so the submission is written but its scores are NaN."]
     if scorer:
         result = scorer.score(submission_levels(submission, challenge.template))
-        metrics, warnings = result.metrics, result.warnings
-    for warning in warnings:
-        log.warning("%s", warning)
-    asked = {
-        f"{key}_requested".replace("scale", "scale_prediction"): value
-        for key, value in predictor["task"].items()
-    }
-    task = {"name": asked.pop("name_requested"), **asked, **predictor["actual"]}
-    rows = [
-        SummaryRow(f"EPIC {challenge.id} ({phase})", metric, metrics.get(metric), [task])
-        for metric in METRICS
-    ]
+        metrics = result.metrics
+        for warning in result.warnings:
+            log.warning("%s", warning)
+    else:
+        log.warning("The challenge has no truth, so the submission is written but its scores are NaN.")
+
+    predictor = record["predictor"]
+    description = f"EPIC {challenge.id} ({phase})"
+    task = _task_in_summary(predictor)
+    rows = [SummaryRow(description, metric, metrics.get(metric), [task]) for metric in METRICS]
     return append_summary(output_dir, versioned_name("epic_evaluator"), predictor["name"], rows)
+
+
+def _task_in_summary(predictor: dict[str, Any]) -> dict[str, Any]:
+    """What the Predictor was asked for and what it says it gave, under the keys of GAME's summary."""
+    task = {"name": predictor["task"]["name"]}
+    for key, value in predictor["task"].items():
+        if key == "scale":
+            task["scale_prediction_requested"] = value
+        elif key != "name":
+            task[f"{key}_requested"] = value
+    return task | dict(predictor["actual"])

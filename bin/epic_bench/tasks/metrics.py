@@ -1,144 +1,271 @@
-"""The tasks of OEB's second step."""
+"""The tasks of OpenEBench's second step. Validation loads this too, so heavy modules come late."""
 
+import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+import numpy as np
 
 from epic_bench.array_types import Array
+from epic_bench.challenge.folder import Challenge
 from epic_bench.consolidation.datasets import assessment_datasets
 from epic_bench.consolidation.records import Score
 from epic_bench.errors import InputError
-from epic_bench.evaluation.analysis import analyse
-from epic_bench.evaluation.baselines import score_baselines
-from epic_bench.evaluation.scorer import Scorer
-from epic_bench.leaderboard.robustness import places
 from epic_bench.mapping.maps import ScoreMap
 from epic_bench.oeb.datasets import Naming
-from epic_bench.prediction.gathering import Shard, gather, in_template_order
 from epic_bench.prediction.settings import PredictionSettings
-from epic_bench.prediction.shards import predict_shard
+from epic_bench.scoring.result import Result
 from epic_bench.storage.documents import write_json
 from epic_bench.storage.store import Store
-from epic_bench.storage.streams import checksum
+from epic_bench.storage.streams import GZIP_MAGIC, checksum, first_bytes
+from epic_bench.tasks.checking import UPLOAD, VECTOR
 from epic_bench.tasks.packing import unpacked
-from epic_bench.tasks.sources import with_source
-from epic_bench.tasks.task import Task, read, read_all, write
+from epic_bench.tasks.sources import ModelLaunch, with_source
+from epic_bench.tasks.task import SiteError, Task, read, read_all, write
 from epic_bench.uploads.validation import submission_levels
 
-TRUTH = Path("truth.npz")
+if TYPE_CHECKING:
+    from epic_bench.evaluation.scorer import Scorer
+    from epic_bench.prediction.gathering import Shard
+
+Origin = Literal["upload", "model"]
+"""Where a submission comes from. An upload's comes packed by its check, and a model's as gzipped text."""
+
+SAVED_TRUTH = Path("truth.npz")
+
+log = logging.getLogger(__name__)
 
 
-@contextmanager
-def _staged_shards() -> Iterator[list[Shard]]:
-    with ExitStack() as stack:
-        shards = []
-        for file in Path("shards").glob("*.json"):
-            record, values = read(file, dict), file.with_suffix(".values")
-            shards.append((record, Store(stack.enter_context(values.open("rb")), record["dtype"])))
-        yield shards
+class Judging(msgspec.Struct, frozen=True):
+    """How a run's submissions are scored, and whether its tasks get the truth as `ReadTruth` saved it."""
+
+    phase: str
+    noise_threshold: float
+    is_truth_saved: bool
+
+    def scorer(self, challenge: Challenge) -> "Scorer":
+        """A scorer from the saved truth, or else from the gold standard among the challenge's files."""
+        from epic_bench.evaluation.scorer import Scorer
+
+        saved = SAVED_TRUTH if self.is_truth_saved else None
+        return Scorer(challenge, challenge, self.phase, self.noise_threshold, saved=saved)
 
 
-class Predict(Task):
-    """Gets one shard's raw values."""
+class Predict(Task, kw_only=True):
+    """Writes a model's raw values for one of the `shards`, numbered from 0, and then their record."""
 
+    model: ModelLaunch
     prediction: PredictionSettings
     shard: int
     shards: int
 
     def run(self) -> None:
+        from epic_bench.prediction.shards import predict_shard
+
         challenge = self.challenge()
 
-        def work(source: Any) -> dict[str, Any]:
+        def write_values(source: Any) -> dict[str, Any]:
             with Path(f"shard{self.shard}.values").open("wb") as file:
-                return predict_shard(
-                    source, challenge, Store(file, source.probe.dtype), self.shard, self.shards
-                )
+                store = Store(file, source.probe.dtype, "A shard's values in the work folder")
+                return predict_shard(source, challenge, store, self.shard, self.shards)
 
-        write(f"shard{self.shard}.json", with_source(challenge, self.prediction, work))
+        record = with_source(self.model, challenge, self.prediction, write_values)
+        write(f"shard{self.shard}.json", record)
 
 
-class Gather(Task):
-    """Maps all shards to five decimals, as one submission in `folder`."""
+class Gather(Task, kw_only=True):
+    """Maps the raw values of all shards to five decimals, as one submission in `folder`."""
 
     score_map: ScoreMap
-    predict_only: bool
+    will_be_scored: bool
+    # Whether the raw values are kept beside the submission.
     raw_output: bool
     folder: str
 
     def run(self) -> None:
+        from epic_bench.prediction.gathering import gather
+
+        output = Path(self.folder, f"{self.challenge_id}.txt.gz")
+        raw_output = Path(self.folder, f"{self.challenge_id}.raw.npy") if self.raw_output else None
         with _staged_shards() as shards:
-            output = Path(self.folder, f"{self.challenge_id}.txt.gz")
-            raw = Path(self.folder, f"{self.challenge_id}.raw.npy") if self.raw_output else None
             gather(
-                shards, self.challenge(), output, self.score_map, raw, will_be_scored=not self.predict_only
+                shards,
+                self.challenge(),
+                output,
+                self.score_map,
+                raw_output,
+                will_be_scored=self.will_be_scored,
             )
 
 
-class ReadTruth(Task):
-    """Reads the gold standard once, for all entries of a run."""
+class ReadTruth(Task, kw_only=True):
+    """Reads the gold standard once, and saves it as `truth.npz` for all entries of a run."""
 
-    phase: str
-    noise_threshold: float
-
-    def scorer(self) -> Scorer:
-        """From what this task left, or else from the gold standard itself."""
-        challenge, saved = self.challenge(), TRUTH if TRUTH.exists() else None
-        return Scorer(challenge, challenge, self.phase, self.noise_threshold, saved=saved)
-
-    def levels(self, vector: Path, is_packed: bool) -> Iterator[Array]:
-        """An uploaded file comes packed, and a model's submission as it is."""
-        return unpacked(vector) if is_packed else submission_levels(vector, self.challenge().template)
+    judging: Judging
 
     def run(self) -> None:
-        TRUTH.unlink(missing_ok=True)  # A killed attempt may have left half of one.
-        self.scorer().save(TRUTH)
+        from_gold_standard = msgspec.structs.replace(self.judging, is_truth_saved=False)
+        scorer = from_gold_standard.scorer(self.challenge())
+        # The workflow takes the file for whole as soon as it has its name.
+        draft = Path("draft.npz")
+        scorer.save(draft)
+        draft.replace(SAVED_TRUTH)
 
 
-class ScoreEntry(ReadTruth):
-    """Its `origin` is the check of a file, or the record of a model's submission."""
+class ScoreEntry(Task, kw_only=True):
+    """Scores the submission that is staged as `vector`, and writes `score.json`.
+
+    Beside an upload's values are its bytes, as `upload`. Beside a model's submission are its record, as
+    `prediction.json`, and its raw values, in `shards/`.
+    """
+
+    judging: Judging
+    origin: Origin
+    # An upload's name and checksum.
+    source: dict[str, Any]
+    # The submission is published in this folder within `otherdir`, unless an earlier run keeps the same file.
+    otherdir: str
+    folder: str
+    kept_path: str | None = None
 
     def run(self) -> None:
-        scorer, origin, vector = self.scorer(), read(Path("origin.json"), dict), Path("vector")
-        source = origin.get("source") or origin | {"sha256": checksum(vector)}
-        result = scorer.score(self.levels(vector, is_packed="source" in origin))
-        if scale := origin.get("scale"):
-            try:
-                with _staged_shards() as shards:
-                    result = replace(result, profiles=scorer.profiles(in_template_order(shards), scale))
-            except InputError as fault:
-                logging.getLogger(__name__).warning("profiles.tsv has no figures for it. %s", fault)
-        name, path = str(self.participant), origin.get("path")
-        write("score.json", Score(name, self.challenge_id, result, source=source, path=path))
+        challenge = self.challenge()
+        try:
+            scorer = self.judging.scorer(challenge)
+        except InputError as fault:
+            raise SiteError(f"The truth of {self.challenge_id} cannot be used. {fault}") from fault
+        digest = hashlib.sha256()
+        result = scorer.score(_digested(_levels(VECTOR, self.origin, challenge), digest.update))
+
+        if self.origin == "model":
+            record = read(Path("prediction.json"), dict)
+            source = record | {"sha256": checksum(VECTOR)}
+            result = _with_profiles(result, scorer, record.get("scale"))
+            path = self._published_path(f"{self.challenge_id}.txt.gz")
+        else:
+            source = self.source
+            path = self.kept_path or self._keep_upload()
+        score = Score(
+            str(self.participant),
+            self.challenge_id,
+            result,
+            source=source,
+            path=path,
+            values_sha256=digest.hexdigest(),
+        )
+        write("score.json", score)
+
+    def _keep_upload(self) -> str:
+        """Links the upload where the workflow publishes a copy from, and returns the path of that copy."""
+        is_gzipped = first_bytes(UPLOAD).startswith(GZIP_MAGIC)
+        name = f"{self.challenge_id}.txt.gz" if is_gzipped else f"{self.challenge_id}.txt"
+        link = Path(self.folder, name)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(UPLOAD.resolve())
+        return self._published_path(name)
+
+    def _published_path(self, name: str) -> str:
+        return str(PurePosixPath(self.otherdir, self.folder, name))
 
 
-class Analyse(ReadTruth):
-    """Reads the vector behind each score again. The two have the same number in their folders."""
+class ScoreBaselines(Task, kw_only=True):
+    """Trains the baselines on the challenge's train part, and writes a score for each."""
+
+    judging: Judging
 
     def run(self) -> None:
-        vectors, metrics = {}, {}
-        for vector in Path("vectors").iterdir():
-            score = read(Path("scores", f"{vector.name}.json"), Score)
-            vectors[score.participant_id] = vector, bool(score.path)
-            metrics[score.participant_id] = score.result.metrics
-        ranking = [*places(metrics)]
-        analysis = analyse(self.scorer(), lambda name, use: use(self.levels(*vectors[name])), ranking)
-        write("analysis.json", {self.challenge_id: analysis})
+        from epic_bench.evaluation.baselines import score_baselines
 
-
-class ScoreBaselines(ReadTruth):
-    def run(self) -> None:
-        for name, result in score_baselines(self.challenge(), self.scorer(), Path()):
+        challenge = self.challenge()
+        for name, result in score_baselines(challenge, self.judging.scorer(challenge), Path()):
             write(f"{name}.score.json", Score(name, self.challenge_id, result, is_baseline=True))
 
 
-class Assess(Task):
-    """Joins a lone entry's scores into OEB's assessment datasets."""
+class Analyse(Task, kw_only=True):
+    """Reads the submissions of a challenge again, and writes `analysis.json`.
+
+    The submission behind `scores/N.json` is staged as `vectors/N`. Only those in `origins` take part.
+    """
+
+    judging: Judging
+    origins: dict[str, Origin]
+
+    def run(self) -> None:
+        from epic_bench.evaluation.analysis import analyse
+        from epic_bench.leaderboard.robustness import places
+
+        vectors = {}
+        metrics = {}
+        for vector in Path("vectors").iterdir():
+            score = read(Path("scores", f"{vector.name}.json"), Score)
+            if score.participant_id in self.origins:
+                vectors[score.participant_id] = vector
+                metrics[score.participant_id] = score.result.metrics
+        if not vectors:
+            return
+        challenge = self.challenge()
+
+        def read_entry(name: str, consume: Callable[[Iterable[Array]], Any]) -> Any:
+            return consume(_levels(vectors[name], self.origins[name], challenge))
+
+        best_first = list(places(metrics))
+        analysis = analyse(self.judging.scorer(challenge), read_entry, best_first)
+        write("analysis.json", {self.challenge_id: analysis})
+
+
+class Assess(Task, kw_only=True):
+    """Writes a lone entry's scores as OpenEBench's assessments, if it was scored on all its `challenges`."""
 
     naming: Naming
+    challenges: list[str]
 
     def run(self) -> None:
         scores = sorted(read_all("scores", Score), key=lambda score: score.challenge)
-        write_json(Path("assessment_results.json"), assessment_datasets(self.naming, scores))
+        if [score.challenge for score in scores] == self.challenges:
+            write_json(Path("assessment_results.json"), assessment_datasets(self.naming, scores))
+
+
+def _levels(vector: Path, origin: Origin, challenge: Challenge) -> Iterator[Array]:
+    """A staged submission's scores times 100,000, in chunks."""
+    if origin == "upload":
+        return unpacked(vector)
+    return submission_levels(vector, challenge.template)
+
+
+def _digested(chunks: Iterable[Array], update: Callable[[memoryview], None]) -> Iterator[Array]:
+    """The chunks as they are. On the way, `update` gets them as little-endian int32."""
+    for chunk in chunks:
+        update(np.ascontiguousarray(chunk, "<i4").data)
+        yield chunk
+
+
+def _with_profiles(result: Result, scorer: "Scorer", scale: str | None) -> Result:
+    """The result with the papers' figures, from the staged raw values, if their `scale` is known."""
+    from epic_bench.prediction.gathering import in_template_order
+
+    if not scale:
+        return result
+    try:
+        with _staged_shards() as shards:
+            return replace(result, profiles=scorer.profiles(in_template_order(shards), scale))
+    except InputError as fault:
+        log.warning("profiles.tsv has no figures for it. %s", fault)
+        return result
+
+
+@contextmanager
+def _staged_shards() -> Iterator[list["Shard"]]:
+    """Each shard in `shards/`, as its record and its open values."""
+    with ExitStack() as open_files:
+        shards = []
+        for record_file in Path("shards").glob("*.json"):
+            record = read(record_file, dict)
+            values = open_files.enter_context(record_file.with_suffix(".values").open("rb"))
+            shards.append((record, Store(values, record["dtype"])))
+        yield shards

@@ -1,173 +1,354 @@
-"""The first task. It checks the launch, lists the entries, and describes each later task."""
+"""The first task. It checks the launch, reads the earlier results, and makes the plan of the run."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Iterator
-from pathlib import Path
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from epic_bench.challenge.folder import several
-from epic_bench.consolidation.admission import require_every_file
-from epic_bench.consolidation.history import merge
+import msgspec
+
+from epic_bench.consolidation.records import PUBLIC_FOLDER, SeasonSettings
+from epic_bench.consolidation.season import Season, read_season
+from epic_bench.consolidation.stored import KEPT_FOLDER
 from epic_bench.errors import InputError
 from epic_bench.oeb.names import folder_names
 from epic_bench.tasks.challenge_files import ChallengeFiles
-from epic_bench.tasks.consolidation import Consolidate
-from epic_bench.tasks.metrics import Analyse, Assess, Gather, Predict, ReadTruth, ScoreBaselines, ScoreEntry
-from epic_bench.tasks.parameters import ENTRIES, RULES, HostPath, read_parameters
-from epic_bench.tasks.participants import read_participants
-from epic_bench.tasks.task import Task, write
-from epic_bench.tasks.uploads import FilesByEntry, relocate
-from epic_bench.tasks.validation import Check, Decide, Probe
-
-TASKS = (
-    *(Check, Probe, Decide),
-    *(Predict, Gather, ReadTruth, ScoreEntry, ScoreBaselines, Analyse, Assess),
-    Consolidate,
+from epic_bench.tasks.host import HostPath
+from epic_bench.tasks.parameter_checks import (
+    OPENEBENCH_MARK,
+    LaunchError,
+    read_parameters,
+    unknown_parameters,
 )
-# The settings that travel together.
-GROUPS = {
-    "naming": ("community_id", "event_label"),
-    "prediction": ("task_type", "species", "cell_type", "wire_format", "window", "context"),
-    "score_map": ("rank_power", "divide", "zero_n", "round_only"),
-}
+from epic_bench.tasks.parameters import Parameters
+from epic_bench.tasks.participants import read_participants
+from epic_bench.tasks.plan import CarriedTruth, Plan, PlannedEntry, PlanReport, StandingByEntry, TemplateFile
+from epic_bench.tasks.task import Task, staged_file, write
+from epic_bench.tasks.uploads import standing_places
+
+# A run is known by who enters, by how they are judged, and by where the results go. So -resume may go on
+# writing an outdir after a change to any other parameter, such as a timeout.
+_IDENTIFYING_PARAMETERS = (
+    "input",
+    "predictor",
+    "participants",
+    "rescore",
+    "assess_dir",
+    "withdraw",
+    "late",
+    "public_ref_dir",
+    "goldstandard_dir",
+    "analyse",
+    "predict_only",
+    "rank_power",
+    "divide",
+    "round_only",
+    "zero_n",
+    "predictor_args",
+    "task_type",
+    "species",
+    "cell_type",
+    "otherdir",
+    "assessment_results",
+    "data_model_export_dir",
+)
 
 
-def standing_files(
-    earlier: Path, challenges: Collection[str], are_chosen: bool, withdrawn: Collection[str]
-) -> FilesByEntry:
-    """Unless the `challenges` `are_chosen` by name, they must be all that have participants."""
-    files: FilesByEntry = defaultdict(dict)
-    for challenge, history in merge(earlier, [], withdrawn).items():
-        if history.participants and challenge not in challenges and not are_chosen:
+class MakePlan(Task, kw_only=True):
+    """Writes `plan.json`. The earlier results are staged as `assess_dir`, and a CSV in `table/`."""
+
+    # As Nextflow read them, and what lies at those that are paths.
+    parameters: dict[str, Any]
+    paths: dict[str, HostPath]
+    launch: dict[str, str]
+    run_name: str
+    # The paths of the files in --uploads, which are staged in `upload1/`, `upload2/` and so on.
+    uploads: list[str]
+
+    def run(self) -> None:
+        warnings = unknown_parameters(self.parameters)
+        try:
+            plan = self._plan(read_parameters(self.parameters, self.paths), warnings)
+            report = PlanReport(plan.notes, plan=plan)
+        except LaunchError as error:
+            report = PlanReport(warnings, error.faults)
+        except InputError as fault:
+            report = PlanReport(warnings, [str(fault)])
+        write("plan.json", report)
+
+    def _plan(self, parameters: Parameters, warnings: list[str]) -> Plan:
+        """The plan for these parameters, each of which is sound. Raises an `InputError` if there is none."""
+        season = read_season(Path("assess_dir") if parameters.earlier_dir else None, parameters.withdraw)
+        settings = _settings_of(parameters, season)
+        files = self._challenge_files(parameters, settings)
+
+        challenges = _challenges_to_score(parameters, season, files)
+        baselines_if_entered = _needing_baselines(challenges, parameters, season, settings)
+        carried_truths = _carried_truths(parameters, season, challenges, files)
+        faults = list(_predictor_faults(parameters, self.launch["engine"]))
+        faults += _file_faults(parameters, challenges, baselines_if_entered, files)
+        for truth in carried_truths.values():
+            faults += files.staging_faults(truth.files)
+        if faults:
+            raise LaunchError(list(dict.fromkeys(faults)))
+
+        is_handed_back = bool(self.parameters.get(OPENEBENCH_MARK))
+        # Where the other teams' files lie is private, and even the plan may reach the sender.
+        standing = {} if is_handed_back and not parameters.rescore else self._standing(parameters, season)
+        entries = _entries(parameters, challenges, standing)
+        entering = {entry.participant: entry.challenges for entry in entries}
+        late_names = season.late_names(entering, settings.phase, parameters.late, bool(parameters.rescore))
+        if parameters.analyse:
+            season.require_analysable(entering, late_names, settings.phase)
+
+        return Plan(
+            parameters=parameters,
+            settings=settings,
+            launch=self.launch,
+            notes=[*warnings, *_notes(parameters, season, challenges, carried_truths)],
+            is_handed_back=is_handed_back,
+            entries=entries,
+            late_names=late_names,
+            standing=standing,
+            docker_image=parameters.docker_image,
+            url_version=self.run_name if parameters.predictor_url else None,
+            challenges={challenge: files.staged(challenge) for challenge in challenges},
+            baselines_if_entered=baselines_if_entered,
+            baselines_anyway=_lacking_only_baselines(baselines_if_entered, season, settings),
+            carried_truths=carried_truths,
+            templates=[TemplateFile(*pair) for pair in files.templates().items()] if entries else [],
+            secrets=files.secrets(),
+            paths_to_describe=_paths_to_describe(entries, standing),
+            real_outdir=self.paths["outdir"].real,
+            real_otherdir=self.paths["otherdir"].real,
+            result_paths=_result_paths(parameters),
+            run_digest=_run_digest(parameters, settings, entries),
+            where_to_look=_where_to_look(parameters),
+        )
+
+    def _challenge_files(self, parameters: Parameters, settings: SeasonSettings) -> ChallengeFiles:
+        """The files of the two reference folders. Where only one is given, it stands for the other too."""
+        public = self.paths.get("public_ref_dir")
+        gold = self.paths.get("goldstandard_dir")
+        no_folder = HostPath(path="", real="", kind=None, is_readable=False)
+        return ChallengeFiles(
+            public or gold or no_folder,
+            gold or public or no_folder,
+            settings.phase,
+            parameters.is_truth_shared,
+        )
+
+    def _standing(self, parameters: Parameters, season: Season) -> StandingByEntry:
+        """Where the season's standing files may be now, with those in --uploads found by their checksums."""
+        if not parameters.earlier_dir:
+            return {}
+        earlier = self.paths["assess_dir" if parameters.assess_dir else "rescore"]
+        staged = {path: staged_file(f"upload{number}") for number, path in enumerate(self.uploads, 1)}
+        return standing_places(season, earlier.real, staged)
+
+
+def _settings_of(parameters: Parameters, season: Season) -> SeasonSettings:
+    """The phase, the noise threshold and whether there are baselines: as given, or else as in the season."""
+    baselines = False if parameters.predict_only else parameters.baselines
+    return season.settings(
+        parameters.phase, parameters.noise_threshold, baselines, is_scoring=parameters.has_entries
+    )
+
+
+def _challenges_to_score(parameters: Parameters, season: Season, files: ChallengeFiles) -> list[str]:
+    """The challenges that are named; or else all of the season that is scored again, or all there are."""
+    if not parameters.has_entries:
+        return []
+    available = files.available()
+    if not available:
+        raise InputError(
+            f"--public_ref_dir holds no challenge: no folder in {parameters.public_ref_dir} has "
+            "for_participants/. Give the folder above the challenges."
+        )
+    if parameters.chosen_challenges:
+        return parameters.chosen_challenges
+    if not parameters.rescore:
+        return available
+    for challenge in season.challenges:
+        if challenge not in available:
             raise InputError(
                 f"--rescore has scores on {challenge}, which is not in --public_ref_dir. Add it there, or "
                 "name the others in --challenges_ids."
             )
-        for name in history.participants if challenge in challenges else ():
-            files[name][challenge] = history.files.get(name)
-    if not files:
-        raise InputError(
-            f"--rescore has no participant on {', '.join(challenges)}. Give the outdir of the last run."
+    return season.challenges
+
+
+def _needing_baselines(
+    challenges: list[str], parameters: Parameters, season: Season, settings: SeasonSettings
+) -> list[str]:
+    """Those of the challenges that get baselines if an entry is accepted there.
+
+    A setting that is only carried on keeps the stored baselines, so that it costs nothing week after week.
+    """
+    if not settings.baselines:
+        return []
+    if parameters.baselines or parameters.rescore:
+        return challenges
+    return [challenge for challenge in challenges if season.lacks_baselines(challenge, settings)]
+
+
+def _lacking_only_baselines(challenges: list[str], season: Season, settings: SeasonSettings) -> list[str]:
+    """Those of the challenges whose earlier results fit this run's settings, but have no baselines yet."""
+    return [
+        challenge
+        for challenge, stored in season.truths_to_check().items()
+        if challenge in challenges
+        and stored == SeasonSettings(settings.phase, settings.noise_threshold, False)
+    ]
+
+
+def _carried_truths(
+    parameters: Parameters, season: Season, challenges: list[str], files: ChallengeFiles
+) -> dict[str, CarriedTruth]:
+    """The truth of each challenge whose earlier results are carried on, as far as the run has its files."""
+    truths = {}
+    for challenge, stored in _carried_settings(parameters, season, challenges).items():
+        truth_files = files.truth_files(challenge, stored.phase)
+        if truth_files:
+            truths[challenge] = CarriedTruth(stored, truth_files)
+    return truths
+
+
+def _carried_settings(
+    parameters: Parameters, season: Season, challenges: list[str]
+) -> dict[str, SeasonSettings]:
+    """The settings of the earlier results on each challenge, but for those that --rescore scores anew."""
+    rescored = challenges if parameters.rescore else []
+    stored = season.truths_to_check()
+    return {challenge: stored[challenge] for challenge in stored if challenge not in rescored}
+
+
+def _notes(
+    parameters: Parameters, season: Season, challenges: list[str], carried_truths: dict[str, CarriedTruth]
+) -> Iterator[str]:
+    """Warnings about what the run was given for, and cannot do."""
+    if parameters.baselines and not parameters.has_entries:
+        yield "--baselines is ignored, since a run with no entry scores nothing."
+    unchecked = sorted(_carried_settings(parameters, season, challenges).keys() - carried_truths.keys())
+    if unchecked and parameters.goldstandard_dir:
+        yield (
+            f"The earlier scores on {', '.join(unchecked)} are carried on unchecked, since this run lacks "
+            "the template, the counts or the mask that they were made with."
         )
-    return files
 
 
-def _stored_threshold(withdrawn: Collection[str]) -> float:
-    histories = merge(Path("rescore"), [], withdrawn).values()
-    found = {each.fingerprint.noise_threshold for each in histories if each.fingerprint}
-    if len(found) > 1:
-        raise InputError("The challenges in --rescore have unlike noise thresholds. Give --noise_threshold.")
-    return max(found, default=0)
+def _predictor_faults(parameters: Parameters, engine: str) -> Iterator[str]:
+    """What is wrong with --predictor or --predictor_gpu in a run with this container engine."""
+    image = parameters.docker_image
+    if image and (_ends_in(image, ".sif") or engine != "docker"):
+        yield (
+            f"--predictor {image}: a URL starts with http:// or https://, a Docker image needs "
+            "-profile docker, and a .sif goes in --input."
+        )
+    may_start_predictor = image or parameters.participants or _ends_in(parameters.input, ".sif")
+    if parameters.predictor_gpu and not may_start_predictor:
+        yield (
+            "--predictor_gpu is for a Predictor that the run starts: a .sif or a Docker image. An ONNX "
+            "file runs on the CPU, and a Predictor at a URL has its own machine."
+        )
 
 
-def _entries(settings: dict[str, Any], challenges: list[str], uploads: list[str]) -> list[dict[str, Any]]:
-    """Each has a `key` that is safe in paths, and either one `input` or its standing `files`."""
-    if settings["rescore"]:
-        files = standing_files(Path("rescore"), challenges, settings["challenges_ids"], settings["withdraw"])
-        staged = {path: next(Path(f"upload{number}").iterdir()) for number, path in enumerate(uploads, 1)}
-        relocate(files, staged, challenges)
-        found: dict[str, dict[str, Any]] = {
-            name: {"files": each, "challenges": sorted(each)} for name, each in files.items()
-        }
-    elif settings["participants"]:
-        inputs = read_participants(next(Path("table").iterdir()))
-        found = {name: {"input": sent, "challenges": challenges} for name, sent in inputs.items()}
+def _file_faults(
+    parameters: Parameters, challenges: list[str], with_baselines: list[str], files: ChallengeFiles
+) -> Iterator[str]:
+    """What the reference folders lack for the tasks that are sure to run, whatever the entries hold."""
+    tasks = []
+    if parameters.predictor or _ends_in(parameters.input, ".sif") or _ends_in(parameters.input, ".onnx"):
+        tasks.append("Predict")
+    if parameters.predict_only:
+        tasks.append("Check")
+    elif parameters.is_truth_shared:
+        tasks.append("ReadTruth")
     else:
-        return [{"participant": settings["participant_id"], "key": "entry", "challenges": challenges}]
-    return [{"participant": name, "key": key} | found[name] for name, key in folder_names(found).items()]
+        tasks.append("ScoreEntry")
+
+    for challenge in challenges:
+        baselines = ["ScoreBaselines"] if challenge in with_baselines else []
+        yield from files.faults(challenge, tasks + baselines)
 
 
-class Plan(Task):
-    """`parameters` are as Nextflow read them, and `launch` names its version, engine and revision."""
+def _ends_in(name: str | None, ending: str) -> bool:
+    return name is not None and name.lower().endswith(ending)
 
-    parameters: dict[str, Any]
-    paths: dict[str, HostPath]
-    launch: dict[str, str]
-    uploads: list[str] = []  # noqa: RUF012 (msgspec copies it)
 
-    def _predictor_faults(self, image: str | None, settings: dict[str, Any]) -> Iterator[str]:
-        if image and (image.lower().endswith(".sif") or self.launch["engine"] != "docker"):
-            yield (
-                f"--predictor {image}: a URL starts with http:// or https://, a Docker image needs "
-                "-profile docker, and a .sif goes in --input."
-            )
-        may_start_one = image or settings["participants"] or str(settings["input"]).lower().endswith(".sif")
-        if settings["predictor_gpu"] and not may_start_one:
-            yield (
-                "--predictor_gpu is for a Predictor that the run starts: a .sif or a Docker image. An ONNX "
-                "file runs on the CPU, and a Predictor at a URL has its own machine."
-            )
+def _entries(parameters: Parameters, challenges: list[str], standing: StandingByEntry) -> list[PlannedEntry]:
+    """The run's entries, from whichever parameter gives them."""
+    if parameters.rescore:
+        return _standing_entries(challenges, standing)
+    if parameters.participants:
+        return _listed_entries(PurePosixPath(parameters.participants).parent, challenges)
+    if parameters.participant_id:
+        return [
+            PlannedEntry(parameters.participant_id, "entry", challenges, parameters.input, parameters.input)
+        ]
+    return []
 
-    def _record(self, settings: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
-        """For provenance.json: no path, no password of a URL, and no name that was withdrawn."""
-        shown = settings | {"help": None, "withdraw": None}
-        shown["predictor"] = settings["predictor"] and re.sub("://.*@", "://", settings["predictor"])
-        kept = [name for name in sorted(names) if shown[name] is not None and "format" not in RULES[name]]
-        return {**self.launch, "parameters": {name: shown[name] for name in kept}}
 
-    def _planned(self, settings: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
-        settings["withdraw"] = sorted(set(several(settings["withdraw"] or [])))
-        settings["event_label"] = settings["event_label"] and str(settings["event_label"])
-        if name := settings["participant_id"]:  # An accent has two spellings, as in a table of participants.
-            settings["participant_id"] = unicodedata.normalize("NFC", name)
-        if settings["noise_threshold"] is None:
-            settings["noise_threshold"] = (
-                _stored_threshold(settings["withdraw"]) if settings["rescore"] else 0
-            )
-        if settings["predict_only"]:
-            settings |= {"baselines": False, "assess_dir": None}
-        has_entries = any(settings[name] for name in ENTRIES)
-        has_many, predictor = bool(settings["participants"] or settings["rescore"]), settings["predictor"]
-        # Sharing leaves counts in the work folder, which OEB hands to a lone entry's sender if it fails.
-        is_truth_shared = has_many and not settings["predict_only"]
-        image = None if re.match("(?i)https?://", predictor or "") else predictor
-        faults, challenges, secrets = list(self._predictor_faults(image, settings)), {}, []
-        if has_entries:
-            files = ChallengeFiles(settings, self.paths, is_truth_shared)
-            is_predicted = predictor or str(settings["input"]).lower().endswith((".sif", ".onnx"))
-            tasks = ["Predict"] * bool(is_predicted) + ["ScoreBaselines"] * settings["baselines"]
-            tasks += ["Check" if settings["predict_only"] else "ReadTruth" if has_many else "ScoreEntry"]
-            faults += dict.fromkeys(files.faults(tasks))
-            challenges, secrets = {name: files.staged(name) for name in files.ids}, files.secrets
-        elif settings["baselines"]:
-            warnings.append("--baselines is ignored, since a run with no entry scores nothing.")
-        if faults:
-            return {"faults": faults}
-        earlier = merge(Path("assess_dir"), [], settings["withdraw"]) if settings["assess_dir"] else {}
-        entries = _entries(settings, list(challenges), self.uploads) if has_entries else []
-        entering = {entry["participant"]: entry["challenges"] for entry in entries}
-        if settings["analyse"]:
-            require_every_file(earlier, entering)
-        known = settings | {group: {name: settings[name] for name in GROUPS[group]} for group in GROUPS}
-        known |= {
-            "challenges": list(challenges),
-            "challenges_by_entry": entering,
-            "only_challenge": len(challenges) == 1 or bool(settings["rescore"]),
-            "has_many": has_many,
-            "is_rescoring": bool(settings["rescore"]),
-            "record": self._record(settings, RULES if has_entries else GROUPS["naming"]),
-            "notes": warnings,
-        }
-        return {
-            "settings": settings,
-            "entries": entries,
-            "challenges": challenges,
-            "secrets": secrets,
-            "image": image,
-            "has_many": has_many,
-            "is_truth_shared": is_truth_shared,
-            "tasks": {
-                kind.__name__: {name: known[name] for name in kind.__struct_fields__ if name in known}
-                for kind in TASKS
-            },
-        }
+def _listed_entries(table_folder: PurePosixPath, challenges: list[str]) -> list[PlannedEntry]:
+    """The entries of the staged CSV, whose paths start from the folder in which it lies outside the task."""
+    inputs = read_participants(staged_file("table"))
+    keys = folder_names(inputs)
+    entries = []
+    for name, text in inputs.items():
+        is_local_path = text != "" and "://" not in text
+        path = str(table_folder / text) if is_local_path else None
+        entries.append(PlannedEntry(name, keys[name], challenges, text, path))
+    return entries
 
-    def run(self) -> None:
-        settings, faults, warnings = read_parameters(self.parameters, self.paths)
-        try:
-            plan = {"faults": faults} if faults else self._planned(settings, warnings)
-        except InputError as fault:
-            plan = {"faults": [str(fault)]}
-        write("plan.json", plan | {"warnings": warnings})
+
+def _standing_entries(challenges: list[str], standing: StandingByEntry) -> list[PlannedEntry]:
+    """An entry for each participant that has scores on any of the challenges."""
+    entered = {}
+    for name, files in standing.items():
+        own_challenges = [challenge for challenge in challenges if challenge in files]
+        if own_challenges:
+            entered[name] = own_challenges
+    if not entered:
+        where = f" on {', '.join(challenges)}" if challenges else ""
+        raise InputError(f"--rescore has no participant{where}. Give the outdir of the last run.")
+    keys = folder_names(entered)
+    return [PlannedEntry(name, keys[name], entered[name]) for name in entered]
+
+
+def _paths_to_describe(entries: list[PlannedEntry], standing: StandingByEntry) -> list[str]:
+    """Each entry's input, and each place at which a standing file may be."""
+    paths = {entry.input_path for entry in entries if entry.input_path}
+    for files in standing.values():
+        for file in files.values():
+            if file:
+                paths.update(file.places)
+    return sorted(paths)
+
+
+def _result_paths(parameters: Parameters) -> list[str]:
+    """The files, and the folder of submissions, at least one of which any run with results has written."""
+    return [
+        f"{parameters.outdir}/Manifest.json",
+        f"{parameters.otherdir}/report.html",
+        parameters.assessment_results,
+        parameters.data_model_export_dir,
+        f"{parameters.otherdir}/{KEPT_FOLDER}",
+    ]
+
+
+def _run_digest(parameters: Parameters, settings: SeasonSettings, entries: list[PlannedEntry]) -> str:
+    """The SHA-256 of what tells this run from another."""
+    identifying = {name: getattr(parameters, name) for name in _IDENTIFYING_PARAMETERS}
+    text = json.dumps(msgspec.to_builtins([entries, settings, identifying]))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _where_to_look(parameters: Parameters) -> list[str]:
+    """The lines that tell the user where the results are."""
+    if parameters.predict_only:
+        return [f"Submissions: {parameters.otherdir}/{KEPT_FOLDER}"]
+    return [
+        f"Report: {parameters.otherdir}/report.html",
+        f"Safe to publish: {parameters.outdir}/{PUBLIC_FOLDER}",
+    ]

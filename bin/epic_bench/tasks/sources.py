@@ -5,55 +5,111 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
+
+import msgspec
 
 from epic_bench.challenge.folder import Challenge
-from epic_bench.errors import PredictorError, one_line
+from epic_bench.errors import InputError, PredictorError, one_line
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.tasks.task import SiteError
 
 T = TypeVar("T")
-MODEL, WEIGHTS = Path("model.onnx"), Path("model.onnx.data")
+
+# The check of an upload leaves these.
+MODEL = Path("model.onnx")
+WEIGHTS = Path("model.onnx.data")
+
 # helpers/predictor.sh and its supervisor write these.
-URL, LOG, EXIT, SITE_FAULT = (Path(f"predictor.{ending}") for ending in ("url", "log", "exit", "fault"))
-LOG_TAIL_BYTES, LOG_TAIL_LINES = 4000, 15
+URL = Path("predictor.url")
+LOG = Path("predictor.log")
+EXIT = Path("predictor.exit")
+SITE_FAULT = Path("predictor.fault")
+SIF_VERSION = Path("predictor.version")
+
+LOG_TAIL_BYTES = 4000
+LOG_TAIL_LINES = 15
+# The exit status of a process that got SIGKILL, as one does that outgrows its memory.
 KILLED = 137
 
 
-def _log_tail() -> str:
-    with LOG.open("rb") as log:
-        log.seek(max(LOG.stat().st_size - LOG_TAIL_BYTES, 0))
-        lines = log.read(LOG_TAIL_BYTES).decode(errors="replace").splitlines()[-LOG_TAIL_LINES:]
-    status = f" (exit status {EXIT.read_text().strip()})" if EXIT.exists() else ""
-    tail = "".join(f"\n  | {one_line(line)}" for line in lines) or " it is empty."
-    return f"The end of {LOG.absolute()}{status}:{tail}"
+class ModelLaunch(msgspec.Struct, frozen=True):
+    """How a task reaches an entry's model. `helpers/predictor.nf` starts the container, if there is one.
+
+    An "onnx" file runs inside its task, on the CPU. The other kinds are Predictors, whose `source` is the
+    path of a .sif, the id of a Docker image, or a URL.
+    """
+
+    kind: Literal["onnx", "sif", "docker", "url"]
+    source: str = ""
+    # What differs when the model at that source may be another, so that -resume then asks it anew.
+    version: str = ""
+    arguments: str = ""
+    network: bool = False
+    gpu: bool = False
 
 
-def with_source(challenge: Challenge, settings: PredictionSettings, work: Callable[[Any], T]) -> T:
-    """What `work` makes of the source. Limits come by the environment, where -resume does not see them."""
+def with_source(
+    model: ModelLaunch, challenge: Challenge, settings: PredictionSettings, work: Callable[[Any], T]
+) -> T:
+    """Calls `work` with the source of the model's values, and returns what that returns."""
+    # The timeouts come by the environment, where -resume does not see them.
     settings = replace(
         settings,
         startup_timeout=float(os.environ["EPIC_BENCH_STARTUP_TIMEOUT"]),
         request_timeout=float(os.environ["EPIC_BENCH_REQUEST_TIMEOUT"]),
     )
-    if sys.platform != "win32" and MODEL.exists():
+    if sys.platform != "win32" and model.kind == "onnx":
         from epic_bench.tasks.confinement import confined
 
         return confined(MODEL, "The ONNX model", settings, work)
+
+    from epic_bench.prediction.predictor import PredictorSource
+
+    _require_started(model)
+    try:
+        return work(PredictorSource(URL.read_text().strip(), challenge, settings, EXIT))
+    except PredictorError as fault:
+        if _exit_status() == str(KILLED):
+            sys.exit(KILLED)  # So that Nextflow tries again with more memory.
+        if LOG.exists():
+            fault.args = (f"{fault}\n{_log_tail()}",)
+        raise
+
+
+def _require_started(model: ModelLaunch) -> None:
+    """Refuses to go on unless the Predictor was started, and from the image that the run began with."""
     if not URL.exists():
         raise SiteError(
             "No Predictor was started, because a config sets beforeScript for PROBE, PREDICT or the label "
             "predictor. Set it for all processes instead: it then runs before the Predictor starts."
         )
+    # Each shard starts the image anew, so two images would give one submission.
+    if model.kind == "sif" and SIF_VERSION.read_text().strip() != model.version:
+        raise InputError(
+            f"{Path(model.source).name} changed during the run. Enter it again once it is fully written."
+        )
     if SITE_FAULT.exists():
         raise SiteError(f"This machine cannot run a Predictor as asked. {SITE_FAULT.read_text().strip()}")
-    from epic_bench.prediction.predictor import PredictorSource
 
-    try:
-        return work(PredictorSource(URL.read_text().strip(), challenge, settings, EXIT))
-    except PredictorError as fault:
-        if EXIT.exists() and EXIT.read_text().strip() == str(KILLED):
-            sys.exit(KILLED)  # So that Nextflow tries again with more memory.
-        if LOG.exists():
-            fault.args = (f"{fault}\n{_log_tail()}",)
-        raise
+
+def _exit_status() -> str | None:
+    """The Predictor's exit status, or None while it runs."""
+    return EXIT.read_text().strip() if EXIT.exists() else None
+
+
+def _log_tail() -> str:
+    """The last lines that the Predictor printed, under a heading, to end a message with."""
+    with LOG.open("rb") as log:
+        log.seek(max(LOG.stat().st_size - LOG_TAIL_BYTES, 0))
+        text = log.read(LOG_TAIL_BYTES).decode(errors="replace")
+    lines = text.splitlines()[-LOG_TAIL_LINES:]
+
+    heading = "The end of the Predictor's log"
+    exit_status = _exit_status()
+    if exit_status:
+        heading += f" (exit status {exit_status})"
+    if not lines:
+        return f"{heading}: it is empty."
+    quoted = [f"  | {one_line(line)}" for line in lines]
+    return "\n".join([f"{heading}:", *quoted])

@@ -1,0 +1,238 @@
+"""Checks the workflow's parameters against `nextflow_schema.json`, and against each other."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+import msgspec
+from jsonschema import Draft202012Validator
+
+from epic_bench.challenge.folder import bare_key, several
+from epic_bench.consolidation.records import PUBLIC_FOLDER
+from epic_bench.errors import InputError
+from epic_bench.tasks.host import HostPath
+from epic_bench.tasks.parameters import OUTPUTS, RULES, Parameters, Rule
+
+WITHOUT_TRUTH = "With no truth, --predict_only makes a model's submissions and stops."
+# OpenEBench sends this with every job, and nobody else has a reason to.
+OPENEBENCH_MARK = "results_dir"
+
+_WAYS_TO_ENTER = ("input", "predictor", "participants", "rescore")
+_SCORE_MAPS = ("rank_power", "divide", "round_only")
+_EARLIER_RESULTS = ("assess_dir", "rescore")
+_NEVER_WRITTEN_TO = (*_EARLIER_RESULTS, "public_ref_dir", "goldstandard_dir")
+# The other two output folders cannot be one, since each gets a report.html.
+_MAY_BE_ONE_FOLDER = ({"outdir", "otherdir"}, {"outdir", "statsdir"})
+# Narrower than what `float` takes, which has nan, inf and 1_0 too.
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+class LaunchError(InputError):
+    """The run cannot start. All that is wrong is named together, so that one more try is enough."""
+
+    def __init__(self, faults: list[str]) -> None:
+        super().__init__("\n".join(faults))
+        self.faults = faults
+
+
+def read_parameters(given: dict[str, Any], paths: dict[str, HostPath]) -> Parameters:
+    """The parameters that Nextflow read, checked and typed. `paths` says what is at each that is a path."""
+    values = {}
+    faults = []
+    for name, rule in RULES.items():
+        value, fault = _read_value(name, given.get(name), paths.get(name))
+        values[name] = value
+        if fault:
+            faults.append(f"--{name} {fault}. {rule['description']}")
+    faults += _misspellings(given)
+
+    in_use = {name for name, value in values.items() if value and str(value).strip()}
+    faults += _rivals(in_use)
+    faults += _missing(in_use)
+    faults += _out_of_place(in_use)
+    if not faults:
+        faults += _in_public_folder(paths)
+        faults += _overlapping_outputs(paths)
+    if faults:
+        raise LaunchError(faults)
+    return msgspec.convert(_in_one_form(values), Parameters)
+
+
+def unknown_parameters(given: dict[str, Any]) -> list[str]:
+    """A warning for each name that is not ours. It is no fault, since OpenEBench sends some of its own."""
+    ours = {bare_key(name) for name in RULES}
+    return [
+        f"--{name} is not a parameter, and is ignored. See --help."
+        for bare, name in _other_names(given).items()
+        if bare not in ours
+    ]
+
+
+def _misspellings(given: dict[str, Any]) -> Iterator[str]:
+    """A fault for each name that differs from one of ours only in its case, dashes or underscores."""
+    ours = {bare_key(name): name for name in RULES}
+    for bare, name in _other_names(given).items():
+        if bare in ours:
+            yield f"--{name} is spelled --{ours[bare]}."
+
+
+def _other_names(given: dict[str, Any]) -> dict[str, str]:
+    """The given names that the schema lacks, by their bare letters, as Nextflow may add a second spelling."""
+    return {bare_key(name): name for name in given if name not in RULES and name != OPENEBENCH_MARK}
+
+
+def _read_value(name: str, given: Any, path: HostPath | None) -> tuple[Any, str | None]:
+    """The parameter's value, and what is wrong with it, if anything is."""
+    rule = RULES[name]
+    if given in (None, ""):
+        fault = "is missing" if name in OUTPUTS else None
+        return rule.get("default"), fault
+    value = _typed(given, rule)
+    fault = _value_fault(name, value, rule)
+    if path is None:
+        return value, fault
+    return path.path, fault or _path_fault(given, rule, path)
+
+
+def _typed(value: Any, rule: Rule) -> Any:
+    """The boolean or number that a text from the command line stands for, or else the value as it is."""
+    if not isinstance(value, str) or "string" in rule["type"]:
+        return value
+    if rule["type"] == "boolean":
+        return {"true": True, "false": False}.get(value.lower(), value)
+    if not _NUMBER.fullmatch(value.strip()):
+        return value
+    number = float(value)
+    if rule["type"] == "integer" and number.is_integer():
+        return int(number)
+    return number
+
+
+def _value_fault(name: str, value: Any, rule: Rule) -> str | None:
+    """Why the value breaks its rule, as the rest of a sentence that starts with the parameter."""
+    takes_text = "string" in rule["type"]
+    # Nextflow makes `true` of an option with no value.
+    if takes_text and (value is True or value == "true"):
+        return f"needs a value; write --{name}=VALUE if that starts with a dash"
+    # To Python, a pattern's `$` also fits before a last line feed.
+    if Draft202012Validator(rule).is_valid(value) and not str(value).endswith("\n"):
+        return None
+    if "enum" in rule:
+        return f"must be one of {', '.join(rule['enum'])}, not {value!r}"
+    # `007` has become 7, and in YAML `no` has become false.
+    if takes_text and not isinstance(value, str):
+        return f"must be text, but Nextflow read it as {value!r:.250}; give it in quotes in a -params-file"
+    if takes_text:
+        return f"cannot be {json.dumps(value[:250])}"
+    if rule["type"] == "boolean":
+        return f"must be true or false, not {value!r}"
+    number = "whole number" if rule["type"] == "integer" else "number"
+    return f"must be a {number} from {rule['minimum']} to {rule['maximum']}, not {value!r}"
+
+
+def _path_fault(text: str, rule: Rule, found: HostPath) -> str | None:
+    """Why what was `found` at the path will not do, as the rest of a sentence."""
+    is_read = rule.get("exists", False)
+    if "://" in text:
+        return f"must be a local path, not {text!r}"
+    if is_read and not found.is_readable:
+        return f"does not exist or cannot be read: {found.path}"
+    if rule["format"] == "file-path" and (found.kind == "folder" or text.endswith("/")):
+        return f"must be a file, not a folder: {text}"
+    if rule["format"] == "directory-path" and found.kind == "file":
+        return f"must be a folder, not a file: {found.path}"
+    if not is_read and not found.is_writable:
+        return f"cannot be written: {found.path}"
+    return None
+
+
+def _rivals(in_use: set[str]) -> Iterator[str]:
+    """A fault for each group of parameters of which several are in use, where only one may be."""
+    for group in (_WAYS_TO_ENTER, _SCORE_MAPS, _EARLIER_RESULTS):
+        rivals = [f"--{name}" for name in group if name in in_use]
+        if len(rivals) > 1:
+            yield f"Give only one of {' and '.join(rivals)}."
+
+
+def _missing(in_use: set[str]) -> Iterator[str]:
+    """A fault for each parameter that a run with entries needs, and lacks."""
+    has_entries = not in_use.isdisjoint(_WAYS_TO_ENTER)
+    # A name with no input is likelier a mistake than a wish to rank again.
+    means_to_enter = has_entries or "participant_id" in in_use or "predict_only" in in_use
+    if "assess_dir" in in_use and not means_to_enter:
+        return
+    if not has_entries:
+        yield (
+            "--input is missing. Give it, --predictor, --participants or --rescore. To rank earlier "
+            "results again, give --assess_dir and no --participant_id."
+        )
+    if "public_ref_dir" not in in_use:
+        yield f"--public_ref_dir is missing. {RULES['public_ref_dir']['description']}"
+    if in_use.isdisjoint({"goldstandard_dir", "predict_only"}):
+        yield f"--goldstandard_dir is missing. {WITHOUT_TRUTH}"
+    if in_use.isdisjoint({"participant_id", "participants", "rescore"}):
+        yield "--participant_id is missing. It names the entry."
+
+
+def _out_of_place(in_use: set[str]) -> Iterator[str]:
+    """A fault for each parameter that could have no effect beside the others."""
+    has_earlier_results = not in_use.isdisjoint(_EARLIER_RESULTS)
+    has_many = not in_use.isdisjoint({"participants", "rescore"})
+    if "withdraw" in in_use and not has_earlier_results:
+        yield "--withdraw needs the earlier results in either --assess_dir or --rescore."
+    if "predict_only" in in_use and not in_use.isdisjoint({"withdraw", "rescore"}):
+        yield "--predict_only ranks nothing, so it takes no --withdraw or --rescore."
+    if "analyse" in in_use and ("predict_only" in in_use or not has_many):
+        yield "--analyse compares scored entries, so it needs --participants or --rescore, and a truth."
+    if "uploads" in in_use and not has_earlier_results:
+        yield (
+            "--uploads finds the files of earlier results, so it needs --assess_dir or --rescore. To score "
+            "new files, give --input or --participants."
+        )
+    if "image_digest" in in_use and "image_registry" not in in_use:
+        yield "--image_digest needs --image_registry."
+
+
+def _in_public_folder(paths: dict[str, HostPath]) -> Iterator[str]:
+    """A fault for each path in the folder that this run publishes, and each output in any run's."""
+    own_public_folder = PurePath(paths["outdir"].real, PUBLIC_FOLDER)
+    for name, found in paths.items():
+        real = PurePath(found.real)
+        is_output_in_any = name in OUTPUTS and PUBLIC_FOLDER in real.parts
+        if is_output_in_any or real.is_relative_to(own_public_folder):
+            yield f"--{name} lies in {PUBLIC_FOLDER}/, which is meant for the web: {found.path}"
+
+
+def _overlapping_outputs(paths: dict[str, HostPath]) -> Iterator[str]:
+    """A fault for each output that would write into an input's folder, or over another parameter's path."""
+    for output in OUTPUTS:
+        real = PurePath(paths[output].real)
+        for other in sorted(paths.keys() - {output, "image_dir"}):
+            other_real = PurePath(paths[other].real)
+            if other in _NEVER_WRITTEN_TO and real.is_relative_to(other_real):
+                yield f"--{output} lies in --{other}, which is never written to: {paths[output].path}"
+            elif real == other_real and {output, other} not in _MAY_BE_ONE_FOLDER:
+                yield f"--{output} is the same as --{other}: {paths[output].path}"
+
+
+def _in_one_form(values: dict[str, Any]) -> dict[str, Any]:
+    """The sound values, with one form for each of those that the schema allows in several."""
+    values = dict(values)
+    values["withdraw"] = sorted({_one_spelling(name) for name in several(values["withdraw"] or [])})
+    if values["participant_id"]:
+        values["participant_id"] = _one_spelling(values["participant_id"])
+    if values["event_label"]:
+        values["event_label"] = str(values["event_label"])
+    for name, rule in RULES.items():
+        # A params file may give a whole number as 2.0.
+        if rule["type"] == "integer" and values[name] is not None:
+            values[name] = int(values[name])
+    return values
+
+
+def _one_spelling(name: str) -> str:
+    """An accent has two spellings in Unicode, and a name must match its earlier results."""
+    return unicodedata.normalize("NFC", name)

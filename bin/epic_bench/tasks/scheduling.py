@@ -1,0 +1,240 @@
+"""Which tasks run after validation, and with which settings and files."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+import msgspec
+
+from epic_bench.consolidation.stored import KEPT_FOLDER
+from epic_bench.tasks.consolidation import Consolidate
+from epic_bench.tasks.fingerprints import TakeFingerprint
+from epic_bench.tasks.jobs import Job, JobMeta, ShardNumber
+from epic_bench.tasks.metrics import (
+    Analyse,
+    Assess,
+    Gather,
+    Judging,
+    Origin,
+    Predict,
+    ReadTruth,
+    ScoreBaselines,
+    ScoreEntry,
+)
+from epic_bench.tasks.parameters import PATH_PARAMETERS
+from epic_bench.tasks.plan import Plan
+from epic_bench.tasks.sources import ModelLaunch
+from epic_bench.tasks.task import Task
+
+POSITIONS_PER_SHARD = 50_000_000
+
+
+@dataclass
+class AcceptedCase:
+    """One entry on one challenge, which has passed validation. It has either a `model` or a checked file."""
+
+    participant: str
+    key: str
+    challenge: str
+    positions: int
+    model: ModelLaunch | None = None
+    # The name and checksum of the file.
+    source: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def origin(self) -> Origin:
+        return "model" if self.model else "upload"
+
+    @property
+    def meta(self) -> JobMeta:
+        return JobMeta(self.key, self.challenge)
+
+
+class Schedule(msgspec.Struct):
+    """The jobs of OpenEBench's second and third steps, in a list for each process."""
+
+    consolidate: Job
+    predict: list[Job] = []
+    gather: list[Job] = []
+    read_truth: list[Job] = []
+    # The challenges whose tasks each read the gold standard, and so wait for no saved truth.
+    without_saved_truth: list[JobMeta] = []
+    score: list[Job] = []
+    baselines: list[Job] = []
+    analyse: list[Job] = []
+    assess: list[Job] = []
+    fingerprint: list[Job] = []
+
+
+def schedule_for(plan: Plan, cases: list[AcceptedCase]) -> Schedule:
+    """All that remains to be done for these accepted cases."""
+    schedule = Schedule(consolidate=Job(JobMeta(), _consolidation(plan)))
+    for case in cases:
+        if case.model:
+            schedule.predict += _prediction_jobs(plan, case, case.model)
+            schedule.gather.append(_gathering_job(plan, case))
+    if not plan.parameters.predict_only:
+        _add_scoring(schedule, plan, cases)
+        schedule.fingerprint = _fingerprint_jobs(plan)
+    return schedule
+
+
+def _add_scoring(schedule: Schedule, plan: Plan, cases: list[AcceptedCase]) -> None:
+    """Adds the jobs that need a truth, and the one that writes a lone entry's assessments."""
+    if not cases:
+        return
+    parameters = plan.parameters
+    judging = _judging(plan)
+    entered = {case.challenge for case in cases}
+    with_baselines = entered.intersection(plan.baselines_if_entered).union(plan.baselines_anyway)
+
+    for challenge in sorted(entered | with_baselines):
+        meta = JobMeta(challenge=challenge)
+        if parameters.is_truth_shared:
+            schedule.read_truth.append(_job(plan, meta, ReadTruth(challenge_id=challenge, judging=judging)))
+        else:
+            schedule.without_saved_truth.append(meta)
+        if challenge in with_baselines:
+            schedule.baselines.append(
+                _job(plan, meta, ScoreBaselines(challenge_id=challenge, judging=judging))
+            )
+
+    schedule.score = [_scoring_job(plan, case) for case in cases]
+    if parameters.analyse:
+        schedule.analyse = _analysis_jobs(plan, cases)
+    if not parameters.has_many:
+        assess = Assess(naming=parameters.naming(), challenges=sorted(entered))
+        schedule.assess.append(Job(JobMeta(), assess))
+
+
+def _job(plan: Plan, meta: JobMeta, task: Task) -> Job:
+    """A job with those of its challenge's files that the plan gives to a task of this class."""
+    return Job(meta, task, plan.challenges[task.challenge_id][type(task).__name__])
+
+
+def _judging(plan: Plan) -> Judging:
+    return Judging(plan.settings.phase, plan.settings.noise_threshold, plan.parameters.is_truth_shared)
+
+
+def _prediction_jobs(plan: Plan, case: AcceptedCase, model: ModelLaunch) -> list[Job]:
+    """A job for each shard of the model's challenge."""
+    shards = plan.parameters.shards or math.ceil(case.positions / POSITIONS_PER_SHARD)
+    jobs = []
+    for shard in range(shards):
+        predict = Predict(
+            participant=case.participant,
+            challenge_id=case.challenge,
+            model=model,
+            prediction=plan.parameters.prediction_settings(),
+            shard=shard,
+            shards=shards,
+        )
+        job = _job(plan, case.meta, predict)
+        job.model = model
+        job.shard = ShardNumber(shard + 1, shards)
+        jobs.append(job)
+    return jobs
+
+
+def _gathering_job(plan: Plan, case: AcceptedCase) -> Job:
+    gather = Gather(
+        participant=case.participant,
+        challenge_id=case.challenge,
+        score_map=plan.parameters.score_map(),
+        will_be_scored=not plan.parameters.predict_only,
+        raw_output=plan.parameters.raw_output,
+        folder=_submission_folder(plan, case),
+    )
+    return _job(plan, case.meta, gather)
+
+
+def _scoring_job(plan: Plan, case: AcceptedCase) -> Job:
+    score = ScoreEntry(
+        participant=case.participant,
+        challenge_id=case.challenge,
+        judging=_judging(plan),
+        origin=case.origin,
+        source=case.source,
+        otherdir=plan.real_otherdir,
+        folder=_submission_folder(plan, case),
+        kept_path=_kept_path(plan, case),
+    )
+    return _job(plan, case.meta, score)
+
+
+def _submission_folder(plan: Plan, case: AcceptedCase) -> str:
+    """Where the entry's submissions are published, within `otherdir`."""
+    if plan.parameters.has_many:
+        return str(PurePosixPath(KEPT_FOLDER, case.key))
+    return KEPT_FOLDER
+
+
+def _kept_path(plan: Plan, case: AcceptedCase) -> str | None:
+    """Where an earlier run keeps its copy of this very file, or None if the file is new to the season."""
+    standing = plan.standing.get(case.participant, {}).get(case.challenge)
+    if standing and standing.is_kept and standing.sha256 == case.source.get("sha256"):
+        return standing.found
+    return None
+
+
+def _analysis_jobs(plan: Plan, cases: list[AcceptedCase]) -> list[Job]:
+    """A job for each challenge that has an official entry in this run. Late entries take no part."""
+    origins_by_challenge: dict[str, dict[str, Origin]] = {}
+    for case in cases:
+        if case.participant not in plan.late_names:
+            origins_by_challenge.setdefault(case.challenge, {})[case.participant] = case.origin
+    jobs = []
+    for challenge, origins in sorted(origins_by_challenge.items()):
+        analyse = Analyse(challenge_id=challenge, judging=_judging(plan), origins=origins)
+        jobs.append(_job(plan, JobMeta(challenge=challenge), analyse))
+    return jobs
+
+
+def _fingerprint_jobs(plan: Plan) -> list[Job]:
+    """A job for each carried challenge whose truth the run has, with the settings of its earlier scores."""
+    jobs = []
+    for challenge, truth in sorted(plan.carried_truths.items()):
+        task = TakeFingerprint(
+            challenge_id=challenge, phase=truth.settings.phase, noise_threshold=truth.settings.noise_threshold
+        )
+        jobs.append(Job(JobMeta(challenge=challenge), task, truth.files))
+    return jobs
+
+
+def _consolidation(plan: Plan) -> Consolidate:
+    """The task that ranks the run among the earlier results."""
+    parameters = plan.parameters
+    standing = {
+        name: {challenge: file.found for challenge, file in files.items() if file}
+        for name, files in plan.standing.items()
+    }
+    return Consolidate(
+        naming=parameters.naming(),
+        settings=plan.settings,
+        withdraw=parameters.withdraw,
+        predict_only=parameters.predict_only,
+        has_many=parameters.has_many,
+        rescored=plan.rescored,
+        late_names=plan.late_names,
+        is_handed_back=plan.is_handed_back,
+        outdir=plan.real_outdir,
+        standing=standing,
+        record=launch_record(plan),
+        notes=plan.notes,
+    )
+
+
+def launch_record(plan: Plan) -> dict[str, Any]:
+    """How the run was launched, for provenance.json: with no path, no password and no withdrawn name."""
+    values = msgspec.structs.asdict(plan.parameters) | vars(plan.settings)
+    if plan.parameters.predictor:
+        values["predictor"] = re.sub("://.*@", "://", plan.parameters.predictor)
+    if plan.parameters.has_entries:
+        names = values.keys() - {*PATH_PARAMETERS, "help", "withdraw"}
+    else:
+        # No other parameter has an effect on a run that only ranks again.
+        names = {"community_id", "event_label"}
+    shown = {name: values[name] for name in sorted(names) if values[name] is not None}
+    return {**plan.launch, "parameters": shown}

@@ -1,0 +1,253 @@
+"""Sorts the entries, by what lies at their paths, into uploads to check, Predictors to probe and refusals."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+import msgspec
+
+from epic_bench.challenge.template import read_template
+from epic_bench.errors import InputError
+from epic_bench.tasks.checking import Check, Probe
+from epic_bench.tasks.host import FileVersion, HostPath
+from epic_bench.tasks.jobs import Job, JobMeta
+from epic_bench.tasks.plan import Plan, PlannedEntry, StandingByEntry
+from epic_bench.tasks.sources import ModelLaunch
+from epic_bench.tasks.task import Outcome, Task, catching_warnings, staged_file, write
+from epic_bench.tasks.uploads import StandingPlaces
+from epic_bench.tasks.verdicts import Decide
+from epic_bench.uploads.unpacking import AbsentError, choose_file, is_model
+
+MILLISECONDS_IN_A_SECOND = 1000
+
+
+@dataclass(frozen=True)
+class _Upload:
+    """The file in which a check will look for one challenge's submission or network."""
+
+    file: HostPath
+    weights: HostPath | None = None
+    # Its path within the participant's folder, if it was chosen from one, and the warnings about that choice.
+    member: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    # The checksum that it must have, if it is a standing file.
+    sha256: str | None = None
+
+
+class ValidationJobs(msgspec.Struct):
+    """The jobs of OpenEBench's first step. An upload's probe runs only if its check finds a network."""
+
+    checks: list[Job]
+    probes: list[Job]
+    verdict: Job
+
+
+class Triage(Task, kw_only=True):
+    """Writes `jobs.json`. It reads no entry: `found` says what lies at each path that the plan asked about.
+
+    The plan's templates are staged in `template1/`, `template2/` and so on.
+    """
+
+    plan: Plan
+    found: dict[str, HostPath]
+
+    def run(self) -> None:
+        lengths = self._template_lengths()
+        standing = self._standing_as_found()
+        checks = []
+        probes = []
+        refusals = []
+        predictors = {}
+        for entry in self.plan.entries:
+            try:
+                predictor = self._predictor_of(entry)
+            except InputError as fault:
+                refusals.append(_refusal(entry, None, fault))
+                continue
+            if predictor:
+                predictors[entry.key] = predictor
+                probes += [self._probe(entry, challenge, predictor) for challenge in entry.challenges]
+                continue
+            for challenge in entry.challenges:
+                try:
+                    upload = self._upload_of(entry, challenge, standing)
+                except InputError as fault:
+                    refusals.append(_refusal(entry, challenge, fault))
+                    continue
+                kept_sha256 = _kept_sha256(standing, entry.participant, challenge)
+                checks.append(self._check(entry, challenge, upload, kept_sha256, lengths))
+                probes.append(self._probe(entry, challenge, ModelLaunch("onnx")))
+
+        plan = msgspec.structs.replace(self.plan, standing=standing)
+        decide = Decide(plan=plan, refusals=refusals, predictors=predictors, lengths=lengths)
+        write("jobs.json", ValidationJobs(checks, probes, Job(JobMeta(), decide)))
+
+    def _template_lengths(self) -> dict[str, int]:
+        """The number of positions by challenge. A damaged template stops the run only if the run needs it."""
+        lengths = {}
+        for number, template in enumerate(self.plan.templates, 1):
+            try:
+                lengths[template.challenge] = read_template(staged_file(f"template{number}")).length
+            except InputError as fault:
+                if template.challenge in self.plan.challenges:
+                    raise InputError(f"{template.path} cannot be used. {fault}") from fault
+        return lengths
+
+    def _standing_as_found(self) -> StandingByEntry:
+        """The plan's standing files, each with the first of its places that has a readable file."""
+        return {
+            name: {challenge: self._located(file) if file else None for challenge, file in files.items()}
+            for name, files in self.plan.standing.items()
+        }
+
+    def _located(self, file: StandingPlaces) -> StandingPlaces:
+        for place in file.places:
+            if self.found[place].kind == "file" and self.found[place].is_readable:
+                return replace(file, found=place)
+        return file
+
+    def _predictor_of(self, entry: PlannedEntry) -> ModelLaunch | None:
+        """The entry's Predictor, or None if it has files. Raises an `InputError` if its input is unusable."""
+        parameters = self.plan.parameters
+        if parameters.rescore:
+            return None
+        started = ModelLaunch(
+            "docker",
+            arguments=parameters.predictor_args or "",
+            network=parameters.predictor_network,
+            gpu=parameters.predictor_gpu,
+        )
+        if parameters.predictor_url:
+            return ModelLaunch("url", parameters.predictor_url, version=self.plan.url_version or "")
+        if self.plan.docker_image:
+            return msgspec.structs.replace(started, source=self.plan.docker_image)
+
+        sent = self._input_of(entry)
+        if not sent.name.lower().endswith(".sif"):
+            return None
+        if self.plan.launch["engine"] == "docker":
+            raise InputError(
+                f"{sent.name} is an Apptainer image, and this run has Docker. Send a submission, or use "
+                "-profile apptainer."
+            )
+        # As helpers/predictor.sh writes it, each time that it starts the image.
+        version = f"{sent.size} {sent.modified_ms // MILLISECONDS_IN_A_SECOND}"
+        return msgspec.structs.replace(started, kind="sif", source=sent.real, version=version)
+
+    def _input_of(self, entry: PlannedEntry) -> HostPath:
+        """What lies at the entry's input. Raises an `InputError` unless that is a readable local path."""
+        if not entry.input_text:
+            raise InputError("Its input is empty.")
+        if entry.input_path is None:
+            raise InputError(
+                f"Its input must be a local path, not {entry.input_text!r}. Only --predictor takes a URL "
+                "or a Docker image."
+            )
+        if not self.found[entry.input_path].is_readable:
+            raise InputError(
+                f"Its input {entry.input_text} does not exist or cannot be read. Paths start from the "
+                "table's folder."
+            )
+        return self.found[entry.input_path]
+
+    def _upload_of(self, entry: PlannedEntry, challenge: str, standing: StandingByEntry) -> _Upload:
+        """The entry's file for the challenge. Raises an `InputError` if there is none that may be staged."""
+        if self.plan.parameters.rescore:
+            upload = self._standing_upload(standing[entry.participant][challenge])
+        else:
+            sent = self._input_of(entry)
+            if sent.kind == "folder":
+                upload = self._chosen_from(sent, challenge)
+            else:
+                upload = _Upload(sent, sent.data_file if is_model(sent.real) else None)
+
+        if upload.weights and upload.weights.is_link:
+            raise InputError(
+                f"{upload.weights.name} is a link. Put the weights themselves beside the network."
+            )
+        for file in (upload.file, upload.weights):
+            if file and (not file.is_readable or file.real in self.plan.secrets):
+                raise InputError(
+                    f"{file.name} cannot be read, or leads to the gold standard. Send the file itself."
+                )
+        return upload
+
+    def _standing_upload(self, standing: StandingPlaces | None) -> _Upload:
+        """The standing file as an upload that must have its recorded checksum."""
+        if standing is None:
+            raise InputError("Its scores have no file on record. Enter the file again first.")
+        if standing.found:
+            return _Upload(self.found[standing.found], sha256=standing.sha256)
+        if self.plan.parameters.uploads:
+            remedy = "No file in --uploads has its checksum."
+        else:
+            remedy = "If it has moved, give its folder as --uploads."
+        raise InputError(f"{standing.places[-1]} has gone, or cannot be read. {remedy}")
+
+    def _chosen_from(self, folder: HostPath, challenge: str) -> _Upload:
+        """The one file of a participant's folder whose path says that it is the challenge's."""
+        members = {str(PurePosixPath(file.path).relative_to(folder.path)): file for file in folder.files}
+        with catching_warnings() as warnings:
+            name = choose_file(challenge, list(members), "The input folder", self._known_challenges())
+        weights = members.get(f"{name}.data") if is_model(name) else None
+        return _Upload(members[name], weights, member=name, warnings=warnings)
+
+    def _known_challenges(self) -> list[str]:
+        """All that have a template, whether the run scores them or not, since an upload may hold any."""
+        return [template.challenge for template in self.plan.templates]
+
+    def _check(
+        self,
+        entry: PlannedEntry,
+        challenge: str,
+        upload: _Upload,
+        kept_sha256: str | None,
+        lengths: dict[str, int],
+    ) -> Job:
+        """The job that checks the upload."""
+        check = Check(
+            participant=entry.participant,
+            challenge_id=challenge,
+            lengths=lengths,
+            is_only_challenge=len(self.plan.challenges) == 1 or upload.sha256 is not None,
+            version=FileVersion.seen(upload.file),
+            weights_version=FileVersion.seen(upload.weights) if upload.weights else None,
+            member=upload.member,
+            warnings=upload.warnings,
+            standing_path=upload.file.path if upload.sha256 else None,
+            standing_sha256=upload.sha256,
+            kept_sha256=kept_sha256,
+        )
+        return Job(
+            JobMeta(entry.key, challenge),
+            check,
+            self.plan.challenges[challenge]["Check"],
+            upload=[upload.file.path],
+            weights=[upload.weights.path] if upload.weights else [],
+        )
+
+    def _probe(self, entry: PlannedEntry, challenge: str, model: ModelLaunch) -> Job:
+        """The job that probes the model."""
+        probe = Probe(
+            participant=entry.participant,
+            challenge_id=challenge,
+            model=model,
+            prediction=self.plan.parameters.prediction_settings(),
+        )
+        return Job(
+            JobMeta(entry.key, challenge), probe, self.plan.challenges[challenge]["Probe"], model=model
+        )
+
+
+def _kept_sha256(standing: StandingByEntry, participant: str, challenge: str) -> str | None:
+    """The checksum of the participant's standing file, if an earlier run's copy of that is still there."""
+    file = standing.get(participant, {}).get(challenge)
+    return file.sha256 if file and file.is_kept and file.found else None
+
+
+def _refusal(entry: PlannedEntry, challenge: str | None, fault: InputError) -> Outcome:
+    """The outcome that the entry's file for the challenge is refused, or with None the whole entry."""
+    outcome = Outcome("Triage", entry.participant, challenge, "corrupted", [str(fault)])
+    if isinstance(fault, AbsentError):
+        outcome.status = "absent"
+        outcome.has_stray_file = fault.has_stray_file
+    return outcome
