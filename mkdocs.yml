@@ -7,9 +7,9 @@ theme:
 plugins:
   - offline  # So that the site also works from a folder, with no server.
   - search:
-      # An option is one word, without its leading dashes. No word is too common, since --both is an option.
-      separator: '[\s,;:!?=\[\](){}"`/|]+|\.(?!\d)|\B--|&[lg]t;'
-      pipeline: [trimmer]
+      # An option is one word, with all its dashes, so nothing is split at a dash or trimmed.
+      separator: '[\s,;:!?=\[\](){}"`/|]+|\.(?!\d)|&[lg]t;'
+      pipeline: []
 extra:
   polyfills: [javascripts/iframe-worker.js]
 markdown_extensions:

@@ -7,8 +7,8 @@ const QUERY_MESSAGE = 2;
 
 // To the search engine, a dash means "without this word". Here it is part of an option, as in --as-given.
 function withPlainDashes(query) {
-  const withoutLeadingDashes = query.replace(/(^|\s)-+/g, "$1");
-  return withoutLeadingDashes.replaceAll("-", "\\-");
+  // A query is parsed twice, so the backslash before the dash needs one of its own.
+  return query.replaceAll("-", String.raw`\\\-`);
 }
 
 class FrameWorker extends EventTarget {

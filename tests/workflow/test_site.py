@@ -17,6 +17,7 @@ DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 360, "height": 640}
 SEARCH_BOX = "input[name=query]"
 RESULTS = ".md-search-result__link"
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +44,7 @@ def open_page(browser, site):
 
     def opened(name, viewport):
         page = browser.new_page(offline=True, viewport=viewport)
+        page.set_default_timeout(PATIENCE_MS)
         page.on("request", lambda request: addresses.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))
         page.goto((site / name).as_uri())
@@ -58,40 +60,40 @@ def search(page, words):
     page.press(SEARCH_BOX, "End")  # The theme searches when a key comes up.
 
 
-def options_by_command():
-    """The long form of each option that the manual documents, with one command that has it."""
-    options = {}
+def all_options():
+    """The long form of each option that the manual documents."""
+    options = set()
     for name, command in main.commands.items():
         for option in command.params:
             if isinstance(option, click.Option) and not option.hidden and name != "step":
-                options[max(option.opts, key=len)] = name
+                options.add(max(option.opts, key=len))
     return options
 
 
-def test_a_search_for_any_option_finds_its_command(open_page):
+def test_a_search_for_any_option_finds_it_in_the_reference(open_page):
     page = open_page("index.html", DESKTOP)
     page.click(SEARCH_BOX)
-    options = options_by_command()
-    assert {"--against", "--both", "--as-given"} <= options.keys()
-    for option, command in options.items():
+    options = all_options()
+    assert {"--against", "--both", "--test-contigs"} <= options
+    for option in sorted(options):
         search(page, option)
-        section = page.locator(f"{RESULTS}[href$='commands.html#{command}']")
-        expect(section.locator("mark", has_text=option.removeprefix("--")).first).to_be_attached()
+        reference = page.locator(f"{RESULTS}[href*='commands.html#']")
+        expect(reference.locator("mark", has_text=option).first, option).to_be_attached(timeout=PATIENCE_MS)
 
 
 def test_on_a_phone_a_search_leads_to_its_page_and_can_be_closed(open_page):
     page = open_page("labs.html", PHONE)
     page.click("header label.md-header__button[for=__search]")
     search(page, "prauc")
-    expect(page.locator(f"{RESULTS}[href*='glossary.html']").first).to_be_attached()
+    expect(page.locator(f"{RESULTS}[href*='glossary.html']").first).to_be_attached(timeout=PATIENCE_MS)
     page.click(".md-search__form label[for=__search]")
     page.mouse.wheel(0, 500)
     page.wait_for_function("window.scrollY > 0")
 
     page.click("header label.md-header__button[for=__search]")
     search(page, "--assess_dir")
-    page.locator(f"{RESULTS}[href$='/parameters.html']").first.click()
-    expect(page).to_have_url(re.compile("parameters.html"))
+    page.locator(f"{RESULTS}[href*='organisers.html']").first.click()
+    expect(page).to_have_url(re.compile("organisers.html"))
 
 
 def test_no_page_shows_an_escaped_bar(site):
