@@ -135,6 +135,7 @@ def option_row(option: click.Option, context: click.Context) -> tuple[str, ...]:
 
 
 def commands_page() -> Iterator[str]:
+    """The blocks of docs/commands.md: a list of the commands, then each one's help and options."""
     commands = {name: command for name, command in main.commands.items() if name != "step"}
     yield "# Commands"
     yield NOTICE
@@ -220,6 +221,7 @@ def class_blocks(kind: type, documented: list[type]) -> Iterator[str]:
 
 
 def api_page() -> Iterator[str]:
+    """The blocks of docs/api.md: a list of the functions, then each function and each class."""
     offered = {name: getattr(api, name) for name in api.__all__}
     functions = {name: each for name, each in offered.items() if not inspect.isclass(each)}
     returned = {name: returned_class(function) for name, function in functions.items()}

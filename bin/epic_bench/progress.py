@@ -56,6 +56,7 @@ def timing(what: str, total: int, done: int) -> Iterator[Callable[[int], object]
     due = began + FIRST_LINE_SECONDS
 
     def advance(amount: int) -> None:
+        """Counts the amount as done, and prints a line if one is due."""
         nonlocal done, due
         done += amount
         now = time.monotonic()

@@ -81,4 +81,4 @@ def test_nextflow_runs_the_git_url(apptainer, repository, tmp_path):
     )
     commit = output_of("git", "-C", repository, "rev-parse", "main").strip()
     (plan,) = map(load, tmp_path.glob("work/*/*/plan.json"))
-    assert plan["tasks"]["Consolidate"]["record"]["revision"] == commit
+    assert plan["plan"]["launch"]["revision"] == commit

@@ -67,6 +67,7 @@ def best_weights(positives: Array, negatives: Array, times: Array) -> tuple[Arra
     """
 
     def prauc(weights: Array) -> float:
+        """The average precision of the models' scores, added up with these weights."""
         positive_scores = weights @ positives
         negative_scores = weights @ negatives
         order = negative_scores.argsort()

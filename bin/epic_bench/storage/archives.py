@@ -92,6 +92,7 @@ class _Metered:
         return getattr(self._file, name)
 
     def read(self, size: int = -1) -> bytes:
+        """Reads as the file does, but refuses first if that would go past what is allowed."""
         if size < 0:
             size = PIECE_BYTES  # Only a zip's last few bytes are rightly read without a size.
         if size > self._bytes_allowed:
@@ -140,6 +141,7 @@ class _Xz(io.RawIOBase):
             packed = packed or file.read(PIECE_BYTES)
 
     def read(self, size: int = -1) -> bytes:
+        """The next `size` bytes of the content, or fewer at its end."""
         data = self._current_piece.read(size)
         while len(data) < size:
             piece = next(self._pieces, None)

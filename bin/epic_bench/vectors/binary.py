@@ -94,6 +94,7 @@ class _TypeCheck:
         self._has_ordinary_float = False
 
     def add(self, values: Array) -> None:
+        """Notes whether these values look like the other type's bits."""
         if self._dtype == "int" and len(values):
             self._has_huge_integer |= values.max() > _LARGEST_COUNT or values.min() < -_LARGEST_COUNT
         elif self._dtype == "float" and not self._has_ordinary_float and values.any():
