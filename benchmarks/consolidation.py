@@ -20,64 +20,93 @@ TEST_CONTIGS = {
     "ilPloInte3.2": 7,
 }
 BASELINES = {"chance": (0.0006, 0.0), "dinucleotide": (0.0012, 0.04), "hexamer": (0.0015, 0.14)}
-POSITIONS, POSITIVES, LOCI = 160_000_000, 96_000, 8_000
+POSITIONS = 160_000_000
+POSITIVES = 96_000
+LOCI = 8_000
+CURVE_POINTS = 200
+NOISE = 0.02
 
 
-def made_up_result(rng: np.random.Generator, challenge: str, prauc: float, spearman: float) -> Result:
-    """As large as a real one: every replicate, a 200-point curve and the whole diagnosis."""
+def noisy_metrics(rng: np.random.Generator, prauc: float, spearman: float) -> dict[str, float]:
+    """The four metrics, near these two."""
+    typical = {"prauc": prauc, "spearman": spearman, "rocauc": 0.9, "pearson": spearman / 2}
+    return {metric: value * float(rng.normal(1, NOISE)) for metric, value in typical.items()}
 
-    def metrics() -> dict[str, float]:
-        values = np.array([prauc, spearman, 0.9, spearman / 2]) * rng.normal(1, 0.02, 4)
-        return dict(zip(("prauc", "spearman", "rocauc", "pearson"), values.tolist(), strict=True))
 
-    observed, chance, recall = metrics(), POSITIVES / POSITIONS, np.linspace(0.005, 1, 200)
-    parts = {
+def made_up_groups(rng: np.random.Generator, challenge: str, prauc: float, spearman: float) -> list[Group]:
+    """As many groups as a real diagnosis on this challenge has."""
+    contigs = min(TEST_CONTIGS[challenge], NAMED_CONTIGS + 1)
+    names_by_kind = {
         "part": ["first_half", "second_half", "whole"],
         "strand": ["plus", "minus"],
-        "contig": [f"contig_{number}" for number in range(min(TEST_CONTIGS[challenge], NAMED_CONTIGS + 1))],
+        "contig": [f"contig_{number}" for number in range(contigs)],
         "count": ["1", "2-9", "10-99", "100+"],
         "resolution": ["10", "100", "1000"],
         "region": ["promoter", "gene body", "distal"],
         "initiator": ["yes", "no"],
         "replicate": ["entry against r1", "r2 against r1", "entry against r2", "r1 against r2"],
     }
+    groups = []
+    for kind, names in names_by_kind.items():
+        for name in names:
+            metrics = noisy_metrics(rng, prauc, spearman)
+            positions = POSITIONS // int(name) if kind == "resolution" else POSITIONS // len(names)
+            interval = None
+            if kind in ("resolution", "region"):
+                interval = [0.95 * metrics["prauc"], 1.05 * metrics["prauc"]]
+            groups.append(Group(kind, name, positions, POSITIVES // len(names), metrics, interval))
+    return groups
 
-    def group(by: str, name: str) -> Group:
-        own, width = metrics(), int(name) if by == "resolution" else len(parts[by])
-        interval = [0.95 * own["prauc"], 1.05 * own["prauc"]] if by in ("resolution", "region") else None
-        return Group(by, name, POSITIONS // width, POSITIVES // len(parts[by]), own, interval)
 
-    shape = np.exp(-np.abs(np.arange(-99, 100)) * 5 * prauc) + 0.01
+def made_up_summits(rng: np.random.Generator, prauc: float) -> Summits:
+    """Summits whose offsets gather more tightly around 0 for a better entry."""
+    distances = np.abs(np.arange(-99, 100))
+    shape = np.exp(-distances * 5 * prauc) + 0.01
     offsets = rng.multinomial(LOCI, shape / shape.sum())
-    hits = float(offsets[99] / LOCI), float(offsets[94:105].sum() / LOCI)
+    exact = float(offsets[distances == 0].sum() / LOCI)
+    within_5 = float(offsets[distances <= 5].sum() / LOCI)
+    return Summits(LOCI, exact, within_5, 0.01, 0.11, offsets.tolist())
+
+
+def made_up_result(rng: np.random.Generator, challenge: str, prauc: float, spearman: float) -> Result:
+    """A result as large as a real one, with every replicate, a full curve and the whole diagnosis."""
+    metrics = noisy_metrics(rng, prauc, spearman)
+    replicates = {
+        metric: (metrics[metric] * rng.normal(1, NOISE, REPLICATES)).tolist()
+        for metric in ("prauc", "spearman")
+    }
+    chance = POSITIVES / POSITIONS
+    recall = np.linspace(1 / CURVE_POINTS, 1, CURVE_POINTS)
+    highest_gain = min(4 * prauc, 1) - 4 * chance
+    precision = chance + highest_gain * (1 - recall) ** 3
     return Result(
-        observed,
+        metrics,
         Fingerprint("final", 0.0, challenge, "mask", "bootstrap"),
         POSITIONS,
         POSITIVES,
         distinct_values=4000,
-        replicates={
-            m: (observed[m] * rng.normal(1, 0.02, REPLICATES)).tolist() for m in ("prauc", "spearman")
-        },
+        replicates=replicates,
         recall=recall.tolist(),
-        precision=(chance + (min(4 * prauc, 1) - 4 * chance) * (1 - recall) ** 3).tolist(),
-        groups=[group(by, name) for by, names in parts.items() for name in names],
-        summits=Summits(LOCI, *hits, 0.01, 0.11, offsets.tolist()),
+        precision=precision.tolist(),
+        groups=made_up_groups(rng, challenge, prauc, spearman),
+        summits=made_up_summits(rng, prauc),
     )
 
 
 def measure(folder: Path) -> list[str]:
-    """With the imports that a task pays for."""
+    """A sentence with the time, which includes the imports that a task pays for, and the page's size."""
     rng = np.random.default_rng(0)
     skills = {f"team_{number:02}": rng.uniform(0.1, 1) for number in range(ENTRIES)}
     verdicts = [Verdict(name, "ok", list(TEST_CONTIGS), "2026-01-01T00:00:00Z") for name in skills]
     scores = []
     for challenge in TEST_CONTIGS:
         for name, skill in skills.items():
-            prauc, spearman = rng.normal(1, 0.07, 2) * (0.25 * skill, 0.2 + 0.3 * skill)
+            prauc = rng.normal(1, 0.07) * 0.25 * skill
+            spearman = rng.normal(1, 0.07) * (0.2 + 0.3 * skill)
             scores.append(Score(name, challenge, made_up_result(rng, challenge, prauc, spearman)))
-        for name, values in BASELINES.items():
-            scores.append(Score(name, challenge, made_up_result(rng, challenge, *values), is_baseline=True))
+        for name, (prauc, spearman) in BASELINES.items():
+            result = made_up_result(rng, challenge, prauc, spearman)
+            scores.append(Score(name, challenge, result, is_baseline=True))
 
     start = time.perf_counter()
     from epic_bench.consolidation.consolidate import Destination, consolidate

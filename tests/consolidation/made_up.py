@@ -88,14 +88,18 @@ def baselines(challenge, **changes):
     return [Score(name, challenge, each, is_baseline=True) for name, each in results.items()]
 
 
+def kept_path(digit):
+    return f"/kept/{digit}/report/submissions/file.txt.gz"
+
+
 def sent(name, challenge, digit, prauc=0.5, **changes):
-    """The score of an upload. Its checksums repeat the digit, and its copy is `/kept/<digit>.txt.gz`."""
+    """The score of an upload. Its checksums repeat the digit, and its copy is below `/kept`."""
     return Score(
         name,
         challenge,
         result(prauc, 0.4, **changes),
         source={"sha256": digit * 64},
-        path=f"/kept/{digit}.txt.gz",
+        path=kept_path(digit),
         values_sha256=digit * 64,
     )
 

@@ -15,6 +15,7 @@ from published_schemas import check
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
+    """The outdir of a run with every awkward name, and a result that has no rocauc."""
     folder = tmp_path_factory.mktemp("export") / "results"
     scores = [Score(name, "Ofas_2.0", result(0.2, 0.4)) for name in AWKWARD_NAMES]
     undefined_rocauc = result(1, 0, metrics={"prauc": 1, "spearman": 0, "pearson": 0})
@@ -28,15 +29,15 @@ def oeb_schema(shared):
 
 
 def ext_json_validate(schema, export):
+    """The exit status of OEB's own validator: 0 for a valid export, and 2 for an invalid one."""
     command = [Path(sys.executable).with_name("ext-json-validate"), "--guess-schema", schema, export]
     return subprocess.run(command, capture_output=True).returncode
 
 
 def test_names_stay_apart_and_baselines_stay_out(results):
     export = load(results / "data_model_export.json")
-    assert sorted(d["participant_id"] for d in export if d.get("type") == "participant") == sorted(
-        AWKWARD_NAMES
-    )
+    names = [dataset["participant_id"] for dataset in export if dataset.get("type") == "participant"]
+    assert sorted(names) == sorted(AWKWARD_NAMES)
     assert "hexamer" not in json.dumps(export)
     assert len({folder.name.lower() for folder in (results / "participants").iterdir()}) == len(AWKWARD_NAMES)
     assert list(results.parent.iterdir()) == [results]
@@ -48,12 +49,14 @@ def test_names_stay_apart_and_baselines_stay_out(results):
 
 def test_every_file_for_oeb_has_oebs_shapes(results, oeb_schema):
     validator = Draft201909Validator(load(oeb_schema), format_checker=Draft201909Validator.FORMAT_CHECKER)
-    export, folder = load(results / "data_model_export.json"), results / "participants/007"
+    export = load(results / "data_model_export.json")
+    folder = results / "participants/007"
     documents = [export, load(folder / "data_model_export.json"), load(folder / "validation_result.json")]
     for file in (folder / "assessment_results.json", results / "Manifest.json", results / "fly/fly.json"):
         documents += load(file)
     assert [fault.message for document in documents for fault in validator.iter_errors(document)] == []
-    assert not validator.is_valid(export[::-1])
+    with_participants_last = list(reversed(export))
+    assert not validator.is_valid(with_participants_last)
 
 
 @pytest.mark.parametrize("folder", [".", "participants/007"])
@@ -62,22 +65,25 @@ def test_exports_pass_oebs_validator(results, oeb_schema, folder):
 
 
 def test_an_export_without_manifest_entries_fails_oebs_validator(results, oeb_schema, tmp_path):
-    spoiled = [
-        dataset for dataset in load(results / "participants/007/data_model_export.json") if "_id" in dataset
-    ]
+    export = load(results / "participants/007/data_model_export.json")
+    spoiled = [dataset for dataset in export if "_id" in dataset]
     (tmp_path / "spoiled.json").write_text(json.dumps(spoiled))
     assert ext_json_validate(oeb_schema, tmp_path / "spoiled.json") == 2
+
+
+def first_point(plot):
+    return plot["datalink"]["inline_data"]["challenge_participants"][0]
 
 
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda export: export.reverse(),
-        lambda export: export[0]["datalink"].update(validation_date="2026-01-01"),
-        lambda export: export[1]["metrics"].update(value=None),
-        lambda export: export[-1].update(_id="OEBC001:fly_agg"),
-        lambda export: export[-1]["datalink"]["inline_data"]["challenge_participants"][0].update(quartile=1),
-        lambda export: export.append({"id": "fly", "participants": []}),
+        pytest.param(lambda export: export.reverse(), id="participant last"),
+        pytest.param(lambda export: export[0]["datalink"].update(validation_date="2026-01-01"), id="no time"),
+        pytest.param(lambda export: export[1]["metrics"].update(value=None), id="null score"),
+        pytest.param(lambda export: export[-1].update(_id="OEBC001:fly_agg"), id="id of a database record"),
+        pytest.param(lambda export: first_point(export[-1]).update(quartile=1), id="unknown key"),
+        pytest.param(lambda export: export.append({"id": "fly", "participants": []}), id="empty manifest"),
     ],
 )
 def test_our_own_schema_refuses_a_spoiled_export(results, spoil):

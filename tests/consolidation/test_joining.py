@@ -12,6 +12,7 @@ from consolidation.made_up import (
     FINGERPRINT,
     baselines,
     edit,
+    kept_path,
     load,
     ranks,
     result,
@@ -164,16 +165,16 @@ def test_removing_a_row_from_the_aggregations_is_no_withdrawal(earlier):
 
 def test_a_resubmission_replaces_its_standing_file_alone(week):
     season = joined(week, [sent("Team Bob", "fly", "4"), Score("ann", "fly", result(0.1, 0.1))])
-    assert season.histories["fly"].files == {"Team Bob": StandingFile("/kept/4.txt.gz", "4" * 64, True)}
-    assert season.histories["worm"].files == {"Team Bob": StandingFile("/kept/3.txt.gz", "3" * 64, True)}
+    assert season.histories["fly"].files == {"Team Bob": StandingFile(kept_path("4"), "4" * 64, True)}
+    assert season.histories["worm"].files == {"Team Bob": StandingFile(kept_path("3"), "3" * 64, True)}
 
 
 def test_a_standing_file_that_has_moved_is_followed_and_one_that_has_gone_is_named(week, tmp_path):
-    moved = "/new/submissions/ann/fly.txt.gz"
+    moved = "/new/report/submissions/file.txt.gz"
     found = {("ann", "fly"): moved, ("Team Bob", "fly"): None, ("Team Bob", "worm"): None}
     summary = run(tmp_path, [sent("Team Bob", "fly", "4")], assess_dir=week, found_files=found)
     assert summary.count("has gone") == 1
-    assert "The standing file of 'Team Bob' on worm has gone from /kept/3.txt.gz" in summary
+    assert f"The standing file of 'Team Bob' on worm has gone from {kept_path('3')}" in summary
     assert read_season(tmp_path).histories["fly"].files["ann"] == StandingFile(moved, "1" * 64, True)
 
 

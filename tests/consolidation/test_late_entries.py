@@ -1,9 +1,10 @@
-"""A published folder, and late entries among its results or a table's."""
+"""A published folder, and the entries of `compare --against` among its results."""
 
-import contextlib
 import json
 import shutil
 import subprocess
+from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -16,79 +17,127 @@ from epic_bench.errors import InputError
 from places import TEST_DATA
 from workflow.launching import rows
 
-FLY, ENTRIES = TEST_DATA / "toyFly", TEST_DATA / "entries"
-LATE = {"noisy-net": ENTRIES / "noisy-net/toyFly.txt.gz"}
+FLY = TEST_DATA / "toyFly"
+ENTRIES = TEST_DATA / "entries"
+LATE_NAME = "noisy-net"
+LATE_FILE = ENTRIES / "noisy-net/toyFly.txt.gz"
 SETTINGS = {"phase": "final", "noise_threshold": 1}
+TABLES = ("leaderboard", "differences", "breakdown", "summits")
+
+
+@dataclass
+class Closed:
+    """In `folder`, `all` ranked three entries. `deposit` lacks the late one, and has left its outdir."""
+
+    folder: Path
+    late_scores: list[Score]
+
+    @property
+    def deposit(self):
+        return self.folder / "deposit"
+
+    def with_all_files(self, name="leaderboard"):
+        """A table of the run that had all three entries' files."""
+        return table(self.folder / "all", name)
 
 
 @pytest.fixture(scope="module")
-def season(tmp_path_factory):
-    """`all` ranked three entries. `deposit` has two of them, and was moved away from its outdir."""
-    folder = tmp_path_factory.mktemp("season")
-    names = ("promoter-net", "motif-scan", "noisy-net")
-    compared = api.compare_all(
-        {name: ENTRIES / name for name in names}, TEST_DATA, baselines=True, **SETTINGS
-    )
-    scores = [
-        Score(name, challenge, result, is_baseline, {"sha256": "0" * 64}, f"/uploads/{name}")
-        for challenge, each in compared.items()
-        for is_baseline, results in ((False, each.results), (True, each.baselines))
-        for name, result in results.items()
-    ]
+def closed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("closed")
+    entries = {name: ENTRIES / name for name in ("promoter-net", "motif-scan", LATE_NAME)}
+    scores = []
+    for challenge, compared in api.compare_all(entries, TEST_DATA, baselines=True, **SETTINGS).items():
+        for name, result in compared.results.items():
+            scores.append(
+                Score(name, challenge, result, source={"sha256": "0" * 64}, path=f"/uploads/{name}")
+            )
+        for name, result in compared.baselines.items():
+            scores.append(Score(name, challenge, result, is_baseline=True))
+    official_scores = [score for score in scores if score.participant_id != LATE_NAME]
+    late_scores = [score for score in scores if score.participant_id == LATE_NAME]
     run(folder / "all", scores, phase="final")
-    run(folder / "closed", [score for score in scores if score.participant_id not in LATE], phase="final")
-    shutil.move(folder / "closed/for_publication", folder / "deposit")
+    run(folder / "final", official_scores, phase="final")
+    shutil.move(folder / "final/for_publication", folder / "deposit")
     (folder / "empty").mkdir()
-    return folder, [score for score in scores if score.participant_id in LATE]
+    return Closed(folder, late_scores)
 
 
-def test_the_deposit_has_checksums_a_readme_and_no_path(season):
-    deposit = season[0] / "deposit"
-    checked = subprocess.run(["sha256sum", "-c", "SHA256SUMS"], cwd=deposit, capture_output=True, check=True)
-    files = [file for file in deposit.rglob("*") if file.is_file()]
+def cli(*arguments):
+    """Runs the command line in this process."""
+    return CliRunner().invoke(main, [str(each) for each in arguments])
+
+
+def test_the_deposit_has_checksums_a_readme_and_no_path(closed):
+    command = ["sha256sum", "-c", "SHA256SUMS"]
+    checked = subprocess.run(command, cwd=closed.deposit, capture_output=True, check=True)
+    files = [file for file in closed.deposit.rglob("*") if file.is_file()]
     assert len(checked.stdout.splitlines()) == len(files) - 1
-    assert "| `toyFly` | 2 | 1 |" in (deposit / "README.md").read_text()
-    for path in ("/uploads", str(season[0]), str(TEST_DATA)):
+    readme = (closed.deposit / "README.md").read_text()
+    assert "| `toyFly` | 2 | 1 |" in readme
+    assert "positives in each of the 100 blocks" in readme
+    for path in ("/uploads", str(closed.folder), str(TEST_DATA)):
         assert [file for file in files if path.encode() in file.read_bytes()] == []
 
 
-def test_the_deposit_is_an_assess_dir(season, tmp_path):
-    folder, late = season
-    run(tmp_path, late, assess_dir=folder / "deposit", phase="final")
-    for name in ("leaderboard", "differences", "breakdown", "summits"):
-        assert table(tmp_path, name) == table(folder / "all", name)
+def test_the_deposit_is_an_assess_dir(closed, tmp_path):
+    run(tmp_path, closed.late_scores, assess_dir=closed.deposit, phase="final")
+    for name in TABLES:
+        assert table(tmp_path, name) == closed.with_all_files(name)
 
 
-def test_a_late_entry_is_placed_as_in_a_run_with_all_the_files(season, tmp_path):
-    folder, _ = season
-    shutil.copytree(ENTRIES / "noisy-net", tmp_path / "noisy-net")
-    with contextlib.chdir(tmp_path):
-        options = ["--challenge", TEST_DATA, "--against", folder / "deposit", "--report", "report"]
-        printed = CliRunner().invoke(main, ["compare", "noisy-net", *map(str, options)])
-    assert printed.exit_code == 0, printed.output
-    placed, expected = table(tmp_path), table(folder / "all")
-    assert [row.pop("late") == "yes" for row in placed] == [row["participant_id"] in LATE for row in expected]
-    assert (placed, table(tmp_path, "differences")) == (expected, table(folder / "all", "differences"))
-    for row in (row for row in expected if row["participant_id"] in LATE):
-        assert f"noisy-net (late), {row['challenge']}: " in printed.output
-        assert f"rank {row['rank']} of 3" in printed.output
-    assert "prauc is really worse than promoter-net" in printed.output
-    assert '"tag new">late<' in (tmp_path / "report/report.html").read_text()
+def test_a_late_entry_is_placed_as_in_a_run_with_all_the_files(closed, tmp_path, monkeypatch):
+    shutil.copytree(ENTRIES / LATE_NAME, tmp_path / LATE_NAME)
+    monkeypatch.chdir(tmp_path)
+    done = cli(
+        "compare", LATE_NAME, "--challenge", TEST_DATA, "--against", closed.deposit, "--report", "report"
+    )
+    assert done.exit_code == 0, done.output
+
+    placed = table(tmp_path)
+    expected = closed.with_all_files()
+    late_marks = [row.pop("late") for row in placed]
+    assert late_marks == ["yes" if row["participant_id"] == LATE_NAME else "no" for row in expected]
+    assert placed == expected
+    assert table(tmp_path, "differences") == closed.with_all_files("differences")
+    for row in expected:
+        if row["participant_id"] == LATE_NAME:
+            assert f"noisy-net (late), {row['challenge']}: " in done.output
+            assert f"rank {row['rank']} of 3" in done.output
+    assert "prauc is really worse than promoter-net" in done.output
+    assert ">late</span>" in (tmp_path / "report/report.html").read_text()
 
 
-def test_python_and_json_have_the_rank_and_the_pairs(season, tmp_path):
-    folder, _ = season
-    compared = api.compare(LATE, FLY, against=folder / "deposit", report=tmp_path / "report")
-    (mine,) = (r for r in table(folder / "all") if (r["challenge"], r["participant_id"]) == ("toyFly", *LATE))
+def test_python_and_json_have_the_rank_and_the_pairs(closed, tmp_path):
+    compared = api.compare({LATE_NAME: LATE_FILE}, FLY, against=closed.deposit, report=tmp_path / "report")
+    expected_rows = {(row["challenge"], row["participant_id"]): row for row in closed.with_all_files()}
+    expected = expected_rows["toyFly", LATE_NAME]
     found = compared.leaderboard.query("challenge == 'toyFly' and late == 'yes'").iloc[0]
-    assert [found[key] for key in ("rank", "rank_low", "rank_high")] == [
-        int(mine[key]) for key in ("rank", "rank_low", "rank_high")
-    ]
+    for column in ("rank", "rank_low", "rank_high"):
+        assert found[column] == int(expected[column])
     assert set(compared.pairs["second"]) == {"promoter-net", "motif-scan"}
     assert {row["challenge"] for row in rows(tmp_path / "report/examples.tsv")} == {"toyFly"}
-    options = [*LATE.values(), "--challenge", FLY, "--against", folder / "deposit", "--json"]
-    printed = json.loads(CliRunner().invoke(main, ["compare", *map(str, options)]).stdout)
-    assert [r["rank"] for r in printed["leaderboard"] if r["late"] == "yes"][-1] == int(mine["rank"])
+
+    printed = json.loads(
+        cli("compare", LATE_FILE, "--challenge", FLY, "--against", closed.deposit, "--json").stdout
+    )
+    late_rows = [row for row in printed["leaderboard"] if row["late"] == "yes"]
+    assert late_rows[-1]["rank"] == int(expected["rank"])
+
+
+def test_an_earlier_latecomer_stays_late_and_takes_no_rank_from_yours(closed, tmp_path):
+    on_fly_only = [score for score in closed.late_scores if score.challenge == "toyFly"]
+    run(tmp_path, on_fly_only, assess_dir=closed.deposit, phase="final", late_names=[LATE_NAME])
+
+    def own_ranks(against):
+        board = api.compare({"mine": LATE_FILE}, FLY, against=against, **SETTINGS).leaderboard
+        on_fly = board.query("challenge == 'toyFly' and kind == 'participant'").set_index("participant_id")
+        return on_fly[["rank", "late"]].T.to_dict()
+
+    among_official = own_ranks(closed.deposit)
+    # The latecomer has the same file, so alone among the official entries it has the same place.
+    expected = among_official | {LATE_NAME: among_official["mine"]}
+    assert own_ranks(tmp_path / "for_publication") == expected
+    assert own_ranks(tmp_path / "for_publication/leaderboard.tsv") == expected
 
 
 @pytest.mark.parametrize(
@@ -106,93 +155,48 @@ def test_python_and_json_have_the_rank_and_the_pairs(season, tmp_path):
         ({"against": "deposit/leaderboard.tsv"}, "does not say which half"),
     ],
 )
-def test_what_cannot_be_compared_is_refused_before_any_entry_is_read(season, monkeypatch, changes, message):
-    monkeypatch.chdir(season[0])
+def test_what_cannot_be_compared_is_refused_before_any_entry_is_read(closed, monkeypatch, changes, message):
+    monkeypatch.chdir(closed.folder)
+    arguments = {"entries": {"mine": "absent.txt"}, "challenge": FLY, "against": "deposit"} | changes
     with pytest.raises(InputError, match=message):
-        api.compare(**{"entries": {"mine": "absent.txt"}, "challenge": FLY, "against": "deposit"} | changes)
+        api.compare(**arguments)
 
 
-def test_another_truth_is_refused(season, tmp_path):
-    held = api.holdout(FLY, tmp_path)
+def test_another_truth_is_refused(closed, tmp_path):
+    held_out = api.holdout(FLY, tmp_path)
     with pytest.raises(InputError, match=r"differ in truth \("):
-        api.compare({"mine": "absent.txt"}, held, against=season[0] / "deposit")
+        api.compare({"mine": "absent.txt"}, held_out, against=closed.deposit)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "participant_id\tprauc\tspearman\nbest\t0.99\t0.9\nworst\t0.001\t-0.5\n",
-        "Results;;;\r\nSpearman;Participant ID;PRAUC;Challenge\r\n"
-        "0,9;best;0,99;toyfly\r\n\r\n-0,5;worst;1e-3;toyFly-Heart\r\n",
-        "species,participant_id,prauc,spearman\ntoyFly,best,.99,.9\ntoyFly,baseline:hexamer,.9,.9\n"
-        "toyFly,worst,0,0\n",
-    ],
-)
-def test_a_table_gives_a_rank_without_a_range(tmp_path, text):
-    (tmp_path / "scores.tsv").write_text(text)
-    options = [*LATE.values(), "--challenge", FLY, "--against", tmp_path / "scores.tsv", "--phase", "final"]
-    printed = CliRunner().invoke(main, ["compare", *map(str, options)]).output
-    assert printed.endswith(
-        "; rank 2 of 3\n  The published scores have no intervals, so the ranks have no ranges.\n"
-    )
-
-
-def test_our_own_leaderboard_is_such_a_table(season):
-    found = api.compare(LATE, FLY, against=season[0] / "deposit/leaderboard.tsv", **SETTINGS).leaderboard
-    expected = [row for row in table(season[0] / "all") if row["challenge"] == "toyFly" and row["rank"]]
-    assert found.query("challenge == 'toyFly'")[["participant_id", "rank"]].to_numpy().tolist() == [
-        [row["participant_id"], int(row["rank"])] for row in expected
-    ]
+def test_our_own_leaderboard_is_a_table_of_scores(closed):
+    against = closed.deposit / "leaderboard.tsv"
+    found = api.compare({LATE_NAME: LATE_FILE}, FLY, against=against, **SETTINGS).leaderboard
+    found_ranks = found.query("challenge == 'toyFly'")[["participant_id", "rank"]].to_numpy().tolist()
+    expected = [row for row in closed.with_all_files() if row["challenge"] == "toyFly" and row["rank"]]
+    assert found_ranks == [[row["participant_id"], int(row["rank"])] for row in expected]
     assert found["rank_low"].isna().all()
 
 
-def test_a_challenge_that_was_not_entered_is_named(tmp_path):
-    (scores := tmp_path / "scores.csv").write_text(
-        "participant_id,prauc,spearman,challenge\na,0.2,0.5,toyFly\na,0.2,0.5,toyFly2\n"
-    )
-    options = [*LATE.values(), "--challenge", FLY, "--against", scores, "--phase", "final"]
-    printed = CliRunner().invoke(main, ["compare", *map(str, options)]).output
-    assert "rank 2 of 2, having entered 1 of 2 challenges (not toyFly2)" in printed
-
-
-def test_a_tables_other_species_is_not_taken_for_this_one(tmp_path):
-    (scores := tmp_path / "scores.csv").write_text("participant_id,prauc,spearman,challenge_id\na,0,0,moth\n")
-    with pytest.raises(InputError, match="are for moth, not toyFly"):
-        api.compare(LATE, FLY, against=scores, phase="final")
-
-
-def test_nobody_comes_first_because_the_rivals_replicates_are_gone(season, tmp_path):
-    run(tmp_path, season[1], phase="final")
-    (tmp_path / "for_publication/toyFly/replicates.json").unlink()
-    with pytest.raises(InputError, match=r"lists toyFly/replicates\.json, which it does not have"):
-        api.compare({"late": LATE["noisy-net"]}, FLY, against=tmp_path / "for_publication")
-
-
-def test_a_deposit_must_be_unpacked(season, tmp_path):
-    archive = shutil.make_archive(tmp_path / "benchmark", "gztar", season[0] / "deposit")
-    with pytest.raises(InputError, match="is an archive"):
-        api.compare(LATE, FLY, against=archive)
-
-
 @pytest.mark.parametrize(
-    ("rows", "message"),
+    ("also_lost", "message"),
     [
-        ("a,28.3,0.5,toyFly", "line 2: prauc is '28.3', but must be a number from -1 to 1"),
-        ("a,0.2,nan,toyFly", "spearman is 'nan'"),
-        ("a,0.2,0.5,toyFly\na,0.1,0.5,toyFly", "line 3: keep one row for 'a'"),
-        ("a,0.2,0.5,toyFly\nTotal,0.2,0.5,toyFly", "line 3: 'Total' looks like a summary"),
-        (
-            "a,0.2,0.5,toyFly\nb,0.4,0.1,toyFly\nAVERAGE:,0.3,0.3,toyFly",
-            "line 4: 'AVERAGE:' looks like a summary",
+        pytest.param([], r"lists toyFly/replicates\.json, which it does not have", id="alone"),
+        pytest.param(
+            ["season.json", "*/inventory.json"], r"lack toyFly/replicates\.json", id="with listings"
         ),
-        ("a,0.2,0.5,toyFly\na,0.2,0.5,Mean", "line 3: 'Mean' looks like a summary"),
-        ("a,0.2,0.5,", "needs a participant_id and, among several species, a challenge"),
-        ("a,0.2,0.5,../up", "is no challenge's id"),
-        ("a,0.2,0.5,toyFly\nb,0.2,0.5,toy_Fly", "has both toy_Fly and toyFly, with no team in common"),
-        ("a,0.2,0.5,moth", "are for moth, not toyFly"),
     ],
 )
-def test_a_doubtful_table_is_refused(tmp_path, rows, message):
-    (tmp_path / "scores.csv").write_text(f"participant_id,prauc,spearman,challenge\n{rows}\n")
+def test_nobody_comes_first_because_the_rivals_replicates_are_gone(closed, tmp_path, also_lost, message):
+    run(tmp_path, closed.late_scores, phase="final")
+    deposit = tmp_path / "for_publication"
+    for pattern in ["toyFly/replicates.json", *also_lost]:
+        for file in deposit.glob(pattern):
+            file.unlink()
     with pytest.raises(InputError, match=message):
-        api.compare(LATE, FLY, against=tmp_path / "scores.csv", phase="final")
+        api.compare({"late": LATE_FILE}, FLY, against=deposit)
+
+
+def test_a_deposit_must_be_unpacked(closed, tmp_path):
+    archive = shutil.make_archive(tmp_path / "benchmark", "gztar", closed.deposit)
+    with pytest.raises(InputError, match="is an archive"):
+        api.compare({LATE_NAME: LATE_FILE}, FLY, against=archive)

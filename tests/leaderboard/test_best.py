@@ -17,7 +17,11 @@ def test_the_truly_best_is_in_the_set_and_a_clearly_worse_one_is_not(entries, ge
 
 def test_the_same_gap_counts_for_less_among_many():
     """The gap is 2.5 standard errors. The normal limit is 1.96 for one rival, and 3.2 for 59 of them."""
-    pair = {"leader": result(0.5 + 2.5 * 0.001 * 2**0.5, 0.5, seed=1), "second": result(0.5, 0.5, seed=2)}
+    error_of_a_difference = 0.001 * 2**0.5
+    pair = {
+        "leader": result(0.5 + 2.5 * error_of_a_difference, 0.5, seed=1),
+        "second": result(0.5, 0.5, seed=2),
+    }
     crowd = {f"team {seed}": result(0.5, 0.5, seed=seed) for seed in range(3, 61)}
     assert may_be_best(pair, "prauc") == {"leader": True, "second": False}
     assert all(may_be_best(pair | crowd, "prauc").values())

@@ -6,11 +6,13 @@ import pytest
 
 from consolidation.made_up import result
 from epic_bench.leaderboard.ranks import overall_rank, rank_range
+from epic_bench.leaderboard.season_boards import Contest, rank_season
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.scoring.result import Result
 
 
 def board(points, challenge="fly", baselines=None):
+    """A challenge's board. Each point is a `Result`, or a prauc and spearman with no replicates."""
     results = {
         name: point if isinstance(point, Result) else Result({"prauc": point[0], "spearman": point[1]})
         for name, point in points.items()
@@ -19,20 +21,32 @@ def board(points, challenge="fly", baselines=None):
 
 
 def column(ranked, attribute="rank"):
-    return {s.name: getattr(s, attribute) for s in ranked.standings if not s.is_baseline}
+    """One attribute of each participant's row, by its name."""
+    return {row.name: getattr(row, attribute) for row in ranked.standings if not row.is_baseline}
 
 
 def places(keys):
     """The oracle: one more than the number of smaller keys."""
-    return {name: 1 + sum(other < key for other in keys.values()) for name, key in keys.items()}
+    return {name: 1 + len([other for other in keys.values() if other < key]) for name, key in keys.items()}
 
 
 def naive_ranks(points):
-    by_x, by_y = (places({name: -point[axis] for name, point in points.items()}) for axis in (0, 1))
-    return places({name: by_x[name] * by_y[name] for name in points})
+    by_prauc = places({name: -prauc for name, (prauc, _) in points.items()})
+    by_spearman = places({name: -spearman for name, (_, spearman) in points.items()})
+    return places({name: by_prauc[name] * by_spearman[name] for name in points})
+
+
+def naive_overall_ranks(challenge_ranks):
+    """By the number of challenges entered, and then by the product of the ranks in them."""
+    keys = {}
+    for name in set().union(*challenge_ranks):
+        own = [ranks[name] for ranks in challenge_ranks if name in ranks]
+        keys[name] = (-len(own), math.prod(own))
+    return places(keys)
 
 
 def random_points(rng, names):
+    """Scores of so few values that many are tied."""
     return {name: (rng.randint(1, 4) / 10, rng.randint(1, 4) / 10) for name in names}
 
 
@@ -49,16 +63,17 @@ def test_ranks_match_a_naive_count_and_skipping_never_helps():
         boards = [board(points, f"c{i}") for i, points in enumerate(fields)]
         expected = [naive_ranks(points) for points in fields]
         assert [column(each) for each in boards] == expected
-        entered = {name: [r[name] for r in expected if name in r] for name in set().union(*expected)}
         overall = column(overall_board(boards))
-        assert overall == places({name: (-len(own), math.prod(own)) for name, own in entered.items()})
+        assert overall == naive_overall_ranks(expected)
 
         del fields[0]["me"]
-        assert column(overall_board([board(fields[0], "c0"), *boards[1:]]))["me"] >= overall["me"]
+        after_skipping = overall_board([board(fields[0], "c0"), *boards[1:]])
+        assert column(after_skipping)["me"] >= overall["me"]
 
 
 def test_coming_last_everywhere_beats_skipping_one():
-    best, worst = (0.9, 0.9), (0.1, 0.1)
+    best = (0.9, 0.9)
+    worst = (0.1, 0.1)
     boards = [board({"skipper": best, "last": worst}, "x"), board({"last": worst, "tied": worst}, "y")]
     assert column(overall_board(boards))["last"] == 1
 
@@ -71,7 +86,11 @@ def test_overall_ties_are_exact_where_logs_and_64_bits_are_not():
 
 @pytest.mark.parametrize(
     ("draws", "expected"),
-    [([2] * 981 + [9] * 20, (2, 2)), ([2] * 961 + [9] * 40, (2, 9)), ([1] + [3] * 1000, (1, 3))],
+    [
+        pytest.param([2] * 981 + [9] * 20, (2, 2), id="2% lie lower"),
+        pytest.param([2] * 961 + [9] * 40, (2, 9), id="4% lie lower"),
+        pytest.param([1] + [3] * 1000, (1, 3), id="only the observed rank is higher"),
+    ],
 )
 def test_a_rank_range_is_the_central_95_percent_and_holds_the_rank(draws, expected):
     assert rank_range(np.array(draws)) == expected
@@ -129,6 +148,55 @@ def test_baselines_set_the_bar_and_shift_nobody():
     assert column(overall_board([ranked, failed]), "clears_bar")["old"] == "no"
 
 
+@pytest.mark.parametrize(
+    ("with_bar", "overall"),
+    [pytest.param(result(0.5, 0.5), "", id="cleared"), pytest.param(result(0.001, 0.5), "no", id="failed")],
+)
+def test_a_challenge_without_baselines_leaves_the_bar_open_unless_another_is_failed(with_bar, overall):
+    judged = board({"a": with_bar}, "fly", {"dinucleotide": result(0.01, 0.04, seed=9)})
+    at_chance = board({"a": result(0.0003, 0.0)}, "worm")
+    assert column(overall_board([judged, at_chance]), "clears_bar") == {"a": overall}
+
+
+def test_each_late_entry_is_placed_alone_and_changes_no_official_row():
+    rng = random.Random(1)
+    for _ in range(5):
+        official = [random_points(rng, "abc") for _ in range(2)]
+        late = [random_points(rng, "xy"), random_points(rng, "x")]
+        contests = [
+            Contest(f"c{i}", {name: result(*point) for name, point in (official[i] | late[i]).items()}, {})
+            for i in range(2)
+        ]
+        boards, overall = rank_season(contests, "leaderboard", late=["x", "y"], known_only=True)
+
+        expected = [naive_ranks(points) for points in official]
+        expected_overall = naive_overall_ranks(expected)
+        for name in "xy":
+            own = [{name: points[name]} if name in points else {} for points in late]
+            alone = [naive_ranks(official[i] | own[i]) for i in range(2)]
+            expected_overall[name] = naive_overall_ranks(alone)[name]
+            for i in range(2):
+                if own[i]:
+                    expected[i][name] = alone[i][name]
+                    is_tied = list(alone[i].values()).count(alone[i][name]) > 1
+                    assert boards[i].is_tied(boards[i].row_of(name)) == is_tied
+        assert [column(each) for each in boards] == expected
+        assert column(overall) == expected_overall
+        for points, ranked in zip(official, boards, strict=True):
+            assert ranked.official == board({name: result(*point) for name, point in points.items()}).ranked
+        assert [(row.is_late, overall.rivals_count(row)) for row in overall.ranked] == [
+            *[(False, 3)] * 3,
+            *[(True, 4)] * 2,
+        ]
+
+
+def test_a_challenge_that_only_a_late_entry_entered_does_not_count_overall():
+    fly = Contest("fly", {"official": result(0.5, 0.5), "late": result(0.1, 0.1)}, {})
+    worm = Contest("worm", {"late": result(0.1, 0.1)}, {})
+    _, overall = rank_season([fly, worm], "leaderboard", late=["late"], known_only=True)
+    assert column(overall) == {"official": 1, "late": 2}
+
+
 def test_every_pair_has_the_percentiles_of_its_paired_differences():
     points = {"a": result(0.3, 0.5, seed=1), "old": (0.25, 0.45), "b": result(0.2999, 0.4, seed=2)}
     pairs = board(points, baselines={"a": result(0.9, 0.1, seed=3)}).pairs
@@ -138,14 +206,15 @@ def test_every_pair_has_the_percentiles_of_its_paired_differences():
     paired = np.sort(np.subtract(points["a"].replicates["prauc"], points["b"].replicates["prauc"]))
     assert paired[24] <= close["prauc"].low <= paired[25]
     assert paired[974] <= close["prauc"].high <= paired[975]
-    assert (close["prauc"].value, close["prauc"].winner) == (pytest.approx(0.0001), 0)
+    assert close["prauc"].value == pytest.approx(0.0001)
+    assert close["prauc"].winner == 0
     assert [gap.winner for gap in gaps["a", ("baseline", "a")].values()] == [-1, 1]
     unpaired = gaps["a", ("participant", "old")]["prauc"]
-    assert (unpaired.value, unpaired.ends, unpaired.winner) == (pytest.approx(0.05), [], 0)
+    assert unpaired.value == pytest.approx(0.05)
+    assert unpaired.ends == []
+    assert unpaired.winner == 0
 
 
 def test_a_participant_without_both_ranking_metrics_is_listed_unranked():
-    assert column(board({"a": (0.1, 0.1), "bars only": Result({"prauc": 0.9})})) == {
-        "a": 1,
-        "bars only": None,
-    }
+    ranked = board({"a": (0.1, 0.1), "bars only": Result({"prauc": 0.9})})
+    assert column(ranked) == {"a": 1, "bars only": None}

@@ -12,18 +12,22 @@ PARTICIPANT = {"_id": "X:a_P", "type": "participant"}
 
 
 def plot(*rows, view=HEADLINE, key="challenge_ids", challenges=("fly",)):
+    """An aggregation of these rows, which lists its challenges under `key`."""
     data = {"visualization": view, "challenge_participants": rows}
     return {"_id": "X", "type": "aggregation", key: challenges, "datalink": {"inline_data": data}}
 
 
 def bar(metric, value, key="metric", value_key="metric_value"):
+    """A bar plot of the participant `a`, with its metric under `key` and its value under `value_key`."""
     return plot({"participant_id": "a", value_key: value}, view={"type": "bar-plot", key: metric})
 
 
 def read(folder, files):
+    """Writes each file, whose content is bytes or a document, and reads the folder."""
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
     return read_assess_dir(folder, METRICS)
 
 
@@ -68,15 +72,16 @@ def test_every_layout_gives_the_same_rows(tmp_path, layout):
 def test_a_stub_and_a_template_define_plots_without_rows(tmp_path):
     template = plot(view={"type": "bar-plot", "metric": "prauc"}, challenges=[])
     found = read(tmp_path, {"fly.json": plot(), "template.json": [template]})
-    assert (found.challenges["fly"].rows, list(found.challenges["fly"].plots)) == ({}, [METRICS[:2]])
+    assert found.challenges["fly"].rows == {}
+    assert list(found.challenges["fly"].plots) == [("prauc", "spearman")]
     assert list(found.templates) == [("prauc",)]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "not JSON"),
-        (json.dumps(plot(ROW)).encode()[:-9], "not JSON"),
+        pytest.param(b"", "not JSON", id="empty"),
+        pytest.param(json.dumps(plot(ROW)).encode()[:-9], "not JSON", id="cut short"),
         ({"scores": [1]}, "not an OpenEBench dataset"),
         ([plot(ROW), None], "not an OpenEBench dataset"),
         ({"type": "aggregation"}, "lacks its visualization"),

@@ -11,7 +11,8 @@ def test_classes_are_those_of_oebs_own_code(shared, method):
     cases = [case for case in cases if case["optimization"] in ("top-right", "maximize")]
     assert cases
     for case in cases:
-        classes = CLASSIFIERS[method](np.array(list(case["points"].values())))
+        points = np.array(list(case["points"].values()))
+        classes = CLASSIFIERS[method](points)
         assert dict(zip(case["points"], classes, strict=True)) == case[method], case["name"]
 
 

@@ -9,23 +9,23 @@ from epic_bench.oeb.datasets import Naming, aggregation
 
 
 @pytest.mark.parametrize(
-    ("naming", "prefix", "single"),
+    ("naming", "prefix", "id_for_one_challenge"),
     [
-        (Naming("TI", "2026"), "TI:2026_", "TI:2026_fly_toolA_P"),
-        (Naming("OEBC001", "TI:2026"), "TI:2026_", "TI:2026_fly_toolA_P"),
-        (Naming("OEBC001", "2026"), "EPIC:2026_", "EPIC:2026_fly_toolA_P"),
-        (Naming("TI", None), "TI:", "TI:toolA_P"),
-        (Naming("OEBC001", None), "EPIC:", "EPIC:toolA_P"),
+        pytest.param(Naming("TI", "2026"), "TI:2026_", "TI:2026_fly_toolA_P", id="acronym and event"),
+        pytest.param(Naming("OEBC001", "TI:2026"), "TI:2026_", "TI:2026_fly_toolA_P", id="both in the label"),
+        pytest.param(Naming("OEBC001", "2026"), "EPIC:2026_", "EPIC:2026_fly_toolA_P", id="no acronym"),
+        pytest.param(Naming("TI", None), "TI:", "TI:toolA_P", id="no event"),
+        pytest.param(Naming("OEBC001", None), "EPIC:", "EPIC:toolA_P", id="neither"),
     ],
 )
-def test_ids_follow_oebs_naming(naming, prefix, single):
-    entry = participant_dataset(naming, Verdict("toolA", "ok", ["human", "fly"], DATE))
-    assert (entry["_id"], entry["community_id"]) == (f"{prefix}toolA_P", naming.community_id)
-    assert participant_dataset(naming, Verdict("toolA", "ok", ["fly"], DATE))["_id"] == single
-    assert (
-        assessment_datasets(naming, [Score("toolA", "fly", result(0.5, 0.5))])[0]["_id"]
-        == f"{prefix}fly_prauc_toolA_A"
-    )
+def test_ids_follow_oebs_naming(naming, prefix, id_for_one_challenge):
+    for_two = participant_dataset(naming, Verdict("toolA", "ok", ["human", "fly"], DATE))
+    assert for_two["_id"] == f"{prefix}toolA_P"
+    assert for_two["community_id"] == naming.community_id
+    for_one = participant_dataset(naming, Verdict("toolA", "ok", ["fly"], DATE))
+    assert for_one["_id"] == id_for_one_challenge
+    assessments = assessment_datasets(naming, [Score("toolA", "fly", result(0.5, 0.5))])
+    assert assessments[0]["_id"] == f"{prefix}fly_prauc_toolA_A"
     assert aggregation(naming, "fly", ["prauc", "spearman"], {})["_id"] == f"{prefix}fly_agg_prauc+spearman"
     assert aggregation(naming, "fly", ["rocauc"], {})["_id"] == f"{prefix}fly_agg_rocauc"
 

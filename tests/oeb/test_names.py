@@ -13,7 +13,8 @@ def test_a_plain_name_is_its_own_slug(name):
 
 def test_slugs_are_safe_short_and_distinct():
     names = [*AWKWARD_NAMES, "..", "a.", "a b", "a_b", "a/b", "-rf", "a\n", "\udce9", "x" * 300, "x" * 301]
-    names.append(slug("a b"))
+    posing_as_a_slug = slug("a b")
+    names.append(posing_as_a_slug)
     slugs = [slug(name) for name in names]
     assert len(set(slugs)) == len(names)
     assert all(re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}(?<!\.)", each, re.ASCII) for each in slugs)
@@ -26,5 +27,6 @@ def test_folders_stay_apart_on_a_case_insensitive_disk():
 
 
 def test_only_names_alike_for_22_characters_are_merged_by_the_viewer():
-    alike, unlike = ["a" * 22 + "1", "a" * 22 + "2"], ["b" * 21 + "1", "b" * 21 + "2"]
+    alike = ["a" * 22 + "1", "a" * 22 + "2"]
+    unlike = ["b" * 21 + "1", "b" * 21 + "2"]
     assert merged_by_viewer(alike + unlike) == alike

@@ -60,7 +60,7 @@ def test_a_kept_copy_is_expected_to_move_with_the_outdir(outdir_now, places):
 def test_a_kept_copy_is_preferred_to_the_upload_which_is_not_taken_for_one():
     Path("fly.txt.gz").write_text("ann's")
     season = Season({"fly": history(ann=recorded("ann's", KEPT_COPY, is_kept=True))})
-    upload = "/new/ann/fly.txt.gz"
+    upload = "/new/submissions/ann/fly.txt.gz"
     copy = "/new/week1/report/submissions/ann/fly.txt.gz"
     of_both = standing_places(season, "/week2", dict.fromkeys([upload, copy], Path("fly.txt.gz")))["ann"][
         "fly"

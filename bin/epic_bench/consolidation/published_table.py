@@ -19,8 +19,12 @@ from epic_bench.storage.spreadsheet import read_table
 _MOST_ENTRIES = 1000
 _CHALLENGE_COLUMNS = ("challenge", "challenge_id", "assembly", "species")
 _SUMMARY_ROW = re.compile(r"(?i)(grand |sub ?)?(total|sum|mean|average|median|maximum|minimum):?")
+_OVERRULING = "If the table is right as it is, add a column `kind` that says `participant` in each row."
 # EPIC's leaderboard adds the tissue to two of its assemblies' names.
-_TISSUE = re.compile("-(Heart|Kidney)$")
+_EPIC_LEADERBOARD_IDS = {
+    "cgigas_uk_roslin_v1-Heart": "cgigas_uk_roslin_v1",
+    "ASM119413v2-Kidney": "ASM119413v2",
+}
 
 
 def read_score_table(path: Path, challenges: list[str]) -> Season:
@@ -30,6 +34,8 @@ def read_score_table(path: Path, challenges: list[str]) -> Season:
     """
     histories: dict[str, History] = defaultdict(History)
     late = set()
+    # A row whose `kind` says `participant` is taken as it is, however odd its name or challenge looks.
+    unconfirmed_challenges = set()
     for line, row in read_table(path, ("participant_id", *RANKING_METRICS)):
         where = f"{path.name}, line {line}"
         name = unicodedata.normalize("NFC", row["participant_id"])
@@ -38,18 +44,20 @@ def read_score_table(path: Path, challenges: list[str]) -> Season:
             continue
         if not name or not stated_challenge:
             raise InputError(f"{where} needs a participant_id and, among several species, a challenge.")
+        challenge = _challenge_id(stated_challenge, challenges, where)
         if row.get("kind") != "participant":
             _refuse_summary(name, where)
-            _refuse_summary(stated_challenge, where)
+            _refuse_summary(challenge, where)
+            unconfirmed_challenges.add(challenge)
 
-        participants = histories[_challenge_id(stated_challenge, challenges, where)].participants
+        participants = histories[challenge].participants
         if name in participants or len(participants) >= _MOST_ENTRIES:
             raise InputError(f"{where}: keep one row for {name!r:.80}, and at most {_MOST_ENTRIES} entries.")
         metrics = {metric: _score(row[metric], f"{where}: {metric}") for metric in RANKING_METRICS}
         participants[name] = Result(metrics)
         if row.get("late") == "yes":
             late.add(name)
-    _refuse_misspelt_ids(histories, challenges, path)
+    _refuse_misspelt_ids(histories, unconfirmed_challenges - set(challenges), path)
     return Season(dict(sorted(histories.items())), late)
 
 
@@ -71,7 +79,7 @@ def _is_baseline(row: Mapping[str, str]) -> bool:
 def _refuse_summary(cell: str, where: str) -> None:
     """Refuses a name such as Total or Mean, whose row would be ranked as a team's."""
     if _SUMMARY_ROW.fullmatch(cell):
-        raise InputError(f"{where}: {cell!r} looks like a summary. Delete it, or rename it if it is a team.")
+        raise InputError(f"{where}: {cell!r} looks like a summary. Delete that row. {_OVERRULING}")
 
 
 def _challenge_id(stated: str, challenges: list[str], where: str) -> str:
@@ -79,7 +87,7 @@ def _challenge_id(stated: str, challenges: list[str], where: str) -> str:
     entered = {challenge.lower(): challenge for challenge in challenges}
     if stated.lower() in entered:
         return entered[stated.lower()]
-    challenge = _TISSUE.sub("", stated)
+    challenge = _EPIC_LEADERBOARD_IDS.get(stated, stated)
     if not CHALLENGE_ID.fullmatch(challenge):
         raise InputError(f"{where}: {challenge!r:.80} is no challenge's id, such as {challenges[0]}.")
     return entered.get(challenge.lower(), challenge)
@@ -97,15 +105,16 @@ def _score(cell: str, where: str) -> float:
     return value
 
 
-def _refuse_misspelt_ids(histories: Mapping[str, History], challenges: list[str], path: Path) -> None:
-    """Refuses two challenges with similar ids and no team in common.
+def _refuse_misspelt_ids(histories: Mapping[str, History], suspects: set[str], path: Path) -> None:
+    """Refuses any of the `suspects` whose id is like another challenge's, with no team in common.
 
     Teams enter several challenges, whereas a misspelt id takes a team's row away from the right one.
     """
-    for challenge in sorted(histories.keys() - challenges):
+    for challenge in sorted(suspects):
         teams = histories[challenge].participants.keys()
         unrelated = [other for other, history in histories.items() if teams.isdisjoint(history.participants)]
         for similar in get_close_matches(challenge, unrelated, n=1):
             raise InputError(
-                f"{path.name} has both {challenge} and {similar}, with no team in common. Keep one id."
+                f"{path.name} has both {challenge} and {similar}, with no team in common. "
+                f"Keep one id. {_OVERRULING}"
             )

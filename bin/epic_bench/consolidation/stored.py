@@ -93,10 +93,15 @@ class StandingFile:
     is_kept: bool = False
 
     def moved_to(self, path: str) -> Self:
-        """The record for a file with the same bytes at `path`, which may be an upload and no run's copy."""
-        # A run's copy lies in `submissions/` or in `submissions/<team>/`.
-        nearest_folders = PurePosixPath(path).parent.parts[-2:]
-        return replace(self, path=path, is_kept=self.is_kept and KEPT_FOLDER in nearest_folders)
+        """The record of the same bytes at another path.
+
+        They count as a run's own copy only if the path ends as before, such as in
+        `report/submissions/ann/fly.txt.gz`. Any other may be an upload, and so is copied when it is scored.
+        """
+        before_kept_folder, _, within = self.path.rpartition(f"/{KEPT_FOLDER}/")
+        otherdir_name = PurePosixPath(before_kept_folder).name
+        has_same_ending = path.endswith(f"/{otherdir_name}/{KEPT_FOLDER}/{within}")
+        return replace(self, path=path, is_kept=self.is_kept and has_same_ending)
 
 
 @dataclass(frozen=True)

@@ -5,32 +5,46 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-# The leaderboard and outdir use these names beside the challenges' own.
 RESERVED_IDS = ("for_publication", "overall", "participants", "replicates", "report", "stats")
+"""No challenge may have these ids, since the leaderboard and the outdir use them beside the challenges'."""
 
-_PLAIN = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,62}[A-Za-z0-9_-])?")
-_DIGESTED = re.compile(r".*-[0-9a-f]{16}", re.IGNORECASE)
 VIEWER_NAME_LENGTH = 22
+"""OpenEBench's viewer cuts names to this many characters."""
+
+_MOST_KEPT_CHARACTERS = 40
+_DIGEST_DIGITS = 16
+# Up to 64 safe characters, which start with a letter or digit and do not end in a dot.
+_PLAIN = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,62}[A-Za-z0-9_-])?")
+_DIGESTED = re.compile(rf".*-[0-9a-f]{{{_DIGEST_DIGITS}}}", re.IGNORECASE)
 
 
 def slug(name: str) -> str:
-    """The name itself if it is plain; otherwise its letters and digits, then a digest of all of it."""
+    """The name itself if it is plain; otherwise its letters and digits, and then a digest of all of it."""
     # A plain name that looks digested could pose as another name's slug.
-    return name if _PLAIN.fullmatch(name) and not _DIGESTED.fullmatch(name) else _digested(name)
+    if _PLAIN.fullmatch(name) and not _DIGESTED.fullmatch(name):
+        return name
+    return _digested(name)
 
 
 def folder_names(names: Collection[str]) -> dict[str, str]:
     """Each name's slug, with a digest added where two would be one folder on a case-insensitive disk."""
     uses = Counter(slug(name).lower() for name in names)
-    return {name: slug(name) if uses[slug(name).lower()] == 1 else _digested(name) for name in names}
+    folders = {}
+    for name in names:
+        is_unique = uses[slug(name).lower()] == 1
+        folders[name] = slug(name) if is_unique else _digested(name)
+    return folders
 
 
 def merged_by_viewer(names: Collection[str]) -> list[str]:
-    """OEB's viewer cuts names short and shows only the first of those that are then equal."""
+    """The names that equal another once OEB's viewer has cut them short, and of which it shows one."""
     uses = Counter(name[:VIEWER_NAME_LENGTH] for name in names)
     return sorted(name for name in names if uses[name[:VIEWER_NAME_LENGTH]] > 1)
 
 
 def _digested(name: str) -> str:
-    words = "_".join(re.findall(r"[A-Za-z0-9]+", name))[:40] or "entry"
-    return f"{words}-{hashlib.sha256(name.encode(errors='surrogatepass')).hexdigest()[:16]}"
+    """The name's first letters and digits and a digest of all of it, such as `Team_Two-0123456789abcdef`."""
+    words = re.findall(r"[A-Za-z0-9]+", name)
+    readable = "_".join(words)[:_MOST_KEPT_CHARACTERS] or "entry"
+    digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
+    return f"{readable}-{digest[:_DIGEST_DIGITS]}"

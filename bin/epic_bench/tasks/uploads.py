@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from epic_bench.consolidation.season import Season
-from epic_bench.consolidation.stored import KEPT_FOLDER, StandingFile
+from epic_bench.consolidation.stored import StandingFile
 from epic_bench.errors import InputError
 from epic_bench.storage.streams import checksum
 from epic_bench.uploads.unpacking import find_vector
@@ -78,22 +78,28 @@ def _find_by_checksum(
     `recorded` has each file with its challenge. A season has many superseded uploads, so the likeliest are
     read first, and the others only while some file is still missing.
     """
-    recorded_names = {PurePosixPath(file.path).name for _, file in recorded}
-
-    def unlikeliness(path: str) -> tuple[bool, bool]:
-        has_other_name = PurePosixPath(path).name not in recorded_names
-        is_no_kept_copy = KEPT_FOLDER not in PurePosixPath(path).parts
-        return has_other_name, is_no_kept_copy
-
+    recorded_paths = [file.path for _, file in recorded]
     missing = {(challenge, file.sha256) for challenge, file in recorded}
     found = {}
-    for path in sorted(uploads, key=unlikeliness):
+    for path in _likeliest_first(uploads, recorded_paths):
         wanted_challenges = {challenge for challenge, _ in missing}
         for key in _files_in(uploads[path], wanted_challenges, challenges):
             if key in missing:
                 missing.remove(key)
                 found[key] = path
     return found
+
+
+def _likeliest_first(paths: Collection[str], recorded_paths: Collection[str]) -> list[str]:
+    """The paths, from those that share the most of their last parts with a recorded path down."""
+    recorded_endings = {ending for path in recorded_paths for ending in _endings(path)}
+    return sorted(paths, key=lambda path: -len(_endings(path) & recorded_endings))
+
+
+def _endings(path: str) -> set[tuple[str, ...]]:
+    """The path's last part, its last two parts, and so on."""
+    parts = PurePosixPath(path).parts
+    return {parts[start:] for start in range(len(parts))}
 
 
 def _files_in(upload: Path, wanted: Collection[str], challenges: Collection[str]) -> Iterator[FileKey]:
