@@ -7,6 +7,7 @@ import argparse
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +15,10 @@ from torch.utils.data import DataLoader
 
 from epic_bench import api
 
-INPUT_LENGTH, OUTPUT_LENGTH, CHANNELS, BATCH_SIZE = 2114, 1000, 32, 8
+INPUT_LENGTH = 2114
+OUTPUT_LENGTH = 1000
+CHANNELS = 32
+BATCH_SIZE = 8
 
 
 class Network(nn.Module):
@@ -37,11 +41,13 @@ class Network(nn.Module):
 
 
 def batches(windows: api.Windows) -> Iterator[list[Tensor]]:
+    """Yields shuffled batches of sequences, counts and scored bases, epoch after epoch without end."""
     for epoch in itertools.count():
         yield from DataLoader(windows.for_epoch(epoch), BATCH_SIZE, shuffle=True)
 
 
 def train(challenge: Path, steps: int) -> Network:
+    """Returns a network trained on so many batches, and prints its score twice on the way."""
     windows = api.Windows(
         challenge, "train", INPUT_LENGTH, OUTPUT_LENGTH, jitter=500, reverse_complement=True, favour_reads=0.5
     )
@@ -65,6 +71,34 @@ def train(challenge: Path, steps: int) -> Network:
     return network.eval()
 
 
+def best_map_and_report(network_file: Path, challenge: Path, output: Path) -> dict[str, Any]:
+    """Returns the best map to five decimals, and prints how the network compares with the baselines."""
+    raw_scores = output / "raw.npy"
+    api.predict(network_file, challenge, output / "scored.txt.gz", raw_output=raw_scores)
+    # The map is chosen on the first half, and the comparison is on the whole test part.
+    best_map = api.sweep(raw_scores, challenge, breakdown=False).recommended
+    comparison = api.compare(
+        {"network": raw_scores},
+        challenge,
+        phase="whole",
+        baselines=True,
+        report=output / "report",
+        **best_map,
+    )
+    print(comparison)
+    return best_map
+
+
+def write_upload(network_file: Path, challenge: Path, output: Path, best_map: dict[str, Any]) -> None:
+    """Writes the network's submission for a challenge, and prints whether EPIC's upload would take it."""
+    upload = output / f"{challenge.resolve().name}.txt.gz"
+    api.predict(network_file, challenge, upload, **best_map)
+    validation = api.validate(upload, challenge)
+    for message in (*validation.errors, *validation.warnings):
+        print(message)
+    print(f"{upload} is {'ready' if validation else 'not fit'} for upload.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("challenge", type=Path, help="a challenge with a truth, such as a held-out one")
@@ -75,23 +109,13 @@ def main() -> None:
     given.output.mkdir(parents=True, exist_ok=True)
 
     torch.manual_seed(0)
-    network, file = train(given.challenge, given.steps), given.output / "network.onnx"
-    batch = torch.zeros(BATCH_SIZE, 4, INPUT_LENGTH)
-    torch.onnx.export(network, (batch,), file, verbose=False)
+    network = train(given.challenge, given.steps)
+    network_file = given.output / "network.onnx"
+    example_batch = torch.zeros(BATCH_SIZE, 4, INPUT_LENGTH)
+    torch.onnx.export(network, (example_batch,), network_file, verbose=False)
 
-    # Choose the rounding on the first half, and compare on the whole test part.
-    raw, report = given.output / "raw.npy", given.output / "report"
-    api.predict(file, given.challenge, given.output / "scored.txt.gz", raw_output=raw)
-    best_map = api.sweep(raw, given.challenge, breakdown=False).recommended
-    choices = {"phase": "whole", "baselines": True, "report": report, **best_map}
-    print(api.compare({"network": raw}, given.challenge, **choices))
-
-    real = given.upload_for or given.challenge
-    upload = given.output / f"{real.resolve().name}.txt.gz"
-    api.predict(file, real, upload, **best_map)
-    found = api.validate(upload, real)
-    verdict = f"{upload} is {'ready' if found else 'not fit'} for upload."
-    print(*found.errors, *found.warnings, verdict, sep="\n")
+    best_map = best_map_and_report(network_file, given.challenge, given.output)
+    write_upload(network_file, given.upload_for or given.challenge, given.output, best_map)
 
 
 if __name__ == "__main__":

@@ -120,7 +120,9 @@ def test_another_predictor_that_takes_over_the_address_is_noticed():
     ],
 )
 def test_a_refusal_names_the_options_that_could_be_changed(refusal):
-    options = "--species (now 'musca_ficta') or --cell-type (now 'wing') or --task-type (now 'expression_pol2')"
+    options = (
+        "--species (now 'musca_ficta') or --cell-type (now 'wing') or --task-type (now 'expression_pol2')"
+    )
     assert f"change {options}." in predict(MockPredictor(then=refusal), status=1)
 
 

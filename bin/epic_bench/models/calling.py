@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from epic_bench.array_types import Array
-from epic_bench.challenge.genome import ALPHABET
+from epic_bench.challenge.encoding import encode
 from epic_bench.errors import ModelError
 from epic_bench.models.model import FileModel, Model
 from epic_bench.models.outputs import Heads, choose_heads, shape_of
@@ -23,19 +23,7 @@ _DEFAULT_BATCH_BASES = 1 << 18
 
 def encode_for(model: Model, codes: Array) -> Array:
     """Returns the model's input as a new array. `codes` are (batch, length), with ACGTN as 0 to 4."""
-    if model.encoding == "codes":
-        letters = model.alphabet + "N"  # If the alphabet has no N, its code comes last.
-        own_codes = np.array([letters.index(base) for base in ALPHABET], np.uint8)
-        return own_codes.take(codes)
-    channel_codes = np.array([ALPHABET.index(base) for base in model.alphabet], np.uint8)
-    if model.encoding == "one-hot-last":
-        channels_by_code = np.eye(len(ALPHABET), dtype=np.float32)[:, channel_codes]
-        one_hot = channels_by_code.take(codes, axis=0)
-    else:
-        one_hot = (codes[:, None, :] == channel_codes[:, None]).astype(np.float32)
-    if model.hot != 1:
-        one_hot *= model.hot
-    return np.asarray(one_hot)
+    return encode(codes, model.encoding, model.alphabet, model.hot)
 
 
 def _checksum(weights: Iterable[Array]) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.errors import ModelError
-from epic_bench.models.layouts import Layout
+from epic_bench.models.layouts import BinLayout
 from epic_bench.models.model import Model
 from epic_bench.models.outputs import find_total_channels, possible_channel_axes
 from epic_bench.models.padding import find_crop
@@ -29,7 +29,7 @@ class Geometry:
 
     shape: tuple[int, ...]  # of its outputs for one sequence, which must never change
     channels_last: bool  # whether the profile is (batch, values, channels)
-    layout: Layout
+    layout: BinLayout
     strands: int  # With 1, the other strand comes from the reverse complement.
     crop: int  # the bases that are dropped at each end of the output
     total_channels: tuple[int, ...] | None  # the tile's or each strand's, or None without a total

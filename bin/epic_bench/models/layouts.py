@@ -11,7 +11,7 @@ from epic_bench.challenge.encoding import MAX_INPUT_LENGTH
 _MULTIPLE_OF_ROUND_SIZES: int = 30 ** MAX_INPUT_LENGTH.bit_length()
 
 
-class Layout(NamedTuple):
+class BinLayout(NamedTuple):
     """One way to read a profile: each strand has `bins` values, each for `bin_size` bases."""
 
     bin_size: int
@@ -33,10 +33,10 @@ class Layout(NamedTuple):
         return profile.reshape(len(profile), -1, self.bins)
 
 
-def likeliest_first(layouts: list[Layout]) -> list[Layout]:
+def likeliest_first(layouts: list[BinLayout]) -> list[BinLayout]:
     """Returns them sorted: bins of a power of two, other round bins, the rest, and each kind by size."""
 
-    def rank(layout: Layout) -> tuple[bool, bool, Layout]:
+    def rank(layout: BinLayout) -> tuple[bool, bool, BinLayout]:
         is_power_of_two = layout.bin_size.bit_count() == 1
         return not is_power_of_two, not layout.is_round, layout
 
@@ -50,21 +50,21 @@ def _bin_counts(rows: int, values: int) -> dict[bool, int]:
     return {False: values}
 
 
-def fitting_layouts(rows: int, values: int, input_length: int, bin_size: int | None) -> list[Layout]:
+def fitting_layouts(rows: int, values: int, input_length: int, bin_size: int | None) -> list[BinLayout]:
     """Returns the layouts of `rows` by `values` that fit in the input, of any `bin_size` if that is None."""
     layouts = []
     for joined_strands, bins in _bin_counts(rows, values).items():
         largest = input_length // bins
         sizes = [bin_size] if bin_size else range(1, largest + 1)
-        layouts += [Layout(size, joined_strands, bins) for size in sizes if size <= largest]
+        layouts += [BinLayout(size, joined_strands, bins) for size in sizes if size <= largest]
     return likeliest_first(layouts)
 
 
-def overhanging_layouts(rows: int, values: int, input_length: int, bin_size: int | None) -> list[Layout]:
+def overhanging_layouts(rows: int, values: int, input_length: int, bin_size: int | None) -> list[BinLayout]:
     """Returns the layouts whose last bin reaches past the input's end, as pooling with padding leaves it."""
     layouts = []
     for joined_strands, bins in _bin_counts(rows, values).items():
-        layout = Layout(bin_size or input_length // bins + 1, joined_strands, bins)
+        layout = BinLayout(bin_size or input_length // bins + 1, joined_strands, bins)
         if layout.bases - layout.bin_size < input_length < layout.bases:
             layouts.append(layout)
     return layouts

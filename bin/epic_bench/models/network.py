@@ -120,7 +120,6 @@ class Network:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in settings.items()}
 
 
-
 def _described_arguments(kwargs: Mapping[str, Any]) -> dict[str, str]:
     """Returns each argument as text. An object gives only its type, since its text may hold an address."""
     return {

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from epic_bench.array_types import Array
-from epic_bench.models.layouts import Layout
+from epic_bench.models.layouts import BinLayout
 from epic_bench.models.prober import FEWEST_BINS, ROUNDING, Prober, centre_of, power_of_two_up_to
 
 # A value is spoiled if it disagrees so many times as much as the worst at the centre.
@@ -46,7 +46,7 @@ def _compare(first: Array, moved: Array, centre_width: int) -> _Disagreement:
     return _Disagreement(by_bin, float(centre_of(by_bin, centre_width).max()))
 
 
-def _disagreement(prober: Prober, layout: Layout, step: int) -> _Disagreement:
+def _disagreement(prober: Prober, layout: BinLayout, step: int) -> _Disagreement:
     """Compares a tile with one that lies `step` bins further on."""
     first, moved = prober.shared_values(layout, step)
     centre_width = max(layout.bins // 16, 4)
@@ -57,7 +57,7 @@ def _disagreement(prober: Prober, layout: Layout, step: int) -> _Disagreement:
     return _compare(np.log(first), np.log(moved), centre_width)
 
 
-def _least_disagreement(prober: Prober, layout: Layout) -> _Disagreement:
+def _least_disagreement(prober: Prober, layout: BinLayout) -> _Disagreement:
     """Compares tiles after the step that suits the network, of about an eighth of the output."""
     best = _disagreement(prober, layout, power_of_two_up_to(layout.bins // 8))
     # A network that pools by 5, say, agrees with itself only after a step of whole windows.
@@ -79,7 +79,7 @@ def _spoiled_from_start(is_spoiled: Array, longest_gap: int) -> int:
     return int(reaches[is_before_gap][0])
 
 
-def find_crop(prober: Prober, layout: Layout) -> int:
+def find_crop(prober: Prober, layout: BinLayout) -> int:
     """Returns the number of bases at either end of the output whose values depend on where the tile ends."""
     if layout.bins < FEWEST_BINS:
         return 0

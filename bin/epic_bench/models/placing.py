@@ -6,7 +6,7 @@ from typing import Self
 
 from epic_bench.errors import ModelError
 from epic_bench.models.layouts import (
-    Layout,
+    BinLayout,
     fitting_layouts,
     overhanging_layouts,
     with_minus_turned,
@@ -35,8 +35,8 @@ class ProfileView:
     values: int  # in each row
     prober: Prober
     # Both lists agree with the `bin_size` and `joined_strands` that the model states.
-    fitting: list[Layout]
-    overhanging: list[Layout]
+    fitting: list[BinLayout]
+    overhanging: list[BinLayout]
 
     @classmethod
     def of(cls, trials: Trials, channels_last: bool) -> Self:
@@ -44,7 +44,7 @@ class ProfileView:
         _, rows, values = trials.first.strand_rows(model, channels_last).shape
         prober = Prober(partial(trials.profiles, channels_last=channels_last), model.input_length, values)
 
-        def as_stated(layouts: list[Layout]) -> list[Layout]:
+        def as_stated(layouts: list[BinLayout]) -> list[BinLayout]:
             return [layout for layout in layouts if model.joined_strands in (None, layout.joined_strands)]
 
         fitting = as_stated(fitting_layouts(rows, values, model.input_length, model.bin_size))
@@ -56,7 +56,7 @@ class ProfileView:
         """The words with which a refusal begins."""
         return f"For {self.model.input_length:,} bases, it gives {self.rows} x {self.values:,} values"
 
-    def of_stated_length(self, layouts: list[Layout]) -> list[Layout]:
+    def of_stated_length(self, layouts: list[BinLayout]) -> list[BinLayout]:
         """Returns the layouts that agree with the model's `output_length`, or all if it states none.
 
         That length counts the output's bases. Where no layout has so many, it may count those that a stated
@@ -72,7 +72,7 @@ class ProfileView:
         return layouts if length == self.values else []
 
 
-Placement = tuple[ProfileView, Layout]
+Placement = tuple[ProfileView, BinLayout]
 
 
 def place_profile(views: list[ProfileView]) -> Placement:
@@ -144,7 +144,7 @@ def _cannot_tell(views: list[ProfileView]) -> str:
     )
 
 
-def _refuse_overhang(view: ProfileView, layout: Layout) -> None:
+def _refuse_overhang(view: ProfileView, layout: BinLayout) -> None:
     if layout in view.overhanging:
         raise LayoutError(
             f"{view.gives}, in bins of {layout.bin_size} that reach past the input's end. Give it an input "
@@ -152,21 +152,21 @@ def _refuse_overhang(view: ProfileView, layout: Layout) -> None:
         )
 
 
-def _refuse_misarranged(view: ProfileView, suspects: list[Layout]) -> None:
+def _refuse_misarranged(view: ProfileView, suspects: list[BinLayout]) -> None:
     """Refuses a profile that follows one of these layouts only once its values are put in another order."""
     for repair, fault in ((with_minus_turned, _MINUS_TURNED), (with_pairs_parted, _ALTERNATING)):
         if any(view.prober.fits_only_after(repair, layout) for layout in suspects):
             raise LayoutError(fault)
 
 
-def _refuse_alternating_bins(view: ProfileView, layout: Layout) -> None:
+def _refuse_alternating_bins(view: ProfileView, layout: BinLayout) -> None:
     """Refuses two strands' bins that alternate in one row, which the probes took for one strand's."""
     is_one_strand = view.rows == 1 and not layout.joined_strands
     if is_one_strand and view.model.bin_size is None and view.prober.moves_in_pairs(layout):
         raise LayoutError(f"{_ALTERNATING} If they are one strand's, state bin_size={layout.bin_size}.")
 
 
-def _refuse_other_length(view: ProfileView, layout: Layout) -> None:
+def _refuse_other_length(view: ProfileView, layout: BinLayout) -> None:
     """Refuses a layout whose bases are not the stated number, or cannot lie in the input's centre."""
     gives = f"{view.gives}, for {layout.bases:,} bases"
     if not view.of_stated_length([layout]):
@@ -175,7 +175,7 @@ def _refuse_other_length(view: ProfileView, layout: Layout) -> None:
         raise LayoutError(f"{gives}, which cannot lie in the exact centre. Drop a value at one end.")
 
 
-def _refuse_off_centre(view: ProfileView, layout: Layout) -> None:
+def _refuse_off_centre(view: ProfileView, layout: BinLayout) -> None:
     shift = 0 if view.model.centred else view.prober.shift_from_centre(layout)
     if shift:
         side = "after" if shift > 0 else "before"

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from epic_bench.array_types import Array
-from epic_bench.models.layouts import Layout, likeliest_first
+from epic_bench.models.layouts import BinLayout, likeliest_first
 
 # With fewer values on a strand, two tiles can agree by chance.
 FEWEST_BINS = 16
@@ -69,7 +69,7 @@ def power_of_two_up_to(limit: int) -> int:
     return 1 << (limit.bit_length() - 1)
 
 
-def _central_width(layout: Layout) -> int:
+def _central_width(layout: BinLayout) -> int:
     """Returns the number of central bins that are compared, which is also the step that a tile is moved by.
 
     After a step of a power of two, most pooling layers see the same windows.
@@ -77,7 +77,7 @@ def _central_width(layout: Layout) -> int:
     return power_of_two_up_to(layout.bins // 3)
 
 
-def _mismatch_between(first: Array, moved: Array, layout: Layout) -> float:
+def _mismatch_between(first: Array, moved: Array, layout: BinLayout) -> float:
     """Returns 1 less the correlation between two tiles' central values, on the worse strand.
 
     If two joined strands are read as one, they meet at the centre, so the values there are unrelated.
@@ -95,7 +95,7 @@ def _mismatch_between(first: Array, moved: Array, layout: Layout) -> float:
     return float(1 - min(covariances[varies] / spreads[varies], default=0))
 
 
-def _clear_winner(errors: dict[Layout, float], limit: float) -> Layout | None:
+def _clear_winner(errors: dict[BinLayout, float], limit: float) -> BinLayout | None:
     """Returns the layout whose error is below `limit` and under half of every other's, if there is one."""
     best, *others = sorted(errors, key=errors.__getitem__)
     is_clear = errors[best] < limit and all(errors[other] > 2 * errors[best] for other in others)
@@ -123,25 +123,27 @@ class Prober:
         """Returns the profiles of the tiles that start `shift` bases into the random sequences."""
         return self._run(self._codes[:, shift : shift + self._length]).astype(self._dtype)
 
-    def find_layout(self, layouts: list[Layout]) -> Layout | None:
+    def find_layout(self, layouts: list[BinLayout]) -> BinLayout | None:
         """Returns the one of the layouts that the network clearly follows, if there is one."""
         layouts = likeliest_first([layout for layout in layouts if layout.bins >= FEWEST_BINS])
         if not layouts:
             return None
         return self._layout_by_moving_the_tile(layouts) or self._layout_by_changing_bases(layouts)
 
-    def shared_values(self, layout: Layout, step: int, repair: Repair = np.asarray) -> tuple[Array, Array]:
+    def shared_values(self, layout: BinLayout, step: int, repair: Repair = np.asarray) -> tuple[Array, Array]:
         """Returns the values of the same bases in a tile, and in one that lies `step` bins further on."""
         first = repair(layout.strands(self.profiles_at(0)))
         moved = repair(layout.strands(self.profiles_at(step * layout.bin_size)))
         return first[..., step:], moved[..., :-step]
 
-    def _mismatch(self, layout: Layout, repair: Repair = np.asarray) -> float:
+    def _mismatch(self, layout: BinLayout, repair: Repair = np.asarray) -> float:
         """Returns the mismatch between a tile and one that is moved by up to a third of the output."""
         step = _central_width(layout)
         return _mismatch_between(*self.shared_values(layout, step, repair), layout)
 
-    def _try_layouts(self, layouts: Iterable[Layout], mismatches: dict[Layout, float], enough: float) -> None:
+    def _try_layouts(
+        self, layouts: Iterable[BinLayout], mismatches: dict[BinLayout, float], enough: float
+    ) -> None:
         """Adds each layout's mismatch to `mismatches`, until one of them is below `enough`."""
         for layout in layouts:
             if min(mismatches.values(), default=1) < enough:
@@ -150,15 +152,15 @@ class Prober:
             if layout.joined_strands:
                 # Each half of one strand moves with the tile too. Two strands show only in the break
                 # between the halves, which makes the row fit far worse as one strand.
-                as_one_strand = mismatches.get(Layout(layout.bin_size, False, 2 * layout.bins), np.inf)
+                as_one_strand = mismatches.get(BinLayout(layout.bin_size, False, 2 * layout.bins), np.inf)
                 far_worse = min(_UNRELATED, max(10 * mismatch, _CLOSE))
                 if as_one_strand < far_worse:
                     continue
             mismatches[layout] = mismatch
 
-    def _layout_by_moving_the_tile(self, layouts: list[Layout]) -> Layout | None:
+    def _layout_by_moving_the_tile(self, layouts: list[BinLayout]) -> BinLayout | None:
         """Returns the layout under which bases clearly keep their values as the tile moves, if any."""
-        mismatches: dict[Layout, float] = {}
+        mismatches: dict[BinLayout, float] = {}
         likely = [layout for layout in layouts if layout.is_round or layout.bin_size < _SMALL_BIN]
         self._try_layouts(likely or layouts, mismatches, _CLOSE)
         best = min(mismatches, key=mismatches.__getitem__)
@@ -167,7 +169,7 @@ class Prober:
             self._try_layouts(similar, mismatches, _EXACT)
         return _clear_winner(mismatches, _RELATED)
 
-    def fits_only_after(self, repair: Repair, layout: Layout) -> bool:
+    def fits_only_after(self, repair: Repair, layout: BinLayout) -> bool:
         """Whether the values move with the tile only once `repair` has rearranged them."""
         if layout.bins < FEWEST_BINS:
             return False
@@ -176,7 +178,7 @@ class Prober:
             return False
         return self._mismatch(layout, repair) < min(as_given, _UNRELATED) / 2
 
-    def moves_in_pairs(self, layout: Layout) -> bool:
+    def moves_in_pairs(self, layout: BinLayout) -> bool:
         """Whether one strand's bins act like two strands' of twice the size, which alternate in one row.
 
         Those move with the tile by two bins. After a step of one they do not, and each value is more like
@@ -214,13 +216,13 @@ class Prober:
             for bins, listed in parts.items()
         }
 
-    def _distances(self, layout: Layout, places: Array, effects: _Effects) -> Array:
+    def _distances(self, layout: BinLayout, places: Array, effects: _Effects) -> Array:
         """Returns how many bases after each changed base its peaks lie, if the output is in the centre."""
         margin = (self._length - layout.bases) / 2
         peak_places = margin + (effects.peak_bins + 0.5) * layout.bin_size
         return np.asarray(peak_places - places[:, None])
 
-    def _layout_by_changing_bases(self, layouts: list[Layout]) -> Layout | None:
+    def _layout_by_changing_bases(self, layouts: list[BinLayout]) -> BinLayout | None:
         """Returns the layout under which the effects of changed bases clearly lie nearest to them, if any."""
         places = self._places_throughout
         effects_by_bins = self._effects(places, {layout.bins for layout in layouts})
@@ -234,7 +236,7 @@ class Prober:
             errors[layout] = np.abs(distances).mean() / layout.bases if is_enough else 1
         return _clear_winner(errors, _NEAR_EFFECT)
 
-    def shift_from_centre(self, layout: Layout) -> int:
+    def shift_from_centre(self, layout: BinLayout) -> int:
         """Returns by how many bases the output lies after the input's centre, or 0 unless that is clear.
 
         Two signs must agree. More of the input goes unused at one end than at the other, and nearly every
@@ -257,7 +259,7 @@ class Prober:
                 return shift
         return 0
 
-    def _first_with_effect(self, places: Array, layout: Layout) -> int | None:
+    def _first_with_effect(self, places: Array, layout: BinLayout) -> int | None:
         """Returns the first of the places at which a changed base moves any value, if there is one."""
         for start in range(0, len(places), _PLACES_AT_ONCE):
             some_places = places[start : start + _PLACES_AT_ONCE]
@@ -266,7 +268,7 @@ class Prober:
                 return int(some_places[has_effect][0])
         return None
 
-    def _shift_around(self, middle: float, layout: Layout) -> int:
+    def _shift_around(self, middle: float, layout: BinLayout) -> int:
         """Returns the shift that bases around `middle` show, or 0 unless nearly all show a far one."""
         reach = layout.bases / 4
         places = np.linspace(middle - reach, middle + reach, 2 * _FEWEST_MOVES)
