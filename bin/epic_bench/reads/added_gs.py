@@ -10,6 +10,8 @@ Reads come in any order, and a look into the genome for each would be slow. So a
 with the genome at once. A BAM spells the plus strand, so the minus strand's leading Gs are trailing Cs.
 """
 
+import re
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -29,20 +31,44 @@ _CLIPPED_ALREADY = 1 << 39
 _G = ALPHABET.index("G")
 _C = ALPHABET.index("C")
 
-# BAM's numbers for the operations of a CIGAR.
-_ALIGNED_OPERATIONS = (0, 7, 8)  # M, = and X
-_CLIP_OPERATIONS = (4, 5)  # S and H
+_CIGAR_OPERATION = re.compile(r"(\d+)(\D)")
+_CACHED_CIGARS = 1 << 14
 
 
-def _gapless_bases(cigar: list[tuple[int, int]]) -> int:
-    """How many bases are aligned before the first insertion, deletion or intron."""
+def _gapless_bases(operations: list[tuple[str, str]]) -> int:
+    """How many bases a CIGAR's lengths and letters align before the first insertion, deletion or intron."""
     bases = 0
-    for operation, length in cigar:
-        if operation in _ALIGNED_OPERATIONS:
-            bases += length
-        elif operation not in _CLIP_OPERATIONS:
+    for length, letter in operations:
+        if letter in "M=X":
+            bases += int(length)
+        elif letter not in "SH":
             break
     return bases
+
+
+# These four are asked about millions of reads, which have few distinct CIGARs and first bases.
+@lru_cache(_CACHED_CIGARS)
+def _starts_gapless(cigar: str) -> bool:
+    """Whether the base after any added Gs on the left is aligned with no gap before it."""
+    return _gapless_bases(_CIGAR_OPERATION.findall(cigar)) > MAX_ADDED_GS
+
+
+@lru_cache(_CACHED_CIGARS)
+def _ends_gapless(cigar: str) -> bool:
+    """Whether the base before any added Gs on the right is aligned with no gap after it."""
+    return _gapless_bases(_CIGAR_OPERATION.findall(cigar)[::-1]) > MAX_ADDED_GS
+
+
+@cache
+def _mark_of_leading_gs(first_bases: str) -> int:
+    gs = len(first_bases) - len(first_bases.lstrip("G"))
+    return gs * _ONE_LEADING_G
+
+
+@cache
+def _mark_of_trailing_cs(last_bases: str) -> int:
+    cs = len(last_bases) - len(last_bases.rstrip("C"))
+    return cs * _ONE_LEADING_G
 
 
 def _differs(genome_codes: Array, read_code: int | Array) -> Array:
@@ -58,20 +84,18 @@ class AddedGs:
 
     def marked_on_plus(self, site: int, record: Any, bases: str) -> int:
         """The marked site of an RNA that starts at the left of a pysam record with these aligned bases."""
-        gs = min(len(bases) - len(bases.lstrip("G")), MAX_ADDED_GS)
-        if gs < _gapless_bases(record.cigartuples):
-            return site + gs * _ONE_LEADING_G
+        if _starts_gapless(record.cigarstring):
+            return site + _mark_of_leading_gs(bases[:MAX_ADDED_GS])
         return self._clipped_across_gap(site, record, record.get_aligned_pairs(matches_only=True), "G")
 
     def marked_on_minus(self, site: int, record: Any, bases: str) -> int:
         """The marked site of an RNA that starts at the right of a pysam record with these aligned bases."""
-        gs = min(len(bases) - len(bases.rstrip("C")), MAX_ADDED_GS)
-        if gs < _gapless_bases(record.cigartuples[::-1]):
-            return site + gs * _ONE_LEADING_G
+        if _ends_gapless(record.cigarstring):
+            return site + _mark_of_trailing_cs(bases[-MAX_ADDED_GS:])
         return self._clipped_across_gap(site, record, record.get_aligned_pairs(matches_only=True)[::-1], "C")
 
     def _clipped_across_gap(self, site: int, record: Any, pairs: list[tuple[int, int]], letter: str) -> int:
-        """The final site of a rare read whose leading Gs reach an indel or an intron, found base by base.
+        """The final site of a rare read with an indel or an intron among its first bases, found base by base.
 
         `pairs` are each aligned base's index in the read and its position, from the RNA's start on.
         `letter` is G as the record spells it.

@@ -14,7 +14,7 @@ from epic_bench.challenge.joined_genome import JoinedGenome
 from epic_bench.errors import InputError, option
 from epic_bench.reads.added_gs import AddedGs
 from epic_bench.reads.end_check import check_end
-from epic_bench.reads.read_end import ReadEnd
+from epic_bench.reads.read_end import ReadEnd, SiteFinder
 from epic_bench.reads.reference import Reference
 from epic_bench.reads.site_counts import BATCH_SITES, SiteCounts, site_rows, summed
 from epic_bench.scoring.cores import thread_count
@@ -117,6 +117,7 @@ class Bam:
         The sample takes every `step`-th record. When it is full, it is thinned and the step grows to match.
         """
         added_gs = AddedGs(reference) if self._clips_added_gs else None
+        finder = SiteFinder(self._choices.end, self._choices.min_mapq, reference.contigs, added_gs)
         sites: list[int] = []
         step = 1
         bytes_done = 0
@@ -124,7 +125,7 @@ class Bam:
             for sampled in alignments:
                 self._sample.append(sampled)
                 records = chain([sampled], islice(alignments, step - 1))
-                sites += self._choices.end.sites(records, self._choices.min_mapq, added_gs)
+                sites += finder.sites(records)
                 if len(self._sample) == MAX_SAMPLE:
                     self._sample = self._sample[::_THINNING]
                     step *= _THINNING

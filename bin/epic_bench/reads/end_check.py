@@ -14,7 +14,7 @@ from epic_bench.array_types import Array
 from epic_bench.challenge.initiator import MINUS, PLUS, classes_of
 from epic_bench.errors import InputError
 from epic_bench.reads.added_gs import AddedGs
-from epic_bench.reads.read_end import READ_ENDS, ReadEnd
+from epic_bench.reads.read_end import READ_ENDS, ReadEnd, SiteFinder
 from epic_bench.reads.reference import Reference
 from epic_bench.reads.site_counts import MINUS_BIT, is_on_minus
 from epic_bench.reads.thresholds import CLEAR_GAIN, REAL_SHARE, how_to_overrule
@@ -23,19 +23,20 @@ _STANDARD_ERRORS = 3
 _LARGEST_VARIANCE = 0.25  # Of whether one site is an initiator.
 
 
-class _Sample(NamedTuple):
+class _EndSites(NamedTuple):
     """For each distinct site of one end: whether it is an initiator, and whether it has several reads."""
 
     is_initiator: Array
     is_repeated: Array
 
 
-def _sample_of(end: ReadEnd, records: Sequence[Any], min_mapq: int, reference: Reference) -> _Sample:
+def _sites_at(end: ReadEnd, records: Sequence[Any], min_mapq: int, reference: Reference) -> _EndSites:
     """The records' sites at this end. Each counts once, or a few abundant RNAs would decide."""
     # Added Gs are clipped for either strand, because such a G looks like an initiator of the other strand.
     upstream_end = end if end.is_upstream_end else end.on_other_strand()
     added_gs = AddedGs(reference)
-    marked_sites = np.array(upstream_end.sites(records, min_mapq, added_gs), np.int64)
+    finder = SiteFinder(upstream_end, min_mapq, reference.contigs, added_gs)
+    marked_sites = np.array(finder.sites(records), np.int64)
     read_sites, _ = added_gs.clipped(marked_sites)
     if not end.is_upstream_end:
         read_sites ^= MINUS_BIT
@@ -43,7 +44,7 @@ def _sample_of(end: ReadEnd, records: Sequence[Any], min_mapq: int, reference: R
     sites, reads = np.unique(read_sites[reference.has_bases(read_sites)], return_counts=True)
     before, base, after = reference.around(sites, flank=1).T
     own_strand = np.where(is_on_minus(sites), MINUS, PLUS)
-    return _Sample(classes_of(before, base, after) & own_strand != 0, reads > 1)
+    return _EndSites(classes_of(before, base, after) & own_strand != 0, reads > 1)
 
 
 def _share(is_initiator: Array) -> float:
@@ -86,9 +87,9 @@ def check_end(
 ) -> None:
     """Raises if a sample of pysam's `records` from `path` has clearly more initiators at another end."""
     aligned = [record for record in records if record.reference_end]
-    samples = {end: _sample_of(end, aligned, min_mapq, reference) for end in READ_ENDS}
-    of_all_sites = {end: sample.is_initiator for end, sample in samples.items()}
+    by_end = {end: _sites_at(end, aligned, min_mapq, reference) for end in READ_ENDS}
+    of_all_sites = {end: sites.is_initiator for end, sites in by_end.items()}
     _refuse_if_outdone(path, chosen, of_all_sites)
     # A background of lone reads can drown the real sites.
-    of_repeated_sites = {end: sample.is_initiator[sample.is_repeated] for end, sample in samples.items()}
+    of_repeated_sites = {end: sites.is_initiator[sites.is_repeated] for end, sites in by_end.items()}
     _refuse_if_outdone(path, chosen, of_repeated_sites)

@@ -1,7 +1,8 @@
 """Which end of which read is counted, and the site that this gives each record of a BAM."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, Literal, NamedTuple
 
 from epic_bench.errors import InputError, option
 from epic_bench.reads.added_gs import AddedGs
@@ -15,6 +16,9 @@ _SECONDARY = 0x100
 _QC_FAILED = 0x200
 _SUPPLEMENTARY = 0x800
 _NEVER_COUNTED = _UNMAPPED | _SECONDARY | _QC_FAILED | _SUPPLEMENTARY
+_FLAGS = 1 << 16
+
+_Side = Literal["left", "right"]
 
 
 class ReadEnd(NamedTuple):
@@ -51,38 +55,61 @@ class ReadEnd(NamedTuple):
             return f"{read}, {end} and `{option('antisense', True)}`"
         return f"{read} and {end}"
 
-    def sites(self, records: Iterable[Any], min_mapq: int, added_gs: AddedGs | None) -> list[int]:
-        """The packed site of each of pysam's records that counts.
-
-        With `added_gs`, which only an upstream end can have, a site is marked if its read begins with G.
-        Nearly all of a BAM's time is spent here, so each record is asked only for what it needs.
-        """
-        tested_bits = _NEVER_COUNTED | _SECOND_MATE
-        wanted_bits = _SECOND_MATE if self.read == 2 else 0
-        # The 5' end of a reverse read is on the right, as is the 3' end of a forward one.
-        reverse_bit_if_right = _REVERSE if self.end == 5 else 0
-        strand_if_left = 0 if self.is_upstream_end else MINUS_BIT
-        strand_if_right = MINUS_BIT if self.is_upstream_end else 0
-
-        sites = []
-        for record in records:
-            flag = record.flag
-            if flag & tested_bits != wanted_bits or record.mapping_quality < min_mapq:
-                continue
-            bases = record.query_alignment_sequence if added_gs else None
-            if flag & _REVERSE == reverse_bit_if_right:
-                site = record.reference_id * CONTIG_STEP + (record.reference_end - 1 | strand_if_right)
-                if added_gs and bases and bases[-1] == "C":
-                    site = added_gs.marked_on_minus(site, record, bases)
-            else:
-                site = record.reference_id * CONTIG_STEP + (record.reference_start | strand_if_left)
-                if added_gs and bases and bases[0] == "G":
-                    site = added_gs.marked_on_plus(site, record, bases)
-            sites.append(site)
-        return sites
-
 
 # Every choice, the likelier ones first.
 READ_ENDS = [
     ReadEnd(read, end, antisense) for antisense in (False, True) for read in (1, 2) for end in (5, 3)
 ]
+
+
+@cache
+def _counted_sides(read: int, end: int) -> list[_Side | None]:
+    """For each flag, the side of the alignment with this end of this mate, or None if it does not count."""
+    wanted_mate = _SECOND_MATE if read == 2 else 0
+    forward_side: _Side = "left" if end == 5 else "right"
+    reverse_side: _Side = "right" if end == 5 else "left"
+    sides: list[_Side | None] = [None] * _FLAGS
+    for flag in range(_FLAGS):
+        if not flag & _NEVER_COUNTED and flag & _SECOND_MATE == wanted_mate:
+            sides[flag] = reverse_side if flag & _REVERSE else forward_side
+    return sides
+
+
+class SiteFinder:
+    """Turns the records of a BAM with so many `contigs` into packed sites.
+
+    With `added_gs`, which only an upstream end can have, a site is marked if its read begins with G. Nearly
+    all of a BAM's time is spent here, so whatever does not depend on the record is in a table.
+    """
+
+    def __init__(self, end: ReadEnd, min_mapq: int, contigs: int, added_gs: AddedGs | None) -> None:
+        self._sides = _counted_sides(end.read, end.end)
+        self._min_mapq = min_mapq
+        self._added_gs = added_gs
+        # A record with no contig has the number -1, and so gets the last entry and a negative site.
+        origins = [number * CONTIG_STEP for number in [*range(contigs), -1]]
+        strand_on_left = 0 if end.is_upstream_end else MINUS_BIT
+        strand_on_right = MINUS_BIT if end.is_upstream_end else 0
+        self._left_origins = [origin + strand_on_left for origin in origins]
+        # A record's end is one past its last base.
+        self._right_origins = [origin + strand_on_right - 1 for origin in origins]
+
+    def sites(self, records: Iterable[Any]) -> list[int]:
+        """The site of each of pysam's records that counts."""
+        added_gs = self._added_gs
+        sites = []
+        for record in records:
+            side = self._sides[record.flag]
+            if side is None or record.mapping_quality < self._min_mapq:
+                continue
+            bases = record.query_alignment_sequence if added_gs else None
+            if side == "left":
+                site = self._left_origins[record.reference_id] + record.reference_start
+                if added_gs and bases and bases[0] == "G":
+                    site = added_gs.marked_on_plus(site, record, bases)
+            else:
+                site = self._right_origins[record.reference_id] + record.reference_end
+                if added_gs and bases and bases[-1] == "C":
+                    site = added_gs.marked_on_minus(site, record, bases)
+            sites.append(site)
+        return sites

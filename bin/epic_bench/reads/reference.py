@@ -15,13 +15,14 @@ class Reference:
     """Finds the bases around a BAM's packed sites.
 
     `header` has the length of each of the BAM's contigs, in its order. `genome_names` has the genome's name
-    for each one that the genome has.
+    for each one that the genome has. `contigs` is their number in the BAM.
     """
 
     def __init__(
         self, genome: JoinedGenome, header: Mapping[str, int], genome_names: Mapping[str, str]
     ) -> None:
         self._genome = genome
+        self.contigs = len(header)
         self._lengths = np.array(list(header.values()), np.int64)
         origins = {name: genome.origins[contig] for name, contig in genome_names.items()}
         self._origins = np.array([origins.get(name, _NOT_IN_GENOME) for name in header], np.int64)
