@@ -6,7 +6,8 @@ from pathlib import Path
 from measuring import run
 from synthetic import write_challenge
 
-POSITIONS, DRAWS = 417_000_000, 50_000
+POSITIONS = 417_000_000
+DRAWS = 50_000
 CASES = {
     "Shuffled": {},
     "With jitter, reverse complement and favoured reads": {
@@ -15,24 +16,32 @@ CASES = {
         "favour_reads": 0.5,
     },
 }
-# The peak that the system reports includes the mapped genome's pages, which it may drop at any time.
+# It runs in a process of its own, and prints the seconds to open, the seconds to draw, and the MB held.
 DRAWING = """
 import ast, os, re, sys, time
-os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+one_core = [min(os.sched_getaffinity(0))]
+os.sched_setaffinity(0, one_core)
+
 import numpy as np
 from epic_bench import api
-start = time.perf_counter()
-windows = api.Windows(sys.argv[1], "test", 2114, 1000, cache=sys.argv[2], **ast.literal_eval(sys.argv[3]))
+
+challenge, cache, choices, draws = sys.argv[1:]
+started = time.perf_counter()
+windows = api.Windows(challenge, "test", 2114, 1000, cache=cache, **ast.literal_eval(choices))
 opened = time.perf_counter()
-for index in np.random.default_rng(0).permutation(len(windows))[: int(sys.argv[4])]:
+for index in np.random.default_rng(0).permutation(len(windows))[: int(draws)]:
     windows[index]
-held = re.search(r"RssAnon:\\s*(\\d+)", open("/proc/self/status").read())[1]
-print(opened - start, time.perf_counter() - opened, int(held) * 1024 / 1e6)
+drawn = time.perf_counter()
+
+# The peak that the system reports includes the mapped genome's pages, which it may drop at any time.
+kibibytes = int(re.search(r"RssAnon:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(opened - started, drawn - opened, kibibytes * 1024 / 1e6)
 """
 
 
 def measure(folder: Path) -> list[str]:
-    """The first case also unpacks the genome. It needs Linux."""
+    """The lines of a table with each case's costs. The first also unpacks the genome. It needs Linux."""
     made = write_challenge(folder / "made_up", POSITIONS)
     made.write_for_diagnosis()
     lines = ["| Windows | Seconds to open | Windows a second | MB held |", "|---|--:|--:|--:|"]

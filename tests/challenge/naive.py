@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
+GZIP_MAGIC = b"\x1f\x8b"
 
 
 def read_text(path):
@@ -27,21 +28,27 @@ def read_vector(path):
 
 
 def write_levels(path, values):
-    """As a submission, by digits, since formatting millions of floats takes seconds."""
+    """Writes values in 0..1 as a submission, a digit at a time, since formatting floats takes seconds."""
     levels = np.rint(values * 1e5).astype(np.int32)
     lines = np.tile(np.frombuffer(b"0.00000\n", np.uint8), (len(levels), 1))
-    for column, power in zip((0, 2, 3, 4, 5, 6), range(5, -1, -1), strict=True):
-        lines[:, column] += (levels // 10**power % 10).astype(np.uint8)
+    worth_by_column = {0: 100_000, 2: 10_000, 3: 1000, 4: 100, 5: 10, 6: 1}
+    for column, worth in worth_by_column.items():
+        lines[:, column] += (levels // worth % 10).astype(np.uint8)
     path.write_bytes(gzip.compress(lines.tobytes(), 0))
     return path
 
 
 def read_genome(challenge):
-    records = (each.split("\n", 1) for each in read_text(challenge / "genome/genome.fa.gz").split(">")[1:])
-    return {name: letters.replace("\n", "") for name, letters in records}
+    """The letters of each contig, by its name."""
+    genome = {}
+    for record in read_text(challenge / "genome/genome.fa.gz").split(">")[1:]:
+        name, lines = record.split("\n", 1)
+        genome[name] = lines.replace("\n", "")
+    return genome
 
 
 def template_rows(challenge, part="test"):
+    """The contig, start, end and strand of each row."""
     rows = read_table(challenge / f"for_participants/template.{part}.bed.gz")
     return [(contig, int(start), int(end), strand) for contig, start, end, _, _, strand in rows]
 
@@ -55,6 +62,7 @@ def sites(challenge, part="test"):
 
 
 def in_template_order(challenge, arrays, part="test"):
+    """One vector from whole contigs' arrays, which are keyed by contig and strand."""
     rows = template_rows(challenge, part)
     return np.concatenate([arrays[contig, strand][start:end] for contig, start, end, strand in rows])
 
@@ -85,21 +93,26 @@ def is_initiator(genome, site):
 
 def rank_power(scores, alpha, real_length=None):
     """The levels of rank^-alpha, with tied scores at their mean rank."""
-    _, groups, sizes = np.unique(-np.asarray(scores, float), return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(sizes) - (sizes - 1) / 2)[groups] * ((real_length or len(scores)) / len(scores))
+    _, ties, tie_sizes = np.unique(-np.asarray(scores, float), return_inverse=True, return_counts=True)
+    mean_ranks = np.cumsum(tie_sizes) - (tie_sizes - 1) / 2
+    stretch = (real_length or len(scores)) / len(scores)
+    ranks = mean_ranks[ties] * stretch
     return np.rint(np.maximum(ranks, 1) ** -alpha * 1e5)
 
 
 def is_n(challenge):
+    """Which positions of the test part have a letter other than A, C, G and T."""
     genome = read_genome(challenge)
     return np.array([genome[contig][at].upper() not in "ACGT" for contig, at, _ in sites(challenge)])
 
 
 def default_map(scores, challenge, alpha=0.3, real_length=None):
     """The levels of raw scores: N bases are 0, and the others are ranked among themselves."""
-    levels, is_known = np.zeros(len(scores)), ~is_n(challenge)
+    is_known = ~is_n(challenge)
     known = np.asarray(scores)[is_known]
-    levels[is_known] = rank_power(known, alpha, (real_length or len(scores)) / len(scores) * len(known))
+    stretch = (real_length or len(scores)) / len(scores)
+    levels = np.zeros(len(scores))
+    levels[is_known] = rank_power(known, alpha, stretch * len(known))
     return levels
 
 
@@ -107,6 +120,9 @@ def snapshot(folder):
     """Everything under a folder, hidden or not. ISA-L may deflate the same content to other bytes."""
 
     def content(path):
-        return gzip.decompress(data) if (data := path.read_bytes()).startswith(b"\x1f\x8b") else data
+        if not path.is_file():
+            return False
+        data = path.read_bytes()
+        return gzip.decompress(data) if data.startswith(GZIP_MAGIC) else data
 
-    return {str(path.relative_to(folder)): path.is_file() and content(path) for path in folder.rglob("*")}
+    return {str(path.relative_to(folder)): content(path) for path in folder.rglob("*")}

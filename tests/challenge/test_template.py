@@ -17,18 +17,21 @@ def stranded(rows, strand):
 def test_rows_keep_the_files_order(tmp_path):
     template = read_template(naive.write_table(tmp_path / "t", stranded(ROWS, "+") + stranded(ROWS, "-")))
     assert list(template.rows()) == ROWS
-    assert (template.offsets.tolist(), template.length) == ([0, 3, 4, 8, 10], 20)
+    assert template.offsets.tolist() == [0, 3, 4, 8, 10]
+    assert template.length == 20
+    assert template.contig_ends == {"b": 21, "a": 4}
+    assert template.contig_runs == {"b": [(0, 4), (8, 10)], "a": [(4, 8)]}
     assert template.contig_sizes == {"b": 6, "a": 4}
 
 
 @pytest.mark.parametrize(
     "rows",
     [
-        stranded(ROWS, "+"),
-        stranded(ROWS, "-") + stranded(ROWS, "+"),
-        stranded(ROWS, "+") + stranded(ROWS[::-1], "-"),
-        stranded(ROWS, "+") + stranded(ROWS[:-1], "-"),
-        sorted(stranded(ROWS, "+") + stranded(ROWS, "-")),
+        pytest.param(stranded(ROWS, "+"), id="one strand"),
+        pytest.param(stranded(ROWS, "-") + stranded(ROWS, "+"), id="minus first"),
+        pytest.param(stranded(ROWS, "+") + stranded(ROWS[::-1], "-"), id="minus reversed"),
+        pytest.param(stranded(ROWS, "+") + stranded(ROWS[:-1], "-"), id="a row missing"),
+        pytest.param(sorted(stranded(ROWS, "+") + stranded(ROWS, "-")), id="sorted"),
     ],
 )
 def test_another_order_is_refused(tmp_path, rows):
@@ -36,16 +39,20 @@ def test_another_order_is_refused(tmp_path, rows):
         read_template(naive.write_table(tmp_path / "t", rows))
 
 
-@pytest.mark.parametrize("size", [1, 3, 100])
-def test_stretches_give_every_base_its_offset(monkeypatch, size):
-    monkeypatch.setattr(module, "CHUNK_BASES", size)
-    for chosen in (None, "b"):
-        found = [
-            (offset, (contig, position))
-            for contig, first, positions in TEMPLATE.chunks(chosen)
-            for offset, position in enumerate(positions.tolist(), first)
-        ]
-        assert found == [each for each in enumerate(BASES) if chosen in (None, each[1][0])]
+@pytest.mark.parametrize("chunk_bases", [1, 3, 100])
+@pytest.mark.parametrize("chosen", [pytest.param(None, id="all contigs"), "b"])
+def test_chunks_give_every_base_its_offset(monkeypatch, chunk_bases, chosen):
+    monkeypatch.setattr(module, "CHUNK_BASES", chunk_bases)
+    found = [
+        (offset, contig, position)
+        for contig, first_offset, positions in TEMPLATE.chunks(chosen)
+        for offset, position in enumerate(positions.tolist(), first_offset)
+    ]
+    assert found == [
+        (offset, contig, position)
+        for offset, (contig, position) in enumerate(BASES)
+        if chosen in (None, contig)
+    ]
 
 
 def test_a_part_between_two_offsets():

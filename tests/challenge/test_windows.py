@@ -1,6 +1,7 @@
 import gzip
 import multiprocessing
 import pickle
+import random
 import shutil
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -29,15 +30,23 @@ def challenge(tmp_path_factory):
 
 def expected(contig, start, input_length, width, is_reversed=False):
     """Codes, counts and scored bases, a base at a time, as read along one strand."""
-    margin, strands = (input_length - width) // 2, "-+" if is_reversed else "+-"
-    places = list(range(start, start + width))[:: -1 if is_reversed else 1]
-    word = naive.word_at(lab.GENOME, (contig, places[0], strands[0]), margin, width - 1 + margin)
-    scored = [(contig, at) in SCORED for at in places]
-    counts = [[READS[contig, at, strand] * ((contig, at) in SCORED) for at in places] for strand in strands]
-    return [["ACGTN".index(base) for base in word], counts, scored]
+    margin = (input_length - width) // 2
+    positions = list(range(start, start + width))
+    strands = "+-"
+    if is_reversed:
+        positions.reverse()
+        strands = "-+"
+    word = naive.word_at(lab.GENOME, (contig, positions[0], strands[0]), margin, width - 1 + margin)
+    codes = ["ACGTN".index(base) for base in word]
+    scored = [(contig, at) in SCORED for at in positions]
+    counts = [
+        [READS[contig, at, strand] if (contig, at) in SCORED else 0 for at in positions] for strand in strands
+    ]
+    return [codes, counts, scored]
 
 
 def plain(window):
+    """Its three arrays as lists."""
     return [array.tolist() for array in window]
 
 
@@ -66,18 +75,20 @@ def test_a_model_is_asked_about_the_sequences_that_it_was_trained_on(challenge, 
     api.predict(api.Model(network, 140, 100, encoding=encoding), challenge, tmp_path / "entry.txt.gz")
     sequences = [sequence for sequence, _, _ in api.Windows(challenge, "test", 140, 100, encoding=encoding)]
     assert sorted(map(bytes, sequences)) == sorted(map(bytes, asked[-len(sequences) :]))
-    assert (sequences[0].dtype, sequences[0].shape) == (asked[-1].dtype, asked[-1].shape)
+    assert sequences[0].dtype == asked[-1].dtype
+    assert sequences[0].shape == asked[-1].shape
 
 
 def test_rows_in_any_order_give_the_same_windows(challenge, tmp_path):
     copy = shutil.copytree(challenge, tmp_path / "lab")
-    rows = [row for row in lab.WHITELIST[::-1] if row[0] in PARTS["train"]]
-    rows = rows[::2] + rows[1::2]
+    rows = [row for row in lab.WHITELIST if row[0] in PARTS["train"]]
+    random.Random(0).shuffle(rows)
     text = "".join(f"{c}\t{start}\t{end}\t.\t0\t{strand}\n" for strand in "+-" for c, start, end in rows)
     (copy / "for_participants/template.train.bed.gz").write_bytes(gzip.compress(text.encode()))
     counts = "".join(f"{READS[site]}\n" for site in naive.sites(copy, "train"))
     (copy / "for_participants/csRNA-train.txt.gz").write_bytes(gzip.compress(counts.encode()))
-    shuffled, ordered = (api.Windows(each, "train", 80, 60) for each in (copy, challenge))
+    shuffled = api.Windows(copy, "train", 80, 60)
+    ordered = api.Windows(challenge, "train", 80, 60)
     assert sorted(map(plain, shuffled)) == sorted(map(plain, ordered))
 
 
@@ -87,11 +98,8 @@ def test_moved_and_turned_windows_keep_their_counts_on_their_bases(challenge):
     everyone = range(len(windows))
     for i, window in enumerate(windows):
         assert plain(window) == expected(*windows.locate(i), 30, 10, windows.is_reversed(i))
-        assert [(each.dtype, each.flags.c_contiguous, each.flags.writeable) for each in window] == [
-            (np.uint8, True, True),
-            (np.float32, True, True),
-            (bool, True, True),
-        ]
+        assert [array.dtype for array in window] == [np.uint8, np.float32, bool]
+        assert all(array.flags.c_contiguous and array.flags.writeable for array in window)
     assert {windows.locate(i)[1] - still.locate(i)[1] for i in everyone} == set(range(-12, 13))
     assert 0.4 < np.mean([windows.is_reversed(i) for i in everyone]) < 0.6
 
@@ -100,8 +108,12 @@ def test_draws_follow_the_seed_and_the_epoch(challenge):
     def places(windows):
         return [windows.locate(i) for i in range(len(windows))]
 
-    first, again, other = (api.Windows(challenge, "train", 30, 10, jitter=5, seed=seed) for seed in (1, 1, 2))
-    assert places(first.for_epoch(1)) != places(first) == places(again) != places(other)
+    first = api.Windows(challenge, "train", 30, 10, jitter=5, seed=1)
+    again = api.Windows(challenge, "train", 30, 10, jitter=5, seed=1)
+    other = api.Windows(challenge, "train", 30, 10, jitter=5, seed=2)
+    assert places(first) == places(again)
+    assert places(first) != places(other)
+    assert places(first.for_epoch(1)) != places(first)
     assert places(first.for_epoch(1)) == places(again.for_epoch(1))
 
 
@@ -126,14 +138,16 @@ def test_a_whole_contig(challenge):
     codes, counts, scored = expected("chrX", 0, 800, 800)
     assert windows.contigs == {contig: lab.LENGTHS[contig] for contig in PARTS["train"]}
     assert windows.sequence("chrX").tolist() == [[code == base for code in codes] for base in range(4)]
-    assert (windows.counts("chrX").tolist(), windows.scored("chrX").tolist()) == (counts, scored)
+    assert windows.counts("chrX").tolist() == counts
+    assert windows.scored("chrX").tolist() == scored
     assert windows.sequence("chr1", "codes").tolist() == expected("chr1", 0, 1100, 1100)[0]
     with pytest.raises(api.InputError, match="no contig 'chr1' in this part, which has: chr2"):
         windows.counts("chr1")
 
 
 def test_the_cache_lies_outside_and_follows_the_genomes_content(challenge, cache, tmp_path):
-    before, copy = naive.snapshot(challenge), shutil.copytree(challenge, tmp_path / "lab")
+    before = naive.snapshot(challenge)
+    copy = shutil.copytree(challenge, tmp_path / "lab")
     api.Windows(challenge, "train", 30, 10)
     api.Windows(copy, "test", 10, 10)
     (file,) = cache.iterdir()
@@ -162,12 +176,12 @@ def test_a_truth_that_lies_apart(tmp_path):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"part": "valid"}, "train or test, not 'valid'"),
-        ({"output_length": 11}, "longer by an even number"),
-        ({"encoding": "onehot"}, "one of one-hot, one-hot-last, codes"),
-        ({"jitter": -1}, "jitter must be a whole number"),
-        ({"favour_reads": 50}, "a share from 0 to 1"),
-        ({"cache": __file__}, "Name another folder as `cache`"),
+        pytest.param({"part": "valid"}, "train or test, not 'valid'", id="part"),
+        pytest.param({"output_length": 11}, "longer by an even number", id="output_length"),
+        pytest.param({"encoding": "onehot"}, "one of one-hot, one-hot-last, codes", id="encoding"),
+        pytest.param({"jitter": -1}, "jitter must be a whole number", id="jitter"),
+        pytest.param({"favour_reads": 50}, "a share from 0 to 1", id="favour_reads"),
+        pytest.param({"cache": __file__}, "Name another folder as `cache`", id="a file as cache"),
     ],
 )
 def test_a_wrong_argument_is_named(challenge, given, message):

@@ -21,26 +21,32 @@ def public(tmp_path_factory):
 
 def test_a_holdout_is_the_challenge_that_the_train_contigs_alone_would_make(public, tmp_path, cli):
     done = cli("holdout", "--challenge", public, "--contigs", "chrX,chr2", "--output", tmp_path / "held")
-    assert f"tests {2 * (900 + 800 - 42)} positions on chr2, chrX" in done.stdout
+    bases = sum(end - start for contig, start, end in lab.WHITELIST if contig in ("chr2", "chrX"))
+    assert f"tests {2 * bases} positions on" in done.stdout
+    assert "chr2, chrX" in done.stdout
     rows = [row for row in lab.WHITELIST if row[0] not in lab.TEST_CONTIGS]
     lab.prepare(
         tmp_path, test_contigs=["chr2", "chrX"], whitelist=naive.write_table(tmp_path / "train.bed", rows)
     )
-    held, expected = naive.snapshot(tmp_path / "held"), naive.snapshot(tmp_path / "ref")
+    held = naive.snapshot(tmp_path / "held")
+    expected = naive.snapshot(tmp_path / "ref")
     settings = json.loads(held.pop("lab/challenge.json"))
     del expected["lab/challenge.json"]
     assert held == expected
-    assert (settings["species"], settings["real_test_length"]) == ("musca_ficta", len(naive.sites(public)))
+    assert settings["species"] == "musca_ficta"
+    assert settings["real_test_length"] == len(naive.sites(public))
 
 
 def test_a_holdout_of_a_holdout_keeps_the_real_length(public, tmp_path):
-    twice = api.holdout(api.holdout(public, tmp_path / "once", contigs="chrX"), tmp_path / "twice")
+    once = api.holdout(public, tmp_path / "once", contigs="chrX")
+    twice = api.holdout(once, tmp_path / "twice")
     assert json.loads((twice / "challenge.json").read_text())["real_test_length"] == len(naive.sites(public))
 
 
 def test_an_unzipped_genome_is_read_and_copied(public, tmp_path):
     packed = shutil.copytree(public, tmp_path / "lab") / "genome/genome.fa.gz"
-    packed.with_suffix("").write_text(genome := naive.read_text(packed))
+    genome = naive.read_text(packed)
+    packed.with_suffix("").write_text(genome)
     packed.unlink()
     entry = naive.write_levels(tmp_path / "entry.txt.gz", np.linspace(0, 1, len(naive.sites(public))))
     assert api.validate(entry, tmp_path / "lab") == api.validate(entry, public)
@@ -58,22 +64,24 @@ def test_a_holdout_is_scored_by_the_challenges_regions(public, tmp_path):
 def test_the_draw_follows_the_seed_and_nears_the_share():
     sizes = {f"contig{number}": 100 + number for number in range(100)}
     template = Template.of(sizes, [0] * 100, list(sizes.values()))
-    draws = [draw_contigs(template, 0.3, seed) for seed in (0, 0, 1)]
-    assert draws[0] == draws[1] != draws[2]
-    assert sum(map(sizes.get, draws[2])) == pytest.approx(0.3 * sum(sizes.values()), abs=100)
+    drawn = draw_contigs(template, 0.3, seed=1)
+    assert drawn == draw_contigs(template, 0.3, seed=1)
+    assert drawn != draw_contigs(template, 0.3, seed=0)
+    assert sum(map(sizes.get, drawn)) == pytest.approx(0.3 * sum(sizes.values()), abs=100)
     assert draw_contigs(template, 1e-6, 0) == ["contig0"]
 
 
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
-        (
+        pytest.param(
             {"contigs": ["chr1"]},
             "no contig 'chr1' in the train part of lab, which has: chr2, scaffold.7, chrX",
+            id="a test contig",
         ),
-        ({"contigs": ["chr2", "scaffold.7", "chrX"]}, "no contig of lab to train on"),
-        ({"share": 20}, "between 0 and 1"),
-        ({"contigs": ["chr2"], "share": 0.5}, "not both"),
+        pytest.param({"contigs": ["chr2", "scaffold.7", "chrX"]}, "no contig of lab to train on", id="all"),
+        pytest.param({"share": 20}, "between 0 and 1", id="a percentage"),
+        pytest.param({"contigs": ["chr2"], "share": 0.5}, "not both", id="contigs and a share"),
     ],
 )
 def test_refusals(public, tmp_path, choices, message):

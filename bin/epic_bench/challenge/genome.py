@@ -187,6 +187,7 @@ class FastaWriter:
         self.index: list[str] = []
 
     def write(self, name: str, letters: bytes | bytearray) -> None:
+        """Writes one contig, in lines of `LINE_BASES` letters."""
         self._bytes_written += self._stream.write(f">{name}\n".encode())
         line_bytes = LINE_BASES + 1
         self.index.append(f"{name}\t{len(letters)}\t{self._bytes_written}\t{LINE_BASES}\t{line_bytes}\n")

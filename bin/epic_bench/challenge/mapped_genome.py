@@ -28,6 +28,7 @@ def default_cache() -> Path:
 
 
 def _write_cache_file(genome: Path, path: Path) -> None:
+    """Unpacks the FASTA file `genome` to `path`: all its codes, and then a line with the contigs' lengths."""
     lengths = {}
     with replacing(path) as unfinished, unfinished.open("wb") as file:
         for contig, letters in read_contigs(genome):

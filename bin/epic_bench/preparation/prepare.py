@@ -34,6 +34,7 @@ def _paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
 
 
 def _check_contig_name(contig: str, genome: Path) -> None:
+    """Raises if a challenge's BED files could not hold this name of a contig of `genome`."""
     if len(contig) > MAX_CONTIG_NAME or not CONTIG_NAME.fullmatch(contig):
         raise InputError(
             f"{genome}: a BED file cannot hold the contig name {contig[:80]!r}. Rename it: a name has at "

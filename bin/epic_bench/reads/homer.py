@@ -50,6 +50,7 @@ class _Summary:
 
 
 def _read_summary(folder: Path) -> _Summary:
+    """What the directory's `tagInfo.txt` records, which is nothing if it has none."""
     text = ""
     file = folder / "tagInfo.txt"
     if file.exists():
@@ -137,6 +138,7 @@ def tag_rows(folder: Path, as_given: bool) -> Iterator[Rows]:
     contigs: dict[str, int] = {}
 
     def batches() -> Iterator[SiteCounts]:
+        """The files' rows as packed sites. It numbers the `contigs` as it meets them."""
         for file in files:
             for rows in parse_rows(file, TAGS, _without_names(file)):
                 reads = rows.records["value"].copy()

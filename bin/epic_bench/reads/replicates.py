@@ -74,6 +74,7 @@ class ReplicateComparison:
         self._mirrored_sites += len(STRANDS) * np.count_nonzero(is_mirrored, axis=1)
 
     def _add_strand(self, strand: str, counts: Array) -> None:
+        """Takes in some sites of one strand, as a row of `counts` for each replicate."""
         self._sites[strand] += np.count_nonzero(counts, axis=1)
         for (first, second), correlation in self._correlations.items():
             of_pair = counts[[first, second]]
