@@ -80,6 +80,7 @@ def challenges(command: Command) -> Command:
     def with_folder(
         challenge: str | None, public_ref_dir: Path | None, only: list[str], **others: Any
     ) -> Any:
+        """Calls the command with the folder that the two options name together."""
         if not (challenge or public_ref_dir):
             raise click.UsageError("Missing option '--challenge'.")
         folder = (public_ref_dir or Path()) / (challenge or "")

@@ -33,6 +33,7 @@ def write_mapped(
     submission = Submission(predictions, score_map)
 
     def write(levels: Iterator[Array]) -> None:
+        """Writes the levels. It is called again if what began as a submission turns out to be raw."""
         if will_be_scored:
             write_submission(output, levels)
             return

@@ -164,6 +164,7 @@ def _from_counts(counts: Counts, challenge: Challenge) -> Read:
         )
 
     def read() -> Iterator[Array]:
+        """The counts of every position, in chunks."""
         for start in range(0, counts.length, CHUNK_VALUES):
             stop = min(start + CHUNK_VALUES, counts.length)
             first, last = counts.offsets.searchsorted((start, stop))

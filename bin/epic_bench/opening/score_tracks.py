@@ -85,6 +85,7 @@ class ScoreTrack:
             )
 
     def _say_what_is_listed(self, listed: ListedPositions) -> None:
+        """Logs the share of the positions that have a row, as a warning unless all do."""
         if listed.are_all:
             log.info("%s.", self._describe(listed))
         else:

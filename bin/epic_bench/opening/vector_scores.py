@@ -48,6 +48,7 @@ class VectorScores:
             yield from self._store.pieces(0, len(self._store))
 
     def _parse_and_store(self) -> Iterator[Array]:
+        """The file's values in chunks. From the first chunk that is slow to parse, they are stored too."""
         unstored_chunks = 0
         stored_values = 0
         for chunk in self._parse():

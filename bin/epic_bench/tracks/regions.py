@@ -16,7 +16,7 @@ from epic_bench.tracks.tables import (
     GFF,
     MAX_POSITION,
     Block,
-    Layout,
+    TableLayout,
     find_layout,
     line_blocks,
     parse_rows,
@@ -78,7 +78,9 @@ def _before_sequences(blocks: Iterator[Block], seen: _FileContigs) -> Iterator[B
         yield numbers, lines
 
 
-def _rows(path: Path, layout: Layout, blocks: Iterator[Block], seen: _FileContigs) -> Iterator[RegionRow]:
+def _rows(
+    path: Path, layout: TableLayout, blocks: Iterator[Block], seen: _FileContigs
+) -> Iterator[RegionRow]:
     """The file's rows one by one. What they show of their contigs is noted in `seen`."""
     for parsed in parse_rows(path, layout, blocks):
         for (number, start, end, _), line in zip(parsed.records.tolist(), parsed.lines, strict=True):

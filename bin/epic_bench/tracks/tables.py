@@ -46,7 +46,7 @@ _COLUMN_TYPES = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """A kind of table.
 
     Attributes:
@@ -69,7 +69,7 @@ class Layout:
         end = self.columns["end"]
         return slice(self.columns.get("start", end), end + 1)
 
-    def fitted(self, first_row: str) -> "Layout":
+    def fitted(self, first_row: str) -> "TableLayout":
         """For CTSS, the layout with as many samples as the first row has values. Any other is unchanged."""
         if self is not CTSS:
             return self
@@ -79,40 +79,40 @@ class Layout:
         return replace(self, description=f"CTSS with {samples} samples, like the first row", samples=samples)
 
 
-BEDGRAPH = Layout(
+BEDGRAPH = TableLayout(
     "bedGraph (contig, start, end, value)",
     {"contig": 0, "start": 1, "end": 2, "value": 3},
     may_have_more=False,
 )
-CTSS = Layout(
+CTSS = TableLayout(
     "CTSS (contig, 1-based position, strand, a value for each sample)",
     {"contig": 0, "end": 1, "strand": 2, "value": 3},
     may_have_more=False,
     first_base=1,
 )
-TAGS = Layout(
+TAGS = TableLayout(
     "a tag of HOMER (name, contig, 1-based position, strand as 0 or 1, reads)",
     {"contig": 0, "end": 1, "is_minus": 2, "value": 3},  # Once the name has been taken off.
     may_have_more=True,
     first_base=1,
 )
-GFF = Layout(
+GFF = TableLayout(
     "GFF or GTF (contig, source, feature, start, end, score, strand)",
     {"contig": 0, "start": 3, "end": 4, "any_strand": 6},
     may_have_more=True,
     first_base=1,
 )
-BED3 = Layout(
+BED3 = TableLayout(
     "BED (contig, start, end)",
     {"contig": 0, "start": 1, "end": 2},
     may_have_more=True,
 )
-BED6 = Layout(
+BED6 = TableLayout(
     "BED6 (contig, start, end, name, value, strand)",
     {"contig": 0, "start": 1, "end": 2, "value": 4, "strand": 5},
     may_have_more=True,
 )
-STRANDED_INTERVALS = Layout(
+STRANDED_INTERVALS = TableLayout(
     "BED6 (contig, start, end, name, score, strand)",
     {"contig": 0, "start": 1, "end": 2, "strand": 5},
     may_have_more=True,
@@ -161,7 +161,9 @@ def concatenate_records(pieces: Sequence[Array]) -> Array:
     return np.frombuffer(bytearray().join(piece.data for piece in pieces), RECORD)
 
 
-def read_rows(path: Path, layouts: Sequence[Layout], blocks: Iterator[Block] | None = None) -> Iterator[Rows]:
+def read_rows(
+    path: Path, layouts: Sequence[TableLayout], blocks: Iterator[Block] | None = None
+) -> Iterator[Rows]:
     """The rows of a table that has one of the `layouts`. `blocks` are its lines, if it is open already."""
     layout, blocks = find_layout(path, layouts, blocks or line_blocks(path))
     return parse_rows(path, layout, blocks)
@@ -195,8 +197,8 @@ def _count_before_overlong(lines: list[str]) -> int:
 
 
 def find_layout(
-    path: Path, layouts: Sequence[Layout], blocks: Iterator[Block]
-) -> tuple[Layout, Iterator[Block]]:
+    path: Path, layouts: Sequence[TableLayout], blocks: Iterator[Block]
+) -> tuple[TableLayout, Iterator[Block]]:
     """The layout that the first row of data fits, and the blocks from that row on.
 
     A few lines before that row may be titles. A file with no row at all gets the first layout.
@@ -226,7 +228,7 @@ def _filled_lines(blocks: Iterator[Block]) -> Iterator[tuple[range, list[str], i
                 yield numbers, lines, index
 
 
-def _fitting_layout(line: str, layouts: Sequence[Layout]) -> Layout | None:
+def _fitting_layout(line: str, layouts: Sequence[TableLayout]) -> TableLayout | None:
     """The first of the layouts of which the line is a row."""
     for layout in layouts:
         fitted = layout.fitted(tidied(line))
@@ -235,7 +237,7 @@ def _fitting_layout(line: str, layouts: Sequence[Layout]) -> Layout | None:
     return None
 
 
-def parse_rows(path: Path, layout: Layout, blocks: Iterator[Block]) -> Iterator[Rows]:
+def parse_rows(path: Path, layout: TableLayout, blocks: Iterator[Block]) -> Iterator[Rows]:
     """The rows in each block of lines. Raises for a line that is not a row, a blank line or a remark."""
     for numbers, lines in blocks:
         rows = _parse_plain(lines, numbers, layout) or _parse_untidy(path, lines, numbers, layout)
@@ -260,7 +262,7 @@ def parse_rows(path: Path, layout: Layout, blocks: Iterator[Block]) -> Iterator[
         yield rows
 
 
-def _parse_untidy(path: Path, lines: list[str], numbers: range, layout: Layout) -> Rows | None:
+def _parse_untidy(path: Path, lines: list[str], numbers: range, layout: TableLayout) -> Rows | None:
     """The rows of lines that need tidying, or None if all are blank or remarks. Raises for any other line."""
     positions = layout.positions
     tidy_rows = {}
@@ -276,7 +278,7 @@ def _parse_untidy(path: Path, lines: list[str], numbers: range, layout: Layout) 
     return rows
 
 
-def _parse_plain(lines: Sequence[str], numbers: Sequence[int], layout: Layout) -> Rows | None:
+def _parse_plain(lines: Sequence[str], numbers: Sequence[int], layout: TableLayout) -> Rows | None:
     """The rows of these lines, or None unless each of them is a row of plain fields between tabs."""
     table = _load_columns(lines, layout)
     if table is None or len(table) != len(lines):  # NumPy passes over blank lines.
@@ -298,7 +300,7 @@ def _parse_plain(lines: Sequence[str], numbers: Sequence[int], layout: Layout) -
     return Rows(list(contig_numbers), row_contigs, strands, records, sample_values, lines)
 
 
-def _load_columns(lines: Sequence[str], layout: Layout) -> Array | None:
+def _load_columns(lines: Sequence[str], layout: TableLayout) -> Array | None:
     """The layout's columns as NumPy parses them, or None if it cannot. `value` has one for each sample."""
     fields = [
         (name, _COLUMN_TYPES[name], (layout.samples,) if name == "value" else ()) for name in layout.columns
@@ -312,7 +314,7 @@ def _load_columns(lines: Sequence[str], layout: Layout) -> Array | None:
         return None
 
 
-def _strands(table: Array, layout: Layout) -> Array:
+def _strands(table: Array, layout: TableLayout) -> Array:
     """Each row's strand as it is written, with a dot for none. HOMER's 0 and 1 become + and -."""
     if "strand" in layout.columns:
         return np.array(table["strand"])
@@ -326,7 +328,7 @@ def line_error(path: Path, number: int, line: str, reason: str) -> InputError:
     return InputError(f"{path}, line {number}: found {line[:SHOWN_CHARACTERS]!r}, {reason}")
 
 
-def _misfit(path: Path, line: _Line, layouts: Sequence[Layout]) -> InputError:
+def _misfit(path: Path, line: _Line, layouts: Sequence[TableLayout]) -> InputError:
     """The error for a line that is no row of any of these layouts."""
     expected = " or ".join(layout.description for layout in layouts)
     general_advice = (

@@ -63,9 +63,26 @@ def pair_files(plus: Sequence[Path], minus: Sequence[Path], both: Sequence[Path]
     return samples
 
 
-def _on_one_axis(contig_numbers: Array, positions: Array) -> Array:
+def _on_one_axis(contig_numbers: Array, positions: Array | int) -> Array:
     """Coordinates on an axis that has the contigs end to end, so that one search serves many contigs."""
     return np.asarray(contig_numbers * MAX_POSITION + positions)
+
+
+def _spans_on_one_axis(batch: JoinedRows) -> tuple[Array, Array]:
+    """The starts and the ends of a batch's rows, on the axis that has all contigs end to end."""
+    origins = _on_one_axis(batch.row_contigs, 0)
+    return origins + batch.records["start"], origins + batch.records["end"]
+
+
+def _covered_places(batch: JoinedRows, places: Array) -> tuple[Array, Array]:
+    """For each row, the index of the first of the ascending `places` that it covers, and how many it does."""
+    starts, ends = _spans_on_one_axis(batch)
+    firsts = places.searchsorted(starts)
+    # In a dense track most rows end where the next one starts, which spares them a second search.
+    stops = np.append(firsts[1:], 0)
+    ends_apart = np.append(ends[:-1] != starts[1:], True)
+    stops[ends_apart] = places.searchsorted(ends[ends_apart])
+    return firsts, stops - firsts
 
 
 class Track:
@@ -114,8 +131,7 @@ class Track:
             reached = 0
             for batch in stored.joined(contigs):
                 self._check_values(strand, batch, are_counts=are_counts)
-                starts = _on_one_axis(batch.row_contigs, batch.records["start"])
-                ends = _on_one_axis(batch.row_contigs, batch.records["end"])
+                starts, ends = _spans_on_one_axis(batch)
                 stored.refuse_rows(batch, starts < np.append(reached, ends[:-1]), _OVERLAP)
                 reached = ends[-1]
 
@@ -162,9 +178,7 @@ class Track:
         """Spreads each row's value over the `places` that it covers. They lie on the axis of all contigs."""
         values = np.full(len(places), unlisted, np.float64)
         for batch in batches:
-            firsts = places.searchsorted(_on_one_axis(batch.row_contigs, batch.records["start"]))
-            stops = places.searchsorted(_on_one_axis(batch.row_contigs, batch.records["end"]))
-            covered = stops - firsts
+            firsts, covered = _covered_places(batch, places)
             row_values = self._as_meant(strand, batch.records["value"])
             # pyBigWig writes its gaps as rows of NaN, which do no harm on bases that are not asked for.
             self.by_strand[strand].refuse_rows(batch, np.isnan(row_values) & (covered > 0), _NOT_FINITE)

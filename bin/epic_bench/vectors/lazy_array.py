@@ -49,6 +49,7 @@ class MemoryArray(LazyArray):
     values: Array
 
     def read(self, indices: slice | Array, strand: int | None = None) -> Array:
+        """The values at `indices` of the array, or of one `strand`. They may be a view of the caller's."""
         values = np.atleast_1d(self.values.squeeze())
         if strand is None:
             return values[indices]
@@ -68,6 +69,7 @@ class FileArray(LazyArray):
     is_fortran: bool = False
 
     def read(self, indices: slice | Array, strand: int | None = None) -> Array:
+        """The values at `indices` of the array, or of one `strand`. Nearby indices share one read."""
         if isinstance(indices, slice):
             length = self.size if strand is None else self.size // 2
             start, stop, _ = indices.indices(length)
@@ -120,6 +122,7 @@ def byte_reader(path: Path, stamp: Stamp | None) -> ReadBytes:
     """
 
     def read_bytes(start: int, stop: int) -> Array:
+        """The file's bytes from `start` up to `stop`."""
         with open_input(path, expected=stamp) as file:
             file.seek(start)
             content = np.empty(stop - start, np.uint8)

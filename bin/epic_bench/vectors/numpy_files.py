@@ -49,7 +49,8 @@ def _parse_header(header_bytes: bytes) -> tuple[tuple[int, ...], bool, np.dtype[
 
 def _described_array(first_bytes: bytes, file_size: int, read_bytes: ReadBytes) -> FileArray:
     """The array that a `.npy` file's header describes. Raises `ValueError` if the file cannot hold it."""
-    header_end = first_bytes.find(b"\n", _PREAMBLE_BYTES, MAX_HEADER_BYTES) + 1 or MAX_HEADER_BYTES
+    line_feed = first_bytes.find(b"\n", _PREAMBLE_BYTES, MAX_HEADER_BYTES)
+    header_end = MAX_HEADER_BYTES if line_feed < 0 else line_feed + 1
     shape, is_fortran, dtype, offset = _parse_header(first_bytes[:header_end])
     if dtype.hasobject:
         raise ValueError("it holds Python objects; save a dict of arrays with `numpy.savez(file, **arrays)`")

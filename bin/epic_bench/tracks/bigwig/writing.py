@@ -171,6 +171,7 @@ def _write_zoom_levels(file: IO[bytes], summaries: Store, row_count: int) -> tup
 
 
 def _zoom_block(summaries: Array) -> DataBlock:
+    """The summaries as one block of a zoom level, in single precision."""
     with np.errstate(over="ignore"):  # A sum of squares may be too large for single precision.
         content = summaries.astype(_WRITTEN_SUMMARY).tobytes()
     first = summaries[0]
