@@ -24,6 +24,9 @@ nav:
   - Guides:
       - Participants: participants.md
       - Model authors: model-authors.md
+      - recipes.md
+      - large-runs.md
+      - methods.md
       - Labs: labs.md
       - Organisers: organisers.md
       - closed-challenge.md

@@ -11,6 +11,7 @@ BENCHMARKS = (
     "prediction",
     "networks",
     "conversion",
+    "scaffolds",
     "reads",
     "windows",
     "consolidation",
