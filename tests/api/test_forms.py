@@ -123,3 +123,37 @@ def test_a_track_of_other_contigs_is_refused(tmp_path):
 def test_arguments_in_another_order_are_refused(tmp_path):
     with pytest.raises(api.InputError, match="Check the order"):
         api.convert(TOY, SCORES, tmp_path / "x.txt.gz")
+
+
+def test_every_function_takes_a_track_with_gaps_only_if_it_is_said_to_be_sparse(tmp_path):
+    """The track lists every base of one contig, and nothing of the other."""
+    sites = naive.sites(TOY)
+    is_listed = np.array([contig == "chr3" for contig, _, _ in sites])
+    rows = [
+        (contig, base, base + 1, ".", score, strand)
+        for (contig, base, strand), score in zip(sites, SCORES, strict=True)
+        if contig == "chr3"
+    ]
+    track = naive.write_table(tmp_path / "peaks.bed", rows)
+    expected = toy.metrics(np.where(is_listed, SCORES, 0))
+    with pytest.raises(api.InputError, match="sparse"):
+        api.compare(track, TOY)
+
+    printed = json.loads(toy.run("compare", track, "--challenge", TOY, "--sparse", "--json").stdout)
+    assert printed["entries"][str(track)]["metrics"] == expected
+    assert api.score(api.load_counts(TOY), track, FIRST_HALF, sparse=True) == expected
+    assert api.sweep(track, TOY, [], breakdown=False, sparse=True).default.metrics == expected
+    toy.run(
+        "draw-locus",
+        track,
+        "--sparse",
+        "--challenge",
+        TOY,
+        "--locus",
+        "chr3:2000",
+        "--output",
+        tmp_path / "x.svg",
+    )
+    toy.run("blend", track, ENTRY, "--sparse", "--challenge", TOY, "--output", tmp_path / "blend.npy")
+    assert (tmp_path / "x.svg").exists()
+    assert len(np.load(tmp_path / "blend.npy")) == len(SCORES)

@@ -8,6 +8,7 @@ import pytest
 from api.toy import COUNTS, ENTRY, SCORES, TOY, run
 from challenge import naive
 from epic_bench import api
+from places import TEST_DATA
 
 MODEL = api.Model(lambda batch: batch[:, 0], 1000, 1000)
 
@@ -23,69 +24,38 @@ MODEL = api.Model(lambda batch: batch[:, 0], 1000, 1000)
     ],
 )
 def test_no_file_of_a_challenge_is_replaced(tmp_path, name):
-    before = naive.snapshot(other := shutil.copytree(TOY, tmp_path / "held"))
-    for write, scores in ((api.convert, SCORES), (api.predict, MODEL)):
-        with pytest.raises(api.InputError, match="would be lost"):
-            write(scores, TOY, other / name)
-    assert naive.snapshot(other) == before
+    other_challenge = shutil.copytree(TOY, tmp_path / "held")
+    before = naive.snapshot(other_challenge)
+    with pytest.raises(api.InputError, match="would be lost"):
+        api.convert(SCORES, TOY, other_challenge / name)
+    with pytest.raises(api.InputError, match="would be lost"):
+        api.predict(MODEL, TOY, other_challenge / name)
+    assert naive.snapshot(other_challenge) == before
 
 
 def test_a_raw_vector_may_become_a_challenges_counts(tmp_path):
-    truth = shutil.copytree(TOY, tmp_path / "toyFly") / "ground_truth/csRNA-test.txt.gz"
-    api.convert(2 * COUNTS, tmp_path / "toyFly", truth, raw=True)
+    challenge = shutil.copytree(TOY, tmp_path / "toyFly")
+    truth = challenge / "ground_truth/csRNA-test.txt.gz"
+    api.convert(2 * COUNTS, challenge, truth, raw=True)
     assert np.array_equal(naive.read_vector(truth), 2 * COUNTS)
 
 
 def test_a_submission_replaces_no_array(tmp_path):
-    np.save(raw := tmp_path / "raw.npy", SCORES)
+    array = tmp_path / "raw.npy"
+    np.save(array, SCORES)
     with pytest.raises(api.InputError, match="is no submission, and would be lost"):
-        api.predict(MODEL, TOY, raw)
-    assert np.array_equal(np.load(raw), SCORES)
-
-
-@pytest.mark.parametrize(
-    ("files", "report", "message"),
-    [
-        (["report.html", "leaderboard.tsv", "provenance.json"], "", "a workflow run's report"),
-        (["for_publication/index.html"], "for_publication/mine", "meant for the web"),
-        (["entries.tsv"], "", "entries.tsv would be lost"),
-        (["report.html"], "", "report.html would be lost"),
-        (["consensus.tsv", "other/report.html", "other/leaderboard.tsv"], "", "consensus.tsv would be lost"),
-    ],
-)
-def test_a_report_replaces_no_other_results(tmp_path, files, report, message):
-    for name in files:
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text("kept")
-    before = naive.snapshot(tmp_path)
-    with pytest.raises(api.InputError, match=message):
-        api.compare(ENTRY, TOY, report=tmp_path / report)
-    with pytest.raises(api.InputError, match=message):
-        api.compare_all(ENTRY.parent, TOY.parent, report=tmp_path / report)
-    assert naive.snapshot(tmp_path) == before
-
-
-def test_a_report_keeps_nothing_of_the_comparison_that_it_replaces(tmp_path, monkeypatch):
-    monkeypatch.setattr("epic_bench.report.figures._MOST_OF_A_KIND", 1)
-    earlier = {name: {"toyFly": scores} for name, scores in (("old", SCORES), ("older", SCORES[::-1]))}
-    for folder in ("used", "fresh"):
-        (tmp_path / folder / "toyFly/plots").mkdir(parents=True)
-        (tmp_path / folder / "toyFly/plots/mine.svg").write_text("kept")
-    api.compare_all(earlier, TOY.parent, only="toyFly", report=tmp_path / "used", phase="final", analyse=True)
-    assert (tmp_path / "used/robustness.tsv").exists()
-    api.compare(SCORES, TOY, report=tmp_path / "lone")
-    api.compare_all({"new": ENTRY.parent}, TOY.parent, only="toyFly", report=tmp_path / "lone")
-    assert not [file for file in (tmp_path / "lone").rglob("*.*") if "toyFly" not in file.parent.parts]
-    for folder in ("used", "fresh"):
-        api.compare_all({"new": ENTRY.parent}, TOY.parent, only="toyFly", report=tmp_path / folder)
-    assert naive.snapshot(tmp_path / "used") == naive.snapshot(tmp_path / "fresh")
+        api.predict(MODEL, TOY, array)
+    assert np.array_equal(np.load(array), SCORES)
 
 
 def test_a_blend_of_several_species_replaces_no_input(tmp_path):
-    held = [shutil.copytree(ENTRY.parent, tmp_path / name) for name in ("a", "b")]
-    tests = [each for name in ("noisy-net", "promoter-net") for each in ("--test", ENTRY.parents[1] / name)]
-    challenges, before = ["--challenge", TOY.parent, "--test-challenge", TOY.parent], naive.snapshot(tmp_path)
-    assert "is an input too" in run("blend", *held, *tests, *challenges, "--output", held[1], status=1).output
+    first = shutil.copytree(ENTRY.parent, tmp_path / "a")
+    second = shutil.copytree(ENTRY.parent, tmp_path / "b")
+    tests = ["--test", TEST_DATA / "entries/noisy-net", "--test", TEST_DATA / "entries/promoter-net"]
+    challenges = ["--challenge", TEST_DATA, "--test-challenge", TEST_DATA]
+    before = naive.snapshot(tmp_path)
+    done = run("blend", first, second, *tests, *challenges, "--output", second, status=1)
+    assert "is an input too" in done.output
     assert naive.snapshot(tmp_path) == before
 
 

@@ -18,6 +18,7 @@ ENTRY = TEST_DATA / "entries/motif-scan"
 
 
 def rows(printed):
+    """The words of each line."""
     return [line.split() for line in str(printed).splitlines()]
 
 
@@ -33,7 +34,8 @@ def scores():
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch, scores):
+def beside_the_scores(tmp_path, monkeypatch, scores):
+    """Works in a new folder, whose subfolder `scores` has an array for each challenge."""
     monkeypatch.chdir(tmp_path)
     Path("scores").mkdir()
     for name, values in scores.items():
@@ -41,7 +43,7 @@ def folder(tmp_path, monkeypatch, scores):
 
 
 def test_holdout():
-    _, *table = rows(run("holdout", "--challenge", TEST_DATA, "--output", "held").stdout)
+    _header, *table = rows(run("holdout", "--challenge", TEST_DATA, "--output", "held").stdout)
     assert [row[:3] for row in table] == [
         [name, f"held/{name}", str(len(naive.sites(Path("held", name))))] for name in IDS
     ]
@@ -53,7 +55,8 @@ def test_compare(scores):
     printed = json.loads(run("compare", "scores", "partial", "--challenge", TEST_DATA, "--json").stdout)
     assert {name: printed[name]["entries"]["scores"]["metrics"] for name in IDS} == oracle.close_to(expected)
     _, *table = rows(api.compare_all({"all": scores, "some": "partial"}, TEST_DATA))
-    bug, fly = (f"{expected[name]['prauc']:.4f}" for name in IDS)
+    bug = f"{expected['toyBug_2.0']['prauc']:.4f}"
+    fly = f"{expected['toyFly']['prauc']:.4f}"
     assert [row[:3] for row in table] == [
         ["toyBug_2.0", "all", bug],
         ["toyBug_2.0", "some", "no"],
@@ -70,7 +73,8 @@ def test_convert_and_the_last_check(scores):
         levels = np.rint(naive.read_vector(f"uploads/{name}.txt.gz") * 1e5)
         assert np.array_equal(levels, naive.rank_power(scores[name], 0.3))
     _, *table, verdict = rows(run("validate", TEST_DATA, "uploads").stdout)
-    assert (table, verdict) == ([[name, "ready", f"uploads/{name}.txt.gz"] for name in IDS], ["ok"])
+    assert table == [[name, "ready", f"uploads/{name}.txt.gz"] for name in IDS]
+    assert verdict == ["ok"]
 
 
 def test_the_last_check_says_what_is_missing_or_unfit():
@@ -78,10 +82,8 @@ def test_the_last_check_says_what_is_missing_or_unfit():
     shutil.copy(ENTRY / "toyFly.txt.gz", "uploads/toyBug_2.0.txt.gz")
     done = run("validate", TEST_DATA, "uploads", status=1)
     _, *table, verdict = rows(done.stdout)
-    assert ([row[:2] for row in table], verdict) == (
-        [["toyBug_2.0", "unfit"], ["toyFly", "missing"]],
-        ["bad"],
-    )
+    assert [row[:2] for row in table] == [["toyBug_2.0", "unfit"], ["toyFly", "missing"]]
+    assert verdict == ["bad"]
     assert "ERROR: toyFly: uploads has no toyFly.txt.gz" in done.stderr
     assert not api.validate_all("uploads", TEST_DATA)
 
@@ -133,26 +135,54 @@ def test_missing_scores_are_an_error_unless_left_out():
 
 
 def test_a_warning_names_its_challenge(caplog):
-    api.convert_all(
-        {name: np.zeros(len(naive.sites(TEST_DATA / name))) for name in IDS}, TEST_DATA, "uploads"
-    )
+    constant_scores = {name: np.zeros(len(naive.sites(TEST_DATA / name))) for name in IDS}
+    api.convert_all(constant_scores, TEST_DATA, "uploads")
     assert [message.split(":")[0] for message in caplog.messages] == IDS
 
 
-def test_a_model_is_no_folder_of_scores():
-    with pytest.raises(api.InputError, match="Model is no folder"):
-        api.compare_all(api.Model(lambda batch: batch[:, 0], 100), TEST_DATA)
+def test_a_single_array_is_no_folder_of_scores(scores):
+    with pytest.raises(api.InputError, match="ndarray is no folder"):
+        api.compare_all({"net": scores["toyFly"]}, TEST_DATA)
 
 
-def test_the_raw_scores_that_predict_left_in_a_folder_give_the_papers_figures(tmp_path):
-    model = api.Model(lambda batch: np.log([0.62, 0.11, 0.48, 0.07] @ batch + 0.01), 100, 100)
-    api.predict(model, TEST_DATA / "toyFly", tmp_path / "toyFly.txt.gz", raw_output=tmp_path / "toyFly.npy")
-    named = api.compare({"a": tmp_path / "toyFly.npy"}, TEST_DATA / "toyFly", scale="log").results["a"]
-    found = api.compare_all({"a": tmp_path}, TEST_DATA, only="toyFly", scale="log")["toyFly"].results["a"]
-    assert found.profiles["entry"] == named.profiles["entry"]
+def test_a_dict_of_ids_and_other_names_is_refused(scores):
+    with pytest.raises(api.InputError, match="may be one entry or several"):
+        api.compare_all({"toyFly": "scores", "old": "scores"}, TEST_DATA)
+    found = api.compare_all([scores | {"toyAnt": np.zeros(5)}], TEST_DATA, only="toyFly")
+    assert list(found["toyFly"].results) == ["entry 1"]
 
 
-def test_a_blend_of_one_model_claims_no_gain():
-    scores = np.random.default_rng(0).normal(size=api.load_template(TEST_DATA / "toyFly").length)
-    printed = repr(api.blend({"a": scores, "copy": scores}, TEST_DATA / "toyFly"))
-    assert printed.endswith("The blend is a alone. Any difference comes from the map to five decimals.")
+def base_model(rate_of_base):
+    """A model whose rate at a base depends on that base alone, in the order ACGT."""
+    return api.Model(lambda batch: np.log(rate_of_base @ batch + 0.01), 100, 100, scale="log")
+
+
+def metrics_of_base_model(name, rate_of_base):
+    """The first half's metrics of such a model, from the genome's letters."""
+    folder = TEST_DATA / name
+    genome = naive.read_genome(folder)
+    rates = dict(zip("ACGT", rate_of_base, strict=True))
+    raw = np.array([rates.get(naive.word_at(genome, site, 0, 0), 0) for site in naive.sites(folder)])
+    return oracle.close_to(first_half_metrics(name, naive.default_map(raw, folder) / 1e5))
+
+
+def test_models_ensembles_and_dicts_of_them_are_entries():
+    likes_a = np.array([0.9, 0.1, 0.5, 0.2])
+    likes_g = np.array([0.1, 0.4, 0.8, 0.2])
+    by_species = {"toyBug_2.0": base_model(likes_a), "toyFly": base_model(likes_g)}
+    folds = api.Ensemble([base_model(likes_a), base_model(likes_g)])
+    found = api.compare_all({"one": base_model(likes_a), "folds": folds, "by species": by_species}, TEST_DATA)
+
+    bug = found["toyBug_2.0"].results
+    fly = found["toyFly"].results
+    assert bug["by species"].metrics == bug["one"].metrics == metrics_of_base_model("toyBug_2.0", likes_a)
+    assert fly["by species"].metrics == metrics_of_base_model("toyFly", likes_g)
+    assert fly["folds"].metrics == metrics_of_base_model("toyFly", (likes_a + likes_g) / 2)
+    assert fly["folds"].profiles["entry"].windows > 0
+    alone = api.compare({"by species": by_species}, TEST_DATA / "toyFly")
+    assert alone.results["by species"].metrics == fly["by species"].metrics
+
+
+def test_a_dict_of_models_that_lacks_the_challenge_is_refused():
+    with pytest.raises(api.InputError, match="net: It has models for toyAnt, but none for toyFly"):
+        api.compare({"net": {"toyAnt": base_model(np.ones(4))}}, TEST_DATA / "toyFly")

@@ -1,20 +1,25 @@
 """One step done for each challenge in a folder, and the table of what each gave."""
 
 import logging
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from epic_bench.challenge.folder import PRACTICE_ASSEMBLY, Challenge, challenge_ids, holds_challenges, several
 from epic_bench.errors import InputError, option
+from epic_bench.evaluation.entries import Entry, is_folder, is_path
+from epic_bench.evaluation.entry_names import listed_entries
+from epic_bench.models.model import AnyModel
 from epic_bench.opening.locating import candidates_in
-from epic_bench.opening.predictions import Scores
 from epic_bench.storage.streams import PathLike, as_path
 from epic_bench.wording.score_table import table
 
 T = TypeVar("T")
-SpeciesScores = PathLike | Mapping[str, Scores]
+# One entry for several challenges: a folder or a dict that has each one's scores by its id, or one model.
+SpeciesScores = PathLike | Mapping[str, Entry] | AnyModel
+SpeciesEntries = Mapping[str, SpeciesScores] | Sequence[SpeciesScores] | SpeciesScores
+# The rows of cells that one challenge adds to the table, without its id.
+Rows = Iterable[Sequence[str]]
 
 
 class ByChallenge(dict[str, T]):
@@ -25,7 +30,9 @@ class ByChallenge(dict[str, T]):
         self.rows = [["challenge", *columns]]
 
     def add_row(self, *cells: str) -> None:
-        self.rows.append([*cells, *["-"] * (len(self.rows[0]) - len(cells))])
+        """Adds a row to the table. Cells that it lacks at its end become dashes."""
+        missing_cells = len(self.rows[0]) - len(cells)
+        self.rows.append(list(cells) + ["-"] * missing_cells)
 
     def __bool__(self) -> bool:
         return all(self.values())
@@ -36,45 +43,55 @@ class ByChallenge(dict[str, T]):
 
 @contextmanager
 def _naming_warnings(challenge_id: str) -> Iterator[None]:
-    """Most warnings do not say which challenge they are about."""
-    plain = logging.getLogRecordFactory()
+    """Within it, each of this package's log messages begins with the challenge's id."""
+    make_plain_record = logging.getLogRecordFactory()
 
-    def named(*arguments: object, **keywords: object) -> logging.LogRecord:
-        record = plain(*arguments, **keywords)
+    def make_named_record(*arguments: object, **keywords: object) -> logging.LogRecord:
+        record = make_plain_record(*arguments, **keywords)
         if str(record.name).startswith("epic_bench"):
-            record.msg, record.args = f"{challenge_id}: {record.getMessage()}", ()
+            record.msg = f"{challenge_id}: {record.getMessage()}"
+            record.args = ()
         return record
 
-    logging.setLogRecordFactory(named)
+    logging.setLogRecordFactory(make_named_record)
     try:
         yield
     finally:
-        logging.setLogRecordFactory(plain)
+        logging.setLogRecordFactory(make_plain_record)
 
 
 def challenges_in(folder: PathLike, only: Sequence[str]) -> list[Challenge]:
-    if not holds_challenges(folder := as_path(folder)):
+    """The challenges in a folder: those with the ids in `only`, or all if that is empty."""
+    folder = as_path(folder)
+    if not holds_challenges(folder):
         raise InputError(f"{folder} is no folder of challenges, each of which has for_participants/.")
-    ids = challenge_ids(folder)
-    if unknown := [name for name in several(only) if name not in ids]:
-        raise InputError(f"There is no challenge {unknown[0]!r} in {folder}, which has: {', '.join(ids)}.")
-    return [Challenge.at(folder / name) for name in ids if name in (several(only) or ids)]
+    all_ids = challenge_ids(folder)
+    wanted_ids = several(only) or all_ids
+    for wanted in wanted_ids:
+        if wanted not in all_ids:
+            raise InputError(
+                f"There is no challenge {wanted!r} in {folder}, which has: {', '.join(all_ids)}."
+            )
+    return [Challenge.at(folder / name) for name in all_ids if name in wanted_ids]
 
 
 def without_practice(
     challenges: list[Challenge], has_scores: Callable[[Challenge], object]
 ) -> list[Challenge]:
-    """EPIC's practice species needs no upload, so it is passed over unless it has scores."""
-    return [each for each in challenges if each.id != PRACTICE_ASSEMBLY or has_scores(each)] or challenges
+    """The challenges, less EPIC's practice species unless it has scores or is alone. It needs no upload."""
+    kept = [each for each in challenges if each.id != PRACTICE_ASSEMBLY or has_scores(each)]
+    return kept or challenges
 
 
 def for_each(
-    challenges: list[Challenge],
-    columns: Sequence[str],
-    work: Callable[[Challenge], tuple[T, Iterable[Sequence[str]]]],
+    challenges: list[Challenge], columns: Sequence[str], work: Callable[[Challenge], tuple[T, Rows]]
 ) -> ByChallenge[T]:
-    """`work` gives a result and its rows. It may take minutes, so one failure does not stop the others."""
-    done, failures = ByChallenge[T](*columns), []
+    """The results of `work` on each challenge. It also gives that challenge's rows of the table.
+
+    The work may take minutes, so one failure does not stop the others. All are raised together at the end.
+    """
+    done = ByChallenge[T](*columns)
+    failures = []
     for challenge in challenges:
         try:
             with _naming_warnings(challenge.id):
@@ -85,44 +102,77 @@ def for_each(
         for row in rows:
             done.add_row(challenge.id, *row)
     if failures:
-        raise InputError(
-            "\n".join([f"{len(failures)} of {len(challenges)} challenges failed.", repr(done), *failures])
-        )
+        summary = f"{len(failures)} of {len(challenges)} challenges failed."
+        raise InputError("\n".join([summary, repr(done), *failures]))
     return done
 
 
-def _scores_of(entry: SpeciesScores, challenge: Challenge) -> Scores | None:
-    """A folder is handed on whole, since which of its files is read depends on the command and the map."""
-    if isinstance(entry, Mapping):
-        return entry.get(challenge.id)
-    return entry if candidates_in(as_path(entry), challenge) else None
+def named_species_entries(entries: SpeciesEntries, challenges: PathLike) -> dict[str, SpeciesScores]:
+    """The entries by name. A dict whose keys are ids in the folder of `challenges` is one entry."""
+    if isinstance(entries, AnyModel):
+        return listed_entries([entries])
+    if not isinstance(entries, Mapping):
+        return listed_entries(several(entries))
+    all_ids = challenge_ids(as_path(challenges))
+    ids = [key for key in entries if key in all_ids]
+    other_keys = [key for key in entries if key not in all_ids]
+    if ids and other_keys:
+        raise InputError(
+            f"{ids[0]!r} is a challenge's id and {other_keys[0]!r} is none, so the dict may be one entry or "
+            "several. For one entry, put the dict in a list. For several, name them unlike any challenge."
+        )
+    if ids:
+        return listed_entries([entries])
+    return {str(name): entry for name, entry in dict[Any, Any](entries).items()}
+
+
+def check_species_entries(entries: Mapping[str, SpeciesScores], example_id: str) -> None:
+    """Raises if an entry cannot serve several challenges, as a single file or array cannot."""
+    for entry in entries.values():
+        if not (isinstance(entry, Mapping | AnyModel) or is_folder(entry)):
+            raise InputError(
+                f"{entry if is_path(entry) else type(entry).__name__} is no folder. For several challenges, "
+                f"give a folder that has each one's scores under its id, as in {example_id}.npy."
+            )
+
+
+def scores_for(challenge: Challenge, entries: Mapping[str, SpeciesScores]) -> dict[str, Any]:
+    """What each entry has for this challenge, by the entry's name. Those that have nothing are left out.
+
+    A folder is handed on whole, since which of its files is read depends on the command and the map.
+    """
+    found: dict[str, Any] = {}
+    for name, entry in entries.items():
+        if isinstance(entry, Mapping):
+            if entry.get(challenge.id) is not None:
+                found[name] = entry[challenge.id]
+        elif isinstance(entry, AnyModel) or candidates_in(as_path(entry), challenge):
+            found[name] = entry
+    return found
 
 
 def for_each_with_scores(
     challenges: list[Challenge],
     entries: Mapping[str, SpeciesScores],
     columns: Sequence[str],
-    work: Callable[[Challenge, dict[str, Scores]], tuple[T, Iterable[Sequence[str]]]],
+    work: Callable[[Challenge, dict[str, Any]], tuple[T, Rows]],
 ) -> ByChallenge[T]:
-    """`work` also gets the challenge's scores, of each entry that has some."""
-    for entry in entries.values():
-        is_path = isinstance(entry, str | os.PathLike)
-        if not isinstance(entry, Mapping) and not (is_path and as_path(entry).is_dir()):
-            raise InputError(
-                f"{entry if is_path else type(entry).__name__} is no folder. For several challenges, give a "
-                f"folder that has each one's scores under its id, as in {challenges[0].id}.npy."
-            )
+    """The results of `work` on each challenge and on the entries' scores for it, which are by name."""
+    check_species_entries(entries, challenges[0].id)
 
-    def scores_for(challenge: Challenge) -> dict[str, Scores]:
-        found = {name: _scores_of(entry, challenge) for name, entry in entries.items()}
-        return {name: scores for name, scores in found.items() if scores is not None}
-
-    def work_on_scores(challenge: Challenge) -> tuple[T, Iterable[Sequence[str]]]:
-        if not (found := scores_for(challenge)):
+    def work_on_scores(challenge: Challenge) -> tuple[T, Rows]:
+        found = scores_for(challenge, entries)
+        if not found:
             raise InputError(
                 f"There are no scores for it, such as {challenge.id}.npy. To leave it out, name the other "
                 f"challenges in `{option('only')}`."
             )
         return work(challenge, found)
 
-    return for_each(without_practice(challenges, scores_for), columns, work_on_scores)
+    taken = without_practice(challenges, lambda challenge: scores_for(challenge, entries))
+    return for_each(taken, columns, work_on_scores)
+
+
+def subfolder_for(challenge: Challenge, folder: PathLike | None) -> PathLike | None:
+    """The challenge's own folder within `folder`, or None if that is None."""
+    return as_path(folder) / challenge.id if folder else None

@@ -1,114 +1,45 @@
-"""Comparing entries, and looking at where they err."""
+"""Comparing entries, on one challenge or on a folder of them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import product
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from typing import Any
 
-from epic_bench.api.report_folder import outdated_files
-from epic_bench.challenge.folder import Challenge
-from epic_bench.challenge.truth import read_truth
-from epic_bench.errors import InputError, option
-from epic_bench.evaluation.comparison import Comparison, analyse_entries, score_entries
-from epic_bench.evaluation.entries import Entries, is_stream, named_entries, open_entry
-from epic_bench.evaluation.locus import named_window
-from epic_bench.evaluation.scorer import Scorer
-from epic_bench.leaderboard.robustness import places
-from epic_bench.mapping.maps import ScoreMap
-from epic_bench.opening.predictions import Scores
-from epic_bench.scoring.intervals import Difference, difference, interval
-from epic_bench.scoring.result import METRICS, RANKING_METRICS
+from epic_bench.api.by_challenge import (
+    Rows,
+    SpeciesEntries,
+    SpeciesScores,
+    challenges_in,
+    check_species_entries,
+    for_each_with_scores,
+    named_species_entries,
+    scores_for,
+    subfolder_for,
+    without_practice,
+)
+from epic_bench.api.comparison_plan import ComparisonChoices, ComparisonPlan
+from epic_bench.api.comparison_tables import Comparisons
+from epic_bench.api.comparison_tables import ComparisonTables as ComparisonTables
+from epic_bench.api.drawing import draw_locus as draw_locus
+from epic_bench.api.report_folder import ReportDraft, drafting_report, writing_report
+from epic_bench.challenge.folder import Challenge, holds_challenges
+from epic_bench.errors import InputError, option, some_of
+from epic_bench.evaluation.entries import check_has_challenge
+from epic_bench.evaluation.entry_names import Entries, named_entries
+from epic_bench.scoring.result import METRICS
+from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.streams import PathLike, as_path
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
-
-    from epic_bench.consolidation.late_entries import Published
-    from epic_bench.report.run import Run
-
-_FIGURE_ENDINGS = (".svg", ".png", ".pdf")
+from epic_bench.wording.score_table import entry_row
 
 
-@dataclass(frozen=True, repr=False)
-class ComparisonTables(Comparison):
-    """A `Comparison` with its tables as pandas DataFrames. With `against`, `placed` has all the ranks."""
-
-    placed: "Run | None" = None
-
-    def differences(self) -> Iterator[tuple[str, str, str, Difference]]:
-        """As a `Comparison` gives them, and then each entry's against the published ones with intervals."""
-        yield from super().differences()
-        boards = self.placed.boards if self.placed else []
-        published = [s for b in boards if b.challenge == self.challenge_id for s in b.ranked if not s.is_new]
-        for (name, result), other, metric in product(self.results.items(), published, RANKING_METRICS):
-            if other.result.replicates:
-                yield name, other.name, metric, difference(result, other.result, metric)
-
-    @property
-    def leaderboard(self) -> "DataFrame":
-        """With `against`, the ranks among the published entries, with the columns of `leaderboard.tsv`."""
-        from pandas import DataFrame
-
-        from epic_bench.report.tables import leaderboard_columns, leaderboard_rows
-
-        if not self.placed:
-            raise InputError("There is no leaderboard. Give `against` to be ranked among published entries.")
-        return DataFrame(leaderboard_rows(self.placed), columns=leaderboard_columns(self.placed))
-
-    @property
-    def scores(self) -> "DataFrame":
-        """A row for each entry and baseline: the four metrics, and the 95% intervals of two."""
-        from pandas import DataFrame, Index
-
-        rows = [
-            {metric: float(result.metrics.get(metric, "nan")) for metric in METRICS}
-            | {
-                f"{metric}_{end}": bound
-                for metric, values in result.replicates.items()
-                for end, bound in zip(("low", "high"), interval(values), strict=True)
-            }
-            for _, result in self.everyone
-        ]
-        return DataFrame(rows, Index([name for name, _ in self.everyone], name="participant_id"))
-
-    @property
-    def pairs(self) -> "DataFrame":
-        """The paired `differences()`, with their 95% intervals."""
-        from pandas import DataFrame
-
-        rows = [(*pair, gap.value, gap.low, gap.high, gap.is_real) for *pair, gap in self.differences()]
-        return DataFrame(rows, columns=["first", "second", "metric", "value", "low", "high", "is_real"])
-
-    @property
-    def breakdown(self) -> "DataFrame":
-        """The scores of each group, with the columns of `breakdown.tsv`."""
-        from pandas import DataFrame
-
-        from epic_bench.report.tables import breakdown_rows
-
-        return DataFrame(breakdown_rows(self.challenge_id, self.results, self.baselines))
-
-    @property
-    def summits(self) -> "DataFrame":
-        """The shares of summits hit, with the columns of `summits.tsv`."""
-        from pandas import DataFrame
-
-        from epic_bench.report.tables import summit_rows
-
-        return DataFrame(summit_rows(self.challenge_id, self.results, self.baselines))
-
-    @property
-    def profiles(self) -> "DataFrame":
-        """The papers' figures, with the columns of `profiles.tsv`."""
-        from pandas import DataFrame
-
-        from epic_bench.report.tables import profile_rows
-
-        return DataFrame(profile_rows(self.challenge_id, self.results))
+def _draft_for(
+    report: PathLike | None, subfolders: Sequence[str] = ()
+) -> AbstractContextManager[ReportDraft | None]:
+    """A draft of the report, or None if none was asked for."""
+    return nullcontext() if report is None else drafting_report(as_path(report), subfolders)
 
 
+@watching_inputs()
 def compare(
     entries: Entries,
     challenge: PathLike,
@@ -120,116 +51,182 @@ def compare(
     divide: bool = False,
     zero_n: bool = False,
     round_only: bool = False,
+    sparse: bool = False,
     regions: PathLike | None = None,
     baselines: bool = False,
     report: PathLike | None = None,
     scale: str | None = None,
     analyse: bool = False,
-    against: "PathLike | Published | None" = None,
+    against: PathLike | None = None,
+    methods: Mapping[str, str] | None = None,
+    provenance: bool = False,
 ) -> ComparisonTables:
     """Scores, intervals, diagnosis and paired differences.
 
     Args:
-        entries: One entry, a list of them, or a dict of them by name. Each is a submission, a `Model`, or
-            scores in any form that `convert` takes, which are mapped as it would map them.
+        entries: One entry, a list of them, or a dict of them by name. Each is a submission, or scores in any
+            form that `convert` takes, which are mapped as it would map them. It may also be a `Model`, an
+            `Ensemble`, or a dict of those by challenge id.
         challenge: The challenge's folder.
         gold: Its secret folder, if that lies apart.
         phase: `leaderboard`, the default, scores the first half, `final` the second, and `whole` both.
         noise_threshold: Positions with 0 < count <= this are left out. By default 0.
         rank_power, divide, zero_n, round_only: The map to five decimals, as for `convert`.
+        sparse: A track has gaps on purpose, as predictions on peaks alone do.
         regions: A BED, GFF or GTF file whose classes are scored apart. By default the challenge's own.
         baselines: Whether to train and score chance, the dinucleotide and the hexamer too.
         report: A folder for `report.html`, its tables and its plots. They show the truth.
-        scale: `log` or `linear`, if raw scores are rates. That gives the papers' figures, in `profiles`.
+        scale: `log`, `linear` or `log1p`, if raw scores are rates. That gives the papers' figures.
         analyse: Whether the report also ranks the entries under other rules, and says which sites they share.
         against: A published folder of results, or a table of scores, to rank the entries among as late ones.
             The folder's phase and threshold become the defaults. A table needs `phase`.
+        methods: A shell pattern for each method's name, as in `{"wide": "wide-*"}`. The entries whose
+            names match it are that method's runs, trained with different seeds.
+        provenance: Whether to take checksums of the truth, the entries and their weights, as a report does.
 
     Example:
         comparison = api.compare({"mine": "model.npz"}, "held/toyFly", baselines=True)
         print(comparison)
         comparison.breakdown.query("by == 'resolution'")
     """
-    public, secret = Challenge.at(challenge), Challenge.at(gold or challenge)
-    score_map = ScoreMap(rank_power, divide, zero_n, round_only)
-    if scale not in (None, "log", "linear"):
-        raise InputError(f"The scale is log or linear, not {scale!r}.")
-    if analyse and against is not None:
-        raise InputError(
-            f"`{option('analyse', True)}` reads every ranked entry's file, and published entries have none."
-        )
-    if analyse and report is None:
-        raise InputError(
-            f"`{option('analyse', True)}` writes beside a report, so it needs `{option('report')}`."
-        )
-    if analyse and (
-        streams := [name for name, each in named_entries(entries, public).items() if is_stream(each)]
-    ):
-        raise InputError(f"{streams[0]} can be read only once, and the analysis reads it again. Give a file.")
-    if against is not None:
-        from epic_bench.consolidation.late_entries import Published, read_published
-
-        if not isinstance(against, Published):
-            against = read_published(as_path(against), [public.id], phase, noise_threshold, report)
-        against.admit(public.id, entries := named_entries(entries, public))
-        phase, noise_threshold = against.phase, against.noise_threshold
-    outdated = [] if report is None else outdated_files(as_path(report))
-    phase = "leaderboard" if phase is None else phase
-    scorer = Scorer(
-        public, secret, phase, noise_threshold or 0, regions=None if regions is None else as_path(regions)
+    choices = ComparisonChoices(
+        phase=phase,
+        noise_threshold=noise_threshold,
+        rank_power=rank_power,
+        divide=divide,
+        zero_n=zero_n,
+        round_only=round_only,
+        sparse=sparse,
+        scale=scale,
+        regions=regions,
+        baselines=baselines,
+        report=report,
+        analyse=analyse,
+        against=against,
+        methods=methods,
+        provenance=provenance,
     )
-    if against is not None:
-        against.require(public.id, scorer.fingerprint)
-    found = score_entries(
-        entries, scorer, score_map, baselines=baselines, examples=report is not None, scale=scale
-    )
-    if analyse:
-        ranking = places({name: result.metrics for name, result in found.results.items()})
-        found = replace(found, analysis=analyse_entries(entries, scorer, score_map, found.maps, [*ranking]))
-    placed = against.place({public.id: found}) if against is not None else None
-    if report is not None:
-        from epic_bench.report.writing import comparison_run, write_report
+    if holds_challenges(as_path(challenge)):
+        raise InputError(f"{challenge} is a folder of challenges. Name one of them, or use `compare_all`.")
+    public = Challenge.at(challenge)
+    named = named_entries(entries, public)
+    plan = ComparisonPlan(choices, choices.read_published([public.id]), [public.id], named)
+    for name, entry in named.items():
+        check_has_challenge(name, entry, public)
 
-        run = placed or comparison_run(public.id, phase, found.results, found.baselines)
-        analyses = {public.id: found.analysis} if found.analysis else {}
-        for file in outdated:
-            file.unlink(missing_ok=True)
-        write_report(as_path(report), replace(run, examples=found.examples, analyses=analyses))
-    return ComparisonTables(**vars(found), placed=placed)
+    with _draft_for(report) as draft:
+        comparison = plan.compare(named, public, Challenge.at(gold or challenge))
+        comparison = replace(comparison, placed=plan.place({public.id: comparison}))
+        if draft:
+            from epic_bench.api.comparison_report import write_challenge_report
+
+            with writing_report(draft.folder):
+                write_challenge_report(draft.path, comparison, plan.phase)
+                draft.publish()
+    return comparison
 
 
-def draw_locus(
-    scores: Scores,
-    challenge: PathLike,
-    locus: str,
-    output: PathLike | None = None,
+def _check_runs_are_whole(entries: Mapping[str, SpeciesScores], challenges: list[Challenge]) -> None:
+    """Raises if an entry lacks one of the challenges, since a mean over fewer would not be comparable."""
+    for challenge in challenges:
+        found = scores_for(challenge, entries)
+        lacking = [name for name in entries if name not in found]
+        if lacking:
+            raise InputError(
+                f"There are no scores for {challenge.id} in {some_of(lacking)}. To compare methods, every "
+                f"run needs every challenge. Add them, or name the other challenges in `{option('only')}`."
+            )
+
+
+def _compare_each(
+    plan: ComparisonPlan,
+    entries: Mapping[str, SpeciesScores],
+    challenges: list[Challenge],
+    gold: PathLike | None,
+    draft: ReportDraft | None,
+) -> Comparisons:
+    """The comparison on each challenge, whose own report goes into its subfolder of any draft."""
+
+    def work(challenge: Challenge, found: dict[str, Any]) -> tuple[ComparisonTables, Rows]:
+        secret = Challenge.at(subfolder_for(challenge, gold) or challenge.folder)
+        comparison = plan.compare(found, challenge, secret)
+        if draft:
+            from epic_bench.api.comparison_report import write_challenge_report
+
+            placed_here = replace(comparison, placed=plan.place_on_its_challenge(comparison))
+            with writing_report(draft.folder):
+                write_challenge_report(draft.path / challenge.id, placed_here, plan.phase)
+        rows = [entry_row(name, result) for name, result in comparison.everyone]
+        rows += [[name, "no scores"] for name in entries if name not in found]
+        return comparison, rows
+
+    compared = for_each_with_scores(challenges, entries, ["entry", *METRICS], work)
+    placed = plan.place(compared)
+    comparisons = Comparisons()
+    comparisons.rows = compared.rows
+    for challenge_id, comparison in compared.items():
+        comparisons[challenge_id] = replace(comparison, placed=placed)
+    return comparisons
+
+
+@watching_inputs()
+def compare_all(
+    entries: SpeciesEntries,
+    challenges: PathLike,
     *,
+    only: Sequence[str] = (),
     gold: PathLike | None = None,
-    phase: str = "leaderboard",
-    rank_power: float | None = None,
-) -> "Figure":
-    """A matplotlib figure of a locus: the reads above and the entry's scores below, on both strands.
+    report: PathLike | None = None,
+    against: PathLike | None = None,
+    methods: Mapping[str, str] | None = None,
+    **choices: Any,
+) -> Comparisons:
+    """`compare` for each challenge in a folder. If some fail, it does the others and then raises.
 
     Args:
-        scores: An entry, as `compare` takes it.
-        challenge: The challenge's folder.
-        locus: `CONTIG:FIRST-LAST`, counting from 1, or `CONTIG:POSITION` for 100 bases on either side.
-        output: An `.svg`, `.png` or `.pdf` file to save the figure in.
-        gold, phase, rank_power: As for `compare`. Bases that the phase does not rank are left blank.
+        entries: One entry, a list of them, or a dict of them by name, each as `convert_all` takes its
+            scores. An entry may also be a `Model` or an `Ensemble`, or a dict of those by challenge id.
+        challenges: The folder that holds the challenges.
+        only: The ids of the challenges to take. By default all.
+        gold: The folder that holds their secret folders, if those lie apart.
+        report: A folder that gets each challenge's report under its id, and above them the tables for all.
+            If a challenge fails, an earlier report there stays as it is.
+        against: As for `compare`. The entries get an overall rank too, which `report` itself then shows.
+        methods: As for `compare`. Every entry must then have every challenge.
+        choices: The other arguments of `compare`, but for `regions`: each challenge's own are used.
 
     Example:
-        api.draw_locus("model.npz", "held/toyFly", "chr2:1,200-1,500", "locus.svg", phase="whole")
+        >>> print(compare_all({"new": "new_scores", "old": "old_scores"}, "held", baselines=True))
     """
-    from epic_bench.report.canvas import save
-    from epic_bench.report.loci import locus_figure
+    chosen = ComparisonChoices(report=report, against=against, methods=methods, **choices)
+    if chosen.regions:
+        raise InputError(
+            f"`{option('regions')}` is for one challenge. Put a regions.bed in each one's folder."
+        )
+    taken = challenges_in(challenges, only)
+    named = named_species_entries(entries, challenges)
+    check_species_entries(named, taken[0].id)
+    published = chosen.read_published([challenge.id for challenge in taken])
+    if published and not only:
+        taken = [challenge for challenge in taken if challenge.id in published.histories] or taken
+    ids = [challenge.id for challenge in taken]
+    plan = ComparisonPlan(chosen, published, ids, named)
+    if plan.runs_by_method:
+        _check_runs_are_whole(named, without_practice(taken, lambda challenge: scores_for(challenge, named)))
 
-    if output is not None and Path(output).suffix.lower() not in _FIGURE_ENDINGS:
-        raise InputError(f"{output}: a figure's name ends in one of {', '.join(_FIGURE_ENDINGS)}.")
-    public = Challenge.at(challenge)
-    window = named_window(read_truth(public, Challenge.at(gold or challenge), phase), locus)
-    with open_entry("The entry", scores, public, ScoreMap(rank_power)) as submission:
-        locus_scores = submission.read(window.picked)
-    figure = locus_figure(locus_scores, f"{public.id} {locus}")
-    if output is not None:
-        save(figure, as_path(output))
-    return figure
+    with _draft_for(report, ids) as draft:
+        try:
+            comparisons = _compare_each(plan, named, taken, gold, draft)
+        except InputError:
+            # The other challenges' reports are worth having, but not in place of a whole earlier one.
+            if draft and not draft.is_empty and not draft.earlier_files():
+                with writing_report(draft.folder):
+                    draft.publish()
+            raise
+        if draft:
+            from epic_bench.api.comparison_report import write_overall_report
+
+            with writing_report(draft.folder):
+                write_overall_report(draft.path, comparisons, plan.phase)
+                draft.publish()
+    return comparisons

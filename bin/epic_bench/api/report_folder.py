@@ -1,42 +1,189 @@
-"""Where a comparison's report goes. It takes the place of an earlier comparison's, and of nothing else."""
+"""Where a comparison's report goes. It takes the place of an earlier comparison's, and of nothing else.
 
-import re
-from collections.abc import Iterable
+A report is written into a hidden draft, and only then moved into its folder, all files or none. Beside them
+goes a record of whichever files the draft turned out to have, with their checksums. The next report removes
+just those, so any other file in the folder is the user's own, and so is one that has been edited.
+"""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+from epic_bench.api.old_reports import files_of_old_report
 from epic_bench.consolidation.records import PUBLIC_FOLDER
-from epic_bench.errors import InputError
+from epic_bench.errors import InputError, OutputError
+from epic_bench.storage.documents import checked, load_json, write_json
+from epic_bench.storage.streams import replacing_together
 
-_ANALYSIS = ("robustness.tsv", "similarity.tsv", "consensus.tsv")
-_FILES = (
-    *("report.html", "leaderboard.tsv", "breakdown.tsv", "summits.tsv", "profiles.tsv", "differences.tsv"),
-    *("entries.tsv", "examples.tsv", *_ANALYSIS),
-)
-_PLOT = re.compile(
-    r".+_(squares|diagonals|clusters|curves|summits|resolution|sites|apart|locus_\d+|ranks|halves"
-    r"|similarity_\w+)\.(svg|png)"
-)
+RECORD_NAME = ".epic-bench-report.json"
 
 
-def _has_report(folder: Path) -> bool:
-    return (folder / "report.html").exists() and (folder / "leaderboard.tsv").exists()
+@dataclass(frozen=True)
+class _ReportRecord:
+    """The SHA-256 of each of a report's files, by its path within the report's folder."""
+
+    files: dict[str, str]
+    format: Literal["epic-bench-report"] = "epic-bench-report"
+    version: Literal[1] = 1
 
 
-def outdated_files(folder: Path, subfolders: Iterable[str] = ()) -> list[Path]:
-    """Those of an earlier comparison. Any that the next does not write again would pass for its own.
+def _sha256(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
 
-    A comparison of several challenges has their reports in `subfolders`.
-    """
+
+def _would_be_lost(file: Path) -> InputError:
+    return InputError(f"{file} would be lost. Move it away, or choose another folder for the report.")
+
+
+def _check_suits_a_report(folder: Path) -> None:
+    """Raises if the path is no folder, or one in which a comparison's report would do harm."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. The report needs a folder, for its page, tables and plots.")
     if PUBLIC_FOLDER in folder.resolve().parts:
         raise InputError(f"{folder} is meant for the web, but the report shows the truth. Put it elsewhere.")
     if (folder / "provenance.json").exists():
         raise InputError(f"{folder} has a workflow run's report, which would be lost. Choose another folder.")
-    files = [folder / name for name in _FILES if (folder / name).exists()]
-    if _has_report(folder):
-        return files + [file for file in folder.glob("plots/*") if _PLOT.fullmatch(file.name)]
-    ours = _ANALYSIS if any(_has_report(folder / name) for name in subfolders) else ()
-    if others := [file for file in files if file.name not in ours]:
-        raise InputError(f"{others[0]} would be lost. Choose another folder for the report.")
+
+
+def _recorded_files(folder: Path) -> list[Path]:
+    """The folder's record, and those of the files in it that are still there. Raises if one was edited."""
+    record_file = folder / RECORD_NAME
+    record = checked(load_json(record_file), _ReportRecord, record_file)
+    files = [record_file]
+    for name, sha256 in record.files.items():
+        file = folder / name
+        is_inside = file.is_relative_to(folder) and ".." not in Path(name).parts
+        if not (is_inside and file.is_file()):
+            continue
+        if _sha256(file) != sha256:
+            raise InputError(
+                f"{file} has been edited since the last report, and would be lost. Move it away, or choose "
+                "another folder for the report."
+            )
+        files.append(file)
     return files
+
+
+class ReportDraft:
+    """A report that is being written into the hidden folder `path`, until `publish` moves it to `folder`.
+
+    A comparison of several challenges has a report of each in the `subfolders` of those names.
+    """
+
+    def __init__(self, folder: Path, subfolders: Sequence[str], path: Path) -> None:
+        self.path = path
+        self.folder = folder
+        self._subfolders = subfolders
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(self.path.iterdir())
+
+    def earlier_files(self) -> set[Path]:
+        """The files of the report that this one will replace."""
+        return _earlier_files(self.folder, self._subfolders)
+
+    def _record_own_files(self) -> None:
+        """Writes a record into each subfolder of the draft, and one of all other files at its top."""
+        top_files = {file for file in self.path.rglob("*") if file.is_file()}
+        for name in self._subfolders:
+            subfolder = self.path / name
+            own_files = {file for file in top_files if file.is_relative_to(subfolder)}
+            if own_files:
+                _write_record(subfolder, own_files)
+            top_files -= own_files
+        _write_record(self.path, top_files)
+
+    def publish(self) -> None:
+        """Moves all of the draft into the report's folder in place of the earlier report, or none of it."""
+        self._record_own_files()
+        drafts = {
+            self.folder / file.relative_to(self.path): file for file in self.path.rglob("*") if file.is_file()
+        }
+        earlier_files = self.earlier_files()
+        for target in sorted(drafts):
+            if os.path.lexists(target) and target not in earlier_files:
+                raise _would_be_lost(target)
+
+        # The last path must be one that is written. An earlier file that is not written again is removed.
+        record_file = self.folder / RECORD_NAME
+        targets = [*sorted((earlier_files | set(drafts)) - {record_file}), record_file]
+        with replacing_together(targets) as unfinished_files:
+            for target, unfinished in zip(targets, unfinished_files, strict=True):
+                if target in drafts:
+                    shutil.move(drafts[target], unfinished)
+
+
+def _write_record(folder: Path, files: set[Path]) -> None:
+    checksums = {file.relative_to(folder).as_posix(): _sha256(file) for file in sorted(files)}
+    write_json(folder / RECORD_NAME, _ReportRecord(checksums))
+
+
+def _earlier_files(folder: Path, subfolder_names: Sequence[str]) -> set[Path]:
+    """The files of an earlier report in the folder and these subfolders. Raises if one must not get any."""
+    _check_suits_a_report(folder)
+    subfolders = [folder / name for name in subfolder_names]
+    if (folder / RECORD_NAME).exists():
+        files = set(_recorded_files(folder))
+    else:
+        unrecorded = [subfolder for subfolder in subfolders if not (subfolder / RECORD_NAME).exists()]
+        files = set(files_of_old_report(folder, unrecorded))
+    page = folder / "report.html"
+    if page.exists() and page not in files:
+        raise _would_be_lost(page)
+    for subfolder in subfolders:
+        files |= _earlier_files(subfolder, [])
+    return files
+
+
+def _check_can_write(folder: Path, subfolder_names: Sequence[str]) -> None:
+    """Writes a byte into each existing folder that will get files, which raises the system's error if any."""
+    for report_folder in (folder, *(folder / name for name in subfolder_names)):
+        for place in (report_folder, report_folder / "plots"):
+            if place.exists():
+                with tempfile.TemporaryFile(dir=place, buffering=0) as trial:
+                    trial.write(b"\0")
+
+
+def _cannot_write(folder: Path, fault: OSError) -> OutputError:
+    """The system's error as one that names the report's folder, and not the draft."""
+    reason = os.strerror(fault.errno) if fault.errno else str(fault)
+    named = OutputError(f"The report cannot be written in {folder}: {reason}. Nothing there was changed.")
+    named.errno = fault.errno
+    return named
+
+
+@contextmanager
+def writing_report(folder: Path) -> Iterator[None]:
+    """Within it, any failure to write is told as one of the report in this folder."""
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as fault:
+        raise _cannot_write(folder, fault) from fault
+
+
+@contextmanager
+def drafting_report(folder: Path, subfolders: Sequence[str] = ()) -> Iterator[ReportDraft]:
+    """An empty draft, once the folder is known to be writable. Unless it is published, it leaves no trace."""
+    new_folders = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
+    try:
+        with writing_report(folder):
+            _earlier_files(folder, subfolders)
+            folder.mkdir(parents=True, exist_ok=True)
+            _check_can_write(folder, subfolders)
+            hidden_folder = tempfile.TemporaryDirectory(prefix=".unfinished-report-", dir=folder)
+        with hidden_folder as path:
+            yield ReportDraft(folder, subfolders, Path(path))
+    finally:
+        for new_folder in new_folders:
+            # Only an empty folder can be removed, so one with a published report stays.
+            with suppress(OSError):
+                new_folder.rmdir()

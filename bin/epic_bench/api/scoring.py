@@ -1,6 +1,7 @@
 """EPIC's metrics of any vectors, and a challenge's template and counts."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +10,10 @@ import numpy as np
 from epic_bench.challenge.folder import Challenge, Part
 from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError
-from epic_bench.evaluation import vectors
+from epic_bench.evaluation.vectors import tally_vectors
 from epic_bench.opening.predictions import Scores, is_plain_vector, needs_template, open_predictions
+from epic_bench.scoring.levels import TOP_LEVEL
+from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.store import scratch
 from epic_bench.storage.streams import PathLike
 from epic_bench.vectors.counts import Counts
@@ -21,7 +24,7 @@ Metrics = dict[str, float | None]
 
 @dataclass(frozen=True)
 class ChallengeCounts(Counts):
-    """They know their template, by which `score` puts scores in other forms in order."""
+    """Read counts that know their challenge, by whose template `score` puts any form of scores in order."""
 
     challenge: Challenge = field(repr=False)
 
@@ -33,6 +36,7 @@ def score_parts(
     *,
     noise_threshold: float = 0,
     rounded: bool = False,
+    sparse: bool = False,
 ) -> dict[str, Metrics]:
     """The metrics under `mask`, `inverted_mask` and `total`, from one pass. The arguments are `score`'s.
 
@@ -40,7 +44,9 @@ def score_parts(
         >>> score_parts([0, 1, 5, 0], [0.1, 0.2, 0.9, 0.3], [0, 0, 1, 1])["mask"]["prauc"]
         1.0
     """
-    return _score(truth, predictions, mask, "all", noise_threshold, rounded)
+    return _metrics_by_part(
+        truth, predictions, mask, "all", noise_threshold=noise_threshold, rounded=rounded, sparse=sparse
+    )
 
 
 def score(
@@ -50,6 +56,7 @@ def score(
     *,
     noise_threshold: float = 0,
     rounded: bool = False,
+    sparse: bool = False,
 ) -> Metrics:
     """EPIC's four metrics of the scores as they are. `Scorer` gives those that their upload would get.
 
@@ -60,47 +67,56 @@ def score(
         mask: 1 for each position to score. By default all are scored.
         noise_threshold: Positions with 0 < count <= this are left out.
         rounded: Rounds the scores to five decimals first, as a submission has them.
+        sparse: A track has gaps on purpose, as predictions on peaks alone do.
 
     Example:
         >>> score([0, 1, 5, 0, 2, 4], [0.1, 0.2, 0.9, 0.3, 0.5, 0.4])["prauc"]
         0.95
     """
-    (metrics,) = _score(truth, predictions, mask, "mask", noise_threshold, rounded).values()
-    return metrics
+    parts = _metrics_by_part(
+        truth, predictions, mask, "mask", noise_threshold=noise_threshold, rounded=rounded, sparse=sparse
+    )
+    return parts["total" if mask is None else "mask"]
 
 
-def _in_order(scores: Any, truth: Source | Counts, stack: ExitStack) -> Any:
-    """The scores as one vector."""
+@contextmanager
+def _as_one_vector(scores: Any, truth: Source | Counts, sparse: bool) -> Iterator[Any]:
+    """The scores as they are if they are one vector, and else a copy on disk in the template's order."""
     if isinstance(truth, ChallengeCounts) and not is_plain_vector(scores):
-        with open_predictions(scores, truth.challenge) as predictions:
-            store = stack.enter_context(scratch(np.float64))
-            for values in predictions.finite():
-                store.append(values)
-        return store.mapped(0, len(store))
-    if needs_template(scores):
+        with scratch(np.float64) as store:
+            with open_predictions(scores, truth.challenge, sparse=sparse) as predictions:
+                for values in predictions.finite():
+                    store.append(values)
+            yield store.mapped(0, len(store))
+    elif needs_template(scores):
         raise InputError(
             "Scores in this form are put in order by a challenge's template. "
             "Give `load_counts(challenge)` as the truth."
         )
-    return scores
+    else:
+        yield scores
 
 
-def _score(
+@watching_inputs()
+def _metrics_by_part(
     truth: Source | Counts,
     predictions: Scores,
     mask: Source | None,
-    mode: str,
+    mask_mode: str,
+    *,
     noise_threshold: float,
     rounded: bool,
+    sparse: bool,
 ) -> dict[str, Metrics]:
-    with ExitStack() as stack:
-        tallies = vectors.tally_vectors(
+    """The metrics of each part that `mask_mode` asks for, or without a mask of `total` alone."""
+    with _as_one_vector(predictions, truth, sparse) as scores:
+        tallies = tally_vectors(
             truth if isinstance(truth, Counts) else Vector.of(truth, role="the truth"),
-            Vector.of(_in_order(predictions, truth, stack), role="the predictions"),
+            Vector.of(scores, role="the predictions"),
             None if mask is None else Vector.of(mask, role="the mask"),
-            mask_mode=mode,
+            mask_mode=mask_mode,
             noise_threshold=noise_threshold,
-            scale=100_000 if rounded else None,
+            scale=TOP_LEVEL if rounded else None,
         )
     return {part: tally.metrics() for part, tally in tallies.items()}
 
@@ -124,4 +140,5 @@ def load_counts(challenge: PathLike, part: Part = "test") -> Counts:
     """
     opened = Challenge.at(challenge, part)
     opened.check_counts(part)
-    return ChallengeCounts(**vars(opened.read_counts(part, opened.template)), challenge=opened)
+    counts = opened.read_counts(part, opened.template)
+    return ChallengeCounts(counts.length, counts.offsets, counts.values, challenge=opened)

@@ -1,59 +1,55 @@
 """A participant's steps for a folder of challenges, such as EPIC's five species, each with one table."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from epic_bench.api.by_challenge import (
     ByChallenge,
+    Rows,
+    SpeciesEntries,
     SpeciesScores,
     challenges_in,
     for_each,
     for_each_with_scores,
+    named_species_entries,
+    subfolder_for,
     without_practice,
 )
-from epic_bench.api.comparing import ComparisonTables, compare
-from epic_bench.api.report_folder import outdated_files
-from epic_bench.challenge.folder import EPIC_ASSEMBLIES, PRACTICE_ASSEMBLY, Challenge, several
+from epic_bench.api.comparing import compare_all as compare_all
+from epic_bench.challenge.folder import EPIC_ASSEMBLIES, PRACTICE_ASSEMBLY, Challenge
 from epic_bench.errors import InputError, one_line, option
 from epic_bench.evaluation.blending import BLEND, Blend, blend
-from epic_bench.evaluation.entries import listed_entries
 from epic_bench.evaluation.sweep import Sweep, sweep
 from epic_bench.export.conversion import convert
 from epic_bench.opening.locating import SUBMISSION_ENDINGS, named_for, only_one
-from epic_bench.opening.predictions import Scores, locate
+from epic_bench.opening.predictions import locate
 from epic_bench.preparation.holdout import holdout
 from epic_bench.scoring.result import METRICS
+from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.streams import PathLike, as_path
 from epic_bench.tracks.track import TrackFiles
 from epic_bench.uploads.validation import Validation, validate_upload
 from epic_bench.wording.score_table import entry_row
 
-SpeciesEntries = Mapping[str, SpeciesScores] | Sequence[SpeciesScores] | PathLike
-Cells = list[list[str]]
-
-
-def _inside(folder: PathLike | None, challenge: Challenge) -> Path | None:
-    return as_path(folder) / challenge.id if folder else None
-
-
-def _named(entries: SpeciesEntries, challenges: list[Challenge]) -> dict[str, SpeciesScores]:
-    """A dict by challenge id is one entry."""
-    if not isinstance(entries, Mapping):
-        return listed_entries(several(entries))
-    return listed_entries([entries]) if any(each.id in entries for each in challenges) else dict(entries)
+# An output with such an ending was surely meant as one file.
+_FILE_ENDINGS = (".gz", ".txt", ".npy", ".bed", ".bw", ".bigwig")
+_WIDEST_LIST_OF_CONTIGS = 60
+# The name under which a step that takes a single entry hands it on. It is never shown.
+_THE_ENTRY = "scores"
 
 
 def check_output_folder(output: PathLike) -> Path:
+    """The folder for each challenge's submission. Raises if it is, or is named like, a file."""
     folder = as_path(output)
-    if folder.is_file() or folder.suffix.lower() in (".gz", ".txt", ".npy", ".bed", ".bw", ".bigwig"):
+    if folder.is_file() or folder.suffix.lower() in _FILE_ENDINGS:
         raise InputError(
             f"{output}: for several challenges the output is a folder, which gets their submissions."
         )
     return folder
 
 
+@watching_inputs()
 def holdout_all(
     challenges: PathLike, output: PathLike, *, only: Sequence[str] = (), **choices: Any
 ) -> ByChallenge[Path]:
@@ -71,77 +67,16 @@ def holdout_all(
     if choices.get("contigs"):
         raise InputError(f"`{option('contigs')}` names one challenge's contigs. Give that challenge alone.")
 
-    def work(challenge: Challenge) -> tuple[Path, Cells]:
-        template = Challenge.at(folder := holdout(challenge.folder, output, **choices)).template
-        return folder, [[str(folder), str(template.length), one_line(", ".join(template.contigs), 60)]]
+    def work(challenge: Challenge) -> tuple[Path, Rows]:
+        folder = holdout(challenge.folder, output, **choices)
+        template = Challenge.at(folder).template
+        contigs = one_line(", ".join(template.contigs), _WIDEST_LIST_OF_CONTIGS)
+        return folder, [[str(folder), str(template.length), contigs]]
 
     return for_each(challenges_in(challenges, only), ["folder", "test positions", "test contigs"], work)
 
 
-def compare_all(
-    entries: SpeciesEntries,
-    challenges: PathLike,
-    *,
-    only: Sequence[str] = (),
-    gold: PathLike | None = None,
-    report: PathLike | None = None,
-    against: PathLike | None = None,
-    **choices: Any,
-) -> ByChallenge[ComparisonTables]:
-    """`compare` for each challenge in a folder. If some fail, it does the others and then raises.
-
-    Args:
-        entries: One entry, a list of them, or a dict of them by name, each as `convert_all` takes its scores.
-        challenges: The folder that holds the challenges.
-        only: The ids of the challenges to take. By default all.
-        gold: The folder that holds their secret folders, if those lie apart.
-        report: A folder that gets each challenge's report under its id, and the tables of `analyse` for all.
-        against: As for `compare`. The entries get an overall rank too, which `report` itself then shows.
-        choices: The other arguments of `compare`, but for `regions`: each challenge's own are used.
-
-    Example:
-        >>> print(compare_all({"new": "new_scores", "old": "old_scores"}, "held", baselines=True))
-    """
-    if choices.get("regions"):
-        raise InputError(
-            f"`{option('regions')}` is for one challenge. Put a regions.bed in each one's folder."
-        )
-    named = _named(entries, taken := challenges_in(challenges, only))
-    published = None
-    if against is not None:
-        from epic_bench.consolidation.late_entries import read_published
-
-        settings = choices.get("phase"), choices.get("noise_threshold")
-        published = read_published(as_path(against), [each.id for each in taken], *settings, report)
-        if not only:
-            taken = [each for each in taken if each.id in published.histories] or taken
-        for each in taken:
-            published.admit(each.id, named)
-    outdated = outdated_files(as_path(report), [each.id for each in taken]) if report else []
-
-    def work(each: Challenge, found: dict[str, Scores]) -> tuple[ComparisonTables, Cells]:
-        choices["against"] = published and published.only(each.id)
-        done = compare(found, each.folder, gold=_inside(gold, each), report=_inside(report, each), **choices)
-        absent = [[name, "no scores"] for name in named if name not in found]
-        return done, [entry_row(*entry) for entry in done.everyone] + absent
-
-    compared = for_each_with_scores(taken, named, ["entry", *METRICS], work)
-    for file in outdated:
-        file.unlink(missing_ok=True)
-    if report and (analyses := {name: each.analysis for name, each in compared.items() if each.analysis}):
-        from epic_bench.report.tables import write_analysis
-
-        write_analysis(as_path(report), analyses)
-    if published:
-        placed = published.place(compared)
-        compared.update({challenge: replace(each, placed=placed) for challenge, each in compared.items()})
-        if report is not None:
-            from epic_bench.report.writing import write_report
-
-            write_report(as_path(report), placed)
-    return compared
-
-
+@watching_inputs()
 def sweep_all(
     scores: SpeciesScores,
     challenges: PathLike,
@@ -161,14 +96,17 @@ def sweep_all(
         >>> print(sweep_all("scores", "held", breakdown=False))
     """
 
-    def work(each: Challenge, found: dict[str, Scores]) -> tuple[Sweep, Cells]:
-        swept = sweep(found[""], each.folder, gold=_inside(gold, each), **choices)
+    def work(challenge: Challenge, found: dict[str, Any]) -> tuple[Sweep, Rows]:
+        swept = sweep(found[_THE_ENTRY], challenge.folder, gold=subfolder_for(challenge, gold), **choices)
         alpha = swept.recommended.get("rank_power")
-        return swept, [entry_row(option("rank_power", alpha) if alpha else "default", swept.maps[alpha])]
+        map_name = option("rank_power", alpha) if alpha else "default"
+        return swept, [entry_row(map_name, swept.maps[alpha])]
 
-    return for_each_with_scores(challenges_in(challenges, only), {"": scores}, ["map", *METRICS], work)
+    taken = challenges_in(challenges, only)
+    return for_each_with_scores(taken, {_THE_ENTRY: scores}, ["map", *METRICS], work)
 
 
+@watching_inputs()
 def blend_all(
     models: SpeciesEntries,
     challenges: PathLike,
@@ -188,17 +126,22 @@ def blend_all(
         >>> for species, fitted in blend_all(["dev/net", "dev/motif"], "held").items():
         ...     fitted.apply(["real/net", "real/motif"], f"test_data/{species}", f"uploads/{species}.txt.gz")
     """
-    named = _named(models, taken := challenges_in(challenges, only))
+    taken = challenges_in(challenges, only)
+    named = named_species_entries(models, challenges)
 
-    def work(each: Challenge, found: dict[str, Scores]) -> tuple[Blend, Cells]:
-        if absent := [name for name in named if name not in found]:
-            raise InputError(f"{absent[0]} has no scores for it, such as {each.id}.npy.")
-        fitted = blend(found, each.folder, gold=_inside(gold, each), **choices)
-        return fitted, [entry_row(*entry) for entry in (*fitted.results.items(), (BLEND, fitted.result))]
+    def work(challenge: Challenge, found: dict[str, Any]) -> tuple[Blend, Rows]:
+        for name in named:
+            if name not in found:
+                raise InputError(f"{name} has no scores for it, such as {challenge.id}.npy.")
+        fitted = blend(found, challenge.folder, gold=subfolder_for(challenge, gold), **choices)
+        rows = [entry_row(name, result) for name, result in fitted.results.items()]
+        rows.append(entry_row(BLEND, fitted.result))
+        return fitted, rows
 
     return for_each_with_scores(taken, named, ["entry", *METRICS], work)
 
 
+@watching_inputs()
 def convert_all(
     scores: SpeciesScores, challenges: PathLike, output: PathLike, *, only: Sequence[str] = (), **choices: Any
 ) -> ByChallenge[dict[str, Any]]:
@@ -210,25 +153,48 @@ def convert_all(
         challenges: The folder that holds the challenges.
         output: The folder that gets `ID.txt.gz` for each.
         only: The ids of the challenges to take. By default all.
-        choices: `rank_power`, `divide`, `zero_n` and `round_only`, as for `convert`.
+        choices: `rank_power`, `divide`, `zero_n`, `round_only` and `sparse`, as for `convert`.
 
     Example:
         >>> print(convert_all("scores", "test_data", "uploads"))
     """
     folder = check_output_folder(output)
 
-    def work(each: Challenge, found: dict[str, Scores]) -> tuple[dict[str, Any], Cells]:
-        located = locate(found[""], each)
-        record = convert(located, each.folder, folder / f"{each.id}.txt.gz", **choices)
+    def work(challenge: Challenge, found: dict[str, Any]) -> tuple[dict[str, Any], Rows]:
+        located = locate(found[_THE_ENTRY], challenge)
+        record = convert(located, challenge.folder, folder / f"{challenge.id}.txt.gz", **choices)
         file = located.plus if isinstance(located, TrackFiles) else located
         source = str(file) if isinstance(file, Path) else "-"
         return record | {"scores": source}, [[source, *record["files"], record["map"]]]
 
-    return for_each_with_scores(
-        challenges_in(challenges, only), {"": scores}, ["scores", "file", "map"], work
-    )
+    taken = challenges_in(challenges, only)
+    return for_each_with_scores(taken, {_THE_ENTRY: scores}, ["scores", "file", "map"], work)
 
 
+def _upload_status(validation: Validation) -> str:
+    """The words for a file in the table of uploads: `unfit`, `ready`, or such as `ready, with 2 warnings`."""
+    if not validation:
+        return "unfit"
+    if not validation.warnings:
+        return "ready"
+    if len(validation.warnings) == 1:
+        return "ready, with 1 warning"
+    return f"ready, with {len(validation.warnings)} warnings"
+
+
+def _add_unchecked_species(validations: ByChallenge[Validation], challenges: PathLike) -> None:
+    """If some of the challenges are EPIC's, fails each other species that EPIC scores too."""
+    scored_species = [name for name in EPIC_ASSEMBLIES if name != PRACTICE_ASSEMBLY]
+    if not any(name in validations for name in scored_species):
+        return
+    for name in scored_species:
+        if name not in validations:
+            reason = f"EPIC scores {name} too, but {challenges} does not have that challenge."
+            validations[name] = Validation([reason])
+            validations.add_row(name, "not checked")
+
+
+@watching_inputs()
 def validate_all(
     uploads: PathLike, challenges: PathLike, *, only: Sequence[str] = ()
 ) -> ByChallenge[Validation]:
@@ -243,7 +209,8 @@ def validate_all(
         >>> found = validate_all("uploads", "test_data")
         >>> assert found, found
     """
-    if not (folder := as_path(uploads)).is_dir():
+    folder = as_path(uploads)
+    if not folder.is_dir():
         raise InputError(
             f"{uploads} is no folder. For several challenges, give the folder of their submissions."
         )
@@ -251,22 +218,17 @@ def validate_all(
     def files_for(challenge: Challenge) -> list[Path]:
         return named_for(folder, challenge.id, SUBMISSION_ENDINGS)
 
-    def work(challenge: Challenge) -> tuple[Validation, Cells]:
-        if not (file := only_one(files_for(challenge), challenge.id)):
+    def work(challenge: Challenge) -> tuple[Validation, Rows]:
+        file = only_one(files_for(challenge), challenge.id)
+        if not file:
             return Validation([f"{uploads} has no {challenge.id}.txt.gz."]), [["missing"]]
-        found = validate_upload(file, challenge)
+        validation = validate_upload(file, challenge)
         if challenge.stored_settings.get("real_test_length"):
-            found.warnings.append("This is a held-out challenge. Check an upload against the real one.")
-        advice = len(found.warnings) - len(found.refusals)
-        ready = f"ready, with {advice} warning{'s' * (advice > 1)}" if advice else "ready"
-        return found, [[ready if found else "unfit", str(file)]]
+            validation.warnings.append("This is a held-out challenge. Check an upload against the real one.")
+        return validation, [[_upload_status(validation), str(file)]]
 
-    done = for_each(without_practice(challenges_in(challenges, only), files_for), ["upload", "file"], work)
-    contest = [name for name in EPIC_ASSEMBLIES if name != PRACTICE_ASSEMBLY]
-    if not only and any(name in done for name in contest):
-        for name in (name for name in contest if name not in done):
-            done[name] = Validation(
-                [f"EPIC scores {name} too, but {challenges} does not have that challenge."]
-            )
-            done.add_row(name, "not checked")
-    return done
+    taken = without_practice(challenges_in(challenges, only), files_for)
+    validations = for_each(taken, ["upload", "file"], work)
+    if not only:
+        _add_unchecked_species(validations, challenges)
+    return validations

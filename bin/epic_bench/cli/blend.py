@@ -1,16 +1,43 @@
 """Blending several models."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from epic_bench.cli import options
 from epic_bench.errors import InputError
 
+if TYPE_CHECKING:
+    from epic_bench.api import Blend
+
+
+@dataclass(frozen=True)
+class _BlendInputs:
+    """The models' scores by name: those that the weights are fitted on, and any for the real test."""
+
+    held_out: dict[str, Any]
+    real_test: dict[str, Any]
+
+    def check_not_replaced(self, output: Path, challenge: Path) -> None:
+        """Raises, before the long fit, unless the blend for this challenge can safely go to `output`."""
+        from epic_bench.challenge.folder import Challenge
+        from epic_bench.evaluation.blending import check_output
+
+        check_output(output, [*self.held_out.values(), *self.real_test.values()], Challenge.at(challenge))
+
+    def write_blend(self, fitted: "Blend", challenge: Path, output: Path) -> None:
+        """Applies the weights to the real test's scores, or else to the held-out ones, and says so."""
+        models = list(self.real_test.values()) if self.real_test else self.held_out
+        applied = fitted.apply(models, challenge, output)
+        terms = " + ".join(f"{weight:.3f} of {name}" for name, weight in applied.items())
+        click.echo(f"\nWrote {output}: {terms}")
+
 
 @click.command()
 @click.argument("models", nargs=-1, required=True)
+@options.sparse
 @options.challenges
 @options.goldstandard_dir
 @options.noise_threshold
@@ -52,35 +79,36 @@ def blend(
     from epic_bench import api
     from epic_bench.api.by_challenge import challenges_in, without_practice
     from epic_bench.api.species import check_output_folder
-    from epic_bench.challenge.folder import Challenge
-    from epic_bench.evaluation.blending import check_output
-    from epic_bench.evaluation.entries import listed_entries
+    from epic_bench.evaluation.entry_names import listed_entries
 
-    held, real = listed_entries(models), listed_entries(tests)
-    if (tests or test_challenge) and not (len(real) == len(held) and test_challenge and output):
+    inputs = _BlendInputs(listed_entries(models), listed_entries(tests))
+    can_apply = len(inputs.real_test) == len(inputs.held_out) and test_challenge and output
+    if (tests or test_challenge) and not can_apply:
         raise InputError(
-            f"To apply the weights, give --test once for each of the {len(held)} models, "
+            f"To apply the weights, give --test once for each of the {len(inputs.held_out)} models, "
             "with --test-challenge and --output."
         )
+    target = test_challenge or challenge
 
-    def finish(fitted: api.Blend, test: Path, file: Path | None) -> None:
-        click.echo(fitted)
-        if file:
-            applied = fitted.apply(list(real.values()) or held, test, file)
-            terms = " + ".join(f"{weight:.3f} of {name}" for name, weight in applied.items())
-            click.echo(f"\nWrote {file}: {terms}")
-
-    test = test_challenge or challenge
     if only is None:
         if output:
-            check_output(output, [*models, *tests], Challenge.at(test))
-        gold = options.gold(goldstandard_dir, challenge)
-        finish(api.blend(held, challenge, gold=gold, **choices), test, output)
+            inputs.check_not_replaced(output, target)
+        fitted = api.blend(
+            inputs.held_out, challenge, gold=options.gold(goldstandard_dir, challenge), **choices
+        )
+        click.echo(fitted)
+        if output:
+            inputs.write_blend(fitted, target, output)
         return
-    if output:
-        output = check_output_folder(output)
-        for each in without_practice(challenges_in(challenge, only), lambda each: (test / each.id).exists()):
-            check_output(output / f"{each.id}.txt.gz", [*models, *tests], Challenge.at(test / each.id))
-    for name, fitted in api.blend_all(held, challenge, only=only, gold=goldstandard_dir, **choices).items():
-        click.echo(f"\n== {name}")
-        finish(fitted, test / name, output and output / f"{name}.txt.gz")
+
+    folder = check_output_folder(output) if output else None
+    if folder:
+        taken = challenges_in(challenge, only)
+        for each in without_practice(taken, lambda practice: (target / practice.id).exists()):
+            inputs.check_not_replaced(folder / f"{each.id}.txt.gz", target / each.id)
+    blends = api.blend_all(inputs.held_out, challenge, only=only, gold=goldstandard_dir, **choices)
+    for challenge_id, fitted in blends.items():
+        click.echo(f"\n== {challenge_id}")
+        click.echo(fitted)
+        if folder:
+            inputs.write_blend(fitted, target / challenge_id, folder / f"{challenge_id}.txt.gz")

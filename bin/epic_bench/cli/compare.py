@@ -1,7 +1,6 @@
 """Comparing entries, and looking at where they err."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +9,43 @@ import click
 from epic_bench.cli import options
 
 if TYPE_CHECKING:
-    from epic_bench.api import ComparisonTables
-    from epic_bench.scoring.result import Result
+    from epic_bench.report.run import Run
+
+
+def _patterns_by_method(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
+    """Each `NAME=PATTERN` of `--method`, as a dict."""
+    patterns = {}
+    for text in given:
+        name, _, pattern = text.partition("=")
+        if not (name and pattern):
+            raise click.BadParameter(f"{text!r} is not NAME=PATTERN, as in 'wide=runs/wide-*'.")
+        if name in patterns:
+            raise click.BadParameter(
+                f"{name} is given twice. A method has one pattern, such as 'wide-[123]'."
+            )
+        patterns[name] = pattern
+    return patterns
+
+
+def _without_unstated_judging(choices: dict[str, Any]) -> dict[str, Any]:
+    """The choices without a phase or a noise threshold that was not typed, so that `--against` can set it."""
+    context = click.get_current_context()
+    unstated = [
+        name
+        for name in ("phase", "noise_threshold")
+        if context.get_parameter_source(name) is click.core.ParameterSource.DEFAULT
+    ]
+    return {name: value for name, value in choices.items() if name not in unstated}
+
+
+def _print_ranks_among_published(placed: "Run") -> None:
+    from epic_bench.report.summary import describe_late
+
+    click.echo("\nAmong the published entries, checkpoint by checkpoint")
+    for line in describe_late(placed):
+        click.echo(f"  {line}")
 
 
 @click.command()
@@ -22,10 +56,20 @@ if TYPE_CHECKING:
 @click.option(
     "--minus", type=options.FILE, multiple=True, help="Its minus strand. Repeat both for each such entry."
 )
+@options.sparse
 @options.challenges
 @options.goldstandard_dir
 @options.judging
 @options.level_map
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="NAME=PATTERN",
+    callback=_patterns_by_method,
+    help="The entries whose names match this shell pattern are runs of one method, with different seeds. "
+    "Repeat it for each method.",
+)
 @click.option(
     "--regions",
     type=options.FILE,
@@ -35,8 +79,8 @@ if TYPE_CHECKING:
 @click.option("--report", type=options.PATH, metavar="DIR", help="Write a page, tables and plots there.")
 @click.option(
     "--scale",
-    type=click.Choice(["log", "linear"]),
-    help="Raw scores are rates on it: add the papers' figures.",
+    type=click.Choice(["log", "linear", "log1p"]),
+    help="Raw scores are rates on this scale, so add the papers' figures.",
 )
 @click.option("--analyse", is_flag=True, help="In the report, also rank under other rules and compare calls.")
 @click.option(
@@ -61,84 +105,41 @@ def compare(
 
     Each of ENTRIES is a submission, or scores as `convert` takes them, which are mapped as it would map
     them. X.bw stands for X.plus.bw and X.minus.bw. For a folder of challenges, each entry is a folder.
-    The scores of every group, and every pair of entries, are in --report and --json.
+    An entry's name is its path as you typed it. The scores of every group, and every pair of entries, are
+    in --report and --json.
     """
     from epic_bench import api
+    from epic_bench.cli.comparison_json import document_of, document_of_all
     from epic_bench.cli.comparison_text import describe, describe_all
-    from epic_bench.evaluation.entries import listed_entries
+    from epic_bench.evaluation.entry_names import listed_entries
     from epic_bench.tracks.track import pair_files
 
-    if not (named := listed_entries([*entries, *(pair_files(plus, minus) if plus or minus else ())])):
+    tracks = pair_files(plus, minus) if plus or minus else []
+    named = listed_entries([*entries, *tracks])
+    if not named:
         raise click.UsageError("Missing argument 'ENTRIES...'.")
-    for name in ("phase", "noise_threshold"):
-        if click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.DEFAULT:
-            del choices[name]
+    choices = _without_unstated_judging(choices) | {"provenance": as_json}
+
     if only is None:
-        found = api.compare(named, challenge, gold=options.gold(goldstandard_dir, challenge), **choices)
-        click.echo(json.dumps(_document(found)) if as_json else "\n".join(describe(found)))
+        comparison = api.compare(named, challenge, gold=options.gold(goldstandard_dir, challenge), **choices)
+        text = json.dumps(document_of(comparison)) if as_json else "\n".join(describe(comparison))
+        placed = comparison.placed
     else:
-        each = api.compare_all(named, challenge, only=only, gold=goldstandard_dir, **choices)
-        documents = {name: _document(found) for name, found in each.items() if as_json}
-        click.echo(json.dumps(documents) if as_json else "\n".join(describe_all(each)))
-        found = next(iter(each.values()))
-    if found.placed and not as_json:
-        from epic_bench.report.summary import describe_late
-
-        click.echo(
-            "\n".join(
-                ["\nAmong the published entries", *(f"  {line}" for line in describe_late(found.placed))]
-            )
-        )
-    if choices["report"] and not as_json:
+        comparisons = api.compare_all(named, challenge, only=only, gold=goldstandard_dir, **choices)
+        text = json.dumps(document_of_all(comparisons)) if as_json else "\n".join(describe_all(comparisons))
+        placed = comparisons.placed
+    click.echo(text)
+    if as_json:
+        return
+    if placed:
+        _print_ranks_among_published(placed)
+    if choices["report"]:
         click.echo(f"The report is in {choices['report']}.", err=True)
-
-
-def _document(comparison: "ComparisonTables") -> dict[str, Any]:
-    document = {
-        kind: {name: _summary(result, maps.get(name)) for name, result in results.items()}
-        for kind, results, maps in (
-            ("entries", comparison.results, comparison.maps),
-            ("baselines", comparison.baselines, {}),
-        )
-    }
-    differences = [
-        {"first": first, "second": second, "metric": metric, **asdict(gap), "is_real": gap.is_real}
-        for first, second, metric, gap in comparison.differences()
-    ]
-    if not comparison.placed:
-        return document | {"differences": differences}
-    from epic_bench.report.tables import leaderboard_rows
-
-    rows = [
-        r
-        for r in leaderboard_rows(comparison.placed)
-        if r["challenge"] in (comparison.challenge_id, "overall")
-    ]
-    return document | {"differences": differences, "leaderboard": rows}
-
-
-def _summary(result: "Result", mapping: dict[str, Any] | None) -> dict[str, Any]:
-    from epic_bench.scoring.intervals import interval
-    from epic_bench.scoring.result import METRICS
-
-    return {
-        "metrics": result.metrics,
-        "intervals": {metric: interval(values) for metric, values in result.replicates.items()},
-        "groups": [
-            asdict(group)
-            | {"undefined": [m for m in METRICS if m not in group.defined]}
-            | {"chance": group.chance, "enrichment": group.enrichment}
-            for group in result.groups
-        ],
-        "summits": result.summits and asdict(result.summits),
-        "profiles": {name: asdict(each) for name, each in result.profiles.items()},
-        "warnings": result.warnings,
-        "mapping": mapping,
-    }
 
 
 @click.command("draw-locus")
 @options.scores
+@options.sparse
 @options.challenge
 @options.goldstandard_dir
 @click.option("--locus", required=True, help="CONTIG:FIRST-LAST or CONTIG:POSITION, counting from 1.")

@@ -2,106 +2,161 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import pairwise, product
+from itertools import islice, pairwise
 
+from epic_bench.api.comparison_tables import Comparisons, ComparisonTables
 from epic_bench.evaluation.comparison import Comparison
 from epic_bench.leaderboard.board import OVERALL
-from epic_bench.leaderboard.robustness import Places, overall_places, places, ranked_views
-from epic_bench.report.text import robustness
+from epic_bench.leaderboard.robustness import overall_places, places, ranked_views
+from epic_bench.report.method_text import describe_methods
+from epic_bench.report.winner import winner_sentence
 from epic_bench.scoring.intervals import difference
 from epic_bench.scoring.result import RANKING_METRICS, Result
 from epic_bench.wording.score_table import PARTS, relation, score_table, table, verdict
 
-_MOST_GROUPS, _MOST_COLUMNS = 9, 5
+# The table of sites found must fit a screen.
+_MOST_GROUPS = 9
+_MOST_COLUMNS = 5
+_KINDS_OF_SITES = ("region", "initiator", "count")
+
+_VERDICTS_HEADING = (
+    "Each entry against its neighbours in rank. This is about these checkpoints; --method judges methods."
+)
+_JSD_NOTE = "  jsd is the Jensen-Shannon distance in base 2, not the divergence that bpnet-lite reports."
 
 
-def _heading(result: Result) -> str:
-    return (
-        f"Scores on {PARTS[result.fingerprint.phase if result.fingerprint else 'whole']}, with 95% intervals"
-    )
+def _heading(comparison: Comparison, has_methods: bool) -> str:
+    """The start of the line above the table of scores, which says which half they are of."""
+    result = next(iter(comparison.results.values()))
+    part = PARTS[result.fingerprint.phase if result.fingerprint else "whole"]
+    subject = "\nEach run's scores" if has_methods else "Scores"
+    return f"{subject} on {part}, with 95% intervals"
 
 
-def _ranked(challenges: Iterable[Iterable[tuple[str, Result]]]) -> Places:
-    return overall_places([places({name: result.metrics for name, result in each}) for each in challenges])
+def _from_the_best(results_by_challenge: Iterable[Mapping[str, Result]]) -> list[str]:
+    """All names, in the order of their overall rank."""
+    places_by_challenge = []
+    for results in results_by_challenge:
+        places_by_challenge.append(places({name: result.metrics for name, result in results.items()}))
+    return list(overall_places(places_by_challenge))
 
 
-def _order(comparisons: Collection[Comparison]) -> list[str]:
-    """From the best down. Baselines stand among the entries, but do not change their order."""
-    entries = _ranked(each.results.items() for each in comparisons)
-    waiting = iter(entries)
-    return [
-        next(waiting) if name in entries else name for name in _ranked(each.everyone for each in comparisons)
-    ]
+def _printing_order(comparisons: Collection[Comparison]) -> list[str]:
+    """The entries and baselines from the best down.
+
+    A rank product depends on the rivals. So baselines take the places that they earn among everyone, and the
+    entries fill the other places in the order that they have among themselves.
+    """
+    entries = _from_the_best(comparison.results for comparison in comparisons)
+    everyone = _from_the_best(dict(comparison.everyone) for comparison in comparisons)
+    next_entries = iter(entries)
+    return [next(next_entries) if name in entries else name for name in everyone]
 
 
 def _sites_found(results: Mapping[str, Result]) -> Iterator[str]:
-    names, rows = [*results][:_MOST_COLUMNS], defaultdict(list)
-    for kind, name in product(("region", "initiator", "count"), names):
-        for group in results[name].groups:
-            if group.by == kind and group.positives:
-                rows[f"{kind} {group.name}"].append(f"{group.found:.1%}")
+    """Yields a table of the share of each kind of site that the first few entries call."""
+    names = list(results)[:_MOST_COLUMNS]
+    shares_by_group = defaultdict(list)
+    for kind in _KINDS_OF_SITES:
+        for name in names:
+            for group in results[name].groups:
+                if group.by == kind and group.positives:
+                    shares_by_group[f"{kind} {group.name}"].append(f"{group.found:.1%}")
+    rows = [[group, *shares] for group, shares in islice(shares_by_group.items(), _MOST_GROUPS)]
     if rows:
         yield ""
-        yield from table(
-            [["sites found", *names], *([group, *rows[group]] for group in [*rows][:_MOST_GROUPS])]
-        )
+        yield from table([["sites found", *names], *rows])
+
+
+def _papers_figures(results: Mapping[str, Result]) -> list[str]:
+    """A line for each entry that has the papers' figures, and then one on what jsd is."""
+    lines = []
     for name, result in results.items():
-        if (profiles := result.profiles.get("entry")) and profiles.log_count_r is not None:
-            yield (
-                f"  {name}, in {profiles.windows} windows: jsd {profiles.jsd:.3f}, "
-                f"profile_r {profiles.profile_r:.3f}, log_count_r {profiles.log_count_r:.3f}"
+        figures = result.profiles.get("entry")
+        if figures and figures.log_count_r is not None:
+            lines.append(
+                f"  {name}, in {figures.windows} windows: jsd {figures.jsd:.3f}, "
+                f"profile_r {figures.profile_r:.3f}, log_count_r {figures.log_count_r:.3f}"
             )
+    return [*lines, _JSD_NOTE] if lines else []
 
 
-def _verdicts(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
-    """From the best down, each entry against the next. Of several challenges, only which way each goes."""
-    everyone = {challenge: dict(each.everyone) for challenge, each in comparisons.items()}
-    entries = {name for each in comparisons.values() for name in each.results}
-    for first, second in (pair for pair in pairwise(_order(comparisons.values())) if entries & {*pair}):
-        for metric in RANKING_METRICS:
-            challenges = defaultdict(list)
-            for challenge, results in everyone.items():
-                if first in results and second in results:
-                    gap = difference(results[first], results[second], metric)
-                    challenges[relation(gap)].append(challenge)
-            if len(everyone) == 1:
-                yield verdict(first, second, metric, gap)
-            elif challenges:
-                ways = (f"{words} {second} on {', '.join(ids)}" for words, ids in challenges.items())
-                yield f"  {metric}: {first} {'; it '.join(ways)}"
+def _pair_verdict(comparisons: Mapping[str, Comparison], first: str, second: str, metric: str) -> str:
+    """How two entries compare. Of several challenges, it says only which way each goes, if any has both."""
+    gaps = {}
+    for challenge, comparison in comparisons.items():
+        results = dict(comparison.everyone)
+        if first in results and second in results:
+            gaps[challenge] = difference(results[first], results[second], metric)
+    if len(comparisons) == 1:
+        (gap,) = gaps.values()
+        return verdict(first, second, metric, gap)
+
+    challenges_by_relation = defaultdict(list)
+    for challenge, gap in gaps.items():
+        challenges_by_relation[relation(gap)].append(challenge)
+    clauses = [f"{words} {second} on {', '.join(ids)}" for words, ids in challenges_by_relation.items()]
+    return f"  {metric}: {first} {'; it '.join(clauses)}" if clauses else ""
 
 
-def _advice(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
-    """What holds for several entries is said once, with all their names."""
-    whose = defaultdict(list)
+def _verdicts(comparisons: Mapping[str, Comparison]) -> list[str]:
+    """From the best down, each entry against the next. Two baselines are not compared."""
+    entry_names = {name for comparison in comparisons.values() for name in comparison.results}
+    lines = []
+    for first, second in pairwise(_printing_order(comparisons.values())):
+        if first in entry_names or second in entry_names:
+            lines += [_pair_verdict(comparisons, first, second, metric) for metric in RANKING_METRICS]
+    return [line for line in lines if line]
+
+
+def _advice(comparisons: Mapping[str, Comparison]) -> list[str]:
+    """A line for each warning. What holds for several entries is said once, with all their names."""
+    names_by_warning = defaultdict(list)
     for challenge, comparison in comparisons.items():
         for name, result in comparison.results.items():
             for warning in result.warnings:
-                whose[warning].append(f"{name} on {challenge}" if len(comparisons) > 1 else name)
-    return (f"  {', '.join(names)}: {warning}" for warning, names in whose.items())
+                names_by_warning[warning].append(f"{name} on {challenge}" if len(comparisons) > 1 else name)
+    return [f"  {', '.join(names)}: {warning}" for warning, names in names_by_warning.items()]
 
 
-def _conclusions(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
-    for heading, lines in {"Each entry against its neighbours in rank": _verdicts, "Advice": _advice}.items():
-        if found := list(lines(comparisons)):
-            yield from (f"\n{heading}", *found)
-    if analyses := {name: each.analysis for name, each in comparisons.items() if each.analysis}:
-        yield f"\n{robustness(ranked_views(analyses)[OVERALL])}"
+def _conclusions(comparisons: Mapping[str, Comparison], has_methods: bool) -> Iterator[str]:
+    """Yields all that follows the tables. Where methods had their verdicts, single runs get none."""
+    sections = {
+        _VERDICTS_HEADING: [] if has_methods else _verdicts(comparisons),
+        "Advice": _advice(comparisons),
+    }
+    for heading, lines in sections.items():
+        if lines:
+            yield f"\n{heading}"
+            yield from lines
+    analyses = {challenge: each.analysis for challenge, each in comparisons.items() if each.analysis}
+    if analyses:
+        yield f"\n{winner_sentence(ranked_views(analyses)[OVERALL])}"
 
 
-def describe(comparison: Comparison) -> Iterator[str]:
-    first = next(iter(comparison.results.values()))
-    chance = first.positives / max(first.positions, 1)
-    yield f"{_heading(first)}, from the best down. Chance has a prauc of {chance:.2g}."
+def describe(comparison: ComparisonTables) -> Iterator[str]:
+    """Yields the lines that `compare` prints for one challenge."""
+    has_methods = bool(comparison.runs_by_method)
+    if has_methods:
+        yield from describe_methods([comparison.method_board])
+    any_result = next(iter(comparison.results.values()))
+    chance = any_result.positives / max(any_result.positions, 1)
+    yield f"{_heading(comparison, has_methods)}, from the best down. Chance has a prauc of {chance:.2g}."
+
     everyone = dict(comparison.everyone)
-    order = _order([comparison])
+    order = _printing_order([comparison])
     yield from score_table((name, everyone[name]) for name in order)
-    yield from _sites_found({name: everyone[name] for name in order if name in comparison.results})
-    yield from _conclusions({comparison.challenge_id: comparison})
+    entries = {name: everyone[name] for name in order if name in comparison.results}
+    yield from _sites_found(entries)
+    yield from _papers_figures(entries)
+    yield from _conclusions({comparison.challenge_id: comparison}, has_methods)
 
 
-def describe_all(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
-    """`comparisons` prints as one table."""
-    first = next(result for each in comparisons.values() for result in each.results.values())
-    yield f"{_heading(first)}\n{comparisons!r}"
-    yield from _conclusions(comparisons)
+def describe_all(comparisons: Comparisons) -> Iterator[str]:
+    """Yields the lines that `compare` prints for a folder of challenges."""
+    has_methods = bool(comparisons.runs_by_method)
+    if has_methods:
+        yield from describe_methods(comparisons.method_boards)
+    yield _heading(next(iter(comparisons.values())), has_methods)
+    yield from table(comparisons.rows)
+    yield from _conclusions(comparisons, has_methods)

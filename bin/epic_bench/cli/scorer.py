@@ -2,20 +2,38 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from epic_bench.cli import options
 
+if TYPE_CHECKING:
+    from epic_bench.scoring.tally import Tally
+
 MODES = {"classification": ("rocauc", "prauc"), "regression": ("pearson", "spearman")}
 
 
 def _unabbreviated(token: str) -> str:
-    """EPIC's scorer takes any unambiguous start of a flag, and its README writes `--prediction`."""
+    """The name of the one flag that begins with `token`, or else the token as it is.
+
+    EPIC's scorer takes any unambiguous start of a flag, and its README writes `--prediction`.
+    """
     flags = [flag.removeprefix("--") for option in score.params for flag in option.opts]
     fitting = [flag for flag in flags if flag.startswith(token)]
-    return fitting[0] if len(fitting) == 1 and len(token) > 1 else token
+    is_short_flag = len(token) == 1
+    return fitting[0] if len(fitting) == 1 and not is_short_flag else token
+
+
+def _part_document(tally: "Tally", mode: str, plots_dir: Path | None) -> dict[str, Any]:
+    """The metrics that `mode` asks for of one part of the positions, and the names of any plots."""
+    metrics = tally.metrics()
+    document: dict[str, Any] = {metric: metrics[metric] for metric in MODES.get(mode, metrics)}
+    if plots_dir:
+        from epic_bench.report.metric_plots import plot_metrics
+
+        document["plots"] = plot_metrics(tally, document, plots_dir)
+    return document
 
 
 @click.command(no_args_is_help=True, context_settings={"token_normalize_func": _unabbreviated})
@@ -39,9 +57,26 @@ def _unabbreviated(token: str) -> str:
 @click.option("--name", help="A label to add to the output.")
 @click.option("--streaming", is_flag=True, help="Round predictions to --score-scale steps from 0 to 1.")
 @click.option("--score-scale", type=click.IntRange(1, 10**15), default=100_000, help="See --streaming.")
-@click.option("--chunk-size", type=click.IntRange(min=1), help="Has no effect: memory is always bounded.")
+@click.option(
+    "--chunk-size",
+    type=click.IntRange(min=1),
+    expose_value=False,
+    help="Has no effect: memory is always bounded.",
+)
 @click.option("--plots-dir", type=options.PATH, help="Draw a PNG for each metric in this folder.")
-def score(mode: str, dtype: str, name: str | None, plots_dir: Path | None, **given: Any) -> None:
+def score(
+    ground_truth: str,
+    predictions: str,
+    mask: str | None,
+    mask_mode: str,
+    mode: str,
+    noise_threshold: float,
+    dtype: str,
+    name: str | None,
+    streaming: bool,
+    score_scale: int,
+    plots_dir: Path | None,
+) -> None:
     """Score predictions as EPIC's scorer.py does, and print the same JSON.
 
     Files are .txt, .bin or .wig, gzipped or not, or .npy. One of them may be `-`, for standard input.
@@ -50,24 +85,16 @@ def score(mode: str, dtype: str, name: str | None, plots_dir: Path | None, **giv
     from epic_bench.vectors.vector import Vector
 
     tallies = tally_vectors(
-        Vector.of(given["ground_truth"], dtype=dtype),
-        Vector.of(given["predictions"], dtype=dtype),
-        None if given["mask"] is None else Vector.of(given["mask"]),
-        mask_mode=given["mask_mode"],
-        noise_threshold=given["noise_threshold"],
-        scale=given["score_scale"] if given["streaming"] else None,
+        Vector.of(ground_truth, dtype=dtype),
+        Vector.of(predictions, dtype=dtype),
+        None if mask is None else Vector.of(mask),
+        mask_mode=mask_mode,
+        noise_threshold=noise_threshold,
+        scale=score_scale if streaming else None,
     )
-    parts: dict[str, Any] = {}
-    for part, tally in tallies.items():
-        metrics = tally.metrics()
-        parts[part] = {metric: metrics[metric] for metric in MODES.get(mode, metrics)}
-        if plots_dir:
-            from epic_bench.report.metric_plots import plot_metrics
-
-            parts[part]["plots"] = plot_metrics(tally, parts[part], plots_dir)
-    output = parts if given["mask"] else parts["total"]
-    click.echo(
-        json.dumps(output | ({"name": name} if name else {}), ensure_ascii=False).encode(
-            errors="surrogateescape"
-        )
-    )
+    parts = {part: _part_document(tally, mode, plots_dir) for part, tally in tallies.items()}
+    document: dict[str, Any] = parts if mask else parts["total"]
+    if name:
+        document["name"] = name
+    # Printed as bytes, so that a name comes back as it was typed, whatever the locale.
+    click.echo(json.dumps(document, ensure_ascii=False).encode(errors="surrogateescape"))

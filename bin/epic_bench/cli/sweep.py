@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.scores
+@options.sparse
 @options.challenges
 @options.goldstandard_dir
 @options.judging
@@ -35,18 +36,21 @@ def sweep(
     """
     from epic_bench import api
 
-    choices |= {"alphas": [options.ABOVE_ZERO(alpha) for alpha in alphas], "breakdown": False}
+    choices["alphas"] = [options.ABOVE_ZERO(alpha) for alpha in alphas]
+    choices["breakdown"] = False
     if only is None:
         swept = api.sweep(scores, challenge, gold=options.gold(goldstandard_dir, challenge), **choices)
         click.echo(json.dumps(_document(swept)) if as_json else swept)
+        return
+    sweeps = api.sweep_all(scores, challenge, only=only, gold=goldstandard_dir, **choices)
+    if as_json:
+        click.echo(json.dumps({challenge_id: _document(swept) for challenge_id, swept in sweeps.items()}))
     else:
-        each = api.sweep_all(scores, challenge, only=only, gold=goldstandard_dir, **choices)
-        documents = {name: _document(swept) for name, swept in each.items()}
-        tables = "\n\n".join(f"== {name}\n{swept}" for name, swept in each.items())
-        click.echo(json.dumps(documents) if as_json else tables)
+        click.echo("\n\n".join(f"== {challenge_id}\n{swept}" for challenge_id, swept in sweeps.items()))
 
 
 def _document(swept: "Sweep") -> dict[str, Any]:
+    """One challenge's sweep as JSON: the scores under every map, and the recommended one."""
     from epic_bench.scoring.intervals import interval
 
     maps = [

@@ -1,7 +1,7 @@
 """The drop-in for EPIC's `validate`, and the last check of all uploads."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,42 +12,61 @@ if TYPE_CHECKING:
     from epic_bench.uploads.validation import Validation
 
 
-def _print_findings(found: "Validation", strict: bool, place: str = "") -> None:
-    labelled = [
-        ("ERROR", found.errors),
-        ("ERROR" if strict else "WARNING", found.refusals),
-        ("WARNING", found.warnings[len(found.refusals) :]),
-        ("NOTE", [] if place else found.notes),
-    ]
-    for label, messages in labelled:
-        for message in messages:
-            click.echo(f"{label}: {place}{message}", err=True)
+def _print_lines(label: str, messages: list[str], prefix: str = "") -> None:
+    for message in messages:
+        click.echo(f"{label}: {prefix}{message}", err=True)
+
+
+def _print_faults(validation: "Validation", strict: bool, prefix: str = "") -> None:
+    """Prints the errors and warnings. What only EPIC's upload would refuse is an error if `strict`."""
+    advice = [warning for warning in validation.warnings if warning not in validation.refusals]
+    _print_lines("ERROR", validation.errors, prefix)
+    _print_lines("ERROR" if strict else "WARNING", validation.refusals, prefix)
+    _print_lines("WARNING", advice, prefix)
+
+
+def _are_uploads_ok(uploads: str, challenges: Path, only: list[str]) -> bool:
+    """Checks a folder of uploads strictly, prints their faults and a table, and says whether all are fit."""
+    from epic_bench.api import validate_all
+
+    validations = validate_all(uploads, challenges, only=only)
+    for challenge_id, validation in validations.items():
+        _print_faults(validation, strict=True, prefix=f"{challenge_id}: ")
+    click.echo(validations)
+    return bool(validations)
+
+
+def _challenge_folder(expected: str, public_ref_dir: Path | None) -> Path:
+    """The challenge, or the folder of them, that the first argument names."""
+    from epic_bench.challenge.folder import PUBLIC, holds_challenges
+
+    if public_ref_dir:
+        return public_ref_dir / expected
+    folder = Path(expected)
+    if expected and ((folder / PUBLIC).is_dir() or holds_challenges(folder)):
+        return folder
+    raise InputError(
+        f"{expected!r} is neither a number of lines above 0 nor a challenge's folder. "
+        "One of those comes first, then the file."
+    )
 
 
 def _is_ok(expected: str, file: str, public_ref_dir: Path | None, only: list[str], strict: bool) -> bool:
-    from epic_bench.challenge.folder import PUBLIC, Challenge, holds_challenges
-    from epic_bench.uploads import validation
+    """Checks the file against a number of lines or a challenge, prints its faults, and says if it passed."""
+    from epic_bench.challenge.folder import Challenge
+    from epic_bench.uploads.validation import validate, validate_upload
 
-    folder = (public_ref_dir or Path()) / expected
-    if expected.isdecimal() and int(expected) and not public_ref_dir:
-        found = validation.validate(file, int(expected))
-    elif not (public_ref_dir or (expected and ((folder / PUBLIC).is_dir() or holds_challenges(folder)))):
-        raise InputError(
-            f"{expected!r} is neither a number of lines above 0 nor a challenge's folder. "
-            "One of those comes first, then the file."
-        )
-    elif options.is_several(folder, only):
-        from epic_bench.api import validate_all
-
-        each = validate_all(file, folder, only=only)
-        for challenge_id, found in each.items():
-            _print_findings(found, strict=True, place=f"{challenge_id}: ")
-        click.echo(each)
-        return bool(each)
+    is_number_of_lines = expected.isdecimal() and int(expected) > 0 and not public_ref_dir
+    if is_number_of_lines:
+        validation = validate(file, int(expected))
     else:
-        found = validation.validate_upload(file, Challenge.at(folder))
-    _print_findings(found, strict)
-    return found.is_ok(strict)
+        folder = _challenge_folder(expected, public_ref_dir)
+        if options.is_several(folder, only):
+            return _are_uploads_ok(file, folder, only)
+        validation = validate_upload(file, Challenge.at(folder))
+    _print_faults(validation, strict)
+    _print_lines("NOTE", validation.notes)
+    return validation.is_ok(strict)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -56,7 +75,7 @@ def _is_ok(expected: str, file: str, public_ref_dir: Path | None, only: list[str
 @options.only
 @click.argument("expected", metavar="N|CHALLENGE")
 @click.argument("file")
-def validate(**given: Any) -> None:
+def validate(expected: str, file: str, public_ref_dir: Path | None, only: list[str], strict: bool) -> None:
     """Check a submission of N lines: print `ok` or `bad`, and the reasons on standard error.
 
     With a challenge's folder or id in place of N, also look for misplaced values. That needs no truth.
@@ -65,7 +84,7 @@ def validate(**given: Any) -> None:
     which upload is missing or unfit.
     """
     try:
-        is_ok = _is_ok(**given)
+        is_ok = _is_ok(expected, file, public_ref_dir, only, strict)
     except InputError as fault:
         click.echo(f"ERROR: {fault}", err=True)
         is_ok = False

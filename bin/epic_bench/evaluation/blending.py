@@ -1,7 +1,7 @@
 """A weighted sum of several models, fitted on a challenge's first half and judged on its second."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from difflib import SequenceMatcher
@@ -11,22 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge, check_not_reference
-from epic_bench.challenge.truth import Truth, read_truth
+from epic_bench.challenge.truth import read_truth
 from epic_bench.errors import InputError
-from epic_bench.evaluation.entries import Entries, named_entries, open_entry
+from epic_bench.evaluation.blend_fitting import fit_weights, store_normal_scores, weighted_sum
+from epic_bench.evaluation.entries import open_entry
+from epic_bench.evaluation.entry_names import Entries, named_entries
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.export.conversion import write_mapped
-from epic_bench.mapping.maps import ScoreMap, Submission, classes_for_map, with_n_bases, without_n_bases
+from epic_bench.mapping.maps import DEFAULT_POWER, ScoreMap, Submission
 from epic_bench.opening.predictions import Predictions, Scores, input_files, locate
 from epic_bench.scoring.intervals import Difference, difference
-from epic_bench.scoring.ranking import Ranking
 from epic_bench.scoring.result import RANKING_METRICS, Result
-from epic_bench.scoring.weights import WIDEST_SCORE, best_weights, normal_scores, sample_negatives
+from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.store import Store, scratch
 from epic_bench.storage.streams import PathLike, as_path
-from epic_bench.vectors.npy import write_npy
+from epic_bench.vectors.numpy_files import write_npy
 from epic_bench.wording.score_table import score_table, table, verdict
 
 BLEND = "the blend"
@@ -34,72 +34,56 @@ BLEND = "the blend"
 log = logging.getLogger(__name__)
 
 
-def _normal_scores(predictions: Predictions, stack: ExitStack) -> Store:
-    """With N bases lowest, as in the upload. They wait on disk, so that memory holds one model at a time."""
-    store, challenge = stack.enter_context(scratch(np.float32)), predictions.challenge
-    classes = classes_for_map(challenge) if challenge.genome_file.exists() else None
-    rescale = normal_scores(Ranking(without_n_bases(predictions.to_rank, classes), challenge.template.length))
-    for values, n_bases in with_n_bases(predictions.to_rank(), classes):
-        scores = rescale(values)
-        scores[n_bases] = -WIDEST_SCORE
-        store.append(scores)
-    return store
-
-
-def _stacked(stores: list[Store]) -> Iterator[Array]:
-    """Chunks with a row for each model."""
-    return map(np.array, zip(*(store.pieces(0, len(store)) for store in stores), strict=True))
-
-
-def _summed(stores: list[Store], weights: Iterable[float], challenge: Challenge) -> Predictions:
-    column = np.array([*weights])[:, None]
-    return Predictions(
-        challenge, lambda: ((column * scores).sum(axis=0).astype(np.float32) for scores in _stacked(stores))
-    )
-
-
-def _fit(stores: list[Store], truth: Truth, noise_threshold: float) -> tuple[Array, int]:
-    counts, rng, start = truth.counts, np.random.default_rng(0), 0
-    positives, samples = [], []
-    for scores in _stacked(stores):
-        stop = start + scores.shape[1]
-        within = slice(*counts.offsets.searchsorted((start, stop)))
-        reads, is_negative = counts.offsets[within] - start, truth.ranked.between(start, stop).copy()
-        is_negative[reads] = False
-        positives.append(scores[:, reads[counts.values[within] > noise_threshold]])
-        samples.append(sample_negatives(scores[:, is_negative], truth.ranked_positions, rng))
-        start = stop
-    if not sum(each.size for each in positives):
-        raise InputError(f"The first half of {truth.public.id} has no positives to fit the weights on.")
-    return best_weights(np.hstack(positives), *map(np.hstack, zip(*samples, strict=True)))
-
-
 def check_output(output: Path, models: Iterable[Scores], challenge: Challenge) -> None:
+    """Raises unless `output` is a name for a blend that replaces no input and no file of a challenge."""
     if not output.name.lower().endswith((".npy", ".txt.gz")):
         raise InputError(f"{output}: the name must end in .npy for the scores, or .txt.gz for a submission.")
     check_not_reference(output)
-    if any(output.resolve() in input_files(locate(scores, challenge)) for scores in models):
-        raise InputError(f"{output} is an input too, and would be lost. Choose another name for the output.")
+    for scores in models:
+        if output.resolve() in input_files(locate(scores, challenge)):
+            raise InputError(
+                f"{output} is an input too, and would be lost. Choose another name for the output."
+            )
 
 
-def _warn_if_swapped(fitted: Iterable[str], given: Iterable[str]) -> None:
-    def likeness(*pairs: tuple[str, str]) -> float:
-        return sum(SequenceMatcher(None, *pair).ratio() for pair in pairs)
+def _check_files_differ(located_models: Iterable[Scores]) -> None:
+    """Raises if two of the models are read from the same files."""
+    seen = []
+    for scores in located_models:
+        files = input_files(scores)
+        if files and files in seen:
+            raise InputError(f"{files[0]} is given for two models. Each needs its own scores.")
+        seen.append(files)
 
-    for (first, for_first), (second, for_second) in combinations(zip(fitted, given, strict=True), 2):
-        as_given = likeness((first, for_first), (second, for_second))
-        if likeness((first, for_second), (second, for_first)) > as_given:
+
+def _likeness(first_name: str, second_name: str) -> float:
+    """How alike two names are, from 0 to 1."""
+    return SequenceMatcher(None, first_name, second_name).ratio()
+
+
+def _warn_if_swapped(fitted_names: Iterable[str], given_names: Iterable[str]) -> None:
+    """Warns of any two models whose names would match the fitted ones better the other way round."""
+    matched = zip(fitted_names, given_names, strict=True)
+    for (fitted_a, given_a), (fitted_b, given_b) in combinations(matched, 2):
+        as_given = _likeness(fitted_a, given_a) + _likeness(fitted_b, given_b)
+        if_swapped = _likeness(fitted_a, given_b) + _likeness(fitted_b, given_a)
+        if if_swapped > as_given:
             message = "%s gets the weight of %s, and %s that of %s. By their names they look swapped."
-            log.warning(message, for_first, first, for_second, second)
+            log.warning(message, given_a, fitted_a, given_b, fitted_b)
 
 
 @dataclass(frozen=True, repr=False)
 class Blend:
     """What `blend` fitted. It prints as a short table.
 
-    `weights` are by the models' names, and add up to 1. `best` names the best single model on the first half.
-    `results` has each model's `Result` on the second half, and `result` the blend's. `level_map` has the
-    arguments for `convert` that it was given.
+    Attributes:
+        weights: Each model's weight by its name. They add up to 1.
+        best: The name of the best single model on the first half.
+        results: Each model's `Result` on the second half, under the blend's map.
+        result: The blend's `Result` on the second half.
+        level_map: The arguments for `convert` that `blend` was given.
+        challenge_id: The challenge that the weights were fitted on.
+        sparse: Whether tracks may have gaps.
     """
 
     weights: dict[str, float]
@@ -108,14 +92,15 @@ class Blend:
     result: Result
     level_map: dict[str, Any]
     challenge_id: str
+    sparse: bool = False
 
     @property
     def gains(self) -> dict[str, Difference]:
         """The blend's prauc and spearman minus those of `best`, on the second half, with paired intervals."""
-        return {
-            metric: difference(self.result, self.results[self.best], metric) for metric in RANKING_METRICS
-        }
+        best_result = self.results[self.best]
+        return {metric: difference(self.result, best_result, metric) for metric in RANKING_METRICS}
 
+    @watching_inputs()
     def apply(self, models: Entries, challenge: PathLike, output: PathLike) -> dict[str, float]:
         """Writes the blend of the same models' scores for another challenge, such as the real test.
 
@@ -129,46 +114,48 @@ class Blend:
         Example:
             >>> fitted.apply({"net": "net.npy", "motif": "motif.npy"}, "test_data/toyFly", "toyFly.txt.gz")
         """
-        public, output = Challenge.at(challenge), as_path(output)
+        public = Challenge.at(challenge)
+        output = as_path(output)
         named = named_entries(models, public)
-        is_by_name = isinstance(models, Mapping) or named.keys() == self.weights.keys()
-        if len(named) != len(self.weights) or (is_by_name and named.keys() != self.weights.keys()):
-            raise InputError(
-                f"The weights are for {', '.join(self.weights)}, but the scores are of {', '.join(named)}."
-            )
-        named = {name: locate(scores, public) for name, scores in named.items()}
-        check_output(output, named.values(), public)
-        files = list(filter(None, map(input_files, named.values())))
-        if twice := [each[0] for each in files if files.count(each) > 1]:
-            raise InputError(f"{twice[0]} is given for two models. Each needs its own scores.")
-        if not is_by_name:
-            _warn_if_swapped(self.weights, named)
+        weights = self._weights_for(list(named), must_match=isinstance(models, Mapping))
+        located = {name: locate(scores, public) for name, scores in named.items()}
+        check_output(output, located.values(), public)
+        _check_files_differ(located.values())
         if public.id != self.challenge_id:
             log.warning("The weights were fitted on %s, and are applied to %s.", self.challenge_id, public.id)
-        weights = [self.weights[name] for name in (named if is_by_name else self.weights)]
+
         with ExitStack() as stack:
-            stores = []
-            for name, scores in named.items():
-                with open_entry(name, scores, public, ScoreMap()) as entry:
-                    stores.append(_normal_scores(entry.predictions, stack))
-            blended = _summed(stores, weights, public)
+            stores = [stack.enter_context(scratch(np.float32)) for _ in located]
+            for (name, scores), store in zip(located.items(), stores, strict=True):
+                with open_entry(name, scores, public, ScoreMap(), sparse=self.sparse) as entry:
+                    store_normal_scores(entry.predictions, store)
+            blended = weighted_sum(stores, weights.values(), public)
             if output.suffix.lower() == ".npy":
                 write_npy(output, blended.read(), np.dtype(np.float32), public.template.length)
             else:
                 write_mapped(blended, ScoreMap(**self.level_map), output)
-        return dict(zip(named, weights, strict=True))
+        return weights
+
+    def _weights_for(self, names: list[str], *, must_match: bool) -> dict[str, float]:
+        """The weight of each name: its own if the names are the fitted ones, and else that of its place."""
+        if set(names) == set(self.weights):
+            return {name: self.weights[name] for name in names}
+        if must_match or len(names) != len(self.weights):
+            raise InputError(
+                f"The weights are for {', '.join(self.weights)}, but the scores are of {', '.join(names)}."
+            )
+        _warn_if_swapped(self.weights, names)
+        return dict(zip(names, self.weights.values(), strict=True))
 
     def __repr__(self) -> str:
         if self.weights[self.best] == 1:
-            verdicts = [
-                f"  The blend is {self.best} alone. Any difference comes from the map to five decimals."
-            ]
+            verdicts = [f"  The blend is {self.best} alone."]
         else:
             verdicts = [verdict(BLEND, self.best, metric, gap) for metric, gap in self.gains.items()]
         lines = [
             "Weights, fitted for prauc on the first half",
             *table([[name, f"{weight:.3f}"] for name, weight in self.weights.items()]),
-            "\nScores on the second half, with 95% intervals",
+            "\nScores on the second half, all under the blend's map, with 95% intervals",
             *score_table([*self.results.items(), (BLEND, self.result)]),
             "\nAgainst the best single model of the first half",
             *verdicts,
@@ -176,6 +163,20 @@ class Blend:
         return "\n".join(lines)
 
 
+def _mapped_like_the_blend(predictions: Predictions, normal_scores: Store, score_map: ScoreMap) -> Submission:
+    """One model under the map that the blend gets, even if it came as a submission.
+
+    A blend's scores are raw, so its N bases become 0, and it is ranked unless it is divided. Division depends
+    on the scale, so it is applied to the model's normal scores, as it is to their sum.
+    """
+    challenge = predictions.challenge
+    if score_map.divide:
+        return Submission(weighted_sum([normal_scores], [1], challenge), score_map)
+    by_ranks = ScoreMap(score_map.rank_power or DEFAULT_POWER, zero_n=challenge.genome_file.exists())
+    return Submission(predictions, by_ranks)
+
+
+@watching_inputs()
 def blend(
     models: Entries,
     challenge: PathLike,
@@ -185,10 +186,12 @@ def blend(
     rank_power: float | None = None,
     divide: bool = False,
     zero_n: bool = False,
+    sparse: bool = False,
 ) -> Blend:
     """Fits the weights of several models on a challenge's first half, and scores their blend on the second.
 
-    Each model's scores become the normal quantiles of their ranks, so their scales do not matter.
+    Each model's scores become the normal quantiles of their ranks, so their scales do not matter. The single
+    models are scored under the blend's map, even if they are submissions, so that no gain is the map's.
 
     Args:
         models: A list or a dict by name of at least two models' scores, in any form that `convert` takes.
@@ -196,23 +199,38 @@ def blend(
         gold: Its secret folder, if that lies apart.
         noise_threshold: Positions with 0 < count <= this are left out.
         rank_power, divide, zero_n: The map to five decimals, as for `convert`.
+        sparse: A track has gaps on purpose, as predictions on peaks alone do. It holds for `apply` too.
 
     Example:
         >>> fitted = blend({"net": "held-net.npy", "motif": "held-motif.npy"}, "held/toyFly")
         >>> fitted.gains["prauc"].is_real
     """
     score_map = ScoreMap(rank_power, divide, zero_n)
-    public, secret = Challenge.at(challenge), Challenge.at(gold or challenge)
-    if len(named := named_entries(models, public)) < 2:
+    public = Challenge.at(challenge)
+    secret = Challenge.at(gold or challenge)
+    named = named_entries(models, public)
+    if len(named) < 2:
         raise InputError("A blend needs the scores of at least two models.")
     scorer = Scorer(public, secret, "final", noise_threshold, diagnose=False)
+
+    results = {}
     with ExitStack() as stack:
-        stores, results = [], {}
-        for name, scores in named.items():
-            with open_entry(name, locate(scores, public), public, score_map) as entry:
-                stores.append(_normal_scores(entry.predictions, stack))
-                results[name] = entry.read(scorer.score)
-        weights, leader = _fit(stores, read_truth(public, secret, "leaderboard"), noise_threshold)
-        result = Submission(_summed(stores, weights, public), score_map).read(scorer.score)
-    by_name = dict(zip(named, weights.tolist(), strict=True))
-    return Blend(by_name, [*named][leader], results, result, asdict(score_map), public.id)
+        # The normal scores wait on disk, so that memory holds one model at a time.
+        stores = [stack.enter_context(scratch(np.float32)) for _ in named]
+        for (name, scores), store in zip(named.items(), stores, strict=True):
+            with open_entry(name, locate(scores, public), public, ScoreMap(), sparse=sparse) as entry:
+                store_normal_scores(entry.predictions, store)
+                results[name] = _mapped_like_the_blend(entry.predictions, store, score_map).read(scorer.score)
+        weights, best_index = fit_weights(stores, read_truth(public, secret, "leaderboard"), noise_threshold)
+        blend_result = Submission(weighted_sum(stores, weights, public), score_map).read(scorer.score)
+
+    names = list(named)
+    return Blend(
+        weights=dict(zip(names, weights.tolist(), strict=True)),
+        best=names[best_index],
+        results=results,
+        result=blend_result,
+        level_map=asdict(score_map),
+        challenge_id=public.id,
+        sparse=sparse,
+    )

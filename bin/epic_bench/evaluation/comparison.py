@@ -1,19 +1,33 @@
 """Several entries side by side."""
 
 import logging
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from epic_bench.errors import InputError, option
 from epic_bench.evaluation.analysis import Analysis, analyse
-from epic_bench.evaluation.baselines import score_baselines
-from epic_bench.evaluation.entries import Entries, named_entries, open_entry, raw_scores_beside
+from epic_bench.evaluation.baselines import check_baselines_can_learn, score_baselines
+from epic_bench.evaluation.entries import open_entry, raw_scores_beside
+from epic_bench.evaluation.examples import window_around
+from epic_bench.evaluation.origins import (
+    ComparisonOrigin,
+    EntryOrigin,
+    comparison_origin,
+    entry_origin,
+    prediction_record,
+)
+from epic_bench.evaluation.own_units import in_own_units
+from epic_bench.evaluation.profiles import SCALES
 from epic_bench.evaluation.scorer import Scorer
-from epic_bench.mapping.maps import ScoreMap
+from epic_bench.mapping.maps import ScoreMap, Submission
 from epic_bench.opening.predictions import open_predictions
 from epic_bench.scoring.intervals import Difference, difference
-from epic_bench.scoring.result import RANKING_METRICS, Example, Result
+from epic_bench.scoring.result import RANKING_METRICS, Example, Profiles, Result
+from epic_bench.storage.streams import checksum
 from epic_bench.wording.score_table import score_table
 
 log = logging.getLogger(__name__)
@@ -23,8 +37,14 @@ log = logging.getLogger(__name__)
 class Comparison:
     """Each entry's `Result` by its name. It prints as a short table.
 
-    `maps` says how each entry that was no submission became one. `baselines` are there if they were asked
-    for, and `examples` of each entry's errors if a report was. So is the `analysis`.
+    Attributes:
+        results: The result of each entry.
+        maps: For each entry that was no submission, how it became one.
+        baselines: The baselines' results, if they were asked for.
+        examples: Each entry's worst errors, if a report was asked for.
+        challenge_id: The challenge that they were scored on.
+        analysis: What `analyse` found, if it was asked for.
+        provenance: The version, the settings and the checksums, if they or a report were asked for.
     """
 
     results: dict[str, Result]
@@ -33,68 +53,137 @@ class Comparison:
     examples: dict[str, list[Example]] = field(default_factory=dict)
     challenge_id: str = ""
     analysis: Analysis | None = None
+    provenance: ComparisonOrigin | None = None
+
+    @property
+    def named_baselines(self) -> dict[str, Result]:
+        """The baselines under names such as `baseline:hexamer`."""
+        return {f"baseline:{name}": result for name, result in self.baselines.items()}
 
     @property
     def everyone(self) -> list[tuple[str, Result]]:
-        """The entries, and then the baselines under names such as `baseline:hexamer`."""
-        return [*self.results.items(), *((f"baseline:{name}", each) for name, each in self.baselines.items())]
+        """The name and the result of each entry, and then of each baseline."""
+        return [*self.results.items(), *self.named_baselines.items()]
 
     def differences(self) -> Iterator[tuple[str, str, str, Difference]]:
-        """An entry, a later one or a baseline, a metric, and the first's score minus the second's."""
-        for number, (first, result) in enumerate(self.results.items(), 1):
-            for second, other in self.everyone[number:]:
+        """Yields an entry, a later one or a baseline, a metric, and the first's score minus the second's."""
+        for place, (first, first_result) in enumerate(self.results.items()):
+            for second, second_result in self.everyone[place + 1 :]:
                 for metric in RANKING_METRICS:
-                    yield first, second, metric, difference(result, other, metric)
+                    yield first, second, metric, difference(first_result, second_result, metric)
 
     def __repr__(self) -> str:
         return "\n".join(score_table(self.everyone))
 
 
+@dataclass(frozen=True)
+class EntryReading:
+    """What a user states about all entries: their map to five decimals, their scale, and a track's gaps."""
+
+    score_map: ScoreMap = field(default_factory=ScoreMap)
+    scale: str | None = None
+    sparse: bool = False
+
+    def __post_init__(self) -> None:
+        if self.scale is not None and self.scale not in SCALES:
+            raise InputError(f"The scale is log, linear or log1p, not {self.scale!r}.")
+
+
+def _scale_of_files(name: str, files: Sequence[Path], stated_scale: str) -> str:
+    """The scale that `predict` recorded for an entry's raw scores, or else the one stated for all entries."""
+    recorded_scale = prediction_record(files[0]).get("scale") if len(files) == 1 else None
+    if recorded_scale not in SCALES or recorded_scale == stated_scale:
+        return stated_scale
+    log.warning(
+        "%s is read on the scale %s, as `predict` recorded, not %s.", name, recorded_scale, stated_scale
+    )
+    return str(recorded_scale)
+
+
+def _papers_figures(
+    name: str, entry: Any, submission: Submission, scorer: Scorer, stated_scale: str | None
+) -> dict[str, Profiles]:
+    """The papers' figures of an entry that has been read, or none unless it has rates on a known scale."""
+    predictions = submission.predictions
+    if predictions.scale:
+        return scorer.profiles(predictions.read(), predictions.scale)
+    if not stated_scale:
+        return {}
+    if not submission.is_unchanged and predictions.are_raw:
+        return scorer.profiles(predictions.read(), _scale_of_files(name, predictions.files, stated_scale))
+    raw_file = raw_scores_beside(entry, scorer.truth.public)
+    if raw_file:
+        with open_predictions(raw_file, scorer.truth.public) as raw:
+            return scorer.profiles(raw.read(), _scale_of_files(name, [raw_file], stated_scale))
+    message = "%s is a submission, which has no rates for `%s`. Name the file of raw scores."
+    log.warning(message, name, option("scale"))
+    return {}
+
+
+def _score_with_examples(submission: Submission, scorer: Scorer) -> tuple[Result, list[Example]]:
+    """The submission's result, and its worst errors with their loci in the entry's own units."""
+    result, examples = submission.read(scorer.score_with_examples)
+    shown = [(window_around(scorer.context, each.contig, each.position), each.locus) for each in examples]
+    loci = in_own_units(submission, shown)
+    return result, [replace(example, locus=locus) for example, locus in zip(examples, loci, strict=True)]
+
+
 def score_entries(
-    entries: Entries,
+    entries: Mapping[str, Any],
     scorer: Scorer,
-    score_map: ScoreMap,
+    reading: EntryReading,
     *,
     baselines: bool,
     examples: bool,
-    scale: str | None = None,
+    provenance: bool,
 ) -> Comparison:
-    public = scorer.truth.public
-    needs = [public.genome_file, public.template_file("train"), public.counts_file("train")] * baselines
-    if missing := [file for file in needs if not file.exists()]:
-        raise InputError(f"{missing[0]} is missing. The baselines learn from the genome and the train part.")
-    comparison = Comparison({}, {}, challenge_id=public.id)
-    for name, entry in named_entries(entries, public).items():
-        with open_entry(name, entry, public, score_map) as submission:
+    """Scores the entries, which are by name, one after another. Each flag adds that part to the result."""
+    challenge = scorer.truth.public
+    if baselines:
+        check_baselines_can_learn(challenge)
+    comparison = Comparison({}, {}, challenge_id=challenge.id)
+    origins: dict[str, EntryOrigin] = {}
+    for name, entry in entries.items():
+        with (
+            open_entry(name, entry, challenge, reading.score_map, sparse=reading.sparse) as submission,
+            ThreadPoolExecutor(1) as background,
+        ):
+            # The checksum is taken while the entry is scored, so that its bytes come off the disk once.
+            files = submission.predictions.files if provenance else []
+            pending_sha256 = background.submit(copy_context().run, checksum, *files)
             if examples:
-                result, comparison.examples[name] = submission.read(scorer.score_with_examples)
+                result, comparison.examples[name] = _score_with_examples(submission, scorer)
             else:
                 result = submission.read(scorer.score)
-            predictions = submission.predictions
+            figures = _papers_figures(name, entry, submission, scorer, reading.scale)
+            comparison.results[name] = replace(result, profiles=figures)
             if not submission.is_unchanged:
                 comparison.maps[name] = submission.record
-            if rates := predictions.scale or (name in comparison.maps and predictions.are_raw and scale):
-                result = replace(result, profiles=scorer.profiles(predictions.read(), rates))
-            elif scale and (file := raw_scores_beside(entry, public)):
-                with open_predictions(file, public) as raw:
-                    result = replace(result, profiles=scorer.profiles(raw.read(), scale))
-            elif scale:
-                message = "%s is a submission, which has no rates for `%s`. Name the file of raw scores."
-                log.warning(message, name, option("scale"))
-        comparison.results[name] = result
+            if provenance:
+                origins[name] = entry_origin(submission, pending_sha256)
     if baselines:
-        comparison.baselines.update(score_baselines(public, scorer))
+        comparison.baselines.update(score_baselines(challenge, scorer))
+    if provenance:
+        return replace(comparison, provenance=comparison_origin(scorer, origins))
     return comparison
 
 
 def analyse_entries(
-    entries: Entries, scorer: Scorer, score_map: ScoreMap, mapped: Container[str], ranking: list[str]
+    entries: Mapping[str, Any],
+    scorer: Scorer,
+    reading: EntryReading,
+    mapped: Container[str],
+    ranking: list[str],
 ) -> Analysis:
-    """Reads each entry again. The `mapped` took the map, and `ranking` has all from the best down."""
-    named = named_entries(entries, public := scorer.truth.public)
+    """The analysis of entries that have been scored, for which each is read again.
 
-    def read(name: str, use: Callable[..., Any]) -> Any:
-        with open_entry(name, named[name], public, score_map if name in mapped else ScoreMap()) as entry:
-            return entry.read(use)
+    `mapped` has the names of those that took the map, and `ranking` all names from the best down.
+    """
+
+    def read(name: str, use_levels: Callable[..., Any]) -> Any:
+        # A submission would otherwise be told a second time that the map is not used.
+        score_map = reading.score_map if name in mapped else ScoreMap()
+        with open_entry(name, entries[name], scorer.truth.public, score_map, sparse=reading.sparse) as opened:
+            return opened.read(use_levels)
 
     return analyse(scorer, read, ranking)

@@ -1,138 +1,123 @@
-"""What a participant hands in to be scored: one entry or several, each a submission, scores or a model."""
+"""Opening one entry as a submission, whether it is one already, raw scores or a model."""
 
 import logging
-import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, option
 from epic_bench.mapping.maps import ScoreMap, Submission
-from epic_bench.models.model import Model
-from epic_bench.opening.arrays import from_named_arrays, labelled, meanings
-from epic_bench.opening.locating import candidates_in, track_files
+from epic_bench.models.loading import resolve
+from epic_bench.models.model import AnyModel
+from epic_bench.opening.locating import candidates_in
 from epic_bench.opening.predictions import Predictions, Scores, open_predictions
 from epic_bench.prediction.shards import predict_shard
 from epic_bench.prediction.tiles import ModelSource
-from epic_bench.storage.store import scratch
-from epic_bench.storage.streams import as_path
-from epic_bench.tracks.track import TrackFiles
+from epic_bench.storage.store import Store, scratch
+from epic_bench.storage.streams import STDIN_NAMES, as_path
 
-Entries = Mapping[str, Scores] | Sequence[Scores] | Scores
+Entry = Scores | AnyModel
 
 log = logging.getLogger(__name__)
 
 
-def _is_path(given: object) -> bool:
+class ModelPredictions(Predictions):
+    """What a model has just predicted, with its scale and the checksum of its weights, if those are known."""
+
+    def __init__(self, challenge: Challenge, store: Store, source: ModelSource) -> None:
+        super().__init__(challenge, lambda: store.pieces(0, len(store)))
+        self.scale = source.record.get("scale")
+        self.weights_sha256: str | None = source.record.get("weights_sha256")
+
+
+def is_path(given: object) -> bool:
     return isinstance(given, str | os.PathLike)
 
 
+def is_folder(entry: Any) -> bool:
+    return is_path(entry) and as_path(entry).is_dir()
+
+
 def is_stream(entry: Any) -> bool:
-    return _is_path(entry) and (os.fspath(entry) == "-" or as_path(entry).is_fifo())
+    """Whether the entry is standard input or a named pipe, which can be read only once."""
+    return is_path(entry) and (os.fspath(entry) in STDIN_NAMES or as_path(entry).is_fifo())
+
+
+def _is_model(entry: object) -> bool:
+    """Whether the entry is a model, an ensemble, or a dict of those by challenge id."""
+    if isinstance(entry, dict):
+        return any(isinstance(value, AnyModel) for value in entry.values())
+    return isinstance(entry, AnyModel)
+
+
+def _model_for(entry: Any, challenge: Challenge) -> AnyModel:
+    """The model or ensemble that the entry has for this challenge, ready to run."""
+    return resolve(entry, challenge_id=challenge.id, species=challenge.settings.species)
 
 
 def raw_scores_beside(entry: Any, challenge: Challenge) -> Path | None:
-    """Of an entry that has been opened. A folder opens with two files only if `predict` left them both."""
-    found = candidates_in(as_path(entry), challenge) if _is_path(entry) and as_path(entry).is_dir() else []
-    return found[0] if len(found) == 2 else None
+    """The `.npy` file that `predict` left beside the submission, if the entry is a folder that has both.
 
-
-def _are_arrays_of_one_entry(given: Mapping[Any, Any], challenge: Challenge) -> bool:
-    """Entries may be named like strands or contigs, but each of them is as large as the whole template."""
-    template, arrays = challenge.template, list(labelled(given))
-    if any(_is_path(each) or isinstance(each, TrackFiles | Model) for each in given.values()):
-        return False
-    if not any(meanings(label, template.contig_names) for label, _ in arrays):
-        return False
-    if any(math.prod(load().shape) != template.length for _, load in arrays):
-        return True
-    try:
-        from_named_arrays(arrays, "the arrays", challenge)
-    except InputError:
-        return False
-    if len(arrays) > 1:
-        raise InputError(
-            f"{', '.join(label for label, _ in arrays)} fit both as the arrays of one entry and as several "
-            "entries. For one entry, put the dict in a list. For several, name them unlike any contig."
-        )
-    return True
-
-
-def _is_one_entry(given: Any, challenge: Challenge) -> bool:
-    """A mapping may be one entry's contigs, and a list its values or its two strands."""
-    if isinstance(given, Mapping):
-        return _are_arrays_of_one_entry(given, challenge)
-    if isinstance(given, TrackFiles) or not isinstance(given, list | tuple):
-        return True
-    if not given or any(_is_path(each) or isinstance(each, Mapping | TrackFiles) for each in given[:2]):
-        return False
-    with suppress(ValueError):  # Rows of unequal lengths are no strand, and are refused later.
-        if len(given) == 2 and np.shape(given[0]) == (challenge.template.strand_length,):
-            return True
-    return np.isscalar(given[0])
-
-
-def listed_entries(entries: Iterable[Any]) -> dict[str, Any]:
-    """Files are named by their paths. A track's two files, as a shell's `*.bw` lists them, are one entry."""
-    named: dict[str, Any] = {}
-    seen: list[TrackFiles] = []
-    for number, entry in enumerate(entries, 1):
-        path = entry.plus if isinstance(entry, TrackFiles) else entry
-        if _is_path(entry) and (pair := track_files(as_path(entry))) and pair.plus != pair.minus:
-            if as_path(entry) in pair:
-                if pair in seen:
-                    continue
-                path = pair.plus
-            seen.append(pair)
-        name = os.fspath(path) if _is_path(path) else f"entry {number}"
-        named[f"{name} ({number})" if name in named else name] = entry
-    return named
-
-
-def named_entries(entries: Entries, challenge: Challenge) -> dict[str, Scores]:
-    given: Any = [entries] if _is_one_entry(entries, challenge) else entries
-    named = (
-        {str(name): given[name] for name in given} if isinstance(given, Mapping) else listed_entries(given)
-    )
-    if not named:
-        raise InputError("There is no entry to score.")
-    return named
+    The entry must have been opened before, since that refuses two files which are not of one prediction.
+    """
+    found = candidates_in(as_path(entry), challenge) if is_folder(entry) else []
+    if len(found) != 2:
+        return None
+    array, _submission = found
+    return array
 
 
 @contextmanager
-def _predicted(model: Model, challenge: Challenge) -> Iterator[Predictions]:
-    source = ModelSource(model)
+def _predicted(entry: Any, challenge: Challenge) -> Iterator[Predictions]:
+    """A model's predictions for the test part, which wait in a scratch file."""
+    source = ModelSource(_model_for(entry, challenge))
     with scratch(source.probe.dtype) as store:
         predict_shard(source, challenge, store)
-        predictions = Predictions(challenge, lambda: store.pieces(0, len(store)))
-        predictions.scale = source.record.get("scale")
-        yield predictions
+        yield ModelPredictions(challenge, store, source)
+
+
+@contextmanager
+def _naming_faults(name: str) -> Iterator[None]:
+    """Puts the entry's name before a fault's message, unless that begins with it already."""
+    try:
+        yield
+    except InputError as fault:
+        if str(fault).startswith((f"{name}:", f"{name} ", f"{name},", str(Path(name)) + os.sep)):
+            raise
+        raise type(fault)(f"{name}: {fault}") from fault
+
+
+def check_has_challenge(name: str, entry: Any, challenge: Challenge) -> None:
+    """Raises if the entry is a folder or a dict of models that has nothing for the challenge. It is quick."""
+    with _naming_faults(name):
+        if isinstance(entry, Mapping) and _is_model(entry) and challenge.id not in entry:
+            raise InputError(f"It has models for {', '.join(entry)}, but none for {challenge.id}.")
+        if is_folder(entry) and not candidates_in(as_path(entry), challenge):
+            # It may still hold one array under another name. Opening that reads only its header.
+            with open_predictions(entry, challenge):
+                pass
 
 
 @contextmanager
 def open_entry(
-    name: str, entry: Scores | Model, challenge: Challenge, score_map: ScoreMap
+    name: str, entry: Any, challenge: Challenge, score_map: ScoreMap, *, sparse: bool = False
 ) -> Iterator[Submission]:
-    """A model is run over the test part. Faults get the entry's name, since an array has none of its own.
+    """The entry as a submission under `score_map`. A model is first run over the test part.
 
-    Of a submission and the raw values that `predict` left beside it, a chosen `score_map` takes the values.
+    A submission in a text file is never mapped again. But if it lies in a folder beside the raw values that
+    `predict` made it from, and a map was chosen, those values are taken. Faults get the entry's `name`.
     """
-    try:
-        with (
-            _predicted(entry, challenge)
-            if isinstance(entry, Model)
-            else open_predictions(entry, challenge, as_uploaded=not score_map)
-        ) as predictions:
-            yield (submission := Submission(predictions, score_map, is_final=predictions.is_text))
-    except InputError as fault:
-        if str(fault).startswith(name):
-            raise
-        raise type(fault)(f"{name}: {fault}") from fault
+    opened: AbstractContextManager[Predictions]
+    if _is_model(entry):
+        opened = _predicted(entry, challenge)
+    else:
+        opened = open_predictions(entry, challenge, as_uploaded=not score_map, sparse=sparse)
+    with _naming_faults(name), opened as predictions:
+        submission = Submission(predictions, score_map, is_final=predictions.is_text)
+        yield submission
     if submission.is_unchanged and score_map and score_map != ScoreMap(round_only=True):
-        unused = " and ".join(f"`{option(each)}`" for each, chosen in vars(score_map).items() if chosen)
-        log.warning("%s is a submission, so it is scored as it is, without %s.", name, unused)
+        unused = [f"`{option(setting)}`" for setting, chosen in vars(score_map).items() if chosen]
+        log.warning("%s is a submission, so it is scored as it is, without %s.", name, " and ".join(unused))

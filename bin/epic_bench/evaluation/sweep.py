@@ -23,26 +23,27 @@ from epic_bench.mapping.steps import Steps, rank_power_steps
 from epic_bench.opening.predictions import Predictions, Scores, open_predictions
 from epic_bench.prediction.settings import ALPHAS
 from epic_bench.scoring.cores import on_threads
-from epic_bench.scoring.intervals import difference, interval
+from epic_bench.scoring.intervals import difference
 from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.ranking import Ranking
 from epic_bench.scoring.result import RANKING_METRICS, Result
+from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.streams import PathLike
-from epic_bench.wording.score_table import PARTS, estimate, table
+from epic_bench.wording.score_table import PARTS, gap_estimate, score_cell, table
 
 # Where the search goes on, if the best alpha is the lowest or the highest so far.
 FURTHER_ALPHAS = (0.02, 0.05, 0.1, 0.15, *ALPHAS, 1.0, 1.25, 1.5, 2.0, 3.0)
 # The share of the best prauc that a map may lose, to be recommended for its spearman.
 PRAUC_LOSS = 0.01
 
-
 Key = TypeVar("Key")
 
 
-def _best(results: Mapping[Key, Result]) -> Key:
-    """Of equals, the first."""
-    least = (1 - PRAUC_LOSS) * max(result.metrics["prauc"] for result in results.values())
-    eligible = {key: each.metrics for key, each in results.items() if each.metrics["prauc"] >= least}
+def _best_map(results: Mapping[Key, Result]) -> Key:
+    """The key of the result with the highest spearman, of those near the best prauc. Of equals, the first."""
+    best_prauc = max(result.metrics["prauc"] for result in results.values())
+    least_prauc = (1 - PRAUC_LOSS) * best_prauc
+    eligible = {key: each.metrics for key, each in results.items() if each.metrics["prauc"] >= least_prauc}
     return max(eligible, key=lambda key: (eligible[key]["spearman"], eligible[key]["prauc"]))
 
 
@@ -73,82 +74,130 @@ class Sweep:
 
         It is the map with the highest spearman, of those within 1% of the best prauc.
         """
-        return {} if (alpha := _best(self.maps)) is None else {"rank_power": alpha}
+        alpha = _best_map(self.maps)
+        return {} if alpha is None else {"rank_power": alpha}
 
-    def _name(self, alpha: float | None) -> str:
-        default = "as it is" if self.default_map == "round" else f"rank power {DEFAULT_POWER}"
-        return f"default ({default})" if alpha is None else option("rank_power", alpha)
+    def _map_name(self, alpha: float | None) -> str:
+        """A map as its user would choose it."""
+        if alpha is not None:
+            return option("rank_power", alpha)
+        if self.default_map == "round":
+            return "default (as it is)"
+        return f"default (rank power {DEFAULT_POWER})"
 
-    def _row(self, alpha: float | None, result: Result) -> list[str]:
-        cells = (
-            estimate(result.metrics[each], *interval(result.replicates[each])) for each in RANKING_METRICS
-        )
-        return [self._name(alpha) + " *" * (alpha in self.further), *cells, str(result.distinct_values)]
-
-    def _lines(self) -> Iterator[str]:
-        yield f"Scores on {PARTS[self.phase]}, with 95% intervals"
-        rows = (self._row(*each) for each in self.maps.items())
-        yield from table([["map", *RANKING_METRICS, "distinct values"], *rows])
+    def _table(self) -> Iterator[str]:
+        """Yields the lines of the table of all maps."""
+        rows = [["map", *RANKING_METRICS, "distinct values"]]
+        for alpha, result in self.maps.items():
+            footnote_mark = " *" if alpha in self.further else ""
+            scores = [score_cell(result, metric) for metric in RANKING_METRICS]
+            rows.append([self._map_name(alpha) + footnote_mark, *scores, str(result.distinct_values)])
+        yield from table(rows)
         if self.further:
             yield "  * Added because the best alpha lay at the edge of those tried."
-        best = _best(self.maps)
+
+    def _recommendation(self) -> Iterator[str]:
+        """Yields the lines that name the best map, and what it gains over the default."""
+        best = _best_map(self.maps)
+        name = "the default map" if best is None else self._map_name(best)
         yield (
-            f"Recommended: {'the default map' if best is None else self._name(best)}. "
+            f"Recommended: {name}. "
             f"It has the highest spearman of the maps within {PRAUC_LOSS:.0%} of the best prauc."
         )
-        for metric in RANKING_METRICS if best is not None else ():
+        if best is None:
+            return
+        for metric in RANKING_METRICS:
             gap = difference(self.maps[best], self.default, metric)
-            gain = estimate(gap.value, gap.low, gap.high, sign="+")
-            yield f"  {metric} against the default map: {gain}" + ", which may be chance" * (not gap.is_real)
+            doubt = "" if gap.is_real else ", which may be chance"
+            yield f"  {metric} against the default map: {gap_estimate(gap)}{doubt}"
 
     def __repr__(self) -> str:
-        return "\n".join(self._lines())
+        heading = f"Scores on {PARTS[self.phase]}, with 95% intervals"
+        return "\n".join([heading, *self._table(), *self._recommendation()])
 
 
 def _beyond_the_best(tried: Mapping[float, Result]) -> list[float]:
-    """If the best alpha lies at an edge, the further ones on that side, with the nearest first."""
-    best = _best(tried)
-    lower = [alpha for alpha in FURTHER_ALPHAS if alpha < best == min(tried)]
-    higher = [alpha for alpha in FURTHER_ALPHAS if alpha > best == max(tried)]
-    return lower[::-1] or higher
+    """If the best alpha is the lowest or the highest, the further ones on that side, the nearest first."""
+    best = _best_map(tried)
+    lower = sorted((alpha for alpha in FURTHER_ALPHAS if alpha < best), reverse=True)
+    if best == min(tried) and lower:
+        return lower
+    if best == max(tried):
+        return [alpha for alpha in FURTHER_ALPHAS if alpha > best]
+    return []
 
 
-def _swept(predictions: Predictions, scorer: Scorer, alphas: list[float], breakdown: bool) -> Sweep:
-    challenge, are_raw = predictions.challenge, predictions.are_raw
-    classes = classes_for_map(challenge) if are_raw else None
-    read = (
-        predictions.to_rank if are_raw else lambda: (each.astype(np.float32) for each in predictions.levels())
-    )
-    ranking = Ranking(without_n_bases(read, classes), challenge.template.length)
+class _RankedEntry:
+    """An entry whose scores have been ranked, so that the steps of any rank power can be found."""
 
-    def with_n_lowest() -> Iterator[Array]:
-        """N bases become minus infinity, and so the scores that were that become the lowest number."""
-        for values, n_bases in with_n_bases(read(), classes):
-            values = np.maximum(values, np.finfo(ranking.dtype).min)
-            values[n_bases] = -np.inf
-            yield values
+    def __init__(self, predictions: Predictions) -> None:
+        challenge = predictions.challenge
+        self._predictions = predictions
+        self._classes = classes_for_map(challenge) if predictions.are_raw else None
+        self._rank_factor = rank_length(challenge) / challenge.template.length
+        self._ranking = Ranking(without_n_bases(self._read, self._classes), challenge.template.length)
+        self.dtype = self._ranking.dtype
 
-    def fitted(powers: Sequence[float]) -> dict[float, Steps]:
-        found = rank_power_steps(ranking, powers, rank_length(challenge) / challenge.template.length)
-        return {alpha: each.with_floor() for alpha, each in found.items()}
+    def _read(self) -> Iterator[Array]:
+        """The raw scores, or a submission's levels as floats."""
+        if self._predictions.are_raw:
+            return self._predictions.to_rank()
+        return (levels.astype(np.float32) for levels in self._predictions.levels())
 
+    def scores(self) -> Iterator[Array]:
+        """Yields the scores with minus infinity on the N bases, and only there."""
+        lowest_number = np.finfo(self.dtype).min
+        for values, n_bases in with_n_bases(self._read(), self._classes):
+            scores = np.maximum(values, lowest_number)
+            scores[n_bases] = -np.inf
+            yield scores
+
+    def fit(self, alphas: Sequence[float]) -> dict[float, Steps]:
+        """The steps of each of these rank powers, which give minus infinity the level 0. It takes a pass."""
+        fitted = rank_power_steps(self._ranking, alphas, self._rank_factor)
+        return {alpha: steps.with_floor() for alpha, steps in fitted.items()}
+
+
+def _unchanging_steps() -> Steps:
+    """The map that leaves each level of a submission as it is."""
+    every_level = np.arange(TOP_LEVEL + 1)
+    return Steps(every_level.astype(np.float32), every_level)
+
+
+def _try_maps(predictions: Predictions, scorer: Scorer, alphas: list[float], breakdown: bool) -> Sweep:
+    """Scores the default map and the `alphas`, and then further ones while the best lies at an edge."""
+    entry = _RankedEntry(predictions)
     # Each fit takes a pass. High powers have few steps, so those that the search may reach are fitted now.
-    higher = [alpha for alpha in FURTHER_ALPHAS if alpha > max(alphas, default=np.inf)]
-    steps, every_level = fitted([DEFAULT_POWER, *alphas, *higher]), np.arange(TOP_LEVEL + 1)
-    default = steps[DEFAULT_POWER] if are_raw else Steps(every_level.astype(np.float32), every_level)
-    blocks = SortedBlocks(scorer, with_n_lowest(), ranking.dtype)
-    by_default, *results = on_threads(blocks.score, [default, *(steps[alpha] for alpha in alphas)])
-    tried, further = dict(zip(alphas, results, strict=True)), {}
-    while tried and (beyond := _beyond_the_best(tried)):
-        if beyond[0] not in steps:
-            steps |= fitted(beyond)
-        tried[beyond[0]] = further[beyond[0]] = blocks.score(steps[beyond[0]])
-    for alpha in alphas if breakdown else ():
-        tried[alpha] = scorer.score(on_threads(steps.pop(alpha), with_n_lowest()))
-    maps = dict[float | None, Result]([(None, by_default), *sorted(tried.items())])
-    return Sweep(maps, "rank-power" if are_raw else "round", further, scorer.truth.phase)
+    higher_alphas = [alpha for alpha in FURTHER_ALPHAS if alpha > max(alphas, default=np.inf)]
+    steps = entry.fit([DEFAULT_POWER, *alphas, *higher_alphas])
+    default_steps = steps[DEFAULT_POWER] if predictions.are_raw else _unchanging_steps()
+
+    blocks = SortedBlocks(scorer, entry.scores(), entry.dtype)
+    default_result, *results = on_threads(blocks.score, [default_steps, *(steps[alpha] for alpha in alphas)])
+    tried = dict(zip(alphas, results, strict=True))
+
+    further = {}
+    beyond = _beyond_the_best(tried) if tried else []
+    while beyond:
+        alpha = beyond[0]
+        if alpha not in steps:
+            steps |= entry.fit(beyond)
+        further[alpha] = blocks.score(steps[alpha])
+        tried[alpha] = further[alpha]
+        beyond = _beyond_the_best(tried)
+
+    if breakdown:
+        for alpha in alphas:
+            # Steps build a large table when they are first called, so each is dropped after its use.
+            tried[alpha] = scorer.score(on_threads(steps.pop(alpha), entry.scores()))
+
+    maps: dict[float | None, Result] = {None: default_result}
+    maps.update((alpha, tried[alpha]) for alpha in sorted(tried))
+    default_map = "rank-power" if predictions.are_raw else "round"
+    return Sweep(maps, default_map, further, scorer.truth.phase)
 
 
+@watching_inputs()
 def sweep(
     scores: Scores,
     challenge: PathLike,
@@ -158,6 +207,7 @@ def sweep(
     phase: str = "leaderboard",
     noise_threshold: float = 0,
     breakdown: bool = True,
+    sparse: bool = False,
 ) -> Sweep:
     """Scores an entry under the default map and under `rank^-alpha` for each alpha, and recommends one.
 
@@ -173,6 +223,7 @@ def sweep(
         noise_threshold: Positions with 0 < count <= this are left out.
         breakdown: Gives the result of each of the `alphas` its curve, groups and warnings, which takes a
             pass over the scores for each. The table and the recommendation need none of them.
+        sparse: A track has gaps on purpose, as predictions on peaks alone do.
 
     Example:
         >>> swept = sweep("raw.npy", "held/toyFly", breakdown=False)
@@ -181,10 +232,11 @@ def sweep(
     """
     from threadpoolctl import threadpool_limits
 
-    for alpha in (alphas := several(alphas)):
-        ScoreMap(alpha)
+    alphas = several(alphas)
+    for alpha in alphas:
+        ScoreMap(alpha)  # It refuses a bad alpha, before anything is read.
     public = Challenge.at(challenge)
     scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)
     # Each map has a thread already, and BLAS's own would only contend with those.
-    with open_predictions(scores, public) as predictions, threadpool_limits(1, "blas"):
-        return _swept(predictions, scorer, alphas, breakdown)
+    with open_predictions(scores, public, sparse=sparse) as predictions, threadpool_limits(1, "blas"):
+        return _try_maps(predictions, scorer, alphas, breakdown)

@@ -1,0 +1,63 @@
+"""Every file of a comparison's report. Drawing is slow to import, so only a report imports this."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from epic_bench.api.comparison_tables import Comparisons, ComparisonTables
+from epic_bench.leaderboard.methods import MethodBoard
+from epic_bench.leaderboard.standings import challenge_board, overall_board
+from epic_bench.report.paper import paper_section, write_methods_section
+from epic_bench.report.run import EntryOutcome, Run
+from epic_bench.report.tables import write_analysis
+from epic_bench.report.tex_table import write_tex_table
+from epic_bench.report.writing import write_report
+
+
+def _run_of(comparisons: Mapping[str, ComparisonTables], phase: str) -> Run:
+    """The entries' ranks on each challenge: among the published entries if any, or else among themselves."""
+    placed = next(iter(comparisons.values())).placed
+    if placed:
+        return placed
+    boards = [
+        challenge_board(challenge, comparison.results, comparison.baselines, new=comparison.results)
+        for challenge, comparison in comparisons.items()
+    ]
+    names = sorted({name for comparison in comparisons.values() for name in comparison.results})
+    return Run(phase, [EntryOutcome(name, "ok") for name in names], boards, overall_board(boards), [])
+
+
+def _write_page(
+    folder: Path,
+    run: Run,
+    comparisons: Mapping[str, ComparisonTables],
+    method_boards: Sequence[MethodBoard],
+    challenge_pages: Collection[str] = (),
+) -> None:
+    """Writes `report.html` with its tables and plots. It leads with the methods, if any were named."""
+    runs_by_method = next(iter(comparisons.values())).runs_by_method
+    origins = {challenge: each.provenance for challenge, each in comparisons.items() if each.provenance}
+    sections = [write_methods_section(folder, method_boards)] if runs_by_method else []
+    sections.append(paper_section(origins, runs_by_method))
+    write_report(folder, run, sections=sections, challenge_pages=challenge_pages)
+
+
+def write_challenge_report(folder: Path, comparison: ComparisonTables, phase: str) -> None:
+    """Writes the whole report on one challenge."""
+    comparisons = {comparison.challenge_id: comparison}
+    analyses = {comparison.challenge_id: comparison.analysis} if comparison.analysis else {}
+    run = replace(_run_of(comparisons, phase), examples=comparison.examples, analyses=analyses)
+    boards = [comparison.method_board]
+    _write_page(folder, run, comparisons, boards)
+    write_tex_table(folder, boards, phase, of_methods=bool(comparison.runs_by_method))
+
+
+def write_overall_report(folder: Path, comparisons: Comparisons, phase: str) -> None:
+    """Writes what lies above the challenges' own reports. Only methods or late entries get a page."""
+    boards = comparisons.method_boards
+    if comparisons.runs_by_method or comparisons.placed:
+        _write_page(folder, _run_of(comparisons, phase), comparisons, boards, list(comparisons))
+    write_tex_table(folder, boards, phase, of_methods=bool(comparisons.runs_by_method))
+    analyses = {challenge: each.analysis for challenge, each in comparisons.items() if each.analysis}
+    if analyses:
+        write_analysis(folder, analyses)

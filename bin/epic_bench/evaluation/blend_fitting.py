@@ -1,0 +1,74 @@
+"""Several models' scores on one scale, their weighted sum, and the weights that suit a truth best."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from epic_bench.array_types import Array
+from epic_bench.challenge.folder import Challenge
+from epic_bench.challenge.truth import Truth
+from epic_bench.errors import InputError
+from epic_bench.mapping.maps import classes_for_map, with_n_bases, without_n_bases
+from epic_bench.opening.predictions import Predictions
+from epic_bench.scoring.ranking import Ranking
+from epic_bench.scoring.weights import WIDEST_SCORE, best_weights, normal_scores, sample_negatives
+from epic_bench.storage.store import Store
+
+
+def store_normal_scores(predictions: Predictions, store: Store) -> None:
+    """Fills the store with the normal quantile of each score's rank. N bases are lowest, as in an upload."""
+    challenge = predictions.challenge
+    classes = classes_for_map(challenge) if challenge.genome_file.exists() else None
+    ranking = Ranking(without_n_bases(predictions.to_rank, classes), challenge.template.length)
+    to_normal = normal_scores(ranking)
+    for values, n_bases in with_n_bases(predictions.to_rank(), classes):
+        scores = to_normal(values)
+        scores[n_bases] = -WIDEST_SCORE
+        store.append(scores)
+
+
+def _stacked(stores: Sequence[Store]) -> Iterator[Array]:
+    """Yields the stores' values in chunks that have a row for each store."""
+    readers = [store.pieces(0, len(store)) for store in stores]
+    for pieces in zip(*readers, strict=True):
+        yield np.array(pieces)
+
+
+def weighted_sum(stores: Sequence[Store], weights: Iterable[float], challenge: Challenge) -> Predictions:
+    """The sum of the stores' values, each times its weight, as predictions for the challenge."""
+    weight_column = np.array(list(weights)).reshape(-1, 1)
+
+    def read() -> Iterator[Array]:
+        for scores in _stacked(stores):
+            yield (weight_column * scores).sum(axis=0).astype(np.float32)
+
+    return Predictions(challenge, read)
+
+
+def fit_weights(stores: Sequence[Store], first_half: Truth, noise_threshold: float) -> tuple[Array, int]:
+    """The stores' weights whose sum has the best prauc on the first half, and the best single one's index.
+
+    The search tries many weights, so it works in memory: on all positives, and on a sample of the negatives.
+    """
+    counts = first_half.counts
+    rng = np.random.default_rng(0)
+    positives = []
+    sampled_negatives = []
+    negatives_stood_for = []
+    start = 0
+    for scores in _stacked(stores):
+        stop = start + scores.shape[1]
+        first_read, last_read = counts.offsets.searchsorted((start, stop))
+        read_columns = counts.offsets[first_read:last_read] - start
+        is_positive = counts.values[first_read:last_read] > noise_threshold
+        positives.append(scores[:, read_columns[is_positive]])
+
+        is_negative = first_half.ranked.between(start, stop).copy()
+        is_negative[read_columns] = False
+        sample, stood_for = sample_negatives(scores[:, is_negative], first_half.ranked_positions, rng)
+        sampled_negatives.append(sample)
+        negatives_stood_for.append(stood_for)
+        start = stop
+    if not any(chunk.size for chunk in positives):
+        raise InputError(f"The first half of {first_half.public.id} has no positives to fit the weights on.")
+    return best_weights(np.hstack(positives), np.hstack(sampled_negatives), np.hstack(negatives_stood_for))

@@ -1,0 +1,43 @@
+"""Loci with the scores that an entry's author knows, in place of the five decimals that they became."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from epic_bench.evaluation.locus import LocusWindow
+from epic_bench.mapping.maps import Submission
+from epic_bench.scoring.levels import TOP_LEVEL
+from epic_bench.scoring.result import Locus
+from epic_bench.scoring.spans import by_strand
+
+
+def _map_name(submission: Submission) -> str:
+    """The map that the submission took, in a word or two, such as `rank-power 0.3`."""
+    record = submission.record
+    return f"rank-power {record['alpha']:g}" if record["map"] == "rank-power" else str(record["map"])
+
+
+def in_own_units(submission: Submission, shown: Sequence[tuple[LocusWindow, Locus]]) -> list[Locus]:
+    """The loci of a submission that has been read, with its raw scores and its lowest raw call.
+
+    Many raw scores share a level, so the exact ones are picked from the predictions themselves.
+    """
+    if submission.is_unchanged or not shown:
+        return [locus for _, locus in shown]
+    offsets = np.unique(np.concatenate([window.offsets for window, _ in shown]))
+    raw_scores = np.empty(len(offsets))
+    for start, piece in by_strand(submission.predictions.read(), 0):
+        first, last = offsets.searchsorted((start, start + len(piece)))
+        raw_scores[first:last] = piece[offsets[first:last] - start]
+
+    loci = []
+    for window, locus in shown:
+        scores = window.laid_out(raw_scores[offsets.searchsorted(window.offsets)])
+        lowest_call = locus.lowest_call
+        if math.isfinite(lowest_call):
+            lowest_level = round(lowest_call * TOP_LEVEL)
+            lowest_call = submission.raw_scores(np.array([lowest_level])).item()
+        loci.append(replace(locus, scores=scores, lowest_call=lowest_call, map_name=_map_name(submission)))
+    return loci
