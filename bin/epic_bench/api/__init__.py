@@ -6,11 +6,13 @@ A `challenge` is the path of a challenge's folder, such as `data/sacCer3`.
 import os
 
 from epic_bench.api.by_challenge import ByChallenge
-from epic_bench.api.comparing import ComparisonTables, compare, draw_locus
+from epic_bench.api.comparing import compare, compare_all
+from epic_bench.api.comparison_tables import Comparisons, ComparisonTables
+from epic_bench.api.drawing import draw_locus
 from epic_bench.api.predicting import predict_all
 from epic_bench.api.scoring import load_counts, load_template, score, score_parts
 from epic_bench.api.serving import serve
-from epic_bench.api.species import blend_all, compare_all, convert_all, holdout_all, sweep_all, validate_all
+from epic_bench.api.species import blend_all, convert_all, holdout_all, sweep_all, validate_all
 from epic_bench.api.training import TrainingScorer as Scorer
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.template import Template
@@ -37,6 +39,7 @@ __all__ = [
     "ByChallenge",
     "Comparison",
     "ComparisonTables",
+    "Comparisons",
     "Counts",
     "Ensemble",
     "EpicBenchError",
