@@ -154,6 +154,13 @@ def test_the_checksum_follows_the_weights_alone():
     assert checksum(network) != before
 
 
+def test_a_module_with_sparse_weights_runs_without_a_checksum():
+    network = TwoHeads()
+    network.register_buffer("unused", torch.eye(3).to_sparse())
+    _, record = predict_tiny(described(network))
+    assert "weights_sha256" not in record
+
+
 def test_on_a_gpu_every_batch_has_one_shape(monkeypatch):
     monkeypatch.setattr(TorchModule, "is_on_gpu", True)
     network = TwoHeads()

@@ -32,6 +32,7 @@ class Network(nn.Module):
         nn.init.constant_(self.head.bias, -4)  # Few bases have reads.
 
     def forward(self, sequence: Tensor) -> Tensor:
+        """Takes (batch, 4, INPUT_LENGTH), and returns (batch, 2, OUTPUT_LENGTH)."""
         features = self.motifs(sequence).relu()
         for layer in self.layers:
             # Nothing is padded, so each layer trims its dilation from both ends.
@@ -100,6 +101,7 @@ def write_upload(network_file: Path, challenge: Path, output: Path, best_map: di
 
 
 def main() -> None:
+    """Trains the network, saves it as ONNX, and writes its report and its upload."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("challenge", type=Path, help="a challenge with a truth, such as a held-out one")
     parser.add_argument("output", type=Path, help="a folder for the network, the report and the upload")

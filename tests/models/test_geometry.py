@@ -1,6 +1,7 @@
 """Probes read a network as what it is. Each is held to a twin whose geometry is stated."""
 
 import json
+import tracemalloc
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import log_softmax, softmax
 
 from epic_bench import api
+from epic_bench.models.geometry import find_geometry
 from models.networks import REACH, convolve, expected, predict_tiny, raw_scores
 from places import ROOT
 from prediction.predicting import GENOME, invoke, started
@@ -325,6 +327,20 @@ def test_behind_a_dense_layer_the_settings_decide():
 def test_an_output_that_misses_the_centre_is_not_taken_for_bins():
     with pytest.raises(api.ModelError, match="for 199 bases, which cannot lie in the exact centre"):
         scores_of(lambda batch: central(batch)[..., 1:], 400)
+
+
+def test_probes_of_a_huge_input_take_little_memory():
+    bases = 1 << 21
+    weights = np.float32([0.97, 0.11, 0.59, 0.06])
+    tracemalloc.start()
+    try:
+        geometry = find_geometry(api.Model(lambda batch: weights @ batch, bases))
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert geometry.output_length == bases
+    # At this rate, the longest input that is allowed takes 2 GB.
+    assert peak_bytes < 128 * bases
 
 
 RECORDED_MODELS = {

@@ -78,6 +78,7 @@ def _not_an_ensemble(member: AnyModel) -> Model:
 
 
 def _for_challenge(models: Mapping[str, AnyModel | PathLike], challenge_id: str) -> AnyModel | PathLike:
+    """Returns the challenge's model, or refuses with the challenges that have one."""
     if challenge_id not in models:
         known = some_of([str(key) for key in models]) or "none"
         wanted = f"none is for {challenge_id}" if challenge_id else "a single model is needed here"

@@ -75,6 +75,7 @@ def examine(path: Path, name: str, stated: Mapping[str, Any]) -> OnnxFile:
 
 
 def _parse(path: Path, name: str) -> Any:
+    """Returns the file as ONNX's `ModelProto`, without any outside weights."""
     size = path.stat().st_size
     if size > MAX_MODEL_BYTES:
         raise ModelError(f"{name} has {size:,} bytes, which is over {_SIZE_LIMIT}.")

@@ -40,6 +40,7 @@ class ProfileView:
 
     @classmethod
     def of(cls, trials: Trials, channels_last: bool) -> Self:
+        """Returns the view of a network whose channels are taken to lie on the last axis, or the first."""
         model = trials.model
         _, rows, values = trials.first.strand_rows(model, channels_last).shape
         prober = Prober(partial(trials.profiles, channels_last=channels_last), model.input_length, values)
@@ -145,6 +146,7 @@ def _cannot_tell(views: list[ProfileView]) -> str:
 
 
 def _refuse_overhang(view: ProfileView, layout: BinLayout) -> None:
+    """Refuses a layout whose last bin reaches past the input's end."""
     if layout in view.overhanging:
         raise LayoutError(
             f"{view.gives}, in bins of {layout.bin_size} that reach past the input's end. Give it an input "
@@ -176,6 +178,7 @@ def _refuse_other_length(view: ProfileView, layout: BinLayout) -> None:
 
 
 def _refuse_off_centre(view: ProfileView, layout: BinLayout) -> None:
+    """Refuses an output that probes find far from the input's centre, unless it is stated to lie there."""
     shift = 0 if view.model.centred else view.prober.shift_from_centre(layout)
     if shift:
         side = "after" if shift > 0 else "before"

@@ -6,6 +6,7 @@ PyTorch is never imported here. Whoever has a module has imported it already.
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any
 
 from epic_bench.array_types import Array
@@ -16,7 +17,7 @@ def as_module(function: Any) -> "TorchModule | None":
     torch = sys.modules.get("torch")
     if torch is None:
         return None
-    if isinstance(function, torch.export.ExportedProgram):
+    if "torch.export" in sys.modules and isinstance(function, torch.export.ExportedProgram):
         function = function.module()
     return TorchModule(function) if isinstance(function, torch.nn.Module) else None
 
@@ -27,7 +28,8 @@ class TorchModule:
     def __init__(self, module: Any) -> None:
         self._torch = sys.modules["torch"]
         self._module = module
-        float_weights = (tensor for tensor in self._tensors() if tensor.is_floating_point())
+        tensors = chain(module.parameters(), module.buffers(), self._frozen_weights())
+        float_weights = (tensor for tensor in tensors if tensor.is_floating_point())
         first_weights = next(float_weights, self._torch.empty(0))
         self._device = first_weights.device
         self._dtype = first_weights.dtype
@@ -41,17 +43,15 @@ class TorchModule:
         """The only number of sequences that it takes at once, if `torch.export` fixed that."""
         if not isinstance(self._module, self._torch.fx.GraphModule):
             return None
-        sequences = self._module.graph.find_nodes(op="placeholder")[0]
+        sequences = next(node for node in self._module.graph.nodes if node.op == "placeholder")
         example = sequences.meta.get("val")
         if example is None:
             return None
         batch_size = example.shape[0]
         return batch_size if isinstance(batch_size, int) else None  # A free one is a symbol.
 
-    def _tensors(self) -> Iterator[Any]:
-        """Yields its parameters and buffers, and the constants that `torch.jit.freeze` has made of them."""
-        yield from self._module.parameters()
-        yield from self._module.buffers()
+    def _frozen_weights(self) -> Iterator[Any]:
+        """Yields the tensors that `torch.jit.freeze` has turned from parameters into constants, if any."""
         if isinstance(self._module, self._torch.jit.ScriptModule):
             for node in self._module.graph.findAllNodes("prim::Constant"):
                 constant = node.output().toIValue()
@@ -60,11 +60,20 @@ class TorchModule:
                     yield constant
 
     def weight_bytes(self) -> Iterator[Array]:
-        """Yields the bytes of each of its tensors, which are the same on any device."""
-        for tensor in self._tensors():
-            is_plain = tensor.layout == self._torch.strided and not tensor.is_quantized
-            plain = tensor if is_plain else tensor.to_dense().dequantize()
-            yield plain.detach().cpu().contiguous().reshape(-1).view(self._torch.uint8).numpy()
+        """Yields the bytes of each of its tensors, which are the same on any device.
+
+        It yields nothing if some of its weights are not plain tensors, as quantised and sparse ones are not.
+        """
+        weights = [*self._module.state_dict().values(), *self._frozen_weights()]
+        if all(map(self._is_plain_tensor, weights)):
+            for tensor in weights:
+                yield tensor.detach().cpu().contiguous().reshape(-1).view(self._torch.uint8).numpy()
+
+    def _is_plain_tensor(self, weights: Any) -> bool:
+        torch = self._torch
+        if type(weights) not in (torch.Tensor, torch.nn.Parameter):
+            return False
+        return weights.layout == torch.strided and not (weights.is_quantized or weights.is_meta)
 
     @contextmanager
     def _in_evaluation_mode(self) -> Iterator[None]:
@@ -81,6 +90,7 @@ class TorchModule:
                 layer.training = True
 
     def __call__(self, batch: Array, **kwargs: Any) -> Any:
+        """Returns what the module gives for an encoded batch. Codes reach it as 64-bit integers."""
         are_codes = batch.dtype.kind != "f"
         dtype = self._torch.long if are_codes else self._dtype
         tensor = self._torch.from_numpy(batch).to(self._device, dtype)

@@ -35,6 +35,7 @@ def random_predictor(seed: int | None) -> Predictor:
     """
 
     def predict(sequence: str, readout: str, task: PredictionTask) -> Any:
+        """Returns one value, a track or a square of contacts, as `readout` asks."""
         asked = {key: getattr(task, key) for key in ("cell_type", "name", "scale", "species", "type")}
         digest = hashlib.sha256((json.dumps([seed, asked]) + sequence).encode()).digest()
         generator = np.random.default_rng(None if seed is None else int.from_bytes(digest))

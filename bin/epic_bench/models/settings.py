@@ -39,10 +39,12 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _read_channels(value: Any) -> Any:
+    """Returns a tuple of one or two indexes."""
     return msgspec.convert([str(each) for each in _listed(value)], _Channels, strict=False)
 
 
 def _read_select(value: Any) -> Any:
+    """Returns a function as it is, or else a tuple of one or two keys or indexes."""
     if callable(value):
         return value
     keys = tuple(int(key) if isinstance(key, np.integer) else key for key in _listed(value))
@@ -52,6 +54,7 @@ def _read_select(value: Any) -> Any:
 
 
 def _read_alphabet(value: Any) -> str:
+    """Returns the letters in upper case."""
     letters = str(value).strip().upper()
     if sorted(letters) not in (sorted("ACGT"), sorted("ACGTN")):
         raise ValueError(value)
