@@ -1,11 +1,14 @@
 """Scoring inside a training loop."""
 
+from collections.abc import Mapping
+
 from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation.entries import open_entry
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.mapping.maps import ScoreMap
-from epic_bench.models.model import Model
+from epic_bench.models.model import AnyModel
 from epic_bench.opening.predictions import Scores
+from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.streams import PathLike
 
 
@@ -18,12 +21,14 @@ class TrainingScorer:
         phase: `leaderboard` scores the first half, `final` the second, and `whole` both.
         noise_threshold: Positions with 0 < count <= this are left out.
         rank_power, divide, zero_n, round_only: The map to five decimals, as for `compare`.
+        sparse: A track has gaps on purpose, as predictions on peaks alone do.
 
     Example:
         >>> scorer = Scorer("held/toyFly")
         >>> scorer.score(model)["prauc"]
     """
 
+    @watching_inputs()
     def __init__(
         self,
         challenge: PathLike,
@@ -35,12 +40,22 @@ class TrainingScorer:
         divide: bool = False,
         zero_n: bool = False,
         round_only: bool = False,
+        sparse: bool = False,
     ) -> None:
         self._map = ScoreMap(rank_power, divide, zero_n, round_only)
-        self._challenge, secret = Challenge.at(challenge), Challenge.at(gold or challenge)
+        self._sparse = sparse
+        self._challenge = Challenge.at(challenge)
+        secret = Challenge.at(gold or challenge)
         self._scorer = Scorer(self._challenge, secret, phase, noise_threshold, diagnose=False)
 
-    def score(self, scores: Scores | Model) -> dict[str, float | None]:
-        """EPIC's four metrics of scores in any form, or of a `Model`, which it runs over the test part."""
-        with open_entry("The prediction", scores, self._challenge, self._map) as submission:
+    @watching_inputs()
+    def score(self, scores: Scores | AnyModel | Mapping[str, AnyModel]) -> dict[str, float | None]:
+        """Returns EPIC's four metrics by name.
+
+        Args:
+            scores: Scores in any form, or a `Model` or an `Ensemble`, which is run over the test part. Of a
+                dict of those by challenge id, this challenge's is taken.
+        """
+        entry = open_entry("The prediction", scores, self._challenge, self._map, sparse=self._sparse)
+        with entry as submission:
             return submission.read(self._scorer.metrics)
