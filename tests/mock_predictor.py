@@ -16,7 +16,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import msgpack
 import numpy as np
 
-JSON, MSGPACK, MSGPACK_NUMPY = "application/json", "application/msgpack", "application/msgpack-numpy"
+JSON = "application/json"
+MSGPACK = "application/msgpack"
+MSGPACK_NUMPY = "application/msgpack-numpy"
 BASE_VALUES = {"A": 0.1, "C": 0.2, "G": 0.4, "T": 0.8, "N": 0.0}
 
 
@@ -25,6 +27,8 @@ def base_values(sequence):
 
 
 def encode(message, media_type):
+    """A message as bytes, by the msgpack and json libraries alone."""
+
     def pack_array(array):
         if media_type != MSGPACK_NUMPY:
             return array.tolist()
@@ -57,9 +61,16 @@ class MockPredictor:
         pages=None,
         name="mock_dev",
     ):
-        self.track, self.bin_size, self.trim, self.spare_bins = track, bin_size, trim, spare_bins
-        self.scale, self.formats, self.name = scale, list(formats), name
-        self.script, self.then, self.pages = list(script), then, pages or {}
+        self.track = track
+        self.bin_size = bin_size
+        self.trim = trim
+        self.spare_bins = spare_bins
+        self.scale = scale
+        self.formats = list(formats)
+        self.name = name
+        self.script = list(script)
+        self.then = then
+        self.pages = pages or {}
         self.requests = []  # the decoded body of each /predict
         self.headers = []  # and its headers
         self.closing = threading.Event()
@@ -70,7 +81,8 @@ class MockPredictor:
         self.url = f"http://{self.host}:{self.port}"
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
+        quick_to_close = {"poll_interval": 0.005}
+        threading.Thread(target=self._server.serve_forever, kwargs=quick_to_close, daemon=True).start()
         return self
 
     def __exit__(self, *_):
@@ -82,6 +94,7 @@ class MockPredictor:
         self._server.server_close()
 
     def proper_reply(self, request):
+        """The message that a sound Predictor would answer the request with."""
         tasks = []
         for task in request["prediction_tasks"]:
             answer = {"name": task["name"], "scale_prediction_actual": self.scale}
@@ -119,7 +132,9 @@ class Call(BaseHTTPRequestHandler):
     def do_GET(self):
         pages = {
             "/formats": {
-                "predictor_supported_request_formats": [f for f in self.mock.formats if f != MSGPACK_NUMPY],
+                "predictor_supported_request_formats": [
+                    name for name in self.mock.formats if name != MSGPACK_NUMPY
+                ],
                 "predictor_supported_response_formats": self.mock.formats,
             },
             "/help": {"game_schema_version": "1.0", "model": "Mock", "bin_size": self.mock.bin_size},
@@ -138,7 +153,9 @@ class Call(BaseHTTPRequestHandler):
             self.mock.requests.append(self.message)
             self.mock.headers.append(self.headers)
             step = self.mock.script.pop(0) if self.mock.script else self.mock.then
-        (step or answer)(self)
+        if step is None:
+            step = answer
+        step(self)
 
     def handle(self):
         with contextlib.suppress(ConnectionError):  # clients hang up on faults
@@ -165,14 +182,17 @@ class Call(BaseHTTPRequestHandler):
 
 
 def answer(call):
+    """Answers properly."""
     call.send_bytes(call.proper_body(), call.reply_format)
 
 
 def raw(body, media_type=JSON, code=200, headers=None):
+    """A step that sends these bytes."""
     return lambda call: call.send_bytes(body, media_type, code, headers)
 
 
 def status(code, words="scripted fault"):
+    """A step that refuses in GAME's form, with this status and these words."""
     key = {400: "bad_prediction_request", 422: "prediction_request_failed"}.get(code, "server_error")
     return raw(encode({"predictor_name": "mock_dev", "error": [{key: words}]}, JSON), JSON, code)
 
@@ -190,9 +210,11 @@ def edited(edit):
 
 def each_track(change):
     """Sends `change(values)` in place of each array of values."""
-    return edited(
-        lambda task: task.update(predictions={k: change(v) for k, v in task["predictions"].items()})
-    )
+
+    def change_each(task):
+        task["predictions"] = {key: change(values) for key, values in task["predictions"].items()}
+
+    return edited(change_each)
 
 
 def failed_task(words, *, listed=False):
@@ -202,10 +224,12 @@ def failed_task(words, *, listed=False):
 
 
 def garbage(call):
+    """Sends bytes that are neither JSON nor msgpack."""
     call.send_bytes(b"\xc1\xff<not a message>", call.reply_format)
 
 
 def disconnect(call):
+    """Hangs up without a reply."""
     call.close_connection = True
 
 
@@ -215,31 +239,37 @@ def die(call):
 
 
 def cut(call):
+    """Promises a whole reply, and sends half of it."""
     body = call.proper_body()
     call.send_head(call.reply_format, headers={"Content-Length": len(body)})
     call.wfile.write(body[: len(body) // 2])
 
 
 def hang(call):
+    """Sends nothing until the mock closes."""
     call.mock.closing.wait()
 
 
 def drip(call):
+    """Sends a body slowly and for ever."""
     call.send_head(JSON)
     _repeat(call, b" ", pause=0.02)
 
 
 def drip_headers(call):
+    """Sends a header slowly and for ever."""
     call.wfile.write(b"HTTP/1.0 200 OK\r\nX-Slow: ")
     _repeat(call, b"z", pause=0.02)
 
 
 def endless(call):
+    """Sends a body quickly and for ever."""
     call.send_head(JSON)
     _repeat(call, b"0.5," * 2**14)
 
 
 def endless_redirect(call):
+    """Redirects to itself, with a body that never ends."""
     call.send_head(JSON, 307, {"Location": call.mock.url + "/predict"})
     _repeat(call, b" " * 2**16)
 
@@ -250,5 +280,6 @@ def gzip_bomb(call):
 
 
 def _repeat(call, piece, pause=0):
+    """Sends the piece again after each pause, until the mock closes."""
     while not call.mock.closing.wait(pause):
         call.wfile.write(piece)

@@ -10,4 +10,6 @@ def track_request(sequences):
 
 
 def track(client, sequence="ACGT"):
-    return read_task(client.predict(track_request({"w": sequence})), "t").track("w", len(sequence)).tolist()
+    """The Predictor's value for each base of the sequence."""
+    reply = client.predict(track_request({"w": sequence}))
+    return read_task(reply, TASK["name"]).track("w", len(sequence)).tolist()

@@ -1,3 +1,5 @@
+"""Mock and real Predictors on loopback, and clients of them."""
+
 import json
 import subprocess
 import sys
@@ -13,16 +15,19 @@ from places import ROOT
 
 @pytest.fixture
 def mock():
+    """A function that starts a `MockPredictor`, which ends with the test."""
     with ExitStack() as stack:
         yield lambda *arguments, **options: stack.enter_context(MockPredictor(*arguments, **options))
 
 
 @pytest.fixture
 def connect(monkeypatch):
+    """A function that gives a connected client, which does not pause between attempts."""
     monkeypatch.setattr(client_module, "_FIRST_BACKOFF_SECONDS", 0)
 
     def connected(url, **options):
-        client = Client(url, **{"startup_timeout": 30, "request_timeout": 30} | options)
+        timeouts = {"startup_timeout": 30, "request_timeout": 30}
+        client = Client(url, **(timeouts | options))
         client.connect()
         return client
 
@@ -40,7 +45,8 @@ def launch():
                 subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
             )
             stack.callback(process.kill)
-            process.url = next(line for line in process.stderr if "listens on" in line).split()[-1]
+            announcement = next(line for line in process.stderr if "listens on" in line)
+            process.url = announcement.split()[-1]
             return process
 
         yield start
@@ -48,7 +54,9 @@ def launch():
 
 @pytest.fixture(scope="session")
 def seeded_predictor(launch):
-    return launch("--seed", "7", "--max-body-bytes", "100000", "127.0.0.1", "0", "matcher", "8000", "--nv")
+    """The Test Predictor with a seed and a small limit, started with arguments that it must ignore."""
+    ignored = ["matcher", "8000", "--nv"]
+    return launch("--seed", "7", "--max-body-bytes", "100000", "127.0.0.1", "0", *ignored)
 
 
 @pytest.fixture(scope="session")
@@ -58,5 +66,6 @@ def recordings(shared):
     exchanges = json.loads((folder / "index.json").read_bytes())
     for exchange in exchanges:
         for key in ("request_body", "response_body"):
-            exchange[key] = exchange[key] and (folder / exchange[key]).read_bytes()
+            if exchange[key]:
+                exchange[key] = (folder / exchange[key]).read_bytes()
     return {exchange["name"]: exchange for exchange in exchanges}

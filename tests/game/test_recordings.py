@@ -13,15 +13,27 @@ from epic_bench.models.served import random_predictor
 from mock_predictor import JSON, raw
 
 TRACKS = [
-    f"{server}-track-{kind}" for server in ("test", "cpg") for kind in ("json", "msgpack", "ranges", "flanks")
-] + ["test-track-extra-keys"]
+    "test-track-json",
+    "test-track-msgpack",
+    "test-track-ranges",
+    "test-track-flanks",
+    "test-track-extra-keys",
+    "cpg-track-json",
+    "cpg-track-msgpack",
+    "cpg-track-ranges",
+    "cpg-track-flanks",
+]
 REFUSALS = [
-    *(
-        f"{s}-{kind}"
-        for s in ("test", "cpg")
-        for kind in ("range-end-equals-length", "422-iupac", "400-missing-key")
-    ),
-    *("test-400-unknown-type", "test-400-charset", "test-400-range-ids", "test-500-short-range"),
+    "test-range-end-equals-length",
+    "test-422-iupac",
+    "test-400-missing-key",
+    "test-400-unknown-type",
+    "test-400-charset",
+    "test-400-range-ids",
+    "test-500-short-range",
+    "cpg-range-end-equals-length",
+    "cpg-422-iupac",
+    "cpg-400-missing-key",
 ]
 # The old CpG Predictor disagrees with the Test Predictor on the first; the second is a crash on bad input.
 OUR_STATUS = {"cpg-range-end-equals-length": 422, "test-500-short-range": 400}
@@ -40,19 +52,18 @@ def recorded_request(exchange):
 
 
 def ask_our_server(exchange):
-    return (
-        create_app(random_predictor(1), ServerSettings())
-        .test_client()
-        .open(
-            exchange["path"],
-            method=exchange["method"],
-            headers=exchange["request_headers"],
-            data=exchange["request_body"],
-        )
+    """Our server's response to a recorded request."""
+    client = create_app(random_predictor(1), ServerSettings()).test_client()
+    return client.open(
+        exchange["path"],
+        method=exchange["method"],
+        headers=exchange["request_headers"],
+        data=exchange["request_body"],
     )
 
 
 def replay(exchange):
+    """A mock's step that sends a recorded response."""
     return raw(exchange["response_body"], exchange["response_content_type"], exchange["status"])
 
 
@@ -62,11 +73,14 @@ def track_lengths(task):
 
 @pytest.mark.parametrize("name", TRACKS)
 def test_server_replies_with_the_recorded_layout(recordings, name):
-    response, theirs = ask_our_server(recordings[name]), recorded_reply(recordings[name])
-    assert (response.status_code, response.content_type) == (200, recordings[name]["response_content_type"])
+    response = ask_our_server(recordings[name])
+    theirs = recorded_reply(recordings[name])
+    assert response.status_code == 200
+    assert response.content_type == recordings[name]["response_content_type"]
     ours = parse(response.data, response.content_type)
     assert ours.keys() == theirs.keys()
-    (our_task,), (their_task,) = ours["prediction_tasks"], theirs["prediction_tasks"]
+    (our_task,) = ours["prediction_tasks"]
+    (their_task,) = theirs["prediction_tasks"]
     assert our_task.keys() == their_task.keys()
     assert track_lengths(our_task) == track_lengths(their_task)
     for key in their_task:
@@ -85,27 +99,30 @@ def test_server_refuses_what_was_refused(recordings, name):
 
 @pytest.mark.parametrize("name", ["test-formats", "cpg-formats", "test-formats-msgpack"])
 def test_server_offers_at_least_the_recorded_formats(recordings, name):
-    response, theirs = ask_our_server(recordings[name]), recorded_reply(recordings[name])
+    response = ask_our_server(recordings[name])
+    theirs = recorded_reply(recordings[name])
     ours = parse(response.data, recordings[name]["response_content_type"])
     assert ours.keys() == theirs.keys()
-    assert all(set(ours[key]) >= set(theirs[key]) for key in theirs.keys() - {"predictor_name"})
+    for key in theirs.keys() - {"predictor_name"}:
+        assert set(ours[key]) >= set(theirs[key])
 
 
 @pytest.mark.parametrize("name", [*TRACKS, "test-track-accept-numpy"])
 def test_client_reads_recorded_tracks(recordings, mock, connect, name):
     (task,) = recorded_reply(recordings[name])["prediction_tasks"]
-    reply = connect(mock(then=replay(recordings[name])).url).predict(recorded_request(recordings[name]))
+    server = mock(then=replay(recordings[name]))
+    reply = connect(server.url).predict(recorded_request(recordings[name]))
     read = read_task(reply, "tss")
-    assert {key: read.track(key, size).tolist() for key, size in track_lengths(task).items()} == task[
-        "predictions"
-    ]
+    tracks = {key: read.track(key, length).tolist() for key, length in track_lengths(task).items()}
+    assert tracks == task["predictions"]
 
 
 @pytest.mark.parametrize("name", REFUSALS)
 def test_client_passes_on_recorded_words(recordings, mock, connect, name):
     (words,) = recorded_reply(recordings[name])["error"][0].values()
+    server = mock(then=replay(recordings[name]))
     with pytest.raises(PredictorError) as caught:
-        connect(mock(then=replay(recordings[name])).url).predict(recorded_request(recordings[name]))
+        connect(server.url).predict(recorded_request(recordings[name]))
     assert words.rstrip(".") in str(caught.value)
 
 
@@ -115,7 +132,8 @@ def test_client_passes_on_recorded_words(recordings, mock, connect, name):
 def test_client_takes_recorded_formats_and_help(recordings, mock, connect, server, name):
     pages = {f"/{page}": replay(recordings[f"{server}-{page}"]) for page in ("formats", "help")}
     client = connect(mock(pages=pages).url)
-    assert (client.name, client.reply_format) == (name, "application/msgpack")
+    assert client.name == name
+    assert client.reply_format == "application/msgpack"
     assert client.help() == recorded_reply(recordings[f"{server}-help"])
 
 

@@ -1,3 +1,5 @@
+"""Our own packing of arrays, against the msgpack library."""
+
 import pickle
 import random
 import sys
@@ -10,6 +12,7 @@ from epic_bench.game import wire
 
 
 def raw_array(**fields):
+    """A message whose `x` is one float in msgpack-numpy's layout, but for these fields."""
     layout = {"nd": True, "type": "<f8", "kind": b"", "shape": [1], "data": bytes(8)} | fields
     return msgpack.packb({"x": {key.encode(): value for key, value in layout.items()}})
 
@@ -17,10 +20,11 @@ def raw_array(**fields):
 @pytest.mark.parametrize("length", [0, 1, 15, 16, 2**16 - 1, 2**16])
 def test_tracks_are_the_librarys_msgpack_at_each_header_size(length):
     values = np.random.default_rng(0).normal(size=length)
-    plain = {"tasks": [{"predictions": {"a": values.tolist(), "b": [*values.tolist(), 7]}}], "last": None}
+    predictions = {"floats": values.tolist(), "mixed": [*values.tolist(), 7]}
+    plain = {"tasks": [{"predictions": predictions}], "last": None}
     body = msgpack.packb(plain)
     assert wire.plain(wire.decode(body, wire.MSGPACK)) == plain
-    plain["tasks"][0]["predictions"]["a"] = values
+    predictions["floats"] = values
     assert wire.encode(plain, wire.MSGPACK) == body
 
 
@@ -34,13 +38,13 @@ def test_raw_arrays_of_numbers_are_read(dtype):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"type": "|O", "kind": b"O", "data": pickle.dumps([1.0])},
-        {"type": "<c8"},
-        {"type": "<U2"},
-        {"type": [["a", "<f8"]], "kind": b"V"},
-        {"shape": [10**12]},
-        {"data": b"cut"},
-        {"data": None},
+        pytest.param({"type": "|O", "kind": b"O", "data": pickle.dumps([1.0])}, id="pickled"),
+        pytest.param({"type": "<c8"}, id="complex"),
+        pytest.param({"type": "<U2"}, id="text"),
+        pytest.param({"type": [["a", "<f8"]], "kind": b"V"}, id="records"),
+        pytest.param({"shape": [10**12]}, id="a false shape"),
+        pytest.param({"data": b"cut"}, id="cut short"),
+        pytest.param({"data": None}, id="no data"),
     ],
 )
 def test_other_raw_arrays_are_refused(fields, media_type):
@@ -51,7 +55,9 @@ def test_other_raw_arrays_are_refused(fields, media_type):
 def test_damaged_msgpack_is_refused_or_read_as_the_library_reads_it():
     sound = msgpack.packb({"tasks": [{"name": "t", "predictions": {"a": [0.5] * 17, "b": [1.5, 2]}}]})
     chance = random.Random(0)
-    bodies = [sound[:end] for end in range(len(sound))] + [sound + b"\0"]
+    cut_short = [sound[:end] for end in range(len(sound))]
+    too_long = sound + b"\0"
+    bodies = [*cut_short, too_long]
     for _ in range(2000):
         at = chance.randrange(len(sound))
         bodies.append(sound[:at] + chance.randbytes(1) + sound[at + 1 :])

@@ -16,6 +16,7 @@ _SECONDS = click.FloatRange(0, 10**6, min_open=True)
 
 
 def _option(flag: str, *names: str, **details: Any) -> Decorator:
+    """An option that is also read from the environment, as `--half-open` is from EPIC_BENCH_HALF_OPEN."""
     variable = "EPIC_BENCH_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(flag, *names, envvar=variable, show_envvar=True, **details)
 
@@ -26,12 +27,12 @@ def _option(flag: str, *names: str, **details: Any) -> Decorator:
     "models",
     type=click.Path(),
     multiple=True,
-    help="An .onnx file; FILE.py:NAME, an api.Model; or k-mer models, for which it may be repeated.",
+    help="An .onnx file; FILE.py:NAME, an api.Model; or k-mer models. Repeat it for an ensemble.",
 )
 @_option(
     "--scale",
-    type=click.Choice(["linear", "log"]),
-    help="Of the model's values. By default its own, or linear.",
+    type=click.Choice(["linear", "log", "log1p"]),
+    help="Of the model's values, with natural logarithms. By default its own, or linear.",
 )
 @model_settings
 @_option("--seed", type=int, help="Make the random values depend on this, the task and the sequence alone.")
@@ -67,12 +68,14 @@ def serve(
     """
     from epic_bench.game.server import listening
 
-    listening.exit_on_term()  # loading a model can take a while
+    listening.exit_on_term()  # Loading a model can take a while.
     if ignored:
         log.warning("Ignoring the extra arguments: %s", " ".join(ignored))
     from epic_bench.models import served
 
-    predictor = served.load_predictor(models, ({"scale": scale} if scale else {}) | stated, seed)
+    if scale:
+        stated.setdefault("scale", scale)
+    predictor = served.load_predictor(models, stated, seed)
     listening.serve(predictor, host, port, ServerSettings(**settings))
 
 

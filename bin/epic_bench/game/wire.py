@@ -18,7 +18,7 @@ MSGPACK_NUMPY = "application/msgpack-numpy"
 FORMATS = (MSGPACK_NUMPY, MSGPACK, JSON)  # fastest first
 REQUEST_FORMATS_KEY = "predictor_supported_request_formats"
 RESPONSE_FORMATS_KEY = "predictor_supported_response_formats"
-# Two additions of ours, which other modules ignore. A served network describes itself under this key.
+# Three additions of ours, which other modules ignore. A served network describes itself under this key.
 MODEL_KEY = "epic_bench_model"
 # Such a Predictor answers a task that has this for the strand opposite the one sent, in the same order.
 OPPOSITE_STRAND = {"strand": "opposite"}
@@ -33,41 +33,47 @@ class DecodeError(ValueError):
 
 
 def base_url(host: str, port: int | str) -> str:
-    return f"http://[{host.strip('[]')}]:{port}" if ":" in host else f"http://{host}:{port}"
+    """The URL of a Predictor at this host and port. An IPv6 address gets its brackets."""
+    if ":" in host:
+        return f"http://[{host.strip('[]')}]:{port}"
+    return f"http://{host}:{port}"
 
 
 def encode(message: Message, media_type: str) -> bytes:
     """Serialises a message, which may hold NumPy arrays of floats."""
     if media_type == JSON:
         return json.dumps(message, separators=(",", ":"), default=_as_plain).encode()
-    return msgspec.msgpack.encode(message, enc_hook=as_float_list if media_type == MSGPACK else as_raw_array)
+    pack_array = as_float_list if media_type == MSGPACK else as_raw_array
+    return msgspec.msgpack.encode(message, enc_hook=pack_array)
 
 
-def decode(body: bytes, media_type: str) -> Message:
-    """Parses a message. From either msgpack, a list of numbers may come as a NumPy array.
+def _build_map(pairs: Iterable[tuple[Any, Any]]) -> Any:
+    """A dict of these keys and values, or the array that they stand for in msgpack-numpy.
 
     A repeated key is refused, since the usual parsers would drop a sequence silently.
     """
+    pairs = list(pairs)
+    built = dict(pairs)
+    if b"nd" in built:
+        return from_raw_array(built)
+    if not all(isinstance(key, str) for key in built):
+        raise ValueError("a key is not text")
+    if len(built) < len(pairs):
+        uses = Counter(key for key, _ in pairs)
+        repeated = [repr(key) for key, count in uses.items() if count > 1]
+        raise ValueError(f"it has duplicate keys: {', '.join(repeated)}")
+    return built
 
-    def build_map(pairs: Iterable[tuple[Any, Any]]) -> Any:
-        pairs = list(pairs)
-        built = dict(pairs)
-        if b"nd" in built:
-            return from_raw_array(built)
-        if not set(map(type, built)) <= {str}:
-            raise ValueError("a key is not text")
-        if len(built) < len(pairs):
-            repeated = (repr(key) for key, count in Counter(key for key, _ in pairs).items() if count > 1)
-            raise ValueError(f"it has duplicate keys: {', '.join(repeated)}")
-        return built
 
+def decode(body: bytes, media_type: str) -> Message:
+    """Parses a message, or raises `DecodeError`. From either msgpack, a list of numbers may be an array."""
     try:
         if media_type == JSON:
-            message = json.loads(body, object_pairs_hook=build_map)
+            message = json.loads(body, object_pairs_hook=_build_map)
         elif media_type == MSGPACK:
-            message = unpack_with_tracks(body, build_map)
+            message = unpack_with_tracks(body, _build_map)
         else:
-            message = msgpack.unpackb(body, object_pairs_hook=build_map)
+            message = msgpack.unpackb(body, object_pairs_hook=_build_map)
     except (ValueError, TypeError, RecursionError, msgpack.UnpackException) as fault:
         raise DecodeError(f"not valid {media_type}: {str(fault) or type(fault).__name__}") from fault
     if not isinstance(message, dict):
@@ -81,4 +87,5 @@ def plain(message: Message) -> Message:
 
 
 def _as_plain(value: object) -> object:
+    """A value that JSON has no type for: NumPy's numbers as numbers, and the rest as text."""
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

@@ -1,3 +1,5 @@
+"""The client agrees on formats, retries what may pass, and bounds every wait and every reply."""
+
 import gzip
 import socket
 import threading
@@ -10,6 +12,8 @@ from epic_bench.errors import InputError, PredictorError
 from game.asking import track
 from mock_predictor import JSON, MSGPACK, MSGPACK_NUMPY
 
+VALUES_OF_ACGT = [0.1, 0.2, 0.4, 0.8]
+# Each fault that is worth another attempt, by the words of its message.
 PASSING_FAULTS = {
     "no complete reply": steps.disconnect,
     "no complete reply.*more expected": steps.cut,
@@ -31,17 +35,20 @@ def silent_url():
 @pytest.mark.parametrize(
     ("offered", "allowed", "sent", "asked"),
     [
-        ([JSON, MSGPACK, MSGPACK_NUMPY], None, MSGPACK, MSGPACK_NUMPY),
-        ([JSON, MSGPACK], None, MSGPACK, MSGPACK),
-        ([], None, JSON, JSON),
-        ([JSON, MSGPACK, MSGPACK_NUMPY], ["json", "msgpack"], MSGPACK, MSGPACK),
-        ([MSGPACK], ["json"], JSON, JSON),
+        pytest.param([JSON, MSGPACK, MSGPACK_NUMPY], None, MSGPACK, MSGPACK_NUMPY, id="all offered"),
+        pytest.param([JSON, MSGPACK], None, MSGPACK, MSGPACK, id="no arrays"),
+        pytest.param([], None, JSON, JSON, id="none offered"),
+        pytest.param(
+            [JSON, MSGPACK, MSGPACK_NUMPY], ["json", "msgpack"], MSGPACK, MSGPACK, id="arrays not allowed"
+        ),
+        pytest.param([MSGPACK], ["json"], JSON, JSON, id="only JSON allowed"),
     ],
 )
 def test_the_fastest_common_format_is_used(mock, connect, caplog, offered, allowed, sent, asked):
     server = mock(formats=offered)
-    assert track(connect(server.url, formats=allowed)) == [0.1, 0.2, 0.4, 0.8]
-    assert (server.headers[0]["Content-Type"], server.headers[0]["Accept"]) == (sent, asked)
+    assert track(connect(server.url, formats=allowed)) == VALUES_OF_ACGT
+    assert server.headers[0]["Content-Type"] == sent
+    assert server.headers[0]["Accept"] == asked
     assert not caplog.messages
 
 
@@ -49,14 +56,15 @@ def test_a_reply_in_another_format_is_read(mock, connect):
     server = mock()
     client = connect(server.url)
     server.formats = [JSON]
-    assert track(client) == track(client) == [0.1, 0.2, 0.4, 0.8]
+    assert track(client) == VALUES_OF_ACGT
+    assert track(client) == VALUES_OF_ACGT
 
 
 def test_a_compressed_reply_is_read(mock, connect):
     def compressed(call):
         call.send_bytes(gzip.compress(call.proper_body()), MSGPACK, headers={"Content-Encoding": "gzip"})
 
-    assert track(connect(mock(then=compressed).url)) == [0.1, 0.2, 0.4, 0.8]
+    assert track(connect(mock(then=compressed).url)) == VALUES_OF_ACGT
 
 
 @pytest.mark.parametrize("words", PASSING_FAULTS)
@@ -64,7 +72,7 @@ def test_a_passing_fault_is_retried_a_bounded_number_of_times(mock, connect, wor
     fault = PASSING_FAULTS[words]
     server = mock(script=[fault, fault, None], then=fault)
     client = connect(server.url, retries=2)
-    assert track(client) == [0.1, 0.2, 0.4, 0.8]
+    assert track(client) == VALUES_OF_ACGT
     with pytest.raises(PredictorError, match=f"{words}.*The fault is the Predictor's"):
         track(client)
     assert len(server.requests) == 6
@@ -73,11 +81,13 @@ def test_a_passing_fault_is_retried_a_bounded_number_of_times(mock, connect, wor
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
-        (steps.status(400, "no tracks here"), "HTTP 400: no tracks here.*refused the request"),
-        (steps.status(422, "human only"), "HTTP 422: human only.*refused the request"),
-        (steps.endless, "too large"),
-        (steps.endless_redirect, "too large"),
-        (steps.gzip_bomb, "too large"),
+        pytest.param(
+            steps.status(400, "no tracks here"), "HTTP 400: no tracks here.*refused the request", id="400"
+        ),
+        pytest.param(steps.status(422, "human only"), "HTTP 422: human only.*refused the request", id="422"),
+        pytest.param(steps.endless, "too large", id="endless reply"),
+        pytest.param(steps.endless_redirect, "too large", id="endless redirect"),
+        pytest.param(steps.gzip_bomb, "too large", id="gzip bomb"),
     ],
 )
 def test_a_lasting_fault_is_not_retried(mock, connect, fault, words):
@@ -111,7 +121,10 @@ def test_redirects_and_proxies_are_not_used(mock, connect, monkeypatch):
 
 
 def test_a_predictors_words_are_bounded_and_one_line(mock, connect):
-    client = connect(mock(name="a\x1b[2J\tb", then=steps.status(422, "x\r\n\x1b\u202ey" + "z" * 10**5)).url)
+    name_that_clears_the_screen = "a\x1b[2J\tb"
+    long_words_with_controls = "x\r\n\x1b\u202ey" + "z" * 10**5
+    server = mock(name=name_that_clears_the_screen, then=steps.status(422, long_words_with_controls))
+    client = connect(server.url)
     with pytest.raises(PredictorError, match="x yzz") as caught:
         track(client)
     assert str(caught.value).isprintable()
@@ -150,8 +163,13 @@ def test_connect_gives_up(mock, connect, silent_url):
 @pytest.mark.parametrize(
     ("page", "expected", "warning"),
     [
-        (steps.status(500), {}, "without the Predictor's help"),
-        (steps.raw(b'{"game_schema_version": "2.0"}'), {"game_schema_version": "2.0"}, "schema 2.0"),
+        pytest.param(steps.status(500), {}, "without the Predictor's help", id="no help"),
+        pytest.param(
+            steps.raw(b'{"game_schema_version": "2.0"}'),
+            {"game_schema_version": "2.0"},
+            "schema 2.0",
+            id="another schema",
+        ),
     ],
 )
 def test_odd_help_is_only_a_warning(mock, connect, caplog, page, expected, warning):

@@ -1,10 +1,14 @@
+"""The Test Evaluator's files and scores, against the standard library's correlation."""
+
 import ast
 import csv
 import json
 import math
+import re
 from statistics import correlation
 
 import msgpack
+import numpy as np
 import pytest
 
 import mock_predictor as steps
@@ -17,7 +21,10 @@ from places import ROOT
 
 SAMPLES = ROOT / "containers" / "evaluator_data"
 SUMMARY = "evaluation_summary_epic_bench_test_evaluator_dev.csv"
-TASKS = [{"name": n, "type": "expression", "cell_type": n.upper(), "species": "homo_sapiens"} for n in "kh"]
+TASKS = [
+    {"name": "k", "type": "expression", "cell_type": "K", "species": "homo_sapiens"},
+    {"name": "h", "type": "expression", "cell_type": "H", "species": "homo_sapiens"},
+]
 REQUEST = {"readout": "point", "prediction_tasks": TASKS, "sequences": {"a": "A", "c": "C", "t": "T"}}
 
 
@@ -27,11 +34,14 @@ def read_rows(path):
 
 
 def values(folder):
+    """The summary's scores: each task's, and then each pair's."""
     return [float(row["value"]) for row in read_rows(folder / SUMMARY)]
 
 
 @pytest.fixture
 def run(tmp_path):
+    """A function that evaluates a server on `REQUEST` with some changes, and returns the scores."""
+
     def evaluated(server, measured, **changes):
         (tmp_path / "r.json").write_text(json.dumps(REQUEST | changes))
         (tmp_path / "m.json").write_text(json.dumps({"measured": measured}))
@@ -40,6 +50,14 @@ def run(tmp_path):
         return values(tmp_path)
 
     return evaluated
+
+
+def measured_bases(predicted, measured):
+    """The predicted values and the measured ones, as two arrays, of all bases that have a measurement."""
+    pairs = []
+    for key, track in measured.items():
+        pairs += [pair for pair in zip(predicted[key], track, strict=True) if None not in pair]
+    return np.array(pairs).T
 
 
 def test_the_samples_against_the_test_predictor(cli, seeded_predictor, tmp_path):
@@ -52,21 +70,12 @@ def test_the_samples_against_the_test_predictor(cli, seeded_predictor, tmp_path)
         task["name"]: task["predictions"] for task in json.loads(saved.read_text())["prediction_tasks"]
     }
     measured = json.loads((SAMPLES / "complex_request.measured.json").read_text())["measured"]
-    (x1, y1), (x2, y2) = (
-        zip(
-            *(
-                p
-                for key in by_id
-                for p in zip(predicted[name][key], by_id[key], strict=True)
-                if p[1] is not None
-            ),
-            strict=True,
-        )
-        for name, by_id in measured.items()
-    )
-    dx, dy = ([a - b for a, b in zip(*pair, strict=True)] for pair in ((x1, x2), (y1, y2)))
-    expected = [*[math.nan] * 3, correlation(x1, y1), correlation(x2, y2), math.nan, math.nan]
-    assert values(tmp_path) == pytest.approx([*expected, correlation(dx, dy)], nan_ok=True)
+    k562, hepg2 = [measured_bases(predicted[name], by_id) for name, by_id in measured.items()]
+    of_the_default_request = [math.nan, math.nan, math.nan]
+    of_each_task = [correlation(*k562.tolist()), correlation(*hepg2.tolist()), math.nan, math.nan]
+    of_the_difference = correlation(*(k562 - hepg2).tolist())
+    expected = [*of_the_default_request, *of_each_task, of_the_difference]
+    assert values(tmp_path) == pytest.approx(expected, nan_ok=True)
     last = read_rows(tmp_path / SUMMARY)[-1]
     assert last["metric"] == "specificity_pearson_r"
     assert last["description"] == "MADE-UP example values, not measurements (K562 - HepG2)"
@@ -90,7 +99,7 @@ def test_the_summary_is_written_as_games_evaluator_writes_it(shared, tmp_path):
         append_summary(tmp_path, row["evaluator_name"], row["predictor_name"], [entry])
     ours = read_rows(tmp_path / recorded.name)
     for row in ours + theirs:
-        row["time_stamp"] = [character.isdigit() or character for character in row["time_stamp"]]
+        row["time_stamp"] = re.sub("[0-9]", "0", row["time_stamp"])
     assert [list(row.items()) for row in ours] == [list(row.items()) for row in theirs]
 
 
@@ -124,9 +133,13 @@ def test_matrices_are_scored_cell_by_cell(run, mock):
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
-        (steps.failed_task("no such cell type"), "no such cell type"),
-        (steps.edited(lambda task: task["predictions"].pop("c")), "'c' is missing"),
-        (steps.each_track(lambda value: [value, value]), "has 2 values"),
+        pytest.param(steps.failed_task("no such cell type"), "no such cell type", id="refused"),
+        pytest.param(
+            steps.edited(lambda task: task["predictions"].pop("c")), "'c' is missing", id="a sequence missing"
+        ),
+        pytest.param(
+            steps.each_track(lambda value: [value, value]), "has 2 values", id="two values for a point"
+        ),
     ],
 )
 def test_a_failed_task_is_nan_and_an_error_while_the_others_are_scored(run, mock, tmp_path, fault, words):
@@ -138,11 +151,11 @@ def test_a_failed_task_is_nan_and_an_error_while_the_others_are_scored(run, mock
 @pytest.mark.parametrize(
     ("measured", "words"),
     [
-        ({"K": {"a": 1}}, "no task named 'K'"),
-        ({"k": {"A": 1}}, "no sequence 'A'"),
-        ({"k": {"a": "1,5"}}, "sequence 'a': '1,5' is not a finite number"),
-        ({"k": {"a": math.inf}}, "inf is not a finite number"),
-        ({"k": [1, 2, 3]}, "must look like"),
+        pytest.param({"K": {"a": 1}}, "no task named 'K'", id="unknown task"),
+        pytest.param({"k": {"A": 1}}, "no sequence 'A'", id="unknown sequence"),
+        pytest.param({"k": {"a": "1,5"}}, "sequence 'a': '1,5' is not a finite number", id="a decimal comma"),
+        pytest.param({"k": {"a": math.inf}}, "inf is not a finite number", id="infinity"),
+        pytest.param({"k": [1, 2, 3]}, "must look like", id="no ids"),
     ],
 )
 def test_bad_measurements_stop_the_run_before_it_asks(run, mock, measured, words):
@@ -171,10 +184,15 @@ def test_the_default_request_is_found_in_each_format(tmp_path, suffix, body):
 @pytest.mark.parametrize(
     ("name", "body", "words"),
     [
-        ("r.json", b'{"sequences": {"a": "A", "a": "C"}, "x": 1, "x": 2}', "duplicate keys: 'a'"),
-        ("r.mpk", b"\x82\xa1a\x01\xa1a\x02", "duplicate keys: 'a'"),
-        ("r.json", b'{\n"readout" "point"}', "line 2"),
-        ("r.yaml", b"{}", "must end in"),
+        pytest.param(
+            "r.json",
+            b'{"sequences": {"a": "A", "a": "C"}, "x": 1, "x": 2}',
+            "duplicate keys: 'a'",
+            id="a key twice",
+        ),
+        pytest.param("r.mpk", b"\x82\xa1a\x01\xa1a\x02", "duplicate keys: 'a'", id="a key twice in msgpack"),
+        pytest.param("r.json", b'{\n"readout" "point"}', "line 2", id="no colon"),
+        pytest.param("r.yaml", b"{}", "must end in", id="another format"),
     ],
 )
 def test_unreadable_requests_are_named(tmp_path, name, body, words):

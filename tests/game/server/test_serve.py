@@ -53,7 +53,8 @@ def test_what_waitress_itself_refuses_gets_json(seeded_predictor, length, words)
     connection = http.client.HTTPConnection(seeded_predictor.url.removeprefix("http://"))
     connection.request("POST", "/predict", headers={"Content-Length": length})
     with connection.getresponse() as response:
-        assert (response.status, response.headers["Content-Type"]) == (400, "application/json")
+        assert response.status == 400
+        assert response.headers["Content-Type"] == "application/json"
         assert words in json.load(response)["error"][0]["bad_prediction_request"]
 
 

@@ -15,10 +15,14 @@ from epic_bench.game.client.transport import Response, exchange
 
 log = logging.getLogger(__name__)
 
-_DESCRIPTION_BYTES = 2**23  # of /formats and /help; Borzoi's help is 540 kB
+# The longest reply to /formats or /help that is read. Borzoi's help has 540 kB.
+_DESCRIPTION_BYTES = 2**23
 _STARTUP_POLL_SECONDS = 0.05
+# A wait for the Predictor to start is explained once it has lasted this long.
 _SILENT_STARTUP_SECONDS = 5.0
+# The pause before another attempt grows by a factor, from the first to the longest.
 _FIRST_BACKOFF_SECONDS = 0.1
+_BACKOFF_FACTOR = 3
 _LONGEST_BACKOFF_SECONDS = 5.0
 
 
@@ -40,11 +44,13 @@ class UnreachableError(PredictorError):
 
 
 class Client:
-    """Call `connect` once. After that, any number of threads may call `predict`.
+    """A connection to the Predictor at `url`. Call `connect` once, and then `predict` from any threads.
 
-    They take turns, since a model on a GPU has room for one request. A turn ends when the reply begins, so
-    the model works on the next request while the last reply is read.
+    The threads take turns, since a model on a GPU has room for one request. A turn ends when the reply
+    begins, so the model works on the next request while the last reply is read.
+
     `request_timeout` is the deadline of one attempt, from connecting to the reply's last byte.
+    `is_alive` tells whether the Predictor's process still runs, so that nobody waits for a dead one.
     `formats` holds the last parts of the media types that may be used, such as `msgpack`.
     """
 
@@ -58,19 +64,23 @@ class Client:
         is_alive: Callable[[], bool] = lambda: True,
         formats: Sequence[str] = (),
     ) -> None:
-        shown = re.sub("://.*@", "://", url)  # without its password
+        without_password = re.sub("://.*@", "://", url)
         if not _is_web_address(url):
-            raise InputError(f"{shown!r} is not the URL of a Predictor, such as http://127.0.0.1:5000")
-        self._url, self._who = url.rstrip("/"), f"The Predictor at {shown.rstrip('/')}"
+            raise InputError(
+                f"{without_password!r} is not the URL of a Predictor, such as http://127.0.0.1:5000"
+            )
+        self._url = url.rstrip("/")
+        self._who = f"The Predictor at {without_password.rstrip('/')}"
         self.name = "unknown"
-        self.request_format = self.reply_format = wire.JSON
+        self.request_format = wire.JSON
+        self.reply_format = wire.JSON
         self._startup_timeout = startup_timeout
         self._request_timeout = request_timeout
         self._retries = retries
         self._turn = threading.Lock()
         self._is_abandoned = False
-        self._is_alive: Callable[[], bool] = lambda: not self._is_abandoned and is_alive()
-        self._formats = [name for name in wire.FORMATS if not formats or name.partition("/")[2] in formats]
+        self._is_alive = is_alive
+        self._formats = [name for name in wire.FORMATS if not formats or _short_name(name) in formats]
 
     def connect(self) -> None:
         """Waits until the Predictor answers, then learns its name and agrees on the fastest formats."""
@@ -89,46 +99,51 @@ class Client:
             log.warning("Going on without the Predictor's help. %s", fault)
             return {}
         version = one_line(described.get("game_schema_version", wire.SCHEMA_VERSION), 20)
-        if version.partition(".")[0] != wire.SCHEMA_VERSION.partition(".")[0]:
+        if _major(version) != _major(wire.SCHEMA_VERSION):
             log.warning("%s follows GAME schema %s, not %s.", self._who, version, wire.SCHEMA_VERSION)
         return wire.plain(described)
 
     def predict(self, request: wire.Message) -> wire.Message:
-        """The decoded 200 reply, which may still hold failed tasks."""
+        """Sends a request, and returns the reply. Its status was 200, but it may still hold failed tasks."""
         return self._call("/predict", wire.encode(request, self.request_format), size_limit(request))
 
     def abandon(self) -> None:
         """Ends, within a second, the calls that other threads are waiting in."""
         self._is_abandoned = True
 
+    def _is_worth_waiting(self) -> bool:
+        return not self._is_abandoned and self._is_alive()
+
     def _best_format(self, offered: object) -> str:
+        """The fastest allowed format among those that the Predictor offered, or else JSON."""
         names = [str(name).lower() for name in offered] if isinstance(offered, list) else []
         return next((name for name in self._formats if name in names), wire.JSON)
 
     def _await_formats(self) -> wire.Message:
+        """The reply to /formats, asked for until the Predictor has started, died or run out of time."""
         deadline = time.monotonic() + self._startup_timeout
         notice_time = time.monotonic() + _SILENT_STARTUP_SECONDS
         garbled_replies = 0
-        while self._is_alive():
+        while self._is_worth_waiting():
+            seconds_left = max(deadline - time.monotonic(), 1)
             try:
-                return self._attempt(
-                    "/formats", None, _DESCRIPTION_BYTES, max(deadline - time.monotonic(), 1)
-                )
+                return self._attempt("/formats", None, _DESCRIPTION_BYTES, seconds_left)
             except TimeoutError:
-                last = "it accepted a connection but did not answer"
+                problem = "it accepted a connection but did not answer"
             except _TransientError as fault:
-                last = f"it {fault}"
-                garbled_replies += fault.status == 200
+                problem = f"it {fault}"
+                if fault.status == 200:
+                    garbled_replies += 1
             if garbled_replies > self._retries:
-                raise PredictorError(f"{self._who} does not speak GAME: {last}. Check the host and port.")
+                raise PredictorError(f"{self._who} does not speak GAME: {problem}. Check the host and port.")
             if time.monotonic() >= deadline:
                 raise UnreachableError(
-                    f"{self._who} was not ready within {self._startup_timeout:g} s: {last}. The fault is the "
-                    "Predictor's, unless the address is wrong or it needs a longer startup_timeout."
+                    f"{self._who} was not ready within {self._startup_timeout:g} s: {problem}. The fault is "
+                    "the Predictor's, unless the address is wrong or it needs a longer startup_timeout."
                 )
             if time.monotonic() >= notice_time:
-                notice_time = deadline
-                notice = f"{self._who} is not ready: {last}. Waiting up to {self._startup_timeout:g} s."
+                notice_time = deadline  # Once is enough.
+                notice = f"{self._who} is not ready: {problem}. Waiting up to {self._startup_timeout:g} s."
                 log.warning("%s", notice, extra={"is_passing": True})
             time.sleep(_STARTUP_POLL_SECONDS)
         raise PredictorError(
@@ -137,9 +152,10 @@ class Client:
         )
 
     def _call(self, path: str, body: bytes | None, max_bytes: int) -> wire.Message:
-        attempt = 0
+        """The reply to a POST of `body`, or to a GET without one. A passing fault gets further attempts."""
+        attempt = 1
+        pause = _FIRST_BACKOFF_SECONDS
         while True:
-            attempt += 1
             try:
                 return self._attempt(path, body, max_bytes, self._request_timeout)
             except TimeoutError:
@@ -148,20 +164,25 @@ class Client:
                     "Predictor's, unless it needs a longer request_timeout or a smaller window."
                 ) from None
             except _TransientError as fault:
-                if not (alive := self._is_alive()) or attempt > self._retries:
-                    ending = f"gave up after attempt {attempt}" if alive else "it has exited"
+                is_alive = self._is_worth_waiting()
+                if not is_alive or attempt > self._retries:
+                    ending = f"gave up after attempt {attempt}" if is_alive else "it has exited"
                     message = f"{self._who} {fault}; {ending}. The fault is the Predictor's."
                     raise ReplyError(message, fault.response) from None
                 log.warning("%s %s; trying again.", self._who, fault)
-            time.sleep(min(_FIRST_BACKOFF_SECONDS * 3 ** (attempt - 1), _LONGEST_BACKOFF_SECONDS))
+            time.sleep(pause)
+            attempt += 1
+            pause = min(_BACKOFF_FACTOR * pause, _LONGEST_BACKOFF_SECONDS)
 
     def _attempt(self, path: str, body: bytes | None, max_bytes: int, seconds: float) -> wire.Message:
-        headers = {"Accept": wire.JSON}
-        if body is not None:
+        """The reply of one exchange. It raises `_TransientError` where another attempt may do better."""
+        if body is None:
+            headers = {"Accept": wire.JSON}
+        else:
             headers = {"Accept": self.reply_format, "Content-Type": self.request_format}
         try:
             response = exchange(
-                self._url + path, body, headers, seconds, max_bytes, self._is_alive, self._turn
+                self._url + path, body, headers, seconds, max_bytes, self._is_worth_waiting, self._turn
             )
         except ConnectionError as fault:
             raise _TransientError(f"gave no complete reply to {path} ({one_line(fault, 200)})") from fault
@@ -170,28 +191,53 @@ class Client:
                 f"{self._who} sent a reply to {path} that is too large: over {max_bytes:,} bytes, more than "
                 "the request can account for. The fault is the Predictor's."
             )
-        named = (name for name in wire.FORMATS if name.removeprefix("application/") in response.media_type)
+        if response.status != 200:
+            raise self._status_error(path, response)
         try:
-            message = wire.decode(response.body, next(named, wire.JSON))
+            return _decoded(response)
         except wire.DecodeError as fault:
-            if response.status == 200:
-                what = f"sent a reply to {path} that is {one_line(fault, 300)}"
-                raise _TransientError(what, response) from fault
-            message = {"error": response.body[:300].decode(errors="replace")}
-        if response.status == 200:
-            return message
-        what = f"answered {path} with HTTP {response.status}: {error_words(message.get('error', message))}"
+            raise _TransientError(
+                f"sent a reply to {path} that is {one_line(fault, 300)}", response
+            ) from fault
+
+    def _status_error(self, path: str, response: Response) -> ReplyError:
+        """The error for a status other than 200, in the Predictor's words. One from 500 up is transient."""
+        try:
+            message = _decoded(response)
+            words = error_words(message.get("error", message))
+        except wire.DecodeError:
+            words = error_words(response.body[:300].decode(errors="replace"))
+        what = f"answered {path} with HTTP {response.status}: {words}".rstrip(".")
         if response.status >= 500:
-            raise _TransientError(what.rstrip("."), response)
-        advice = "The Predictor refused the request: change the request, or use a Predictor that takes it."
+            return _TransientError(what, response)
         if response.status < 400:
             advice = "Only 200 is a reply, and redirects are not followed: give the Predictor's final URL."
         elif response.status in (404, 405) or path != "/predict":
             advice = "Check that this is the address of a GAME Predictor."
-        raise ReplyError(f"{self._who} {what.rstrip('.')}. {advice}", response)
+        else:
+            advice = (
+                "The Predictor refused the request: change the request, or use a Predictor that takes it."
+            )
+        return ReplyError(f"{self._who} {what}. {advice}", response)
+
+
+def _short_name(media_type: str) -> str:
+    return media_type.removeprefix("application/")
+
+
+def _major(version: str) -> str:
+    return version.partition(".")[0]
+
+
+def _decoded(response: Response) -> wire.Message:
+    """A response's message, in the format that its media type names, as `x-msgpack` does, or else in JSON."""
+    # msgpack-numpy comes before msgpack, whose name it holds.
+    named = [name for name in wire.FORMATS if _short_name(name) in response.media_type]
+    return wire.decode(response.body, named[0] if named else wire.JSON)
 
 
 def _is_web_address(url: str) -> bool:
+    """Whether the URL is of HTTP or HTTPS, and has a host and no port 0."""
     try:
         parts = urllib3.util.parse_url(url)
     except ValueError:

@@ -10,15 +10,18 @@ from numpy.typing import NDArray
 from epic_bench.errors import PredictorError, one_line
 from epic_bench.game.wire import Message
 
+# An error's words are looked for within this many maps and lists.
 _DEEPEST_ERROR = 4
 # Predictors round a window outwards to their own grid, which can add a bin. Many more mean another grid.
 _SPARE_BINS = 2
+
+# What an honest reply may take.
 _BYTES_PER_VALUE = 48  # 17 digits with sign and exponent, in deeply indented JSON
 _BYTES_PER_SEQUENCE = 512  # brackets, spare bins and `trim_upstream`
 _BYTES_PER_ID_CHARACTER = 24  # escaped in JSON, and written twice
 _BYTES_PER_TASK = 2**16
 _SPARE_BYTES = 2**20
-_WIDEST_MATRIX = 5000  # beyond this, matrices come binned
+_WIDEST_MATRIX = 5000  # in bases; beyond this, matrices come binned
 
 
 class FailedTaskError(PredictorError):
@@ -26,7 +29,11 @@ class FailedTaskError(PredictorError):
 
 
 class TaskReply(msgspec.Struct):
-    """A task that succeeded, with the `bin_size` of the reply that holds it."""
+    """A task that succeeded, with the `bin_size` of the reply that holds it.
+
+    `predictions` and `trim_upstream` are by the id of the sequence. The trim is how many bases the first bin
+    begins before the sequence.
+    """
 
     predictions: dict[str, Any]
     bin_size: Annotated[int, msgspec.Meta(ge=1, le=2**31)] | None = None
@@ -35,13 +42,15 @@ class TaskReply(msgspec.Struct):
 
     @property
     def scale(self) -> str | None:
-        """`linear`, `log`, or None if it is not stated."""
+        """The scale of its values: `linear`, `log` to any base, or None if it is not stated."""
         stated = str(self.scale_prediction_actual).lower()
         if stated in ("none", "na", "n/a", ""):
             return None
-        if stated != "linear" and not stated.startswith("log"):
-            raise unusable(f"its scale is '{one_line(stated, 40)}', neither linear nor log")
-        return stated if stated == "linear" else "log"
+        if stated == "linear":
+            return "linear"
+        if stated.startswith("log"):
+            return "log"
+        raise unusable(f"its scale is '{one_line(stated, 40)}', neither linear nor log")
 
     def values(self, key: str, dimensions: int = 1) -> NDArray[Any]:
         """A sequence's vector or matrix, of finite numbers. A bare number counts as a vector of one."""
@@ -52,7 +61,7 @@ class TaskReply(msgspec.Struct):
             values = np.atleast_1d(_as_floats(self.predictions[key]))
         except ValueError as fault:
             raise unusable(f"{what} is not numeric: {one_line(fault, 200)}") from fault
-        if values.shape != (len(values),) * dimensions:
+        if values.ndim != dimensions or len(set(values.shape)) > 1:
             wanted = "a flat list" if dimensions == 1 else "a square matrix"
             raise unusable(f"{what} has the shape {values.shape}, and is not {wanted}")
         if not np.isfinite(values).all():
@@ -62,9 +71,13 @@ class TaskReply(msgspec.Struct):
 
     def track(self, key: str, length: int) -> NDArray[Any]:
         """A value for each of a sequence's bases: base `i` takes the bin `(i + trim) // bin_size`."""
-        bins, bin_size, trim = self.values(key), self.bin_size or 1, (self.trim_upstream or {}).get(key) or 0
-        needed = -(-(length + trim) // bin_size)
-        if not needed <= len(bins) <= needed + (_SPARE_BINS if bin_size > 1 else 0):
+        bins = self.values(key)
+        bin_size = self.bin_size or 1
+        trims = self.trim_upstream or {}
+        trim = trims.get(key) or 0
+        needed = (length + trim + bin_size - 1) // bin_size
+        spare = _SPARE_BINS if bin_size > 1 else 0
+        if not needed <= len(bins) <= needed + spare:
             raise unusable(
                 f"the track for sequence {key!r} is too {'short' if len(bins) < needed else 'long'}: "
                 f"{len(bins)} values where {length} bases need {needed} (bin_size {bin_size}, "
@@ -72,11 +85,13 @@ class TaskReply(msgspec.Struct):
             )
         if bin_size == 1:
             return bins[trim:]
-        edges = np.clip(np.arange(needed + 1) * bin_size - trim, 0, length)
-        return np.repeat(bins[:needed], np.diff(edges))
+        bin_edges = np.arange(needed + 1) * bin_size - trim
+        bases_in_bins = np.diff(bin_edges.clip(0, length))
+        return np.repeat(bins[:needed], bases_in_bins)
 
 
 def _as_floats(value: Any) -> NDArray[Any]:
+    """A number, a list or a list of lists as float64. An array of float32 keeps its type."""
     if isinstance(value, np.ndarray):
         return value if value.dtype == np.float32 else value.astype(np.float64, copy=False)
     if isinstance(value, list) and value and isinstance(value[0], list | np.ndarray):
@@ -86,27 +101,36 @@ def _as_floats(value: Any) -> NDArray[Any]:
 
 
 def tasks_named(reply: Message, name: str) -> list[Message]:
+    """The reply's tasks that have this name, unchecked. A sound reply has one."""
     tasks = reply.get("prediction_tasks")
     listed = tasks if isinstance(tasks, list) else []
     return [task for task in listed if isinstance(task, dict) and str(task.get("name")) == name]
 
 
 def read_task(reply: Message, name: str) -> TaskReply:
-    """A 200 can hold failed tasks, with the `error` in the task or among its predictions."""
+    """The reply's task of this name. It raises `FailedTaskError` if the Predictor gave an error instead.
+
+    A reply with the status 200 can have that error among the task's predictions, in the task, or in its
+    place.
+    """
     tasks = tasks_named(reply, name)
     if len(tasks) > 1:
         raise unusable(f"it has {len(tasks)} tasks named {name!r}")
+    if tasks:
+        predictions = tasks[0].get("predictions")
+        if isinstance(predictions, dict) and "error" not in predictions:
+            return _typed_task(tasks[0], reply.get("bin_size"))
     match tasks[0] if tasks else reply:
-        case {"predictions": dict(predictions)} if tasks and "error" not in predictions:
-            try:
-                return msgspec.convert(
-                    tasks[0] | {"bin_size": reply.get("bin_size")}, TaskReply, strict=False
-                )
-            except msgspec.ValidationError as fault:
-                raise unusable(str(fault)) from fault
         case {"predictions": {"error": error}} | {"error": error}:
             raise FailedTaskError(f"The Predictor failed the task {name!r}: {error_words(error)}")
     raise unusable(f"it has no predictions for the task {name!r}")
+
+
+def _typed_task(task: Message, bin_size: object) -> TaskReply:
+    try:
+        return msgspec.convert(task | {"bin_size": bin_size}, TaskReply, strict=False)
+    except msgspec.ValidationError as fault:
+        raise unusable(str(fault)) from fault
 
 
 def error_words(error: object) -> str:
@@ -115,28 +139,43 @@ def error_words(error: object) -> str:
 
 
 def _messages(error: object, depth: int) -> Iterator[str]:
+    """Every value that lies within at most `depth` maps and lists of `error`, as text."""
     if isinstance(error, dict | list):
-        for item in error.values() if isinstance(error, dict) else error:
-            yield from _messages(item, depth - 1) if depth else ()
+        if depth > 0:
+            items = error.values() if isinstance(error, dict) else error
+            for item in items:
+                yield from _messages(item, depth - 1)
     elif error is not None:
         yield str(error)
 
 
 def unusable(what: str) -> PredictorError:
+    """The error for a reply that has the status 200 and yet has this fault."""
     return PredictorError(f"The Predictor's reply cannot be used: {what}. The fault is the Predictor's.")
 
 
 def size_limit(request: Message) -> int:
     """The most bytes that an honest reply can take. Refusing a malformed request is the Predictor's part."""
-    sequences, readout = request.get("sequences"), str(request.get("readout"))
-    flanks = _length(request.get("upstream_seq")) + _length(request.get("downstream_seq"))
-    per_task = _BYTES_PER_TASK
-    for key, text in sequences.items() if isinstance(sequences, dict) else ():
-        bases = _length(text) + flanks
-        values = {"point": 1, "interaction_matrix": min(bases, _WIDEST_MATRIX) ** 2}.get(readout, bases)
-        per_task += _BYTES_PER_SEQUENCE + _BYTES_PER_ID_CHARACTER * len(key) + _BYTES_PER_VALUE * values
-    return _SPARE_BYTES + _length(request.get("prediction_tasks")) * per_task
+    sequences = request.get("sequences")
+    if not isinstance(sequences, dict):
+        sequences = {}
+    flank_bases = _length(request.get("upstream_seq")) + _length(request.get("downstream_seq"))
+    task_bytes = _BYTES_PER_TASK
+    for key, text in sequences.items():
+        values = _value_count(request.get("readout"), _length(text) + flank_bases)
+        task_bytes += _BYTES_PER_SEQUENCE + _BYTES_PER_ID_CHARACTER * len(key) + _BYTES_PER_VALUE * values
+    return _SPARE_BYTES + _length(request.get("prediction_tasks")) * task_bytes
+
+
+def _value_count(readout: object, bases: int) -> int:
+    """The most values that this readout gives for a sequence of so many bases."""
+    if str(readout) == "point":
+        return 1
+    if str(readout) == "interaction_matrix":
+        return min(bases, _WIDEST_MATRIX) ** 2
+    return bases
 
 
 def _length(value: object) -> int:
+    """The length of text or of a list, and 0 for whatever else a malformed request has in its place."""
     return len(value) if isinstance(value, Sized) else 0

@@ -17,14 +17,18 @@ _LIFE_CHECK_SECONDS = 1.0
 
 
 class Response(NamedTuple):
+    """An HTTP response. Its `media_type` is in lower case, and has no parameters such as a charset."""
+
     status: int
     media_type: str
     body: bytes
 
 
 class _Session(requests.Session):
+    """A session that follows no redirect."""
+
     def get_redirect_target(self, resp: requests.Response) -> None:
-        """`allow_redirects=False` would still read a redirect's whole body, however long."""
+        """Finds none. `allow_redirects=False` would still read a redirect's whole body, however long."""
 
 
 def exchange(
@@ -41,16 +45,19 @@ def exchange(
     Raises `ConnectionError` or `TimeoutError`. The reply is cut off once it has more than `max_bytes`.
     A socket's timeout starts again with every byte, so the work is done in a thread that can be left behind.
     """
-    opened: Future[requests.Response] = Future()
-    outcome: Future[Response] = Future()
-    method, patience = "GET" if body is None else "POST", seconds + _LIFE_CHECK_SECONDS
+    opened: Future[requests.Response] = Future()  # done once the headers have arrived
+    outcome: Future[Response] = Future()  # done once the body has, or the exchange has failed
+    method = "GET" if body is None else "POST"
+    # Longer than the deadline, so that it only ends a thread which has been left behind.
+    socket_timeout = seconds + _LIFE_CHECK_SECONDS
 
-    def work() -> None:
+    def send_and_read() -> None:
+        """Makes the exchange, and puts its response or its fault into `outcome`."""
         try:
             with _Session() as session:
                 session.trust_env = not _is_local(url)  # a proxy cannot reach this machine's loopback
                 session.headers.update({"Accept-Encoding": "identity", **headers})
-                with session.request(method, url, data=body, stream=True, timeout=patience) as response:
+                with session.request(method, url, data=body, stream=True, timeout=socket_timeout) as response:
                     opened.set_result(response)
                     outcome.set_result(_read(response, max_bytes))
         except (requests.RequestException, urllib3.exceptions.HTTPError) as fault:
@@ -58,40 +65,50 @@ def exchange(
         except Exception as fault:
             outcome.set_exception(fault)
 
-    def await_any(*futures: Future[Any]) -> None:
-        while not wait(futures, min(_LIFE_CHECK_SECONDS, deadline - time.monotonic()), FIRST_COMPLETED).done:
-            if time.monotonic() >= deadline:
-                raise TimeoutError
-            if not is_alive():
-                raise ConnectionError("no reply")
-
     try:
         with turn:
             if not is_alive():
                 raise ConnectionError("no reply")
             deadline = time.monotonic() + seconds
-            threading.Thread(target=work, daemon=True).start()
-            await_any(opened, outcome)
-        await_any(outcome)
+            threading.Thread(target=send_and_read, daemon=True).start()
+            _await_any([opened, outcome], deadline, is_alive)
+        _await_any([outcome], deadline, is_alive)
     except BaseException:
-        with suppress(OSError, ValueError, RuntimeError):  # it has not begun, or has ended meanwhile
+        # This ends the thread's reading, unless the reply has not begun or has ended meanwhile.
+        with suppress(OSError, ValueError, RuntimeError):
             opened.result(timeout=0).raw.shutdown()
         raise
     return outcome.result()
 
 
+def _await_any(futures: list[Future[Any]], deadline: float, is_alive: Callable[[], bool]) -> None:
+    """Waits until one of the futures is done. It raises at the deadline, or once the server has died."""
+    while True:
+        seconds = min(_LIFE_CHECK_SECONDS, deadline - time.monotonic())
+        if wait(futures, seconds, FIRST_COMPLETED).done:
+            return
+        if time.monotonic() >= deadline:
+            raise TimeoutError
+        if not is_alive():
+            raise ConnectionError("no reply")
+
+
 def _read(response: requests.Response, max_bytes: int) -> Response:
+    """The response with its body, which is cut off once it has more than `max_bytes`."""
     chunks = []
-    compressed = "Content-Encoding" in response.headers  # the decoder costs a copy even when it is idle
-    for chunk in response.raw.stream(min(_CHUNK_BYTES, max_bytes + 1), decode_content=compressed):
+    bytes_read = 0
+    is_compressed = "Content-Encoding" in response.headers  # The decoder costs a copy even when it is idle.
+    for chunk in response.raw.stream(min(_CHUNK_BYTES, max_bytes + 1), decode_content=is_compressed):
         chunks.append(chunk)
-        if (max_bytes := max_bytes - len(chunk)) < 0:
+        bytes_read += len(chunk)
+        if bytes_read > max_bytes:
             break
     media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     return Response(response.status_code, media_type, b"".join(chunks))
 
 
 def _is_local(url: str) -> bool:
+    """Whether the URL's host is this machine."""
     host = urlsplit(url).hostname or ""
     try:
         address = ipaddress.ip_address(host)
@@ -101,7 +118,8 @@ def _is_local(url: str) -> bool:
 
 
 def _root_cause(fault: BaseException) -> str:
-    """Such as "Connection refused", without the three layers of pool and retry errors around it."""
-    while cause := fault.__cause__ or fault.__context__:
-        fault = cause
+    """The innermost error's words, such as "Connection refused", without those of the pool around it."""
+    cause = fault.__cause__ or fault.__context__
+    if cause:
+        return _root_cause(cause)
     return getattr(fault, "strerror", None) or str(fault) or type(fault).__name__

@@ -21,40 +21,60 @@ from epic_bench.storage.streams import replacing
 
 log = logging.getLogger(__name__)
 
-Pairs = dict[str, Array]  # by sequence id, the predicted values stacked on the measured ones
+# For each sequence id, one task's predicted values stacked on its measured ones.
+Pairs = dict[str, Array]
+
+# Values count as constant if their range is below this share of their size. The differences of two tracks
+# that are a constant apart are not quite equal.
+_ROUNDING = 1e-12
 
 
 def evaluate(client: Client, request_path: Path, measured_path: Path | None, output_dir: Path) -> Path:
-    """Returns the summary file. If a task fails inside a 200, raises only after writing its NaN."""
+    """Sends the request, saves the reply, and adds its scores to the summary file, which it returns.
+
+    If a task fails inside a reply of the status 200, it raises only after it has written that task's NaN.
+    """
     request = files.read_message(request_path)
     truth = files.read_measurements(measured_path, request) if measured_path else files.MeasuredValues({})
     output_dir.mkdir(parents=True, exist_ok=True)
-    name = versioned_name("epic_bench_test_evaluator")
+    evaluator_name = versioned_name("epic_bench_test_evaluator")
     client.connect()
-    client.help()  # warns of another schema version
-    origin = re.sub(r"[^A-Za-z0-9.+-]+", "_", f"{request_path.stem[:60]}_from_{client.name[:100]}")
+    client.help()  # It warns of another schema version.
+    reply = _ask_and_save(client, request, request_path.stem, output_dir, evaluator_name)
+
+    if not measured_path:
+        log.warning("There is no %s.measured.json beside the request, so metrics are NaN.", request_path.stem)
+    pairs_by_task = {}
+    failures = []
+    for task_name in files.requested_tasks(request):
+        try:
+            pairs_by_task[task_name] = _pairs(request, reply, task_name, truth.measured.get(task_name, {}))
+        except (PredictorError, InputError) as failure:
+            if str(failure) not in failures:
+                failures.append(str(failure))
+    title = str(truth.description or "EPIC Bench Test Evaluator")
+    rows = _rows(request, reply, pairs_by_task, title)
+    summary = append_summary(output_dir, evaluator_name, client.name, rows)
+    if failures:
+        raise PredictorError("\n".join([*failures, f"Failed tasks are NaN in {summary}."]))
+    return summary
+
+
+def _ask_and_save(
+    client: Client, request: wire.Message, request_name: str, folder: Path, evaluator_name: str
+) -> wire.Message:
+    """The Predictor's reply, which is also saved in `folder`. So is a refusal, before it is raised."""
+    # The Predictor chooses its own name, so that must not be able to choose a path.
+    origin = re.sub(r"[^A-Za-z0-9.+-]+", "_", f"{request_name[:60]}_from_{client.name[:100]}")
     try:
         reply = client.predict(request)
     except ReplyError as refusal:
         if refusal.response and refusal.status != 200:
             suffix = "json" if refusal.response.media_type == wire.JSON else "txt"
-            _save(output_dir / f"{name}_error_{origin}.{suffix}", refusal.response.body)
+            _save(folder / f"{evaluator_name}_error_{origin}.{suffix}", refusal.response.body)
         raise
-    _save(output_dir / f"{name}_predictions_{origin}.json", wire.encode(reply, wire.JSON))
-
-    if not measured_path:
-        log.warning("There is no %s.measured.json beside the request, so metrics are NaN.", request_path.stem)
-    pairs, failures = {}, []
-    for task in files.requested_tasks(request):
-        try:
-            pairs[task] = _pairs(request, reply, task, truth.measured.get(task, {}))
-        except (PredictorError, InputError) as failure:
-            failures.append(str(failure))
-    rows = _rows(request, reply, pairs, str(truth.description or "EPIC Bench Test Evaluator"))
-    summary = append_summary(output_dir, name, client.name, rows)
-    if failures:
-        raise PredictorError("\n".join([*dict.fromkeys(failures), f"Failed tasks are NaN in {summary}."]))
-    return summary
+    _save(folder / f"{evaluator_name}_predictions_{origin}.json", wire.encode(reply, wire.JSON))
+    return reply
 
 
 def _save(path: Path, content: bytes) -> None:
@@ -63,7 +83,7 @@ def _save(path: Path, content: bytes) -> None:
 
 
 def _pairs(request: wire.Message, reply: wire.Message, name: str, measured: dict[str, Array]) -> Pairs:
-    """Checks every prediction of the task, measured or not."""
+    """The predicted and `measured` values of the task `name`. All are checked, measured or not."""
     task = read_task(reply, name)
     predicted = {key: _prediction(request, task, key) for key in files.requested_sequences(request)}
     for key, values in measured.items():
@@ -72,57 +92,91 @@ def _pairs(request: wire.Message, reply: wire.Message, name: str, measured: dict
                 f"Task {name!r}, sequence {key!r}: the measured values have the shape {values.shape}, "
                 f"but the prediction has {predicted[key].shape}."
             )
-    wanted, actual = files.requested_tasks(request)[name].get("scale", "linear"), task.scale or "linear"
+    wanted = files.requested_tasks(request)[name].get("scale", "linear")
+    actual = task.scale or "linear"
     if measured and wanted != actual:
         log.warning("Task %r asked for the %s scale, and is scored as it came: %s.", name, wanted, actual)
     return {key: np.stack([predicted[key], values]) for key, values in measured.items()}
 
 
 def _prediction(request: wire.Message, task: TaskReply, key: str) -> Array:
+    """A task's values for the sequence `key`: a matrix, a value for each base, or a single value."""
     if request.get("readout") == "interaction_matrix":
         return task.values(key, dimensions=2)
-    received = len(task.values(key))
-    if request.get("readout") != "track":
-        if received != 1:
-            raise unusable(f"the point prediction for sequence {key!r} has {received} values")
-        return task.values(key)
+    values = task.values(key)
+    if request.get("readout") == "track":
+        return task.track(key, _track_bases(request, key, len(values)))
+    if len(values) != 1:
+        raise unusable(f"the point prediction for sequence {key!r} has {len(values)} values")
+    return values
+
+
+def _track_bases(request: wire.Message, key: str, received: int) -> int:
+    """How many bases the track of the sequence `key` covers, given that `received` values came for it."""
     ranges = request.get("prediction_ranges")
-    match ranges.get(key) if isinstance(ranges, dict) else None:
+    bounds = ranges.get(key) if isinstance(ranges, dict) else None
+    match bounds:
         case [int(start), int(end)] if 0 <= start <= end:
-            # The published images include a range's end, and later ones leave it out.
-            return task.track(key, received if 0 < received == end - start else end - start + 1)
+            # The published images include a range's end, and later ones leave it out. Both begin at its
+            # start.
+            leaves_out_the_end = received > 0 and received == end - start
+            return end - start if leaves_out_the_end else end - start + 1
     parts = (request.get("upstream_seq"), request["sequences"][key], request.get("downstream_seq"))
-    return task.track(key, sum(len(part) for part in parts if isinstance(part, str)))
+    return sum(len(part) for part in parts if isinstance(part, str))
 
 
-def _pearson(pairs: list[Array]) -> float:
-    """Over all sequences together: NaN for constant measurements, else 0 for a constant prediction."""
-    both = np.hstack([np.empty((2, 0)), *(pair.reshape(2, -1) for pair in pairs)])
-    predicted, measured = both[:, ~np.isnan(both[1])]
+def _pearson(pairs: Pairs) -> float:
+    """The correlation over all sequences together, where there is a measurement.
+
+    It is NaN if the measurements are constant, and otherwise 0 if the prediction is.
+    """
+    if not pairs:
+        return math.nan
+    predicted, measured = np.hstack([pair.reshape(2, -1) for pair in pairs.values()])
+    is_measured = ~np.isnan(measured)
+    predicted = predicted[is_measured]
+    measured = measured[is_measured]
     if _is_constant(measured):
         return math.nan
-    return 0.0 if _is_constant(predicted) else float(np.corrcoef(predicted, measured)[0, 1])
+    if _is_constant(predicted):
+        return 0.0
+    return float(np.corrcoef(predicted, measured)[0, 1])
 
 
 def _is_constant(values: Array) -> bool:
-    """Allows for rounding: the differences of two tracks that are a constant apart are not quite equal."""
-    return len(values) < 2 or bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
+    return len(values) < 2 or bool(np.ptp(values) <= _ROUNDING * np.abs(values).max())
+
+
+def _differences(one: Pairs, other: Pairs) -> Pairs:
+    """One task's predicted and measured values less another's, for the sequences that both have."""
+    shared = [key for key in one if key in other and one[key].shape == other[key].shape]
+    return {key: one[key] - other[key] for key in shared}
+
+
+def _differ_in_cell_type_alone(one: wire.Message, other: wire.Message) -> bool:
+    """Whether two requested tasks ask the same of two cell types."""
+    return (
+        one.get("cell_type") != other.get("cell_type")
+        and one.get("type") == other.get("type")
+        and one.get("species") == other.get("species")
+        and one.get("scale", "linear") == other.get("scale", "linear")
+    )
 
 
 def _rows(
-    request: wire.Message, reply: wire.Message, pairs: dict[str, Pairs], title: str
+    request: wire.Message, reply: wire.Message, pairs_by_task: dict[str, Pairs], title: str
 ) -> Iterator[SummaryRow]:
+    """The summary's rows: each task's correlation, and then that of each two cell types' differences."""
     tasks = files.requested_tasks(request)
-    answers = {name: next(iter(tasks_named(reply, name)), {"name": name}) for name in tasks}
-    cells = {name: task.get("cell_type") for name, task in tasks.items()}
-    kinds = {name: (t.get("type"), t.get("species"), t.get("scale", "linear")) for name, t in tasks.items()}
+    cell_types = {name: task.get("cell_type") for name, task in tasks.items()}
+    answers = {}
     for name in tasks:
-        value = _pearson(list(pairs.get(name, {}).values()))
-        yield SummaryRow(f"{title} ({cells[name]})", "pearson_r", value, [answers[name]])
-    for a, b in combinations(tasks, 2):
-        if kinds[a] == kinds[b] and cells[a] != cells[b]:
-            one, other = pairs.get(a, {}), pairs.get(b, {})
-            shared = [key for key in one if key in other and one[key].shape == other[key].shape]
-            value = _pearson([one[key] - other[key] for key in shared])
-            description = f"{title} ({cells[a]} - {cells[b]})"
-            yield SummaryRow(description, "specificity_pearson_r", value, [answers[a], answers[b]])
+        replied = tasks_named(reply, name)
+        answers[name] = replied[0] if replied else {"name": name}
+        value = _pearson(pairs_by_task.get(name, {}))
+        yield SummaryRow(f"{title} ({cell_types[name]})", "pearson_r", value, [answers[name]])
+    for one, other in combinations(tasks, 2):
+        if _differ_in_cell_type_alone(tasks[one], tasks[other]):
+            value = _pearson(_differences(pairs_by_task.get(one, {}), pairs_by_task.get(other, {})))
+            description = f"{title} ({cell_types[one]} - {cell_types[other]})"
+            yield SummaryRow(description, "specificity_pearson_r", value, [answers[one], answers[other]])

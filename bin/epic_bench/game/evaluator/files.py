@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from epic_bench.errors import InputError, one_line
 from epic_bench.game import wire
+from epic_bench.storage.inputs import open_input
 
 DEFAULT_REQUEST_STEM = "test_evaluator_request"
 _FORMAT_OF_SUFFIX = {".json": wire.JSON, ".msgpack": wire.MSGPACK, ".mpk": wire.MSGPACK}
+# A correlation squares its values, which must stay finite.
+_LARGEST_MEASUREMENT = 1e150
 
 
 class MeasuredValues(msgspec.Struct):
@@ -22,8 +25,10 @@ class MeasuredValues(msgspec.Struct):
 
 
 def find_request(request: Path | None, data_dir: Path) -> Path:
-    """A relative path is tried as it is, then in `data_dir`."""
-    candidates = [request, data_dir / request] if request else _spellings(data_dir / DEFAULT_REQUEST_STEM)
+    """The request's file: the one named, as it is or in `data_dir`, or else the default one there."""
+    candidates = (
+        [request, data_dir / request] if request else _with_each_suffix(data_dir / DEFAULT_REQUEST_STEM)
+    )
     for path in candidates:
         if path.is_file():
             return path
@@ -32,36 +37,49 @@ def find_request(request: Path | None, data_dir: Path) -> Path:
 
 
 def find_measurements(request: Path) -> Path | None:
-    return next(filter(Path.is_file, _spellings(request.with_suffix(".measured"))), None)
+    """The file `X.measured.json` beside the request `X.json`, in any format, if there is one."""
+    candidates = _with_each_suffix(request.with_suffix(".measured"))
+    return next((path for path in candidates if path.is_file()), None)
 
 
-def _spellings(stem: Path) -> list[Path]:
+def _with_each_suffix(stem: Path) -> list[Path]:
     return [stem.with_name(stem.name + suffix) for suffix in _FORMAT_OF_SUFFIX]
 
 
 def read_message(path: Path) -> wire.Message:
-    if path.suffix.lower() not in _FORMAT_OF_SUFFIX:
+    """The message in a file, whose name tells whether it is JSON or msgpack."""
+    media_type = _FORMAT_OF_SUFFIX.get(path.suffix.lower())
+    if media_type is None:
         raise InputError(f"{path}: the name must end in one of {', '.join(_FORMAT_OF_SUFFIX)}")
+    with open_input(path) as file:
+        body = file.read()
     try:
-        return wire.decode(path.read_bytes(), _FORMAT_OF_SUFFIX[path.suffix.lower()])
+        return wire.decode(body, media_type)
     except wire.DecodeError as fault:
         raise InputError(f"{path} is {one_line(fault)}") from fault
 
 
 def requested_tasks(request: wire.Message) -> dict[str, wire.Message]:
-    """By name. The request is sent unchecked, so that a Predictor's own checks can be tested."""
+    """The request's tasks by name, or none if it is malformed.
+
+    A request is sent unchecked, so that a Predictor's own checks can be tested.
+    """
     tasks = request.get("prediction_tasks")
     listed = tasks if isinstance(tasks, list) else []
     return {str(task.get("name")): task for task in listed if isinstance(task, dict)}
 
 
 def requested_sequences(request: wire.Message) -> wire.Message:
+    """The request's sequences by id, or none if it is malformed."""
     sequences = request.get("sequences")
     return sequences if isinstance(sequences, dict) else {}
 
 
 def read_measurements(path: Path, request: wire.Message) -> MeasuredValues:
-    """A name that the request lacks is refused: a misspelt one would otherwise drop out of the score."""
+    """The measured values in a file, each as an array.
+
+    A name that the request lacks is refused, since a misspelt one would otherwise drop out of the score.
+    """
     try:
         found = msgspec.convert(read_message(path), MeasuredValues)
     except msgspec.ValidationError as fault:
@@ -71,7 +89,8 @@ def read_measurements(path: Path, request: wire.Message) -> MeasuredValues:
     for name, by_id in found.measured.items():
         if name not in tasks:
             raise InputError(f"{path}: the request has no task named {name!r}, only {list(tasks)!r:.300}")
-        if unknown := by_id.keys() - requested_sequences(request).keys():
+        unknown = by_id.keys() - requested_sequences(request).keys()
+        if unknown:
             raise InputError(f"{path}, task {name!r}: the request has no sequence {min(unknown)!r}")
         found.measured[name] = {
             key: _measured_array(value, f"{path}, task {name!r}, sequence {key!r}")
@@ -82,9 +101,10 @@ def read_measurements(path: Path, request: wire.Message) -> MeasuredValues:
 
 
 def _measured_array(value: Any, where: str) -> NDArray[np.float64]:
+    """A number, a list or a matrix as floats, with NaN for null. An error begins with `where`."""
     cells = np.array(value, dtype=object, ndmin=1)
     for cell in cells.ravel():
-        if cell is not None and (type(cell) not in (int, float) or abs(cell) > 1e150):
+        if cell is not None and (type(cell) not in (int, float) or abs(cell) > _LARGEST_MEASUREMENT):
             advice = "Write numbers bare, and gaps as null"
             raise InputError(f"{where}: {cell!r:.60} is not a finite number. {advice}")
     return cells.astype(np.float64)

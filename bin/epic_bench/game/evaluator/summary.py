@@ -29,10 +29,12 @@ _PER_SEQUENCE_KEYS = ("predictions", "trim_upstream")
 
 @dataclass(frozen=True)
 class SummaryRow:
+    """One metric's result. `tasks` are the reply's task that it is of, or the two that it compares."""
+
     description: str
     metric: str
     value: float | None  # NaN or None where there is no result
-    tasks: Sequence[Mapping[str, Any]]  # the reply's task, or the two that are compared
+    tasks: Sequence[Mapping[str, Any]]
 
 
 def append_summary(
@@ -40,25 +42,33 @@ def append_summary(
 ) -> Path:
     """Adds `rows` to `evaluation_summary_<evaluator_name>.csv`, and returns that file."""
     path = folder / f"evaluation_summary_{evaluator_name}.csv"
-    stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S.%f}"
-    with io.StringIO() as file:
-        table = csv.writer(file, delimiter="\t", lineterminator="\n")
-        if not (path.exists() and path.stat().st_size):
-            table.writerow(COLUMNS)
-        for row in rows:
-            value = "NaN" if row.value is None or math.isnan(row.value) else float(row.value)
-            tasks = " - ".join(map(_task_data, row.tasks))
-            names = (evaluator_name, one_line(row.description), one_line(predictor_name))
-            table.writerow([*names, stamp, row.metric, value, tasks])
-        added = file.getvalue().encode()
-    # Appended, since other Evaluators may be adding their rows, but taken back if the disk fills.
-    with writing(str(path)), path.open("ab", buffering=0) as summary:
-        if (written := summary.write(added)) < len(added):
-            summary.truncate(summary.tell() - written)
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    time_stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S.%f}"
+    text = io.StringIO()
+    table = csv.writer(text, delimiter="\t", lineterminator="\n")
+    has_header = path.exists() and path.stat().st_size > 0
+    if not has_header:
+        table.writerow(COLUMNS)
+    for row in rows:
+        value = "NaN" if row.value is None or math.isnan(row.value) else float(row.value)
+        tasks = " - ".join(_task_data(task) for task in row.tasks)
+        description = one_line(row.description)
+        table.writerow(
+            [evaluator_name, description, one_line(predictor_name), time_stamp, row.metric, value, tasks]
+        )
+    _append_whole(path, text.getvalue().encode())
     return path
 
 
+def _append_whole(path: Path, added: bytes) -> None:
+    """Appends in one write, since other Evaluators may be adding rows too. A full disk takes it all back."""
+    with writing(str(path)), path.open("ab", buffering=0) as file:
+        written = file.write(added)
+        if written < len(added):
+            file.truncate(file.tell() - written)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 def _task_data(task: Mapping[str, Any]) -> str:
-    """GAME's readers expect a Python list, not JSON."""
-    return repr([wire.plain({key: value for key, value in task.items() if key not in _PER_SEQUENCE_KEYS})])
+    """A task without its values, written as a Python list of one dict, as GAME's readers expect."""
+    described = {key: value for key, value in task.items() if key not in _PER_SEQUENCE_KEYS}
+    return repr([wire.plain(described)])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ from epic_bench.game.server.request import PredictionTask, RefusalError, Request
 from epic_bench.game.server.settings import ServerSettings
 from epic_bench.game.wire import Message
 
+# How many axes each readout's values have. Each axis is as long as the sequence.
 DIMENSIONS = {"point": 0, "track": 1, "interaction_matrix": 2}
 
 
@@ -32,27 +32,40 @@ class Predictor:
 
 
 def answer(predictor: Predictor, request: Request, settings: ServerSettings) -> Message:
-    tasks, readout = request.prediction_tasks, request.readout
-    spans = {key: request.span(key, settings.half_open) for key in request.sequences}
-    if readout not in predictor.readouts:
+    """The reply to a request, but for the Predictor's name. It raises `RefusalError` if there is none."""
+    ranges = {key: request.span(key, settings.half_open) for key in request.sequences}
+    if request.readout not in predictor.readouts:
         offered = ", ".join(predictor.readouts)
-        raise RefusalError(400, f"this Predictor has no {readout} readout, only {offered}")
-    count = len(tasks) * sum((span.stop - span.start) ** DIMENSIONS[readout] for span in spans.values())
-    if count > settings.max_reply_values:
+        raise RefusalError(400, f"this Predictor has no {request.readout} readout, only {offered}")
+    _check_reply_size(request, ranges, settings.max_reply_values)
+
+    replies = {task.name: _described(task, predictor.scale) for task in request.prediction_tasks}
+    # A sequence at a time, so that a model can answer several tasks from one run.
+    for key, span in ranges.items():
+        for task in request.prediction_tasks:
+            task.scale = predictor.scale  # A requested scale is only a wish.
+            replies[task.name]["predictions"][key] = _predict(predictor, request, key, span, task)
+    tasks = {"prediction_tasks": list(replies.values())}
+    if request.readout == "point":
+        return tasks
+    return {"bin_size": 1} | tasks
+
+
+def _check_reply_size(request: Request, ranges: dict[str, slice], limit: int) -> None:
+    """Refuses a request whose tasks would give more than `limit` values for these ranges of its sequences."""
+    dimensions = DIMENSIONS[request.readout]
+    values_per_task = sum((span.stop - span.start) ** dimensions for span in ranges.values())
+    count = len(request.prediction_tasks) * values_per_task
+    if count > limit:
         raise RefusalError(
             422,
-            f"the reply would hold {count:,} values, over this Predictor's limit of "
-            f"{settings.max_reply_values:,}: send fewer tasks, or fewer or shorter sequences",
+            f"the reply would hold {count:,} values, over this Predictor's limit of {limit:,}: send fewer "
+            "tasks, or fewer or shorter sequences",
         )
-    replies = {task.name: _described(task, predictor.scale) for task in tasks}
-    # A sequence at a time, so that a model can answer several tasks from one run.
-    for (key, span), task in product(spans.items(), tasks):
-        task.scale = predictor.scale  # A requested scale is only a wish.
-        replies[task.name]["predictions"][key] = _predict(predictor, request, key, span, task)
-    return ({} if readout == "point" else {"bin_size": 1}) | {"prediction_tasks": list(replies.values())}
 
 
 def _described(task: PredictionTask, scale: str) -> Message:
+    """A task as the reply has it, with no predictions yet."""
     return {
         "name": task.name,
         "type_requested": task.type,
@@ -70,7 +83,10 @@ def _described(task: PredictionTask, scale: str) -> Message:
 def _predict(
     predictor: Predictor, request: Request, key: str, span: slice, task: PredictionTask
 ) -> NDArray[Any] | float:
-    """A track is cut to its range afterwards, to keep its context. The other readouts see the range alone."""
+    """The model's checked values for one task, on the range `span` of the sequence `key`.
+
+    A track is cut to its range afterwards, to keep its context. The other readouts see the range alone.
+    """
     readout = request.readout
     sequence = request.flanked(key) if readout == "track" else request.flanked(key)[span]
     try:
@@ -88,6 +104,6 @@ def _predict(
         raise RefusalError(500, f"for sequence {key!r} the model returned NaN or infinity")
     if readout == "point":
         return float(values)
-    if values.dtype != np.float32:  # which travels as it is, at half the size
+    if values.dtype != np.float32:  # Single precision travels as it is, at half the size.
         values = values.astype(np.float64, copy=False)
     return values[span] if readout == "track" else values

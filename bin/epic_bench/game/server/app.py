@@ -16,15 +16,18 @@ from epic_bench.game.server.settings import ServerSettings
 
 log = logging.getLogger(__name__)
 
+# GAME's name for the error of each status. Any other is a `bad_prediction_request`.
 _ERROR_KEYS = {422: "prediction_request_failed", 500: "server_error"}
 
 
 def error_body(predictor_name: str, refusal: RefusalError) -> bytes:
+    """A refusal in GAME's form, which is JSON whatever format was asked for."""
     key = _ERROR_KEYS.get(refusal.status, "bad_prediction_request")
     return wire.encode({"predictor_name": predictor_name, "error": [{key: str(refusal)}]}, wire.JSON)
 
 
 def oversized_body(settings: ServerSettings) -> RefusalError:
+    """The refusal of a request that has more bytes than the settings allow."""
     return RefusalError(
         400,
         f"the request is too large for this Predictor's limit of {settings.max_body_bytes:,} bytes: "
@@ -33,12 +36,14 @@ def oversized_body(settings: ServerSettings) -> RefusalError:
 
 
 def create_app(predictor: Predictor, settings: ServerSettings) -> flask.Flask:
+    """The application that answers `/formats`, `/help` and `/predict` for a model."""
     name = versioned_name(predictor.name)
-    model_lock = threading.Lock()  # few models are thread-safe; decoding and encoding still overlap
+    model_lock = threading.Lock()  # Few models are thread-safe. Decoding and encoding still overlap.
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = settings.max_body_bytes
 
     def reply(message: wire.Message) -> flask.Response:
+        """The message with the Predictor's name, in the format that the request accepts."""
         media_type = _accepted_format()
         body = wire.encode({"predictor_name": name} | message, media_type)
         # Waitress sends a file as it is, where it would copy bytes into a buffer of its own.
@@ -48,7 +53,8 @@ def create_app(predictor: Predictor, settings: ServerSettings) -> flask.Flask:
 
     @app.get("/formats")
     def formats() -> flask.Response:
-        return reply(dict.fromkeys((wire.REQUEST_FORMATS_KEY, wire.RESPONSE_FORMATS_KEY), wire.FORMATS[::-1]))
+        json_first = list(reversed(wire.FORMATS))
+        return reply({wire.REQUEST_FORMATS_KEY: json_first, wire.RESPONSE_FORMATS_KEY: json_first})
 
     @app.get("/help")
     def describe() -> flask.Response:
@@ -73,13 +79,14 @@ def create_app(predictor: Predictor, settings: ServerSettings) -> flask.Flask:
 
 
 def _accepted_format() -> str:
-    """Only a format asked for by name counts, so `*/*` gets JSON."""
-    quality = {media_type.lower(): q for media_type, q in flask.request.accept_mimetypes}
+    """The format that the request's Accept header likes best. Only names count, so `*/*` gets JSON."""
+    quality = {media_type.lower(): weight for media_type, weight in flask.request.accept_mimetypes}
     named = [media_type for media_type in wire.FORMATS if quality.get(media_type)]
     return max(named, key=quality.__getitem__, default=wire.JSON)
 
 
 def _decoded_body() -> wire.Message:
+    """The message of the request that is being answered."""
     # As strict as the published Predictors, so that an Evaluator which works here works with them.
     media_type = flask.request.headers.get("Content-Type", "").lower()
     if media_type not in wire.FORMATS:
@@ -89,6 +96,7 @@ def _decoded_body() -> wire.Message:
 
 
 def _as_refusal(fault: Exception, settings: ServerSettings) -> RefusalError:
+    """The status and the words for any fault. One that was not foreseen is logged, and gets 500."""
     if isinstance(fault, RefusalError):
         return fault
     if isinstance(fault, wire.DecodeError):

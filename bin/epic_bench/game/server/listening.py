@@ -21,15 +21,21 @@ from epic_bench.game.server.request import RefusalError
 from epic_bench.game.server.settings import ServerSettings
 from epic_bench.scoring.cores import keep_freed_memory
 
-_PIECE_BYTES = 2**18  # per socket call: few calls, and each copy stays in the processor's cache
+# The bytes of one call to a socket. The calls are then few, and each copy stays in the processor's cache.
+_PIECE_BYTES = 2**18
+# A body up to this many times the limit is still read, since its sender would otherwise see only a reset.
+_OVERSIZE_FACTOR = 4
 
 
 def serve(predictor: Predictor, host: str, port: int, settings: ServerSettings) -> None:
-    """Port 0 takes any free port. The address is printed on standard error once it is listening."""
+    """Answers requests until the process ends. Once it listens, it prints its address on standard error.
+
+    Port 0 takes any free port.
+    """
     name = versioned_name(predictor.name)
     exit_on_term()
     keep_freed_memory()
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting for the model is normal
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # Waiting for the model is normal.
     sockets: dict[int, Any] = {}
     try:
         create_server(
@@ -37,8 +43,7 @@ def serve(predictor: Predictor, host: str, port: int, settings: ServerSettings) 
             map=sockets,
             host=host,
             port=port,
-            # A body somewhat over the limit is still read: its sender would otherwise see only a reset.
-            max_request_body_size=4 * settings.max_body_bytes,
+            max_request_body_size=_OVERSIZE_FACTOR * settings.max_body_bytes,
             # Never spill to disk: under `apptainer run --containall`, /tmp holds a few megabytes.
             inbuf_overflow=sys.maxsize,
             outbuf_overflow=sys.maxsize,
@@ -56,19 +61,25 @@ def serve(predictor: Predictor, host: str, port: int, settings: ServerSettings) 
 
 
 def exit_on_term() -> None:
-    """A container's first process ignores TERM unless it has a handler."""
+    """Makes TERM end the process. A container's first process ignores it unless it has a handler."""
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
 
 def _channel_class(name: str, settings: ServerSettings) -> type[HTTPChannel]:
-    """Waitress answers some requests itself, before the application sees them, and in plain text."""
+    """A class of Waitress's connections that refuses in GAME's JSON, under the Predictor's `name`.
+
+    Waitress refuses some requests itself, before the application sees them, and would do so in plain text.
+    """
 
     class JsonErrorTask(ErrorTask):
+        """Waitress's own refusal of a request."""
+
         def execute(self) -> None:
+            """Writes the refusal in JSON, and closes the connection."""
             error = cast(Any, self.request).error
-            too_large = error.code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
-            refusal = oversized_body(settings) if too_large else RefusalError(error.code, error.body)
+            is_too_large = error.code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+            refusal = oversized_body(settings) if is_too_large else RefusalError(error.code, error.body)
             body = error_body(name, refusal)
             self.status = f"{refusal.status} {HTTPStatus(refusal.status).phrase}"
             self.response_headers = [("Content-Type", wire.JSON), ("Connection", "close")]
@@ -77,6 +88,8 @@ def _channel_class(name: str, settings: ServerSettings) -> type[HTTPChannel]:
             self.write(body)
 
     class Channel(HTTPChannel):
+        """A connection that refuses in JSON, and sends in large pieces."""
+
         error_task_class = JsonErrorTask
 
         def __init__(self, *arguments: Any, **options: Any) -> None:

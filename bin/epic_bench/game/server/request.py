@@ -8,7 +8,9 @@ import numpy as np
 
 from epic_bench.game.wire import Message
 
+# Text that is not blank, and has no control character and no half of a surrogate pair.
 Line = Annotated[str, msgspec.Meta(pattern=r"^(?=.*\S)[^\x00-\x1f\x7f-\x9f\ud800-\udfff]+\Z")]
+# GAME's types of task. Three of them take a suffix, as in `expression_pol2`.
 TaskType = Annotated[
     str, msgspec.Meta(pattern=r"^(accessibility|expression|(binding|expression|conformation)_.+)\Z")
 ]
@@ -23,16 +25,18 @@ class RefusalError(Exception):
 
 
 class PredictionTask(msgspec.Struct):
+    """What is to be predicted for each sequence of a request."""
+
     name: Line
     type: TaskType
     cell_type: Line
     species: Line
     scale: Literal["linear", "log"] = "linear"
-    strand: object = None  # see `wire.OPPOSITE_STRAND`
+    strand: object = None  # No part of GAME. With "opposite", a served network answers for the other strand.
 
 
 class Request(msgspec.Struct):
-    """Unknown keys are ignored."""
+    """A request to `/predict`. Sequences and their ranges are by id. Unknown keys are ignored."""
 
     readout: Literal["point", "track", "interaction_matrix"]
     prediction_tasks: Annotated[list[PredictionTask], msgspec.Meta(min_length=1)]
@@ -42,34 +46,46 @@ class Request(msgspec.Struct):
     prediction_ranges: dict[str, list[int]] | msgspec.UnsetType = msgspec.UNSET
 
     def __post_init__(self) -> None:
-        ((name, count),) = Counter(task.name for task in self.prediction_tasks).most_common(1)
+        uses = Counter(task.name for task in self.prediction_tasks)
+        name, count = uses.most_common(1)[0]
         if count > 1:
             raise ValueError(f"the task name {name!r} is used {count} times")
         if "error" in self.sequences:
             raise ValueError("the sequence id 'error' is reserved: in a reply it marks a failed task")
-        ranges = self.sequences if self.prediction_ranges is msgspec.UNSET else self.prediction_ranges
-        if unpaired := ranges.keys() ^ self.sequences.keys():
+        if self.prediction_ranges is msgspec.UNSET:
+            return
+        unpaired = self.prediction_ranges.keys() ^ self.sequences.keys()
+        if unpaired:
             raise ValueError(f"the id {min(unpaired)!r} is in only one of sequences and prediction_ranges")
 
     def flanked(self, key: str) -> str:
+        """The sequence of this id between the request's two flanks, in upper case."""
         text = self.upstream_seq + self.sequences[key] + self.downstream_seq
         return text if _is_plain(text) else text.upper()
 
     def span(self, key: str, half_open: bool) -> slice:
-        """What to predict of a flanked sequence."""
+        """The bases to predict of the flanked sequence `key`, which are all unless it has a range.
+
+        A range includes its end, unless ranges are `half_open`.
+        """
         length = len(self.upstream_seq) + len(self.sequences[key]) + len(self.downstream_seq)
-        if not (bounds := (self.prediction_ranges or {}).get(key)):
+        ranges = self.prediction_ranges or {}
+        bounds = ranges.get(key)
+        if not bounds:
             return slice(0, length)
-        if len(bounds) != 2 or not 0 <= bounds[0] <= bounds[1] - half_open:
+        end_to_stop = 0 if half_open else 1
+        if len(bounds) != 2 or not 0 <= bounds[0] < bounds[1] + end_to_stop:
             needed = f"[start, end] with 0 <= start {'<' if half_open else '<='} end, or []"
             raise RefusalError(400, f"the range of {key!r} is {bounds!r:.80}, but must be {needed}")
-        if bounds[1] > (largest := length - (not half_open)):
+        start, end = bounds
+        largest_end = length - end_to_stop
+        if end > largest_end:
             raise RefusalError(
                 422,
                 f"the range of {key!r} is out of bounds: with its flanks the sequence has {length} bases, "
-                f"so the largest end is {largest}",
+                f"so the largest end is {largest_end}",
             )
-        return slice(bounds[0], bounds[1] + (not half_open))
+        return slice(start, end + end_to_stop)
 
 
 def _is_plain(text: str) -> bool:
@@ -78,18 +94,28 @@ def _is_plain(text: str) -> bool:
     return sum(int(np.count_nonzero(letters == base)) for base in b"ACGTN") == len(letters)
 
 
+def _check_bases(label: str, text: str) -> None:
+    """Refuses a sequence that is empty, or has a letter other than `ACGTN` in either case."""
+    if not text:
+        raise RefusalError(422, f"{label} is empty")
+    # Some letters beyond ASCII become plain ones in upper case.
+    if _is_plain(text) or (text.isascii() and _is_plain(text.upper())):
+        return
+    invalid = "".join(sorted(set(text) - set("ACGTNacgtn")))
+    accepted = "only A, C, G, T and N are accepted"
+    raise RefusalError(422, f"{label} has invalid characters {invalid!r:.80}: {accepted}")
+
+
 def parse_request(message: Message) -> Request:
+    """The message as a request whose form and letters are sound. Any other raises `RefusalError`."""
     try:
         request = msgspec.convert(message, Request)
     except (msgspec.ValidationError, ValueError) as fault:
         raise RefusalError(400, f"{fault!s:.500}") from fault
-    texts = {key: message[key] for key in ("upstream_seq", "downstream_seq") if message.get(key)}
-    texts |= {f"sequence {key!r}": text for key, text in request.sequences.items()}
-    for label, text in texts.items():
-        if not text:
-            raise RefusalError(422, f"{label} is empty")
-        if not (_is_plain(text) or (text.isascii() and _is_plain(text.upper()))):
-            invalid = "".join(sorted(set(text) - set("ACGTNacgtn")))
-            accepted = "only A, C, G, T and N are accepted"
-            raise RefusalError(422, f"{label} has invalid characters {invalid!r:.80}: {accepted}")
+    flanks = {"upstream_seq": request.upstream_seq, "downstream_seq": request.downstream_seq}
+    for label, text in flanks.items():
+        if text:
+            _check_bases(label, text)
+    for key, text in request.sequences.items():
+        _check_bases(f"sequence {key!r}", text)
     return request
