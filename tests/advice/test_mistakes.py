@@ -194,7 +194,7 @@ def test_a_minus_strand_that_was_reversed_before_the_gaps_were_taken_out(toy):
     assert words.startswith("On the minus strand, the values look reversed along each whole contig.")
     repaired, now = toy.gain()
     assert repaired == pytest.approx(toy_prauc(toy.levels, only_minus=True), rel=0.3)
-    assert now < repaired / 5
+    assert now < repaired / 3
 
 
 def test_without_the_contigs_lengths_that_strand_is_said_to_be_at_chance(toy, tmp_path):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from epic_bench import api
-from epic_bench.api.predicting import predict_all
 from epic_bench.challenge.folder import PRACTICE_ASSEMBLY
 from mock_predictor import MockPredictor
 from models.networks import convolve, expected, save_convolution
@@ -33,7 +32,7 @@ def negated(batch):
 
 def test_each_challenge_gets_its_own_model():
     models = {"tiny": Counted().model(), "long": Counted(negated).model()}
-    records = predict_all(models, "data", "out", raw_output="raw")
+    records = api.predict_all(models, "data", "out", raw_output="raw")
     assert names_in("out") == SUBMISSIONS_AND_RECORDS
     assert np.array_equal(np.load("raw/tiny.npy"), expected())
     assert Path("out/long.txt.gz").read_bytes() == unbroken(negated, "data/long")[0]
@@ -54,10 +53,10 @@ def test_the_command_shares_out_every_challenge_and_joins_them():
 
 def test_a_stopped_run_predicts_no_finished_challenge_again(caplog):
     with pytest.raises(MemoryError):
-        predict_all({"long": Counted().model(), "tiny": Counted(limit=0).model()}, "data", "out")
+        api.predict_all({"long": Counted().model(), "tiny": Counted(limit=0).model()}, "data", "out")
     assert ".long.txt.gz.unfinished" in caplog.text
     finished = Counted()
-    predict_all({"long": finished.model(), "tiny": Counted().model()}, "data", "out")
+    api.predict_all({"long": finished.model(), "tiny": Counted().model()}, "data", "out")
     assert finished.tiles < TILES / 10
     assert names_in("out") == SUBMISSIONS_AND_RECORDS
 
@@ -66,27 +65,40 @@ def test_a_model_that_fails_on_one_challenge_does_not_stop_the_others():
     with pytest.raises(
         api.InputError, match=r"(?s)1 of 2 challenges failed.*long: absent.onnx does not exist"
     ):
-        predict_all({"long": "absent.onnx", "tiny": Counted().model()}, "data", "out")
+        api.predict_all({"long": "absent.onnx", "tiny": Counted().model()}, "data", "out")
     assert Path("out/tiny.txt.gz").exists()
 
 
 def test_a_challenge_without_a_model_is_refused_before_any_is_run():
     with pytest.raises(api.InputError, match="no model for tiny, only for: long, tyni"):
-        predict_all({"long": Counted().model(), "tyni": Counted().model()}, "data", "out")
+        api.predict_all({"long": Counted().model(), "tyni": Counted().model()}, "data", "out")
     assert not Path("out").exists()
 
 
 def test_the_practice_species_needs_no_model_and_only_chooses():
     Path("data/long").rename(f"data/{PRACTICE_ASSEMBLY}")
-    assert list(predict_all({"tiny": Counted().model()}, "data", "out")) == ["tiny"]
-    assert list(predict_all(Counted().model(), "data", "out", only=[PRACTICE_ASSEMBLY])) == [
+    assert list(api.predict_all({"tiny": Counted().model()}, "data", "out")) == ["tiny"]
+    assert list(api.predict_all(Counted().model(), "data", "out", only=[PRACTICE_ASSEMBLY])) == [
         PRACTICE_ASSEMBLY
     ]
 
 
+def test_a_scripts_dict_of_models_is_made_once():
+    Path("data/long").rename(f"data/{PRACTICE_ASSEMBLY}")
+    write_challenge(Path("data/other"))
+    Path("nets.py").write_text(
+        "from prediction.stand_ins import Counted\n"
+        "print('loading')\n"
+        "models = {'tiny': Counted().model(), 'other': Counted().model()}\n"
+    )
+    said = invoke("predict", "--model", "nets.py:models", "--challenge", "data", "--output", "out")
+    assert said.count("loading") == 1
+    assert sorted(path.name for path in Path("out").glob("*.gz")) == ["other.txt.gz", "tiny.txt.gz"]
+
+
 def test_the_output_must_be_a_folder():
     with pytest.raises(api.InputError, match="the output is a folder"):
-        predict_all(Counted().model(), "data", "all.txt.gz")
+        api.predict_all(Counted().model(), "data", "all.txt.gz")
 
 
 def test_a_predictor_is_asked_about_each_species():

@@ -104,9 +104,9 @@ def test_a_shard_of_another_fold_is_not_joined_and_spoils_no_other(caplog):
 def test_weights_that_differ_by_less_than_rounding_are_told_apart_by_their_checksum(caplog):
     network = onnx.load(save_convolution("net.onnx"))
     api.predict("net.onnx", "long", OUTPUT, shard=(0, 2))
-    (weights,) = (each for each in network.graph.initializer if each.name == "w")
+    (weights,) = (each for each in network.graph.initializer if len(each.dims) == 3)
     nudged = onnx.numpy_helper.to_array(weights) * np.float32(1.0001)
-    weights.CopyFrom(onnx.numpy_helper.from_array(nudged, "w"))
+    weights.CopyFrom(onnx.numpy_helper.from_array(nudged, weights.name))
     onnx.save(network, "net.onnx")
 
     api.predict("net.onnx", "long", OUTPUT, raw_output="raw.npy")

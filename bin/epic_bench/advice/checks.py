@@ -172,7 +172,8 @@ def ties(histogram: Array) -> list[Finding]:
         return []
     if len(used) == 1:
         return [Finding("constant")]
-    if crowded := _crowded_levels(used):
+    crowded = _crowded_levels(used)
+    if crowded:
         return [Finding("outliers", {"distinct": crowded})]
     is_flat = len(used) <= _FLAT_LEVELS and histogram.max() > _FLAT_SHARE * histogram.sum()
     if len(used) < _FEW_LEVELS and (_fills_a_grid(used) or is_flat):

@@ -155,6 +155,7 @@ class _InitiatorEvidence(Evidence):
         return least
 
     def repairs(self, strand: int) -> dict[str, Repair]:
+        """For each mistake, the initiators among a strand's top scores, as they are and once repaired."""
         repairs = {}
         for mistake, after in self._repaired_tops[strand].items():
             before = self._tops[strand]
@@ -171,6 +172,7 @@ class _InitiatorEvidence(Evidence):
         return repairs
 
     def gain(self, mistakes: dict[int, str]) -> dict[str, Any]:
+        """The initiators among these strands' top scores, as they are and with their mistakes repaired."""
         before = np.concatenate([self._tops[strand] for strand in mistakes])
         after = np.concatenate([self._repaired_tops[strand][mistake] for strand, mistake in mistakes.items()])
         return {
@@ -180,6 +182,7 @@ class _InitiatorEvidence(Evidence):
         }
 
     def is_alone_at_chance(self, strand: int) -> bool:
+        """Whether this strand's top scores hardly favour initiators, while the other's clearly do."""
         own_top = self._tops[strand]
         other_top = self._tops[1 - strand]
         if not len(other_top):

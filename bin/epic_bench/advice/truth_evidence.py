@@ -188,6 +188,7 @@ class TruthEvidence(Evidence):
         return _Standing(ranking.percentiles(levels), blocks, ranking.prauc(levels, positives) / chance)
 
     def is_alone_at_chance(self, strand: int) -> bool:
+        """Whether this strand's prauc is near chance, while the other's positives rank clearly higher."""
         own = self._standing([strand])
         other = self._standing([1 - strand])
         if not (own and other and other.has_clearly_high_ranks):
@@ -242,14 +243,17 @@ class TruthEvidence(Evidence):
         return Repair(now - chance, repaired - chance, is_clear)
 
     def repairs(self, strand: int) -> dict[str, Repair]:
+        """For each mistake, how far a strand's prauc is above chance, as it is and once repaired."""
         given = _RankedLevels(self._histograms_without_n[strand])
         repairs = {}
         for mistake in (UPSIDE_DOWN, *self._samples[strand].moved):
-            if repair := self._repair(strand, mistake, given):
+            repair = self._repair(strand, mistake, given)
+            if repair:
                 repairs[mistake] = repair
         return repairs
 
     def gain(self, mistakes: dict[int, str]) -> dict[str, Any]:
+        """The prauc of these strands together, as it is and with their mistakes repaired."""
         strands = list(mistakes)
         levels = np.concatenate([self._levels[strand] for strand in strands])
         positives = self._step * len(levels)

@@ -11,14 +11,14 @@ from epic_bench.api.species import check_output_folder
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, option
 from epic_bench.mapping.maps import ScoreMap
-from epic_bench.models.loading import ModelChoice
+from epic_bench.models.loading import ModelChoice, opened
 from epic_bench.prediction.gathering import described
-from epic_bench.prediction.kept_values import discard_kept_values, kept_folder
+from epic_bench.prediction.kept_folder import discard_kept_values, kept_folder
 from epic_bench.prediction.running import check_before_waiting, keep_shard, open_model, write_prediction
 from epic_bench.prediction.shards import Share
 from epic_bench.prediction.source import ValueSource
 from epic_bench.storage.inputs import watching_inputs
-from epic_bench.storage.streams import PathLike, as_path
+from epic_bench.storage.streams import PathLike
 
 Record = dict[str, Any]
 Rows = list[list[str]]
@@ -70,6 +70,7 @@ class FolderRun:
         written: list[Path] = []
 
         def work(challenge: Challenge) -> tuple[Record, Rows]:
+            """Writes one submission, and returns its record and its row of the table."""
             open_source = partial(self._open_source, challenge)
             submission = self._submission(challenge)
             raw_file = self._raw_file(challenge)
@@ -99,7 +100,8 @@ def with_a_model(challenges: list[Challenge], model: ModelChoice) -> list[Challe
     if not isinstance(model, Mapping):
         return challenges
     taken = without_practice(challenges, lambda challenge: challenge.id in model)
-    if lacking := [challenge.id for challenge in taken if challenge.id not in model]:
+    lacking = [challenge.id for challenge in taken if challenge.id not in model]
+    if lacking:
         known = ", ".join(map(str, model)) or "none"
         raise InputError(
             f"There is no model for {', '.join(lacking)}, only for: {known}. To leave a challenge out, name "
@@ -143,7 +145,9 @@ def predict_all(
         >>> print(predict_all(models, "test_data", "uploads"))
     """
     score_map = ScoreMap(rank_power, divide, zero_n, round_only)
-    taken = with_a_model(challenges_in(as_path(challenges), only), model)
+    present = challenges_in(challenges, only)
+    model = opened(model)
+    taken = with_a_model(present, model)
     open_source = partial(open_model, model, batch_size=batch_size, species=species, settings=settings)
     run = FolderRun(open_source, taken, output, raw_output)
     if shard is not None:

@@ -16,6 +16,7 @@ from epic_bench.prediction.settings import PredictionSettings
 
 if TYPE_CHECKING:
     from epic_bench.challenge.folder import Challenge
+    from epic_bench.models.loading import ModelChoice
     from epic_bench.prediction.source import ValueSource
 
 _MOST_BASES = 10**7
@@ -83,14 +84,27 @@ model_settings = click.option(
 )
 
 
+def _named_model(names: tuple[str, ...]) -> "ModelChoice | None":
+    """What `--model` names, not yet loaded. Several names make an ensemble."""
+    from epic_bench.models.model import Ensemble
+
+    if len(names) > 1:
+        return Ensemble(names)
+    return names[0] if names else None
+
+
 def _source_opener(
-    model: Any, url: str | None, batch_size: int | None, stated: dict[str, str], settings: PredictionSettings
+    model: "ModelChoice | None",
+    url: str | None,
+    batch_size: int | None,
+    stated: dict[str, str],
+    settings: PredictionSettings,
 ) -> "Callable[[Challenge], ValueSource]":
-    """A function that gives a challenge's source of values: the Predictor at `url`, or else the model."""
-    if url:
+    """A function that gives a challenge's source of values: the model, or else the Predictor at `url`."""
+    if model is None:
         from epic_bench.prediction.predictor import PredictorSource
 
-        return lambda challenge: PredictorSource(url, challenge, settings)
+        return lambda challenge: PredictorSource(str(url), challenge, settings)
 
     from epic_bench.prediction.running import open_model
 
@@ -105,7 +119,8 @@ def _say_what_was_written(output: Path, record: dict[str, Any]) -> None:
 
     how = _MAP_WORDS[record["mapping"]["map"]]
     click.echo(f"{output}: the scores of {described(record)['name']}, {how}")
-    if model := record.get("model"):
+    model = record.get("model")
+    if model:
         click.echo(
             f"Each tile of {model['input_length']:,} bases gave the central {model['output_length']:,}, with "
             f"bin_size={model['bin_size']}, crop={model['crop']} and "
@@ -168,7 +183,6 @@ def predict(
     """
     from epic_bench.challenge.folder import Challenge
     from epic_bench.mapping.maps import ScoreMap
-    from epic_bench.models.model import Ensemble
     from epic_bench.prediction import running
     from epic_bench.prediction.shards import Share
     from epic_bench.storage.streams import as_path
@@ -181,17 +195,23 @@ def predict(
     share = Share.of(shard) if shard else None
     output = as_path(output)
     raw_output = as_path(raw_output) if raw_output else None
-    model = Ensemble(models) if len(models) > 1 else next(iter(models), None)
-    open_source = _source_opener(model, url, batch_size, stated, settings)
+    model = _named_model(models)
 
     if only is not None:
         from epic_bench.api.by_challenge import challenges_in
-        from epic_bench.api.predicting import FolderRun
+        from epic_bench.api.predicting import FolderRun, with_a_model
+        from epic_bench.models.loading import opened
 
-        run = FolderRun(open_source, challenges_in(challenge, only), output, raw_output)
+        challenges = challenges_in(challenge, only)
+        if model is not None:
+            model = opened(model)
+            challenges = with_a_model(challenges, model)
+        open_source = _source_opener(model, url, batch_size, stated, settings)
+        run = FolderRun(open_source, challenges, output, raw_output)
         click.echo(run.keep_shards(share) if share else run.write_submissions(score_map))
         return
 
+    open_source = _source_opener(model, url, batch_size, stated, settings)
     public = Challenge.at(challenge)
     if share:
         kept = running.keep_shard(lambda: open_source(public), public, output, share, raw_output)

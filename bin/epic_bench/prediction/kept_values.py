@@ -12,13 +12,10 @@ Nothing there depends on a batch size or on a number of shards.
 """
 
 import bisect
-import logging
 import os
-import shutil
-import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -46,20 +43,6 @@ JOURNAL_ENTRY = np.dtype(
 )
 # No genome is this long, so a journal's entry that says otherwise is garbled.
 _MOST_OFFSETS = 2**48
-# Versions 1 and 2 of the format kept one run's values in the folder itself, beside this file.
-_EARLIER_STATE = "state.json"
-
-log = logging.getLogger(__name__)
-
-
-def kept_folder(output: Path) -> Path:
-    """The hidden folder beside `output` in which its values wait."""
-    return output.with_name(f".{output.name}.unfinished")
-
-
-def holds_earlier_format(folder: Path) -> bool:
-    """Whether release 0.3.0 or an earlier one left values in the folder."""
-    return (folder / _EARLIER_STATE).exists()
 
 
 def _checksum(answer: Answer) -> int:
@@ -243,71 +226,3 @@ class RunWriter:
         """Closes the files. A shared file system may only now say that it is full."""
         with writing(f"The predicted values in {self._kept_folder}"):
             self._closing.close()
-
-
-def _try_lock(file: IO[bytes], *, is_shared: bool) -> bool:
-    """Locks the file until it is closed or the process ends. False means that another run holds it."""
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            if not is_shared:  # Windows has no shared locks.
-                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            kind = fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX
-            fcntl.flock(file, kind | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    except OSError:
-        pass  # Some clusters' file systems have no locks. No value depends on one.
-    return True
-
-
-@contextmanager
-def _locked(folder: Path, output: Path, *, is_shared: bool) -> Iterator[None]:
-    """Makes the folder and holds its lock, or refuses if another run does."""
-    with writing(f"The predicted values in {folder}"):
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / "lock").open("a+b")
-    with lock:
-        if not _try_lock(lock, is_shared=is_shared):
-            raise InputError(
-                f"Another run is writing {output}, or a shard of it. Wait for it, or use another name."
-            )
-        yield
-
-
-@contextmanager
-def using_kept_folder(output: Path, *, is_shard: bool) -> Iterator[Path]:
-    """The folder of `output`'s values, which any number of shards may use at once, or one whole run alone.
-
-    If the run fails, the user is told where the values are, or the folder is removed if it holds none.
-    """
-    folder = kept_folder(output)
-    is_needless = False
-    try:
-        with _locked(folder, output, is_shared=is_shard):
-            try:
-                yield folder
-            except BaseException:
-                with suppress(OSError):  # The run's own fault is the one to report.
-                    if kept_runs(folder):
-                        log.warning(
-                            "The values so far are kept in %s. Run the same again to go on, with any "
-                            "batch size.",
-                            folder,
-                        )
-                    else:
-                        # Another shard may be about to keep its first answer.
-                        is_needless = not is_shard and not holds_earlier_format(folder)
-                raise
-    finally:
-        if is_needless:
-            discard_kept_values(output)
-
-
-def discard_kept_values(output: Path) -> None:
-    """Deletes the values that wait beside `output`. A file that cannot be deleted harms no result."""
-    shutil.rmtree(kept_folder(output), ignore_errors=True)

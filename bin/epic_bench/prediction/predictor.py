@@ -3,26 +3,19 @@
 import logging
 import random
 import re
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
-from epic_bench.challenge.genome import template_contigs
 from epic_bench.errors import PredictorError, option
 from epic_bench.game import wire
 from epic_bench.game.client.connection import Client, ReplyError
 from epic_bench.game.client.reply import FailedTaskError, read_task, tasks_named
 from epic_bench.prediction.settings import PredictionSettings
-from epic_bench.prediction.source import Answer, Receiver
-from epic_bench.prediction.windows import Query, Window, minus_query, plan_windows, plus_query, scored_bases
+from epic_bench.prediction.window_plan import Tracks, WindowCut, WindowPlan
 
 PROBE_BASES = 300
 # The check of the context asks about a window of at most this many bases.
@@ -30,15 +23,11 @@ FRAMED_BASES = 2000
 # Values that differ by less than this share of their size and spread count as the same in that check.
 _FRAMING_TOLERANCE = 0.01
 WIDER_CONTEXTS = (20_000, 80_000, 320_000)
-REQUESTS_AT_ONCE = 2
 # Each window of a served network costs a tile on either side, so it holds at least this many.
 _LEAST_TILES = 16
 _LARGEST_WINDOW = 4_000_000
 # The option that sets each field of the task.
 _TASK_OPTIONS = {"species": "species", "cell_type": "cell_type", "type": "task_type"}
-
-# One task's value for each base, by the id of the sequence.
-Tracks = dict[str, Array]
 
 log = logging.getLogger(__name__)
 
@@ -48,118 +37,13 @@ def random_bases(count: int) -> str:
     return random.Random(0).randbytes(count).translate(b"ACGT" * 64).decode()
 
 
-class _Cut(NamedTuple):
-    """How a genome is cut into queries.
-
-    A query has up to `window` bases and `context` more on either side, and starts at a multiple of `grid`. A
-    Predictor that `gives_both_strands` is sent the plus strand alone.
-    """
-
-    window: int
-    context: int
-    grid: int
-    gives_both_strands: bool
-
-
-class _AskedWindow(NamedTuple):
-    """A window and the queries whose answers hold its two strands, which may be one and the same."""
-
-    window: Window
-    plus: Query
-    minus: Query
-
-
-@dataclass
-class _WindowPlan:
-    """A Predictor's windows on one challenge.
-
-    `ask` takes sequences by id and a place to name in errors, and returns the tracks of the task for the plus
-    strand and of that for the minus strand. `abandon` ends the calls that are under way.
-    """
-
-    challenge: Challenge
-    cut: _Cut
-    ask: Callable[[dict[str, str], str], tuple[Tracks, Tracks]]
-    abandon: Callable[[], None]
-
-    def __post_init__(self) -> None:
-        self._windows = plan_windows(self.challenge.template, self.cut.window, self.cut.context)
-        self.edges: Array = np.array([0, *(window.last for window in self._windows)])
-
-    def run(self, spans: Array, receive: Receiver) -> None:
-        """Asks about the windows with these numbers, and hands their answers to `receive`.
-
-        While the model works on one request, the last reply is read and the next request is made.
-        """
-        waiting: deque[Future[list[Answer]]] = deque()
-
-        def receive_oldest() -> None:
-            for answer in waiting.popleft().result():
-                receive(answer)
-
-        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-            try:
-                for request in self._requests(spans):
-                    waiting.append(pool.submit(self._answers, request))
-                    if len(waiting) > REQUESTS_AT_ONCE:
-                        receive_oldest()
-                while waiting:
-                    receive_oldest()
-            except BaseException:
-                # Ctrl-C or a full disk must not wait for a slow model.
-                pool.shutdown(wait=False, cancel_futures=True)
-                self.abandon()
-                raise
-
-    def _requests(self, spans: Array) -> Iterator[list[_AskedWindow]]:
-        """The windows of each request, in the genome's order."""
-        by_contig = defaultdict(list)
-        for span in spans.tolist():
-            window = self._windows[span]
-            by_contig[window.contig].append(window)
-        genome = self.challenge.genome_file
-        for contig, letters in template_contigs(genome, self.challenge.template, set(by_contig)):
-            yield from self._requests_on_contig(by_contig[contig], letters)
-            letters.clear()  # Otherwise it would be held while the next contig is read.
-
-    def _requests_on_contig(self, windows: list[Window], letters: bytearray) -> Iterator[list[_AskedWindow]]:
-        """The windows of each request. Small ones share a request, up to the bases of one whole window."""
-        cut = self.cut
-        request: list[_AskedWindow] = []
-        bases = 0
-        for window in windows:
-            plus = plus_query(window, letters, cut.context, cut.grid)
-            minus = plus if cut.gives_both_strands else minus_query(window, letters, cut.context, cut.grid)
-            if request and bases + len(plus.sequence) > cut.window:
-                yield request
-                request = []
-                bases = 0
-            request.append(_AskedWindow(window, plus, minus))
-            bases += len(plus.sequence)
-        yield request
-
-    def _answers(self, request: list[_AskedWindow]) -> list[Answer]:
-        """Sends one request, and returns the values of each of its windows' scored bases."""
-        sequences = {query.id: query.sequence for asked in request for query in (asked.plus, asked.minus)}
-        first = request[0].window
-        last = request[-1].window
-        plus_tracks, minus_tracks = self.ask(sequences, f"At {first.contig}:{first.start + 1}-{last.end}")
-        answers = []
-        for window, plus, minus in request:
-            is_scored = scored_bases(self.challenge.template, window)
-            plus_values = plus.within(window, plus_tracks[plus.id])
-            minus_values = minus.within(window, minus_tracks[minus.id])
-            answers.append(Answer(window.first, np.stack([plus_values[is_scored], minus_values[is_scored]])))
-        return answers
-
-
-def _served_network_cut(description: wire.Message, window: int) -> _Cut | None:
+def _served_network_cut(description: wire.Message, window: int) -> WindowCut | None:
     """The cut along the tiles of a network that EPIC Bench serves, or None for any other Predictor's help."""
     match description.get(wire.MODEL_KEY):
         case {"input_length": int(input_length), "output_length": int(width)} if 0 < width <= input_length:
             least_window = min(_LEAST_TILES * width, _LARGEST_WINDOW)
             margin = (input_length - width + 1) // 2
-            return _Cut(max(window, least_window), context=margin, grid=width, gives_both_strands=True)
+            return WindowCut(max(window, least_window), context=margin, grid=width, gives_both_strands=True)
     return None
 
 
@@ -217,33 +101,44 @@ class PredictorSource:
         served_cut = _served_network_cut(description, settings.window)
         if served_cut:
             self._tasks.append(task | {"name": "opposite"} | wire.OPPOSITE_STRAND)
-        self._cut = served_cut or _Cut(settings.window, settings.context, bin_size, gives_both_strands=False)
+        self._cut = served_cut or WindowCut(
+            settings.window, settings.context, bin_size, gives_both_strands=False
+        )
 
+        self.record = self._described(reply, description)
+
+    def _described(self, reply: wire.Message, description: wire.Message) -> dict[str, Any]:
+        """The Predictor's part of a prediction's record, from its first reply and from its help."""
+        task = self._tasks[0]
+        answered = read_task(reply, task["name"])
         replied_task = tasks_named(reply, task["name"])[0]
         actual = {key: value for key, value in replied_task.items() if "_actual" in key}
-        self.record: dict[str, Any] = {
+        record: dict[str, Any] = {
             "predictor": {
                 "name": self.name,
                 "help": description,
                 "task": task,
                 "actual": wire.plain(actual),
-                "bin_size": bin_size,
+                "bin_size": answered.bin_size or 1,
                 "scale": self._scale,
                 "format": self._client.reply_format,
             },
-            "scale": _known_scale(answered.scale, description, is_served_network=bool(served_cut)),
+            "scale": _known_scale(
+                answered.scale, description, is_served_network=self._cut.gives_both_strands
+            ),
         }
         match description.get(wire.MODEL_KEY):
             case {"weights_sha256": str(checksum)} if re.fullmatch("[0-9a-f]{64}", checksum):
-                self.record["weights_sha256"] = checksum
+                record["weights_sha256"] = checksum
+        return record
 
-    def plan(self, challenge: Challenge) -> _WindowPlan:
+    def plan(self, challenge: Challenge) -> WindowPlan:
         """The challenge's positions, cut into windows with enough context. The record gets the cut."""
         if not self._cut.gives_both_strands:
             self.record["framings_agree"] = self._widen_context()
         self.record["window"] = self._cut.window
         self.record["context"] = self._cut.context
-        return _WindowPlan(challenge, self._cut, self._tracks, self._client.abandon)
+        return WindowPlan(challenge, self._cut, self._tracks, self._client.abandon)
 
     def _ask(self, sequences: dict[str, str]) -> wire.Message:
         """The reply to these sequences. No ranges are sent, since Predictors disagree on where one ends."""

@@ -14,14 +14,8 @@ import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.prediction.identity import RoundingAllowance, differences
-from epic_bench.prediction.kept_values import (
-    KeptRun,
-    KeptValues,
-    Stretch,
-    add_stretch,
-    holds_earlier_format,
-    kept_runs,
-)
+from epic_bench.prediction.kept_folder import holds_earlier_format
+from epic_bench.prediction.kept_values import KeptRun, KeptValues, Stretch, add_stretch, kept_runs
 from epic_bench.prediction.source import Answer, SpanPlan
 
 # Of each kept run, every sixteenth span is predicted again, but no more than about this many.
@@ -49,9 +43,11 @@ class Origin:
 
     def mismatch(self, kept: dict[str, Any]) -> str | None:
         """Why values with the `kept` origin are not of this one, worded "are of ...", or else None."""
-        if keys := differences(kept.get("challenge"), self.challenge):
+        keys = differences(kept.get("challenge"), self.challenge)
+        if keys:
             return f"are of another challenge (it differs in: {keys})"
-        if keys := differences(kept.get("source"), self.source, self.circumstances):
+        keys = differences(kept.get("source"), self.source, self.circumstances)
+        if keys:
             return f"are of another model or setting (it differs in: {keys})"
         if kept.get("dtype") != self.dtype.str:
             return "are of another model or setting (it differs in its precision)"
@@ -143,7 +139,8 @@ def _recorded_alike(
         if kept_origin is None:
             dropped["are damaged, or of a later release"] += _positions(run.journal)
             continue
-        if reason := origin.mismatch(kept_origin):
+        reason = origin.mismatch(kept_origin)
+        if reason:
             dropped[reason] += _positions(run.journal)
             continue
         entries = run.entries_within(first, last)
@@ -161,10 +158,13 @@ def _given_again(runs: list[UsableRun], plan: SpanPlan, dropped: Counter[str]) -
     if not runs:
         return []
     rechecks = [_Recheck(run, plan.edges) for run in runs]
+    # An array of a thousand jobs leaves as many runs, so an answer goes only to those that it can overlap.
+    firsts = plan.edges[[recheck.spans[0] for recheck in rechecks]]
+    lasts = plan.edges[[recheck.spans[-1] + 1 for recheck in rechecks]]
 
     def compare(answer: Answer) -> None:
-        for recheck in rechecks:
-            recheck.compare(answer)
+        for index in np.flatnonzero((firsts < answer.last) & (lasts > answer.first)):
+            rechecks[index].compare(answer)
 
     plan.run(np.unique(np.concatenate([recheck.spans for recheck in rechecks])), compare)
     for recheck in rechecks:

@@ -15,7 +15,8 @@ from epic_bench.mapping.maps import ScoreMap
 from epic_bench.models.loading import ModelChoice, resolve
 from epic_bench.prediction.gathering import RawValues, write_outputs
 from epic_bench.prediction.identity import challenge_identity
-from epic_bench.prediction.kept_values import KeptValues, RunWriter, discard_kept_values, using_kept_folder
+from epic_bench.prediction.kept_folder import discard_kept_values, using_kept_folder
+from epic_bench.prediction.kept_values import KeptValues, RunWriter
 from epic_bench.prediction.resuming import Origin, usable_runs
 from epic_bench.prediction.shards import WHOLE, Share, run_spans
 from epic_bench.prediction.source import ValueSource
