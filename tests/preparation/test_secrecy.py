@@ -114,6 +114,12 @@ def test_the_sequence_decides_and_not_its_name_or_case(split):
         )
 
 
+def test_names_decide_if_the_neighbour_has_no_genome(split):
+    shutil.rmtree(split / "ref/lab/genome")
+    with pytest.raises(InputError, match="train contigs chr10, chr1 of new"):
+        prepare_split(split, "new", test_contigs=OTHER_CONTIGS)
+
+
 def test_another_genome_may_have_the_same_names_and_lengths(split):
     other_species = {name: letters[::-1] for name, letters in lab.GENOME.items()}
     genome = write_fasta(split / "other.fa", other_species)

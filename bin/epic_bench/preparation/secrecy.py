@@ -5,7 +5,6 @@ part, and those on the test part too unless they are secret.
 """
 
 import hashlib
-import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -22,7 +21,8 @@ from epic_bench.errors import InputError, option, some_of
 from epic_bench.scoring.spans import merged
 from epic_bench.storage.streams import open_bytes
 
-log = logging.getLogger(__name__)
+# For each contig's name, bytes that are equal for contigs that are the same sequence.
+Fingerprints = dict[str, bytes]
 
 
 def _has_secret_truth(folder: Path) -> bool:
@@ -109,17 +109,20 @@ class PublicFiles:
         """The parts whose reads are in the public folder."""
         return [part for part in self.templates if part == "train" or not self.is_secret]
 
-    def fingerprints(self, lengths: Collection[int]) -> dict[str, bytes]:
+    def fingerprints(self, lengths: Collection[int]) -> Fingerprints:
         """The digest of the sequence of each contig that has one of these lengths."""
         wanted = {name for name, length in self.challenge.contig_lengths.items() if length in lengths}
         contigs = read_contigs(self.challenge.genome_file, wanted)
         return {name: _fingerprint(letters) for name, letters in contigs}
 
+    def names_as_fingerprints(self) -> Fingerprints:
+        return {name: name.encode() for template in self.templates.values() for name in template.contigs}
+
 
 def _shown_by_fingerprint(
-    files: PublicFiles, fingerprints: dict[str, bytes]
+    files: PublicFiles, fingerprints: Fingerprints
 ) -> dict[bytes, list[tuple[Part, str]]]:
-    """The part and the name of each contig whose reads a challenge shows, by its sequence's digest."""
+    """The part and the name of each contig whose reads a challenge shows, by its fingerprint."""
     shown = defaultdict(list)
     for part in files.shown_parts:
         for contig in files.templates[part].contigs:
@@ -129,9 +132,9 @@ def _shown_by_fingerprint(
 
 
 def _refuse_if_shown(
-    keeper: PublicFiles, keeper_prints: dict[str, bytes], other: PublicFiles, other_prints: dict[str, bytes]
+    keeper: PublicFiles, keeper_prints: Fingerprints, other: PublicFiles, other_prints: Fingerprints
 ) -> None:
-    """Raises if `other` shows reads on bases that `keeper` tests on. The dicts are their `fingerprints`."""
+    """Raises if `other` shows reads on bases that `keeper` tests on."""
     shown_by_other = _shown_by_fingerprint(other, other_prints)
     shown_by_keeper = _shown_by_fingerprint(keeper, keeper_prints)
     test = keeper.templates["test"]
@@ -143,7 +146,9 @@ def _refuse_if_shown(
             is_a_copy = fingerprint in shown_by_keeper and contig != tested
             if not is_a_copy and _overlap(_spans(test, tested), _spans(other.templates[part], contig)):
                 leaks[part][tested] = contig
-    for part, contigs in leaks.items():
+                break
+    if leaks:
+        part, contigs = next(iter(leaks.items()))
         raise InputError(
             f"{other.challenge.id} would show the secret truth of its neighbour {keeper.challenge.id}: the "
             f"{part} contigs {some_of(contigs.values(), 5)} of {other.challenge.id}, whose reads are public, "
@@ -152,14 +157,22 @@ def _refuse_if_shown(
         )
 
 
+def _fingerprints_of_pair(first: PublicFiles, second: PublicFiles) -> tuple[Fingerprints, Fingerprints]:
+    """Both challenges' fingerprints. If one has no genome, contigs of one name must be taken for the same."""
+    if not (first.challenge.genome_file.exists() and second.challenge.genome_file.exists()):
+        return first.names_as_fingerprints(), second.names_as_fingerprints()
+    # Only contigs of one length can be one sequence, so the genome of another species is seldom read.
+    lengths = set(first.challenge.contig_lengths.values()) & set(second.challenge.contig_lengths.values())
+    if not lengths:
+        return {}, {}
+    return first.fingerprints(lengths), second.fingerprints(lengths)
+
+
 def _check_pair(new: PublicFiles, neighbour: PublicFiles) -> None:
     """Raises if either challenge shows the reads on bases that the other tests on with a secret truth."""
-    # Only contigs of one length can be one sequence, so the genome of another species is seldom read.
-    lengths = {*new.challenge.contig_lengths.values()} & {*neighbour.challenge.contig_lengths.values()}
-    if not lengths:
+    new_prints, neighbour_prints = _fingerprints_of_pair(new, neighbour)
+    if not new_prints:
         return
-    new_prints = new.fingerprints(lengths)
-    neighbour_prints = neighbour.fingerprints(lengths)
     if neighbour.is_secret:
         _refuse_if_shown(neighbour, neighbour_prints, new, new_prints)
     if new.is_secret:
@@ -189,14 +202,5 @@ class NeighbourCheck:
         """Raises if the new challenge would show a neighbour's secret truth, or a neighbour shows its own."""
         for neighbour in self._unchecked_neighbours():
             files = PublicFiles(neighbour, _has_secret_truth(neighbour.folder))
-            if not (files.is_secret or self._new.is_secret):
-                continue
-            if neighbour.genome_file.exists() and self._new.challenge.genome_file.exists():
+            if files.is_secret or self._new.is_secret:
                 _check_pair(self._new, files)
-            else:
-                log.warning(
-                    "Without both genomes, nothing shows whether %s or its neighbour %s trains on what the "
-                    "other tests on.",
-                    self._new.challenge.id,
-                    neighbour.id,
-                )

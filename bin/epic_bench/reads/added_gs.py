@@ -24,7 +24,8 @@ from epic_bench.reads.site_counts import MINUS_BIT, is_on_minus, positions
 
 MAX_ADDED_GS = 4
 
-# Marks lie in the high bits of a site's position, which no BAM reaches.
+# Marks lie in the high bits of a site's position, which no BAM reaches. A mark is the number of leading Gs
+# times the first, or else the second for a site that has been moved past its added Gs already.
 _ONE_LEADING_G = 1 << 36
 _CLIPPED_ALREADY = 1 << 39
 
@@ -61,17 +62,19 @@ def _ends_gapless(cigar: str) -> bool:
 
 @cache
 def _mark_of_leading_gs(first_bases: str) -> int:
+    """What to add to the site of a read that starts with these bases."""
     gs = len(first_bases) - len(first_bases.lstrip("G"))
     return gs * _ONE_LEADING_G
 
 
 @cache
 def _mark_of_trailing_cs(last_bases: str) -> int:
+    """What to add to the site of a read on the minus strand that ends with these bases."""
     cs = len(last_bases) - len(last_bases.rstrip("C"))
     return cs * _ONE_LEADING_G
 
 
-def _differs(genome_codes: Array, read_code: int | Array) -> Array:
+def _differs(genome_codes: Array, read_code: int) -> Array:
     """Which of the genome's bases are known, and are not the read's."""
     return np.asarray((genome_codes != read_code) & (genome_codes != N))
 
