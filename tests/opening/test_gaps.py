@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -14,6 +15,7 @@ from epic_bench import api
 from epic_bench.cli import main
 from epic_bench.opening import chunks, gaps
 from opening.toy_scores import RAW, SITES, SUBMISSION, TOY, as_bed, bare_challenge, converted
+from places import TEST_DATA
 
 CONTIG_BASES = 30_000
 WHOLE = [(0, CONTIG_BASES)]
@@ -180,3 +182,38 @@ def test_a_whole_track_says_so_too(tmp_path, cli):
     track = naive.write_table(tmp_path / "whole.bed", rows)
     done = cli("convert", track, "--challenge", TOY, "--output", tmp_path / "out.bw")
     assert "lists 100% of the positions (113,394 of 113,394)." in done.stderr
+
+
+def readers_of_tracks(folder, output):
+    """A call of each function that reads scores, by its name. `folder` has toyFly's, and only those."""
+    all_options = {"challenges": TEST_DATA, "only": ["toyFly"]}
+    entries = [folder, TEST_DATA / "entries/promoter-net"]
+    return {
+        "convert": partial(api.convert, folder, TOY, output / "toyFly.txt.gz"),
+        "compare": partial(api.compare, folder, TOY),
+        "sweep": partial(api.sweep, folder, TOY, [], breakdown=False),
+        "blend": partial(api.blend, entries, TOY),
+        "draw_locus": partial(api.draw_locus, folder, TOY, "chr3:2000"),
+        "score": partial(api.score, api.load_counts(TOY), folder),
+        "score_parts": partial(api.score_parts, api.load_counts(TOY), folder, None),
+        "Scorer": lambda **choices: api.Scorer(TOY, **choices).score(folder),
+        "convert_all": partial(api.convert_all, folder, output=output, **all_options),
+        "compare_all": partial(api.compare_all, folder, **all_options),
+        "sweep_all": partial(api.sweep_all, folder, alphas=[], **all_options),
+        "blend_all": partial(api.blend_all, entries, **all_options),
+    }
+
+
+def test_every_function_refuses_gaps_unless_told_and_says_what_is_listed(tmp_path, caplog):
+    rows = [row for row in naive.template_rows(TOY) if row[0] == "chr3"]
+    (tmp_path / "model").mkdir()
+    naive.write_table(
+        tmp_path / "model/toyFly.bed",
+        [(contig, start, end, ".", start + 2, strand) for contig, start, end, strand in rows],
+    )
+    for name, call in readers_of_tracks(tmp_path / "model", tmp_path / "out").items():
+        with pytest.raises(api.InputError, match="sparse=True"):
+            call()
+        caplog.clear()
+        call(sparse=True)
+        assert "lists 60.05% of the positions" in caplog.text, name
