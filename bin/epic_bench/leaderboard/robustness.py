@@ -1,48 +1,73 @@
-"""The ranks under each view of an analysis."""
+"""The ranks under each view of an analysis. A view is the official rules with one of them changed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from epic_bench.evaluation.analysis import Analysis
 from epic_bench.leaderboard.board import OVERALL
-from epic_bench.leaderboard.ranks import SKIPPED, overall_rank, rank
+from epic_bench.leaderboard.ranks import SKIPPED, Ranks, overall_rank, rank
 from epic_bench.scoring.result import RANKING_METRICS
 
 Places = dict[str, int]
+"""Each entry's rank by its name, from the best down. Tied entries are in the order of their names."""
 
 
 def places(metrics: Mapping[str, Mapping[str, float]]) -> Places:
-    """By the official rule, from the best down. Ties are in the order of their names."""
-    by_metric = rank(-np.array([[each[metric] for each in metrics.values()] for metric in RANKING_METRICS]))
-    return _from_the_best(metrics, rank(by_metric.prod(axis=0, keepdims=True))[0])
+    """The ranks of entries that have these metrics, by the product of their ranks on the ranking metrics."""
+    scores = np.array([[entry[metric] for entry in metrics.values()] for metric in RANKING_METRICS])
+    ranks_by_metric = rank(-scores)
+    products = ranks_by_metric.prod(axis=0, keepdims=True)
+    (ranks,) = rank(products)
+    return _from_the_best(metrics, ranks)
 
 
-def _from_the_best(names: Iterable[str], ranks: Iterable[int]) -> Places:
-    return {name: int(place) for place, name in sorted(zip(ranks, names, strict=True))}
-
-
-def overall_places(challenges: list[Places], *, by_mean: bool = False) -> Places:
-    """As in the official rule, the number of challenges entered comes first."""
-    names = sorted({name for each in challenges for name in each})
-    ranks = np.array([[[each.get(name, SKIPPED) for name in names]] for each in challenges])
-    if not by_mean:
-        return _from_the_best(names, overall_rank(list(ranks))[0])
-    sums = ranks.sum(axis=0)
-    return _from_the_best(names, rank((ranks == SKIPPED).sum(axis=0) * (sums.max() + 1) + sums)[0])
+def overall_places(challenges: Sequence[Places]) -> Places:
+    """The ranks over several challenges: by the number entered, and then by the product of the ranks."""
+    names, ranks_by_challenge = _as_table(challenges)
+    # `overall_rank` takes a row for each bootstrap draw, and here there is only the observed one.
+    (ranks,) = overall_rank([row[np.newaxis] for row in ranks_by_challenge])
+    return _from_the_best(names, ranks)
 
 
 def ranked_views(analyses: Mapping[str, Analysis]) -> dict[str, dict[str, Places]]:
-    """By challenge, with `overall` first, and then by view."""
-    found = {
-        challenge: {view: places(metrics) for view, metrics in analysis.views.items()}
-        for challenge, analysis in analyses.items()
-    }
-    overall = {
-        view: overall_places([each[view] for each in found.values()]) for view in next(iter(found.values()))
-    }
-    if len(official := {challenge: views["official"] for challenge, views in found.items()}) > 1:
-        overall["mean_rank"] = overall_places([*official.values()], by_mean=True)
+    """The ranks by challenge and then by view, from each challenge's analysis. `overall` comes first."""
+    by_challenge = {}
+    for challenge, analysis in analyses.items():
+        by_challenge[challenge] = {view: places(metrics) for view, metrics in analysis.views.items()}
+    return {OVERALL: _overall_views(by_challenge)} | by_challenge
+
+
+def _overall_views(by_challenge: Mapping[str, Mapping[str, Places]]) -> dict[str, Places]:
+    """The overall ranks under each challenge's views, and under the other ways of joining challenges."""
+    view_names = next(iter(by_challenge.values()))
+    overall = {view: overall_places([views[view] for views in by_challenge.values()]) for view in view_names}
+    official = {challenge: views["official"] for challenge, views in by_challenge.items()}
+    if len(official) > 1:
+        overall["mean_rank"] = _places_by_mean_rank(list(official.values()))
         for left_out in official:
-            overall[f"without_{left_out}"] = overall_places([official[c] for c in official if c != left_out])
-    return {OVERALL: overall} | found
+            others = [ranks for challenge, ranks in official.items() if challenge != left_out]
+            overall[f"without_{left_out}"] = overall_places(others)
+    return overall
+
+
+def _places_by_mean_rank(challenges: Sequence[Places]) -> Places:
+    """The ranks over several challenges: by the number entered, and then by the mean of the ranks."""
+    names, ranks_by_challenge = _as_table(challenges)
+    is_skipped = ranks_by_challenge == SKIPPED
+    # Among entries that entered equally many, the sums are in the order of the means.
+    sums = ranks_by_challenge.sum(axis=0, where=~is_skipped, keepdims=True)
+    more_than_any_sum = sums.max() + 1
+    (ranks,) = rank(np.count_nonzero(is_skipped, axis=0) * more_than_any_sum + sums)
+    return _from_the_best(names, ranks)
+
+
+def _as_table(challenges: Sequence[Places]) -> tuple[list[str], Ranks]:
+    """All entries' names, and a row for each challenge with their ranks there, or `SKIPPED`."""
+    names = sorted({name for ranks in challenges for name in ranks})
+    return names, np.array([[ranks.get(name, SKIPPED) for name in names] for ranks in challenges])
+
+
+def _from_the_best(names: Iterable[str], ranks: Iterable[int]) -> Places:
+    """Each name with its rank, in the order of the ranks and then of the names."""
+    return {name: int(place) for place, name in sorted(zip(ranks, names, strict=True))}

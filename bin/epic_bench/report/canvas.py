@@ -1,5 +1,9 @@
-"""What all figures share. Sizes are in points: a figure fits a paper's column, or a phone, at full size."""
+"""What all figures share: their style, layout, lettering and saving.
 
+Sizes are in points. At its usual width, a figure fits a paper's column or a phone without shrinking.
+"""
+
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,23 +12,38 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
-from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
+from epic_bench.report.text import backslashed
 from epic_bench.storage.streams import replacing
 
-WIDTH, FONT_SIZE, LINE = 360, 10, 13
-LEFT, RIGHT, TOP, BELOW = 62, 20, 40, 42
-NAME_WIDTH = 135
-_PER_INCH = 72
+WIDTH = 340  # A screen of 360 pixels, less the page's margins.
+FONT_SIZE = 10
+LINE = 13  # The height of a line of text.
+NAME_WIDTH = 130  # Two names fit side by side in a key.
+
+# The margins around the panels, which hold the title and the axes' labels.
+LEFT = 62
+RIGHT = 20
+TOP = 40
+BELOW = 42
+
+_POINTS_PER_INCH = 72
+_PNG_DOTS_PER_INCH = 150
+_EDGE = 6  # Between the figure's edge and its title or key.
+_TITLE_BASELINE = 15  # Below the figure's top.
+_KEY_COLUMNS = 2
+_KEY_ROW = LINE + 2
+_NARROW_LETTER = 4  # Few letters are narrower, so a name that fits has at most one for each 4 points.
+
 # matplotlib writes millionths of a point, which would double the size of the curves.
-_VERTEX = re.compile(rb"^L (\d+\.\d\d)\d* (\d+\.\d\d)\d* $", re.MULTILINE)
-_BY_FORMAT: dict[str, dict[str, Any]] = {
+_LONG_SVG_VERTEX = re.compile(rb"^L (\d+\.\d\d)\d* (\d+\.\d\d)\d* $", re.MULTILINE)
+_SHORT_SVG_VERTEX = rb"L\1 \2"
+_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     ".svg": {"metadata": dict.fromkeys(("Date", "Creator", "Format", "Type"))},
     ".png": {"pil_kwargs": {"compress_level": 3}},  # Twice as fast as the default, and no larger.
 }
@@ -32,7 +51,7 @@ _BY_FORMAT: dict[str, dict[str, Any]] = {
 
 @contextmanager
 def style() -> Iterator[None]:
-    """A user's matplotlibrc must not change the results, nor make TeX read the names."""
+    """Puts our style in place of the user's matplotlibrc, which could change a plot or let TeX read names."""
     with mpl.rc_context():
         mpl.rcdefaults()
         mpl.rcParams.update(
@@ -61,72 +80,90 @@ def sheet(
     right: float = RIGHT,
     apart: float = BELOW,
     below: float = BELOW,
+    note_lines: int = 0,
 ) -> tuple[Figure, list[Axes]]:
-    """Panels one above another, with room for a title and a key of `keyed` items. Fixed, for speed."""
-    total = TOP + sum(heights) + apart * (len(heights) - 1) + below + (LINE + 2) * -(-keyed // 2) + 6
-    figure = Figure((width / _PER_INCH, total / _PER_INCH), dpi=_PER_INCH)
-    panels, top = [], total - TOP
+    """An empty figure and its panels, which have these heights and stand one above another.
+
+    There is room above them for a title with `note_lines` further lines, and below them for a key of `keyed`
+    items. The margins are given, since matplotlib's own layout would take longer than the drawing.
+    """
+    title_height = TOP + LINE * note_lines
+    panels_height = sum(heights) + apart * (len(heights) - 1)
+    key_height = _KEY_ROW * math.ceil(keyed / _KEY_COLUMNS)
+    total_height = title_height + panels_height + below + key_height + _EDGE
+    figure = Figure((width / _POINTS_PER_INCH, total_height / _POINTS_PER_INCH), dpi=_POINTS_PER_INCH)
+
+    panels = []
+    panel_width = width - left - right
+    top = total_height - title_height
     for height in heights:
-        box = (left / width, (top - height) / total, 1 - (left + right) / width, height / total)
+        bottom = top - height
+        box = (left / width, bottom / total_height, panel_width / width, height / total_height)
         panels.append(figure.add_axes(box))
-        top -= height + apart
+        top = bottom - apart
     return figure, panels
 
 
-def caption(figure: Figure, title: str, subject: str, keyed: Sequence[Artist]) -> list[Artist]:
-    """Draws the title and the key, and returns them."""
+def caption(
+    figure: Figure, title: str, subject: str, keyed: Sequence[Artist], notes: Sequence[str] = ()
+) -> list[Artist]:
+    """Draws the title, the subject and notes below it, and a key of `keyed`. Returns all that it drew."""
     width, height = figure.bbox.size
+    key_top = figure.axes[-1].bbox.y0 - BELOW
     key = figure.legend(
         handles=keyed,
         loc="upper left",
-        bbox_to_anchor=(0, (figure.axes[-1].bbox.y0 - BELOW) / height),
-        ncols=2,
+        bbox_to_anchor=(0, key_top / height),
+        ncols=_KEY_COLUMNS,
         frameon=False,
         borderaxespad=0.2,
         columnspacing=1,
         handletextpad=0.5,
         labelspacing=0.4,
     )
-    return [
-        figure.text(6 / width, 1 - 15 / height, drawable(title, width - 12, "bold"), weight="bold"),
-        figure.text(6 / width, 1 - (15 + LINE) / height, drawable(subject, width - 12), color="0.3"),
-        key,
-    ]
-
-
-def uncover(lines: Sequence[Line2D]) -> None:
-    """Widens those that the last one would hide, so that they show around it."""
-    for line in lines[:-1]:
-        if np.array_equal(line.get_xydata(), lines[-1].get_xydata(), equal_nan=True):
-            line.set(lw=min(line.get_linewidth() + 2.5, 9), ms=min(line.get_markersize() + 5, 20))
+    lines = [(title, "bold", "black")]
+    lines += [(words, "normal", "0.3") for words in (subject, *notes)]
+    drawn: list[Artist] = []
+    for line_number, (words, weight, colour) in enumerate(lines):
+        baseline = height - _TITLE_BASELINE - LINE * line_number
+        fitted = drawable(words, width - 2 * _EDGE, weight)
+        drawn.append(figure.text(_EDGE / width, baseline / height, fitted, weight=weight, color=colour))
+    return [*drawn, key]
 
 
 def save(figure: Figure, path: Path) -> None:
-    """In the format of the name's extension, whole or not at all. Equal SVG figures give equal bytes."""
+    """Saves a figure whole or not at all, in the format that its name ends in. Equal SVGs get equal bytes."""
     with style(), replacing(path) as unfinished:
-        figure.savefig(unfinished, dpi=150, **_BY_FORMAT.get(path.suffix, {}))
+        figure.savefig(unfinished, dpi=_PNG_DOTS_PER_INCH, **_SAVE_OPTIONS.get(path.suffix, {}))
         if path.suffix == ".svg":
-            unfinished.write_bytes(_VERTEX.sub(rb"L\1 \2", unfinished.read_bytes()))
+            unfinished.write_bytes(_LONG_SVG_VERTEX.sub(_SHORT_SVG_VERTEX, unfinished.read_bytes()))
 
 
+@cache
 def text_width(text: str, weight: str = "normal") -> float:
+    """The width of a line of text in the figures' font, in points."""
     font = FontProperties(size=FONT_SIZE, weight=weight)
-    return text_to_path.get_text_width_height_descent(text, font, False)[0]
+    width, _, _ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
+    return width
 
 
 @cache
 def drawable(text: str, width: float = NAME_WIDTH, weight: str = "normal") -> str:
-    """With escapes for what the font lacks, and without its middle if it is too wide."""
-    whole = shown = "".join(
-        c if ord(c) in _glyphs(weight) else c.encode("unicode_escape").decode() for c in text
-    )
-    kept = min(len(whole), int(width / 4))
+    """The text with escapes for the characters that the font lacks, and without its middle if too wide."""
+    in_font = _code_points_in_font(weight)
+    whole = "".join(letter if ord(letter) in in_font else backslashed(letter) for letter in text)
+    shown = whole
+    letters_kept = min(len(whole), int(width / _NARROW_LETTER))
     while text_width(shown, weight) > width:
-        kept -= 2
-        shown = f"{whole[: kept - kept // 3]}…{whole[-(kept // 3) :]}"
+        letters_kept -= 2
+        # The end is kept too, since names often differ only there.
+        from_end = letters_kept // 3
+        from_start = letters_kept - from_end
+        shown = f"{whole[:from_start]}…{whole[len(whole) - from_end :]}"
     return shown
 
 
 @cache
-def _glyphs(weight: str) -> set[int]:
-    return set(get_font(findfont(FontProperties(weight=weight))).get_charmap())
+def _code_points_in_font(weight: str) -> set[int]:
+    font = get_font(findfont(FontProperties(weight=weight)))
+    return set(font.get_charmap())

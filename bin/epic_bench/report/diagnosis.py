@@ -1,67 +1,115 @@
-"""A board's groups, set side by side for its tables and plots."""
+"""The subsections of a challenge that say where its entries fail."""
 
-from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from epic_bench.leaderboard.board import Board, Standing
-from epic_bench.scoring.result import Group
+from epic_bench.leaderboard.board import Board
+from epic_bench.report.errors_section import errors_section
+from epic_bench.report.group_tables import HeadedRows, against_replicates, entry_groups, side_by_side
+from epic_bench.report.groups import ENTRY, group_columns, scored_and_truth
+from epic_bench.report.pictures import Pictures, small_multiples_of
+from epic_bench.report.rows import RowHead, headed_rows
+from epic_bench.report.run import Run
+from epic_bench.report.sections import Section
+from epic_bench.scoring.result import Profiles
 
-_MOST_CONTIGS = 6
-_ENTRY = "entry against "
-_TITLES = {
-    ("resolution", "1"): "single bases",
-    ("initiator", "yes"): "initiator",
-    ("initiator", "no"): "no initiator",
-    ("count", "1"): "1 read",
-}
-_PATTERNS = {"resolution": "bins of {}", "count": "{} reads"}
-
-
-@dataclass(frozen=True)
-class GroupColumn:
-    """One subset of the positions. `groups` has its scores by `Standing.who`, where they were computed."""
-
-    groups: dict[tuple[str, str], Group]
-    other_replicates: dict[str, Group] = field(default_factory=dict)
-    """Their scores, where the truth is one replicate."""
-
-    @property
-    def first(self) -> Group:
-        return next(iter(self.groups.values()))
+# If this run has no more entries than this, the tables of all their groups start open.
+_MOST_OPEN_ENTRIES = 3
 
 
-def title(group: Group) -> str:
-    name = group.name.removeprefix("entry ") if group.by == "replicate" else group.name
-    return _TITLES.get((group.by, name)) or _PATTERNS.get(group.by, "{}").format(name)
+class ProfileRow(NamedTuple):
+    """The papers' figures of an entry or a replicate against a truth, or None if they were not computed."""
+
+    head: RowHead
+    truth: str
+    figures: Profiles | None
 
 
-def columns(board: Board, *kinds: str) -> list[GroupColumn]:
-    """Regions can change between runs, so only groups of the same size share a column."""
-    found: dict[tuple[str, str, int, int], dict[tuple[str, str], Group]] = {}
-    for standing in board.standings:
-        result = standing.result
-        interval = list(standing.intervals.get("prauc", ())) or None
-        single_bases = Group("resolution", "1", result.positions, result.positives, result.metrics, interval)
-        for group in (single_bases, *result.groups) if result.positions else ():
-            if group.by in kinds:
-                key = group.by, group.name, group.positions, group.positives
-                found.setdefault(key, {})[standing.who] = replace(group, metrics=group.defined)
-    return sorted(map(GroupColumn, found.values()), key=lambda column: kinds.index(column.first.by))
+def diagnosis_sections(run: Run, board: Board, pictures: Pictures) -> list[Section]:
+    """Each subsection that has something to say about this challenge."""
+    rows = headed_rows(board, run.palette)
+    sections = [
+        _resolution_section(board, rows, pictures),
+        _sites_section(board, rows, pictures),
+        _replicates_section(board, rows),
+        _profiles_section(board, rows),
+        errors_section(board, rows, run.examples_on(board), pictures),
+        _all_groups_section(board, rows),
+    ]
+    return [section for section in sections if section is not None]
 
 
-def replicate_columns(board: Board) -> list[GroupColumn]:
-    """One for each replicate as the truth."""
-    every = columns(board, "replicate")
-    by_truth = {c.first.name.removeprefix(_ENTRY): c for c in every if c.first.name.startswith(_ENTRY)}
-    for column in every:
-        name, _, truth = column.first.name.partition(" against ")
-        if name != "entry":
-            by_truth[truth].other_replicates[name] = column.first
-    return list(by_truth.values())
+def _is_diagnosed(board: Board) -> bool:
+    """Whether some row has the whole diagnosis. Results of the first release, or from a table, have not."""
+    return any(standing.result.summits for standing in board.standings)
 
 
-def main_groups(standing: Standing) -> list[Group]:
-    """Of the contigs, which can be hundreds, only those with the most positives."""
-    groups = standing.result.groups
-    contigs = sorted((group for group in groups if group.by == "contig"), key=lambda group: -group.positives)
-    shown = [group for group in groups if group.by != "contig"] + contigs[:_MOST_CONTIGS]
-    return [replace(group, metrics=group.defined) for group in shown]
+def _resolution_section(board: Board, rows: HeadedRows, pictures: Pictures) -> Section:
+    """The scores in wider bins, and the summits that are hit."""
+    values = {
+        "is_diagnosed": _is_diagnosed(board),
+        "pictures": pictures,
+        "resolution_apart": small_multiples_of("resolution", pictures),
+        "summits_apart": small_multiples_of("summits", pictures),
+        "tables": side_by_side("By resolution", group_columns(board, "resolution"), rows),
+        "summit_rows": [(head, standing.result.summits) for head, standing in rows],
+    }
+    return Section(f"resolution-{board.challenge}", "Right place or right base?", "resolution.html", values)
+
+
+def _sites_section(board: Board, rows: HeadedRows, pictures: Pictures) -> Section | None:
+    """The sites that are found, by region, by initiator and by their number of reads."""
+    tables = side_by_side("By region", group_columns(board, "region"), rows)
+    tables += side_by_side("By initiator and by reads", group_columns(board, "initiator", "count"), rows)
+    if not tables:
+        return None
+    values = {"pictures": pictures, "tables": tables}
+    return Section(f"sites-{board.challenge}", "Which sites?", "sites.html", values)
+
+
+def _replicates_section(board: Board, rows: HeadedRows) -> Section | None:
+    """The entries beside a replicate of the experiment. If the challenge has none, the section says so."""
+    tables = against_replicates(group_columns(board, "replicate"), rows)
+    if not tables and not _is_diagnosed(board):
+        return None
+    return Section(
+        f"replicates-{board.challenge}", "How good is good?", "replicates.html", {"tables": tables}
+    )
+
+
+def _profiles_section(board: Board, rows: HeadedRows) -> Section | None:
+    """The figures that papers report, for the entries whose scores are rates: one block for each truth."""
+    with_rates = [(head, row.result.profiles) for head, row in rows if row.result.profiles]
+    if not with_rates:
+        return None
+    # The replicates' own figures are stored with every entry, and are the same in each.
+    _, known = with_rates[0]
+    names_by_truth: dict[str, dict[str, str]] = {}
+    for name in known:
+        scored, truth = scored_and_truth(name)
+        names_by_truth.setdefault(truth, {})[scored] = name
+
+    profile_rows = []
+    for truth, names in names_by_truth.items():
+        for scored, name in names.items():
+            if scored == ENTRY:
+                profile_rows += [ProfileRow(head, truth, profiles.get(name)) for head, profiles in with_rates]
+            else:
+                profile_rows.append(ProfileRow(RowHead(scored, "replicate"), truth, known[name]))
+    values = {"rows": profile_rows, "has_replicates": any(row.truth for row in profile_rows)}
+    return Section(f"papers-{board.challenge}", "The papers' figures", "profiles.html", values)
+
+
+def _all_groups_section(board: Board, rows: HeadedRows) -> Section | None:
+    """A table of all groups for each row that was scored here, and not taken from a table of scores."""
+    entries = [entry_groups(head, standing) for head, standing in rows if standing.result.fingerprint]
+    if not entries:
+        return None
+    opened = [entry for entry in entries if entry.standing.is_new]
+    if len(opened) > _MOST_OPEN_ENTRIES:
+        opened = []
+    opened_rows = {entry.standing.who for entry in opened}
+    values = {
+        "opened": opened,
+        "folded": [entry for entry in entries if entry.standing.who not in opened_rows],
+    }
+    return Section(f"groups-{board.challenge}", "Every group, entry by entry", "all_groups.html", values)

@@ -1,46 +1,87 @@
 """Entries' names in plots. A scatter plot has them in a column beside it, where none can hide a point."""
 
+from collections.abc import Sequence
+from string import ascii_lowercase
+from typing import NamedTuple
+
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from matplotlib.collections import LineCollection
 
+from epic_bench.array_types import Array
 from epic_bench.leaderboard.board import Board, Standing
-from epic_bench.oeb.classes import Points
-from epic_bench.report.canvas import drawable
+from epic_bench.report.canvas import NAME_WIDTH, drawable
 from epic_bench.report.text import escaped
 
-ROW, GAP = 12, 14
+ROW = 12  # The height of a name in a column of names, in points.
+GAP = 14  # Between a plot and its column of names.
+_AFTER_POINTER = 2
 
 
-def label(board: Board, standing: Standing, weight: str = "normal") -> str:
-    """The rank, with a letter to tell ties apart (1, 2a, 2b, 4), and the name."""
-    if not standing.rank:
-        return drawable(escaped(standing.name), weight=weight)
+class PointLabel(NamedTuple):
+    """The text that names a point of a scatter plot, its font's weight, and the colour of its pointer."""
+
+    text: str
+    weight: str
+    colour: str
+
+
+def rank_label(board: Board, standing: Standing) -> str:
+    """A ranked entry's rank, with a letter that tells tied entries apart: 1, 2a, 2b, 4. After z comes aa."""
     tied = board.at_rank(standing.rank)
-    rounds, letter = divmod(tied.index(standing.name), 26)
-    suffix = chr(ord("a") + letter) * (rounds + 1) if len(tied) > 1 else ""
-    return drawable(f"{standing.rank}{suffix}. {escaped(standing.name)}", weight=weight)
+    if len(tied) < 2 or standing.name not in tied:
+        return str(standing.rank)
+    full_alphabets, letter = divmod(tied.index(standing.name), len(ascii_lowercase))
+    return f"{standing.rank}{ascii_lowercase[letter] * (full_alphabets + 1)}"
 
 
-def draw_labels(axes: Axes, points: Points, texts: list[str], weights: list[str], colours: list[str]) -> None:
-    """The limits must be final, and the axes at least `ROW` high for each point."""
-    spots, x = axes.transData.transform(points), axes.bbox.x1 + GAP
-    rows = _rows(spots[:, 1], axes.bbox.y0 + ROW / 2, axes.bbox.y1 - ROW / 2)
-    waiting, to_data = list(range(len(spots))), axes.transData.inverted().transform
-    for y in rows:
-        # The steepest pointer leaves all other points and rows below its line, so no later one crosses it.
-        i = max(waiting, key=lambda i: (spots[i, 1] - y) / (x - spots[i, 0]))
-        waiting.remove(i)
-        pointer = np.array([points[i], to_data((x, y))])
-        axes.add_artist(Line2D(*pointer.T, color=colours[i], lw=0.5, alpha=0.8, clip_on=False, zorder=0.5))
-        left, middle = to_data((x + 2, y))
-        axes.text(left, middle, texts[i], weight=weights[i], va="center_baseline")
+def label(board: Board, standing: Standing, weight: str = "normal", width: float = NAME_WIDTH) -> str:
+    """A row's name as plots show it, such as "2a. my-net" or "3. my-net (late)", cut to the width."""
+    text = escaped(standing.name)
+    if standing.rank:
+        text = f"{rank_label(board, standing)}. {text}"
+    if standing.is_late:
+        text += " (late)"
+    return drawable(text, width, weight)
 
 
-def _rows(wanted: Points, bottom: float, top: float) -> Points:
-    """Heights from the top down, near those wanted and `ROW` apart."""
-    steps = ROW * np.arange(len(wanted))
-    packed = np.sort(wanted) - steps
-    pushed_up, pushed_down = np.maximum.accumulate(packed), np.minimum.accumulate(packed[::-1])[::-1]
-    rows: Points = np.clip((pushed_up + pushed_down) / 2, bottom, top - steps[-1]) + steps
-    return rows[::-1]
+def draw_labels(axes: Axes, points: Array, labels: Sequence[PointLabel]) -> None:
+    """Names each point in a column to the right of the axes, with a pointer that crosses no other.
+
+    The rows are filled from the top. Each takes the point from which the pointer falls most steeply to it.
+    All other points and rows then lie below that pointer's line, so no later pointer crosses it. The axes'
+    limits must be final, and the axes at least `ROW` high for each point.
+    """
+    spots = axes.transData.transform(points)
+    to_data = axes.transData.inverted().transform
+    column_x = axes.bbox.x1 + GAP
+    row_heights = _spread_out(spots[:, 1], bottom=axes.bbox.y0 + ROW / 2, top=axes.bbox.y1 - ROW / 2)
+
+    unlabelled = list(range(len(points)))
+    pointers = []
+    colours = []
+    for row_y in row_heights:
+        slopes = (spots[unlabelled, 1] - row_y) / (column_x - spots[unlabelled, 0])
+        steepest = unlabelled.pop(int(np.argmax(slopes)))
+        text, weight, colour = labels[steepest]
+        pointers.append(np.array([points[steepest], to_data((column_x, row_y))]))
+        colours.append(colour)
+        left, middle = to_data((column_x + _AFTER_POINTER, row_y))
+        axes.text(left, middle, text, weight=weight, va="center_baseline")
+    lines = LineCollection(pointers, colors=colours, linewidths=0.5, alpha=0.8, clip_on=False, zorder=0.5)
+    axes.add_collection(lines, autolim=False)
+
+
+def _spread_out(wanted: Array, bottom: float, top: float) -> Array:
+    """Heights between `bottom` and `top` that are near the wanted ones and `ROW` apart, the highest first.
+
+    Take from each height the room for the rows below it. Rows then keep their distance exactly where what
+    is left never falls. That can be had by pushing rows up or by pushing them down, and the mean of the two
+    centres each crowd on its points.
+    """
+    room_below = ROW * np.arange(len(wanted))
+    slack = np.sort(wanted) - room_below
+    pushed_up = np.maximum.accumulate(slack)
+    pushed_down = np.flip(np.minimum.accumulate(np.flip(slack)))
+    centred = np.clip((pushed_up + pushed_down) / 2, bottom, top - room_below[-1])
+    return np.asarray(np.flip(centred + room_below))

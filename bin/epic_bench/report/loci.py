@@ -1,8 +1,10 @@
-"""A part of a contig: the reads above, the prediction below, both strands."""
+"""A plot of a part of a contig: the reads above and an entry's scores below, on both strands."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -11,71 +13,190 @@ from matplotlib.ticker import MaxNLocator
 
 from epic_bench.array_types import Array
 from epic_bench.report.canvas import caption, sheet, style
-from epic_bench.report.text import escaped, sentence
-from epic_bench.scoring.result import Locus
+from epic_bench.report.strokes import joined_strokes
+from epic_bench.report.text import escaped, own_score, sentence
+from epic_bench.scoring.result import Example, Locus
 
 # Colours that no entry has.
-_STRANDS = {"plus strand (up)": "#40004b", "minus strand (down)": "#8c510a"}
-_UNSCORED, _MARK = "0.88", "#ffe45c"
-_CALL: dict[str, Any] = {"color": "0.2", "lw": 0.8, "ls": "--"}
+_PLUS_COLOUR = "#40004b"
+_MINUS_COLOUR = "#8c510a"
+_UNSCORED_COLOUR = "0.88"
+_MARK_COLOUR = "#ffe45c"
+_CALL_LINE: dict[str, Any] = {"color": "0.2", "lw": 0.8, "ls": "--"}
+
+_PANEL_HEIGHT = 105
+_MOST_KEY_ITEMS = 5
+_HEADROOM = 1.08
+# In points. A stem is a little narrower than its base, but never too thin to see or thicker than a letter.
+_STEM_SHARE = 0.8
+_THINNEST_STEM = 0.8
+_THICKEST_STEM = 8
+# So many bases on either side of a marked one are magnified, to this share of the panel's width.
+_CLOSE_UP_FLANK = 5
+_CLOSE_UP_SHARE = 0.45
 
 
-def locus_figure(locus: Locus, title: str, marked: tuple[int, str] | None = None) -> Figure:
-    """`marked` is a 0-based position and a strand to point out. The figure counts from 1, as browsers do."""
-    first, last = locus.start + 1, locus.start + locus.reads.shape[1]
-    key = [Line2D([], [], color=colour, label=strand) for strand, colour in _STRANDS.items()]
-    patches = [Patch(color=_UNSCORED, label="not scored")] if np.isnan(locus.reads).any() else []
+@dataclass(frozen=True)
+class CloseUp:
+    """An x scale that makes the bases around `centre` wider than the others, by the factor `zoom`."""
+
+    centre: int
+    zoom: float
+
+    def stretch(self, positions: Array) -> Array:
+        """Where positions lie on the scale, measured from the centre in widths of an ordinary base."""
+        offsets = positions - self.centre
+        edge = _CLOSE_UP_FLANK + 0.5
+        return np.asarray(offsets + (self.zoom - 1) * np.clip(offsets, -edge, edge))
+
+    def unstretch(self, places: Array) -> Array:
+        """The positions that lie at these places on the scale."""
+        edge = (_CLOSE_UP_FLANK + 0.5) * self.zoom
+        return np.asarray(self.centre + places - (1 - 1 / self.zoom) * np.clip(places, -edge, edge))
+
+
+def marked_base(example: Example) -> str:
+    """An example's base in words, such as "chrI:1,002 (+): 12 reads, score -1.37". It counts from 1."""
+    place = f"{escaped(example.contig)}:{example.position + 1:,} ({example.strand})"
+    return f"{place}: {_reads_and_score(example)}"
+
+
+def locus_figure(locus: Locus, title: str, marked: Example | None = None) -> Figure:
+    """The plot of a locus, whose positions count from 1. A `marked` example's base is shown close up."""
+    positions = locus.start + 1 + np.arange(locus.reads.shape[1])
+    span = f"{escaped(locus.contig)}:{positions[0]:,}-{positions[-1]:,}"
+    notes = [f"The marked base has {_reads_and_score(marked)}."] if marked else []
     with style():
-        figure, (above, below) = sheet([105, 105], keyed=5, apart=14, left=78, right=24)
+        heights = [_PANEL_HEIGHT, _PANEL_HEIGHT]
+        figure, (above, below) = sheet(heights, _MOST_KEY_ITEMS, apart=14, left=78, note_lines=len(notes))
         above.sharex(below)
         above.tick_params(labelbottom=False)
-        # A score's scale is arbitrary. Drawn from 0, a model's logarithms would be one solid block.
-        scored = locus.scores[np.isfinite(locus.scores)]
-        median = float(np.median(scored)) if scored.size else 0
-        median = median if median < locus.lowest_call else 0
-        calls = [locus.lowest_call] if np.isfinite(locus.lowest_call) else []
-        for axes, values, floor, shown, name in (
-            (above, locus.reads, 0, 0, "reads"),
-            (
-                below,
-                locus.scores,
-                median,
-                max([median, *calls]),
-                "prediction" + ",\nfrom its median" * bool(median),
-            ),
-        ):
-            _draw_strands(axes, first, values, floor, shown)
-            axes.set_ylabel(name)
-            if marked:
-                half = (0.5, 1) if marked[1] == "+" else (0, 0.5)
-                axes.axvline(marked[0] + 1, *half, color=_MARK, lw=6, solid_capstyle="butt", zorder=0.5)
-        for call in calls:
-            below.axhline(median - call, **_CALL)
-            key.append(below.axhline(call - median, label=f"called from {call:.3g}", **_CALL))
         if marked:
-            patches.append(Patch(color=_MARK, label=f"{marked[0] + 1:,} ({marked[1]})"))
-        below.set(xlim=(first - 0.5, last + 0.5), xlabel="position")
-        below.locator_params(axis="x", nbins=3, integer=True, min_n_ticks=1)
-        below.xaxis.set_major_formatter("{x:,.0f}")
-        caption(figure, sentence(title), f"{escaped(locus.contig)}:{first:,}-{last:,}", [*key, *patches])
+            _use_close_up(below, positions, centre=marked.position + 1)
+        else:
+            _use_positions(below, positions)
+
+        key: list[Artist] = [
+            Line2D([], [], color=_PLUS_COLOUR, label="plus strand (up)"),
+            Line2D([], [], color=_MINUS_COLOUR, label="minus strand (down)"),
+        ]
+        _draw_strands(above, positions, locus.reads, floor=0, least_top=0)
+        above.set_ylabel("reads")
+        key += _draw_scores(below, positions, locus)
+        if np.isnan(locus.reads).any():
+            key.append(Patch(color=_UNSCORED_COLOUR, label="not scored"))
+        if marked:
+            _mark(above, marked)
+            _mark(below, marked)
+            key.append(Patch(color=_MARK_COLOUR, label=f"{marked.position + 1:,} ({marked.strand})"))
+        caption(figure, sentence(title), span, key, notes)
     return figure
 
 
-def _draw_strands(axes: Axes, start: int, values: Array, floor: float, shown: float) -> None:
-    """The axis reaches at least to the value that is to be `shown`."""
-    reach = 1.08 * (values[np.isfinite(values)].max(initial=shown) - floor) or 1
-    thickness = np.clip(0.8 * axes.bbox.width / values.shape[1], 0.8, 8)
-    for strand, sign, colour in zip(values, (1, -1), _STRANDS.values(), strict=True):
-        at = np.flatnonzero(strand > floor)
-        # One line, broken by NaN, is far smaller and quicker than one for each base.
-        ends = np.outer(sign * (strand[at] - floor), [0, 1, np.nan]).ravel()
-        axes.plot(np.repeat(start + at, 3), ends, color=colour, lw=thickness, solid_capstyle="butt")
-        edges = np.flatnonzero(np.diff(np.isnan(strand), prepend=False, append=False)).reshape(-1, 2)
-        gaps = [(start + left - 0.5, right - left) for left, right in edges]
-        axes.broken_barh(gaps, (0, sign * reach), color=_UNSCORED, lw=0, zorder=0)
+def _reads_and_score(example: Example) -> str:
+    reads = "1 read" if example.reads == 1 else f"{example.reads:,.7g} reads"
+    score = (
+        f"a score of {own_score(example.own_score)}" if np.isfinite(example.own_score) else "no listed score"
+    )
+    return f"{reads} and {score}"
+
+
+def _use_positions(axes: Axes, positions: Array) -> None:
+    """Gives the axes an even x scale, with a few of the positions as its ticks."""
+    axes.set(xlim=(positions[0] - 0.5, positions[-1] + 0.5), xlabel="position")
+    axes.locator_params(axis="x", nbins=3, integer=True, min_n_ticks=1)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+
+
+def _use_close_up(axes: Axes, positions: Array, centre: int) -> None:
+    """Gives the axes an x scale that magnifies the bases around `centre`, with ticks that count from it."""
+    magnified = np.count_nonzero(np.abs(positions - centre) <= _CLOSE_UP_FLANK)
+    ordinary = len(positions) - magnified
+    zoom = _CLOSE_UP_SHARE / (1 - _CLOSE_UP_SHARE) * ordinary / magnified
+    close_up = CloseUp(centre, max(float(zoom), 1))
+    axes.set_xscale("function", functions=(close_up.stretch, close_up.unstretch))
+
+    first, last = positions[0] - centre, positions[-1] - centre
+    offsets = [offset for offset in (-_CLOSE_UP_FLANK, 0, _CLOSE_UP_FLANK) if first <= offset <= last]
+    # An end of the locus gets a tick only if that stands clear of the close-up's ticks.
+    offsets += [end for end in (first, last) if abs(end) > _CLOSE_UP_FLANK + 3 * close_up.zoom]
+    axes.set_xticks(np.add(centre, offsets), [f"{offset:+}" if offset else "0" for offset in offsets])
+    axes.set_xlim(positions[0] - 0.5, positions[-1] + 0.5)
+    axes.set_xlabel("bases from the mark (middle magnified)")
+
+
+def _mark(axes: Axes, example: Example) -> None:
+    """Shades the example's own base, and no more, in the half of the panel that has its strand."""
+    position = example.position + 1
+    bottom, top = (0.5, 1) if example.strand == "+" else (0, 0.5)
+    axes.axvspan(position - 0.5, position + 0.5, bottom, top, color=_MARK_COLOUR, lw=0, zorder=0.5)
+
+
+def _draw_scores(axes: Axes, positions: Array, locus: Locus) -> list[Line2D]:
+    """Draws the scores, and on each strand the line from which they are calls. Returns that line's key."""
+    floor = _score_floor(locus)
+    axes.set_ylabel("score")
+    if not np.isfinite(locus.lowest_call):
+        _draw_strands(axes, positions, locus.scores, floor, least_top=floor)
+        return []
+    _draw_strands(axes, positions, locus.scores, floor, least_top=locus.lowest_call)
+    height = locus.lowest_call - floor
+    axes.axhline(-height, **_CALL_LINE)
+    return [axes.axhline(height, label=f"called from {own_score(locus.lowest_call)}", **_CALL_LINE)]
+
+
+def _score_floor(locus: Locus) -> float:
+    """The score from which stems rise. It lies below the lowest call, so that every call has a stem.
+
+    It is the median where that will do: from 0, a model's logarithms would be one solid block.
+    """
+    scores = locus.scores[np.isfinite(locus.scores)]
+    candidates = [float(np.median(scores)), float(scores.min())] if scores.size else []
+    for floor in (*candidates, 0.0):
+        if floor < locus.lowest_call:
+            return floor
+    return locus.lowest_call - 1 if np.isfinite(locus.lowest_call) else min(candidates, default=0) - 1
+
+
+def _draw_strands(axes: Axes, positions: Array, values: Array, floor: float, least_top: float) -> None:
+    """Draws a stem for each value above `floor`: upwards for the first row, and downwards for the second.
+
+    Both halves of the y axis start at `floor` and reach at least to `least_top`. NaNs are shaded.
+    """
+    highest = values[np.isfinite(values)].max(initial=least_top)
+    reach = _HEADROOM * (highest - floor) or 1
+    thicknesses = _stem_thicknesses(axes, positions)
+    for strand, direction, colour in zip(values, (1, -1), (_PLUS_COLOUR, _MINUS_COLOUR), strict=True):
+        for thickness in np.unique(thicknesses):
+            has_stem = (strand > floor) & (thicknesses == thickness)
+            heights = direction * (strand[has_stem] - floor)
+            stems = [([x, x], [0, height]) for x, height in zip(positions[has_stem], heights, strict=True)]
+            axes.plot(*joined_strokes(stems), color=colour, lw=thickness, solid_capstyle="butt")
+        unscored = _runs(positions, np.isnan(strand))
+        axes.broken_barh(unscored, (0, direction * reach), color=_UNSCORED_COLOUR, lw=0, zorder=0)
     axes.axhline(0, color="0.4", lw=0.5)
     axes.set_ylim(-reach, reach)
-    ticks = np.array(MaxNLocator(3, integer=True).tick_values(floor, floor + reach))
-    ticks = ticks[(floor + reach / 4 < ticks) & (ticks <= floor + reach)]
-    labels = [f"{floor:.3g}", *[f"{tick:g}" for tick in ticks] * 2]
-    axes.set_yticks([0, *(ticks - floor), *(floor - ticks)], labels)
+    _mirror_ticks(axes, floor, reach)
+
+
+def _stem_thicknesses(axes: Axes, positions: Array) -> Array:
+    """The thickness of each base's stem in points, which follows the base's width on the x scale."""
+    edges = np.append(positions - 0.5, positions[-1] + 0.5)
+    on_page = axes.transData.transform(np.column_stack([edges, np.zeros(len(edges))]))[:, 0]
+    return np.asarray(np.clip(_STEM_SHARE * np.diff(on_page), _THINNEST_STEM, _THICKEST_STEM).round(1))
+
+
+def _runs(positions: Array, is_in: Array) -> list[tuple[float, int]]:
+    """The left edge and the length of each run of positions at which `is_in` is true."""
+    changes = np.flatnonzero(np.diff(is_in, prepend=False, append=False))
+    return [(positions[start] - 0.5, end - start) for start, end in changes.reshape(-1, 2)]
+
+
+def _mirror_ticks(axes: Axes, floor: float, reach: float) -> None:
+    """Labels the y axis's middle with `floor`, and the same round values above and below it."""
+    round_values = np.array(MaxNLocator(3, integer=True).tick_values(floor, floor + reach))
+    heights = round_values - floor
+    # A tick within the first quarter would run into the middle one.
+    is_shown = (heights > reach / 4) & (heights <= reach)
+    texts = [f"{value:g}" for value in round_values[is_shown]]
+    axes.set_yticks([0, *heights[is_shown], *-heights[is_shown]], [f"{floor:.3g}", *texts, *texts])

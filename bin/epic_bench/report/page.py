@@ -1,73 +1,86 @@
-"""`report.html`: one file, which fetches nothing and can be read without its script."""
+"""The report's page: which sections it has, and in what order."""
 
-import base64
-import hashlib
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
-from epic_bench.leaderboard.board import BAR
-from epic_bench.oeb.names import slug
-from epic_bench.report import diagnosis, rendering, text
-from epic_bench.report.figures import Pictures
-from epic_bench.report.palette import GREY
-from epic_bench.report.picker import PairPicker
+from epic_bench.report.analysis import analysis_section
+from epic_bench.report.diagnosis import diagnosis_sections
+from epic_bench.report.picker import picker_section
+from epic_bench.report.pictures import Pictures
+from epic_bench.report.rendering import write_page
 from epic_bench.report.run import Run
-from epic_bench.report.sections import Section
-from epic_bench.scoring.result import METRICS, RANKING_METRICS
-from epic_bench.storage.streams import write_text
+from epic_bench.report.sections import Link, Section
+from epic_bench.report.standings import challenge_section, overall_section, score_plots_section
+from epic_bench.report.this_run import rivals_section, this_run_section
 
-_FOLDER = Path(__file__).with_name("templates")
+_RANKED_POSITIONS = {
+    "leaderboard": "the first half of the test positions",
+    "final": "the second half of the test positions",
+    "whole": "all test positions",
+}
+_GUIDE = Section("guide", "How to read this", "guide.html", {}, is_long=True)
 
 
-def write_page(
+def write_report_page(
     path: Path,
     run: Run,
     figures: Mapping[str, Pictures],
-    provenance: dict[str, Any],
-    template: str = "report.html",
-    sections: Sequence[Section] = (),
+    provenance: Mapping[str, Any],
+    further_sections: Sequence[Section] = (),
+    challenge_pages: Collection[str] = (),
 ) -> None:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_FOLDER),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    """Writes the page of a run, whose `figures` are by challenge.
+
+    Of the `further_sections`, those that lead come first, and the others follow the results.
+    `challenge_pages` are the challenges that have a page of their own, in a folder of their name.
+    """
+    sections = [section for section in further_sections if section.leads]
+    sections += _present([this_run_section(run, challenge_pages), rivals_section(run)])
+    sections += _standings_sections(run, figures, challenge_pages)
+    sections += _present([analysis_section(run, figures)])
+    sections += [section for section in further_sections if not section.leads]
+    sections += [_GUIDE, _provenance_section(run, provenance)]
+    write_page(
+        path,
+        "report.html",
+        menu=[Link("about", "About this page"), *(section.link for section in sections)],
+        sections=sections,
+        run=run,
+        ranked_positions=_RANKED_POSITIONS[run.phase],
     )
-    decimals = {board.challenge: text.column_decimals(board) for board in run.boards}
-    templates.globals.update(BAR=BAR, GREY=GREY, METRICS=METRICS, RANKING_METRICS=RANKING_METRICS)
-    templates.globals.update(DASH=text.DASH, diagnosis=diagnosis, run=run, figures=figures, decimals=decimals)
-    templates.globals.update(picker=PairPicker(run, decimals))
-    templates.filters.update({each.__name__: each for each in _FILTERS}, commas="{:,}".format)
-    templates.filters.update(body=rendering._body_of)
-    templates.globals.update(sections=sections)
-    script = (_FOLDER / "report.js").read_text(encoding="utf-8")
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    provenance = provenance | {"fingerprints": run.fingerprints}
-    page = templates.get_template(template).render(provenance=provenance, script=script, digest=digest)
-    write_text(path, page)
 
 
-def embedded(file: Path) -> str:
-    return base64.b64encode(file.read_bytes()).decode()
+def _present(sections: Iterable[Section | None]) -> list[Section]:
+    """The sections without the Nones, which stand for those that have nothing to show."""
+    return [section for section in sections if section is not None]
 
 
-def setting(value: Any) -> str:
-    return text.sentence(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+def _standings_sections(
+    run: Run, figures: Mapping[str, Pictures], challenge_pages: Collection[str]
+) -> list[Section]:
+    """The overall standings and each challenge's. The picker comes before several, or within a lone one."""
+    picker = _present([picker_section(run)])
+    has_one_challenge = len(run.boards) == 1
+    sections = []
+    if run.headline:
+        sections.append(overall_section(run))
+    if not has_one_challenge:
+        sections += picker
+    for board in run.boards:
+        pictures = figures[board.challenge]
+        subsections = _present([score_plots_section(board, pictures)])
+        if has_one_challenge:
+            subsections += picker
+        subsections += diagnosis_sections(run, board, pictures)
+        has_own_page = board.challenge in challenge_pages
+        sections.append(challenge_section(run, board, subsections, has_own_page=has_own_page))
+    return sections
 
 
-_FILTERS = (
-    text.escaped,
-    text.sentence,
-    text.fixed,
-    text.number,
-    text.significant,
-    text.places,
-    slug,
-    embedded,
-    setting,
-)
+def _provenance_section(run: Run, provenance: Mapping[str, Any]) -> Section:
+    """What the results were made from: the settings, the software, the truths and the entries' files."""
+    parts = {name: provenance[name] for name in ("run", "software") if name in provenance}
+    parts["fingerprints"] = run.fingerprints
+    values = {"parts": parts, "sources": provenance.get("sources", [])}
+    return Section("provenance", "Provenance", "provenance.html", values, is_long=True)

@@ -6,26 +6,47 @@ from epic_bench.leaderboard.board import BAR, Standing
 
 
 class LineStyle(NamedTuple):
+    """An entry's colour, and its marker and dashes in matplotlib's notation."""
+
     colour: str
     marker: str
     dashes: str = "-"
 
 
-# Okabe and Ito's colours. Each has a shape too, so that less rests on colour.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9")
-_MARKERS = "os^Dvp"
-_BASELINES = {BAR: LineStyle("#222222", "x", "--"), "hexamer": LineStyle("#222222", "+", "-.")}
-_CHANCE = LineStyle("#222222", "1", ":")
+# Okabe and Ito's six colours, then four darker ones. Each has its own shape, so that less rests on colour.
+_OWN_STYLES = (
+    LineStyle("#0072b2", "o"),
+    LineStyle("#d55e00", "s"),
+    LineStyle("#009e73", "^"),
+    LineStyle("#e69f00", "D"),
+    LineStyle("#cc79a7", "v"),
+    LineStyle("#56b4e9", "p"),
+    LineStyle("#882255", "<"),
+    LineStyle("#999933", ">"),
+    LineStyle("#332288", "P"),
+    LineStyle("#7f4f24", "d"),
+)
+BASELINE_COLOUR = "#222222"
+_BASELINE_STYLES = {
+    BAR: LineStyle(BASELINE_COLOUR, "x", "--"),
+    "hexamer": LineStyle(BASELINE_COLOUR, "+", "-."),
+}
+_CHANCE_STYLE = LineStyle(BASELINE_COLOUR, "1", ":")
 GREY = LineStyle("#8f979f", ".")
+"""The style that all further entries share."""
 
 
 class Palette:
-    """The first of the `names` get a colour."""
+    """The style of each row of a board. The first ten of the `names` get their own, and the rest are grey."""
 
     def __init__(self, names: list[str]) -> None:
-        self._coloured = dict(zip(names, map(LineStyle, _COLOURS, _MARKERS), strict=False))
+        self._own_styles = dict(zip(names, _OWN_STYLES, strict=False))
 
     def __getitem__(self, standing: Standing) -> LineStyle:
         if standing.is_baseline:
-            return _BASELINES.get(standing.name, _CHANCE)
-        return self._coloured.get(standing.name, GREY)
+            return _BASELINE_STYLES.get(standing.name, _CHANCE_STYLE)
+        return self._own_styles.get(standing.name, GREY)
+
+    def is_grey(self, standing: Standing) -> bool:
+        """Whether the row has no style of its own."""
+        return self[standing] is GREY

@@ -1,34 +1,112 @@
-"""What the page needs to compare any two entries. Its script only looks these differences up."""
+"""The page's section that compares any two entries. Its script only looks up the differences made here."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from epic_bench.leaderboard.board import Board
 from epic_bench.report.run import Run
+from epic_bench.report.sections import Section
+from epic_bench.report.text import BASELINE_PREFIX, cell, column_decimals, escaped
+from epic_bench.scoring.intervals import Difference
 from epic_bench.scoring.result import RANKING_METRICS
 
+# Without its script, the page lists the pairs among so many of the best entries.
+_ENTRIES_IN_LISTED_PAIRS = 5
 
-class PairPicker:
-    """`choices` numbers the participants from the best down, and then the baselines."""
 
-    def __init__(self, run: Run, decimals: Mapping[str, Mapping[str, int]]) -> None:
-        self.boards = run.boards
-        rows = [standing for board in (run.overall, *run.boards) for standing in board.ranked]
-        rows += [standing for board in run.boards for standing in board.baselines]
-        self.choices = {who: number for number, who in enumerate(dict.fromkeys(row.who for row in rows))}
-        self.decimals = {m: max((each[m] for each in decimals.values()), default=0) for m in RANKING_METRICS}
-        newcomers = sorted(self.choices["participant", name] for name in run.overall.marked)
-        self.opening = (0, next(filter(None, newcomers), 1))
+class Choice(NamedTuple):
+    """An entry or a baseline that can be picked."""
 
-    def data(self) -> dict[str, Any]:
-        """A pair has, for each metric, the winner, the difference, and any interval's ends."""
-        challenges = []
-        for board in self.boards:
-            pairs = {
-                f"{self.choices[first.who]} {self.choices[second.who]}": [
-                    [gap.winner, *(round(value, self.decimals[metric]) for value in (gap.value, *gap.ends))]
-                    for metric, gap in gaps.items()
-                ]
-                for first, second, gaps in board.pairs
-            }
-            challenges.append({"id": board.challenge, "pairs": pairs})
-        return {"decimals": list(self.decimals.values()), "challenges": challenges}
+    number: int
+    label: str
+    key: str
+    """Its name in a link to a pair. It is that in `differences.tsv`, and so holds from run to run."""
+
+
+class ListedPair(NamedTuple):
+    """Two choices on one challenge, with the first's score minus the second's for each ranking metric."""
+
+    challenge: str
+    first: Choice
+    second: Choice
+    gaps: Mapping[str, Difference]
+
+
+Choices = dict[tuple[str, str], Choice]
+"""By each row's kind and name."""
+
+
+def picker_section(run: Run) -> Section | None:
+    """The section "Is A really better than B?", unless there are no two to compare."""
+    choices = _choices(run)
+    if len(choices) < 2:
+        return None
+    # One column has the differences on all challenges, so it takes the most decimals that any needs.
+    by_board = [column_decimals(board) for board in run.boards]
+    decimals = {metric: max(each[metric] for each in by_board) for metric in RANKING_METRICS}
+    data = {
+        "decimals": list(decimals.values()),
+        "challenges": [
+            {"id": board.challenge, "pairs": _pairs_for_script(board, choices, decimals)}
+            for board in run.boards
+        ],
+    }
+    values = {
+        "choices": list(choices.values()),
+        "opening": {"A": 0, "B": _opening_rival(run, choices)},
+        "decimals": decimals,
+        "listed_pairs": _pairs_among_the_best(run, choices),
+        "data": data,
+    }
+    return Section("pair", "Is A really better than B?", "picker.html", values)
+
+
+def _choices(run: Run) -> Choices:
+    """The participants, numbered from 0 for the best, and then the baselines."""
+    rows = [standing for board in (run.overall, *run.boards) for standing in board.ranked]
+    rows += [standing for board in run.boards for standing in board.baselines]
+    choices: Choices = {}
+    for row in rows:
+        if row.who in choices:
+            continue
+        label = escaped(row.name)
+        if row.is_baseline:
+            choices[row.who] = Choice(len(choices), f"{label} (baseline)", BASELINE_PREFIX + label)
+        else:
+            choices[row.who] = Choice(
+                len(choices), f"{label} (late)" if row.is_late else label, cell(row.name)
+            )
+    return choices
+
+
+def _opening_rival(run: Run, choices: Choices) -> int:
+    """The number of the choice that the leader is first set against: this run's best, or the runner-up."""
+    newcomers = [choices["participant", name].number for name in run.overall.marked]
+    return min((number for number in newcomers if number > 0), default=1)
+
+
+def _pairs_for_script(board: Board, choices: Choices, decimals: Mapping[str, int]) -> dict[str, Any]:
+    """Each pair under a key such as "0 3", with a list for each metric.
+
+    That list has the winner (1 for the first, -1 for the second, 0 for neither), the difference, and the two
+    ends of its interval if it has one.
+    """
+    pairs = {}
+    for first, second, gaps in board.pairs:
+        figures = []
+        for metric, gap in gaps.items():
+            rounded = [round(value, decimals[metric]) for value in (gap.value, *gap.ends)]
+            figures.append([gap.winner, *rounded])
+        pairs[f"{choices[first.who].number} {choices[second.who].number}"] = figures
+    return pairs
+
+
+def _pairs_among_the_best(run: Run, choices: Choices) -> list[ListedPair]:
+    """The pairs of the first few choices, challenge by challenge."""
+    best = {who for who, choice in choices.items() if choice.number < _ENTRIES_IN_LISTED_PAIRS}
+    return [
+        ListedPair(board.challenge, choices[first.who], choices[second.who], gaps)
+        for board in run.boards
+        for first, second, gaps in board.pairs
+        if first.who in best and second.who in best
+    ]

@@ -1,11 +1,12 @@
 """A plot that has been saved, as a page refers to it."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from epic_bench.report.canvas import save
+from epic_bench.report.canvas import WIDTH, save
 
 
 class Picture(NamedTuple):
@@ -16,6 +17,15 @@ class Picture(NamedTuple):
     height: int
     has_png: bool
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether a phone must shrink it."""
+        return self.width > WIDTH
+
+
+Pictures = dict[str, Picture]
+"""A board's pictures by subject, which is the last part of the file's name, such as `curves`."""
+
 
 def save_picture(figure: Figure, file: Path, *, with_png: bool = False) -> Picture:
     """Saves a figure as the SVG `file`, and returns what a page needs to show it."""
@@ -23,3 +33,13 @@ def save_picture(figure: Figure, file: Path, *, with_png: bool = False) -> Pictu
     if with_png:
         save(figure, file.with_suffix(".png"))
     return Picture(file, round(figure.bbox.width), round(figure.bbox.height), with_png)
+
+
+def locus_subject(folder_name: str, number: int) -> str:
+    """The subject of the plot of an entry's example. `folder_name` is its name, made safe for files."""
+    return f"{folder_name}_locus_{number}"
+
+
+def small_multiples_of(subject: str, pictures: Pictures) -> list[Picture]:
+    """The sheets on which a crowded plot is drawn again with a cell for each entry, if there are any."""
+    return [picture for name, picture in pictures.items() if re.fullmatch(rf"{subject}_apart(_\d+)?", name)]

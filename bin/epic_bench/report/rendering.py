@@ -50,11 +50,11 @@ def _environment() -> jinja2.Environment:
         escaped=text.escaped,
         fixed=text.fixed,
         number=text.number,
+        own_score=text.own_score,
         places=text.places,
         sentence=text.sentence,
         setting=_setting,
         share=text.share,
-        significant=text.significant,
         slug=slug,
     )
     return environment

@@ -1,6 +1,7 @@
-"""The ranking metrics against each other, once for each of OEB's ways of classing participants."""
+"""The ranking metrics against each other, once for each of OpenEBench's ways of classing participants."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,96 +9,160 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
+from epic_bench.array_types import Array
 from epic_bench.leaderboard.board import Board, Standing
-from epic_bench.oeb.classes import CLASSIFIERS, Points, axis_scales, diagonal_cuts, pareto_frontier
+from epic_bench.oeb.classes import CLASSIFIERS, axis_scales, diagonal_cuts, pareto_frontier
 from epic_bench.report.canvas import LEFT, WIDTH, caption, sheet, text_width
-from epic_bench.report.labels import GAP, ROW, draw_labels, label
-from epic_bench.report.palette import Palette
+from epic_bench.report.labels import GAP, ROW, PointLabel, draw_labels, label
+from epic_bench.report.palette import BASELINE_COLOUR, Palette
+from epic_bench.report.strokes import joined_strokes
 from epic_bench.scoring.result import RANKING_METRICS
 
 _CLASS_MARKERS = {1: "o", 2: "s", 3: "^", 4: "v"}
+_OTHER_KEY_ITEMS = 5  # The frontier, intervals, baselines, this run's entries and the class boundaries.
+_LEAST_HEIGHT = 220
+# More points than this cannot be told apart in a panel that fits a phone, so theirs is wider.
+_MOST_IN_A_NARROW_PANEL = 24
+_WIDEST_PANEL = 520
+_TICK_ROOM = 45
+
+# A point within 2 points of others above it grows for each of them, up to three, and so shows around them.
+_COVERING_DISTANCE = 2
+_MARKER_SIZE = 7
+_RING_GROWTH = 5
+_MOST_RINGS = 3
 
 
 def scatters(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
-    """Each method of classing, with one figure that is changed for the next."""
-    everyone, marked = board.ranked + board.baselines, board.marked
-    weights = ["bold" if standing.rank and standing.name in marked else "normal" for standing in everyone]
-    texts = [label(board, standing, weight) for standing, weight in zip(everyone, weights, strict=True)]
-    right = GAP + 6 + round(max(map(text_width, texts, weights)))
-    height = max(220, ROW * len(everyone))
-    width = max(WIDTH, LEFT + min(0.8 * height, 520) + right)
-    figure, (axes,) = sheet([height], keyed=5 + min(len(board.ranked), 4), width=width, right=right)
-    axes.set(xlabel="prauc (average precision)", ylabel="spearman (dense ranks)")
-    axes.ticklabel_format(useOffset=False, style="plain")
-    axes.locator_params(axis="x", nbins=int(axes.bbox.width // 45))
-    axes.margins(0.08)
-    explained = _draw_common(axes, board)
-    draw_labels(axes, _points(everyone), texts, weights, [palette[standing].colour for standing in everyone])
-    # A point that better ones would cover is drawn larger, and so shows as a ring around them.
-    spots = axes.transData.transform(_points(board.ranked))
-    sizes = [7 + 5 * min(3, sum(np.hypot(*(spots[:i] - spot).T) < 2)) for i, spot in enumerate(spots)]
+    """The name of each method of classing, and its plot. Save each at once: it is redrawn for the next."""
+    everyone = board.ranked + board.baselines
+    labels = [_point_label(board, palette, standing) for standing in everyone]
+    figure, axes = _empty_plot(labels, class_count=min(len(board.ranked), len(_CLASS_MARKERS)))
+    shared_key = _draw_what_all_methods_share(axes, board)
+    draw_labels(axes, _points(everyone), labels)
 
     for method in CLASSIFIERS:
-        members = [
-            axes.plot(
-                *point, _CLASS_MARKERS[s.classes[method]], color=palette[s].colour, ms=size, mec="w", mew=0.4
-            )[0]
-            for s, point, size in list(zip(board.ranked, _points(board.ranked), sizes, strict=True))[::-1]
-        ]
-        boundaries = _draw_boundaries(axes, _points(board.ranked), method)
-        classes = [
-            Line2D([], [], ls="", marker=_CLASS_MARKERS[n], color="0.2", mfc="none", label=f"class {n}")
-            for n in sorted({standing.classes[method] for standing in board.ranked})
-        ]
-        subject = f"{board.challenge}, with classes by {method}"
-        words = caption(figure, "The ranking metrics", subject, classes + explained + boundaries[:1])
+        markers = _draw_participants(axes, board, palette, method)
+        boundaries = _draw_boundaries(axes, _points(board.official), method)
+        key = _class_key(board, method) + shared_key + boundaries
+        words = caption(figure, "The ranking metrics", f"{board.challenge}, with classes by {method}", key)
         yield method, figure
-        for artist in (*members, *boundaries, *words):
+        for artist in (*markers, *boundaries, *words):
             artist.remove()
 
 
-def _points(standings: list[Standing]) -> Points:
-    return np.array([[s.result.metrics[metric] for metric in RANKING_METRICS] for s in standings])
+def _points(standings: Sequence[Standing]) -> Array:
+    """A row for each entry, with its prauc and its spearman."""
+    return np.array([[each.result.metrics[metric] for metric in RANKING_METRICS] for each in standings])
 
 
-def _draw_common(axes: Axes, board: Board) -> list[Line2D]:
-    """Draws all that the methods share, and returns what the legend should explain."""
-    everyone, lines = board.ranked + board.baselines, []
-    if len(frontier := pareto_frontier(_points(board.ranked))) > 1:
-        lines += axes.plot(*frontier.T, "--", color="0.15", lw=1, label="Pareto frontier")
-    if bars := _error_bars(everyone):
-        lines += axes.plot(*np.array(bars).T, color="0.6", lw=1, zorder=1, label="95% interval")
-    if board.baselines:
-        lines += axes.plot(
-            *_points(board.baselines).T, "X", color="#222222", ms=7, mew=0, zorder=3, label="baseline"
+def _point_label(board: Board, palette: Palette, standing: Standing) -> PointLabel:
+    """A row's name, in bold if it is one of this run's entries."""
+    is_marked = not standing.is_baseline and standing.name in board.marked
+    weight = "bold" if is_marked else "normal"
+    return PointLabel(label(board, standing, weight), weight, palette[standing].colour)
+
+
+def _empty_plot(labels: Sequence[PointLabel], class_count: int) -> tuple[Figure, Axes]:
+    """A figure with labelled axes, and with room on their right for a column of these labels."""
+    widest_label = max(text_width(each.text, each.weight) for each in labels)
+    right = GAP + round(widest_label) + 6
+    height = max(_LEAST_HEIGHT, ROW * len(labels))
+    width: float = WIDTH
+    if len(labels) > _MOST_IN_A_NARROW_PANEL:
+        width = LEFT + min(0.8 * height, _WIDEST_PANEL) + right
+    figure, (axes,) = sheet([height], keyed=class_count + _OTHER_KEY_ITEMS, width=width, right=right)
+    axes.set(xlabel="prauc (average precision)", ylabel="spearman (dense ranks)")
+    axes.ticklabel_format(useOffset=False, style="plain")
+    axes.locator_params(axis="x", nbins=int(axes.bbox.width // _TICK_ROOM))
+    axes.margins(0.08)
+    return figure, axes
+
+
+def _draw_what_all_methods_share(axes: Axes, board: Board) -> list[Line2D]:
+    """Draws the frontier, intervals, baselines and this run's rings, and fixes the limits. Returns a key."""
+    everyone = board.ranked + board.baselines
+    key = []
+    frontier = pareto_frontier(_points(board.official))
+    if len(frontier) > 1:
+        key += axes.plot(*frontier.T, "--", color="0.15", lw=1, label="Pareto frontier")
+    with_intervals = [standing for standing in everyone if standing.intervals]
+    if with_intervals:
+        key += axes.plot(
+            *_interval_crosses(with_intervals), color="0.6", lw=1, zorder=1, label="95% interval"
         )
-    if new := [standing for standing in board.ranked if standing.name in board.marked]:
-        lines += axes.plot(*_points(new).T, "ko", ms=15, mfc="none", mew=1.2, zorder=4, label="this run")
+    if board.baselines:
+        xs, ys = _points(board.baselines).T
+        key += axes.plot(xs, ys, "X", color=BASELINE_COLOUR, ms=7, mew=0, zorder=3, label="baseline")
+    marked = [standing for standing in board.ranked if standing.name in board.marked]
+    if marked:
+        xs, ys = _points(marked).T
+        key += axes.plot(xs, ys, "o", color="black", ms=15, mfc="none", mew=1.2, zorder=4, label="this run")
     axes.update_datalim(_points(everyone))
     axes.autoscale()
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
-    return lines
+    return key
 
 
-def _error_bars(standings: list[Standing]) -> list[tuple[float, float]]:
-    """One line, broken by NaN, is far quicker to draw than two for each entry."""
-    gap, line = (np.nan, np.nan), []
+def _interval_crosses(standings: Sequence[Standing]) -> tuple[Array, Array]:
+    """A level and an upright stroke through each entry's point, over the intervals of its two scores."""
+    strokes = []
     for standing, (x, y) in zip(standings, _points(standings), strict=True):
-        if standing.intervals:
-            (left, right), (bottom, top) = (standing.intervals[metric] for metric in RANKING_METRICS)
-            line += [(left, y), (right, y), gap, (x, bottom), (x, top), gap]
-    return line
+        strokes.append((standing.intervals["prauc"], (y, y)))
+        strokes.append(((x, x), standing.intervals["spearman"]))
+    return joined_strokes(strokes)
 
 
-def _draw_boundaries(axes: Axes, points: Points, method: str) -> list[Line2D]:
-    xs, ys = np.array(axes.get_xlim()), np.array(axes.get_ylim())
-    boundaries: list[tuple[ArrayLike, ArrayLike]] = []
+def _draw_participants(axes: Axes, board: Board, palette: Palette, method: str) -> list[Line2D]:
+    """Draws each entry's point in the shape of its class, the largest first. Returns what it drew."""
+    points = _points(board.ranked)
+    # The baselines lie on top of all participants.
+    from_the_top = axes.transData.transform(_points(board.baselines + board.ranked))
+    sizes = _marker_sizes(from_the_top)[len(board.baselines) :]
+    # Points that look alike are drawn together, for speed.
+    points_by_look: dict[tuple[int, str, str], list[Array]] = defaultdict(list)
+    for standing, point, size in zip(board.ranked, points, sizes, strict=True):
+        points_by_look[size, _CLASS_MARKERS[standing.classes[method]], palette[standing].colour].append(point)
+
+    drawn = []
+    worst_first = reversed(points_by_look)
+    for size, marker, colour in sorted(worst_first, key=lambda look: look[0], reverse=True):
+        xs, ys = np.transpose(points_by_look[size, marker, colour])
+        drawn += axes.plot(xs, ys, marker, color=colour, ms=size, mec="white", mew=0.4)
+    return drawn
+
+
+def _marker_sizes(spots: Array) -> list[int]:
+    """The size of each point, from the topmost down. One that others would cover is larger than they."""
+    sizes = []
+    for number, spot in enumerate(spots):
+        distances_to_upper = np.linalg.norm(spots[:number] - spot, axis=1)
+        covering = int(np.count_nonzero(distances_to_upper < _COVERING_DISTANCE))
+        sizes.append(_MARKER_SIZE + _RING_GROWTH * min(covering, _MOST_RINGS))
+    return sizes
+
+
+def _class_key(board: Board, method: str) -> list[Line2D]:
+    """A key item with the shape of each class that has a member."""
+    classes = sorted({standing.classes[method] for standing in board.ranked})
+    return [
+        Line2D([], [], ls="", marker=_CLASS_MARKERS[number], color="0.2", mfc="none", label=f"class {number}")
+        for number in classes
+    ]
+
+
+def _draw_boundaries(axes: Axes, points: Array, method: str) -> list[Line2D]:
+    """Draws the lines between the classes of these points, and returns them. Clusters have none."""
+    x_limits = np.array(axes.get_xlim())
+    y_limits = np.array(axes.get_ylim())
+    strokes: list[tuple[ArrayLike, ArrayLike]]
     if method == "squares":
         x, y = np.median(points, axis=0)
-        boundaries = [([x, x], ys), (xs, [y, y])]
+        strokes = [([x, x], y_limits), (x_limits, [y, y])]
     elif method == "diagonals":
+        # Along a boundary, the sum of the two scaled metrics is constant.
         x_scale, y_scale = axis_scales(points)
-        boundaries = [(xs, (cut - xs / x_scale) * y_scale) for cut in diagonal_cuts(points)]
-    return [
-        axes.plot(*ends, ":", color="0.45", lw=1, zorder=0, label="class boundary")[0] for ends in boundaries
-    ]
+        strokes = [(x_limits, (cut - x_limits / x_scale) * y_scale) for cut in diagonal_cuts(points)]
+    else:
+        return []
+    return axes.plot(*joined_strokes(strokes), ":", color="0.45", lw=1, zorder=0, label="class boundary")

@@ -18,7 +18,8 @@ class Link:
 class Section:
     """A titled part of a report, whose body is a file of `templates/` filled with `values`.
 
-    A section that `leads` comes before the standings. Its `subsections` follow its body, and can be folded.
+    A section that `leads` comes before the standings. Its `subsections` follow its body. On a phone they
+    start folded, and so does a section that `is_long`.
     """
 
     anchor: str
@@ -27,6 +28,7 @@ class Section:
     values: Mapping[str, Any]
     leads: bool = False
     subsections: Sequence["Section"] = ()
+    is_long: bool = False
 
     @property
     def link(self) -> Link:

@@ -70,6 +70,11 @@ def fixed(value: float | None, decimals: int = _USUAL_DECIMALS) -> str:
     return DASH if value is None else f"{value:z.{decimals}f}"
 
 
+def own_score(value: float) -> str:
+    """A score in its author's units, to five digits, which show a submission's value exactly."""
+    return "not listed" if value == -math.inf else f"{value:z.5g}"
+
+
 def commas(count: int | None) -> str:
     """A whole number with commas between its thousands, or a dash for None."""
     return DASH if count is None else f"{count:,}"

@@ -53,8 +53,8 @@ _OVERALL_VERDICTS = {
 
 
 def leaders_of(board: Board) -> list[Standing]:
-    """The entries in first place."""
-    return [standing for standing in board.ranked if standing.rank == 1]
+    """The entries in first place, but for late ones that are placed alone."""
+    return [standing for standing in board.official if standing.rank == 1]
 
 
 def verdict_on(standing: Standing, board: Board) -> RowVerdict:
@@ -62,7 +62,7 @@ def verdict_on(standing: Standing, board: Board) -> RowVerdict:
     if not standing.rank:
         return RowVerdict("")
     if standing.rank == 1:
-        return _first_place(board)
+        return _first_place(standing, board)
     if board.parts:
         return _overall_verdict(standing, board)
     if not standing.versus_leader:
@@ -71,10 +71,10 @@ def verdict_on(standing: Standing, board: Board) -> RowVerdict:
 
 
 def rivals_of(standing: Standing, board: Board, metric: str) -> Rivals:
-    """A challenge's other entries, as the paired test sorts them. Any without replicates is left out."""
+    """The other entries that came in time, as the paired test sorts them. It needs replicates of both."""
     rivals = Rivals([], [], [])
     for rival in board.ranked:
-        if rival is standing:
+        if rival is standing or rival.is_late:
             continue
         gap = difference(standing.result, rival.result, metric)
         if gap.winner < 0:
@@ -86,16 +86,22 @@ def rivals_of(standing: Standing, board: Board, metric: str) -> Rivals:
     return rivals
 
 
-def _first_place(board: Board) -> RowVerdict:
+def _first_place(standing: Standing, board: Board) -> RowVerdict:
+    """The verdict on a row of rank 1."""
     ranks = "the challenges" if board.parts else " and ".join(RANKING_METRICS)
     explanation = f"No entry has a smaller product of its ranks on {ranks}."
     if board.parts:
         explanation += " Only entries that entered the most challenges can lead."
+    if standing.is_placed_alone:
+        return RowVerdict(
+            "would have come first", f"It is placed alone among the official entries. {explanation}", "ahead"
+        )
     words = "leader" if len(leaders_of(board)) == 1 else "shares the lead"
     return RowVerdict(words, explanation, "ahead")
 
 
 def _overall_verdict(standing: Standing, board: Board) -> RowVerdict:
+    """The verdict on a row of the overall board that does not lead."""
     if board.is_short(standing):
         words = f"below the leader for skipping {', '.join(board.skipped(standing))}"
         return RowVerdict(words, "Whoever entered more challenges ranks higher, whatever the scores.")
@@ -105,12 +111,12 @@ def _overall_verdict(standing: Standing, board: Board) -> RowVerdict:
 def _challenge_verdict(standing: Standing, board: Board) -> RowVerdict:
     """The verdict on a ranked entry that has replicates and does not lead."""
     leader, gaps = _nearest_leader(standing, board)
-    rival = "the leader" if len(leaders_of(board)) == 1 else escaped(leader.name)
+    rival = "the leader" if len(leaders_of(board)) == 1 else "the nearest leader"
     above = [metric for metric, gap in gaps.items() if gap.winner > 0]
     below = [metric for metric, gap in gaps.items() if gap.winner < 0]
     perhaps_below = [metric for metric in below if standing.may_be_best.get(metric)]
     surely_below = [metric for metric in below if metric not in perhaps_below]
-    by_chance = f"which among {len(board.ranked)} entries may be chance"
+    by_chance = f"which among {board.rivals_count(standing)} entries may be chance"
 
     explanation = _explained_gaps(leader, gaps)
     if perhaps_below:
@@ -120,17 +126,22 @@ def _challenge_verdict(standing: Standing, board: Board) -> RowVerdict:
         )
 
     if above:
-        words = f"really above {rival} on {listed(above)}"
+        words = f"really above {rival} on {_metrics(above)}"
         if surely_below:
             words += f", and really below on {listed(surely_below)}"
         elif perhaps_below:
             words += f", and below on {listed(perhaps_below)}, {by_chance}"
         return RowVerdict(words, explanation, "level")
     if surely_below:
-        return RowVerdict(f"really below {rival} on {listed(surely_below)}", explanation, "behind")
+        return RowVerdict(f"really below {rival} on {_metrics(surely_below)}", explanation, "behind")
     if perhaps_below:
-        return RowVerdict(f"below {rival} on {listed(perhaps_below)}, {by_chance}", explanation, "level")
+        return RowVerdict(f"below {rival} on {_metrics(perhaps_below)}, {by_chance}", explanation, "level")
     return RowVerdict(f"within noise of {rival}", explanation, "level")
+
+
+def _metrics(names: list[str]) -> str:
+    """The name of one ranking metric, or "both metrics"."""
+    return names[0] if len(names) == 1 else "both metrics"
 
 
 def _nearest_leader(standing: Standing, board: Board) -> tuple[Standing, Gaps]:

@@ -1,4 +1,4 @@
-"""Every file of a report: a run's, or a comparison's."""
+"""Writing every file of a report: a run's, a comparison's, or the part of a run's that anyone may see."""
 
 import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -7,9 +7,10 @@ from typing import Any
 
 from epic_bench import __version__
 from epic_bench.leaderboard.standings import challenge_board, overall_board
-from epic_bench.report.figures import Pictures, draw_figures
-from epic_bench.report.page import write_page
-from epic_bench.report.pictures import Picture
+from epic_bench.report.figures import draw_figures
+from epic_bench.report.page import write_report_page
+from epic_bench.report.pictures import Picture, Pictures
+from epic_bench.report.rendering import write_page
 from epic_bench.report.run import EntryOutcome, Run
 from epic_bench.report.sections import Section
 from epic_bench.report.tables import write_tables
@@ -24,31 +25,38 @@ def write_report(
     sections: Sequence[Section] = (),
     challenge_pages: Collection[str] = (),
 ) -> dict[str, Pictures]:
-    boards = [*run.boards, run.overall] if run.analyses and run.headline else run.boards
+    """Writes `report.html`, the tables and `plots/` into the folder, and returns the plots by challenge.
+
+    The page also shows the further `sections`, and links to `<id>/report.html` for each of `challenge_pages`.
+    """
+    boards = list(run.boards)
+    if run.analyses and run.headline:
+        # The overall board's only plot is that of its ranks under other rules.
+        boards.append(run.overall)
     figures = {board.challenge: draw_figures(folder / "plots", run, board) for board in boards}
-    write_page(
-        folder / "report.html",
-        run,
-        figures,
-        provenance or {"software": {"epic-bench": __version__}},
-        sections=sections,
-    )
-    write_tables(folder, run)  # Last, since tables with no page would be taken for a user's own files.
+    provenance = provenance or {"software": {"epic-bench": __version__}}
+    write_report_page(folder / "report.html", run, figures, provenance, sections, challenge_pages)
+    write_tables(folder, run)
     return figures
 
 
 def write_public_report(
     folder: Path, public: Run, software: dict[str, str], figures: Mapping[str, Pictures]
 ) -> None:
-    """What anyone may see of the report that has these figures."""
+    """Writes `index.html`, `README.md`, the tables and the plots of the `public` part of a run.
+
+    `figures` are the plots of the whole run's report, by challenge. They are copied, and not drawn again.
+    """
     write_tables(folder, public)
     for board in (*public.boards, public.overall):
         copy_plots(figures.get(board.challenge, {}).values(), folder / "plots")
-    write_page(folder / "index.html", public, figures, {"software": software})
-    write_page(folder / "README.md", public, figures, {"software": software}, "README.md")
+    provenance = {"software": software}
+    write_report_page(folder / "index.html", public, figures, provenance)
+    write_page(folder / "README.md", "README.md", run=public, provenance=provenance)
 
 
 def copy_plots(pictures: Iterable[Picture], folder: Path) -> None:
+    """Copies each picture's SVG file into the folder, and its PNG if it has one."""
     for picture in pictures:
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(picture.file, folder)
@@ -59,8 +67,7 @@ def copy_plots(pictures: Iterable[Picture], folder: Path) -> None:
 def comparison_run(
     challenge_id: str, phase: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
 ) -> Run:
-    """The entries of `compare`, ranked among themselves."""
+    """The entries of `compare`, ranked among themselves as if they were a run of the workflow."""
     board = challenge_board(challenge_id, results, baselines, new=results)
-    return Run(
-        phase, [EntryOutcome(name, "ok") for name in sorted(results)], [board], overall_board([board]), []
-    )
+    entries = [EntryOutcome(name, "ok") for name in sorted(results)]
+    return Run(phase, entries, [board], overall_board([board]), notes=[])

@@ -1,0 +1,116 @@
+"""A panel with a line or some points for each entry, drawn so that no entry in its key can be hidden.
+
+The best entries are often nearly equal, and their lines then cover each other. So every entry in the key gets
+places of its own: dashes and markers in turn along its line, or a place beside the others within each group.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from epic_bench.array_types import Array
+from epic_bench.leaderboard.board import Board, Standing
+from epic_bench.report.canvas import LEFT, caption, sheet
+from epic_bench.report.labels import label
+from epic_bench.report.palette import GREY, Palette
+from epic_bench.report.strokes import joined_strokes
+
+PANEL_HEIGHT = 190
+_MARKER_ROOM = 9  # The least distance between two markers along the x axis, in points.
+_MOST_MARKERS_ON_A_LINE = 4
+_DASH = 3  # The length of one entry's turn, in thicknesses of its line.
+_GROUP_SHARE = 0.8  # The share of the distance between two groups over which a group's entries are spread.
+_GREY_LINE: dict[str, Any] = {"color": GREY.colour, "lw": 0.5, "alpha": 0.5, "zorder": 1}
+
+
+class EntryLine(NamedTuple):
+    """The points of one entry in a plot, in the data's units."""
+
+    standing: Standing
+    xs: Array
+    ys: Array
+
+
+class EntryPlot:
+    """A figure of one panel, `axes`, with its title, and a key to the entries that the `lines` belong to.
+
+    Entries with a style of their own are `keyed` by name. The `grey` ones share the key's last item.
+    """
+
+    def __init__(
+        self,
+        board: Board,
+        palette: Palette,
+        title: str,
+        lines: Sequence[EntryLine],
+        *,
+        height: float = PANEL_HEIGHT,
+        left: float = LEFT,
+    ) -> None:
+        self.board = board
+        self.palette = palette
+        self.title = title
+        self.lines = lines
+        self.keyed = [line for line in lines if not palette.is_grey(line.standing)]
+        self.grey = [line for line in lines if palette.is_grey(line.standing)]
+        key = self._key()
+        self.figure, (self.axes,) = sheet([height], len(key), left=left)
+        caption(self.figure, title, board.challenge, key)
+
+    def draw_grey(self, **changes: Any) -> None:
+        """Draws the entries that have no style of their own, behind the others."""
+        if self.grey:
+            xs, ys = joined_strokes((line.xs, line.ys) for line in self.grey)
+            self.axes.plot(xs, ys, **_GREY_LINE | changes)
+
+    def draw_in_turn(self) -> None:
+        """Draws the keyed entries' lines, whose colours and markers take turns where they run together.
+
+        The xs of each line must ascend and span the axis, whose scale and limits must be final.
+        """
+        # The best is drawn last, and so lies on top.
+        for line in reversed(self.keyed):
+            self.axes.plot(line.xs, line.ys, **self.style_of(line.standing, marker=""))
+        # Then each of the others is drawn again in dashes, which show only where it was covered.
+        participants = [line for line in self.keyed if not line.standing.is_baseline]
+        for turn, line in enumerate(participants[1:], start=1):
+            dashes = (-turn * _DASH, (_DASH, _DASH * (len(participants) - 1)))
+            self.axes.plot(line.xs, line.ys, **self.style_of(line.standing, marker="", ls=dashes))
+        for line, xs in zip(self.keyed, self._marker_places(), strict=True):
+            ys = np.interp(xs, line.xs, line.ys)
+            self.axes.plot(xs, ys, **self.style_of(line.standing, ls=""), zorder=3, clip_on=False)
+
+    def shifts(self) -> list[float]:
+        """How far each keyed entry stands from the middle of a group, where groups are 1 apart."""
+        count = len(self.keyed)
+        return [_GROUP_SHARE * ((number + 0.5) / count - 0.5) for number in range(count)]
+
+    def style_of(self, standing: Standing, **changes: Any) -> dict[str, Any]:
+        """The arguments with which matplotlib draws a keyed entry's line and markers, with any changes."""
+        colour, marker, dashes = self.palette[standing]
+        thickness = 1 if standing.is_baseline else 1.5
+        return {"color": colour, "marker": marker, "ls": dashes, "lw": thickness, **changes}
+
+    def _key(self) -> list[Line2D]:
+        key = [
+            Line2D([], [], label=label(self.board, line.standing), **self.style_of(line.standing))
+            for line in self.keyed
+        ]
+        if len(self.grey) == 1:
+            key.append(Line2D([], [], label=label(self.board, self.grey[0].standing), **_GREY_LINE))
+        elif self.grey:
+            key.append(Line2D([], [], label=f"{len(self.grey)} others", **_GREY_LINE))
+        return key
+
+    def _marker_places(self) -> Array:
+        """A row of xs for each keyed entry. Together they are evenly spaced on the page."""
+        entries = len(self.keyed)
+        rounds_that_fit = int(self.axes.bbox.width / (_MARKER_ROOM * entries))
+        rounds = min(max(rounds_that_fit, 1), _MOST_MARKERS_ON_A_LINE)
+        slots = rounds * entries
+        shares_of_width = (np.arange(slots) + 0.5) / slots
+        to_data = (self.axes.transAxes - self.axes.transData).transform
+        xs = to_data(np.column_stack([shares_of_width, np.zeros(slots)]))[:, 0]
+        return np.asarray(xs.reshape(rounds, entries).T)

@@ -1,0 +1,106 @@
+"""The paragraph above a board's table, which says who leads, and how entries that share the lead differ."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from epic_bench.leaderboard.board import Board, Standing
+from epic_bench.report.text import column_decimals, fixed
+from epic_bench.report.verdicts import leaders_of
+from epic_bench.scoring.intervals import difference
+from epic_bench.scoring.result import RANKING_METRICS
+
+_MOST_TIES_EXPLAINED = 3
+_MOST_CONTENDERS_NAMED = 8
+
+
+class Remark(NamedTuple):
+    """A sentence on two entries, in pieces, so that a page can set the names in bold."""
+
+    first_name: str
+    between: str
+    second_name: str
+    ending: str
+
+
+class Contenders(NamedTuple):
+    """The first `names` of the entries that may be the best on a metric, and how many `more` there are."""
+
+    metric: str
+    names: list[str]
+    more: int
+
+
+@dataclass(frozen=True)
+class Lead:
+    """What is said above a board's table."""
+
+    leaders: list[str]
+    participants: int
+    remarks: list[Remark]
+    """How the first leader differs from the next few."""
+    close_behind: int
+    """How many other participants are within noise of the leader."""
+    contenders: list[Contenders]
+
+
+def lead_of(board: Board) -> Lead:
+    """Who leads among a board's official entries."""
+    leaders = leaders_of(board)
+    remarks = []
+    for other in leaders[1 : 1 + _MOST_TIES_EXPLAINED]:
+        if board.parts:
+            remarks += _remarks_on_ranks(leaders[0], other)
+        else:
+            remarks += _remarks_on_scores(leaders[0], other, board)
+    return Lead(
+        leaders=[leader.name for leader in leaders],
+        participants=len(board.official),
+        remarks=remarks,
+        close_behind=sum(standing.versus_leader == "indistinguishable" for standing in board.official),
+        contenders=_contenders(board),
+    )
+
+
+def _remarks_on_scores(first: Standing, second: Standing, board: Board) -> list[Remark]:
+    """For each ranking metric, which of two entries is above the other, by how much, and how surely."""
+    decimals = column_decimals(board)
+    remarks = []
+    for metric in RANKING_METRICS:
+        if first.result.metrics[metric] == second.result.metrics[metric]:
+            remarks.append(Remark(first.name, "and", second.name, f"have the same {metric}."))
+            continue
+        lower, upper = sorted((first, second), key=lambda standing: standing.result.metrics[metric])
+        gap = difference(upper.result, lower.result, metric)
+        ending = f"on {metric} by {fixed(gap.value, decimals[metric])}"
+        if gap.ends:
+            interval = " to ".join(fixed(end, decimals[metric]) for end in gap.ends)
+            ending += f" ({interval}), which is {'a real difference' if gap.is_real else 'within noise'}"
+        remarks.append(Remark(upper.name, "is above", lower.name, f"{ending}."))
+    return remarks
+
+
+def _remarks_on_ranks(first: Standing, second: Standing) -> list[Remark]:
+    """On which challenges each of two rows of the overall board ranks above the other."""
+    if first.factors == second.factors:
+        return [Remark(first.name, "and", second.name, "have the same rank in every challenge.")]
+    remarks = []
+    for one, other in ((first, second), (second, first)):
+        won = [
+            challenge
+            for challenge, rank in one.factors.items()
+            if challenge not in other.factors or rank < other.factors[challenge]
+        ]
+        if won:
+            remarks.append(Remark(one.name, "ranks above", other.name, f"on {', '.join(won)}."))
+    return remarks
+
+
+def _contenders(board: Board) -> list[Contenders]:
+    """Who may be the best on each ranking metric, where that is known and there is a choice."""
+    found = []
+    for metric in RANKING_METRICS:
+        names = [standing.name for standing in board.contenders(metric)]
+        if names and len(board.official) > 1:
+            named = names[:_MOST_CONTENDERS_NAMED]
+            found.append(Contenders(metric, named, more=len(names) - len(named)))
+    return found

@@ -1,0 +1,18 @@
+"""Many strokes as one matplotlib line, which is far quicker to draw and smaller to save than one for each."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from epic_bench.array_types import Array
+
+
+def joined_strokes(strokes: Iterable[tuple[ArrayLike, ArrayLike]]) -> tuple[Array, Array]:
+    """The xs and the ys of all the strokes. After each comes a NaN, at which matplotlib lifts the pen."""
+    all_xs = [np.empty(0)]
+    all_ys = [np.empty(0)]
+    for xs, ys in strokes:
+        all_xs.append(np.append(xs, np.nan))
+        all_ys.append(np.append(ys, np.nan))
+    return np.concatenate(all_xs), np.concatenate(all_ys)

@@ -1,0 +1,102 @@
+"""The page's sections on the entries of this run: how they fared, and for late ones who is really better."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from epic_bench.leaderboard.board import Board, Standing
+from epic_bench.report.run import Run
+from epic_bench.report.sections import Section
+from epic_bench.report.standings import anchor_of
+from epic_bench.report.text import column_decimals, fixed, listed, places
+from epic_bench.report.verdicts import Rivals, rivals_of
+from epic_bench.scoring.result import RANKING_METRICS
+
+# The cards of more entries would only repeat the standings.
+_MOST_ENTRIES_WITH_CARDS = 3
+
+
+class Card(NamedTuple):
+    """One entry's place on one board, as a box that leads to the board's `anchor`."""
+
+    anchor: str
+    standing: Standing
+    challenge: str
+    rivals: int
+    rank_range: str
+    """Such as "2 to 5", or nothing if its rank is certain or has no range."""
+    scores: dict[str, str]
+
+
+class RivalsRow(NamedTuple):
+    """Who is really better than a late entry, within noise of it or really worse, on one metric."""
+
+    name: str
+    challenge: str
+    metric: str
+    rivals: Rivals
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether some rival has the replicates that the test needs."""
+        return any(self.rivals)
+
+
+def this_run_section(run: Run, challenge_pages: Collection[str]) -> Section | None:
+    """The cards, refusals, notes and warnings of this run, with links to the challenges' own pages."""
+    if not (run.entries or run.notes):
+        return None
+    cards = {}
+    if len(run.scored) <= _MOST_ENTRIES_WITH_CARDS:
+        cards = {entry.name: _cards_of(entry.name, run) for entry in run.scored}
+    values = {"run": run, "cards": cards, "copies": _copies(run), "challenge_pages": challenge_pages}
+    return Section("run", "This run", "this_run.html", values)
+
+
+def rivals_section(run: Run) -> Section | None:
+    """For each late entry of this run, the entries that came in time, as the paired test sorts them."""
+    rows = []
+    for board in run.boards:
+        for standing in board.ranked:
+            if standing.is_late and standing.is_new:
+                for metric in RANKING_METRICS:
+                    rows.append(
+                        RivalsRow(standing.name, board.challenge, metric, rivals_of(standing, board, metric))
+                    )
+    if not rows:
+        return None
+    rows.sort(key=lambda row: row.name)
+    return Section("rivals", "Who is really better?", "rivals.html", {"rows": rows})
+
+
+def _cards_of(name: str, run: Run) -> list[Card]:
+    """An entry's overall card, if there are several challenges, and one for each that it entered now."""
+    boards = [run.headline, *run.boards] if run.headline else run.boards
+    return [
+        _card(standing, board)
+        for board in boards
+        for standing in board.ranked
+        if standing.is_new and standing.name == name
+    ]
+
+
+def _card(standing: Standing, board: Board) -> Card:
+    rank_range = ""
+    if standing.rank_range and standing.rank_range != (standing.rank, standing.rank):
+        rank_range = places(standing.rank_range)
+    scores = {}
+    if not board.parts:
+        decimals = column_decimals(board)
+        scores = {
+            metric: fixed(standing.result.metrics[metric], decimals[metric]) for metric in RANKING_METRICS
+        }
+    return Card(anchor_of(board), standing, board.challenge, board.rivals_count(standing), rank_range, scores)
+
+
+def _copies(run: Run) -> list[str]:
+    """A sentence for each set of participants whose values on a challenge are identical."""
+    sentences = []
+    for board in run.boards:
+        sets = {tuple(sorted({row.name, *row.same_as})) for row in board.standings if row.same_as}
+        for names in sorted(sets):
+            sentences.append(f"On {board.challenge}, {listed(names, most=None)} have identical predictions.")
+    return sentences
