@@ -5,9 +5,15 @@ import shutil
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
+import pytest
+
 PHONE = 360
 DESKTOP = 1280
 A4_WITHIN_MARGINS = 680
+FLY_STANDINGS = "#challenge-fly .table:has(.standings)"
+
+with_close_and_with_many = pytest.mark.parametrize("report", ["near_equal", "sixty"], indirect=True)
+"""Runs a test on the report of six nearly equal entries, and on that of sixty."""
 
 
 def open_report(browser, folder, width=DESKTOP, fragment="", **options):

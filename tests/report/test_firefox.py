@@ -4,12 +4,10 @@ import shutil
 
 import pytest
 
-from report.browsing import DESKTOP, PHONE
+from report.browsing import DESKTOP, FLY_STANDINGS, PHONE
 from report.firefox import running_firefox
 
 pytestmark = pytest.mark.workflow
-
-STANDINGS = "#challenge-fly .table:has(.standings)"
 
 
 @pytest.fixture(scope="module")
@@ -26,12 +24,12 @@ def test_on_a_desktop_tables_sort_and_filter_and_a_pair_is_linked_to(firefox, ne
     assert set(firefox.each("img", "it.naturalWidth > 0")) == {True}
     assert firefox.each("#picked .real") == ["net-3 is really better", "net-3 is really better"]
 
-    firefox.click(f"{STANDINGS} thead .name button")
-    assert firefox.each(f"{STANDINGS} tbody bdi")[:4] == ["chance", "dinucleotide", "hexamer", "net-0"]
-    firefox.click(f"{STANDINGS} input")
+    firefox.click(f"{FLY_STANDINGS} thead .name button")
+    assert firefox.each(f"{FLY_STANDINGS} tbody bdi")[:4] == ["chance", "dinucleotide", "hexamer", "net-0"]
+    firefox.click(f"{FLY_STANDINGS} input")
     firefox.type("net-5")
-    assert firefox.each(f"{STANDINGS} tbody tr:not([hidden]) bdi") == ["net-5"]
-    assert firefox.each(f"{STANDINGS} .filtered") == ["Filtered by “net-5”: 1 of 9 rows are shown."]
+    assert firefox.each(f"{FLY_STANDINGS} tbody tr:not([hidden]) bdi") == ["net-5"]
+    assert firefox.each(f"{FLY_STANDINGS} .filtered") == ["Filtered by “net-5”: 1 of 9 rows are shown."]
     assert firefox.errors == []
 
 

@@ -22,7 +22,7 @@ from epic_bench.report.text import fixed
 from epic_bench.scoring.result import RANKING_METRICS
 
 
-class Similarity(NamedTuple):
+class SimilarityStyle(NamedTuple):
     """How a measure of two entries' likeness is drawn. Its colours run from `lowest` to 1."""
 
     title: str
@@ -32,10 +32,10 @@ class Similarity(NamedTuple):
 
 
 _SIMILARITIES = {
-    "shared_calls": Similarity(
+    "shared_calls": SimilarityStyle(
         "Shared calls", "A call that is one base off counts as disagreement.", "Blues", 0
     ),
-    "spearman": Similarity(
+    "spearman": SimilarityStyle(
         "Spearman's correlation over the positives", "Scores are compared base by base.", "RdBu", -1
     ),
 }

@@ -94,6 +94,7 @@ class EntryPlot:
         return {"color": colour, "marker": marker, "ls": dashes, "lw": thickness, **changes}
 
     def _key(self) -> list[Line2D]:
+        """An item for each keyed entry, and one for all the grey ones."""
         key = [
             Line2D([], [], label=label(self.board, line.standing), **self.style_of(line.standing))
             for line in self.keyed

@@ -56,7 +56,7 @@ class CloseUp:
 
 
 def marked_base(example: Example) -> str:
-    """An example's base in words, such as "chrI:1,002 (+): 12 reads, score -1.37". It counts from 1."""
+    """An example's base in words, such as "chrI:1,002 (+): 12 reads and a score of -1.37", from 1."""
     place = f"{escaped(example.contig)}:{example.position + 1:,} ({example.strand})"
     return f"{place}: {_reads_and_score(example)}"
 
@@ -94,6 +94,7 @@ def locus_figure(locus: Locus, title: str, marked: Example | None = None) -> Fig
 
 
 def _reads_and_score(example: Example) -> str:
+    """Such as "12 reads and a score of -1.37", in the units of the entry's author."""
     reads = "1 read" if example.reads == 1 else f"{example.reads:,.7g} reads"
     score = (
         f"a score of {own_score(example.own_score)}" if np.isfinite(example.own_score) else "no listed score"
@@ -116,7 +117,8 @@ def _use_close_up(axes: Axes, positions: Array, centre: int) -> None:
     close_up = CloseUp(centre, max(float(zoom), 1))
     axes.set_xscale("function", functions=(close_up.stretch, close_up.unstretch))
 
-    first, last = positions[0] - centre, positions[-1] - centre
+    first = positions[0] - centre
+    last = positions[-1] - centre
     offsets = [offset for offset in (-_CLOSE_UP_FLANK, 0, _CLOSE_UP_FLANK) if first <= offset <= last]
     # An end of the locus gets a tick only if that stands clear of the close-up's ticks.
     offsets += [end for end in (first, last) if abs(end) > _CLOSE_UP_FLANK + 3 * close_up.zoom]

@@ -80,6 +80,7 @@ def _cards_of(name: str, run: Run) -> list[Card]:
 
 
 def _card(standing: Standing, board: Board) -> Card:
+    """The card of a ranked row. That of the overall board has no scores."""
     rank_range = ""
     if standing.rank_range and standing.rank_range != (standing.rank, standing.rank):
         rank_range = places(standing.rank_range)

@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench import __version__
-from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.report.figures import draw_figures
 from epic_bench.report.page import write_report_page
 from epic_bench.report.pictures import Picture, Pictures
 from epic_bench.report.rendering import write_page
-from epic_bench.report.run import EntryOutcome, Run
+from epic_bench.report.run import Run
 from epic_bench.report.sections import Section
 from epic_bench.report.tables import write_tables
-from epic_bench.scoring.result import Result
 
 
 def write_report(
@@ -62,12 +60,3 @@ def copy_plots(pictures: Iterable[Picture], folder: Path) -> None:
         shutil.copy(picture.file, folder)
         if picture.has_png:
             shutil.copy(picture.file.with_suffix(".png"), folder)
-
-
-def comparison_run(
-    challenge_id: str, phase: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
-) -> Run:
-    """The entries of `compare`, ranked among themselves as if they were a run of the workflow."""
-    board = challenge_board(challenge_id, results, baselines, new=results)
-    entries = [EntryOutcome(name, "ok") for name in sorted(results)]
-    return Run(phase, entries, [board], overall_board([board]), notes=[])
