@@ -124,12 +124,13 @@ def test_a_mount_hides_the_challenges_name(evaluate, mounted, out, caplog):
     assert "Name it with --challenge" in caplog.text
 
 
-def test_epics_assemblies_are_known_by_their_length(evaluate, mounted):
+def test_epics_assemblies_are_known_by_their_length(evaluate, mounted, caplog):
     (mounted / "challenge.json").unlink()
     shutil.rmtree(mounted / "ground_truth")
     rows = "".join(f"chr1\t0\t{NEMATOSTELLA_TEST_LENGTH // 2}\t.\t0.0\t{strand}\n" for strand in "+-")
     (mounted / "for_participants" / "template.test.bed.gz").write_bytes(gzip.compress(rows.encode()))
     assert species(evaluate(then=steps.status(422), status=1)) == "nematostella_vectensis"
+    assert "taken to be jaNemVect1.1" in caplog.text
 
 
 def test_a_folder_of_several_challenges(evaluate, mounted, out):

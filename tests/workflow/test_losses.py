@@ -1,9 +1,11 @@
-"""No name runs as script, and no run spoils another's outdir."""
+"""No name runs as script, no run spoils another's outdir, and OpenEBench hands back nothing private."""
 
+import json
 import os
 import shutil
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -110,3 +112,27 @@ def test_a_busy_outdir_is_refused_and_a_killed_runs_is_free_but_no_assess_dir(tm
 
     nextflow(tmp_path / "third", "-profile", "test", "-stub-run", outdir=outdir, **SMALL)
     assert not (outdir / ".epic-bench-unfinished").exists()
+
+
+def test_nothing_that_openebench_hands_back_of_a_failed_run_is_private_of_another_team(tmp_path):
+    """That is the log and the work folder. Here the outdir is searched too."""
+    private_path = "/uploads/noisy-nets-secret-project.txt.gz"
+    earlier = shutil.copytree(TEST_DATA / "assess_dir", tmp_path / "earlier")
+    standing_files = {
+        "format": "epic-bench-standing-files",
+        "version": 1,
+        "challenge": "toyFly",
+        "participants": {"noisy-net": {"path": private_path, "sha256": "0" * 64}},
+    }
+    (earlier / "toyFly/standing-files.json").write_text(json.dumps(standing_files))
+    (tmp_path / "broken.txt").write_text("0.5\n")
+
+    job = tmp_path / "job"
+    given = {"input": tmp_path / "broken.txt", "assess_dir": earlier, "results_dir": job / "results"}
+    run = nextflow(job, "-profile", "test", status=1, **given, **SMALL)
+    assert "noisy-net" in (run.results / "for_publication/leaderboard.tsv").read_text()
+    # As `tar` does, this takes a link for itself, and not for what it leads to.
+    files = [Path(folder, name) for folder, _, names in os.walk(job) for name in names]
+    contents = {file: file.read_bytes() for file in files if not file.is_symlink()}
+    assert not [file for file, content in contents.items() if private_path.encode() in content]
+    assert private_path not in run.log

@@ -42,6 +42,11 @@ def _epic_id_by_length(challenge: Challenge) -> str | None:
     """The id of the EPIC assembly whose test has exactly as many positions as this one, if any has."""
     for challenge_id, settings in EPIC_ASSEMBLIES.items():
         if settings.real_test_length == challenge.template.length:
+            log.warning(
+                "The challenge is taken to be %s, whose test has exactly this length. If it is another, name "
+                "it with --challenge.",
+                challenge_id,
+            )
             return challenge_id
     return None
 
