@@ -121,7 +121,8 @@ start_docker() {
     # Docker would only warn, and go on without the limit.
     [[ $(docker info --format '{{.MemoryLimit}}') == true ]] || abandon "Docker cannot limit a container's memory here."
     [[ $network == true ]] || holder+=(--network none)
-    # Docker's daemon sees every GPU of the node. Slurm's own variable has the node's numbers, where CUDA's may start at 0.
+    # Docker's daemon sees every GPU of the node. Slurm's own variable has the node's numbers, where CUDA's may
+    # start at 0.
     local granted=${SLURM_JOB_GPUS:-${CUDA_VISIBLE_DEVICES:-}}
     local gpus=all
     [[ -z $granted ]] || gpus="\"device=$granted\""

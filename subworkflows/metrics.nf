@@ -1,14 +1,16 @@
 // OpenEBench's second step: turn each model into a submission, and score every submission.
 //
-//     model --> PREDICT (in shards) --> GATHER --.
-//     checked file ------------------------------+--> SCORE --> ANALYSE, ASSESS
-//     READ_TRUTH --------------------------------'--> BASELINES
+//     a model ----> PREDICT (in shards) --> GATHER --> a submission
+//     an upload --> (checked during validation) -----> a submission
+//     a submission and the truth --> SCORE --> ANALYSE (many entries) or ASSESS (a lone entry)
+//     the gold standard --> READ_TRUTH --> the truth, for SCORE, BASELINES and ANALYSE
 //
 // Validation has already decided what runs: the schedule has a list of jobs for each process, which may be
 // empty. This workflow only joins each job to the files that earlier tasks made for it.
 //
 // A job's `meta` is the key for those joins. It is [entry, challenge], or [challenge] if no entry is concerned.
-// taskFile(job) is the job's settings as a file, and stagedPaths(...) turns the text of paths into input files.
+// taskFile(job) is the job's settings as a file. job.challenge_files are the paths of those of the challenge's files
+// that its task may read, and stagedPaths(...) turns them into input files.
 //
 // A task that fails for a known reason leaves only its outcome, a file with that reason. So the joins drop
 // whatever would have followed it, and the other entries go on.
@@ -27,6 +29,7 @@ workflow METRICS {
     main:
     //
     // Run each model over its challenge. A shard is a share of the positions, and has a task of its own.
+    // job.model says how to start or reach the model, and job.shard is [number, count].
     //
     ch_shards_to_predict = ch_schedule
         .flatMap { schedule -> schedule.predict }
@@ -41,7 +44,7 @@ workflow METRICS {
         .groupTuple()
         .map { key, values, records -> [key.getGroupTarget(), (values + records).sort { path -> path.name }] }
 
-    // Map each model's raw values to a submission of five decimals.
+    // Map each model's raw values to a submission: a score from 0 to 1, with five decimals, for each position.
     ch_predictions_to_gather = ch_schedule
         .flatMap { schedule -> schedule.gather }
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
@@ -66,7 +69,7 @@ workflow METRICS {
     // Score each submission, whether it was uploaded or made by a model.
     //
     // [meta, the values to score, the file as it was sent, the record of the prediction, the raw values].
-    // An upload lacks the last two, and a model's submission the one before them.
+    // [] stands for no file: an upload has no record and no raw values, and a model's submission was not sent.
     ch_uploaded = ch_checked_files.map { meta, vector, upload -> [meta, vector, upload, [], []] }
     ch_submissions = GATHER.out.submission
         .join(ch_raw_values)

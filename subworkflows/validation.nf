@@ -28,7 +28,9 @@ workflow VALIDATION {
     ch_uploads = ch_jobs
         .flatMap { jobs -> jobs.checks }
         .map { job ->
-            [job.meta, taskFile(job), stagedPaths(job.challenge_files), stagedPaths(job.upload), stagedPaths(job.weights)]
+            def upload = stagedPaths(job.upload)
+            def weights = stagedPaths(job.weights)
+            [job.meta, taskFile(job), stagedPaths(job.challenge_files), upload, weights]
         }
     CHECK(ch_uploads, code)
 

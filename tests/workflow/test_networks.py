@@ -91,7 +91,11 @@ def test_onnx_entries_under_docker_good_and_bad(docker, tmp_path):
 
     api.predict(good, TEST_DATA / "toyFly", tmp_path / "own.txt.gz", raw_output=tmp_path / "raw.npy")
     figures = api.compare(tmp_path / "raw.npy", TEST_DATA / "toyFly", scale="log").profiles.iloc[0]
-    profiles = {row["participant_id"]: row for row in rows(run.results / "report/profiles.tsv")}
+    profiles = {
+        row["participant_id"]: row
+        for row in rows(run.results / "report/profiles.tsv")
+        if row["truth"] == "all"
+    }
     for name in ("good", "lone"):
         assert float(profiles[name]["jsd"]) == pytest.approx(figures.jsd)
 

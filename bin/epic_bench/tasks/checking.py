@@ -51,6 +51,7 @@ class Check(Task, kw_only=True):
     kept_sha256: str | None = None
 
     def run(self) -> Outcome:
+        """Checks the upload between two looks at its version, and hands it on only if it is sound."""
         # A killed attempt may have left some.
         shutil.rmtree(_DRAFTS, ignore_errors=True)
         _DRAFTS.mkdir()
@@ -178,10 +179,11 @@ class Probe(Task, kw_only=True):
     prediction: PredictionSettings
 
     def run(self) -> None:
-        # Opening the source makes the request, so nothing is left to do with it.
+        """Opens the model as a source of values. That makes the request, so nothing more is done with it."""
         with_source(self.model, self.challenge(), self.prediction, lambda source: None)
 
     def status_after(self, fault: Exception) -> Status:
+        """The status "corrupted" if the model itself has failed the probe, and otherwise "interrupted"."""
         from epic_bench.game.client.connection import UnreachableError
 
         # Nothing is known against a Predictor that cannot be reached.

@@ -14,6 +14,7 @@ class TakeFingerprint(Task, kw_only=True):
     noise_threshold: float
 
     def run(self) -> None:
+        """Reads the staged truth as a score in this phase would, and writes its fingerprint."""
         from epic_bench.evaluation.context import ScoringContext
 
         challenge = self.challenge()

@@ -65,6 +65,7 @@ class Predict(Task, kw_only=True):
     shards: int
 
     def run(self) -> None:
+        """Runs the model over the shard. The record comes last, so a shard that has one is whole."""
         from epic_bench.prediction.shards import predict_shard
 
         challenge = self.challenge()
@@ -88,6 +89,7 @@ class Gather(Task, kw_only=True):
     folder: str
 
     def run(self) -> None:
+        """Writes the submission and its record, from the shards that are staged in `shards/`."""
         from epic_bench.prediction.gathering import gather
 
         output = Path(self.folder, f"{self.challenge_id}.txt.gz")
@@ -109,6 +111,7 @@ class ReadTruth(Task, kw_only=True):
     judging: Judging
 
     def run(self) -> None:
+        """Reads the staged gold standard, and saves what the phase may see of it."""
         from_gold_standard = msgspec.structs.replace(self.judging, is_truth_saved=False)
         scorer = from_gold_standard.scorer(self.challenge())
         # The workflow takes the file for whole as soon as it has its name.
@@ -134,6 +137,7 @@ class ScoreEntry(Task, kw_only=True):
     kept_path: str | None = None
 
     def run(self) -> None:
+        """Scores the submission, and records with the score where the season keeps its file."""
         challenge = self.challenge()
         try:
             scorer = self.judging.scorer(challenge)
@@ -180,6 +184,7 @@ class ScoreBaselines(Task, kw_only=True):
     judging: Judging
 
     def run(self) -> None:
+        """Writes `<name>.score.json` for each baseline."""
         from epic_bench.evaluation.baselines import score_baselines
 
         challenge = self.challenge()
@@ -197,6 +202,7 @@ class Analyse(Task, kw_only=True):
     origins: dict[str, Origin]
 
     def run(self) -> None:
+        """Analyses the staged submissions of those who take part, and writes nothing if there are none."""
         from epic_bench.evaluation.analysis import analyse
         from epic_bench.leaderboard.robustness import places
 
@@ -226,6 +232,7 @@ class Assess(Task, kw_only=True):
     challenges: list[str]
 
     def run(self) -> None:
+        """Writes `assessment_results.json` from the staged scores, unless one of them is missing."""
         scores = sorted(read_all("scores", Score), key=lambda score: score.challenge)
         if [score.challenge for score in scores] == self.challenges:
             write_json(Path("assessment_results.json"), assessment_datasets(self.naming, scores))

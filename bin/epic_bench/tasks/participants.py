@@ -34,6 +34,7 @@ def read_participants(path: Path) -> dict[str, str]:
 
 
 def _check_name(name: str, where: str) -> None:
+    """Refuses a name that is empty, too long, or more than one line."""
     if not name:
         raise InputError(f"{where}: its participant_id is empty. Fill it in, or delete the row.")
     _check_is_one_line(name, "participant_id", where)

@@ -90,6 +90,11 @@ class Plan(msgspec.Struct, kw_only=True):
         """The challenges on which every standing file is scored anew."""
         return sorted(self.challenges) if self.parameters.rescore else []
 
+    def kept_file(self, participant: str, challenge: str) -> StandingPlaces | None:
+        """The participant's standing file, if it is an earlier run's own copy and has been found."""
+        file = self.standing.get(participant, {}).get(challenge)
+        return file if file and file.is_kept and file.found else None
+
 
 class PlanReport(msgspec.Struct):
     """The first task's answer: the plan, or else the faults that keep the run from starting."""

@@ -67,6 +67,7 @@ class MakePlan(Task, kw_only=True):
     uploads: list[str]
 
     def run(self) -> None:
+        """Writes the plan, or else the faults that keep the run from starting."""
         warnings = unknown_parameters(self.parameters)
         try:
             plan = self._plan(read_parameters(self.parameters, self.paths), warnings)
@@ -86,12 +87,11 @@ class MakePlan(Task, kw_only=True):
         challenges = _challenges_to_score(parameters, season, files)
         baselines_if_entered = _needing_baselines(challenges, parameters, season, settings)
         carried_truths = _carried_truths(parameters, season, challenges, files)
-        faults = list(_predictor_faults(parameters, self.launch["engine"]))
-        faults += _file_faults(parameters, challenges, baselines_if_entered, files)
-        for truth in carried_truths.values():
-            faults += files.staging_faults(truth.files)
-        if faults:
-            raise LaunchError(list(dict.fromkeys(faults)))
+        _refuse_any(
+            *_predictor_faults(parameters, self.launch["engine"]),
+            *_file_faults(parameters, challenges, baselines_if_entered, files),
+            *files.staging_faults([file for truth in carried_truths.values() for file in truth.files]),
+        )
 
         is_handed_back = bool(self.parameters.get(OPENEBENCH_MARK))
         # Where the other teams' files lie is private, and even the plan may reach the sender.
@@ -236,6 +236,12 @@ def _notes(
             f"The earlier scores on {', '.join(unchecked)} are carried on unchecked, since this run lacks "
             "the template, the counts or the mask that they were made with."
         )
+
+
+def _refuse_any(*faults: str) -> None:
+    """Keeps the run from starting if there is any fault, and names each once."""
+    if faults:
+        raise LaunchError(list(dict.fromkeys(faults)))
 
 
 def _predictor_faults(parameters: Parameters, engine: str) -> Iterator[str]:

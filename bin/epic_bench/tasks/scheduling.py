@@ -115,6 +115,7 @@ def _job(plan: Plan, meta: JobMeta, task: Task) -> Job:
 
 
 def _judging(plan: Plan) -> Judging:
+    """The phase and threshold of the run, and whether its tasks share a saved truth."""
     return Judging(plan.settings.phase, plan.settings.noise_threshold, plan.parameters.is_truth_shared)
 
 
@@ -139,6 +140,7 @@ def _prediction_jobs(plan: Plan, case: AcceptedCase, model: ModelLaunch) -> list
 
 
 def _gathering_job(plan: Plan, case: AcceptedCase) -> Job:
+    """The job that makes a model's submission from its shards."""
     gather = Gather(
         participant=case.participant,
         challenge_id=case.challenge,
@@ -151,6 +153,7 @@ def _gathering_job(plan: Plan, case: AcceptedCase) -> Job:
 
 
 def _scoring_job(plan: Plan, case: AcceptedCase) -> Job:
+    """The job that scores the case's submission, and keeps it if it is a new upload."""
     score = ScoreEntry(
         participant=case.participant,
         challenge_id=case.challenge,
@@ -173,9 +176,9 @@ def _submission_folder(plan: Plan, case: AcceptedCase) -> str:
 
 def _kept_path(plan: Plan, case: AcceptedCase) -> str | None:
     """Where an earlier run keeps its copy of this very file, or None if the file is new to the season."""
-    standing = plan.standing.get(case.participant, {}).get(case.challenge)
-    if standing and standing.is_kept and standing.sha256 == case.source.get("sha256"):
-        return standing.found
+    kept = plan.kept_file(case.participant, case.challenge)
+    if kept and kept.sha256 == case.source.get("sha256"):
+        return kept.found
     return None
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
+from typing import Literal
 
 import msgspec
 
@@ -51,35 +52,14 @@ class Triage(Task, kw_only=True):
     found: dict[str, HostPath]
 
     def run(self) -> None:
+        """Sorts each entry, and writes the jobs that follow from that."""
+        plan = msgspec.structs.replace(self.plan, standing=self._standing_as_found())
         lengths = self._template_lengths()
-        standing = self._standing_as_found()
-        checks = []
-        probes = []
-        refusals = []
-        predictors = {}
-        for entry in self.plan.entries:
-            try:
-                predictor = self._predictor_of(entry)
-            except InputError as fault:
-                refusals.append(_refusal(entry, None, fault))
-                continue
-            if predictor:
-                predictors[entry.key] = predictor
-                probes += [self._probe(entry, challenge, predictor) for challenge in entry.challenges]
-                continue
-            for challenge in entry.challenges:
-                try:
-                    upload = self._upload_of(entry, challenge, standing)
-                except InputError as fault:
-                    refusals.append(_refusal(entry, challenge, fault))
-                    continue
-                kept_sha256 = _kept_sha256(standing, entry.participant, challenge)
-                checks.append(self._check(entry, challenge, upload, kept_sha256, lengths))
-                probes.append(self._probe(entry, challenge, ModelLaunch("onnx")))
-
-        plan = msgspec.structs.replace(self.plan, standing=standing)
-        decide = Decide(plan=plan, refusals=refusals, predictors=predictors, lengths=lengths)
-        write("jobs.json", ValidationJobs(checks, probes, Job(JobMeta(), decide)))
+        sorter = _EntrySorter(plan, self.found, lengths)
+        for entry in plan.entries:
+            sorter.add(entry)
+        decide = Decide(plan=plan, refusals=sorter.refusals, predictors=sorter.predictors, lengths=lengths)
+        write("jobs.json", ValidationJobs(sorter.checks, sorter.probes, Job(JobMeta(), decide)))
 
     def _template_lengths(self) -> dict[str, int]:
         """The number of positions by challenge. A damaged template stops the run only if the run needs it."""
@@ -100,26 +80,62 @@ class Triage(Task, kw_only=True):
         }
 
     def _located(self, file: StandingPlaces) -> StandingPlaces:
+        """The standing file with its `found` filled in, unless it has gone."""
         for place in file.places:
             if self.found[place].kind == "file" and self.found[place].is_readable:
                 return replace(file, found=place)
         return file
+
+
+@dataclass
+class _EntrySorter:
+    """Collects the checks, probes and refusals of the entries that are added to it."""
+
+    plan: Plan
+    # What lies at each path that the plan asked about.
+    found: dict[str, HostPath]
+    # The number of positions of every challenge that has a template, since an upload may hold a file for any.
+    lengths: dict[str, int]
+
+    checks: list[Job] = field(default_factory=list)
+    probes: list[Job] = field(default_factory=list)
+    refusals: list[Outcome] = field(default_factory=list)
+    # By the entry's key.
+    predictors: dict[str, ModelLaunch] = field(default_factory=dict)
+
+    def add(self, entry: PlannedEntry) -> None:
+        """Refuses the entry as a whole, or takes it on each challenge as a Predictor or an upload."""
+        try:
+            predictor = self._predictor_of(entry)
+        except InputError as fault:
+            self.refusals.append(_refusal(entry, None, fault))
+            return
+        if predictor:
+            self.predictors[entry.key] = predictor
+            self.probes += [self._probe(entry, challenge, predictor) for challenge in entry.challenges]
+        else:
+            for challenge in entry.challenges:
+                self._add_upload(entry, challenge)
+
+    def _add_upload(self, entry: PlannedEntry, challenge: str) -> None:
+        """Refuses the entry's file for the challenge, or adds its check and a probe for any network."""
+        try:
+            upload = self._upload_of(entry, challenge)
+        except InputError as fault:
+            self.refusals.append(_refusal(entry, challenge, fault))
+            return
+        self.checks.append(self._check(entry, challenge, upload))
+        self.probes.append(self._probe(entry, challenge, ModelLaunch("onnx")))
 
     def _predictor_of(self, entry: PlannedEntry) -> ModelLaunch | None:
         """The entry's Predictor, or None if it has files. Raises an `InputError` if its input is unusable."""
         parameters = self.plan.parameters
         if parameters.rescore:
             return None
-        started = ModelLaunch(
-            "docker",
-            arguments=parameters.predictor_args or "",
-            network=parameters.predictor_network,
-            gpu=parameters.predictor_gpu,
-        )
         if parameters.predictor_url:
             return ModelLaunch("url", parameters.predictor_url, version=self.plan.url_version or "")
         if self.plan.docker_image:
-            return msgspec.structs.replace(started, source=self.plan.docker_image)
+            return self._container("docker", self.plan.docker_image)
 
         sent = self._input_of(entry)
         if not sent.name.lower().endswith(".sif"):
@@ -131,7 +147,19 @@ class Triage(Task, kw_only=True):
             )
         # As helpers/predictor.sh writes it, each time that it starts the image.
         version = f"{sent.size} {sent.modified_ms // MILLISECONDS_IN_A_SECOND}"
-        return msgspec.structs.replace(started, kind="sif", source=sent.real, version=version)
+        return self._container("sif", sent.real, version)
+
+    def _container(self, kind: Literal["sif", "docker"], image: str, version: str = "") -> ModelLaunch:
+        """A Predictor that each task starts from this image, with the run's options for Predictors."""
+        parameters = self.plan.parameters
+        return ModelLaunch(
+            kind,
+            image,
+            version,
+            arguments=parameters.predictor_args or "",
+            network=parameters.predictor_network,
+            gpu=parameters.predictor_gpu,
+        )
 
     def _input_of(self, entry: PlannedEntry) -> HostPath:
         """What lies at the entry's input. Raises an `InputError` unless that is a readable local path."""
@@ -149,10 +177,10 @@ class Triage(Task, kw_only=True):
             )
         return self.found[entry.input_path]
 
-    def _upload_of(self, entry: PlannedEntry, challenge: str, standing: StandingByEntry) -> _Upload:
+    def _upload_of(self, entry: PlannedEntry, challenge: str) -> _Upload:
         """The entry's file for the challenge. Raises an `InputError` if there is none that may be staged."""
         if self.plan.parameters.rescore:
-            upload = self._standing_upload(standing[entry.participant][challenge])
+            upload = self._standing_upload(self.plan.standing[entry.participant][challenge])
         else:
             sent = self._input_of(entry)
             if sent.kind == "folder":
@@ -187,27 +215,17 @@ class Triage(Task, kw_only=True):
         """The one file of a participant's folder whose path says that it is the challenge's."""
         members = {str(PurePosixPath(file.path).relative_to(folder.path)): file for file in folder.files}
         with catching_warnings() as warnings:
-            name = choose_file(challenge, list(members), "The input folder", self._known_challenges())
+            name = choose_file(challenge, list(members), "The input folder", list(self.lengths))
         weights = members.get(f"{name}.data") if is_model(name) else None
         return _Upload(members[name], weights, member=name, warnings=warnings)
 
-    def _known_challenges(self) -> list[str]:
-        """All that have a template, whether the run scores them or not, since an upload may hold any."""
-        return [template.challenge for template in self.plan.templates]
-
-    def _check(
-        self,
-        entry: PlannedEntry,
-        challenge: str,
-        upload: _Upload,
-        kept_sha256: str | None,
-        lengths: dict[str, int],
-    ) -> Job:
+    def _check(self, entry: PlannedEntry, challenge: str, upload: _Upload) -> Job:
         """The job that checks the upload."""
+        kept = self.plan.kept_file(entry.participant, challenge)
         check = Check(
             participant=entry.participant,
             challenge_id=challenge,
-            lengths=lengths,
+            lengths=self.lengths,
             is_only_challenge=len(self.plan.challenges) == 1 or upload.sha256 is not None,
             version=FileVersion.seen(upload.file),
             weights_version=FileVersion.seen(upload.weights) if upload.weights else None,
@@ -215,7 +233,7 @@ class Triage(Task, kw_only=True):
             warnings=upload.warnings,
             standing_path=upload.file.path if upload.sha256 else None,
             standing_sha256=upload.sha256,
-            kept_sha256=kept_sha256,
+            kept_sha256=kept.sha256 if kept else None,
         )
         return Job(
             JobMeta(entry.key, challenge),
@@ -236,12 +254,6 @@ class Triage(Task, kw_only=True):
         return Job(
             JobMeta(entry.key, challenge), probe, self.plan.challenges[challenge]["Probe"], model=model
         )
-
-
-def _kept_sha256(standing: StandingByEntry, participant: str, challenge: str) -> str | None:
-    """The checksum of the participant's standing file, if an earlier run's copy of that is still there."""
-    file = standing.get(participant, {}).get(challenge)
-    return file.sha256 if file and file.is_kept and file.found else None
 
 
 def _refusal(entry: PlannedEntry, challenge: str | None, fault: InputError) -> Outcome:

@@ -29,6 +29,7 @@ class Decide(Task, kw_only=True):
     lengths: dict[str, int]
 
     def run(self) -> None:
+        """Judges the entries, and stops the run if their scores could not join the earlier results."""
         parameters = self.plan.parameters
         outcomes = self.outcomes()
         verdicts = self._verdicts(outcomes)
@@ -45,7 +46,7 @@ class Decide(Task, kw_only=True):
         write("schedule.json", schedule_for(self.plan, self._accepted(verdicts, outcomes)))
 
     def outcomes(self) -> list[Outcome]:
-        """All that is known of the entries."""
+        """The refusals by path, and the staged outcomes of the checks and probes."""
         return self.refusals + read_all("outcomes", Outcome)
 
     def _verdicts(self, outcomes: list[Outcome]) -> list[Verdict]:
@@ -80,6 +81,7 @@ class DecideStub(Decide):
     """For -stub-run, in which no entry is read: every check and probe counts as passed."""
 
     def outcomes(self) -> list[Outcome]:
+        """The refusals by path, and a passed check for every entry on each of its challenges."""
         passed = [
             Outcome("Check", entry.participant, challenge, source={"sha256": ""})
             for entry in self.plan.entries
