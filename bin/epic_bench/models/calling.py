@@ -28,11 +28,12 @@ def encode_for(model: Model, codes: Array) -> Array:
 
 def _checksum(weights: Iterable[Array]) -> str | None:
     """Returns the SHA-256 of the arrays' bytes, end to end, or None if there are no arrays."""
-    digest = None
+    digest = hashlib.sha256()
+    has_weights = False
     for array in weights:
-        digest = digest or hashlib.sha256()
         digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest() if digest else None
+        has_weights = True
+    return digest.hexdigest() if has_weights else None
 
 
 class Caller:
@@ -74,7 +75,7 @@ class Caller:
 
     def _call(self, batch: Array) -> Any:
         """Returns what the network gives, or what a `select` that is a function makes of that."""
-        returned = self._function(batch, **self._model.kwargs or {})
+        returned = self._function(batch, **(self._model.kwargs or {}))
         select = self._model.select
         return select(returned) if callable(select) else returned
 
@@ -93,7 +94,7 @@ class Caller:
 
     @cached_property
     def _gives_one_item_for_one_sequence(self) -> bool:
-        """Whether the length of its list follows the batch, as that of rows does and that of outputs not."""
+        """Whether its list has one item for a batch of one. A list of several outputs keeps its length."""
         codes = np.zeros((1, self._model.input_length), np.uint8)
         return len(self._call(encode_for(self._model, codes))) == 1
 

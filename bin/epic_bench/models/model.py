@@ -28,7 +28,7 @@ class Model:
             strands. Any other outputs need `select`.
         input_length: The bases of one sequence.
         output_length: The bases that it gives values for. Without it, the probes must be able to tell.
-            Beside a stated `crop`, it may also count those that are left, as a prediction's record does.
+            If `crop` and `bin_size` are stated, it may count the bases after the crop, as a record does.
         encoding: `one-hot` is float32 (batch, 4, length), with N all zeros. `one-hot-last` is
             (batch, length, 4). `codes` is uint8 (batch, length), 0 to 3, with 4 for N.
         alphabet: The order of the input's channels or codes. An N in it gets a channel or that code.

@@ -77,7 +77,11 @@ Placement = tuple[ProfileView, BinLayout]
 
 
 def place_profile(views: list[ProfileView]) -> Placement:
-    """Returns the view and the layout by which a profile is read. `views` has each axis of its channels."""
+    """Returns the view and the layout by which a profile is read, or raises a `LayoutError`.
+
+    `views` has one view for each axis on which the channels could lie. The probes decide if they can, and
+    otherwise the model's settings must leave a single reading.
+    """
     probed = _probed(views)
     if probed:
         view, layout = probed
@@ -128,17 +132,19 @@ def _stated(views: list[ProfileView]) -> Placement:
 
 def _cannot_tell(views: list[ProfileView]) -> str:
     """Returns the refusal that lists the settings which would settle a profile's layout."""
-    choices = [
-        f"output_length={layout.bases}, bin_size={layout.bin_size} and "
-        f"joined_strands={str(layout.joined_strands).lower()}"
-        for view in views
-        for layout in view.fitting[: _MOST_LAYOUTS_SHOWN // len(views)]
-    ]
-    if len({view.values for view in views}) < len(views):
+    is_square = len(views) == 2 and views[0].values == views[1].values
+    if is_square:
         return (
             f"Both axes of its profile have {views[0].values:,} values, and probes cannot tell which holds "
             "the bases. Let the network, or a function as `select`, give the strands' channels alone."
         )
+    shown_per_view = _MOST_LAYOUTS_SHOWN // len(views)
+    choices = [
+        f"output_length={layout.bases}, bin_size={layout.bin_size} and "
+        f"joined_strands={str(layout.joined_strands).lower()}"
+        for view in views
+        for layout in view.fitting[:shown_per_view]
+    ]
     return (
         f"{views[0].gives}, and probes cannot tell which bases they belong to, as behind a dense last layer. "
         f"State the settings that are right. These would fit: {'; '.join(choices)}."
