@@ -156,7 +156,7 @@ def test_a_late_entry_is_marked_and_learns_who_is_better_and_where_it_erred(brow
     write_report(tmp_path, replace(late, is_late=True), challenge_pages=["fly", "worm"])
     page = open_report(browser, tmp_path)
 
-    assert each(page, ".card .tag") == ["late", "late", "late"]
+    assert each(page, ".card strong") == ["Joint rank 2 of 4 late"] * 3
     assert each(page, "#run p a", "it.getAttribute('href')") == own_pages
     assert each(page, "#challenge-worm > details > p a", "it.getAttribute('href')") == ["worm/report.html"]
     cells = each(page, ".rivals tbody tr", "[...it.cells].map(cell => cell.innerText.trim())")

@@ -68,7 +68,10 @@ def analysis_plots(run: Run, board: Board) -> Iterator[tuple[str, Figure]]:
 
 def _row_names(board: Board, room: float) -> tuple[list[str], float]:
     """The official entries' labels, cut to fit the room if they can be, and the margin that they need."""
-    width = min(max(room - _NAME_PADDING, _SHORTEST_NAME_WIDTH), NAME_WIDTH)
+    width = min(room - _NAME_PADDING, NAME_WIDTH)
+    if width < _SHORTEST_NAME_WIDTH:
+        # The figure will be wider than a phone in any case.
+        width = NAME_WIDTH
     names = [label(board, standing, width=width) for standing in board.official]
     return names, _NAME_PADDING + max(map(text_width, names))
 

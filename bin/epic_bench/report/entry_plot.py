@@ -99,10 +99,10 @@ class EntryPlot:
             Line2D([], [], label=label(self.board, line.standing), **self.style_of(line.standing))
             for line in self.keyed
         ]
-        if len(self.grey) == 1:
-            key.append(Line2D([], [], label=label(self.board, self.grey[0].standing), **_GREY_LINE))
-        elif self.grey:
-            key.append(Line2D([], [], label=f"{len(self.grey)} others", **_GREY_LINE))
+        if self.grey:
+            # Even a lone one is not named here, since the keyed entries may cover it.
+            others = "1 other" if len(self.grey) == 1 else f"{len(self.grey)} others"
+            key.append(Line2D([], [], label=others, **_GREY_LINE))
         return key
 
     def _marker_places(self) -> Array:

@@ -74,7 +74,7 @@ def _sheet_of_cells(plot: EntryPlot, lines: Sequence[EntryLine]) -> Figure:
         lettering.write(left, bottom + _CELL_HEIGHT + _TEXT_OFFSET, label(plot.board, line.standing), "left")
     for colour, strokes in strokes_by_colour.items():
         axes.plot(*joined_strokes(strokes), color=colour, lw=1.4)
-    caption(figure, f"{plot.title}, entry by entry", plot.board.challenge, key)
+    caption(figure, plot.title, f"{plot.board.challenge}, entry by entry", key)
     return figure
 
 

@@ -21,7 +21,8 @@ class Card(NamedTuple):
     anchor: str
     standing: Standing
     challenge: str
-    rivals: int
+    rank: str
+    """Such as "Rank 2 of 7" or "Joint rank 1 of 3"."""
     rank_range: str
     """Such as "2 to 5", or nothing if its rank is certain or has no range."""
     scores: dict[str, str]
@@ -81,6 +82,8 @@ def _cards_of(name: str, run: Run) -> list[Card]:
 
 def _card(standing: Standing, board: Board) -> Card:
     """The card of a ranked row. That of the overall board has no scores."""
+    kind_of_rank = "Joint rank" if board.is_tied(standing) else "Rank"
+    rank = f"{kind_of_rank} {standing.rank} of {board.rivals_count(standing)}"
     rank_range = ""
     if standing.rank_range and standing.rank_range != (standing.rank, standing.rank):
         rank_range = places(standing.rank_range)
@@ -90,7 +93,7 @@ def _card(standing: Standing, board: Board) -> Card:
         scores = {
             metric: fixed(standing.result.metrics[metric], decimals[metric]) for metric in RANKING_METRICS
         }
-    return Card(anchor_of(board), standing, board.challenge, board.rivals_count(standing), rank_range, scores)
+    return Card(anchor_of(board), standing, board.challenge, rank, rank_range, scores)
 
 
 def _copies(run: Run) -> list[str]:
