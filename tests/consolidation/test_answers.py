@@ -137,12 +137,21 @@ def test_a_week_of_refusals_carries_the_season_on(week, tmp_path):
     refused = Verdict("Team Bob", "corrupted", ["worm"], DATE, ["worm: cut short."], refusals=[CUT_SHORT])
     summary = run(tmp_path, [], [refused], assess_dir=week, withdrawn=["ann"])
     assert "0 scored, 1 refused" in summary
+    assert "Team Bob was refused:\n  worm: cut short.\nIts earlier scores stand on fly, worm." in summary
     assert "Withdrawn: ann" in summary
     assert ranks(tmp_path, "fly") == [("Team Bob", "1")]
     assert [row["reasons"] for row in table(tmp_path, "entries")] == ["worm: cut short."]
     assert "ann" not in {row["participant_id"] for row in table(tmp_path, "submissions")}
     assert "Your earlier scores on fly and worm still stand." in (tmp_path / "report/message.txt").read_text()
     assert not (tmp_path / "data_model_export.json").exists()
+
+
+def test_a_lone_entry_that_is_refused_with_no_season_leaves_only_its_message(tmp_path):
+    long_reason = "Its log ends in:\n" + "word " * 200 + "the cause."
+    summary = run(tmp_path, [], [Verdict("ann", "interrupted", ["fly"], DATE, [long_reason])])
+    assert "ann was not scored:\n  Its log ends in:\n  word word" in summary
+    assert summary.endswith("the cause.")
+    assert [file for file in tmp_path.rglob("*") if file.is_file()] == [tmp_path / "report/message.txt"]
 
 
 def test_names_and_reasons_stay_text(tmp_path):

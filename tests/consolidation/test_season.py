@@ -62,7 +62,8 @@ def test_a_setting_that_differs_between_challenges_must_be_given_to_score(other,
 
 
 def test_a_first_week_of_refusals_hands_its_settings_on(tmp_path):
-    run(tmp_path, [], [Verdict("ann", "corrupted", ["fly"], DATE, ["Cut short."])], phase="whole")
+    refused = [Verdict("ann", "corrupted", ["fly"], DATE, ["Cut short."])]
+    run(tmp_path, [], refused, phase="whole", entry_folders=True)
     assert read_season(tmp_path).settings(**NOT_GIVEN, is_scoring=True).phase == "whole"
 
 

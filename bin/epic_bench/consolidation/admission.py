@@ -1,12 +1,10 @@
 """Whether a run fits the earlier results, as far as that shows without a score, since scores take hours."""
 
-from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Collection, Sequence
 
 from epic_bench.consolidation.fingerprints import REMEDY
-from epic_bench.consolidation.history import History
 from epic_bench.consolidation.records import SeasonSettings, Verdict
-from epic_bench.consolidation.season import Season, read_season
+from epic_bench.consolidation.season import Season
 from epic_bench.errors import InputError
 
 
@@ -36,25 +34,3 @@ def require_fit(
                 f"{made.noise_threshold:g}, but this run has {settings.phase} and "
                 f"{settings.noise_threshold:g}. {REMEDY}"
             )
-
-
-def check_early(
-    assess_dir: Path,
-    verdicts: list[Verdict],
-    phase: str,
-    noise_threshold: float,
-    has_baselines: bool,
-    withdrawn: Collection[str] = (),
-    analyse: bool = False,
-) -> None:
-    season = read_season(assess_dir, withdrawn)
-    if analyse:
-        require_every_file(season.histories, {each.participant_id: each.accepted for each in verdicts})
-    if not verdicts:
-        season.settings(None if phase == "leaderboard" else phase, None, None, is_scoring=False)
-    require_fit(season, verdicts, SeasonSettings(phase, noise_threshold, has_baselines))
-
-
-def require_every_file(histories: Mapping[str, History], entering: Mapping[str, Collection[str]]) -> None:
-    for phase in ("leaderboard", "final", "whole"):
-        Season(dict(histories)).require_analysable(entering, (), phase)

@@ -30,8 +30,8 @@ def require_finished(folder: Path) -> None:
     lacks_manifest = not (folder / "Manifest.json").exists()
     if (folder / _UNFINISHED_FILE).exists() or (is_outdir and lacks_manifest):
         raise InputError(
-            "assess_dir is the outdir of a run that has not finished, so its results may be partial. Finish "
-            "that run with -resume, or give the outdir of the run before it."
+            "assess_dir is the outdir of a run that has not finished, so its results may be partial or "
+            "absent. Finish that run with -resume, or give the outdir of the run before it."
         )
 
 

@@ -47,10 +47,13 @@ class Destination:
 def consolidate(season: Season, run: ScoredRun, destination: Destination) -> str:
     """Joins the run to the season, writes every result, and returns a summary for the log.
 
-    Bad input stops it before anything is written. A run that accepts no entry still carries the season on.
+    Bad input stops it before anything is written. A run that accepts no entry still carries the season on,
+    unless it has a lone entry and no season. Then it writes only the message, so that the same command can
+    be run again once the file is mended.
     """
     run = checked_run(run)
     withdrawn = season.withdrawn
+    is_new_season = not season.histories
     earlier_results = {
         (name, challenge): result
         for challenge, history in season.histories.items()
@@ -63,16 +66,19 @@ def consolidate(season: Season, run: ScoredRun, destination: Destination) -> str
     season.outdir = destination.published_outdir
     results = ranked_run(season, run, earlier_results)
     public = results.for_publication()
-
     export = export_datasets(destination.naming, run.verdicts, run.scores, season.histories)
+    summary = summarise(results, withdrawn)
+
+    _answer_teams(season, run, results, public, destination)
+    if is_new_season and results.refused and not destination.has_many:
+        return summary
     if export:
         write_json(destination.export, export)
     write_season(destination.outdir, destination.naming, season)
     write_ledger(destination.otherdir / "submissions.tsv", season.histories)
-    _answer_teams(season, run, results, public, destination)
     _write_reports(results, public, _provenance(run, results), destination)
     write_deposit(destination.outdir / PUBLIC_FOLDER, destination.naming, season, run.settings.phase)
-    return summarise(results, withdrawn)
+    return summary
 
 
 def _answer_teams(

@@ -36,6 +36,7 @@ def assessment_datasets(naming: Naming, scores: Iterable[Score]) -> list[Dataset
 
 
 def _assessment(naming: Naming, score: Score, metric: str, measurement: Measurement) -> Dataset:
+    """The dataset of one metric of one score."""
     figures = {"metric_id": metric, "value": measurement.value}
     if measurement.stderr is not None:
         figures["stderr"] = measurement.stderr

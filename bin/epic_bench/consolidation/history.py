@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from epic_bench.consolidation.datasets import measurements
 from epic_bench.consolidation.records import Score
@@ -76,9 +75,3 @@ class History:
         self.participants.pop(name, None)
         self.files.pop(name, None)
         self.ledger = [line for line in self.ledger if line.participant_id != name]
-
-
-def merge(assess_dir: Path, scores: list[Score], withdrawn: Collection[str] = ()) -> dict[str, History]:
-    from epic_bench.consolidation.season import read_season
-
-    return read_season(assess_dir, withdrawn).histories

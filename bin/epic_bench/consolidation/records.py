@@ -60,9 +60,6 @@ class Verdict:
         """The challenges on which its file was accepted."""
         return self.challenges if self.status == "ok" else []
 
-    def all_warnings(self) -> list[str]:
-        return self.warnings
-
 
 @dataclass(frozen=True)
 class Score:

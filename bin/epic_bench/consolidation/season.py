@@ -60,9 +60,10 @@ class Season:
         return any(history.fingerprint for history in self.histories.values())
 
     def truths_to_check(self) -> dict[str, SeasonSettings]:
-        """The settings under which each challenge was scored, for those whose results have a fingerprint."""
+        """The settings under which each challenge was scored, if it has participants and a fingerprint."""
         found = {}
-        for challenge, history in self.histories.items():
+        for challenge in self.challenges:
+            history = self.histories[challenge]
             made = history.fingerprint
             if made is not None:
                 found[challenge] = SeasonSettings(made.phase, made.noise_threshold, bool(history.baselines))
@@ -105,7 +106,7 @@ class Season:
             )
         phases = sorted(set(stored_phases))
         if not phases:
-            return asked or ("leaderboard" if has_results else self.last_settings.phase)
+            return asked or ("leaderboard" if self.challenges else self.last_settings.phase)
         if asked is None:
             return "leaderboard" if "leaderboard" in phases else phases[0]
         if asked not in phases:
@@ -132,8 +133,7 @@ class Season:
         if is_rescoring:
             return sorted(self.late)
         if late is None:
-            stored = self.truths_to_check()
-            is_closed = any(stored[name].phase == "final" for name in self.challenges if name in stored)
+            is_closed = any(stored.phase == "final" for stored in self.truths_to_check().values())
             late = phase == "final" and is_closed
         if not late:
             return sorted(self.late)

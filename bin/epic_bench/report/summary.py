@@ -35,9 +35,7 @@ def summarise(run: Run, withdrawn: Collection[str] = ()) -> str:
         lines.append(f"Withdrawn: {', '.join(map(escaped, withdrawn))}")
     warnings = [f"{escaped(name)}: {warning}" for name, found in run.warnings.items() for warning in found]
     lines += _section("Warnings", warnings)
-    lines += _section(
-        "Refused", [_refusal(entry) for entry in run.entries if entry.reasons or entry.status != "ok"]
-    )
+    lines += _refusals(run)
     lines += _section("Notes", run.notes)
     return "\n".join(lines)
 
@@ -116,6 +114,23 @@ def _resubmissions(run: Run) -> Iterator[str]:
                 for metric in RANKING_METRICS
             ]
             yield f"{escaped(entry.name)}, {board.challenge}: {', '.join(changes)}"
+
+
+def _refusals(run: Run) -> list[str]:
+    """The entries that were refused in whole or in part.
+
+    The reasons of a run's only entry are given in full, since OpenEBench shows its sender only the log.
+    """
+    if len(run.entries) == 1 and run.refused:
+        (entry,) = run.refused
+        lines = [f"{escaped(entry.name)} was {entry.fate}:"]
+        for reason in entry.reasons:
+            lines += [f"  {sentence(line)}" for line in reason.splitlines()]
+        if entry.kept:
+            lines.append(f"Its earlier scores stand on {', '.join(entry.kept)}.")
+        return lines
+    fallen = [entry for entry in run.entries if entry.reasons or entry.status != "ok"]
+    return _section("Refused", [_refusal(entry) for entry in fallen])
 
 
 def _refusal(entry: EntryOutcome) -> str:

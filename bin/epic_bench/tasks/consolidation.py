@@ -5,6 +5,7 @@ from typing import Any
 
 from epic_bench.consolidation.records import Score, ScoredRun, SeasonSettings, Verdict
 from epic_bench.consolidation.season import read_season
+from epic_bench.evaluation.analysis import Analysis
 from epic_bench.oeb.datasets import Naming
 from epic_bench.scoring.result import Fingerprint
 from epic_bench.tasks import fates
@@ -40,6 +41,7 @@ class Consolidate(Task, kw_only=True):
     """By participant and challenge, where each earlier standing file is now, or None if it has gone."""
 
     def run(self) -> Outcome:
+        """Writes the results and the summary. The outcome says whether the run must end as a failure."""
         outcomes = read_all("outcomes", Outcome)
         first_verdicts = read(Path("verdicts.json"), list[Verdict])
         may_fall_alone = self.has_many and not self.rescored
@@ -58,9 +60,8 @@ class Consolidate(Task, kw_only=True):
 
     def _consolidate(self, verdicts: list[Verdict], notes: list[str]) -> str:
         """Writes all the results, and returns their summary."""
-        # These load matplotlib and the scorer, which the tasks that only describe this one do not need.
+        # This loads matplotlib, which the tasks that only describe this one do not need.
         from epic_bench.consolidation.consolidate import Destination, consolidate
-        from epic_bench.evaluation.analysis import Analysis
 
         season = read_season(EARLIER if EARLIER.exists() else None, self.withdraw)
         analyses = {}

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -118,15 +118,3 @@ def _files_in(upload: Path, wanted: Collection[str], challenges: Collection[str]
             if real_path not in checksums:
                 checksums[real_path] = checksum(real_path)
         yield challenge, checksums[real_path]
-
-
-FilesByEntry = dict[str, dict[str, StandingFile | None]]
-
-
-def relocate(standing: FilesByEntry, uploads: Mapping[str, Path], challenges: Collection[str]) -> None:
-    recorded = [(c, file) for files in standing.values() for c, file in files.items() if file]
-    found = _find_by_checksum(recorded, uploads, challenges)
-    for files in standing.values():
-        for challenge, file in files.items():
-            if file:
-                files[challenge] = replace(file, path=found.get((challenge, file.sha256), file.path))
