@@ -273,6 +273,10 @@ def the_final(season):
     season.expected.phase = "final"
     season.run_in_containers("final", uploads=season.uploads, **final)
     assert season.copies_in_last_run() == [f"{slug('Team Two')}/{FLY}.txt.gz"]
+    message = season.message("Team Two")
+    assert re.search(rf"run 4, \S+ {FLY}: .* \(leaderboard phase\); replaced", message)
+    assert re.search(rf"run 5, \S+ {FLY}: .* \(leaderboard phase\); scored again later", message)
+    assert re.search(rf"run 7, \S+ {FLY}: .* \(final phase\); stands", message)
     other_half = {
         (row["participant_id"], row["challenge"]): float(row["prauc"])
         for row in rows(season.last / "for_publication/robustness.tsv")

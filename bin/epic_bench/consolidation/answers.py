@@ -1,11 +1,13 @@
 """Gathering what each team of a run is told."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from epic_bench.consolidation.history import History
 from epic_bench.consolidation.ledger import standing_lines
 from epic_bench.consolidation.records import ScoredRun
 from epic_bench.consolidation.season import Season
+from epic_bench.consolidation.stored import LedgerLine
 from epic_bench.report.run import Run
 from epic_bench.report.team import SentFile, TeamAnswer
 
@@ -35,18 +37,26 @@ def _sent_files(name: str, histories: Mapping[str, History], phase: str) -> list
     files = []
     for challenge, history in histories.items():
         standing = standing_lines(history).get(name)
-        for line in history.ledger:
-            if line.participant_id == name and line.may_show_in(phase):
-                file = SentFile(
-                    run=line.run,
-                    date=line.date,
-                    challenge=challenge,
-                    sha256=line.sha256,
-                    status=line.status,
-                    phase=line.phase,
-                    prauc=line.prauc,
-                    spearman=line.spearman,
-                    is_standing=line is standing,
-                )
-                files.append(file)
+        lines = [line for line in history.ledger if line.participant_id == name and line.may_show_in(phase)]
+        scored_again = _runs_scored_again(lines)
+        for line in lines:
+            file = SentFile(
+                run=line.run,
+                date=line.date,
+                challenge=challenge,
+                sha256=line.sha256,
+                status=line.status,
+                phase=line.phase,
+                prauc=line.prauc,
+                spearman=line.spearman,
+                is_standing=line is standing,
+                is_scored_again=line.run in scored_again,
+            )
+            files.append(file)
     return sorted(files, key=lambda file: (file.run, file.challenge))
+
+
+def _runs_scored_again(lines: list[LedgerLine]) -> set[int]:
+    """Among one team's lines on one challenge, the runs whose file is also the next one that was accepted."""
+    accepted = [line for line in lines if line.status == "ok" and line.sha256]
+    return {line.run for line, following in pairwise(accepted) if line.sha256 == following.sha256}

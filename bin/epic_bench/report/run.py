@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import Any, Self
 
 from epic_bench.evaluation.analysis import Analysis
-from epic_bench.leaderboard.board import OVERALL, Board
+from epic_bench.leaderboard.board import Board
 from epic_bench.leaderboard.robustness import Places, ranked_views
 from epic_bench.report.palette import Palette
-from epic_bench.report.text import robustness
 from epic_bench.scoring.result import Example
 
 
@@ -108,10 +107,6 @@ class Run:
     def views(self) -> dict[str, dict[str, Places]]:
         """The ranks by challenge and by view of the analysis, if the entries were analysed."""
         return ranked_views(self.analyses) if self.analyses else {}
-
-    def robustness(self, challenge: str = OVERALL) -> str:
-        """A sentence on whether the winner and the top three hold under every view of the analysis."""
-        return robustness(self.views[challenge])
 
     @cached_property
     def palette(self) -> Palette:

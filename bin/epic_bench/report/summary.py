@@ -24,7 +24,7 @@ def summarise(run: Run, withdrawn: Collection[str] = ()) -> str:
     lines = [f"EPIC Bench, {run.phase} phase: {done}"]
     if 0 < len(run.scored) <= _MOST_ENTRIES_IN_DETAIL:
         lines += _each_entry(run)
-    else:
+    elif not _is_lone_refusal(run):
         lines += _best_entries(run)
     if run.analyses:
         lines.append(winner_sentence(run.views[OVERALL]))
@@ -116,12 +116,17 @@ def _resubmissions(run: Run) -> Iterator[str]:
             yield f"{escaped(entry.name)}, {board.challenge}: {', '.join(changes)}"
 
 
+def _is_lone_refusal(run: Run) -> bool:
+    """Whether the run had one entry, and could not score it."""
+    return len(run.entries) == 1 and not run.scored
+
+
 def _refusals(run: Run) -> list[str]:
     """The entries that were refused in whole or in part.
 
     The reasons of a run's only entry are given in full, since OpenEBench shows its sender only the log.
     """
-    if len(run.entries) == 1 and run.refused:
+    if _is_lone_refusal(run):
         (entry,) = run.refused
         lines = [f"{escaped(entry.name)} was {entry.fate}:"]
         for reason in entry.reasons:

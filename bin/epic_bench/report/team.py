@@ -39,6 +39,8 @@ class SentFile:
     prauc: float | None
     spearman: float | None
     is_standing: bool
+    is_scored_again: bool
+    """Whether the team's next accepted line on this challenge is of the very same file."""
 
     @property
     def day(self) -> str:
@@ -52,10 +54,14 @@ class SentFile:
 
     @property
     def fate(self) -> str:
-        """What became of the file, in a word or two."""
-        if self.status == "ok":
-            return "stands" if self.is_standing else "replaced"
-        return "refused" if self.status == "corrupted" else "not scored"
+        """What became of the file, in a few words."""
+        if self.status == "corrupted":
+            return "refused"
+        if self.status != "ok":
+            return "not scored"
+        if self.is_standing:
+            return "stands"
+        return "scored again later" if self.is_scored_again else "replaced"
 
 
 @dataclass(frozen=True)
