@@ -7,19 +7,24 @@ from pathlib import Path
 from measuring import EPIC_BENCH, run
 from synthetic import write_challenge
 
-POSITIONS, ENTRIES = 20_000_000, (5, 60)
+POSITIONS = 20_000_000
+ENTRY_COUNTS = (5, 60)
 
 
 def measure(folder: Path) -> Iterator[str]:
+    """Yields the lines of a Markdown table, with a row for each number of entries."""
     made = write_challenge(folder / "synthetic", POSITIONS)
     made.write_for_diagnosis()
     files = [
-        replace(made, seed=seed).write_submission(folder / f"{seed}.txt.gz") for seed in range(max(ENTRIES))
+        replace(made, seed=seed).write_submission(folder / f"{seed}.txt.gz")
+        for seed in range(max(ENTRY_COUNTS))
     ]
-    yield from ("| Entries | Without | With `--analyse` | Ratio | Peak memory |", "|--:|--:|--:|--:|--:|")
-    for count in ENTRIES:
-        given = *files[:count], "--challenge", made.challenge.folder, "--phase", "final", "--report", folder
-        plain, analysed = (run(*EPIC_BENCH, "compare", *given, *flags) for flags in ([], ["--analyse"]))
+    yield "| Entries | Without | With `--analyse` | Ratio | Peak memory |"
+    yield "|--:|--:|--:|--:|--:|"
+    for count in ENTRY_COUNTS:
+        options = ["--challenge", made.challenge.folder, "--phase", "final", "--report", folder / "report"]
+        plain = run(*EPIC_BENCH, "compare", *files[:count], *options)
+        analysed = run(*EPIC_BENCH, "compare", *files[:count], *options, "--analyse")
         ratio = analysed.seconds / plain.seconds
         memory = f"{analysed.megabytes:.0f} MB ({plain.megabytes:.0f} without)"
         yield f"| {count} | {plain.seconds:.0f} s | {analysed.seconds:.0f} s | {ratio:.1f} | {memory} |"

@@ -1,6 +1,5 @@
 """One pass gives the metrics, their replicates and the diagnosis, and keeps the second half secret."""
 
-import gzip
 import shutil
 from dataclasses import asdict
 
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 
 import oracle
+from challenge import naive
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError
 from epic_bench.evaluation import breakdowns
@@ -23,16 +23,20 @@ COUNTS = oracle.read_vector(TOY.counts_file("test"))
 FIRST_HALF = oracle.read_vector(TOY.mask_file(1)) == 1
 LEVELS = np.rint(oracle.read_vector(TEST_DATA / "entries/motif-scan/toyFly.txt.gz") * 1e5).astype(int)
 RANKED = {"leaderboard": FIRST_HALF, "final": ~FIRST_HALF, "whole": np.ones(len(COUNTS), bool)}
-ROWS = [row.split() for row in gzip.decompress(TOY.template_file("test").read_bytes()).decode().splitlines()]
-CONTIGS, STRANDS = (np.repeat([r[i] for r in ROWS], [int(r[2]) - int(r[1]) for r in ROWS]) for i in (0, 5))
+SITES = naive.sites(TOY.folder)
+CONTIGS = np.array([contig for contig, _, _ in SITES])
+STRANDS = np.array([strand for _, _, strand in SITES])
+# The levels come in pieces that are empty, one long, and end with the plus strand.
+PIECE_ENDS = [1, 1, 5000, len(SITES) // 2, 90_001]
 
 
 def assess(gold=TOY, phase="leaderboard", threshold=0, levels=LEVELS):
-    return Scorer(TOY, gold, phase, threshold).score(np.split(levels, [1, 1, 5000, 56_697, 90_001]))
+    return Scorer(TOY, gold, phase, threshold).score(np.split(levels, PIECE_ENDS))
 
 
 @pytest.fixture
 def gold(tmp_path):
+    """A copy of the challenge, whose truth a test may change."""
     return Challenge.at(shutil.copytree(TOY.folder, tmp_path / TOY.id))
 
 
@@ -50,9 +54,10 @@ def test_metrics_and_replicates_agree_with_the_oracle(phase, threshold):
     assert msgspec.convert(asdict(result), Result) == result
 
     # 100 contiguous blocks with equal shares of the ranked bases, both strands together.
-    bases = RANKED[phase][STRANDS == "+"]
-    edges = np.arange(1, 100) * bases.sum() // 100
-    blocks = np.tile(edges.searchsorted(np.cumsum(bases) - 1, "right"), 2)
+    is_base_ranked = RANKED[phase][STRANDS == "+"]
+    block_starts = np.arange(1, 100) * is_base_ranked.sum() // 100
+    place_among_ranked = np.cumsum(is_base_ranked) - 1
+    blocks = np.tile(block_starts.searchsorted(place_among_ranked, "right"), 2)
     weights = Scorer(TOY, TOY, phase, threshold).context.weights
     assert [len(result.replicates[metric]) for metric in RANKING_METRICS] == [1000, 1000]
     for number in (0, 517, 999):
@@ -82,28 +87,30 @@ def test_groups_agree_with_the_oracle(monkeypatch, named_contigs):
     assert assess(phase="final", threshold=1).groups[: len(groups)] == result.groups
 
 
-@pytest.mark.parametrize("levels", [LEVELS, np.roll(LEVELS, 1)], ids=["sound", "shifted"])
-def test_the_second_half_changes_nothing_in_the_leaderboard_phase(gold, caplog, levels):
+@pytest.mark.parametrize(
+    ("levels", "gets_advice"),
+    [pytest.param(LEVELS, False, id="sound"), pytest.param(np.roll(LEVELS, 1), True, id="shifted")],
+)
+def test_the_second_half_changes_nothing_in_the_leaderboard_phase(gold, caplog, levels, gets_advice):
     before = assess(gold, threshold=1, levels=levels)
     for other in (0, np.resize([1, -3.5, 0, 900], len(COUNTS))):
         set_truth(gold, np.where(FIRST_HALF, COUNTS, other))
         assert assess(gold, threshold=1, levels=levels) == before
-    assert bool(before.warnings) == (levels is not LEVELS)
+    assert bool(before.warnings) == gets_advice
     assert not caplog.text
 
 
 def test_the_second_half_is_not_held_in_the_leaderboard_phase():
-    assert np.array_equal(
-        Scorer(TOY, TOY, "leaderboard", 0).truth.counts.offsets,
-        np.flatnonzero(FIRST_HALF & (COUNTS > 0)),
-    )
+    held_offsets = Scorer(TOY, TOY, "leaderboard", 0).truth.counts.offsets
+    assert np.array_equal(held_offsets, np.flatnonzero(FIRST_HALF & (COUNTS > 0)))
 
 
 def test_a_damaged_truth_is_refused_without_quoting_or_placing_it(gold):
     messages = set()
-    for at, line in zip(np.flatnonzero(~FIRST_HALF)[[3, 900]], (b"77,5", b"4242,1"), strict=True):
+    second_half = np.flatnonzero(~FIRST_HALF)
+    for offset, line in {second_half[3]: b"77,5", second_half[900]: b"4242,1"}.items():
         lines = [b"0"] * len(COUNTS)
-        lines[at] = line
+        lines[offset] = line
         write(gold.counts_file("test"), b"\n".join(lines))
         with pytest.raises(InputError, match="decimal comma") as refusal:
             assess(gold)
@@ -118,9 +125,13 @@ def test_the_fingerprint_follows_truth_mask_phase_and_threshold_but_not_their_sp
     seen = [fingerprint(), fingerprint("final"), fingerprint("whole"), fingerprint(threshold=1)]
     save(gold.counts_file("test"), COUNTS, SPELLINGS["repr"], "\r\n")
     assert fingerprint() == seen[0]
-    set_truth(gold, COUNTS + (np.arange(len(COUNTS)) == 0))
+    one_more_read = COUNTS.copy()
+    one_more_read[0] += 1
+    set_truth(gold, one_more_read)
     seen.append(fingerprint())
-    save(gold.mask_file(1), FIRST_HALF & (np.arange(len(COUNTS)) != np.argmin(COUNTS[1:]) + 1))
+    one_negative_fewer = FIRST_HALF.copy()
+    one_negative_fewer[np.argmax(FIRST_HALF & (one_more_read == 0))] = False
+    save(gold.mask_file(1), one_negative_fewer)
     assert len({*seen, fingerprint()}) == 6
 
 

@@ -6,21 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import oracle
+from api import toy
+from api.toy import COUNTS, ENTRY_SCORES, FIRST_HALF, TOY
 from challenge import naive
 from epic_bench import api
-from epic_bench.cli import main
 from epic_bench.evaluation.sweep import Sweep
 from epic_bench.vectors import binary
 from oracle import close_to
 from places import TEST_DATA
 
-TOY = TEST_DATA / "toyFly"
-RAW = oracle.read_vector(TEST_DATA / "entries/motif-scan/toyFly.txt.gz") * 50 - 3
-COUNTS = oracle.read_vector(TOY / "ground_truth/csRNA-test.txt.gz")
-FIRST_HALF = oracle.read_vector(TOY / "scoring/mask1-test.txt.gz") == 1
+RAW = ENTRY_SCORES * 50 - 3
+# Good scores that all lie within a few millionths, far below the highest.
 CROWDED = np.r_[1, np.random.default_rng(0).normal(np.log1p(COUNTS[1:]) + 9, 0.5) * 1e-6]
 
 
@@ -33,14 +31,14 @@ def expected(scores, alpha, half=FIRST_HALF, threshold=0):
 def test_a_result_is_that_of_compare_without_the_diagnosis(monkeypatch, phase):
     monkeypatch.setattr(binary, "CHUNK_VALUES", 9001)
     judging = {"phase": phase, "noise_threshold": 1}
-    default, whole = (
-        api.compare({"raw": RAW}, TOY, rank_power=alpha, **judging).results["raw"] for alpha in (None, 0.5)
-    )
+    default = api.compare({"raw": RAW}, TOY, **judging).results["raw"]
+    whole = api.compare({"raw": RAW}, TOY, rank_power=0.5, **judging).results["raw"]
     cheap = [group for group in whole.groups if group.by in ("part", "strand", "contig", "count")]
     swept = api.sweep(RAW, TOY, [0.5], **judging)
     assert swept.maps[0.5] == replace(whole, groups=cheap, summits=None)
     bare = {"groups": [], "summits": None, "recall": [], "precision": [], "warnings": []}
-    assert (swept.default, swept.default_map) == (replace(default, **bare), "rank-power")
+    assert swept.default == replace(default, **bare)
+    assert swept.default_map == "rank-power"
     assert api.sweep(RAW, TOY, [0.5], breakdown=False, **judging).maps[0.5] == replace(whole, **bare)
 
 
@@ -59,27 +57,42 @@ def test_the_search_passes_the_edge_and_convert_takes_the_recommendation(tmp_pat
     assert repr(pickle.loads(pickle.dumps(swept))) == repr(swept)
 
 
+def result(prauc, spearman):
+    return api.Result({"prauc": prauc, "spearman": spearman})
+
+
 @pytest.mark.parametrize(
     ("default", "low", "high", "recommended"),
     [
-        ((0.3, 0.2), (0.299, 0.3), (0.29, 0.4), {"rank_power": 0.2}),
-        ((0.3, 0.2), (0.3, 0.2), (0.3, 0.1), {}),
-        ((0.1, 0.5), (0.3, -0.2), (0.3, -0.1), {"rank_power": 0.9}),
+        pytest.param(
+            result(0.3, 0.2),
+            result(0.299, 0.3),
+            result(0.29, 0.4),
+            {"rank_power": 0.2},
+            id="the best spearman costs too much prauc",
+        ),
+        pytest.param(
+            result(0.3, 0.2), result(0.3, 0.2), result(0.3, 0.1), {}, id="a tie goes to the default"
+        ),
+        pytest.param(
+            result(0.1, 0.5),
+            result(0.3, -0.2),
+            result(0.3, -0.1),
+            {"rank_power": 0.9},
+            id="only negative spearmans keep prauc",
+        ),
     ],
 )
 def test_spearman_decides_among_the_maps_that_keep_prauc(default, low, high, recommended):
-    default, low, high = (
-        api.Result({"prauc": each[0], "spearman": each[1]}) for each in (default, low, high)
-    )
     swept = Sweep({None: default, 0.2: low, 0.9: high}, "rank-power", {0.9: high}, "final")
     assert swept.recommended == recommended
 
 
 def test_the_default_leaves_a_submission_as_it_is():
-    swept = api.sweep(ready := (RAW + 3).round(5) / 50 // 1e-5 / 1e5, TOY, [0.5], breakdown=False)
+    swept = api.sweep(ENTRY_SCORES, TOY, [0.5], breakdown=False)
     assert swept.default_map == "round"
-    for alpha, levels in ((None, ready * 1e5), (0.5, naive.rank_power(ready, 0.5))):
-        assert swept.maps[alpha].metrics == close_to(oracle.metrics(COUNTS[FIRST_HALF], levels[FIRST_HALF]))
+    assert swept.default.metrics == toy.metrics(ENTRY_SCORES)
+    assert swept.maps[0.5].metrics == toy.metrics(naive.rank_power(ENTRY_SCORES, 0.5))
 
 
 def test_minus_infinity_ranks_above_the_n_bases():
@@ -89,14 +102,15 @@ def test_minus_infinity_ranks_above_the_n_bases():
 
 
 def test_the_command_prints_one_table_for_each_challenge(tmp_path):
-    np.save(tmp_path / "toyFly.npy", scores := CROWDED.astype(np.float32))
+    scores = CROWDED.astype(np.float32)
+    np.save(tmp_path / "toyFly.npy", scores)
     command = ["sweep", str(tmp_path), "--alphas=0.7,0.3", "--phase=final"]
-    alone = CliRunner().invoke(main, [*command, f"--challenge={TOY}"], catch_exceptions=False).stdout
+    alone = toy.run(*command, f"--challenge={TOY}").stdout
     for words in ("the second half, with 95% intervals", "default (rank power 0.3)", "--rank-power 0.7 "):
         assert words in alone
     command += [f"--challenge={TEST_DATA}", "--only=toyFly"]
-    assert CliRunner().invoke(main, command).stdout == f"== toyFly\n{alone}"
-    document = json.loads(CliRunner().invoke(main, [*command, "--json"]).stdout)["toyFly"]
+    assert toy.run(*command).stdout == f"== toyFly\n{alone}"
+    document = json.loads(toy.run(*command, "--json").stdout)["toyFly"]
     assert document["phase"] == "final"
     for each in document["maps"]:
         assert each["metrics"] == close_to(expected(scores, each["alpha"], ~FIRST_HALF))

@@ -47,6 +47,7 @@ def _naming_warnings(challenge_id: str) -> Iterator[None]:
     make_plain_record = logging.getLogRecordFactory()
 
     def make_named_record(*arguments: object, **keywords: object) -> logging.LogRecord:
+        """A log record as usual, but with the id before the message if this package logs it."""
         record = make_plain_record(*arguments, **keywords)
         if str(record.name).startswith("epic_bench"):
             record.msg = f"{challenge_id}: {record.getMessage()}"
@@ -161,6 +162,7 @@ def for_each_with_scores(
     check_species_entries(entries, challenges[0].id)
 
     def work_on_scores(challenge: Challenge) -> tuple[T, Rows]:
+        """The result of `work` on the scores for this challenge. Raises if no entry has any."""
         found = scores_for(challenge, entries)
         if not found:
             raise InputError(

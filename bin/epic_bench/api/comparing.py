@@ -18,9 +18,7 @@ from epic_bench.api.by_challenge import (
     without_practice,
 )
 from epic_bench.api.comparison_plan import ComparisonChoices, ComparisonPlan
-from epic_bench.api.comparison_tables import Comparisons
-from epic_bench.api.comparison_tables import ComparisonTables as ComparisonTables
-from epic_bench.api.drawing import draw_locus as draw_locus
+from epic_bench.api.comparison_tables import Comparisons, ComparisonTables
 from epic_bench.api.report_folder import ReportDraft, drafting_report, writing_report
 from epic_bench.challenge.folder import Challenge, holds_challenges
 from epic_bench.errors import InputError, option, some_of
@@ -148,6 +146,7 @@ def _compare_each(
     """The comparison on each challenge, whose own report goes into its subfolder of any draft."""
 
     def work(challenge: Challenge, found: dict[str, Any]) -> tuple[ComparisonTables, Rows]:
+        """The comparison of the entries that were `found` for a challenge, and a row for every entry."""
         secret = Challenge.at(subfolder_for(challenge, gold) or challenge.folder)
         comparison = plan.compare(found, challenge, secret)
         if draft:

@@ -16,7 +16,6 @@ from epic_bench.api.by_challenge import (
     subfolder_for,
     without_practice,
 )
-from epic_bench.api.comparing import compare_all as compare_all
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES, PRACTICE_ASSEMBLY, Challenge
 from epic_bench.errors import InputError, one_line, option
 from epic_bench.evaluation.blending import BLEND, Blend, blend
@@ -68,6 +67,7 @@ def holdout_all(
         raise InputError(f"`{option('contigs')}` names one challenge's contigs. Give that challenge alone.")
 
     def work(challenge: Challenge) -> tuple[Path, Rows]:
+        """Writes one held-out challenge, and gives its folder and its row."""
         folder = holdout(challenge.folder, output, **choices)
         template = Challenge.at(folder).template
         contigs = one_line(", ".join(template.contigs), _WIDEST_LIST_OF_CONTIGS)
@@ -97,6 +97,7 @@ def sweep_all(
     """
 
     def work(challenge: Challenge, found: dict[str, Any]) -> tuple[Sweep, Rows]:
+        """One challenge's sweep, and a row for the recommended map."""
         swept = sweep(found[_THE_ENTRY], challenge.folder, gold=subfolder_for(challenge, gold), **choices)
         alpha = swept.recommended.get("rank_power")
         map_name = option("rank_power", alpha) if alpha else "default"
@@ -130,6 +131,7 @@ def blend_all(
     named = named_species_entries(models, challenges)
 
     def work(challenge: Challenge, found: dict[str, Any]) -> tuple[Blend, Rows]:
+        """One challenge's blend, and a row for each model and for the blend."""
         for name in named:
             if name not in found:
                 raise InputError(f"{name} has no scores for it, such as {challenge.id}.npy.")
@@ -161,6 +163,7 @@ def convert_all(
     folder = check_output_folder(output)
 
     def work(challenge: Challenge, found: dict[str, Any]) -> tuple[dict[str, Any], Rows]:
+        """Writes one challenge's submission, and gives its record and its row."""
         located = locate(found[_THE_ENTRY], challenge)
         record = convert(located, challenge.folder, folder / f"{challenge.id}.txt.gz", **choices)
         file = located.plus if isinstance(located, TrackFiles) else located
@@ -219,6 +222,7 @@ def validate_all(
         return named_for(folder, challenge.id, SUBMISSION_ENDINGS)
 
     def work(challenge: Challenge) -> tuple[Validation, Rows]:
+        """What the check finds in one challenge's upload, and its row."""
         file = only_one(files_for(challenge), challenge.id)
         if not file:
             return Validation([f"{uploads} has no {challenge.id}.txt.gz."]), [["missing"]]

@@ -41,6 +41,7 @@ def _without_unstated_judging(choices: dict[str, Any]) -> dict[str, Any]:
 
 
 def _print_ranks_among_published(placed: "Run") -> None:
+    """Prints where each entry stands among those of `--against`."""
     from epic_bench.report.summary import describe_late
 
     click.echo("\nAmong the published entries, checkpoint by checkpoint")

@@ -55,6 +55,7 @@ class CountedEntry:
         self.call_weights = call_weights(self.ranked_counts - noise_counts, len(context.positives))
 
     def _count_n_bases(self, context: ScoringContext, segment: Segment) -> None:
+        """Adds the levels of the segment's N bases to their two histograms."""
         first_base = segment.start % context.truth.template.strand_length
         classes = context.site_classes[first_base : first_base + len(segment.scores)]
         n_bases = np.flatnonzero(classes == UNKNOWN)
