@@ -158,6 +158,12 @@ def test_every_carried_truth_is_checked_under_its_stored_settings(whole_season, 
         assert job["task"]["noise_threshold"] == 2
 
 
+def test_new_baselines_check_their_challenges_truth_themselves(whole_season):
+    _, schedule = validate(input=FLY_FILE, challenges_ids=FLY, assess_dir=whole_season, baselines="true")
+    assert challenges_of(schedule["baselines"]) == [FLY]
+    assert challenges_of(schedule["fingerprint"]) == [BUG]
+
+
 def test_a_carried_truth_that_the_run_lacks_is_named(whole_season, tmp_path):
     shutil.copytree(TEST_DATA / FLY, tmp_path / "gold" / FLY)
     entry = {"input": FLY_FILE, "challenges_ids": FLY}

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from onnx.helper import make_node
 
@@ -132,3 +133,14 @@ def test_a_limit_that_cannot_be_set_is_no_entrys_fault(monkeypatch):
     assert "allows a task 2 GB of memory" in outcome["errors"][0]
     assert outcome["status"] == "interrupted"
     assert "participant" not in outcome
+
+
+def test_a_network_that_lacks_its_weights_is_the_entrys_fault_and_stops_no_other():
+    weights = Path("model.onnx.data")
+    network = onnx.load(save_convolution(MODEL))
+    onnx.save(network, MODEL, save_as_external_data=True, location=weights.name, size_threshold=0)
+    weights.unlink()
+    outcome = probed_in_a_process()
+    assert outcome["status"] == "corrupted"
+    assert outcome["participant"] == "me"
+    assert weights.name in outcome["errors"][0]

@@ -77,7 +77,7 @@ def schedule_for(plan: Plan, cases: list[AcceptedCase]) -> Schedule:
             schedule.gather.append(_gathering_job(plan, case))
     if not plan.parameters.predict_only:
         _add_scoring(schedule, plan, cases)
-        schedule.fingerprint = _fingerprint_jobs(plan)
+        schedule.fingerprint = _fingerprint_jobs(plan, schedule.baselines)
     return schedule
 
 
@@ -195,10 +195,17 @@ def _analysis_jobs(plan: Plan, cases: list[AcceptedCase]) -> list[Job]:
     return jobs
 
 
-def _fingerprint_jobs(plan: Plan) -> list[Job]:
-    """A job for each carried challenge whose truth the run has, with the settings of its earlier scores."""
+def _fingerprint_jobs(plan: Plan, baseline_jobs: list[Job]) -> list[Job]:
+    """A job for each carried challenge whose truth the run has, with the settings of its earlier scores.
+
+    A challenge that gets baselines needs none, since their scores have a fingerprint too. An entry's score
+    would not do, because the run goes on if that fails.
+    """
+    with_baselines = {job.meta.challenge for job in baseline_jobs}
     jobs = []
     for challenge, truth in sorted(plan.carried_truths.items()):
+        if challenge in with_baselines:
+            continue
         task = TakeFingerprint(
             challenge_id=challenge, phase=truth.settings.phase, noise_threshold=truth.settings.noise_threshold
         )
