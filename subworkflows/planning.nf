@@ -42,11 +42,16 @@ workflow PLANNING {
 
     ch_launch.refused.subscribe { launch -> error(refusalOf(launch.faults)) }
 
+    // A run that is refused must not replace the versions of the one whose results are there.
+    ch_versions = ch_launch.started
+        .combine(PLAN.out.versions)
+        .map { _launch, versions -> versions }
+
     emit:
     plan = ch_launch.started.map { launch -> launch.plan }   // the class Plan of tasks/plan.py, as a map
     claim = ch_launch.started.map { launch -> launch.claim } // this run's hold on the outdir
     earlier_results = channel.value(earlier.folder)          // the folder to stage as assess_dir, or []
-    versions = PLAN.out.versions
+    versions = ch_versions
 }
 
 // Does what no task can: looks for the Predictor's Docker image, and locks the outdir.
