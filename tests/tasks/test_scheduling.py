@@ -138,6 +138,14 @@ def test_a_rescored_challenge_must_be_in_the_reference(whole_season, tmp_path):
     assert f"--rescore has scores on {BUG}, which is not in --public_ref_dir" in report["faults"][0]
 
 
+@pytest.mark.parametrize(("parameter", "shown"), [("assess_dir", "assess_dir"), ("rescore", "--rescore")])
+def test_an_unfinished_outdir_is_refused_under_the_name_that_gave_it(fly_season, tmp_path, parameter, shown):
+    unfinished = shutil.copytree(fly_season, tmp_path / "week1")
+    (unfinished / ".epic-bench-unfinished").touch()
+    (fault,) = rehearsal.plan_report(**NO_LONE_ENTRY, **{parameter: unfinished})["faults"]
+    assert fault.startswith(f"{shown} is the outdir of a run that has not finished")
+
+
 def test_a_rescored_challenge_must_have_a_participant(fly_season):
     report = rehearsal.plan_report(**NO_LONE_ENTRY, rescore=fly_season, challenges_ids=BUG)
     assert f"--rescore has no participant on {BUG}" in report["faults"][0]

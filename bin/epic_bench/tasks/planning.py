@@ -80,7 +80,7 @@ class MakePlan(Task, kw_only=True):
 
     def _plan(self, parameters: Parameters, warnings: list[str]) -> Plan:
         """The plan for these parameters, each of which is sound. Raises an `InputError` if there is none."""
-        season = read_season(Path("assess_dir") if parameters.earlier_dir else None, parameters.withdraw)
+        season = _earlier_season(parameters)
         settings = _settings_of(parameters, season)
         files = self._challenge_files(parameters, settings)
 
@@ -146,6 +146,17 @@ class MakePlan(Task, kw_only=True):
         earlier = self.paths["assess_dir" if parameters.assess_dir else "rescore"]
         staged = {path: staged_file(f"upload{number}") for number, path in enumerate(self.uploads, 1)}
         return standing_places(season, earlier.real, staged)
+
+
+def _earlier_season(parameters: Parameters) -> Season:
+    """The staged earlier results without the withdrawn participants, or a new season if there are none."""
+    try:
+        return read_season(Path("assess_dir") if parameters.earlier_dir else None, parameters.withdraw)
+    except InputError as fault:
+        if not parameters.rescore:
+            raise
+        # The reader calls the folder assess_dir, but the user knows it by the parameter that gave it.
+        raise InputError(str(fault).replace("assess_dir", "--rescore")) from fault
 
 
 def _settings_of(parameters: Parameters, season: Season) -> SeasonSettings:
