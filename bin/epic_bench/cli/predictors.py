@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,7 @@ from epic_bench.prediction.settings import PredictionSettings
 if TYPE_CHECKING:
     from epic_bench.challenge.folder import Challenge
     from epic_bench.models.loading import ModelChoice
+    from epic_bench.models.model import AnyModel
     from epic_bench.prediction.source import ValueSource
 
 _MOST_BASES = 10**7
@@ -84,13 +85,23 @@ model_settings = click.option(
 )
 
 
-def _named_model(names: tuple[str, ...]) -> "ModelChoice | None":
+def _named_model(names: tuple[str, ...]) -> "ModelChoice":
     """What `--model` names, not yet loaded. Several names make an ensemble."""
     from epic_bench.models.model import Ensemble
 
     if len(names) > 1:
         return Ensemble(names)
-    return names[0] if names else None
+    return names[0]
+
+
+def model_entry(names: tuple[str, ...], stated: dict[str, str]) -> "AnyModel | dict[str, AnyModel]":
+    """What `--model` names, loaded as one entry to compare: a model, an ensemble, or a dict of those."""
+    from epic_bench.models.loading import opened, resolve
+
+    model = opened(_named_model(names))
+    if isinstance(model, Mapping):
+        return {each: resolve(model, challenge_id=each, settings=stated) for each in model}
+    return resolve(model, settings=stated)
 
 
 def _source_opener(
@@ -195,7 +206,7 @@ def predict(
     share = Share.of(shard) if shard else None
     output = as_path(output)
     raw_output = as_path(raw_output) if raw_output else None
-    model = _named_model(models)
+    model = _named_model(models) if models else None
 
     if only is not None:
         from epic_bench.api.by_challenge import challenges_in

@@ -17,10 +17,10 @@ from epic_bench.prediction.gathering import RawValues, write_outputs
 from epic_bench.prediction.identity import challenge_identity
 from epic_bench.prediction.kept_folder import discard_kept_values, using_kept_folder
 from epic_bench.prediction.kept_values import KeptValues, RunWriter
+from epic_bench.prediction.model_source import ModelSource
 from epic_bench.prediction.resuming import Origin, usable_runs
 from epic_bench.prediction.shards import WHOLE, Share, run_spans
 from epic_bench.prediction.source import ValueSource
-from epic_bench.prediction.tiles import ModelSource
 from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.streams import GZIP_MAGIC, PathLike, as_path, first_bytes
 

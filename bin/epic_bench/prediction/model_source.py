@@ -1,0 +1,129 @@
+"""A model in this process as a source of values."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from epic_bench.array_types import Array
+from epic_bench.challenge.folder import Challenge
+from epic_bench.challenge.genome import base_codes, template_contigs
+from epic_bench.errors import ModelError
+from epic_bench.models import probing
+from epic_bench.models.model import AnyModel, Ensemble, Model
+from epic_bench.models.network import Runner
+from epic_bench.prediction.source import Answer, Receiver
+from epic_bench.prediction.tiling import Tiles
+from epic_bench.scoring.cores import one_ahead
+
+
+class _Batch(NamedTuple):
+    """The numbers of some tiles, and their sequences as the network takes them."""
+
+    tiles: Array
+    inputs: Any
+
+
+def _padded_slice(letters: bytearray, start: int, length: int) -> bytearray:
+    """`length` letters from `start`, with N for those that lie beyond either end of the contig."""
+    inside = letters[max(start, 0) : start + length]
+    if start < 0:
+        inside = inside.rjust(len(inside) - start, b"N")
+    return inside.ljust(length, b"N")
+
+
+class _TilePlan:
+    """A network's tiles on one challenge, which it runs in full batches that may span contigs.
+
+    The network runs in the caller's thread, where its device and its `no_grad` were set. So that it never
+    waits, one thread cuts and encodes the next batch meanwhile, and another hands on the last one's values.
+    """
+
+    def __init__(self, network: Runner, challenge: Challenge) -> None:
+        self._network = network
+        self._challenge = challenge
+        self._tiles = Tiles.of(challenge.template, network.output_length)
+        self.edges = self._tiles.edges
+
+    def run(self, spans: Array, receive: Receiver) -> None:
+        """Predicts the tiles with these numbers, and hands their answers to `receive`."""
+        handing_on: Future[None] | None = None
+        with closing(one_ahead(self._batches(spans))) as batches, ThreadPoolExecutor(1) as helper:
+            for batch in batches:
+                values = self._network.both_strands(batch.inputs)
+                if handing_on:
+                    handing_on.result()
+                handing_on = helper.submit(self._hand_on, batch.tiles, values, receive)
+        if handing_on:
+            handing_on.result()
+
+    def _sequences(self, tiles: Array) -> Iterator[tuple[int, bytearray]]:
+        """Each tile's number and the letters that the network reads for it, in the genome's order."""
+        template = self._challenge.template
+        by_name = {template.contigs[index]: found for index, found in self._tiles.by_contig(tiles).items()}
+        for contig, letters in template_contigs(self._challenge.genome_file, template, set(by_name)):
+            input_starts = self._tiles.starts[by_name[contig]] - self._network.margin
+            for tile, start in zip(by_name[contig].tolist(), input_starts.tolist(), strict=True):
+                yield tile, _padded_slice(letters, start, self._network.input_length)
+            letters.clear()  # Otherwise it would be held while the next contig is read.
+
+    def _batches(self, tiles: Array) -> Iterator[_Batch]:
+        """These tiles in batches, of which only the last may be short."""
+        sequences = self._sequences(tiles)
+        while taken := list(islice(sequences, self._network.batch_size)):
+            numbers = np.array([tile for tile, _ in taken])
+            letters = b"".join(sequence for _, sequence in taken)
+            codes = base_codes(letters, margin=0).reshape(len(taken), -1)
+            yield _Batch(numbers, self._network.inputs_of(codes))
+
+    def _hand_on(self, tiles: Array, values: Array, receive: Receiver) -> None:
+        """Picks the scored bases from a batch's (tiles, 2, width) values, and gives them to `receive`."""
+        is_scored = self._tiles.scored_bases(tiles)
+        scored = np.stack([values[:, 0][is_scored], values[:, 1][is_scored]])
+        if not np.isfinite(scored).all():
+            raise self._not_finite(tiles, values, is_scored)
+        done = 0
+        for first, last in self._tiles.offset_ranges(tiles):
+            count = last - first
+            receive(Answer(first, scored[:, done : done + count]))
+            done += count
+
+    def _not_finite(self, tiles: Array, values: Array, is_scored: Array) -> ModelError:
+        """The error that names the first scored base of a batch whose value is NaN or infinite."""
+        row, strand, base = np.argwhere(~np.isfinite(values) & is_scored[:, None])[0]
+        contig = self._challenge.template.contigs[self._tiles.contigs[tiles[row]]]
+        position = self._tiles.starts[tiles[row]] + base + 1
+        return ModelError(
+            f"The model gave {values[row, strand, base]} at {contig}:{position}:{'+-'[strand]} (1-based). "
+            "Values must be finite."
+        )
+
+
+def _circumstances(model: AnyModel) -> tuple[str, ...]:
+    """The keys of a model's record that may differ between the runs of one prediction."""
+    # The checksum of a model's script changes when a smaller batch size is written into it.
+    keys = ("provider", "model_sha256")
+    members = model.members if isinstance(model, Ensemble) else [model]
+    if any(isinstance(member, Model) and member.crop is not None for member in members):
+        return keys
+    # A crop that probes have found depends on the machine's rounding.
+    return (*keys, "crop", "output_length")
+
+
+class ModelSource:
+    """A model or an ensemble that has been probed. `probe` is its values for one tile of ACGT repeated."""
+
+    def __init__(self, model: AnyModel) -> None:
+        self._network = probing.probe(model)
+        self.name = self._network.name
+        self.record = self._network.record()
+        self.circumstances = _circumstances(model)
+        codes = np.resize(np.arange(4, dtype=np.uint8), (1, self._network.input_length))
+        self.probe = self._network.both_strands(self._network.inputs_of(codes))
+
+    def plan(self, challenge: Challenge) -> _TilePlan:
+        """The challenge's positions, cut into this model's tiles."""
+        return _TilePlan(self._network, challenge)
