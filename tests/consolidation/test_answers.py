@@ -133,13 +133,15 @@ def test_a_refused_team_is_told_why_in_its_message_and_on_its_page(week):
         assert "/uploads/cy.zip is cut short." in text
 
 
-def test_a_week_of_refusals_carries_the_season_on(week, tmp_path):
+@pytest.mark.parametrize("phase", ["leaderboard", "final"])
+def test_a_week_of_refusals_carries_the_season_on(week, tmp_path, phase):
     refused = Verdict("Team Bob", "corrupted", ["worm"], DATE, ["worm: cut short."], refusals=[CUT_SHORT])
-    summary = run(tmp_path, [], [refused], assess_dir=week, withdrawn=["ann"])
+    summary = run(tmp_path, [], [refused], assess_dir=week, withdrawn=["ann"], phase=phase)
     assert "0 scored, 1 refused" in summary
     assert "Team Bob was refused:\n  worm: cut short.\nIts earlier scores stand on fly, worm." in summary
     assert "Withdrawn: ann" in summary
     assert ranks(tmp_path, "fly") == [("Team Bob", "1")]
+    assert "Team Bob" in (tmp_path / "for_publication/leaderboard.tsv").read_text()
     assert [row["reasons"] for row in table(tmp_path, "entries")] == ["worm: cut short."]
     assert "ann" not in {row["participant_id"] for row in table(tmp_path, "submissions")}
     assert "Your earlier scores on fly and worm still stand." in (tmp_path / "report/message.txt").read_text()

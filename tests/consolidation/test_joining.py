@@ -21,11 +21,13 @@ from consolidation.made_up import (
     table,
     text_in,
 )
+from epic_bench.consolidation.history import History
 from epic_bench.consolidation.joining import join
 from epic_bench.consolidation.records import Score, ScoredRun, SeasonSettings, Verdict
-from epic_bench.consolidation.season import read_season
+from epic_bench.consolidation.season import Season, read_season
 from epic_bench.consolidation.stored import StandingFile
 from epic_bench.errors import InputError
+from epic_bench.evaluation.analysis import Analysis
 
 OLD = Score("old", "fly", result(0.5, 0.4))
 NEW = Score("new", "fly", result(0.3, 0.2))
@@ -89,7 +91,8 @@ def test_another_fingerprint_stops_the_run_and_the_part_is_named(earlier, part, 
 def test_baselines_are_held_to_the_fingerprint_unless_the_challenge_is_rescored(earlier):
     again = replace(OLD, result=result(0.3, 0.2, fingerprint=FINAL))
     assert "'old' and baseline 'chance'" in refusal(earlier, [again])
-    assert joined(earlier, [again], "final", rescored=["fly"]).histories["fly"].names == ["old"]
+    season = joined(earlier, [again], "final", rescored=["fly", "never entered"])
+    assert season.histories["fly"].names == ["old"]
 
 
 def test_a_corrected_truth_stops_a_run_that_skips_its_challenge(earlier):
@@ -229,6 +232,40 @@ def test_other_plots_are_carried_and_those_of_our_metrics_refilled(tmp_path):
     assert exported == [each["_id"] for each in written.values()]
     assert ranks(out, "fly") == [("new", "1"), ("old", "")]
     assert len(read_season(out).histories["unentered"].baselines) == 3
+
+
+def analysis_of(*names):
+    metrics = {"prauc": 0.5, "spearman": 0.4}
+    return Analysis(list(names), views={"official": dict.fromkeys(names, metrics)}, consensus=metrics)
+
+
+@pytest.mark.parametrize(
+    ("scores", "more", "keeps_analysis"),
+    [
+        pytest.param([], {}, True, id="nothing is scored"),
+        pytest.param([OLD], {}, True, id="the same result again"),
+        pytest.param([NEW], {"late_names": ["new"]}, True, id="a late entry"),
+        pytest.param([NEW], {}, False, id="an official entry"),
+        pytest.param([replace(OLD, result=NEW.result)], {}, False, id="a resubmission"),
+        pytest.param([replace(OLD, challenge="yeast")], {}, False, id="a new challenge"),
+    ],
+)
+def test_the_analysis_is_carried_on_until_the_official_results_change(scores, more, keeps_analysis):
+    season = Season({challenge: History(analysis=analysis_of("old")) for challenge in ("fly", "worm")})
+    for history in season.histories.values():
+        history.add(OLD)
+    verdicts = [Verdict(each.participant_id, "ok", [each.challenge], DATE) for each in scores]
+    join(season, ScoredRun(SeasonSettings(), verdicts, scores, **more))
+    analysed = [challenge for challenge, history in season.histories.items() if history.analysis]
+    assert analysed == (["fly", "worm"] if keeps_analysis else [])
+    assert season.has_lost_analysis != keeps_analysis
+
+
+def test_a_withdrawal_drops_the_analysis_unless_the_entry_was_late(earlier):
+    late = earlier.with_name("late")
+    run(late, [OLD, NEW], assess_dir=earlier, late_names=["new"], analyses={"fly": analysis_of("old")})
+    assert read_season(late, ["new"]).histories["fly"].analysis == analysis_of("old")
+    assert read_season(late, ["old"]).histories["fly"].analysis is None
 
 
 def test_a_challenge_may_have_the_name_of_one_of_our_files(tmp_path):

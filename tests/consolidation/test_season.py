@@ -13,7 +13,7 @@ from epic_bench.consolidation.season import Season, read_season
 from epic_bench.errors import InputError
 from epic_bench.evaluation.analysis import Analysis
 from epic_bench.scoring.result import Result
-from places import TEST_DATA
+from places import ROOT, TEST_DATA
 
 NOT_GIVEN = {"phase": None, "noise_threshold": None, "baselines": None}
 FROM_ELSEWHERE = History(participants={"old": Result({"prauc": 0.1, "spearman": 0.1})})
@@ -65,6 +65,11 @@ def test_a_first_week_of_refusals_hands_its_settings_on(tmp_path):
     refused = [Verdict("ann", "corrupted", ["fly"], DATE, ["Cut short."])]
     run(tmp_path, [], refused, phase="whole", entry_folders=True)
     assert read_season(tmp_path).settings(**NOT_GIVEN, is_scoring=True).phase == "whole"
+
+
+def test_an_earlier_releases_settings_outlast_its_teams():
+    season = read_season(ROOT / "tests/release/0.3.0/deposit", withdrawn=["sharp", "blurred"])
+    assert season.settings(**NOT_GIVEN, is_scoring=True).phase == "final"
 
 
 def test_ranking_again_takes_the_stored_phase_and_needs_stored_results():

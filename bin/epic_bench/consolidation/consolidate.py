@@ -52,6 +52,8 @@ def consolidate(season: Season, run: ScoredRun, destination: Destination) -> str
     be run again once the file is mended.
     """
     run = checked_run(run)
+    if not run.scores:
+        run = _in_a_stored_phase(run, season)
     withdrawn = season.withdrawn
     is_new_season = not season.histories
     earlier_results = {
@@ -79,6 +81,17 @@ def consolidate(season: Season, run: ScoredRun, destination: Destination) -> str
     _write_reports(results, public, _provenance(run, results), destination)
     write_deposit(destination.outdir / PUBLIC_FOLDER, destination.naming, season, run.settings.phase)
     return summary
+
+
+def _in_a_stored_phase(run: ScoredRun, season: Season) -> ScoredRun:
+    """A run that scored nothing, put back into the leaderboard phase if no result is of its own phase.
+
+    Otherwise a week of refusals that was meant to open the final would publish an empty leaderboard.
+    """
+    stored_phases = {settings.phase for settings in season.truths_to_check().values()}
+    if run.settings.phase in stored_phases or "leaderboard" not in stored_phases:
+        return run
+    return replace(run, settings=replace(run.settings, phase="leaderboard"))
 
 
 def _answer_teams(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from epic_bench.consolidation import fingerprints, ledger
 from epic_bench.consolidation.history import History
-from epic_bench.consolidation.records import ScoredRun
+from epic_bench.consolidation.records import Score, ScoredRun, Verdict
 from epic_bench.consolidation.season import Season
 from epic_bench.errors import InputError
 
@@ -14,35 +14,44 @@ from epic_bench.errors import InputError
 def checked_run(run: ScoredRun) -> ScoredRun:
     """The run in a fixed order, without the scores that an entry got before it was refused.
 
-    It is refused unless each accepted file has exactly one score, which is of the run's phase.
+    It is refused unless each accepted file has exactly one score.
     """
     for name, uses in Counter(verdict.participant_id for verdict in run.verdicts).items():
         if uses > 1:
             raise InputError(f"Two entries are named {name!r}. Give each its own participant_id.")
 
     refused_names = {verdict.participant_id for verdict in run.verdicts if verdict.status != "ok"}
-    refused_files = {(v.participant_id, refusal.challenge) for v in run.verdicts for refusal in v.refusals}
-    baselines = [score for score in run.scores if score.is_baseline]
-    entry_scores = [
-        score
-        for score in run.scores
-        if not score.is_baseline
-        and score.participant_id not in refused_names
-        and (score.participant_id, score.challenge) not in refused_files
-    ]
+    refused_files = {
+        (verdict.participant_id, refusal.challenge)
+        for verdict in run.verdicts
+        for refusal in verdict.refusals
+    }
+    scores = []
+    for score in run.scores:
+        name = score.participant_id
+        is_refused = name in refused_names or (name, score.challenge) in refused_files
+        if score.is_baseline or not is_refused:
+            scores.append(score)
 
-    due = Counter((v.participant_id, challenge) for v in run.verdicts for challenge in v.accepted)
-    given = Counter((score.participant_id, score.challenge) for score in entry_scores)
-    unmatched = sorted((due - given) + (given - due))
+    scores.sort(key=lambda score: (score.is_baseline, score.participant_id, score.challenge))
+    verdicts = sorted(run.verdicts, key=lambda verdict: verdict.participant_id)
+    _require_one_score_each(verdicts, scores)
+    return replace(run, verdicts=verdicts, scores=scores)
+
+
+def _require_one_score_each(verdicts: list[Verdict], scores: list[Score]) -> None:
+    """Refuses an accepted file with no score or several, and an entry's score for no accepted file."""
+    due = Counter(
+        (verdict.participant_id, challenge) for verdict in verdicts for challenge in verdict.accepted
+    )
+    given = Counter((score.participant_id, score.challenge) for score in scores if not score.is_baseline)
+    lacking = due - given
+    surplus = given - due
+    unmatched = sorted(lacking + surplus)
     if unmatched:
         raise InputError(
             f"Each accepted entry needs one score for each challenge it entered; see {unmatched[:3]}."
         )
-
-    scores = entry_scores + baselines
-    scores.sort(key=lambda score: (score.is_baseline, score.participant_id, score.challenge))
-    verdicts = sorted(run.verdicts, key=lambda verdict: verdict.participant_id)
-    return replace(run, verdicts=verdicts, scores=scores)
 
 
 def join(season: Season, run: ScoredRun) -> None:
@@ -55,9 +64,10 @@ def join(season: Season, run: ScoredRun) -> None:
 
     season.late.update(run.late_names)
     _record_moves(season, run.found_files)
-    for challenge in run.rescored:
-        # The run brings its own baselines, unless it was told to drop them.
-        season.histories[challenge].baselines.clear()
+    for challenge in season.challenges:
+        if challenge in run.rescored:
+            # The run brings its own baselines, unless it was told to drop them.
+            season.histories[challenge].baselines.clear()
     for score in run.scores:
         season.histories[score.challenge].add(score)
     for challenge, lines in new_lines.items():
@@ -121,21 +131,20 @@ def _renew_analyses(season: Season, run: ScoredRun, changed: Collection[str]) ->
     The analysis also ranks over all challenges, so unless each of the run's phase has one, all are dropped.
     """
     phase = run.settings.phase
-    had_analysis = any(history.analysis for history in season.histories.values())
     for challenge in changed:
-        season.histories[challenge].analysis = None
+        season.drop_analysis(challenge)
     if run.analyses:
         entering = {verdict.participant_id: verdict.accepted for verdict in run.verdicts}
         season.require_analysable(entering, season.late, phase)
+        season.has_lost_analysis = False
     for challenge, analysis in run.analyses.items():
         season.histories[challenge].analysis = analysis
 
-    counted = [history for history in season.histories.values() if history.is_of(phase)]
-    is_complete = all(history.analysis for history in counted if history.official_results(season.late))
-    if is_complete:
-        has_analysis = any(history.analysis for history in counted)
-        season.has_lost_analysis = season.has_lost_analysis and not has_analysis
-        return
-    for history in counted:
-        history.analysis = None
-    season.has_lost_analysis = season.has_lost_analysis or had_analysis
+    counted = [
+        challenge
+        for challenge, history in season.histories.items()
+        if history.is_of(phase) and history.official_results(season.late)
+    ]
+    if any(season.histories[challenge].analysis is None for challenge in counted):
+        for challenge in counted:
+            season.drop_analysis(challenge)

@@ -59,6 +59,13 @@ class Season:
         """Whether any result has a fingerprint. Those that have none are ranked only if this is false."""
         return any(history.fingerprint for history in self.histories.values())
 
+    def drop_analysis(self, challenge: str) -> None:
+        """Forgets the challenge's stored analysis if it has one, and then sets `has_lost_analysis`."""
+        history = self.histories[challenge]
+        if history.analysis is not None:
+            history.analysis = None
+            self.has_lost_analysis = True
+
     def truths_to_check(self) -> dict[str, SeasonSettings]:
         """The settings under which each challenge was scored, if it has participants and a fingerprint."""
         found = {}
@@ -203,6 +210,11 @@ def read_season(folder: Path | None, withdrawn: Collection[str] = ()) -> Season:
         season.runs = max(season.runs, record.runs)
         season.last_settings = record.settings
         season.outdir = record.outdir
+    else:
+        # An earlier release recorded no settings, and a withdrawal may take away the results that tell them.
+        stored_settings = set(season.truths_to_check().values())
+        if len(stored_settings) == 1:
+            season.last_settings = stored_settings.pop()
     _withdraw(season, listings)
     _drop_outdated_analyses(season)
     return season
@@ -308,10 +320,9 @@ def _withdraw(season: Season, listings: Collection[completeness.Listing]) -> Non
 
 def _drop_outdated_analyses(season: Season) -> None:
     """Drops each stored analysis that is not of exactly the challenge's official entries."""
-    for history in season.histories.values():
+    for challenge, history in season.histories.items():
         if history.analysis is None:
             continue
         analysed = history.analysis.views.get("official", {})
         if analysed.keys() != history.official_results(season.late).keys():
-            history.analysis = None
-            season.has_lost_analysis = True
+            season.drop_analysis(challenge)
