@@ -97,14 +97,20 @@ def bed_with_names(names):
         pytest.param([f"peak_{number}" for number in range(150)], id="many peaks"),
         pytest.param(["peak_1", "peak_2"], id="two peaks"),
         pytest.param(["x_peak_1a", "x_peak_1b", "x_peak_2"], id="summits"),
-        pytest.param(list("abcdefghijk"), id="eleven names once each"),
         pytest.param([f"peak_{number % 40}" for number in range(80)], id="the peaks of two samples"),
-        pytest.param([f"gene{number % 200}" for number in range(201)], id="genes, one of them twice"),
+        pytest.param([f"gene{number}" for number in range(101)], id="101 names once each"),
+        pytest.param([".", ".", *(f"gene{number}" for number in range(101))], id="those and unnamed rows"),
     ],
 )
-def test_rows_that_each_have_a_name_are_one_class(tmp_path, caplog, names):
+def test_rows_that_have_ids_are_one_class(tmp_path, caplog, names):
+    caplog.set_level("INFO")
     assert read(tmp_path, bed_with_names(names)).names == ["regions", "other"]
-    assert "a name of its own" in caplog.text
+    assert "are ids, so their rows are the one class 'regions'" in caplog.text
+
+
+def test_peaks_may_stand_among_named_classes(tmp_path):
+    spans = read(tmp_path, "chr1\t1\t5\tPeak_7\nchr1\t7\t9\tenhancer\n").spans
+    assert spans == {("regions", "chr1", "."): [(1, 5)], ("enhancer", "chr1", "."): [(7, 9)]}
 
 
 @pytest.mark.parametrize(
@@ -113,6 +119,8 @@ def test_rows_that_each_have_a_name_are_one_class(tmp_path, caplog, names):
         pytest.param(list("abcdefghijka"), id="eleven names, one of them twice"),
         pytest.param([f"E{number % 11}" for number in range(33)], id="numbered states"),
         pytest.param(["open", "closed"], id="two words"),
+        pytest.param(["tier1", "tier2"], id="two numbered classes of one row each"),
+        pytest.param([f"gene{number}" for number in range(100)], id="100 names once each"),
     ],
 )
 def test_other_names_are_classes(tmp_path, caplog, names):
@@ -166,6 +174,10 @@ FAULTS = {
     "too many names": (
         bed_with_names(f"gene{number % 150}" for number in range(200)),
         "line 101.*over 100 names",
+    ),
+    "too many names, one of them twice": (
+        bed_with_names(f"gene{number % 200}" for number in range(201)),
+        "over 100 names.*put a dot in that column",
     ),
     "GFF from 0": ("1\t.\tgene\t0\t9\t.\t+\t.\t.\n", "GTF and CTSS positions start at 1"),
     "GFF with no gene": ("1\t.\trepeat\t1\t9\t.\t+\t.\t.\n", "names no gene"),

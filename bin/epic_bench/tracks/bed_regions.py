@@ -1,4 +1,8 @@
-"""Classes of regions from a BED file, whose fourth column names each row's class."""
+"""Classes of regions from a BED file, whose fourth column names each row's class.
+
+Two kinds of name are ids and not classes: a peak's number, and the names of a file that has too many for
+classes and repeats none. Rows with an id are in one class, as rows with no name are.
+"""
 
 import logging
 import re
@@ -14,17 +18,14 @@ from epic_bench.tracks.foreign_tables import advice_on_foreign_row
 from epic_bench.tracks.region_rows import RegionRow, Regions, SpansByClass
 
 MAX_CLASSES = 100
-FEW_CLASSES = 10  # So few may well have a row each.
 UNNAMED = "regions"
 OTHER = "other"
 
 _NAME_COLUMN = 3
 _SCORE_COLUMN = 4
 _STRAND_COLUMN = 5
-# Names are ids if at least this share of them is distinct. A few may repeat, as those of genes do.
-_MOSTLY_DISTINCT = 0.9
-# What numbers a peak, as in peak_1, or one of its summits, as in peak_2a.
-_NUMBERING = re.compile(r"\d+[a-z]?\b|\d")
+# How MACS, Genrich and ENCODE number a peak, as in sample_peak_1, or one of its summits, as in peak_2a.
+_PEAK_NUMBER = re.compile(r"peak_\d+[a-z]*$", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class _Place(NamedTuple):
 
 
 def bed_regions(path: Path, rows: Iterable[RegionRow]) -> Regions:
-    """A class for each name in the rows of a BED. If the names are only ids, all rows are one class."""
+    """The regions in the rows of a BED, with a class for each name that is not an id."""
     names = []
     places = []
     for row in rows:
@@ -48,10 +49,11 @@ def bed_regions(path: Path, rows: Iterable[RegionRow]) -> Regions:
         places.append(
             _Place(sys.intern(row.contig), row.strand(_STRAND_COLUMN), row.start, row.end, row.line)
         )
-    if _are_ids(names):
-        message = "%s: each row or peak has a name of its own, so all rows are the one class %r."
-        log.warning(message, path, UNNAMED)
-        names = [UNNAMED] * len(names)
+    ids = _ids_among(names)
+    if ids:
+        message = "%s: names such as %r are ids, so their rows are the one class %r."
+        log.info(message, path, min(ids), UNNAMED)
+        names = [UNNAMED if name in ids else name for name in names]
     _check_classes(path, names, places)
 
     spans: SpansByClass = defaultdict(list)
@@ -79,17 +81,13 @@ def _class_name(row: RegionRow) -> str:
     return UNNAMED if name in ("", ".") else unicodedata.normalize("NFC", name)
 
 
-def _are_ids(names: list[str]) -> bool:
-    """Whether the names only tell rows apart, as a peak caller's do, and name no classes."""
-    distinct = set(names)
-    stems = {_NUMBERING.sub("", name) for name in distinct}
-    are_many = len(distinct) > FEW_CLASSES
-    if len(distinct) == len(names):
-        differ_only_in_number = len(names) > 1 and len(stems) == 1
-        return are_many or differ_only_in_number
-    # Every name repeats where the peaks of several samples were joined.
-    are_peaks = are_many and all("peak" in stem.lower() for stem in stems)
-    return are_peaks or len(distinct) > max(MAX_CLASSES, _MOSTLY_DISTINCT * len(names))
+def _ids_among(names: list[str]) -> set[str]:
+    """The names that are ids: all if they are too many for classes and none repeats, else peaks' numbers."""
+    given = [name for name in names if name != UNNAMED]
+    distinct = set(given)
+    if len(distinct) > MAX_CLASSES and len(distinct) == len(given):
+        return distinct
+    return {name for name in distinct if _PEAK_NUMBER.search(name)}
 
 
 def _check_classes(path: Path, names: list[str], places: list[_Place]) -> None:
@@ -104,5 +102,5 @@ def _check_classes(path: Path, names: list[str], places: list[_Place]) -> None:
         if len(spellings) > MAX_CLASSES:
             raise InputError(
                 f"{path}, line {place.line}: {name!r} makes over {MAX_CLASSES} names. Column 4 names a class "
-                "of regions, such as enhancer. With only three columns, all rows are one class."
+                "of regions, such as enhancer. To make all rows one class, put a dot in that column."
             )
