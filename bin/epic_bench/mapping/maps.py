@@ -7,6 +7,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -142,12 +143,13 @@ class Submission:
         """Hands the chunks of levels to `use`, and returns what that returns.
 
         Only its last value proves that a file is a submission. To read one just once, `use` starts on the
-        values as they are, and starts anew if they turn out to be raw.
+        values as they are if the first chunk allows that, and starts anew if a later one shows them raw.
         """
         if self._may_stay:
             try:
                 levels = self.predictions.levels()
-                outcome = use(levels)
+                first_chunk = next(levels)
+                outcome = use(chain([first_chunk], levels))
                 for _ in levels:  # `use` may have stopped before the last value.
                     pass
             except RawScoresError:

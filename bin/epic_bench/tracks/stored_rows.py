@@ -93,8 +93,15 @@ class StoredRows:
     def _batches(self, contig: str, start: int = 0, end: int = MAX_POSITION) -> Iterator[Array]:
         """Records by ascending start. They include every row that touches the bases from `start` to `end`."""
         for piece in self._sorted_pieces(contig):
-            if piece.start < end and piece.end > start:
-                yield self._read(piece)
+            if piece.start >= end or piece.end <= start:
+                continue
+            records = self._read(piece)
+            if piece.start < start or piece.end > end:
+                first = np.argmax(records["end"] > start)
+                stop = np.count_nonzero(records["start"] < end)
+                records = records[first:stop]
+            if len(records):
+                yield records
 
     def records_of(self, contigs: Sequence[str]) -> tuple[Array, Array]:
         """All the rows of these contigs, in their order: each row's index into `contigs`, and its record."""
