@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import tracemalloc
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pybigtools
@@ -170,6 +171,51 @@ def test_bigwig_rounds_ordinary_floats_and_says_so(challenge, vector, tmp_path, 
     assert listed_values(files) == with_minus_negated(rounded)
     assert f"{len(scores)} values were rounded to about seven digits. 1 of them were too" in caplog.text
     assert "Some values were negative already" in caplog.text
+
+
+SIGNED = {
+    "all zeros": ([0, 0, 0], [0, 0, 0]),
+    "zeros on plus": ([0, 0, 0], [0, 2, 3]),
+    "zeros on minus": ([0, 2, 3], [0, 0, 0]),
+    "logarithms on minus alone": ([0, 0, 0], [-1, -2, -3]),
+    "a sign for each strand": ([1, 2, 3], [-1, -2, 0]),
+    "logarithms": ([-1, -2, -3], [-4, -5, -6]),
+    "logits": ([-2, 0, 2], [3, -3, 0]),
+}
+
+
+@pytest.mark.parametrize("negate_minus", [False, True], ids=["as they are", "negated"])
+@pytest.mark.parametrize("name", ["out.bed", "out.bed.gz", "out.bw"])
+@pytest.mark.parametrize("signs", SIGNED)
+def test_a_track_reads_back_whatever_its_signs(tmp_path, signs, name, negate_minus):
+    challenge = bare_challenge(tmp_path, [("a", 0, 3)], {"train": 9, "a": 3})
+    plus, minus = SIGNED[signs]
+    api.convert(plus + minus, challenge, tmp_path / name, negate_minus=negate_minus)
+    api.convert(tmp_path / name, challenge, tmp_path / "back.txt.gz", raw=True)
+    assert naive.read_vector(tmp_path / "back.txt.gz").tolist() == plus + minus
+
+
+def test_zeros_still_tie_after_a_bigwig_with_an_empty_strand(tmp_path):
+    challenge = bare_challenge(tmp_path, [("a", 0, 3)], {"a": 3})
+    scores = np.array([0, 0, 7, 0, 0, 0])
+    api.convert(scores, challenge, tmp_path / "out.bw")
+    api.convert(tmp_path / "out.bw", challenge, tmp_path / "back.txt.gz")
+    expected = naive.rank_power(scores, 0.3, len(scores)) / 1e5
+    assert np.array_equal(naive.read_vector(tmp_path / "back.txt.gz"), expected)
+
+
+def test_a_negated_file_is_not_taken_for_the_plus_strand(tmp_path):
+    challenge = bare_challenge(tmp_path, [("a", 0, 2)], {"a": 2})
+    plus, minus = api.convert([-2, 2, 3, -3], challenge, tmp_path / "out.bw", negate_minus=True)["files"]
+    with pytest.raises(InputError, match=r"out.minus.bw holds a negated minus strand"):
+        api.convert(api.TrackFiles(minus, plus), challenge, tmp_path / "back.txt.gz")
+
+
+def test_raw_scores_are_written_only_once(challenge, vector, tmp_path, monkeypatch):
+    write_submission = Mock(wraps=conversion.write_submission)
+    monkeypatch.setattr(conversion, "write_submission", write_submission)
+    api.convert(vector + 2, challenge, tmp_path / "out.txt.gz")
+    assert write_submission.call_count == 1
 
 
 def test_a_contig_may_be_as_long_as_bigwig_allows_and_no_longer(tmp_path):

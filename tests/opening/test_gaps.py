@@ -137,6 +137,23 @@ def test_what_convert_writes_reads_back_without_the_option(tmp_path, name):
         assert record["share_listed"] == (1 if needs_zeros else is_listed.mean())
 
 
+@pytest.mark.parametrize(
+    ("tile", "needs_zeros"),
+    [
+        pytest.param("AAAA", False, id="zeros between the sites"),
+        pytest.param("ANNN", True, id="only N between the sites"),
+    ],
+)
+def test_few_sites_are_written_with_zeros_only_if_they_are_dense_among_the_bases(tmp_path, tile, needs_zeros):
+    letters = (tile * 500).ljust(CONTIG_BASES, "A")
+    challenge = challenge_of(tmp_path / "x", {"a": letters}, [("a", 0, CONTIG_BASES)])
+    values = np.zeros((2, CONTIG_BASES))
+    values[:, 0 : 500 * len(tile) : len(tile)] = 7
+    api.convert(values, challenge, tmp_path / "out.bed")
+    record = api.convert(tmp_path / "out.bed", challenge, tmp_path / "back.txt.gz", raw=True)
+    assert record["share_listed"] == (1 if needs_zeros else 500 / CONTIG_BASES)
+
+
 def cut_after(last_base, contigs):
     """Which of toyFly's sites are left when these contigs break off on both strands."""
     return np.array([contig not in contigs or base < last_base for contig, base, _ in SITES])

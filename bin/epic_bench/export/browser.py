@@ -8,13 +8,14 @@ import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
-from epic_bench.errors import InputError, option
+from epic_bench.errors import InputError
 from epic_bench.export.runs import StoredRuns
 from epic_bench.opening.predictions import Predictions
 from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.storage.store import scratch
 from epic_bench.storage.streams import replacing_together, write_file
 from epic_bench.tracks.bigwig import LONGEST_CONTIG, Runs, write_bigwig
+from epic_bench.tracks.signs import Signs, note_for
 from epic_bench.tracks.track import STRANDS
 from epic_bench.vectors.chunk import is_level
 from epic_bench.vectors.decimals import json_items, shortest
@@ -52,21 +53,33 @@ def write_for_browser(predictions: Predictions, output: Path, *, negate_minus: b
     with scratch(run_type, output.parent) as store:
         chunks = _in_single_precision(_values(predictions)) if as_bigwig else _values(predictions)
         runs = StoredRuns(challenge, store, chunks, keep_zeros=False)
-        if runs.needs_zeros:
+        # A bigWig must have a row, and a lone 0 would be read back as higher than the other zeros.
+        if runs.needs_zeros or (as_bigwig and runs.has_empty_strand):
             store.clear()
             runs = StoredRuns(challenge, store, _values(predictions), keep_zeros=True)
-        by_strand = {"+": runs.of("+", sign=1), "-": runs.of("-", sign=-1 if negate_minus else 1)}
+        minus_sign = -1 if negate_minus else 1
+        note = b""
+        if negate_minus or runs.has_negative_values:
+            plus = _signs_of(runs.of("+", sign=1))
+            minus = _signs_of(runs.of("-", sign=minus_sign))
+            note = note_for(plus, minus, was_negated=negate_minus)
+
+        by_strand = {"+": runs.of("+", sign=1), "-": runs.of("-", sign=minus_sign)}
         if as_bigwig:
-            _write_bigwigs(output, by_strand, challenge.contig_lengths)
+            _write_bigwigs(output, by_strand, challenge.contig_lengths, note)
         else:
-            _write_bed(output, by_strand)
+            _write_bed(output, by_strand, note)
 
     if negate_minus and runs.has_negative_values:
-        log.warning(
-            "Some values were negative already, so `%s` does not set the strands apart by their sign. "
-            "The track is only for viewing, and cannot be read back as scores.",
-            option("negate_minus"),
-        )
+        log.warning("Some values were negative already, so their sign does not set the strands apart.")
+
+
+def _signs_of(batches: Iterable[Runs]) -> Signs:
+    """The counts of negative and other values in one strand's rows."""
+    signs = Signs()
+    for runs in batches:
+        signs.add(runs.values)
+    return signs
 
 
 def _values(predictions: Predictions) -> Iterator[Array]:
@@ -126,14 +139,19 @@ def _check_bigwig_can_hold(challenge: Challenge) -> None:
         raise InputError("bigWig needs a template whose rows ascend within each contig. Write BED instead.")
 
 
-def _write_bigwigs(output: Path, by_strand: Mapping[str, Iterable[Runs]], lengths: dict[str, int]) -> None:
-    with replacing_together(output_files(output)) as unfinished:
-        for strand, path in zip(STRANDS, unfinished, strict=True):
-            write_bigwig(path, lengths, by_strand[strand])
+def _write_bigwigs(
+    output: Path, by_strand: Mapping[str, Iterable[Runs]], lengths: dict[str, int], note: bytes
+) -> None:
+    """Writes a file for each strand, both or neither. That of the minus strand gets the `note`."""
+    with replacing_together(output_files(output)) as (plus_file, minus_file):
+        write_bigwig(plus_file, lengths, by_strand["+"])
+        write_bigwig(minus_file, lengths, by_strand["-"], note)
 
 
-def _write_bed(output: Path, by_strand: Mapping[str, Iterable[Runs]]) -> None:
+def _write_bed(output: Path, by_strand: Mapping[str, Iterable[Runs]], note: bytes) -> None:
+    """Writes the `note`, then the rows of the plus strand, and then those of the minus."""
     with write_file(output) as stream:
+        stream.write(note)
         for strand in STRANDS:
             stream.writelines(_bed_rows(runs, strand) for runs in by_strand[strand])
 

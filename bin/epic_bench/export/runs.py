@@ -55,7 +55,17 @@ class StoredRuns:
         """
         if self._listed.are_all:
             return False
-        return self.has_negative_values or bool(self._listed.forbidden_gaps(with_rows=self._places.keys()))
+        if self.has_negative_values:
+            return True
+        if self._listed.is_surely_sparse():
+            return False
+        return bool(self._listed.forbidden_gaps(with_rows=self._places.keys()))
+
+    @property
+    def has_empty_strand(self) -> bool:
+        """Whether one of the strands has no run at all."""
+        strands_with_runs = {strand for _, strand in self._places}
+        return len(strands_with_runs) < len(STRANDS)
 
     def of(self, strand: str, sign: int) -> Iterator[Runs]:
         """A strand's runs by contig name, with their values multiplied by `sign`."""

@@ -13,11 +13,14 @@ import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
-from epic_bench.challenge.initiator import UNKNOWN
+from epic_bench.challenge.initiator import UNKNOWN, template_classes
 from epic_bench.scoring.spans import by_strand
 from epic_bench.tracks.track import STRANDS
 
 GAP_BASES = 10_000
+
+# One part in so many of a strand is enough to prove most tracks of read counts sparse.
+_SAMPLED_PARTS = 10
 
 
 class TrackGap(NamedTuple):
@@ -72,6 +75,38 @@ class ListedPositions:
         outside_gaps = scored - sum(gap.size for gap in gaps)
         return gaps if listed > outside_gaps / 2 else []
 
+    def is_surely_sparse(self) -> bool:
+        """Whether the start of the plus strand alone proves that no gap is forbidden. It reads little genome.
+
+        A stretch between two listed bases that is shorter than a gap lies outside the gaps. If such stretches
+        hold as many bases as the whole track lists, the track lists at most half of those outside its gaps.
+        """
+        sample_length = self._template.strand_length // _SAMPLED_PARTS
+        genome = self._challenge.genome_file
+        if self.count >= sample_length or not genome.exists():
+            return False
+        sample = self._template.between(0, sample_length)
+        classes = template_classes(genome, sample)
+        unlisted_outside_gaps = 0
+        start = 0
+        for is_listed in self._pieces():
+            if start >= sample_length:
+                break
+            is_known = classes[start : start + len(is_listed)] != UNKNOWN
+            is_listed_and_known = is_listed[: len(is_known)] & is_known
+            listed = start + np.flatnonzero(is_listed_and_known)
+            contig_numbers = sample.contig_offsets.searchsorted(listed, "right")
+            stretches = np.diff(np.flatnonzero(is_listed_and_known[is_known])) - 1
+            is_outside_gaps = (stretches < GAP_BASES) & (np.diff(contig_numbers) == 0)
+            unlisted_outside_gaps += int(stretches[is_outside_gaps].sum())
+            start += len(is_listed)
+        return unlisted_outside_gaps >= self.count
+
+    def _pieces(self) -> Iterator[Array]:
+        """Whether each position is listed, in the pieces in which they were added."""
+        for bits, size in self._packed:
+            yield np.unpackbits(bits, count=size).view(bool)
+
     def _is_known(self, start: int, stop: int) -> Array:
         """Whether each base between two offsets within a strand is other than N. With no genome, all are."""
         classes = self._challenge.site_classes
@@ -88,11 +123,10 @@ class ListedPositions:
     def _count_and_find_long_spans(self) -> tuple[int, list[tuple[int, int]]]:
         """How many bases other than N are listed, and the long spans of offsets between those."""
         strand_length = self._template.strand_length
-        pieces = (np.unpackbits(bits, count=size).view(bool) for bits, size in self._packed)
         count = 0
         spans: list[tuple[int, int]] = []
         after_last_listed = 0
-        for start, is_listed in by_strand(pieces, strand_length):
+        for start, is_listed in by_strand(self._pieces(), strand_length):
             on_strand = start % strand_length
             is_known = self._is_known(on_strand, on_strand + len(is_listed))
             listed = start + np.flatnonzero(is_listed & is_known)

@@ -1,10 +1,21 @@
-"""Whether a track's minus strand is written as negative numbers, as genome browsers like it."""
+"""Whether a track's minus strand is written as negative numbers, as genome browsers like it.
+
+The signs of the rows usually tell. Where they would not, `convert` leaves a note in the file that it writes.
+"""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from epic_bench.array_types import Array
+from epic_bench.storage.streams import open_bytes
+from epic_bench.tracks.bigwig import NOTE_OFFSET, is_bigwig
+
+# The first line of a BED, and unused bytes of a bigWig, may be one of these. Stored files rely on the words.
+NEGATED_NOTE = b"# EPIC Bench: the values of the minus strand are negated.\n"
+NOT_NEGATED_NOTE = b"# EPIC Bench: the values of the minus strand are not negated.\n"
+_NOTE_BYTES = 100  # Room for either note, even after a byte-order mark.
 
 # The two thresholds only ever refuse a track. No reading is chosen by them.
 # A strand with at least this share of rows of either sign has noise around 0.
@@ -26,8 +37,9 @@ class Signs:
 
     def add(self, values: Array) -> None:
         """Counts the values of some more rows."""
-        signed = values[np.isfinite(values) & (values != 0)]
-        signed = signed.clip(-_LARGEST_TO_SQUARE, _LARGEST_TO_SQUARE)
+        is_signed = np.isfinite(values) & (values != 0)
+        signed = values[is_signed].astype(np.float64, copy=False)
+        signed.clip(-_LARGEST_TO_SQUARE, _LARGEST_TO_SQUARE, out=signed)
         negative = signed[signed < 0]
         self.rows += len(signed)
         self.negative_rows += len(negative)
@@ -74,3 +86,27 @@ def is_ambiguous(plus: Signs, minus: Signs) -> bool:
         return True
     # Noise around 0 has both signs whether it is negated or not, so only the peaks tell.
     return plus.is_noisy and minus.is_noisy and abs(plus.peak_share - minus.peak_share) >= UNLIKE_SHARES
+
+
+def note_for(plus: Signs, minus: Signs, *, was_negated: bool) -> bytes:
+    """The note that a track with these signs needs to be read back. It is empty if the signs alone tell."""
+    minus_is_all_zeros = minus.rows == 0
+    is_read_rightly = minus_is_all_zeros or is_negated(plus, minus) == was_negated
+    if is_read_rightly and not is_ambiguous(plus, minus):
+        return b""
+    return NEGATED_NOTE if was_negated else NOT_NEGATED_NOTE
+
+
+def noted_negation(path: Path) -> bool | None:
+    """Whether the note in a track's file says that the minus strand is negated, or None if it has no note."""
+    if not path.is_file():  # A look into a pipe would take its first rows away.
+        return None
+    offset = NOTE_OFFSET if is_bigwig(path) else 0
+    with open_bytes(path) as stream:
+        start = stream.read(offset + _NOTE_BYTES)[offset:]
+    # The line's end is left out, since an editor may have changed it.
+    if NEGATED_NOTE.rstrip() in start:
+        return True
+    if NOT_NEGATED_NOTE.rstrip() in start:
+        return False
+    return None

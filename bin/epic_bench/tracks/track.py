@@ -16,7 +16,7 @@ from epic_bench.storage.store import Store
 from epic_bench.storage.streams import as_path
 from epic_bench.tracks.bigwig import is_bigwig, read_bigwig
 from epic_bench.tracks.contigs import match_contigs
-from epic_bench.tracks.signs import Signs, is_ambiguous, is_negated
+from epic_bench.tracks.signs import Signs, is_ambiguous, is_negated, noted_negation
 from epic_bench.tracks.stored_rows import JoinedRows, StoredRows
 from epic_bench.tracks.tables import MAX_POSITION, TRACK_LAYOUTS, Rows, line_blocks, read_rows
 from epic_bench.tracks.tidying import tidied
@@ -91,27 +91,37 @@ class Track:
     def __init__(self, files: TrackFiles, store: Store) -> None:
         self.name = str(files.plus) if files.plus == files.minus else f"{files.plus} and {files.minus}"
         self.by_strand = {"+": StoredRows(store, files.plus), "-": StoredRows(store, files.minus)}
+        self._files = files
         self._signs = {"+": Signs(), "-": Signs()}
+        self._noted_negation: bool | None = None
 
     def add(self, strand: str, rows: Rows) -> None:
+        """Stores some more rows of a strand, and counts their signs."""
         self._signs[strand].add(rows.records["value"])
         self.by_strand[strand].add(rows)
 
     @property
     def is_negated(self) -> bool:
-        """Whether the minus strand is written as negative numbers."""
+        """Whether the minus strand is written negated, by the file's note or else by the signs."""
+        if self._noted_negation is not None:
+            return self._noted_negation
         return is_negated(self._signs["+"], self._signs["-"])
 
     @property
     def has_negative_values(self) -> bool:
         """Whether any value is negative, once a negated minus strand has been made positive."""
-        return not self.is_negated and any(signs.negative_rows for signs in self._signs.values())
+        minus = self._signs["-"]
+        negative_on_minus = minus.positive_rows if self.is_negated else minus.negative_rows
+        return self._signs["+"].negative_rows + negative_on_minus > 0
 
     def check_signs(self) -> None:
-        """For scores: raises if it is unclear whether the minus strand is negated, and logs if it is."""
+        """For scores: settles whether the minus strand is negated, and logs if it is. Raises if unclear."""
+        self._noted_negation = noted_negation(self._files.minus)
+        if not self._noted_negation and noted_negation(self._files.plus):
+            raise InputError(f"{self._files.plus} holds a negated minus strand, but is given as the plus.")
         plus = self._signs["+"]
         minus = self._signs["-"]
-        if is_ambiguous(plus, minus):
+        if self._noted_negation is None and is_ambiguous(plus, minus):
             raise InputError(
                 f"{self.name}: the sign is ambiguous. On the plus strand {plus.negative_rows} of {plus.rows} "
                 f"rows are negative, and on the minus {minus.negative_rows} of {minus.rows}; weighed by "
@@ -120,7 +130,7 @@ class Track:
                 "none is negative."
             )
         if self.is_negated:
-            log.info("%s: the minus strand is written as negative numbers, and is made positive.", self.name)
+            log.info("%s: the minus strand is written as negative numbers, which is undone.", self.name)
 
     def check(self, lengths: Mapping[str, int], *, are_counts: bool) -> None:
         """Raises if a row on a contig of these `lengths` passes its end, overlaps another or is unusable."""

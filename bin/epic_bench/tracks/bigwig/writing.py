@@ -36,7 +36,8 @@ _WRITTEN_ROW = np.dtype(layout.ROW_FIELDS[layout.BEDGRAPH_KIND]).newbyteorder("<
 # Room is left for the header of every zoom level, since it is not yet known which are worth writing.
 _ZOOM_HEADERS_AT = struct.calcsize("<" + layout.HEADER)
 _TOTAL_SUMMARY_AT = _ZOOM_HEADERS_AT + len(_ZOOM_BASES) * struct.calcsize("<" + layout.ZOOM_HEADER)
-_CONTIGS_AT = _TOTAL_SUMMARY_AT + struct.calcsize("<" + layout.TOTAL_SUMMARY)
+# Readers find each part by its offset in the header, so they pass over a note that stands between two.
+NOTE_OFFSET = _TOTAL_SUMMARY_AT + struct.calcsize("<" + layout.TOTAL_SUMMARY)
 
 
 class Runs(NamedTuple):
@@ -48,12 +49,16 @@ class Runs(NamedTuple):
     values: Array
 
 
-def write_bigwig(path: Path, lengths: Mapping[str, int], batches: Iterable[Runs]) -> None:
-    """Writes rows that come sorted by contig name and position, on contigs of these `lengths`."""
+def write_bigwig(path: Path, lengths: Mapping[str, int], batches: Iterable[Runs], note: bytes = b"") -> None:
+    """Writes rows that come sorted by contig name and position, on contigs of these `lengths`.
+
+    A `note` stands at `NOTE_OFFSET`, where other programs do not look.
+    """
     contig_numbers = {name: number for number, name in enumerate(sorted(lengths))}
     batches = _with_at_least_one_row(batches, contig=next(iter(lengths)))
     with scratch(_SUMMARY, path.parent) as summaries, writing(str(path)), path.open("wb") as file:
-        file.write(bytes(_CONTIGS_AT))
+        file.write(bytes(NOTE_OFFSET) + note)
+        contigs_at = file.tell()
         write_contigs(file, lengths)
         rows_at = file.tell()
         file.write(packed("Q", 0))
@@ -63,7 +68,7 @@ def write_bigwig(path: Path, lengths: Mapping[str, int], batches: Iterable[Runs]
 
         # Only now is all known that stands before the rows.
         file.seek(0)
-        file.write(_header(len(zoom_headers), rows_at, index_at))
+        file.write(_header(len(zoom_headers), contigs_at, rows_at, index_at))
         file.writelines(zoom_headers)
         file.seek(_TOTAL_SUMMARY_AT)
         file.write(total_summary)
@@ -79,9 +84,10 @@ def _with_at_least_one_row(batches: Iterable[Runs], contig: str) -> Iterator[Run
     return chain([first], remaining)
 
 
-def _header(zoom_levels: int, rows_at: int, index_at: int) -> bytes:
+def _header(zoom_levels: int, contigs_at: int, rows_at: int, index_at: int) -> bytes:
+    """The first bytes of the file, which give the offsets of its parts."""
     largest_block = SECTION_ROWS * _WRITTEN_SUMMARY.itemsize
-    offsets = (_CONTIGS_AT, rows_at, index_at, _TOTAL_SUMMARY_AT)
+    offsets = (contigs_at, rows_at, index_at, _TOTAL_SUMMARY_AT)
     return packed(layout.HEADER, layout.LITTLE_ENDIAN_MAGIC, _VERSION, zoom_levels, *offsets, largest_block)
 
 
