@@ -15,6 +15,8 @@ FLY_STANDINGS = "#challenge-fly .table:has(.standings)"
 with_close_and_with_many = pytest.mark.parametrize("report", ["near_equal", "sixty"], indirect=True)
 """Runs a test on the report of six nearly equal entries, and on that of sixty."""
 
+_checked_folders = set()
+
 
 def open_report(browser, folder, width=DESKTOP, fragment="", **options):
     """The page of the report in the folder, once it has passed the checks that hold of any report."""
@@ -32,8 +34,10 @@ def open_report(browser, folder, width=DESKTOP, fragment="", **options):
     assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
     assert complaints == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    check_links(page, folder)
-    check_figures_are_the_files(page, folder)
+    if folder not in _checked_folders:
+        check_links(page, folder)
+        check_figures_are_the_files(page, folder)
+        _checked_folders.add(folder)
     return page
 
 

@@ -71,7 +71,8 @@ def test_a_filtered_table_says_so_in_print(browser, report, name, count):
     page = open_report(browser, report)
     page.fill(f"{FLY_STANDINGS} input", name)
     page.emulate_media(media="print")
-    assert f"Filtered by “{name}”: {count} rows are shown." in words(page, FLY_STANDINGS)
+    # Every sheet repeats the table's head.
+    assert f"Filtered by “{name}”: {count} rows are shown." in words(page, f"{FLY_STANDINGS} thead")
 
 
 def test_any_two_can_be_compared(browser, five):
@@ -185,7 +186,7 @@ def test_print_keeps_every_column_and_row(browser, report):
     page.set_viewport_size({"width": A4_WITHIN_MARGINS, "height": 800})
     page.emulate_media(media="print")
     assert set(each(page, "details:not([open]) .groups", "it.checkVisibility()")) == {True}
-    assert set(each(page, ".standings th, .standings td", "it.checkVisibility()")) == {True}
+    assert set(each(page, ".standings th, .standings tbody td", "it.checkVisibility()")) == {True}
     # Each sheet repeats the headings, but not those that stick, nor what is drawn as a button.
     assert set(each(page, "thead", "getComputedStyle(it).position")) == {"static"}
     assert set(each(page, "th button", "getComputedStyle(it).display")) == {"contents"}

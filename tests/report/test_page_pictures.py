@@ -68,7 +68,7 @@ def test_an_error_is_shown_in_the_authors_units_with_its_base_in_the_caption(bro
         "Number 1, missed at chrI:1,101 (+): 40 reads and a score of -6.5."
     )
     texts = texts_in(near_equal / "plots/fly_net-0_locus_1.svg")
-    assert "The marked base has 40 reads and a score of -6.5." in texts
+    assert "Marked: 40 reads and a score of -6.5, not called." in texts
     assert "called from -1.37" in texts
 
 

@@ -196,3 +196,12 @@ def test_sixty_participants_with_awkward_names(browser, sixty):
     by_prauc.click()
     by_prauc.click()
     assert each(page, f"{FLY_STANDINGS} tr.participant bdi") == list(reversed(shown))
+
+
+def test_a_run_with_nothing_but_refusals_has_a_page(browser, tmp_path):
+    refused = EntryOutcome("team", "corrupted", ["It is empty."])
+    write_report(tmp_path, made_run({}, refused=[refused]))
+    page = browser.new_page()
+    page.goto((tmp_path / "report.html").as_uri())
+    assert "This run scored 0 entries and refused 1. Refused: team It is empty." in words(page, "#run")
+    assert each(page, "h2") == ["This run", "How to read this", "Provenance"]

@@ -65,7 +65,10 @@ def locus_figure(locus: Locus, title: str, marked: Example | None = None) -> Fig
     """The plot of a locus, whose positions count from 1. A `marked` example's base is shown close up."""
     positions = locus.start + 1 + np.arange(locus.reads.shape[1])
     span = f"{escaped(locus.contig)}:{positions[0]:,}-{positions[-1]:,}"
-    notes = [f"The marked base has {_reads_and_score(marked)}."] if marked else []
+    notes = []
+    if marked:
+        fate = "not called" if marked.kind == "missed" else "called"
+        notes.append(f"Marked: {_reads_and_score(marked)}, {fate}.")
     with style():
         heights = [_PANEL_HEIGHT, _PANEL_HEIGHT]
         figure, (above, below) = sheet(heights, _MOST_KEY_ITEMS, apart=14, left=78, note_lines=len(notes))

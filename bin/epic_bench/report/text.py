@@ -1,7 +1,7 @@
 """Names and numbers as they are shown. Different names stay different."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from epic_bench.leaderboard.board import BAR, Board
@@ -117,23 +117,3 @@ def places(rank_range: tuple[int, int]) -> str:
     """A range of ranks as "2 to 5", or as "2" if it holds one rank."""
     low, high = rank_range
     return str(low) if low == high else f"{low} to {high}"
-
-
-def robustness(views: dict[str, dict[str, int]]) -> str:
-    """Whether the winner and the top three hold. `views` has each entry's rank under each."""
-
-    def changed(last: int, part: Callable[[dict[str, int]], object]) -> str:
-        tops = {view: {n: at for n, at in ranks.items() if at <= last} for view, ranks in views.items()}
-        return ", ".join(escaped(view) for view in tops if part(tops[view]) != part(tops["official"]))
-
-    winners = " and ".join(escaped(name) for name, place in views["official"].items() if place == 1)
-    first = f"changes under {under}" if (under := changed(1, set)) else f"holds under all {len(views)} views"
-    if len(views["official"]) < 3:
-        return f"The winner ({winners}) {first}."
-    if under := changed(3, set):
-        three = f"change under {under}"
-    else:
-        three = (
-            f"hold, but not their order under {under}" if (under := changed(3, dict)) else "hold, in order"
-        )
-    return f"The winner ({winners}) {first}; the top three {three}."

@@ -49,7 +49,7 @@ function sortBy(heading) {
   body.append(...withKey, ...withoutKey);
 }
 
-/** Hides the rows whose names and words lack the text, and says so above the table, where it also prints. */
+/** Hides the rows whose names and words lack the text, and says so in the table's notice. */
 function filterBy(frame, text) {
   const wanted = text.toLowerCase();
   const rows = [...frame.querySelector("tbody").rows];
@@ -60,7 +60,7 @@ function filterBy(frame, text) {
   const shown = rows.filter((row) => !row.hidden).length;
   const notice = frame.querySelector(".filtered");
   notice.hidden = text === "";
-  notice.textContent = `Filtered by “${text}”: ${shown} of ${rows.length} rows are shown.`;
+  notice.cells[0].textContent = `Filtered by “${text}”: ${shown} of ${rows.length} rows are shown.`;
   showAllRows(frame);
 }
 
@@ -73,6 +73,7 @@ function cutShort(frame) {
   button.addEventListener("click", () => showAllRows(frame));
 }
 
+/** Undoes `cutShort`. */
 function showAllRows(frame) {
   frame.classList.remove("cut");
 }
@@ -93,6 +94,17 @@ function labelCells(table) {
   }
 }
 
+/** Adds a hidden row for the filter's notice. It is in the table's head, which every printed sheet repeats. */
+function addFilterNotice(table) {
+  const notice = table.tHead.insertRow();
+  notice.className = "filtered";
+  notice.hidden = true;
+  const cell = notice.insertCell();
+  cell.colSpan = table.tHead.rows[0].cells.length;
+  cell.ariaLive = "polite";
+}
+
+/** Makes a table sort and filter, and fits it to a phone. */
 function setUpTable(frame) {
   for (const heading of frame.querySelectorAll("thead th")) {
     // A button lets the keyboard reach the heading.
@@ -103,7 +115,9 @@ function setUpTable(frame) {
   }
   const box = frame.querySelector("input");
   box.addEventListener("input", () => filterBy(frame, box.value.trim()));
-  labelCells(frame.querySelector("table"));
+  const table = frame.querySelector("table");
+  addFilterNotice(table);
+  labelCells(table);
   if (IS_PHONE) cutShort(frame);
 }
 
@@ -187,6 +201,7 @@ function chooseLinkedPair(picker) {
   warning.textContent = `This page has no entry ${unknown.join(" or ")}, so it shows another pair than the link names.`;
 }
 
+/** Keeps the picker's choices, its table and the page's address in step with each other. */
 function setUpPicker(picker) {
   const data = JSON.parse(picker.querySelector("script").textContent);
   const showAddressedPair = () => {
@@ -221,6 +236,7 @@ function revealFragment(fragment) {
   if (element) reveal(element);
 }
 
+/** Folds the page on a phone, and makes every link within the page unfold its target. */
 function setUpNavigation() {
   if (IS_PHONE) {
     for (const fold of document.querySelectorAll(".fold")) fold.open = false;
