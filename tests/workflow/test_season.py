@@ -58,8 +58,10 @@ class Organiser:
         self.last = None
 
     def upload(self, team, challenge, noise):
+        return self.upload_values(team, challenge, predictions(challenge, noise))
+
+    def upload_values(self, team, challenge, values):
         """Saves a sound file in the team's folder of uploads, expects it to stand, and returns its path."""
-        values = predictions(challenge, noise)
         self.expected.standing[team, challenge] = values
         return self.save(team, f"{challenge}.txt.gz", gzip.compress(text_of(values), mtime=0))
 
@@ -294,17 +296,19 @@ def official_results(outdir):
 
 
 def latecomers(season):
-    """One beats everyone, and stays late when all are scored again. Another joins the deposit alone."""
+    """One copies the truth, and stays late when all are scored again. Another joins the deposit alone."""
     official = official_results(season.last)
     sound_file = season.kept_copy("week1", "finder", FLY)
     with pytest.raises(StoppedError, match="may not take the name of the official entry 'finder'"):
         season.run("never", participants=season.table({"finder": sound_file}))
 
-    season.upload("champion", FLY, noise=0)
-    season.upload("champion", BUG, noise=0)
+    for challenge in (FLY, BUG):
+        counts = oracle.read_vector(season.expected.gold / challenge / "ground_truth/csRNA-test.txt.gz")
+        season.upload_values("champion", challenge, (counts / counts.max()).round(5))
     season.expected.late.add("champion")
     summary = season.run("late1", participants=season.table_of_folders("champion"))
     assert "champion (late)" in summary
+    assert "overall: rank 1 of 4" in summary
     assert "marked as late" in season.message("champion")
     assert official_results(season.last) == official
 
