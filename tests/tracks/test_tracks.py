@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from epic_bench.errors import InputError
+from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.store import Store
 from epic_bench.tracks import stored_rows, tables
 from epic_bench.tracks.bigwig import Runs, write_bigwig
-from epic_bench.tracks.track import Bases, TrackFiles, pair_files, read_tracks
+from epic_bench.tracks.track import Bases, TrackFiles, pair_files, read_tracks, track_rows
 
 LENGTHS = {"a": 1000, "b": 1000}
 FIRST_SIX_BASES = np.arange(6)
@@ -107,6 +108,20 @@ def test_scores_keep_their_sign_unless_only_the_minus_strand_is_negative(load, p
     assert first_values(track, "a", "-", are_counts=False)[:2] == expected
 
 
+def test_a_minus_strand_that_is_saved_over_while_the_plus_is_read_is_refused(tmp_path):
+    files = TrackFiles(tmp_path / "plus", tmp_path / "minus")
+    for file in files:
+        file.write_text("a\t0\t1\t2\n")
+
+    def saving_over_minus(path, stated_lengths):
+        if path == files.plus:
+            files.minus.write_text("a\t0\t1\t30\n")
+        return track_rows(path, stated_lengths)
+
+    with watching_inputs(), pytest.raises(InputError, match="minus changed while it was being read"):
+        track_in(files, reader=saving_over_minus)
+
+
 def test_a_negated_minus_strand_is_not_undone_in_silence(load, caplog):
     caplog.set_level("INFO")
     load(one_row_each(RISING), one_row_each(FALLING)).check_signs()
@@ -145,6 +160,18 @@ def test_scores_that_are_alike_on_both_strands_pass_unremarked(load, caplog, sco
 def test_scores_that_may_or_may_not_be_negated_are_refused(load, plus, minus):
     with pytest.raises(InputError, match="the sign is ambiguous"):
         load(one_row_each(plus), one_row_each(minus)).check_signs()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"], ids=["Unix", "Windows"])
+@pytest.mark.parametrize(("words", "expected"), [("negated", [3, -1]), ("not negated", [-3, 1])])
+def test_a_note_says_what_the_signs_cannot(tmp_path, words, expected, line_end):
+    file = tmp_path / "scores.bed"
+    note = f"# EPIC Bench: the values of the minus strand are {words}."
+    rows = ["a 0 1 . 3 +", "a 1 2 . -1 +", "a 0 1 . -3 -", "a 1 2 . 1 -"]
+    file.write_text("\n".join([note, *rows]), newline=line_end)
+    track = track_in(TrackFiles(file, file))
+    track.check_signs()
+    assert values_at(track, "a", "-", [0, 1]) == expected
 
 
 @pytest.mark.parametrize(

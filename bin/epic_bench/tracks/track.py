@@ -16,7 +16,7 @@ from epic_bench.storage.store import Store
 from epic_bench.storage.streams import as_path
 from epic_bench.tracks.bigwig import is_bigwig, read_bigwig
 from epic_bench.tracks.contigs import match_contigs
-from epic_bench.tracks.signs import Signs, is_ambiguous, is_negated, noted_negation
+from epic_bench.tracks.signs import NOT_NEGATED_NOTE, Signs, is_ambiguous, is_negated, noted_negation
 from epic_bench.tracks.stored_rows import JoinedRows, StoredRows
 from epic_bench.tracks.tables import MAX_POSITION, TRACK_LAYOUTS, Rows, line_blocks, read_rows
 from epic_bench.tracks.tidying import tidied
@@ -127,7 +127,7 @@ class Track:
                 f"rows are negative, and on the minus {minus.negative_rows} of {minus.rows}; weighed by "
                 f"their squares, {plus.peak_share:.0%} and {minus.peak_share:.0%}. If one strand was "
                 "negated, undo that. If these are the true scores, add one number to all of them, so that "
-                "none is negative."
+                f"none is negative, or begin a text file with the line `{NOT_NEGATED_NOTE.decode().strip()}`"
             )
         if self.is_negated:
             log.info("%s: the minus strand is written as negative numbers, which is undone.", self.name)
@@ -228,8 +228,10 @@ def read_tracks(
     strands_by_file = _strands_by_file(files)
     stated_lengths: dict[Path, dict[str, int]] = {path: {} for path in strands_by_file}
     tracks: list[Track] = []
+    # Both files are opened before either is read, so that a change to the second is noticed from the start.
+    bigwigs = [path for path in strands_by_file if is_bigwig(path)]
     for path, strands in strands_by_file.items():
-        nan_is_no_row = is_bigwig(path)
+        nan_is_no_row = path in bigwigs
         for rows in reader(path, stated_lengths[path]):
             _check_strands(path, rows, strands)
             samples = rows.values.shape[1]
