@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from epic_bench.cli import options
+from epic_bench.cli.predictors import model_entry, model_settings
 
 if TYPE_CHECKING:
     from epic_bench.report.run import Run
@@ -40,6 +41,18 @@ def _without_unstated_judging(choices: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in choices.items() if name not in unstated}
 
 
+def _add_model(entries: dict[str, Any], models: tuple[str, ...], stated: dict[str, str]) -> None:
+    """Adds any `--model` to the entries by name, with what `--set` stated. Several are one ensemble."""
+    if not models:
+        if stated:
+            raise click.UsageError("--set describes a --model.")
+        return
+    name = models[0] if len(models) == 1 else "ensemble"
+    if name in entries:
+        raise click.UsageError(f"Two entries would have the name {name}.")
+    entries[name] = model_entry(models, stated)
+
+
 def _print_ranks_among_published(placed: "Run") -> None:
     """Prints where each entry stands among those of `--against`."""
     from epic_bench.report.summary import describe_late
@@ -57,6 +70,14 @@ def _print_ranks_among_published(placed: "Run") -> None:
 @click.option(
     "--minus", type=options.FILE, multiple=True, help="Its minus strand. Repeat both for each such entry."
 )
+@click.option(
+    "--model",
+    "models",
+    metavar="MODEL",
+    multiple=True,
+    help="A further entry: an .onnx file, or FILE.py:NAME. Repeat it for one ensemble of them.",
+)
+@model_settings
 @options.sparse
 @options.challenges
 @options.goldstandard_dir
@@ -96,6 +117,8 @@ def compare(
     entries: tuple[str, ...],
     plus: tuple[Path, ...],
     minus: tuple[Path, ...],
+    models: tuple[str, ...],
+    stated: dict[str, str],
     challenge: Path,
     only: list[str] | None,
     goldstandard_dir: Path | None,
@@ -117,6 +140,7 @@ def compare(
 
     tracks = pair_files(plus, minus) if plus or minus else []
     named = listed_entries([*entries, *tracks])
+    _add_model(named, models, stated)
     if not named:
         raise click.UsageError("Missing argument 'ENTRIES...'.")
     choices = _without_unstated_judging(choices) | {"provenance": as_json}

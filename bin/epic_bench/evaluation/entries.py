@@ -14,8 +14,8 @@ from epic_bench.models.loading import resolve
 from epic_bench.models.model import AnyModel
 from epic_bench.opening.locating import candidates_in
 from epic_bench.opening.predictions import Predictions, Scores, open_predictions
+from epic_bench.prediction.model_source import ModelSource
 from epic_bench.prediction.shards import predict_shard
-from epic_bench.prediction.tiles import ModelSource
 from epic_bench.storage.store import Store, scratch
 from epic_bench.storage.streams import STDIN_NAMES, as_path
 
