@@ -26,8 +26,8 @@ def runs_by_method(
 ) -> dict[str, list[str]]:
     """The names of each method's runs, given each method's shell pattern.
 
-    Entries that match no pattern are left out. They stand under their own names, as do baselines and
-    published entries with their `other_names`, so no method may take one of those.
+    Entries that match no pattern are left out. They stand under their own names, as published entries
+    do under `other_names`, so no method may take one of those.
     """
     if not isinstance(patterns, Mapping):
         raise InputError("The methods are a dict of shell patterns by name, such as {'wide': 'wide-*'}.")

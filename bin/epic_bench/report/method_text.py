@@ -54,7 +54,9 @@ def _advice_on_runs(pair: MethodPair, metric: str) -> str:
     if gap.seed_share > 0.5:
         return f"Seeds make {gap.seed_share:.0%} of the uncertainty, so more runs would narrow it."
     block_share = 1 - gap.seed_share
-    return f"The genome's blocks make {block_share:.0%} of the uncertainty, so more runs would help little."
+    return (
+        f"The genome's blocks make {block_share:.0%} of the uncertainty, and more runs would not reduce that."
+    )
 
 
 def mean_text(method: Method, metric: str) -> str:
