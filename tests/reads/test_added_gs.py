@@ -93,6 +93,7 @@ def test_another_added_base_is_named_beside_the_other_strand(tmp_path):
 
 
 # Along the RNA: the genome from the first aligned base on, the read, and how far its site moves.
+# None is for a read that does not count.
 CASES = [
     pytest.param("CATTTTTT", "6M", "GATTTT", 1, id="one G"),
     pytest.param("cATTTTTT", "6M", "GATTTT", 1, id="a soft-masked genome"),
@@ -114,6 +115,15 @@ CASES = [
     pytest.param("GTTTATTT", "1M3N4M", "GATTT", 0, id="an intron after a G of the genome"),
     pytest.param("GTCATTTT", "1M1D4M", "GGATT", 3, id="a deletion between two"),
     pytest.param("CATTTTTT", "1M1I4M", "GGATTT", 1, id="an insertion after it"),
+    pytest.param("CATTTTTT", "6M", "G=====", 1, id="before bases spelt ="),
+    pytest.param("GCTTTTTT", "6M", "=G====", 2, id="after a G spelt ="),
+    pytest.param("CGATTTTT", "6M", "G=G===", 3, id="around a G spelt ="),
+    pytest.param("ACTTTTTT", "6M", "=G====", 0, id="after another base spelt ="),
+    pytest.param("NCTTTTTT", "6M", "=G====", 0, id="after an N spelt ="),
+    pytest.param("GTCATTTT", "1M1D4M", "=G===", 3, id="after a G spelt = and a deletion"),
+    pytest.param("ATCATTTT", "1M1D4M", "=G===", 0, id="after another base spelt = and a deletion"),
+    pytest.param("CATTTTTT", "2M", "GA", 1, id="a very short read"),
+    pytest.param("CATTTTTT", "2M", "GG", None, id="nothing but added Gs"),
 ]
 
 
@@ -126,8 +136,11 @@ def test_the_rule(tmp_path, genome, cigar, bases, moved, strand):
     fasta = tmp_path / "own.fa"
     fasta.write_text(f">test\n{genome}\n>train\nAAAA\n")
     # Each strand needs a read, and so does each part.
-    others = [Record(0, "train", 1), Record(REVERSE, "train", 2)]
+    others = [Record(0, "test", 4), Record(REVERSE, "train", 2)]
     lengths = {"test": len(genome), "train": 4}
     file = write_bam(tmp_path / "reads.bam", [record_at(first, cigar, bases), *others], lengths)
     counts, _ = prepared(tmp_path, genome=fasta, test_contigs=["test"], bam=file)
-    assert counts == {downstream(first, moved): 1, ("train", 1, "+"): 1, ("train", 2, "-"): 1}
+    expected = Counter([("test", 4, "+"), ("train", 2, "-")])
+    if moved is not None:
+        expected[downstream(first, moved)] += 1
+    assert counts == expected

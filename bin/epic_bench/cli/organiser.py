@@ -69,13 +69,14 @@ def _read_names(path: Path) -> list[str]:
 @options.overwrite
 def prepare(test_contigs: list[str], test_contigs_file: Path | None, **given: Any) -> None:
     """Make a challenge from a genome and reads or their counts, and print a short check of them."""
-    from epic_bench import api
+    # The whole of `api` would take twice as long to import.
+    from epic_bench.preparation.prepare import prepare as make_challenge
 
     if test_contigs_file:
         test_contigs = [*test_contigs, *_read_names(test_contigs_file)]
     if not test_contigs:
         raise click.UsageError("Missing option '--test-contigs' or '--test-contigs-file'.")
-    click.echo(api.prepare(test_contigs=test_contigs, **given))
+    click.echo(make_challenge(test_contigs=test_contigs, **given))
 
 
 @click.command()

@@ -30,17 +30,17 @@ class _EndSites(NamedTuple):
     is_repeated: Array
 
 
-def _sites_at(end: ReadEnd, records: Sequence[Any], min_mapq: int, reference: Reference) -> _EndSites:
-    """The records' sites at this end. Each counts once, or a few abundant RNAs would decide."""
-    # Added Gs are clipped for either strand, because such a G looks like an initiator of the other strand.
-    upstream_end = end if end.is_upstream_end else end.on_other_strand()
+def _read_sites(upstream_end: ReadEnd, records: Sequence[Any], min_mapq: int, reference: Reference) -> Array:
+    """The site of each record that counts, at this end and without its added Gs."""
     added_gs = AddedGs(reference)
     finder = SiteFinder(upstream_end, min_mapq, reference.contigs, added_gs)
     marked_sites = np.array(finder.sites(records), np.int64)
     read_sites, _ = added_gs.clipped(marked_sites)
-    if not end.is_upstream_end:
-        read_sites ^= MINUS_BIT
+    return read_sites
 
+
+def _distinct_sites(read_sites: Array, reference: Reference) -> _EndSites:
+    """The sites that these reads have. Each counts once, or a few abundant RNAs would decide."""
     sites, reads = np.unique(read_sites[reference.has_bases(read_sites)], return_counts=True)
     before, base, after = reference.around(sites, flank=1).T
     own_strand = np.where(is_on_minus(sites), MINUS, PLUS)
@@ -87,7 +87,13 @@ def check_end(
 ) -> None:
     """Raises if a sample of pysam's `records` from `path` has clearly more initiators at another end."""
     aligned = [record for record in records if record.reference_end]
-    by_end = {end: _sites_at(end, aligned, min_mapq, reference) for end in READ_ENDS}
+    by_end = {}
+    for end in READ_ENDS:
+        if end.is_upstream_end:
+            read_sites = _read_sites(end, aligned, min_mapq, reference)
+            by_end[end] = _distinct_sites(read_sites, reference)
+            # Added Gs are clipped for the other strand too, because there they look like initiators.
+            by_end[end.on_other_strand()] = _distinct_sites(read_sites ^ MINUS_BIT, reference)
     of_all_sites = {end: sites.is_initiator for end, sites in by_end.items()}
     _refuse_if_outdone(path, chosen, of_all_sites)
     # A background of lone reads can drown the real sites.

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from epic_bench.errors import InputError, option
-from epic_bench.reads.added_gs import AddedGs
+from epic_bench.reads.added_gs import MAX_ADDED_GS, AddedGs, mark_on_minus, mark_on_plus
 from epic_bench.reads.site_counts import CONTIG_STEP, MINUS_BIT
 
 # The bits of a record's flag.
@@ -16,7 +16,9 @@ _SECONDARY = 0x100
 _QC_FAILED = 0x200
 _SUPPLEMENTARY = 0x800
 _NEVER_COUNTED = _UNMAPPED | _SECONDARY | _QC_FAILED | _SUPPLEMENTARY
-_FLAGS = 1 << 16
+# A flag has 16 bits, of which the upper four mean nothing.
+_MEANINGFUL_FLAGS = 1 << 12
+_UPPER_BIT_PATTERNS = 1 << 4
 
 _Side = Literal["left", "right"]
 
@@ -68,11 +70,11 @@ def _counted_sides(read: int, end: int) -> list[_Side | None]:
     wanted_mate = _SECOND_MATE if read == 2 else 0
     forward_side: _Side = "left" if end == 5 else "right"
     reverse_side: _Side = "right" if end == 5 else "left"
-    sides: list[_Side | None] = [None] * _FLAGS
-    for flag in range(_FLAGS):
+    sides: list[_Side | None] = [None] * _MEANINGFUL_FLAGS
+    for flag in range(_MEANINGFUL_FLAGS):
         if not flag & _NEVER_COUNTED and flag & _SECOND_MATE == wanted_mate:
             sides[flag] = reverse_side if flag & _REVERSE else forward_side
-    return sides
+    return sides * _UPPER_BIT_PATTERNS
 
 
 class SiteFinder:
@@ -96,20 +98,41 @@ class SiteFinder:
 
     def sites(self, records: Iterable[Any]) -> list[int]:
         """The site of each of pysam's records that counts."""
-        added_gs = self._added_gs
+        if self._added_gs:
+            return self._marked_sites(records, self._added_gs)
         sites = []
         for record in records:
             side = self._sides[record.flag]
             if side is None or record.mapping_quality < self._min_mapq:
                 continue
-            bases = record.query_alignment_sequence if added_gs else None
+            if side == "left":
+                sites.append(self._left_origins[record.reference_id] + record.reference_start)
+            else:
+                sites.append(self._right_origins[record.reference_id] + record.reference_end)
+        return sites
+
+    def _marked_sites(self, records: Iterable[Any], added_gs: AddedGs) -> list[int]:
+        """The site of each record that counts, with a mark if the read may begin with G."""
+        sites = []
+        for record in records:
+            side = self._sides[record.flag]
+            if side is None or record.mapping_quality < self._min_mapq:
+                continue
+            bases = record.query_alignment_sequence
             if side == "left":
                 site = self._left_origins[record.reference_id] + record.reference_start
-                if added_gs and bases and bases[0] == "G":
-                    site = added_gs.marked_on_plus(site, record, bases)
+                if not bases or bases[0] not in "G=":
+                    sites.append(site)
+                    continue
+                mark = mark_on_plus(record.cigarstring, bases[:MAX_ADDED_GS])
             else:
                 site = self._right_origins[record.reference_id] + record.reference_end
-                if added_gs and bases and bases[-1] == "C":
-                    site = added_gs.marked_on_minus(site, record, bases)
-            sites.append(site)
+                if not bases or bases[-1] not in "C=":
+                    sites.append(site)
+                    continue
+                mark = mark_on_minus(record.cigarstring, bases[-MAX_ADDED_GS:])
+            if mark is None:
+                sites += added_gs.clipped_across_gap(site, record)
+            else:
+                sites.append(site + mark)
         return sites
