@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 
 import numpy as np
@@ -178,7 +179,6 @@ def test_counts_that_look_wrong_make_no_challenge_unless_they_are_as_given(tmp_p
     assert truth.tolist() == [sum(counts.get(site, 0) for counts in samples) for site in scored_sites("test")]
 
 
-@pytest.mark.parametrize("as_given", [False, True])
 @pytest.mark.parametrize(
     ("samples", "message"),
     [
@@ -186,10 +186,43 @@ def test_counts_that_look_wrong_make_no_challenge_unless_they_are_as_given(tmp_p
         pytest.param([FIRST, SECOND, TOTAL], "Replicate 3 .* is the sum of the others", id="with their sum"),
     ],
 )
-def test_reads_that_would_count_twice_make_no_challenge(tmp_path, samples, message, as_given):
-    with pytest.raises(InputError, match=message):
-        lab.prepare(tmp_path, both=write_samples(tmp_path, samples), as_given=as_given)
+def test_reads_that_would_count_twice_make_no_challenge_unless_as_given(tmp_path, caplog, samples, message):
+    files = write_samples(tmp_path, samples)
+    with pytest.raises(InputError, match=f"{message}.*as_given"):
+        lab.prepare(tmp_path, both=files)
     assert not list((tmp_path / "ref").iterdir())
+
+    lab.prepare(tmp_path, both=files, as_given=True)
+    assert re.search(message, caplog.text)
+    truth = naive.read_vector(tmp_path / "ref/lab" / VECTORS["test"].format("csRNA"))
+    assert truth.tolist() == [sum(counts.get(site, 0) for counts in samples) for site in scored_sites("test")]
+
+
+def test_a_file_given_twice_is_refused_even_as_given(tmp_path):
+    (file,) = write_samples(tmp_path, [FIRST])
+    same_file = tmp_path / ".." / tmp_path.name / file.name
+    with pytest.raises(InputError, match="is given twice"):
+        lab.prepare(tmp_path, both=[file, same_file], as_given=True)
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        pytest.param({"test_contigs": []}, "`test_contigs` is empty", id="no test contig"),
+        pytest.param({"min_mapq": "5"}, "`min_mapq` is a number", id="a quality as text"),
+    ],
+)
+def test_a_wrong_argument_is_named(tmp_path, choices, message):
+    with pytest.raises(InputError, match=message):
+        lab.prepare(tmp_path, **choices)
+
+
+def test_a_contig_may_be_named_by_a_number(tmp_path):
+    genome = tmp_path / "numbered.fa"
+    genome.write_text(">1\nACGT\n>2\nACGT\n")
+    reads = lab.write_bed6(tmp_path / "reads.bed", {("1", 2, "+"): 1, ("2", 1, "-"): 1})
+    lab.prepare(tmp_path, genome=genome, test_contigs=[2], both=reads, whitelist=None)
+    assert {site[0] for site in naive.sites(tmp_path / "ref/lab")} == {"2"}
 
 
 def test_one_strands_file_for_two_replicates_is_refused(tmp_path):

@@ -64,6 +64,16 @@ def test_a_public_truth_can_be_made_secret(tmp_path):
     }
 
 
+def test_an_unzipped_truth_follows_the_truth(tmp_path):
+    folder = lab.challenge(tmp_path)
+    (folder / "ground_truth/csRNA-test.txt").write_text("7\n")
+    (folder / "notes.txt").write_text("public")
+    prepare_split(tmp_path, overwrite=True)
+    assert not (folder / "ground_truth").exists()
+    assert (tmp_path / "secret/lab/ground_truth/csRNA-test.txt").read_text() == "7\n"
+    assert (folder / "notes.txt").read_text() == "public"
+
+
 def test_a_holdout_replaces_no_half_of_a_split_challenge(split):
     copy = shutil.copytree(split / "ref/lab", split / "download/lab")
     before = both_folders(split)
@@ -132,6 +142,15 @@ def test_neighbours_may_share_their_test_contigs_even_if_one_has_a_copy(tmp_path
     for challenge_id in ("one", "two"):
         prepare_split(tmp_path, challenge_id, genome=genome, whitelist=None)
     assert naive.sites(tmp_path / "ref/one") == naive.sites(tmp_path / "ref/two")
+
+
+def test_a_copy_does_not_excuse_a_renamed_test_contig(tmp_path):
+    contigs = lab.GENOME | {"copy": lab.GENOME["chr1"]}
+    prepare_split(tmp_path, genome=write_fasta(tmp_path / "twice.fa", contigs), whitelist=None)
+    contigs["renamed"] = contigs.pop("chr1")
+    renamed = write_fasta(tmp_path / "renamed.fa", contigs)
+    with pytest.raises(InputError, match=r"train contigs renamed of new.* test contigs chr1 of lab"):
+        prepare_split(tmp_path, "new", genome=renamed, test_contigs=["chr10"], whitelist=None)
 
 
 def test_bases_that_the_neighbour_does_not_score_are_free(split):

@@ -110,7 +110,7 @@ def holdout(
     """
     source = Challenge.at(challenge)
     output = as_path(output)
-    contigs = several(contigs)
+    contigs = [str(contig) for contig in several(contigs)]
     if (output / source.id).resolve() == source.folder.resolve():
         raise InputError(
             f"The held-out challenge would replace {source.folder}. Choose another output folder."

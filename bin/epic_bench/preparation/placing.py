@@ -87,10 +87,15 @@ def _is_users_file(path: Path, old: Challenge) -> bool:
     return path.is_symlink() or path.is_file()
 
 
-def _keep_users_files(old: Challenge, new_folder: Path) -> None:
-    """Copies what else lies in the old challenge, such as regions, notes or the lab's own reads."""
+def _keep_users_files(old: Challenge, new_folder: Path, new_secret_folder: Path) -> None:
+    """Copies what else lies in the old challenge, such as regions, notes or the lab's own reads.
+
+    What lies beside its truth and its halves, such as an unzipped copy, follows them to the secret folder.
+    """
     for path in old.folder.rglob("*"):
-        target = new_folder / path.relative_to(old.folder)
+        relative = path.relative_to(old.folder)
+        is_secret = relative.parts[0] in (TRUTH, HALVES)
+        target = (new_secret_folder if is_secret else new_folder) / relative
         if _is_users_file(path, old) and not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, target, follow_symlinks=False)
@@ -121,7 +126,7 @@ def new_challenge(challenge_id: str, root: Path, secret_root: Path, overwrite: b
 
         if overwrite:
             for target, folder in zip(targets, new_folders, strict=True):
-                _keep_users_files(Challenge(challenge_id, target), folder)
+                _keep_users_files(Challenge(challenge_id, target), folder, draft.secret.folder)
         for target in sorted(targets):
             locks.enter_context(_locked(target.parent))
         _check_targets(public, secret, overwrite)

@@ -22,7 +22,7 @@ from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.store import Store, scratch
 from epic_bench.storage.streams import PathLike, as_path, write_gzip, write_text
 from epic_bench.tracks.tables import CONTIG_NAME, RECORD
-from epic_bench.tracks.track import STRANDS, pair_files
+from epic_bench.tracks.track import STRANDS, TrackFiles, pair_files
 
 MAX_CONTIG_NAME = 255
 
@@ -31,6 +31,18 @@ log = logging.getLogger(__name__)
 
 def _paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
     return [as_path(each) for each in several(given)]
+
+
+def _check_given_once(track_files: Sequence[TrackFiles], bam_files: Sequence[Path]) -> None:
+    """Raises if two replicates are the same files."""
+    samples = [(files.plus, files.minus) for files in track_files]
+    samples += [(path, path) for path in bam_files]
+    seen = set()
+    for plus, minus in samples:
+        resolved = (plus.resolve(), minus.resolve())
+        if resolved in seen:
+            raise InputError(f"{plus} is given twice, so its reads would count twice. Give each sample once.")
+        seen.add(resolved)
 
 
 def _check_contig_name(contig: str, genome: Path) -> None:
@@ -147,14 +159,17 @@ def prepare(
     if not bam_files or plus or minus or both:
         track_files = pair_files(_paths(plus), _paths(minus), _paths(both))
     choices = BamChoices(ReadEnd(read, end, antisense), min_mapq, as_given)
-    choices.end.check()
+    choices.check()
     if not bam_files and (choices.end != ReadEnd() or min_mapq != MIN_MAPQ):
         raise InputError(
             f"The read, end, strand and mapping quality can be chosen only with `{option('bam')}`."
         )
     for path in bam_files:
         check_is_bam(path)
-    test_contigs = several(test_contigs)
+    _check_given_once(track_files, bam_files)
+    test_contigs = [str(contig) for contig in several(test_contigs)]
+    if not test_contigs:
+        raise InputError("`test_contigs` is empty. Name the contigs to test on.")
 
     with (
         new_challenge(challenge_id, as_path(output), as_path(secret_output or output), overwrite) as draft,

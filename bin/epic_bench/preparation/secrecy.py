@@ -141,10 +141,10 @@ def _refuse_if_shown(
     leaks: dict[Part, dict[str, str]] = defaultdict(dict)
     for tested in test.contigs:
         fingerprint = keeper_prints.get(tested, b"")
+        # An assembly may hold a scaffold twice. Only its name tells the copy that the keeper trains on.
+        copies = {contig for _, contig in shown_by_keeper.get(fingerprint, [])} - {tested}
         for part, contig in shown_by_other.get(fingerprint, []):
-            # An assembly may hold a scaffold twice. If the keeper itself trains on a copy, names must decide.
-            is_a_copy = fingerprint in shown_by_keeper and contig != tested
-            if not is_a_copy and _overlap(_spans(test, tested), _spans(other.templates[part], contig)):
+            if contig not in copies and _overlap(_spans(test, tested), _spans(other.templates[part], contig)):
                 leaks[part][tested] = contig
                 break
     if leaks:

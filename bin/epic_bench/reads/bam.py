@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
+from numbers import Real
 from pathlib import Path
 from typing import IO, Any
 
@@ -36,6 +37,12 @@ class BamChoices:
     end: ReadEnd
     min_mapq: int
     as_given: bool
+
+    def check(self) -> None:
+        """Raises if a choice has none of its values."""
+        self.end.check()
+        if not isinstance(self.min_mapq, Real):
+            raise InputError(f"`min_mapq` is a number, not {self.min_mapq!r}.")
 
 
 def check_is_bam(path: Path) -> None:

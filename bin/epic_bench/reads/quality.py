@@ -1,9 +1,11 @@
 """What `prepare` checks in the counts, and prints: positives, replicate agreement and initiators."""
 
+import logging
 from collections.abc import Mapping, Sequence
 
 from epic_bench.challenge.folder import PARTS, Part
 from epic_bench.challenge.joined_genome import JoinedGenome
+from epic_bench.errors import InputError
 from epic_bench.reads.count_track import CountTrack
 from epic_bench.reads.replicates import ReplicateComparison, StrandSites
 from epic_bench.reads.shifts import (
@@ -13,7 +15,10 @@ from epic_bench.reads.shifts import (
     genome_initiator_share,
     shifted_initiators,
 )
+from epic_bench.reads.thresholds import how_to_overrule
 from epic_bench.tracks.track import STRANDS
+
+log = logging.getLogger(__name__)
 
 
 class Quality:
@@ -57,12 +62,16 @@ class Quality:
             self._sum_shifts[strand].add(sites.counts.sum(axis=0), is_initiator)
 
     def check(self, as_given: bool) -> None:
-        """Raises for a sample given twice and, unless `as_given`, for unstranded or shifted counts."""
-        if not as_given:
-            self._comparison.check_stranded()
-        self._comparison.check_distinct()
+        """Raises for unstranded, repeated or shifted counts. With `as_given`, it only warns of repeats."""
+        repetition = self._comparison.repetition()
         if as_given:
+            # Two samples can have equal counts by chance, but only if they have very few reads.
+            if repetition:
+                log.warning("%s", repetition)
             return
+        self._comparison.check_stranded()
+        if repetition:
+            raise InputError(f"{repetition} {how_to_overrule()}")
         samples = list(self._replicate_shifts)
         if len(samples) > 1:
             samples.append(self._sum_shifts)

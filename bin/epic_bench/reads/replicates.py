@@ -113,17 +113,18 @@ class ReplicateComparison:
                     f"and `-strand -` do. {how_to_overrule()}"
                 )
 
-    def check_distinct(self) -> None:
-        """Raises if a replicate equals another on a strand with reads, or equals the sum of the others."""
+    def repetition(self) -> str | None:
+        """A message if a replicate equals another on a strand with reads, or the sum of the others."""
         for strand, pairs in self._equal_pairs.items():
             for first, second in pairs:
                 if self._sites[strand][first]:
-                    raise InputError(
+                    return (
                         f"{self._names[second]} has the counts of replicate {first + 1} on the {strand} "
                         "strand, so its reads would count twice. Give each sample once."
                     )
         if self._sums_of_others:
-            raise InputError(
+            return (
                 f"{self._names[self._sums_of_others[0]]} is the sum of the others, so every read would count "
                 "twice. Leave that file or column out."
             )
+        return None
