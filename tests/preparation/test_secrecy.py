@@ -1,6 +1,7 @@
 """No challenge publishes a secret truth, and none replaces another unasked."""
 
 import json
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -122,6 +123,15 @@ def test_the_sequence_decides_and_not_its_name_or_case(split):
             test_contigs=["NC_chr2"],
             whitelist=None,
         )
+
+
+def test_a_hard_masked_contig_is_the_same_sequence(split):
+    masked = {name: re.sub("[a-z]", "N", letters) for name, letters in lab.GENOME.items()}
+    genome = write_fasta(split / "masked.fa", masked)
+    with pytest.raises(InputError, match="train contigs chr10, chr1 of new"):
+        prepare_split(split, "new", genome=genome, test_contigs=OTHER_CONTIGS)
+    prepare_split(split, "new", genome=genome)
+    assert naive.sites(split / "ref/new") == naive.sites(split / "ref/lab")
 
 
 def test_names_decide_if_the_neighbour_has_no_genome(split):

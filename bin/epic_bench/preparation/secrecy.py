@@ -15,10 +15,12 @@ import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import PUBLIC, Challenge, Part, challenge_ids
-from epic_bench.challenge.genome import plain_bases, read_contigs
+from epic_bench.challenge.genome import N, plain_bases, read_contigs
+from epic_bench.challenge.joined_genome import JoinedGenome
 from epic_bench.challenge.template import CHUNK_BASES, Template, read_template
 from epic_bench.errors import InputError, option, some_of
 from epic_bench.scoring.spans import merged
+from epic_bench.storage.store import scratch
 from epic_bench.storage.streams import open_bytes
 
 # For each contig's name, bytes that are equal for contigs that are the same sequence.
@@ -157,15 +159,47 @@ def _refuse_if_shown(
         )
 
 
-def _fingerprints_of_pair(first: PublicFiles, second: PublicFiles) -> tuple[Fingerprints, Fingerprints]:
+def _agree_where_known(first: JoinedGenome, second: JoinedGenome, contig: str) -> bool:
+    """Whether two contigs of this name and one length have known bases in common, and differ in none."""
+    shares_bases = False
+    length = first.lengths[contig]
+    for start in range(0, length, CHUNK_BASES):
+        stop = min(start + CHUNK_BASES, length)
+        first_codes = first.codes(first.origins[contig] + start, first.origins[contig] + stop)
+        second_codes = second.codes(second.origins[contig] + start, second.origins[contig] + stop)
+        is_known = (first_codes != N) & (second_codes != N)
+        if np.any(is_known & (first_codes != second_codes)):
+            return False
+        shares_bases = shares_bases or bool(is_known.any())
+    return shares_bases
+
+
+def _masked_versions(new: Challenge, neighbour: Challenge, contigs: set[str]) -> list[str]:
+    """Those of both challenges' `contigs` that differ only in their Ns, as after hard-masking."""
+    same_length = {name for name in contigs if new.contig_lengths[name] == neighbour.contig_lengths[name]}
+    if not same_length:
+        return []
+    with scratch(np.uint8, new.folder) as new_store, scratch(np.uint8, new.folder) as neighbour_store:
+        new_genome = JoinedGenome(read_contigs(new.genome_file, same_length), new_store)
+        neighbour_genome = JoinedGenome(read_contigs(neighbour.genome_file, same_length), neighbour_store)
+        return [name for name in same_length if _agree_where_known(new_genome, neighbour_genome, name)]
+
+
+def _fingerprints_of_pair(new: PublicFiles, neighbour: PublicFiles) -> tuple[Fingerprints, Fingerprints]:
     """Both challenges' fingerprints. If one has no genome, contigs of one name must be taken for the same."""
-    if not (first.challenge.genome_file.exists() and second.challenge.genome_file.exists()):
-        return first.names_as_fingerprints(), second.names_as_fingerprints()
+    if not (new.challenge.genome_file.exists() and neighbour.challenge.genome_file.exists()):
+        return new.names_as_fingerprints(), neighbour.names_as_fingerprints()
     # Only contigs of one length can be one sequence, so the genome of another species is seldom read.
-    lengths = set(first.challenge.contig_lengths.values()) & set(second.challenge.contig_lengths.values())
+    lengths = set(new.challenge.contig_lengths.values()) & set(neighbour.challenge.contig_lengths.values())
     if not lengths:
         return {}, {}
-    return first.fingerprints(lengths), second.fingerprints(lengths)
+    new_prints = new.fingerprints(lengths)
+    neighbour_prints = neighbour.fingerprints(lengths)
+    shared_names = new_prints.keys() & neighbour_prints.keys()
+    differing = {name for name in shared_names if new_prints[name] != neighbour_prints[name]}
+    for name in _masked_versions(new.challenge, neighbour.challenge, differing):
+        new_prints[name] = neighbour_prints[name]
+    return new_prints, neighbour_prints
 
 
 def _check_pair(new: PublicFiles, neighbour: PublicFiles) -> None:
