@@ -25,6 +25,8 @@ def script_of(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.name)
 def test_a_pages_commands_work(page, request, copy_project, tmp_path):
     script = script_of(page)
+    if "pdflatex" in script and not shutil.which("pdflatex"):
+        pytest.skip("needs pdflatex")
     project = copy_project(tmp_path / "project")
     # In place of the first page's download.
     shutil.copytree(TEST_DATA / "toyFly", project / "epic/jaNemVect1.1")
