@@ -18,6 +18,7 @@ from epic_bench import api
 from epic_bench.errors import InputError, OutputError
 from epic_bench.export import conversion
 from epic_bench.opening import chunks
+from epic_bench.opening.raw import TypedFile
 from epic_bench.vectors import binary
 from opening.toy_scores import STRAND_WORDS, bare_challenge
 from saved import room_for, save
@@ -209,6 +210,14 @@ def test_a_negated_file_is_not_taken_for_the_plus_strand(tmp_path):
     plus, minus = api.convert([-2, 2, 3, -3], challenge, tmp_path / "out.bw", negate_minus=True)["files"]
     with pytest.raises(InputError, match=r"out.minus.bw holds a negated minus strand"):
         api.convert(api.TrackFiles(minus, plus), challenge, tmp_path / "back.txt.gz")
+
+
+def test_a_bin_of_a_type_that_epic_lacks_is_named_as_such(tmp_path):
+    challenge = bare_challenge(tmp_path, [("a", 0, 3)], {"a": 3})
+    file = tmp_path / "scores.bin"
+    file.write_bytes((6).to_bytes(8, "little") + np.ones(6, np.float16).tobytes())
+    with pytest.raises(InputError, match=r"not 6 raw values of float16.* holds only float64"):
+        api.convert(TypedFile(str(file), "float16"), challenge, tmp_path / "out.txt.gz")
 
 
 def test_raw_scores_are_written_only_once(challenge, vector, tmp_path, monkeypatch):

@@ -53,18 +53,12 @@ def write_for_browser(predictions: Predictions, output: Path, *, negate_minus: b
     with scratch(run_type, output.parent) as store:
         chunks = _in_single_precision(_values(predictions)) if as_bigwig else _values(predictions)
         runs = StoredRuns(challenge, store, chunks, keep_zeros=False)
-        # A bigWig must have a row, and a lone 0 would be read back as higher than the other zeros.
+        # Other programs cannot open a bigWig with no rows.
         if runs.needs_zeros or (as_bigwig and runs.has_empty_strand):
             store.clear()
             runs = StoredRuns(challenge, store, _values(predictions), keep_zeros=True)
-        minus_sign = -1 if negate_minus else 1
-        note = b""
-        if negate_minus or runs.has_negative_values:
-            plus = _signs_of(runs.of("+", sign=1))
-            minus = _signs_of(runs.of("-", sign=minus_sign))
-            note = note_for(plus, minus, was_negated=negate_minus)
-
-        by_strand = {"+": runs.of("+", sign=1), "-": runs.of("-", sign=minus_sign)}
+        note = _note_on_signs(runs, negate_minus=negate_minus)
+        by_strand = _by_strand(runs, negate_minus=negate_minus)
         if as_bigwig:
             _write_bigwigs(output, by_strand, challenge.contig_lengths, note)
         else:
@@ -72,6 +66,20 @@ def write_for_browser(predictions: Predictions, output: Path, *, negate_minus: b
 
     if negate_minus and runs.has_negative_values:
         log.warning("Some values were negative already, so their sign does not set the strands apart.")
+
+
+def _by_strand(runs: StoredRuns, *, negate_minus: bool) -> dict[str, Iterator[Runs]]:
+    """Each strand's rows, with the signs that they have in the file."""
+    minus_sign = -1 if negate_minus else 1
+    return {"+": runs.of("+", sign=1), "-": runs.of("-", sign=minus_sign)}
+
+
+def _note_on_signs(runs: StoredRuns, *, negate_minus: bool) -> bytes:
+    """The line that says whether the minus strand is negated, or nothing if the file's signs tell that."""
+    if not negate_minus and not runs.has_negative_values:
+        return b""
+    by_strand = _by_strand(runs, negate_minus=negate_minus)
+    return note_for(_signs_of(by_strand["+"]), _signs_of(by_strand["-"]), was_negated=negate_minus)
 
 
 def _signs_of(batches: Iterable[Runs]) -> Signs:

@@ -115,9 +115,10 @@ class _Catalogue:
         for length in lengths:
             if has_one_strand and holds_one_strand(array, length):
                 return _Found(label, StrandArray(array), length)
-            # Both strands of the scored bases may be as long as one strand of the whole contig.
             if not has_one_strand and holds_both_strands(array, length):
-                if holds_one_strand(array, lengths[0]):
+                # Both strands of the scored bases may be as long as one strand of the whole contig.
+                is_ambiguous = holds_one_strand(array, lengths[0])
+                if is_ambiguous:
                     break
                 return _Found(label, StrandArray(array, row=STRANDS.index(strand)), length)
 
@@ -185,7 +186,8 @@ def from_named_arrays(
     arrays = [(label.removeprefix(f"{challenge.id}."), load) for label, load in arrays]
     named_contigs = {contig for label, _ in arrays for contig, _ in meanings(label, template.contig_sizes)}
 
-    wholes = arrays if len(arrays) == 1 else [array for array in arrays if array[0] == challenge.id]
+    # An array may hold the whole template if it is the only one, or if it has the challenge's id for a label.
+    wholes = [(label, load) for label, load in arrays if len(arrays) == 1 or label == challenge.id]
     if len(wholes) == 1 and not named_contigs:
         label, load = wholes[0]
         # An array called x may be the whole template, or chrX.

@@ -122,6 +122,7 @@ def _consecutive(first: int, count: int) -> slice:
 
 
 def _keep(values: Array, store: Store) -> _Kept:
+    """Appends the values to a store of bytes, and returns where they lie."""
     start = store.append(values.view(np.uint8))
     return _Kept(start, start + values.nbytes, values.dtype)
 

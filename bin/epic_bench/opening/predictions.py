@@ -193,8 +193,13 @@ def _open_path(given: os.PathLike[str], challenge: Challenge, stack: ExitStack) 
     if raw is not None:
         return Predictions(challenge, from_whole_array(raw, str(path), template))
     vector = Vector.of(path, dtype=BIN_NAMES.get(dtype, "float"))
-    if dtype and (vector.kind != "bin" or dtype not in BIN_NAMES):
+    if dtype and vector.kind != "bin":
         raise InputError(f"{path} is missing, gzipped or text, so it cannot be read as raw {dtype}.")
+    if dtype and dtype not in BIN_NAMES:
+        raise InputError(
+            f"{path} is not {template.length} raw values of {dtype}, with no count before them and no gzip. "
+            f"EPIC's .bin, which starts with a count, holds only {', '.join(BIN_NAMES)}."
+        )
     scores = VectorScores(vector, template, stack.enter_context(scratch(np.float64)))
     return _VectorPredictions(challenge, scores, is_text=vector.kind == "txt")
 

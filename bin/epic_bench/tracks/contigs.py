@@ -103,6 +103,7 @@ def _only_candidate(path: Path, name: str, genome: ContigNames) -> str | None:
 
 
 def _warn_of_rows_left_out(path: Path, row_counts: Mapping[str, int]) -> None:
+    """Warns if any of these contigs, which the genome lacks, has a row in the file."""
     with_rows = [name for name, rows in row_counts.items() if rows]
     if with_rows:
         message = "%s: %d rows on %d contigs that match none of the genome's, such as %s, are left out."

@@ -292,6 +292,7 @@ def _deal_out(rows: Rows, is_kept: Array, strands: Sequence[str], tracks: Sequen
 
 
 def _stored_rows(tracks: Sequence[Track], strands: Sequence[str]) -> list[StoredRows]:
+    """The rows that each of the tracks has on each of these strands."""
     return [track.by_strand[strand] for track in tracks for strand in strands]
 
 

@@ -6,7 +6,6 @@ narrowest bins go to a scratch file. Each coarser level is then made from the on
 
 import struct
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -52,10 +51,9 @@ class Runs(NamedTuple):
 def write_bigwig(path: Path, lengths: Mapping[str, int], batches: Iterable[Runs], note: bytes = b"") -> None:
     """Writes rows that come sorted by contig name and position, on contigs of these `lengths`.
 
-    A `note` stands at `NOTE_OFFSET`, where other programs do not look.
+    There must be at least one row. A `note` stands at `NOTE_OFFSET`, where other programs do not look.
     """
     contig_numbers = {name: number for number, name in enumerate(sorted(lengths))}
-    batches = _with_at_least_one_row(batches, contig=next(iter(lengths)))
     with scratch(_SUMMARY, path.parent) as summaries, writing(str(path)), path.open("wb") as file:
         file.write(bytes(NOTE_OFFSET) + note)
         contigs_at = file.tell()
@@ -74,14 +72,6 @@ def write_bigwig(path: Path, lengths: Mapping[str, int], batches: Iterable[Runs]
         file.write(total_summary)
         file.seek(rows_at)
         file.write(packed("Q", section_count))
-
-
-def _with_at_least_one_row(batches: Iterable[Runs], contig: str) -> Iterator[Runs]:
-    """The batches, or if there are none, a 0 on the contig's first base. Readers expect no empty index."""
-    remaining = iter(batches)
-    one_zero = Runs(contig, starts=np.array([0]), ends=np.array([1]), values=np.array([0]))
-    first = next(remaining, one_zero)
-    return chain([first], remaining)
 
 
 def _header(zoom_levels: int, contigs_at: int, rows_at: int, index_at: int) -> bytes:
