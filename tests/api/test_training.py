@@ -5,10 +5,12 @@ import shutil
 import numpy as np
 import pytest
 
+import oracle
 from api import toy
 from api.toy import COUNTS, FIRST_HALF, TOY
 from challenge import naive
 from epic_bench import api
+from places import TEST_DATA
 
 RAW = np.random.default_rng(0).normal(np.log1p(COUNTS) + 5)
 HALVES = {"leaderboard": FIRST_HALF, "final": ~FIRST_HALF, "whole": slice(None)}
@@ -75,6 +77,60 @@ def test_it_runs_an_ensemble(is_initiator):
     assert jsd["folds"] == pytest.approx(jsd["by hand"])
     with pytest.raises(api.InputError, match="a model, not its scores"):
         api.sweep(ensemble, TOY, 0.3)
+
+
+BUG = TEST_DATA / "toyBug_2.0"
+SCRIPT = """
+from api.test_training import initiators, model_of
+
+model = model_of(initiators)
+models = {"toyFly": model, "toyBug_2.0": model_of(lambda codes: 1 - initiators(codes))}
+"""
+
+
+def first_half_metrics(challenge, scores):
+    """Returns what the four metrics of these scores must equal on any toy challenge."""
+    counts = naive.read_vector(challenge / "ground_truth/csRNA-test.txt.gz")
+    is_ranked = naive.read_vector(challenge / "scoring/mask1-test.txt.gz") == 1
+    return oracle.close_to(oracle.metrics(counts[is_ranked], scores[is_ranked], 0))
+
+
+@pytest.fixture(scope="module")
+def is_bug_initiator():
+    genome = naive.read_genome(BUG)
+    return np.array([naive.is_initiator(genome, site) for site in naive.sites(BUG)], float)
+
+
+def test_a_folder_of_species_is_scored_by_challenge(is_initiator, is_bug_initiator, tmp_path):
+    script = tmp_path / "networks.py"
+    script.write_text(SCRIPT)
+    scorer = api.Scorer(TEST_DATA)
+    on_fly = toy.metrics(is_initiator)
+
+    one_for_all = {"toyFly": on_fly, "toyBug_2.0": first_half_metrics(BUG, is_bug_initiator)}
+    assert scorer.score(model_of(initiators)) == one_for_all
+    assert scorer.score(f"{script}:model") == one_for_all
+    assert scorer.score({"toyFly": is_initiator, "toyBug_2.0": f"{script}:model"}) == one_for_all
+
+    one_for_each = {"toyFly": on_fly, "toyBug_2.0": first_half_metrics(BUG, 1 - is_bug_initiator)}
+    assert scorer.score(f"{script}:models") == one_for_each
+    assert api.Scorer(TOY).score(f"{script}:models") == on_fly
+
+
+def test_a_species_without_a_model_is_named_unless_it_is_left_out(is_initiator):
+    models = {"toyFly": model_of(initiators)}
+    with pytest.raises(api.InputError, match=r"toyBug_2\.0: There are no scores.*`only`"):
+        api.Scorer(TEST_DATA).score(models)
+    assert api.Scorer(TEST_DATA, only=["toyFly"]).score(models) == {"toyFly": toy.metrics(is_initiator)}
+    with pytest.raises(api.InputError, match="chooses from a folder of challenges"):
+        api.Scorer(TOY, only=["toyFly"])
+
+
+def test_the_truths_of_a_folder_of_species_may_lie_apart(is_initiator, tmp_path):
+    secret_folders = shutil.ignore_patterns("ground_truth", "scoring")
+    shutil.copytree(TOY, tmp_path / "toyFly", ignore=secret_folders)
+    scorer = api.Scorer(tmp_path, gold=TEST_DATA)
+    assert scorer.score({"toyFly": is_initiator}) == {"toyFly": toy.metrics(is_initiator)}
 
 
 def test_a_track_of_peaks_alone_needs_sparse(tmp_path):
