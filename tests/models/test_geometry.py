@@ -329,6 +329,28 @@ def test_an_output_that_misses_the_centre_is_not_taken_for_bins():
         scores_of(lambda batch: central(batch)[..., 1:], 400)
 
 
+def test_a_long_input_with_few_values_is_refused_without_listing_every_size_of_bin():
+    bases = 1 << 21
+    model = api.Model(lambda codes: codes[:, :1], bases, encoding="codes")
+    tracemalloc.start()
+    try:
+        with pytest.raises(api.ModelError, match="These would fit: output_length=1, bin_size=1 "):
+            find_geometry(model)
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    # Each of its two million layouts would take over 100 bytes.
+    assert peak_bytes < 50 * bases
+
+
+def test_a_huge_bin_of_any_size_is_taken_if_the_stated_length_gives_it():
+    prime_bases = 10_007
+    model = api.Model(
+        lambda codes: codes[:, :3], 5 * prime_bases, 3 * prime_bases, encoding="codes", centred=True
+    )
+    assert find_geometry(model).layout.bin_size == prime_bases
+
+
 def test_probes_of_a_huge_input_take_little_memory():
     bases = 1 << 21
     weights = np.float32([0.97, 0.11, 0.59, 0.06])

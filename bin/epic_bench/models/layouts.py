@@ -1,5 +1,6 @@
 """The ways in which a profile's values can belong to the bases of a tile."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from epic_bench.challenge.encoding import MAX_INPUT_LENGTH
 
 # Every size of bin that pooling by 2, 3 and 5 can give divides this number.
 _MULTIPLE_OF_ROUND_SIZES: int = 30 ** MAX_INPUT_LENGTH.bit_length()
+# A bin of more bases than this is far beyond those of any published network.
+_HUGE_BIN = 1 << 13
 
 
 class BinLayout(NamedTuple):
@@ -50,14 +53,40 @@ def _bin_counts(rows: int, values: int) -> dict[bool, int]:
     return {False: values}
 
 
-def fitting_layouts(rows: int, values: int, input_length: int, bin_size: int | None) -> list[BinLayout]:
-    """Returns the layouts of `rows` by `values` that fit in the input, of any `bin_size` if that is None."""
+def _round_sizes(largest: int) -> set[int]:
+    """Returns the sizes of bin up to `largest` that pooling by 2, 3 and 5 can give."""
+    sizes = {1}
+    for factor in (2, 3, 5):
+        powers = [factor**exponent for exponent in range(largest.bit_length())]
+        sizes = {size * power for size in sizes for power in powers if size * power <= largest}
+    return sizes
+
+
+def _possible_sizes(bins: int, input_length: int, stated_lengths: Iterable[int]) -> set[int]:
+    """Returns the sizes of bin that are worth a thought where none is stated.
+
+    A long input with few values has room for millions of sizes. So a huge one is listed only if it is round,
+    fills the input, or gives one of the `stated_lengths` of the output.
+    """
+    largest = input_length // bins
+    sizes = set(range(1, min(largest, _HUGE_BIN) + 1))
+    sizes |= _round_sizes(largest)
+    sizes |= {length // bins for length in (input_length, *stated_lengths)}
+    return sizes
+
+
+def fitting_layouts(
+    rows: int, values: int, input_length: int, bin_size: int | None, stated_lengths: Sequence[int]
+) -> list[BinLayout]:
+    """Returns the layouts of `rows` by `values` that fit in the input, of any `bin_size` if that is None.
+
+    `stated_lengths` are the numbers of bases that the model's settings suggest for its output.
+    """
     layouts = []
     for joined_strands, bins in _bin_counts(rows, values).items():
-        largest = input_length // bins
-        sizes = [bin_size] if bin_size else range(1, largest + 1)
-        layouts += [BinLayout(size, joined_strands, bins) for size in sizes if size <= largest]
-    return likeliest_first(layouts)
+        sizes = {bin_size} if bin_size else _possible_sizes(bins, input_length, stated_lengths)
+        layouts += [BinLayout(size, joined_strands, bins) for size in sizes]
+    return likeliest_first([layout for layout in layouts if 0 < layout.bases <= input_length])
 
 
 def overhanging_layouts(rows: int, values: int, input_length: int, bin_size: int | None) -> list[BinLayout]:

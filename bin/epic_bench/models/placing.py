@@ -25,6 +25,13 @@ class LayoutError(ModelError):
     """A profile's values cannot be assigned to bases. The message speaks of the network as "it"."""
 
 
+def _stated_lengths(model: Model) -> list[int]:
+    """Returns the output's bases if `output_length` counts them before the crop, and then if after it."""
+    if model.output_length is None:
+        return []
+    return [model.output_length, model.output_length + 2 * (model.crop or 0)]
+
+
 @dataclass(frozen=True)
 class ProfileView:
     """A network's profile with its channels taken to lie on one axis, and the layouts that it then allows."""
@@ -48,7 +55,8 @@ class ProfileView:
         def as_stated(layouts: list[BinLayout]) -> list[BinLayout]:
             return [layout for layout in layouts if model.joined_strands in (None, layout.joined_strands)]
 
-        fitting = as_stated(fitting_layouts(rows, values, model.input_length, model.bin_size))
+        lengths = _stated_lengths(model)
+        fitting = as_stated(fitting_layouts(rows, values, model.input_length, model.bin_size, lengths))
         overhanging = as_stated(overhanging_layouts(rows, values, model.input_length, model.bin_size))
         return cls(model, channels_last, rows, values, prober, fitting, overhanging)
 
@@ -66,7 +74,7 @@ class ProfileView:
         length = self.model.output_length
         if length is None:
             return layouts
-        for bases in (length, length + 2 * (self.model.crop or 0)):
+        for bases in _stated_lengths(self.model):
             agreeing = [layout for layout in layouts if layout.bases == bases]
             if agreeing:
                 return agreeing
