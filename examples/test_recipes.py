@@ -4,10 +4,12 @@ Its scores must be what the package itself predicts from the same DNA. CI has th
 does not.
 """
 
+import json
 import re
 import sys
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import cherimoya
 import cli.clipnet  # personalbpnet installs its commands as the package `cli`.
@@ -223,3 +225,34 @@ def test_a_transformers_model_with_a_head_for_each_token():
 
     found = raw_scores_by_recipe("A transformers model with a head for each token")
     assert_same_rates(found, by_package(predict_tiles, 1000, 800))
+
+
+class PuffinStandIn(torch.nn.Module):
+    """It has Puffin's habits: ten padded tracks, 325 bases of reach, and a checkpoint as `state_dict`."""
+
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.convolution = torch.nn.Conv1d(4, 10, kernel_size=651, padding=325)
+        self.state_dict = {}
+
+    def forward(self, one_hot):
+        return torch.nn.functional.softplus(self.convolution(one_hot))
+
+
+def test_puffin_on_a_stand_in(monkeypatch):
+    monkeypatch.setitem(sys.modules, "puffin", SimpleNamespace(Puffin=PuffinStandIn))
+    pro_cap_strands = [4, 5]
+
+    def predict_tiles(sequences):
+        bases = one_hot(sequences)
+        is_n = bases.sum(dim=1, keepdim=True) == 0
+        tracks = PuffinStandIn()(torch.where(is_n, 0.25, bases))
+        return tracks[:, pro_cap_strands, 325:-325]
+
+    np.testing.assert_allclose(
+        raw_scores_by_recipe("Puffin"), by_package(predict_tiles, 1650, 1000), atol=1e-5
+    )
+    record = json.loads(Path("x.prediction.json").read_text())
+    assert record["scale"] == "log1p"
+    assert record["weights_sha256"]

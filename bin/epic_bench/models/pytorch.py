@@ -59,12 +59,20 @@ class TorchModule:
                 if isinstance(constant, self._torch.Tensor) and constant.ndim > 0:
                     yield constant
 
+    def _stored_weights(self) -> list[Any]:
+        """Returns what the module would save of itself."""
+        module = self._module
+        # Puffin keeps its checkpoint under the name of the method that lists the weights.
+        if any("state_dict" in vars(layer) for layer in module.modules()):
+            return [*module.parameters(), *module.buffers()]
+        return list(module.state_dict().values())
+
     def weight_bytes(self) -> Iterator[Array]:
         """Yields the bytes of each of its tensors, which are the same on any device.
 
         It yields nothing if some of its weights are not plain tensors, as quantised and sparse ones are not.
         """
-        weights = [*self._module.state_dict().values(), *self._frozen_weights()]
+        weights = [*self._stored_weights(), *self._frozen_weights()]
         if all(map(self._is_plain_tensor, weights)):
             for tensor in weights:
                 yield tensor.detach().cpu().contiguous().reshape(-1).view(self._torch.uint8).numpy()
