@@ -40,6 +40,11 @@ def test_each_challenge_gets_its_own_model():
     assert str(Path("out/long.txt.gz")) in repr(records)
 
 
+def test_predict_names_the_function_for_a_folder_of_challenges():
+    with pytest.raises(api.InputError, match="use `predict_all`"):
+        api.predict(Counted().model(), "data", "out")
+
+
 def test_the_command_shares_out_every_challenge_and_joins_them():
     command = ["predict", "--model", save_convolution("net.onnx"), "--challenge", "data", "--output", "out"]
     for index in range(2):

@@ -23,6 +23,8 @@ _DEFAULT_BATCH_BASES = 1 << 18
 
 def encode_for(model: Model, codes: Array) -> Array:
     """Returns the model's input as a new array. `codes` are (batch, length), with ACGTN as 0 to 4."""
+    if model.encoding == "codes" and model.alphabet == Model.alphabet:
+        return codes.copy()  # They are its codes already.
     return encode(codes, model.encoding, model.alphabet, model.hot)
 
 

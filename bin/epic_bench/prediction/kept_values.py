@@ -126,7 +126,8 @@ class KeptValues:
         for strand_file in STRAND_FILES:
             for first in range(0, strand_length, PIECE_VALUES):
                 stretches = self.within(first, first + PIECE_VALUES)
-                yield np.concatenate([stretch.read(strand_file) for stretch in stretches])
+                parts = [stretch.read(strand_file) for stretch in stretches]
+                yield parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 class KeptRun:

@@ -29,7 +29,10 @@ class _Batch(NamedTuple):
 
 def _padded_slice(letters: bytearray, start: int, length: int) -> bytearray:
     """`length` letters from `start`, with N for those that lie beyond either end of the contig."""
-    inside = letters[max(start, 0) : start + length]
+    end = start + length
+    if start >= 0 and end <= len(letters):  # Nearly every tile does lie inside, and is spared two copies.
+        return letters[start:end]
+    inside = letters[max(start, 0) : end]
     if start < 0:
         inside = inside.rjust(len(inside) - start, b"N")
     return inside.ljust(length, b"N")
@@ -81,19 +84,22 @@ class _TilePlan:
 
     def _hand_on(self, tiles: Array, values: Array, receive: Receiver) -> None:
         """Picks the scored bases from a batch's (tiles, 2, width) values, and gives them to `receive`."""
-        is_scored = self._tiles.scored_bases(tiles)
-        scored = np.stack([values[:, 0][is_scored], values[:, 1][is_scored]])
+        pieces = self._tiles.pieces(tiles)
+        scored = np.concatenate([values[index, :, start:end] for index, start, end in pieces], axis=1)
         if not np.isfinite(scored).all():
-            raise self._not_finite(tiles, values, is_scored)
+            raise self._not_finite(tiles, values)
         done = 0
         for first, last in self._tiles.offset_ranges(tiles):
             count = last - first
             receive(Answer(first, scored[:, done : done + count]))
             done += count
 
-    def _not_finite(self, tiles: Array, values: Array, is_scored: Array) -> ModelError:
+    def _not_finite(self, tiles: Array, values: Array) -> ModelError:
         """The error that names the first scored base of a batch whose value is NaN or infinite."""
-        row, strand, base = np.argwhere(~np.isfinite(values) & is_scored[:, None])[0]
+        is_scored = np.zeros(values.shape, bool)
+        for index, start, end in self._tiles.pieces(tiles):
+            is_scored[index, :, start:end] = True
+        row, strand, base = np.argwhere(~np.isfinite(values) & is_scored)[0]
         contig = self._challenge.template.contigs[self._tiles.contigs[tiles[row]]]
         position = self._tiles.starts[tiles[row]] + base + 1
         return ModelError(

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from epic_bench.challenge.folder import Challenge, check_not_reference
+from epic_bench.challenge.folder import Challenge, check_not_reference, holds_challenges
 from epic_bench.errors import InputError
 from epic_bench.mapping.maps import ScoreMap
 from epic_bench.models.loading import ModelChoice, resolve
@@ -199,6 +199,8 @@ def predict(
     Example:
         >>> record = predict("network.onnx", "data/sacCer3", "sacCer3.txt.gz", raw_output="raw.npy")
     """
+    if holds_challenges(as_path(challenge)):
+        raise InputError(f"{challenge} is a folder of challenges. Name one of them, or use `predict_all`.")
     public = Challenge.at(challenge)
     raw_file = as_path(raw_output) if raw_output else None
     score_map = ScoreMap(rank_power, divide, zero_n, round_only)

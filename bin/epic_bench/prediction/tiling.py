@@ -66,16 +66,13 @@ class Tiles:
         contigs, firsts = np.unique(self.contigs[in_order], return_index=True)
         return dict(zip(contigs.tolist(), np.split(in_order, firsts)[1:], strict=True))
 
-    def scored_bases(self, tiles: Array) -> Array:
-        """Whether each base of these tiles is scored, as (tiles, width)."""
+    def pieces(self, tiles: Array) -> list[tuple[int, int, int]]:
+        """The pieces of these tiles, each as its index in `tiles`, and its start and end in that tile."""
         piece_counts = self.piece_edges[tiles + 1] - self.piece_edges[tiles]
         pieces = _joined_ranges(self.piece_edges[tiles], piece_counts)
-        # With the tiles laid end to end, a gap and a piece take turns, and a gap comes first.
-        tile_places = np.repeat(np.arange(len(tiles)) * self.width, piece_counts)
-        bounds = self.piece_bounds[pieces] + tile_places[:, None]
-        lengths = np.diff(bounds.ravel(), prepend=0, append=len(tiles) * self.width)
-        is_piece = np.arange(len(lengths)) % 2 == 1
-        return np.repeat(is_piece, lengths).reshape(len(tiles), self.width)
+        indexes = np.repeat(np.arange(len(tiles)), piece_counts)
+        starts, ends = self.piece_bounds[pieces].T
+        return list(zip(indexes.tolist(), starts.tolist(), ends.tolist(), strict=True))
 
     def offset_ranges(self, tiles: Array) -> Iterator[tuple[int, int]]:
         """The plus-strand offsets of these tiles, as one range for each series of consecutive tiles."""
