@@ -187,6 +187,34 @@ def test_a_total_for_each_channel_is_chosen_with_the_profiles_channels():
     assert raw_scores(model) == scores_by_hand([2, 3])
 
 
+@pytest.mark.parametrize("scale", ON_SCALE)
+@pytest.mark.parametrize("axes", [(0, 1, 2), (0, 2, 1)], ids=["channels first", "channels last"])
+def test_one_total_for_the_tile_is_shared_among_all_channels_and_not_only_the_chosen(scale, axes):
+    def network(batch):
+        return ON_SCALE[scale](two_experiments(batch).transpose(axes), log_totals(batch)[:, 0])
+
+    def by_hand(batch):
+        log_rates = log_softmax(two_experiments(batch), (1, 2)) + log_totals(batch)[:, :1, None]
+        return log_rates[:, [3, 0]]
+
+    scores = raw_scores(tiled(network, channels=(3, 0), scale=scale))
+    assert scores == pytest.approx(raw_scores(tiled(by_hand)), abs=1e-5)
+
+
+def test_one_chosen_strand_gets_only_its_share_of_the_tiles_total():
+    def even_strands(batch):
+        return np.ones((len(batch), 2, 100)), np.full(len(batch), 600.0)
+
+    assert np.exp(raw_scores(tiled(even_strands, channels=0, scale="linear"))) == pytest.approx(600 / 200)
+
+
+def test_a_lone_total_that_is_stated_belongs_to_the_chosen_channels():
+    def network(batch):
+        return two_experiments(batch), log_totals(batch)[:, :1]
+
+    assert raw_scores(tiled(network, channels=(2, 3), total_channels=0, scale="log")) == scores_by_hand([0])
+
+
 def test_joined_strands_may_each_have_a_total():
     def network(batch):
         return logits(batch).reshape(len(batch), -1), log_totals(batch)[:, :2]

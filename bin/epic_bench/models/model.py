@@ -39,6 +39,8 @@ class Model:
             takes what the network returns, and gives one output or two.
         channels: The plus strand's channel, or that and the minus strand's, counted from 0.
         total_channels: The total's channel, or those of the two strands, if they are not the profile's.
+            Such a total is shared among the chosen `channels` alone. Without it, one total for the tile is
+            shared among all of the profile's channels.
         scale: `linear` for rates, `log` for their natural logarithms, or `log1p` for log(1 + reads). With a
             total, it is the total's scale. The profile then holds weights for `linear`, or else logits.
         bin_size: The bases that share one value. The function then gives `output_length / bin_size` values.

@@ -12,7 +12,7 @@ from epic_bench.errors import ModelError
 from epic_bench.models.calling import Caller, encode_for
 from epic_bench.models.geometry import Geometry
 from epic_bench.models.model import FileModel, Model
-from epic_bench.models.outputs import as_floats
+from epic_bench.models.outputs import Heads, as_floats
 from epic_bench.models.rates import shared_out
 from epic_bench.models.settings import SETTINGS, Scale
 
@@ -84,14 +84,27 @@ class Network:
         heads = self._caller.heads(batch)
         if heads.shape != geometry.shape:
             raise ModelError(f"{self.name} gave the shape {geometry.shape} at first, and then {heads.shape}.")
-        profile = geometry.layout.strands(heads.strand_rows(self._model, geometry.channels_last))
         if heads.total is None:
-            return profile
+            return geometry.layout.strands(heads.strand_rows(self._model, geometry.channels_last))
+        log_reads_in_bin = self._log_reads_by_bin(heads)
+        return log_reads_in_bin - math.log(geometry.layout.bin_size)  # A bin's bases share its reads.
+
+    def _log_reads_by_bin(self, heads: Heads) -> Array:
+        """Returns the logarithm of each bin's share of the total, as (tiles, strands, bins)."""
+        model = self._model
+        geometry = self._geometry
+        assert heads.total is not None
         assert geometry.total_channels
         assert geometry.scale
         total = as_floats(heads.total[:, list(geometry.total_channels)])
-        log_reads_in_bin = shared_out(profile, total, geometry.scale)
-        return log_reads_in_bin - math.log(geometry.layout.bin_size)  # A bin's bases share its reads.
+
+        is_total_of_whole_tile = heads.total.shape[1] == 1 and not model.total_channels
+        if is_total_of_whole_tile and isinstance(model.channels, tuple):
+            # The channels that were not chosen take their share of the tile's reads too.
+            all_channels = shared_out(heads.all_rows(geometry.channels_last), total, geometry.scale)
+            return geometry.layout.strands(all_channels[:, list(model.channels)])
+        profile = geometry.layout.strands(heads.strand_rows(model, geometry.channels_last))
+        return shared_out(profile, total, geometry.scale)
 
     def record(self) -> dict[str, Any]:
         """Returns what a prediction's record says of it. The part `model` can be given back as settings."""

@@ -14,7 +14,7 @@ _NUMBER_KINDS = "biuf"  # NumPy's letters for booleans, integers and floats
 _MOST_OUTPUTS_SHOWN = 30
 _HOW_TO_SELECT = (
     "State which are meant with the setting select: the name of one output, of the plus and the minus "
-    "strand's, or of a profile and its total."
+    "strand's, or of a profile and its total. In Python, a function as select reaches into nested outputs."
 )
 
 
@@ -47,6 +47,11 @@ class Heads:
     def channel_count(self, channels_last: bool) -> int:
         first, last = self.sides
         return last if channels_last else first
+
+    def all_rows(self, channels_last: bool) -> Array:
+        """Returns a copy of every channel of the only profile, as (batch, channels, values)."""
+        (profile,) = self.profiles
+        return as_floats(profile.swapaxes(1, 2) if channels_last else profile)
 
     def strand_rows(self, model: Model, channels_last: bool) -> Array:
         """Returns a copy of the channels that the model's `channels` names, as (batch, 1 or 2, values)."""
