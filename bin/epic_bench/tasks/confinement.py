@@ -19,8 +19,8 @@ from typing import Any, TypeVar
 
 from epic_bench.array_types import Array
 from epic_bench.errors import EpicBenchError, ModelError
+from epic_bench.prediction.model_source import ModelSource
 from epic_bench.prediction.settings import PredictionSettings
-from epic_bench.prediction.tiles import ModelSource
 from epic_bench.tasks.task import SiteError
 
 assert sys.platform != "win32", "Only the workflow confines a model, and Nextflow needs WSL on Windows."
