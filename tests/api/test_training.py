@@ -1,5 +1,6 @@
 """`api.Scorer` gives what the upload would get."""
 
+import re
 import shutil
 
 import numpy as np
@@ -88,11 +89,15 @@ models = {"toyFly": model, "toyBug_2.0": model_of(lambda codes: 1 - initiators(c
 """
 
 
-def first_half_metrics(challenge, scores):
-    """Returns what the four metrics of these scores must equal on any toy challenge."""
+def first_half_metrics_of(challenge, scores):
+    """Returns the oracle's four metrics of these scores on any toy challenge."""
     counts = naive.read_vector(challenge / "ground_truth/csRNA-test.txt.gz")
     is_ranked = naive.read_vector(challenge / "scoring/mask1-test.txt.gz") == 1
-    return oracle.close_to(oracle.metrics(counts[is_ranked], scores[is_ranked], 0))
+    return oracle.metrics(counts[is_ranked], scores[is_ranked], 0)
+
+
+def close_on_bug(scores):
+    return oracle.close_to(first_half_metrics_of(BUG, scores))
 
 
 @pytest.fixture(scope="module")
@@ -107,12 +112,12 @@ def test_a_folder_of_species_is_scored_by_challenge(is_initiator, is_bug_initiat
     scorer = api.Scorer(TEST_DATA)
     on_fly = toy.metrics(is_initiator)
 
-    one_for_all = {"toyFly": on_fly, "toyBug_2.0": first_half_metrics(BUG, is_bug_initiator)}
+    one_for_all = {"toyFly": on_fly, "toyBug_2.0": close_on_bug(is_bug_initiator)}
     assert scorer.score(model_of(initiators)) == one_for_all
     assert scorer.score(f"{script}:model") == one_for_all
     assert scorer.score({"toyFly": is_initiator, "toyBug_2.0": f"{script}:model"}) == one_for_all
 
-    one_for_each = {"toyFly": on_fly, "toyBug_2.0": first_half_metrics(BUG, 1 - is_bug_initiator)}
+    one_for_each = {"toyFly": on_fly, "toyBug_2.0": close_on_bug(1 - is_bug_initiator)}
     assert scorer.score(f"{script}:models") == one_for_each
     assert api.Scorer(TOY).score(f"{script}:models") == on_fly
 
@@ -131,6 +136,24 @@ def test_the_truths_of_a_folder_of_species_may_lie_apart(is_initiator, tmp_path)
     shutil.copytree(TOY, tmp_path / "toyFly", ignore=secret_folders)
     scorer = api.Scorer(tmp_path, gold=TEST_DATA)
     assert scorer.score({"toyFly": is_initiator}) == {"toyFly": toy.metrics(is_initiator)}
+
+
+def test_the_compare_command_takes_an_ensemble_and_a_model_for_each_species(
+    is_initiator, is_bug_initiator, tmp_path
+):
+    script = tmp_path / "networks.py"
+    script.write_text(SCRIPT)
+
+    # As logarithms, the members' values give the initiators a mean rate of e, and all other bases 1.
+    members = ["--model", f"{script}:model", "--model", f"{script}:model", "--set", "scale=log"]
+    printed = toy.run("compare", *members, "--challenge", TOY).stdout
+    prauc = oracle.metrics(COUNTS[FIRST_HALF], is_initiator[FIRST_HALF], 0)["prauc"]
+    assert re.search(rf"ensemble +{prauc:.4f} ", printed)
+
+    printed = toy.run("compare", "--model", f"{script}:models", "--challenge", TEST_DATA).stdout
+    bug_prauc = first_half_metrics_of(BUG, 1 - is_bug_initiator)["prauc"]
+    assert re.search(rf"toyFly .* {prauc:.4f} ", printed)
+    assert re.search(rf"toyBug_2.0 .* {bug_prauc:.4f} ", printed)
 
 
 def test_a_track_of_peaks_alone_needs_sparse(tmp_path):
