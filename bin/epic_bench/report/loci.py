@@ -172,13 +172,15 @@ def _draw_strands(axes: Axes, positions: Array, values: Array, floor: float, lea
     reach = _HEADROOM * (highest - floor) or 1
     thicknesses = _stem_thicknesses(axes, positions)
     for strand, direction, colour in zip(values, (1, -1), (_PLUS_COLOUR, _MINUS_COLOUR), strict=True):
-        for thickness in np.unique(thicknesses):
-            has_stem = (strand > floor) & (thicknesses == thickness)
+        is_above_floor = strand > floor
+        for thickness in np.unique(thicknesses[is_above_floor]):
+            has_stem = is_above_floor & (thicknesses == thickness)
             heights = direction * (strand[has_stem] - floor)
             stems = [([x, x], [0, height]) for x, height in zip(positions[has_stem], heights, strict=True)]
             axes.plot(*joined_strokes(stems), color=colour, lw=thickness, solid_capstyle="butt")
         unscored = _runs(positions, np.isnan(strand))
-        axes.broken_barh(unscored, (0, direction * reach), color=_UNSCORED_COLOUR, lw=0, zorder=0)
+        if unscored:
+            axes.broken_barh(unscored, (0, direction * reach), color=_UNSCORED_COLOUR, lw=0, zorder=0)
     axes.axhline(0, color="0.4", lw=0.5)
     axes.set_ylim(-reach, reach)
     _mirror_ticks(axes, floor, reach)

@@ -47,6 +47,7 @@ def write_report_page(
         menu=[Link("about", "About this page"), *(section.link for section in sections)],
         sections=sections,
         run=run,
+        challenge_pages=challenge_pages,
         ranked_positions=_RANKED_POSITIONS[run.phase],
     )
 

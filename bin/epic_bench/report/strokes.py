@@ -7,12 +7,14 @@ from numpy.typing import ArrayLike
 
 from epic_bench.array_types import Array
 
+_GAP = np.array([np.nan])
+
 
 def joined_strokes(strokes: Iterable[tuple[ArrayLike, ArrayLike]]) -> tuple[Array, Array]:
     """The xs and the ys of all the strokes. After each comes a NaN, at which matplotlib lifts the pen."""
-    all_xs = [np.empty(0)]
-    all_ys = [np.empty(0)]
+    all_xs: list[ArrayLike] = [np.empty(0)]
+    all_ys: list[ArrayLike] = [np.empty(0)]
     for xs, ys in strokes:
-        all_xs.append(np.append(xs, np.nan))
-        all_ys.append(np.append(ys, np.nan))
+        all_xs += [xs, _GAP]
+        all_ys += [ys, _GAP]
     return np.concatenate(all_xs), np.concatenate(all_ys)
