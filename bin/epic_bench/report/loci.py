@@ -73,7 +73,7 @@ def locus_figure(locus: Locus, title: str, marked: Example | None = None) -> Fig
         heights = [_PANEL_HEIGHT, _PANEL_HEIGHT]
         figure, (above, below) = sheet(heights, _MOST_KEY_ITEMS, apart=14, left=78, note_lines=len(notes))
         above.sharex(below)
-        above.tick_params(labelbottom=False)
+        above.xaxis.set_visible(False)
         if marked:
             _use_close_up(below, positions, centre=marked.position + 1)
         else:
@@ -160,7 +160,10 @@ def _score_floor(locus: Locus) -> float:
     for floor in (*candidates, 0.0):
         if floor < locus.lowest_call:
             return floor
-    return locus.lowest_call - 1 if np.isfinite(locus.lowest_call) else min(candidates, default=0) - 1
+    # Every score here is a call, and the lowest call is not above 0.
+    if np.isfinite(locus.lowest_call):
+        return locus.lowest_call - 1
+    return min(candidates, default=0) - 1
 
 
 def _draw_strands(axes: Axes, positions: Array, values: Array, floor: float, least_top: float) -> None:
@@ -169,7 +172,7 @@ def _draw_strands(axes: Axes, positions: Array, values: Array, floor: float, lea
     Both halves of the y axis start at `floor` and reach at least to `least_top`. NaNs are shaded.
     """
     highest = values[np.isfinite(values)].max(initial=least_top)
-    reach = _HEADROOM * (highest - floor) or 1
+    reach = _HEADROOM * (highest - floor) if highest > floor else 1
     thicknesses = _stem_thicknesses(axes, positions)
     for strand, direction, colour in zip(values, (1, -1), (_PLUS_COLOUR, _MINUS_COLOUR), strict=True):
         is_above_floor = strand > floor
