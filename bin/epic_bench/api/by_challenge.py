@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from epic_bench.challenge.folder import PRACTICE_ASSEMBLY, Challenge, challenge_ids, holds_challenges, several
 from epic_bench.errors import InputError, option
-from epic_bench.evaluation.entries import Entry, is_folder, is_path
+from epic_bench.evaluation.entries import Entry, is_folder, is_path, watch_entries
 from epic_bench.evaluation.entry_names import listed_entries
 from epic_bench.models.model import AnyModel
 from epic_bench.opening.locating import candidates_in
@@ -172,6 +172,8 @@ def for_each_with_scores(
         return work(challenge, found)
 
     taken = without_practice(challenges, lambda challenge: scores_for(challenge, entries))
+    for challenge in taken:
+        watch_entries(scores_for(challenge, entries).values(), challenge)
     return for_each(taken, columns, work_on_scores)
 
 

@@ -22,7 +22,7 @@ from epic_bench.api.comparison_tables import Comparisons, ComparisonTables
 from epic_bench.api.report_folder import ReportDraft, drafting_report, writing_report
 from epic_bench.challenge.folder import Challenge, holds_challenges
 from epic_bench.errors import InputError, option, some_of
-from epic_bench.evaluation.entries import check_has_challenge
+from epic_bench.evaluation.entries import check_has_challenge, watch_entries
 from epic_bench.evaluation.entry_names import Entries, named_entries
 from epic_bench.scoring.result import METRICS
 from epic_bench.storage.inputs import watching_inputs
@@ -111,6 +111,7 @@ def compare(
     plan = ComparisonPlan(choices, choices.read_published([public.id]), [public.id], named)
     for name, entry in named.items():
         check_has_challenge(name, entry, public)
+    watch_entries(named.values(), public)
 
     with _draft_for(report) as draft:
         comparison = plan.compare(named, public, Challenge.at(gold or challenge))
@@ -188,7 +189,7 @@ def compare_all(
         challenges: The folder that holds the challenges.
         only: The ids of the challenges to take. By default all.
         gold: The folder that holds their secret folders, if those lie apart.
-        report: A folder that gets each challenge's report under its id, and above them the tables for all.
+        report: A folder that gets each challenge's report under its id, and above them a page for all.
             If a challenge fails, an earlier report there stays as it is.
         against: As for `compare`. The entries get an overall rank too, which `report` itself then shows.
         methods: As for `compare`. Every entry must then have every challenge.

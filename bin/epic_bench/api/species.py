@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from epic_bench.api.by_challenge import (
     ByChallenge,
@@ -18,18 +18,20 @@ from epic_bench.api.by_challenge import (
 )
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES, PRACTICE_ASSEMBLY, Challenge
 from epic_bench.errors import InputError, one_line, option
-from epic_bench.evaluation.blending import BLEND, Blend, blend
-from epic_bench.evaluation.sweep import Sweep, sweep
-from epic_bench.export.conversion import convert
+from epic_bench.evaluation.entries import watch_entries
 from epic_bench.opening.locating import SUBMISSION_ENDINGS, named_for, only_one
 from epic_bench.opening.predictions import locate
-from epic_bench.preparation.holdout import holdout
 from epic_bench.scoring.result import METRICS
 from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.streams import PathLike, as_path
 from epic_bench.tracks.track import TrackFiles
 from epic_bench.uploads.validation import Validation, validate_upload
 from epic_bench.wording.score_table import entry_row
+
+# Each step imports its own work, so that no command waits for the others'.
+if TYPE_CHECKING:
+    from epic_bench.evaluation.blending import Blend
+    from epic_bench.evaluation.sweep import Sweep
 
 # An output with such an ending was surely meant as one file.
 _FILE_ENDINGS = (".gz", ".txt", ".npy", ".bed", ".bw", ".bigwig")
@@ -63,6 +65,8 @@ def holdout_all(
     Example:
         >>> print(holdout_all("test_data", "held"))
     """
+    from epic_bench.preparation.holdout import holdout
+
     if choices.get("contigs"):
         raise InputError(f"`{option('contigs')}` names one challenge's contigs. Give that challenge alone.")
 
@@ -84,7 +88,7 @@ def sweep_all(
     only: Sequence[str] = (),
     gold: PathLike | None = None,
     **choices: Any,
-) -> ByChallenge[Sweep]:
+) -> "ByChallenge[Sweep]":
     """`sweep` for each challenge in a folder. Its table has the map that is recommended for each.
 
     Args:
@@ -95,8 +99,9 @@ def sweep_all(
     Example:
         >>> print(sweep_all("scores", "held", breakdown=False))
     """
+    from epic_bench.evaluation.sweep import sweep
 
-    def work(challenge: Challenge, found: dict[str, Any]) -> tuple[Sweep, Rows]:
+    def work(challenge: Challenge, found: dict[str, Any]) -> tuple["Sweep", Rows]:
         """One challenge's sweep, and a row for the recommended map."""
         swept = sweep(found[_THE_ENTRY], challenge.folder, gold=subfolder_for(challenge, gold), **choices)
         alpha = swept.recommended.get("rank_power")
@@ -115,7 +120,7 @@ def blend_all(
     only: Sequence[str] = (),
     gold: PathLike | None = None,
     **choices: Any,
-) -> ByChallenge[Blend]:
+) -> "ByChallenge[Blend]":
     """`blend` for each challenge in a folder, which gets weights of its own.
 
     Args:
@@ -127,10 +132,12 @@ def blend_all(
         >>> for species, fitted in blend_all(["dev/net", "dev/motif"], "held").items():
         ...     fitted.apply(["real/net", "real/motif"], f"test_data/{species}", f"uploads/{species}.txt.gz")
     """
+    from epic_bench.evaluation.blending import BLEND, blend
+
     taken = challenges_in(challenges, only)
     named = named_species_entries(models, challenges)
 
-    def work(challenge: Challenge, found: dict[str, Any]) -> tuple[Blend, Rows]:
+    def work(challenge: Challenge, found: dict[str, Any]) -> tuple["Blend", Rows]:
         """One challenge's blend, and a row for each model and for the blend."""
         for name in named:
             if name not in found:
@@ -160,6 +167,8 @@ def convert_all(
     Example:
         >>> print(convert_all("scores", "test_data", "uploads"))
     """
+    from epic_bench.export.conversion import convert
+
     folder = check_output_folder(output)
 
     def work(challenge: Challenge, found: dict[str, Any]) -> tuple[dict[str, Any], Rows]:
@@ -232,6 +241,8 @@ def validate_all(
         return validation, [[_upload_status(validation), str(file)]]
 
     taken = without_practice(challenges_in(challenges, only), files_for)
+    for challenge in taken:
+        watch_entries(files_for(challenge), challenge)
     validations = for_each(taken, ["upload", "file"], work)
     if not only:
         _add_unchecked_species(validations, challenges)

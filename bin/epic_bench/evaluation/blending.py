@@ -15,7 +15,7 @@ from epic_bench.challenge.folder import Challenge, check_not_reference
 from epic_bench.challenge.truth import read_truth
 from epic_bench.errors import InputError
 from epic_bench.evaluation.blend_fitting import fit_weights, store_normal_scores, weighted_sum
-from epic_bench.evaluation.entries import open_entry
+from epic_bench.evaluation.entries import open_entry, watch_entries
 from epic_bench.evaluation.entry_names import Entries, named_entries
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.export.conversion import write_mapped
@@ -121,6 +121,7 @@ class Blend:
         located = {name: locate(scores, public) for name, scores in named.items()}
         check_output(output, located.values(), public)
         _check_files_differ(located.values())
+        watch_entries(located.values(), public)
         if public.id != self.challenge_id:
             log.warning("The weights were fitted on %s, and are applied to %s.", self.challenge_id, public.id)
 
@@ -211,6 +212,7 @@ def blend(
     named = named_entries(models, public)
     if len(named) < 2:
         raise InputError("A blend needs the scores of at least two models.")
+    watch_entries(named.values(), public)
     scorer = Scorer(public, secret, "final", noise_threshold, diagnose=False)
 
     results = {}

@@ -2,22 +2,25 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, option
 from epic_bench.mapping.maps import ScoreMap, Submission
-from epic_bench.models.loading import resolve
 from epic_bench.models.model import AnyModel
-from epic_bench.opening.locating import candidates_in
+from epic_bench.opening.locating import candidates_in, files_behind, track_files
 from epic_bench.opening.predictions import Predictions, Scores, open_predictions
-from epic_bench.prediction.model_source import ModelSource
-from epic_bench.prediction.shards import predict_shard
+from epic_bench.storage.inputs import open_input
 from epic_bench.storage.store import Store, scratch
 from epic_bench.storage.streams import STDIN_NAMES, as_path
+from epic_bench.tracks.track import TrackFiles
+from epic_bench.vectors.wig_pair import pair_name
+
+if TYPE_CHECKING:
+    from epic_bench.prediction.model_source import ModelSource
 
 Entry = Scores | AnyModel
 
@@ -27,7 +30,7 @@ log = logging.getLogger(__name__)
 class ModelPredictions(Predictions):
     """What a model has just predicted, with its scale and the checksum of its weights, if those are known."""
 
-    def __init__(self, challenge: Challenge, store: Store, source: ModelSource) -> None:
+    def __init__(self, challenge: Challenge, store: Store, source: "ModelSource") -> None:
         super().__init__(challenge, lambda: store.pieces(0, len(store)))
         self.scale = source.record.get("scale")
         self.weights_sha256: str | None = source.record.get("weights_sha256")
@@ -46,6 +49,35 @@ def is_stream(entry: Any) -> bool:
     return is_path(entry) and (os.fspath(entry) in STDIN_NAMES or as_path(entry).is_fifo())
 
 
+def _files_of(entry: Any, challenge: Challenge) -> list[Path]:
+    """The files that the entry's scores for the challenge may be read from. It reads none of them."""
+    if isinstance(entry, TrackFiles):
+        return [as_path(file) for file in entry]
+    if not is_path(entry) or is_stream(entry):
+        return []
+    paths = [as_path(entry)]
+    if is_folder(entry):
+        found = candidates_in(as_path(entry), challenge)
+        paths = [Path(pair_name(path)) for path in found] or paths
+    files: list[Path] = []
+    for path in paths:
+        files += track_files(path) or [path, *files_behind(path)]
+    return files
+
+
+def watch_entries(entries: Iterable[Any], challenge: Challenge) -> None:
+    """Notes the state of the entries' files, so that one which is replaced before its turn is an error.
+
+    That holds within `watching_inputs`. Any other fault is left for when the entry is read.
+    """
+    for entry in entries:
+        with suppress(InputError, OSError):
+            for file in _files_of(entry, challenge):
+                if file.is_file():
+                    with open_input(file):
+                        pass
+
+
 def _is_model(entry: object) -> bool:
     """Whether the entry is a model, an ensemble, or a dict of those by challenge id."""
     if isinstance(entry, dict):
@@ -55,6 +87,8 @@ def _is_model(entry: object) -> bool:
 
 def _model_for(entry: Any, challenge: Challenge) -> AnyModel:
     """The model or ensemble that the entry has for this challenge, ready to run."""
+    from epic_bench.models.loading import resolve
+
     return resolve(entry, challenge_id=challenge.id, species=challenge.settings.species)
 
 
@@ -73,6 +107,10 @@ def raw_scores_beside(entry: Any, challenge: Challenge) -> Path | None:
 @contextmanager
 def _predicted(entry: Any, challenge: Challenge) -> Iterator[Predictions]:
     """A model's predictions for the test part, which wait in a scratch file."""
+    # These are slow to import, and most entries are files.
+    from epic_bench.prediction.model_source import ModelSource
+    from epic_bench.prediction.shards import predict_shard
+
     source = ModelSource(_model_for(entry, challenge))
     with scratch(source.probe.dtype) as store:
         predict_shard(source, challenge, store)
