@@ -105,3 +105,26 @@ def test_a_table_of_methods_has_a_column_for_each_species_and_their_mean(tmp_pat
     assert "MethodRunsflybugMean" in text
     assert text.count("wide30.2000.4000.300[0.188,0.212][0.388,0.412][0.288,0.312]") == 2
     assert "pair20.1000.2000.150spearman" in text
+
+
+EPIC_SPECIES = ["ASM119413v2", "Ofas_2.0", "cgigas_uk_roslin_v1", "ilPloInte3.2", "sSquSuc5.hap2"]
+
+
+@pytest.mark.parametrize(
+    ("species_count", "name", "method_count"),
+    [
+        pytest.param(5, "dinucleotide-network", 2, id="five species"),
+        pytest.param(5, "team-", 30, id="five species and many entries"),
+        pytest.param(1, "team-", 60, id="one species and many entries"),
+        pytest.param(2, "experiments/2026/wide-network/checkpoint-", 13, id="long names"),
+    ],
+)
+def test_the_table_fits_the_page_and_loses_no_score(tmp_path, species_count, name, method_count):
+    results = {f"{name}{number}": result(0.012345, 0.001) for number in range(method_count)}
+    boards = with_overall_board([board(species, results) for species in EPIC_SPECIES[:species_count]])
+    write_tex_table(tmp_path, boards, "final", of_methods=True)
+    text = compiled_text(tmp_path)
+    log = (tmp_path / "paper.log").read_text(errors="replace")
+    assert "Overfull" not in log
+    assert "Float too large" not in log
+    assert text.count("0.0123") == method_count * len(boards) * len(RANKING_METRICS)

@@ -1,9 +1,14 @@
-"""`scores.tex`: a paper's table of methods or entries by species, which needs only the package booktabs."""
+"""`scores.tex`: a paper's table of methods or entries by species, which needs only the package booktabs.
+
+LaTeX neither wraps nor breaks a table, and whatever passes the page's edge is lost from the PDF. So the table
+is cut into panels of a few species and methods, which fit the narrow page of the class `article`. They stand
+one below the other, and go on in a further `table` when a page is full.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from epic_bench.leaderboard.board import OVERALL
 from epic_bench.leaderboard.methods import Method, MethodBoard
@@ -13,13 +18,19 @@ from epic_bench.scoring.result import RANKING_METRICS
 from epic_bench.storage.streams import write_text
 from epic_bench.wording.score_table import PARTS
 
+T = TypeVar("T")
+
 # Of an interval's width. A further digit would be noise.
 _WIDTH_DIGITS = 2
 # Of a score that has no interval to say more.
 _LONE_DIGITS = 3
 _MOST_DECIMALS = 7
-# More columns than this fit a page only in smaller type.
-_MOST_ROOMY_COLUMNS = 3
+# What fits the text of the class `article`, which is 345 by 550 points.
+_MOST_COLUMNS = 3
+_MOST_ROWS = 40
+_MOST_SCORES_IN_A_COLUMN = 18
+# A name with more characters gets a row of its own.
+_LONGEST_NAME_BESIDE_SCORES = 21
 
 
 class _Score(NamedTuple):
@@ -71,6 +82,26 @@ def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
+def _spanning_row(text: str, column_count: int) -> str:
+    return _row([rf"\multicolumn{{{column_count}}}{{l}}{{{text}}}"])
+
+
+def _in_groups(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _pages(panels: Sequence[list[str]]) -> list[list[str]]:
+    """The panels' lines, with as many whole panels on each page as fit there."""
+    pages = [list(panels[0])]
+    for panel in panels[1:]:
+        row_count = sum(r"\\" in line for line in (*pages[-1], *panel))
+        if row_count <= _MOST_ROWS:
+            pages[-1] += [r"\par\medskip", *panel]
+        else:
+            pages.append(list(panel))
+    return pages
+
+
 class _ScoreTable:
     """The lines of the table. Each interval stands below its score, which keeps the columns narrow."""
 
@@ -78,45 +109,68 @@ class _ScoreTable:
         self._of_methods = of_methods
         # The mean over the species comes last, though it decides the order of the rows.
         self._boards = sorted(boards, key=lambda board: board.challenge == OVERALL)
-        self._methods: dict[_RowKey, Method] = {}
+        methods_by_key: dict[_RowKey, Method] = {}
         for kind in ("own", "published", "baseline"):
             for board in boards:
                 for method in board.methods:
                     if method.kind == kind:
-                        self._methods.setdefault((kind, method.name), method)
+                        methods_by_key.setdefault((kind, method.name), method)
+        self._methods = list(methods_by_key.values())
         self._first_headings = ["Method", "Runs"] if of_methods else ["Entry"]
 
     def _column(self, board: MethodBoard, metric: str) -> _Column:
         return {(each.kind, each.name): _score(each, metric, self._of_methods) for each in board.methods}
 
-    def _body(self, columns: Sequence[_Column]) -> Iterator[str]:
-        """Yields the two lines of each method."""
-        for key, method in self._methods.items():
-            first_cells = [tex_text(method.name)]
-            if self._of_methods:
-                first_cells.append(str(len(method.runs)))
-            cells = [_score_cells(column.get(key)) for column in columns]
+    def _body(self, methods: Sequence[Method], columns: Sequence[_Column]) -> Iterator[str]:
+        """Yields the rows of each method: its scores, and below them their intervals."""
+        for method in methods:
+            name = tex_text(method.name)
+            if len(method.name) > _LONGEST_NAME_BESIDE_SCORES:
+                yield _spanning_row(name, len(self._first_headings) + len(columns))
+                name = ""
+            first_cells = [name, str(len(method.runs))] if self._of_methods else [name]
+            cells = [_score_cells(column.get((method.kind, method.name))) for column in columns]
             yield _row([*first_cells, *(value for value, _ in cells)])
             intervals = [ends for _, ends in cells]
             if any(intervals):
                 blanks = ["" for _ in first_cells]
                 yield _row([*blanks, *intervals]) + "[2pt]"
 
-    def _by_metric(self, board: MethodBoard) -> Iterator[str]:
-        """Yields the heading and the body for a single species, with a column for each metric."""
-        yield _row([*self._first_headings, *RANKING_METRICS])
-        yield r"\midrule"
-        yield from self._body([self._column(board, metric) for metric in RANKING_METRICS])
+    def _tabular(self, headings: Sequence[str], body: Sequence[str]) -> list[str]:
+        """The lines of one panel, whose columns of scores have these headings."""
+        all_headings = [*self._first_headings, *headings]
+        alignments = "l" + "c" * (len(all_headings) - 1)
+        top = [rf"\begin{{tabular}}{{{alignments}}}", r"\toprule", _row(all_headings)]
+        return [*top, *body, r"\bottomrule", r"\end{tabular}"]
 
-    def _by_species(self) -> Iterator[str]:
-        """Yields the heading, with a column for each species, and then a block of rows for each metric."""
-        species = ["Mean" if each.challenge == OVERALL else tex_text(each.challenge) for each in self._boards]
-        headings = [*self._first_headings, *species]
-        yield _row(headings)
+    def _panel_by_metric(self, methods: Sequence[Method], board: MethodBoard) -> list[str]:
+        """The panel of a single species, with a column for each metric."""
+        columns = [self._column(board, metric) for metric in RANKING_METRICS]
+        return self._tabular(RANKING_METRICS, [r"\midrule", *self._body(methods, columns)])
+
+    def _panel_by_species(self, methods: Sequence[Method], boards: Sequence[MethodBoard]) -> list[str]:
+        """A panel with a column for each of these species, and a block of rows for each metric."""
+        body = []
         for metric in RANKING_METRICS:
-            yield r"\midrule"
-            yield _row([rf"\multicolumn{{{len(headings)}}}{{l}}{{\textit{{{metric}}}}}"])
-            yield from self._body([self._column(board, metric) for board in self._boards])
+            body.append(r"\midrule")
+            body.append(_spanning_row(rf"\textit{{{metric}}}", len(self._first_headings) + len(boards)))
+            body += self._body(methods, [self._column(board, metric) for board in boards])
+        species = ["Mean" if each.challenge == OVERALL else tex_text(each.challenge) for each in boards]
+        return self._tabular(species, body)
+
+    def _panels(self) -> list[list[str]]:
+        """The lines of each panel."""
+        most_scores = _MOST_SCORES_IN_A_COLUMN
+        if any(len(method.name) > _LONGEST_NAME_BESIDE_SCORES for method in self._methods):
+            most_scores = most_scores * 2 // 3  # A score then takes up to three rows, and not two.
+        if len(self._boards) == 1:
+            groups = _in_groups(self._methods, most_scores)
+            return [self._panel_by_metric(methods, self._boards[0]) for methods in groups]
+        return [
+            self._panel_by_species(methods, boards)
+            for methods in _in_groups(self._methods, most_scores // len(RANKING_METRICS))
+            for boards in _in_groups(self._boards, _MOST_COLUMNS)
+        ]
 
     def _caption(self, phase: str) -> str:
         """What the table shows, for a reader of the paper."""
@@ -131,24 +185,20 @@ class _ScoreTable:
         )
 
     def lines(self, phase: str) -> Iterator[str]:
-        """Yields the whole `table` environment."""
-        is_one_species = len(self._boards) == 1
-        score_columns = len(RANKING_METRICS) if is_one_species else len(self._boards)
-        centred_columns = len(self._first_headings) - 1 + score_columns
+        """Yields a `table` environment for each page."""
         yield r"% Written by EPIC Bench. Load the package booktabs, and \input this file."
-        yield r"\begin{table}[htbp]"
-        yield r"\centering"
-        yield rf"\caption{{{self._caption(phase)}}}"
-        yield r"\label{tab:epic-bench-scores}"
-        yield r"\medskip"
-        if score_columns > _MOST_ROOMY_COLUMNS:
-            yield r"\scriptsize\setlength{\tabcolsep}{3pt}"
-        yield rf"\begin{{tabular}}{{l{'c' * centred_columns}}}"
-        yield r"\toprule"
-        yield from self._by_metric(self._boards[0]) if is_one_species else self._by_species()
-        yield r"\bottomrule"
-        yield r"\end{tabular}"
-        yield r"\end{table}"
+        for page_index, page in enumerate(_pages(self._panels())):
+            yield r"\begin{table}[htbp]"
+            yield r"\centering"
+            if page_index == 0:
+                yield rf"\caption{{{self._caption(phase)}}}"
+                yield r"\label{tab:epic-bench-scores}"
+            else:
+                yield r"\caption{Scores, continued.}"
+            yield r"\medskip"
+            yield r"\small\setlength{\tabcolsep}{4pt}"
+            yield from page
+            yield r"\end{table}"
 
 
 def write_tex_table(folder: Path, boards: Sequence[MethodBoard], phase: str, *, of_methods: bool) -> None:
