@@ -2,6 +2,7 @@
 
 import errno
 import json
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -131,6 +132,35 @@ def test_ctrl_c_at_any_rename_leaves_the_earlier_report(tmp_path, monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             publish(tmp_path, LATER)
         assert naive.snapshot(tmp_path) == before
+
+
+def test_the_draft_of_a_killed_run_is_removed_and_that_of_a_living_one_stays(tmp_path):
+    with drafting_report(tmp_path) as living:
+        write_files(living.path, LATER)
+        # A copy has all that a killed run leaves: the files, and a lock that nobody holds.
+        killed = shutil.copytree(living.path.parent, tmp_path / ".unfinished-report-killed")
+        publish(tmp_path, EARLIER)
+        assert not killed.exists()
+        living.publish()
+    assert read_files(tmp_path) == LATER
+
+
+def test_a_draft_that_was_removed_halfway_replaces_no_report(tmp_path):
+    publish(tmp_path, EARLIER)
+    with drafting_report(tmp_path) as draft:
+        shutil.rmtree(draft.path.parent)
+        write_files(draft.path, {"new.tsv": "later"})
+        with pytest.raises(api.InputError, match="was removed meanwhile"):
+            draft.publish()
+    assert read_files(tmp_path) == EARLIER
+
+
+def test_several_challenges_get_one_page_with_a_paragraph_on_all(tmp_path, monkeypatch):
+    monkeypatch.setattr("epic_bench.api.comparison_report.write_challenge_report", lambda *_: None)
+    api.compare_all({"both": ENTRY.parent, "fly": {"toyFly": SCORES}}, TOY.parent, report=tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert "the first half of the test part of toyBug_2.0 and toyFly" in page
+    assert 'href="toyFly/report.html"' in page
 
 
 def test_a_full_disk_leaves_the_earlier_report_and_names_its_folder(tmp_path, monkeypatch):

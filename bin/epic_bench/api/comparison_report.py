@@ -1,15 +1,19 @@
 """Every file of a comparison's report. Drawing is slow to import, so only a report imports this."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from epic_bench import __version__
 from epic_bench.api.comparison_tables import Comparisons, ComparisonTables
 from epic_bench.leaderboard.methods import MethodBoard
 from epic_bench.leaderboard.standings import challenge_board, overall_board
+from epic_bench.report.page import write_report_page
 from epic_bench.report.paper import paper_section, write_methods_section
+from epic_bench.report.pictures import Pictures
 from epic_bench.report.run import EntryOutcome, Run
-from epic_bench.report.tables import write_analysis
+from epic_bench.report.sections import Section
+from epic_bench.report.tables import write_analysis, write_tables
 from epic_bench.report.tex_table import write_tex_table
 from epic_bench.report.writing import write_report
 
@@ -27,19 +31,14 @@ def _run_of(comparisons: Mapping[str, ComparisonTables], phase: str) -> Run:
     return Run(phase, [EntryOutcome(name, "ok") for name in names], boards, overall_board(boards), [])
 
 
-def _write_page(
-    folder: Path,
-    run: Run,
-    comparisons: Mapping[str, ComparisonTables],
-    method_boards: Sequence[MethodBoard],
-    challenge_pages: Collection[str] = (),
-) -> None:
-    """Writes `report.html` with its tables and plots. It leads with the methods, if any were named."""
+def _sections(
+    folder: Path, comparisons: Mapping[str, ComparisonTables], method_boards: Sequence[MethodBoard]
+) -> list[Section]:
+    """The page's sections for a paper's author. If methods were named, it writes their tables and plots."""
     runs_by_method = next(iter(comparisons.values())).runs_by_method
     origins = {challenge: each.provenance for challenge, each in comparisons.items() if each.provenance}
     sections = [write_methods_section(folder, method_boards)] if runs_by_method else []
-    sections.append(paper_section(origins, runs_by_method))
-    write_report(folder, run, sections=sections, challenge_pages=challenge_pages)
+    return [*sections, paper_section(origins, runs_by_method)]
 
 
 def write_challenge_report(folder: Path, comparison: ComparisonTables, phase: str) -> None:
@@ -48,15 +47,23 @@ def write_challenge_report(folder: Path, comparison: ComparisonTables, phase: st
     analyses = {comparison.challenge_id: comparison.analysis} if comparison.analysis else {}
     run = replace(_run_of(comparisons, phase), examples=comparison.examples, analyses=analyses)
     boards = [comparison.method_board]
-    _write_page(folder, run, comparisons, boards)
+    write_report(folder, run, sections=_sections(folder, comparisons, boards))
     write_tex_table(folder, boards, phase, of_methods=bool(comparison.runs_by_method))
 
 
 def write_overall_report(folder: Path, comparisons: Comparisons, phase: str) -> None:
-    """Writes what lies above the challenges' own reports. Only methods or late entries get a page."""
+    """Writes what lies above the challenges' own reports: a page and the tables for all of them."""
     boards = comparisons.method_boards
-    if comparisons.runs_by_method or comparisons.placed:
-        _write_page(folder, _run_of(comparisons, phase), comparisons, boards, list(comparisons))
+    run = _run_of(comparisons, phase)
+    sections = _sections(folder, comparisons, boards)
+    if comparisons.placed:
+        write_report(folder, run, sections=sections, challenge_pages=list(comparisons))
+    else:
+        # Each challenge's own page has its plots, and drawing them again would take as long once more.
+        no_plots: dict[str, Pictures] = {challenge: {} for challenge in comparisons}
+        provenance = {"software": {"epic-bench": __version__}}
+        write_report_page(folder / "report.html", run, no_plots, provenance, sections, list(comparisons))
+        write_tables(folder, run)
     write_tex_table(folder, boards, phase, of_methods=bool(comparisons.runs_by_method))
     analyses = {challenge: each.analysis for challenge, each in comparisons.items() if each.analysis}
     if analyses:

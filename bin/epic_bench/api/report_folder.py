@@ -10,11 +10,12 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from epic_bench.api.draft_folder import draft_folder, is_intact
 from epic_bench.api.old_reports import files_of_old_report
 from epic_bench.consolidation.records import PUBLIC_FOLDER
 from epic_bench.errors import InputError, OutputError
@@ -102,6 +103,8 @@ class ReportDraft:
 
     def publish(self) -> None:
         """Moves all of the draft into the report's folder in place of the earlier report, or none of it."""
+        if not is_intact(self.path):
+            raise InputError(f"The unfinished report in {self.folder} was removed meanwhile. Compare again.")
         self._record_own_files()
         drafts = {
             self.folder / file.relative_to(self.path): file for file in self.path.rglob("*") if file.is_file()
@@ -175,13 +178,14 @@ def drafting_report(folder: Path, subfolders: Sequence[str] = ()) -> Iterator[Re
     """An empty draft, once the folder is known to be writable. Unless it is published, it leaves no trace."""
     new_folders = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
-        with writing_report(folder):
-            _earlier_files(folder, subfolders)
-            folder.mkdir(parents=True, exist_ok=True)
-            _check_can_write(folder, subfolders)
-            hidden_folder = tempfile.TemporaryDirectory(prefix=".unfinished-report-", dir=folder)
-        with hidden_folder as path:
-            yield ReportDraft(folder, subfolders, Path(path))
+        with ExitStack() as stack:
+            with writing_report(folder):
+                _earlier_files(folder, subfolders)
+                folder.mkdir(parents=True, exist_ok=True)
+                # This comes first, since an abandoned draft may be what fills the disk.
+                path = stack.enter_context(draft_folder(folder))
+                _check_can_write(folder, subfolders)
+            yield ReportDraft(folder, subfolders, path)
     finally:
         for new_folder in new_folders:
             # Only an empty folder can be removed, so one with a published report stays.

@@ -26,7 +26,7 @@ from epic_bench.scoring.result import RANKING_METRICS, Result
 _UPPER_SHARE = 0.975
 _BLOCK_FREEDOM = BLOCKS - 1
 # Two runs say too little about the spread between seeds for an interval to keep its promise.
-_TOO_FEW_RUNS = 2
+TOO_FEW_RUNS = 2
 
 MethodKind = Literal["own", "published", "baseline"]
 
@@ -61,7 +61,7 @@ class Method:
     @property
     def why_no_interval(self) -> str:
         """The reason in a few words, or an empty string if the method gets an interval."""
-        if len(self.runs) == _TOO_FEW_RUNS:
+        if len(self.runs) == TOO_FEW_RUNS:
             return "only two runs"
         if not all(result.replicates for result in self.runs.values()):
             return "no bootstrap replicates"

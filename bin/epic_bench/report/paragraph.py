@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from epic_bench.evaluation.origins import ComparisonOrigin
+from epic_bench.leaderboard.methods import TOO_FEW_RUNS
 from epic_bench.report.text import escaped
 from epic_bench.scoring.bootstrap import BLOCKS
 from epic_bench.scoring.intervals import REPLICATES
@@ -85,6 +86,8 @@ def _on_intervals(runs_by_method: Mapping[str, Sequence[str]], challenge_count: 
         f"The 95% intervals add the variance of that mean between runs to its variance under {bootstrap}, "
         "and use Student's t with Satterthwaite's degrees of freedom."
     )
+    if any(len(runs) == TOO_FEW_RUNS for runs in runs_by_method.values()):
+        yield "A method of two runs got no interval, and no verdict."
     yield (
         "Two methods were called different if the interval of their difference excluded zero, "
         "with no correction for the number of comparisons."
