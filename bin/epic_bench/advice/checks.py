@@ -113,15 +113,17 @@ def _likeliest(repairs: list[dict[str, Repair]]) -> dict[int, str]:
                 clear[strand] = mistake
                 break
 
+    for strand, mistake in clear.items():
+        if mistake not in SHIFTS and mistake in possible[1 - strand]:
+            return dict.fromkeys(STRANDS, mistake)
+
+    # The strands may be shifted by different amounts, so the other one gets its own best shift.
     mistakes = dict(clear)
     for strand, mistake in clear.items():
         other = 1 - strand
-        if mistake in SHIFTS:
-            shifts = {name: repairs[other][name].repaired for name in possible[other] if name in SHIFTS}
-            if shifts and other not in mistakes:
-                mistakes[other] = max(shifts, key=shifts.__getitem__)
-        elif mistake in possible[other]:
-            return dict.fromkeys(STRANDS, mistake)
+        shifts = {name: repairs[other][name].repaired for name in possible[other] if name in SHIFTS}
+        if mistake in SHIFTS and shifts and other not in clear:
+            mistakes[other] = max(shifts, key=shifts.__getitem__)
     return dict(sorted(mistakes.items()))
 
 
