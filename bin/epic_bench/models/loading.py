@@ -1,8 +1,6 @@
 """Loads what a user names as a model: an ONNX file, a variable in a Python file, or k-mer models."""
 
 import os
-import runpy
-import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +9,7 @@ from typing import Any
 from epic_bench.errors import InputError, some_of
 from epic_bench.models import kmer
 from epic_bench.models.model import AnyModel, Ensemble, FileModel, Model
+from epic_bench.models.scripts import run_script
 from epic_bench.models.settings import checked_settings
 from epic_bench.storage.streams import PathLike, as_path, checksum
 
@@ -21,7 +20,7 @@ ModelChoice = AnyModel | PathLike | Mapping[str, AnyModel | PathLike]
 def split_name(named: str) -> tuple[Path, str]:
     """Returns the file and the variable of `FILE.py:NAME`. Any other name is a path, with no variable."""
     file, _, variable = named.rpartition(":")
-    if file.endswith(".py"):
+    if file.lower().endswith(".py"):
         return as_path(file), variable
     return as_path(named), ""
 
@@ -94,12 +93,14 @@ def opened(model: ModelChoice) -> ModelChoice:
     if not isinstance(model, str | os.PathLike):
         return model
     path, variable = _existing(os.fspath(model))
-    if path.suffix != ".py":
+    if path.suffix.lower() != ".py":
         return model
     found = _script_variable(path, variable)
     if isinstance(found, Mapping):
-        return {challenge_id: _marked_with_script(each, path) for challenge_id, each in found.items()}
-    return _marked_with_script(found, path)
+        return {
+            challenge_id: _marked_with_script(each, path, variable) for challenge_id, each in found.items()
+        }
+    return _marked_with_script(found, path, variable)
 
 
 def _existing(named: str) -> tuple[Path, str]:
@@ -133,9 +134,7 @@ def _holds_models(value: object) -> bool:
 
 def _script_variable(path: Path, variable: str) -> ModelChoice:
     """Runs a Python file, and returns the model or models that it keeps in a variable."""
-    # As if it were run as a script, it can import its neighbours.
-    sys.path.insert(0, str(path.resolve().parent))
-    variables = runpy.run_path(str(path))
+    variables = run_script(path)
     models: dict[str, ModelChoice] = {name: each for name, each in variables.items() if _holds_models(each)}
     if variable not in models:
         has = ", ".join(f"{path}:{name}" for name in models) or "none"
@@ -146,13 +145,16 @@ def _script_variable(path: Path, variable: str) -> ModelChoice:
     return models[variable]
 
 
-def _marked_with_script(model: AnyModel | PathLike, script: Path) -> AnyModel | PathLike:
-    """Returns a model with its script's checksum, and its name if it has no other. A path stays as it is."""
+def _marked_with_script(model: AnyModel | PathLike, script: Path, variable: str) -> AnyModel | PathLike:
+    """Returns a model with its script's checksum, its variable, and the script's name if it has no other.
+
+    A path stays as it is.
+    """
 
     def marked(member: Model) -> FileModel:
         name = script.stem if member.name == Model.name else member.name
-        fields: dict[str, Any] = {**vars(member), "name": name, "sha256": checksum(script)}
-        return FileModel(**fields)
+        origin: dict[str, Any] = {"name": name, "sha256": checksum(script), "variable": variable}
+        return FileModel(**(vars(member) | origin))
 
     if isinstance(model, Model):
         return marked(model)

@@ -104,6 +104,7 @@ class FileModel(Model):
     """A model that was loaded from files, with what is known of those."""
 
     sha256: str
+    variable: str | None = None  # the NAME of FILE.py:NAME, since a script may hold several models
     weights_sha256: str | None = None  # None for a script, which loads its weights from elsewhere
     provider: str | None = None  # ONNX Runtime's execution provider
     fixed_batch: int | None = None  # the only number of sequences that an ONNX file takes at once

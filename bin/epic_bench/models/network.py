@@ -114,7 +114,7 @@ class Network:
             "kwargs": _described_arguments(model.kwargs or {}),
         }
         if isinstance(model, FileModel):
-            known |= {"model_sha256": model.sha256, "provider": model.provider}
+            known |= {"model_sha256": model.sha256, "variable": model.variable, "provider": model.provider}
         record = {"model": self._settings(), "scale": self.scale}
         return record | {key: value for key, value in known.items() if value}
 

@@ -130,16 +130,25 @@ def network_predictor(model: AnyModel, name: str | None = None) -> Predictor:
     return Predictor(name, predict, described, scale=scale or "linear")
 
 
+def _checksum_of_network(record: Mapping[str, Any]) -> str:
+    """Returns the checksum of a network's file. For a script, it covers the variable and the weights too."""
+    if "variable" not in record:
+        return str(record["model_sha256"])
+    # A script may hold several models, and stays the same when their weights are trained again.
+    parts = [record["model_sha256"], record["variable"], record.get("weights_sha256")]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
 def _unique_name(record: Mapping[str, Any]) -> str:
-    """Returns a loaded model's name with the start of its files' checksum.
+    """Returns a loaded model's name with the start of its checksum.
 
     Results are filed under a Predictor's name, so two networks must not share one.
     """
     if "members" in record:
-        checksums = "".join(member["model_sha256"] for member in record["members"])
+        checksums = "".join(map(_checksum_of_network, record["members"]))
         sha256 = hashlib.sha256(checksums.encode()).hexdigest()
     else:
-        sha256 = record["model_sha256"]
+        sha256 = _checksum_of_network(record)
     return f"{record['model']['name'].removesuffix('.onnx')}_{sha256[:_CHECKSUM_DIGITS]}"
 
 
