@@ -8,12 +8,14 @@
 // Validation has already decided what runs: the schedule has a list of jobs for each process, which may be
 // empty. This workflow only joins each job to the files that earlier tasks made for it.
 //
-// A job's `meta` is the key for those joins. It is [entry, challenge], or [challenge] if no entry is concerned.
+// A job's `meta` is the key for those joins: the map [entry: ..., challenge: ...]. A job that concerns no entry has
+// the map [challenge: ...], which is called challenge_meta below.
 // taskFile(job) is the job's settings as a file. job.challenge_files are the paths of those of the challenge's files
 // that its task may read, and stagedPaths(...) turns them into input files.
 //
 // A task that fails for a known reason leaves only its outcome, a file with that reason. So the joins drop
-// whatever would have followed it, and the other entries go on.
+// whatever would have followed it, and the other entries go on. But an error that is no entry's fault, such as a
+// damaged truth or a full disk, stops the whole run.
 
 include { recordOutcomes } from '../helpers/outcomes'
 include { stagedPaths ; taskFile } from '../helpers/staging'
@@ -29,7 +31,7 @@ workflow METRICS {
     main:
     //
     // Run each model over its challenge. A shard is a share of the positions, and has a task of its own.
-    // job.model says how to start or reach the model, and job.shard is [number, count].
+    // job.model says how to start or reach the model, and job.shard is the map [number: ..., count: ...].
     //
     ch_shards_to_predict = ch_schedule
         .flatMap { schedule -> schedule.predict }
@@ -59,10 +61,10 @@ workflow METRICS {
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
     READ_TRUTH(ch_truths_to_read, code)
 
-    // [challenge, the saved truth]. A lone entry's tasks get [], and have the gold standard among their files.
+    // [challenge_meta, the saved truth]. A lone entry's tasks get [], and have the gold standard among their files.
     ch_truths = ch_schedule
         .flatMap { schedule -> schedule.without_saved_truth }
-        .map { challenge -> [challenge, []] }
+        .map { challenge_meta -> [challenge_meta, []] }
         .mix(READ_TRUTH.out.truth)
 
     //
@@ -80,7 +82,7 @@ workflow METRICS {
         .flatMap { schedule -> schedule.score }
         .map { job -> [job.meta.subMap('challenge'), job] }
         .combine(ch_truths, by: 0)
-        .map { _challenge, job, truth -> [job.meta, taskFile(job), stagedPaths(job.challenge_files), truth] }
+        .map { _challenge_meta, job, truth -> [job.meta, taskFile(job), stagedPaths(job.challenge_files), truth] }
         .join(ch_submissions)
     SCORE(ch_submissions_to_score, code)
     ch_entry_scores = SCORE.out.score.map { _meta, score -> score }
@@ -95,12 +97,12 @@ workflow METRICS {
     //
     // With --analyse, read all of a challenge's scored submissions again, to compare them with each other.
     //
-    // [challenge, the scores, the submissions' values], with both lists in the order of the entries.
+    // [challenge_meta, the scores, the submissions' values], with both lists in the order of the entries.
     ch_scored_by_challenge = SCORE.out.score
         .join(ch_submissions.map { meta, vector, _upload, _record, _raw_values -> [meta, vector] })
         .map { meta, score, vector -> [meta.subMap('challenge'), [entry: meta.entry, score: score, vector: vector]] }
         .groupTuple(sort: { scored -> scored.entry })
-        .map { challenge, entries -> [challenge, entries*.score, entries*.vector] }
+        .map { challenge_meta, entries -> [challenge_meta, entries*.score, entries*.vector] }
 
     ch_challenges_to_analyse = ch_schedule
         .flatMap { schedule -> schedule.analyse }
@@ -111,6 +113,7 @@ workflow METRICS {
 
     //
     // Write a lone entry's scores as OpenEBench's assessments. With many entries, consolidation does that.
+    // No later task reads the file, so it is not emitted: conf/publishing.config copies it to --assessment_results.
     //
     ch_assess_task = ch_schedule
         .flatMap { schedule -> schedule.assess }

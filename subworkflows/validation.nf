@@ -1,6 +1,6 @@
 // OpenEBench's first step: check each submission, probe each model, and give each entry a verdict.
 //
-// A job is one task to run. Its `meta`, [entry, challenge], is the key by which channels are joined.
+// A job is one task to run. Its `meta`, the map [entry: ..., challenge: ...], is the key for joining channels.
 // taskFile(job) is its task.json, and stagedPaths(...) are files outside the work folder, ready to be staged.
 
 include { describe } from '../helpers/host'

@@ -14,7 +14,7 @@ from places import ROOT
 
 # In seconds.
 LONGEST_RUN = 600
-LONGEST_WAIT = 120
+LONGEST_WAIT = 300
 
 
 def environment(**extra):

@@ -38,7 +38,7 @@ class ChallengeFiles:
         return sorted({file.parent.parent.name for file in public_files})
 
     def secrets(self) -> list[str]:
-        """The real paths of the counts and masks of every challenge, where no link in an entry may lead."""
+        """The real paths of every challenge's test counts and masks. No link in an entry may lead to them."""
         return [self._files[file].real for file in self._in_subfolders(self._gold_dir, [TRUTH, HALVES])]
 
     def templates(self) -> dict[str, str]:
@@ -113,7 +113,7 @@ class ChallengeFiles:
         train = [public.template_file("train"), public.counts_file("train")]
         settings = [public.settings_file]
         index = [public.genome_index_file]
-        # If there is none, the usual name is the one to ask for.
+        # If the genome is missing, a fault names it by its usual file name.
         genome = self._first_present(public.genome_files) or public.genome_files[:1]
         truth = self._truth(challenge_id, self._phase)
         diagnosis = self._diagnosis_files(challenge_id)

@@ -1,4 +1,8 @@
-"""The tasks that look at one entry on one challenge, in OpenEBench's first step."""
+"""The tasks that look at one entry on one challenge, in OpenEBench's first step.
+
+An *upload* is a file or an archive that a participant sent. A *standing file* is the file behind a
+participant's earlier scores. A *draft* is an output that is not yet known to be sound.
+"""
 
 import shutil
 from functools import partial
@@ -51,8 +55,8 @@ class Check(Task, kw_only=True):
     kept_sha256: str | None = None
 
     def run(self) -> Outcome:
-        """Checks the upload between two looks at its version, and hands it on only if it is sound."""
-        # A killed attempt may have left some.
+        """Checks the upload, and leaves the outputs only if it is sound and has not changed meanwhile."""
+        # A killed attempt may have left drafts.
         shutil.rmtree(_DRAFTS, ignore_errors=True)
         _DRAFTS.mkdir()
         try:
@@ -83,7 +87,7 @@ class Check(Task, kw_only=True):
                 )
 
     def _outcome(self) -> Outcome:
-        """Whether the upload holds a sound submission or a network. The drafts are made on the way."""
+        """Finds and checks the challenge's file, and returns the outcome. The outputs are left as drafts."""
         try:
             name = self._draft_file()
             sha256 = checksum(_DRAFT_FILE)
@@ -92,7 +96,7 @@ class Check(Task, kw_only=True):
                     f"Its SHA-256 was {self.standing_sha256[:12]}..., and is now {sha256[:12]}..."
                 )
         except (CannotOpenError, ChangedInputError):
-            # Neither is known to be the entry's fault.
+            # A file that cannot be opened, or that has changed, is not known to be broken.
             raise
         except InputError as fault:
             return self._refusal(fault)
@@ -179,7 +183,7 @@ class Probe(Task, kw_only=True):
     prediction: PredictionSettings
 
     def run(self) -> None:
-        """Opens the model as a source of values. That makes the request, so nothing more is done with it."""
+        """Opens the model as a source of values, which sends the tiny request. No values are needed."""
         with_source(self.model, self.challenge(), self.prediction, lambda source: None)
 
     def status_after(self, fault: Exception) -> Status:

@@ -38,7 +38,7 @@ def first_verdict(
 
     # A network's file is not valid until it has been probed.
     done = {each.challenge_id for each in outcomes if not each.is_model}
-    return _judged(verdict, outcomes, done, may_fall_alone)
+    return _verdict_after(verdict, outcomes, done, may_fall_alone)
 
 
 def final_verdicts(
@@ -54,7 +54,7 @@ def final_verdicts(
         own = [each for each in outcomes if each.participant == verdict.participant_id]
         own = [each for each in own if each.challenge_id not in verdict.skipped]
         done = {each.challenge_id for each in own if each.step in last_steps and not each.is_model}
-        judged = _judged(verdict, own, done, may_fall_alone) if verdict.status == "ok" else verdict
+        judged = _verdict_after(verdict, own, done, may_fall_alone) if verdict.status == "ok" else verdict
         final.append(replace(judged, warnings=warnings_of(own) + verdict.warnings))
     return final
 
@@ -64,10 +64,15 @@ def warnings_of(outcomes: list[Outcome]) -> list[str]:
     return sorted({warning for outcome in outcomes for warning in outcome.placed(outcome.warnings)})
 
 
-def _judged(
+def _verdict_after(
     verdict: Verdict, outcomes: list[Outcome], done: Collection[str | None], may_fall_alone: bool
 ) -> Verdict:
-    """An accepted entry's verdict after more outcomes. A challenge that is not `done` has lost a task."""
+    """The verdict of a so far accepted entry, after more outcomes.
+
+    The entry's file for a challenge falls if an outcome has errors, or if the challenge is not in `done`,
+    which means that a task crashed. The entry stays "ok" only if no file falls, or if `may_fall_alone` and
+    some file stands.
+    """
     fallen = {}
     for challenge in verdict.challenges:
         refusal = _refusal_on(challenge, outcomes, challenge in done)
@@ -79,7 +84,7 @@ def _judged(
     refusals = [*verdict.refusals, *fallen.values()]
     sound = [challenge for challenge in verdict.challenges if challenge not in fallen]
     if sound and may_fall_alone:
-        return replace(verdict, challenges=sound, refusals=_by_challenge(refusals))
+        return replace(verdict, challenges=sound, refusals=_sorted_by_challenge(refusals))
 
     is_corrupted = any(refusal.status == "corrupted" for refusal in refusals)
     verdict = replace(
@@ -90,7 +95,7 @@ def _judged(
     for challenge in sound:
         refusals.append(Refusal(challenge, verdict.status, [_FELL_WITH_OTHERS], _sha256(challenge, outcomes)))
     challenges = sorted(refusal.challenge for refusal in refusals)
-    return replace(verdict, challenges=challenges, refusals=_by_challenge(refusals))
+    return replace(verdict, challenges=challenges, refusals=_sorted_by_challenge(refusals))
 
 
 def _refusal_on(challenge: str, outcomes: list[Outcome], is_done: bool) -> Refusal | None:
@@ -120,10 +125,11 @@ def _reasons_for(refusals: list[Refusal], outcomes: list[Outcome]) -> list[str]:
 
 
 def _placed_reasons(refusals: list[Refusal]) -> list[str]:
+    """The refusals' reasons, each after the id of its challenge, in sorted order."""
     return sorted(f"{refusal.challenge}: {reason}" for refusal in refusals for reason in refusal.reasons)
 
 
-def _by_challenge(refusals: list[Refusal]) -> list[Refusal]:
+def _sorted_by_challenge(refusals: list[Refusal]) -> list[Refusal]:
     return sorted(refusals, key=lambda refusal: refusal.challenge)
 
 

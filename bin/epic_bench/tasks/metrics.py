@@ -1,4 +1,8 @@
-"""The tasks of OpenEBench's second step. Validation loads this too, so heavy modules come late."""
+"""The tasks of OpenEBench's second step, which run models and score submissions.
+
+A *level* is a submission's score times 100,000, as an integer. A *shard* is a share of a challenge's
+positions. Validation imports this module too, so the heavy modules are imported only where they are used.
+"""
 
 import hashlib
 import logging
@@ -65,7 +69,7 @@ class Predict(Task, kw_only=True):
     shards: int
 
     def run(self) -> None:
-        """Runs the model over the shard. The record comes last, so a shard that has one is whole."""
+        """Runs the model over the shard. The record is written last, so it marks the shard as complete."""
         from epic_bench.prediction.shards import predict_shard
 
         challenge = self.challenge()
@@ -114,7 +118,7 @@ class ReadTruth(Task, kw_only=True):
         """Reads the staged gold standard, and saves what the phase may see of it."""
         from_gold_standard = msgspec.structs.replace(self.judging, is_truth_saved=False)
         scorer = from_gold_standard.scorer(self.challenge())
-        # The workflow takes the file for whole as soon as it has its name.
+        # The workflow passes on any truth.npz that it finds, so a half-written file must not have that name.
         draft = Path("draft.npz")
         scorer.save(draft)
         draft.replace(SAVED_TRUTH)
@@ -188,21 +192,25 @@ class ScoreBaselines(Task, kw_only=True):
         from epic_bench.evaluation.baselines import score_baselines
 
         challenge = self.challenge()
-        for name, result in score_baselines(challenge, self.judging.scorer(challenge), Path()):
+        scorer = self.judging.scorer(challenge)
+        # The task's own folder, since a cluster node's temporary folder may be small.
+        scratch_folder = Path.cwd()
+        for name, result in score_baselines(challenge, scorer, scratch_folder):
             write(f"{name}.score.json", Score(name, self.challenge_id, result, is_baseline=True))
 
 
 class Analyse(Task, kw_only=True):
     """Reads the submissions of a challenge again, and writes `analysis.json`.
 
-    The submission behind `scores/N.json` is staged as `vectors/N`. Only those in `origins` take part.
+    The submission behind `scores/N.json` is staged as `vectors/N`.
+    Only the participants in `origins` are analysed, which leaves out the late ones.
     """
 
     judging: Judging
     origins: dict[str, Origin]
 
     def run(self) -> None:
-        """Analyses the staged submissions of those who take part, and writes nothing if there are none."""
+        """Analyses the staged submissions of the participants in `origins`, if there are any."""
         from epic_bench.evaluation.analysis import analyse
         from epic_bench.leaderboard.robustness import places
 
@@ -246,14 +254,18 @@ def _levels(vector: Path, origin: Origin, challenge: Challenge) -> Iterator[Arra
 
 
 def _digested(chunks: Iterable[Array], update: Callable[[memoryview], None]) -> Iterator[Array]:
-    """The chunks as they are. On the way, `update` gets them as little-endian int32."""
+    """Yields the chunks unchanged, and passes each to a hash's `update` as little-endian int32."""
     for chunk in chunks:
         update(np.ascontiguousarray(chunk, "<i4").data)
         yield chunk
 
 
 def _with_profiles(result: Result, scorer: "Scorer", scale: str | None) -> Result:
-    """The result with the papers' figures, from the staged raw values, if their `scale` is known."""
+    """The result with its `profiles` (jsd, profile_r and log_count_r), from a model's staged raw values.
+
+    `scale` says whether the raw values are linear or logarithms. The result is returned as it is if the scale
+    is unknown, and also, with a warning, if the raw values cannot be read as rates.
+    """
     from epic_bench.prediction.gathering import in_template_order
 
     if not scale:

@@ -62,7 +62,7 @@ def read_parameters(given: dict[str, Any], paths: dict[str, HostPath]) -> Parame
 
 
 def unknown_parameters(given: dict[str, Any]) -> list[str]:
-    """A warning for each name that is not ours. It is no fault, since OpenEBench sends some of its own."""
+    """A warning for each given name that is no parameter. OpenEBench sends some, so they are no faults."""
     ours = {bare_key(name) for name in RULES}
     return [
         f"--{name} is not a parameter, and is ignored. See --help."
@@ -80,7 +80,10 @@ def _misspellings(given: dict[str, Any]) -> Iterator[str]:
 
 
 def _other_names(given: dict[str, Any]) -> dict[str, str]:
-    """The given names that the schema lacks, by their bare letters, as Nextflow may add a second spelling."""
+    """The given names that the schema lacks, keyed by their lower-case form without dashes or underscores.
+
+    Nextflow may add a second spelling of a name, and the key makes the two one.
+    """
     return {bare_key(name): name for name in given if name not in RULES and name != OPENEBENCH_MARK}
 
 
@@ -197,7 +200,7 @@ def _out_of_place(in_use: set[str]) -> Iterator[str]:
 
 
 def _in_public_folder(paths: dict[str, HostPath]) -> Iterator[str]:
-    """A fault for each path in the folder that this run publishes, and each output in any run's."""
+    """A fault for each path in this run's `for_publication/`, and each output in any folder of that name."""
     own_public_folder = PurePath(paths["outdir"].real, PUBLIC_FOLDER)
     for name, found in paths.items():
         real = PurePath(found.real)
@@ -219,7 +222,7 @@ def _overlapping_outputs(paths: dict[str, HostPath]) -> Iterator[str]:
 
 
 def _in_one_form(values: dict[str, Any]) -> dict[str, Any]:
-    """The sound values, with one form for each of those that the schema allows in several."""
+    """The checked values, with `withdraw` as a list, `event_label` as text, and whole numbers as integers."""
     values = dict(values)
     values["withdraw"] = sorted({_one_spelling(name) for name in several(values["withdraw"] or [])})
     if values["participant_id"]:
@@ -234,5 +237,5 @@ def _in_one_form(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _one_spelling(name: str) -> str:
-    """An accent has two spellings in Unicode, and a name must match its earlier results."""
+    """The name in Unicode's composed form, so that an accent matches the earlier results."""
     return unicodedata.normalize("NFC", name)

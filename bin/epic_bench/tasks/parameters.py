@@ -85,12 +85,12 @@ class Parameters(msgspec.Struct, frozen=True):
 
     @property
     def has_entries(self) -> bool:
-        """Without any, a run only ranks the earlier results again."""
+        """Whether any parameter gives entries. A run without entries only ranks the earlier results again."""
         return bool(self.input or self.predictor or self.participants or self.rescore)
 
     @property
     def has_many(self) -> bool:
-        """Whether the entries come as a list, from a table or from earlier results, however short it is."""
+        """Whether the entries come from `participants` or `rescore`, even if there is only one entry."""
         return bool(self.participants or self.rescore)
 
     @property
@@ -104,7 +104,7 @@ class Parameters(msgspec.Struct, frozen=True):
 
     @property
     def earlier_dir(self) -> str | None:
-        """The folder of the earlier results that the run carries on. One that ranks nothing has none."""
+        """The folder of earlier results: `assess_dir`, or else `rescore`. None with `predict_only`."""
         if self.predict_only:
             return None
         return self.assess_dir or self.rescore
@@ -117,14 +117,14 @@ class Parameters(msgspec.Struct, frozen=True):
 
     @property
     def predictor_url(self) -> str | None:
-        """`predictor`, if it is a URL."""
+        """`predictor` if that is a URL, and otherwise None."""
         if self.predictor and self.predictor.lower().startswith(("http://", "https://")):
             return self.predictor
         return None
 
     @property
     def docker_image(self) -> str | None:
-        """`predictor`, if it is no URL."""
+        """`predictor` if that names a Docker image, and None if it is a URL or was not given."""
         return None if self.predictor_url else self.predictor
 
     def naming(self) -> Naming:
@@ -132,7 +132,10 @@ class Parameters(msgspec.Struct, frozen=True):
         return Naming(self.community_id, self.event_label)
 
     def prediction_settings(self) -> PredictionSettings:
-        """How a model is asked. The timeouts are left out: -resume with longer ones keeps what is done."""
+        """The settings for requests to a model.
+
+        The timeouts are left out, so that -resume with longer timeouts keeps the finished shards.
+        """
         return PredictionSettings(
             task_type=self.task_type,
             species=self.species,

@@ -1,4 +1,8 @@
-"""The first task. It checks the launch, reads the earlier results, and makes the plan of the run."""
+"""The first task. It checks the launch, reads the earlier results, and makes the plan of the run.
+
+The *season* is the earlier results that a run carries on. A *standing file* is the file behind a
+participant's scores in the season.
+"""
 
 import hashlib
 import json
@@ -79,7 +83,7 @@ class MakePlan(Task, kw_only=True):
         write("plan.json", report)
 
     def _plan(self, parameters: Parameters, warnings: list[str]) -> Plan:
-        """The plan for these parameters, each of which is sound. Raises an `InputError` if there is none."""
+        """The plan for these checked parameters. Raises an `InputError` if the run cannot start."""
         season = _earlier_season(parameters)
         settings = _settings_of(parameters, season)
         files = self._challenge_files(parameters, settings)
@@ -128,7 +132,7 @@ class MakePlan(Task, kw_only=True):
         )
 
     def _challenge_files(self, parameters: Parameters, settings: SeasonSettings) -> ChallengeFiles:
-        """The files of the two reference folders. Where only one is given, it stands for the other too."""
+        """The files of the two reference folders. If only one folder is given, it serves as both."""
         public = self.paths.get("public_ref_dir")
         gold = self.paths.get("goldstandard_dir")
         no_folder = HostPath(path="", real="", kind=None, is_readable=False)
@@ -168,7 +172,11 @@ def _settings_of(parameters: Parameters, season: Season) -> SeasonSettings:
 
 
 def _challenges_to_score(parameters: Parameters, season: Season, files: ChallengeFiles) -> list[str]:
-    """The challenges that are named; or else all of the season that is scored again, or all there are."""
+    """The ids of the challenges that the run may score, which are none in a run without entries.
+
+    They are those in `challenges_ids`. By default they are the season's with `rescore`, and otherwise all
+    in `public_ref_dir`.
+    """
     if not parameters.has_entries:
         return []
     available = files.available()
@@ -238,7 +246,7 @@ def _carried_settings(
 def _notes(
     parameters: Parameters, season: Season, challenges: list[str], carried_truths: dict[str, CarriedTruth]
 ) -> Iterator[str]:
-    """Warnings about what the run was given for, and cannot do."""
+    """Warnings that --baselines has no effect, or that a carried challenge's truth cannot be checked."""
     if parameters.baselines and not parameters.has_entries:
         yield "--baselines is ignored, since a run with no entry scores nothing."
     unchecked = sorted(_carried_settings(parameters, season, challenges).keys() - carried_truths.keys())
@@ -344,7 +352,7 @@ def _paths_to_describe(entries: list[PlannedEntry], standing: StandingByEntry) -
 
 
 def _result_paths(parameters: Parameters) -> list[str]:
-    """The files, and the folder of submissions, at least one of which any run with results has written."""
+    """The paths that show whether a run has left results: four files, and the folder of submissions."""
     return [
         f"{parameters.outdir}/Manifest.json",
         f"{parameters.otherdir}/report.html",
@@ -355,7 +363,7 @@ def _result_paths(parameters: Parameters) -> list[str]:
 
 
 def _run_digest(parameters: Parameters, settings: SeasonSettings, entries: list[PlannedEntry]) -> str:
-    """The SHA-256 of what tells this run from another."""
+    """The SHA-256 of the run's entries, settings and identifying parameters."""
     identifying = {name: getattr(parameters, name) for name in _IDENTIFYING_PARAMETERS}
     text = json.dumps(msgspec.to_builtins([entries, settings, identifying]))
     return hashlib.sha256(text.encode()).hexdigest()

@@ -1,4 +1,8 @@
-"""Which tasks run after validation, and with which settings and files."""
+"""Which tasks run after validation, and with which settings and files.
+
+A *job* is a task with the paths that the workflow stages for it. A *case* is one entry on one challenge. A
+*carried* challenge has earlier scores that the run publishes again.
+"""
 
 import math
 import re
@@ -69,7 +73,7 @@ class Schedule(msgspec.Struct):
 
 
 def schedule_for(plan: Plan, cases: list[AcceptedCase]) -> Schedule:
-    """All that remains to be done for these accepted cases."""
+    """The jobs that predict and score the accepted cases, check the carried truths, and consolidate."""
     schedule = Schedule(consolidate=Job(JobMeta(), _consolidation(plan)))
     for case in cases:
         if case.model:
@@ -82,7 +86,7 @@ def schedule_for(plan: Plan, cases: list[AcceptedCase]) -> Schedule:
 
 
 def _add_scoring(schedule: Schedule, plan: Plan, cases: list[AcceptedCase]) -> None:
-    """Adds the jobs that need a truth, and the one that writes a lone entry's assessments."""
+    """Adds the jobs that need a truth, and a lone entry's assessments. With no case it adds nothing."""
     if not cases:
         return
     parameters = plan.parameters
@@ -198,8 +202,8 @@ def _analysis_jobs(plan: Plan, cases: list[AcceptedCase]) -> list[Job]:
 def _fingerprint_jobs(plan: Plan, baseline_jobs: list[Job]) -> list[Job]:
     """A job for each carried challenge whose truth the run has, with the settings of its earlier scores.
 
-    A challenge that gets baselines needs none, since their scores have a fingerprint too. An entry's score
-    would not do, because the run goes on if that fails.
+    A challenge that gets baselines needs no such job, since the baselines' scores have a fingerprint too. An
+    entry's score would not do, because the run goes on if scoring an entry fails.
     """
     with_baselines = {job.meta.challenge for job in baseline_jobs}
     jobs = []

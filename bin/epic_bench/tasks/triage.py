@@ -1,4 +1,8 @@
-"""Sorts the entries, by what lies at their paths, into uploads to check, Predictors to probe and refusals."""
+"""Sorts the entries, by what lies at their paths, into uploads to check, Predictors to probe and refusals.
+
+A *Predictor* is a model in a container or at a URL. A *standing file* is the file behind a participant's
+earlier scores, and a *job* is a task with the paths that the workflow stages for it.
+"""
 
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
@@ -75,11 +79,13 @@ class Triage(Task, kw_only=True):
     def _standing_as_found(self) -> StandingByEntry:
         """The plan's standing files, each with the first of its places that has a readable file."""
         return {
-            name: {challenge: self._located(file) if file else None for challenge, file in files.items()}
+            name: {
+                challenge: self._with_found_place(file) if file else None for challenge, file in files.items()
+            }
             for name, files in self.plan.standing.items()
         }
 
-    def _located(self, file: StandingPlaces) -> StandingPlaces:
+    def _with_found_place(self, file: StandingPlaces) -> StandingPlaces:
         """The standing file with its `found` filled in, unless it has gone."""
         for place in file.places:
             if self.found[place].kind == "file" and self.found[place].is_readable:
@@ -112,7 +118,7 @@ class _EntrySorter:
             return
         if predictor:
             self.predictors[entry.key] = predictor
-            self.probes += [self._probe(entry, challenge, predictor) for challenge in entry.challenges]
+            self.probes += [self._probe_job(entry, challenge, predictor) for challenge in entry.challenges]
         else:
             for challenge in entry.challenges:
                 self._add_upload(entry, challenge)
@@ -124,8 +130,8 @@ class _EntrySorter:
         except InputError as fault:
             self.refusals.append(_refusal(entry, challenge, fault))
             return
-        self.checks.append(self._check(entry, challenge, upload))
-        self.probes.append(self._probe(entry, challenge, ModelLaunch("onnx")))
+        self.checks.append(self._check_job(entry, challenge, upload))
+        self.probes.append(self._probe_job(entry, challenge, ModelLaunch("onnx")))
 
     def _predictor_of(self, entry: PlannedEntry) -> ModelLaunch | None:
         """The entry's Predictor, or None if it has files. Raises an `InputError` if its input is unusable."""
@@ -184,7 +190,7 @@ class _EntrySorter:
         else:
             sent = self._input_of(entry)
             if sent.kind == "folder":
-                upload = self._chosen_from(sent, challenge)
+                upload = self._upload_in_folder(sent, challenge)
             else:
                 upload = _Upload(sent, sent.data_file if is_model(sent.real) else None)
 
@@ -211,7 +217,7 @@ class _EntrySorter:
             remedy = "If it has moved, give its folder as --uploads."
         raise InputError(f"{standing.places[-1]} has gone, or cannot be read. {remedy}")
 
-    def _chosen_from(self, folder: HostPath, challenge: str) -> _Upload:
+    def _upload_in_folder(self, folder: HostPath, challenge: str) -> _Upload:
         """The one file of a participant's folder whose path says that it is the challenge's."""
         members = {str(PurePosixPath(file.path).relative_to(folder.path)): file for file in folder.files}
         with catching_warnings() as warnings:
@@ -219,7 +225,7 @@ class _EntrySorter:
         weights = members.get(f"{name}.data") if is_model(name) else None
         return _Upload(members[name], weights, member=name, warnings=warnings)
 
-    def _check(self, entry: PlannedEntry, challenge: str, upload: _Upload) -> Job:
+    def _check_job(self, entry: PlannedEntry, challenge: str, upload: _Upload) -> Job:
         """The job that checks the upload."""
         kept = self.plan.kept_file(entry.participant, challenge)
         check = Check(
@@ -243,7 +249,7 @@ class _EntrySorter:
             weights=[upload.weights.path] if upload.weights else [],
         )
 
-    def _probe(self, entry: PlannedEntry, challenge: str, model: ModelLaunch) -> Job:
+    def _probe_job(self, entry: PlannedEntry, challenge: str, model: ModelLaunch) -> Job:
         """The job that probes the model."""
         probe = Probe(
             participant=entry.participant,
@@ -257,7 +263,7 @@ class _EntrySorter:
 
 
 def _refusal(entry: PlannedEntry, challenge: str | None, fault: InputError) -> Outcome:
-    """The outcome that the entry's file for the challenge is refused, or with None the whole entry."""
+    """The outcome that refuses the entry's file for the challenge, or the whole entry if that is None."""
     outcome = Outcome("Triage", entry.participant, challenge, "corrupted", [str(fault)])
     if isinstance(fault, AbsentError):
         outcome.status = "absent"
