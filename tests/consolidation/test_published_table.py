@@ -84,7 +84,8 @@ def test_a_doubtful_table_is_refused(scores, rows, message):
 
 
 def test_a_stated_kind_overrules_the_doubts(scores):
-    scores.write_text(f"{HEADING},kind\nMean,0.2,0.5,toyFly,participant\nb,0.2,0.5,toy_Fly,participant\n")
+    rows = ["Mean,0.2,0.5,toyFly,Participant", "b,0.2,0.5,toy_Fly,participant", "c,0.1,0.1,toyFly,Baseline"]
+    scores.write_text("\n".join([f"{HEADING},kind", *rows]))
     histories = read_score_table(scores, ["toyFly"]).histories
     assert list(histories["toyFly"].participants) == ["Mean"]
     assert list(histories["toy_Fly"].participants) == ["b"]

@@ -45,7 +45,7 @@ def read_score_table(path: Path, challenges: list[str]) -> Season:
         if not name or not stated_challenge:
             raise InputError(f"{where} needs a participant_id and, among several species, a challenge.")
         challenge = _challenge_id(stated_challenge, challenges, where)
-        if row.get("kind") != "participant":
+        if _word_in(row, "kind") != "participant":
             _refuse_summary(name, where)
             _refuse_summary(challenge, where)
             unconfirmed_challenges.add(challenge)
@@ -55,7 +55,7 @@ def read_score_table(path: Path, challenges: list[str]) -> Season:
             raise InputError(f"{where}: keep one row for {name!r:.80}, and at most {_MOST_ENTRIES} entries.")
         metrics = {metric: _score(row[metric], f"{where}: {metric}") for metric in RANKING_METRICS}
         participants[name] = Result(metrics)
-        if row.get("late") == "yes":
+        if _word_in(row, "late") == "yes":
             late.add(name)
     _refuse_misspelt_ids(histories, unconfirmed_challenges - set(challenges), path)
     return Season(dict(sorted(histories.items())), late)
@@ -69,10 +69,16 @@ def _stated_challenge(row: Mapping[str, str], challenges: list[str]) -> str:
     return challenges[0] if len(challenges) == 1 else ""
 
 
+def _word_in(row: Mapping[str, str], column: str) -> str:
+    """The row's cell in an optional column, in lower case, since a spreadsheet may have changed that."""
+    return row.get(column, "").lower()
+
+
 def _is_baseline(row: Mapping[str, str]) -> bool:
     """Whether the row's `kind` says that it is a baseline, or with no kind, its name does."""
-    if row.get("kind"):
-        return row["kind"] == "baseline"
+    kind = _word_in(row, "kind")
+    if kind:
+        return kind == "baseline"
     return row["participant_id"].startswith(BASELINE_PREFIX)
 
 
