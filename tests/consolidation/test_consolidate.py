@@ -115,9 +115,7 @@ def test_the_provenance_says_what_the_results_were_made_from(chain):
 def test_the_summary_has_the_scores_ranks_and_warnings(chain):
     summary = (chain / "summary").read_text()
     assert "fly: prauc 0.3000 [0.29" in summary
-    assert (
-        "rank 3 of 3; really below the leader on prauc and spearman; clears the dinucleotide bar" in summary
-    )
+    assert "rank 3 of 3; really below the leader on both metrics; clears the dinucleotide bar" in summary
     assert "overall: rank 3 of 3, having entered 1 of 2 challenges" in summary
     assert "b: fly: Strands look swapped." in summary
 

@@ -30,7 +30,7 @@ def written():
 
 
 def read(document):
-    ((_, replicates),) = Replicates.among({"replicates.json": document})
+    ((_, replicates),) = Replicates.among({"replicates.json": document}, "assess_dir")
     return replicates
 
 

@@ -24,14 +24,14 @@ class Listing(NamedTuple):
     names: list[str]
 
 
-def require_finished(folder: Path) -> None:
+def require_finished(folder: Path, folder_name: str) -> None:
     """Refuses the outdir of a run that is still at work, or that stopped before it had published all."""
     is_outdir = (folder / _CLAIM_FILE).exists()
     lacks_manifest = not (folder / "Manifest.json").exists()
     if (folder / _UNFINISHED_FILE).exists() or (is_outdir and lacks_manifest):
         raise InputError(
-            "assess_dir is the outdir of a run that has not finished, so its results may be partial or "
-            "absent. Finish that run with -resume, or give the outdir of the run before it."
+            f"{folder_name} is the outdir of a run that has not finished, so its results may be partial "
+            "or absent. Finish that run with -resume, or give the outdir of the run before it."
         )
 
 
@@ -39,7 +39,7 @@ def listings_in(earlier: AssessDir, stored: Mapping[str, Replicates]) -> Iterato
     """Everything in the folder that says who has results. `stored` has its `replicates.json` by challenge."""
     for challenge, replicates in stored.items():
         yield Listing(f"{challenge}/{Replicates.FILE_NAME}", challenge, list(replicates.participants))
-    for file, inventory in Inventory.among(earlier.documents):
+    for file, inventory in Inventory.among(earlier.documents, earlier.name):
         for challenge, names in inventory.challenges.items():
             yield Listing(file, challenge, names)
     # Release 0.1.0 wrote only OEB's manifest. Beside plots of other metrics, it may list their participants.
@@ -49,7 +49,10 @@ def listings_in(earlier: AssessDir, stored: Mapping[str, Replicates]) -> Iterato
 
 
 def require_listed_results(
-    listings: Collection[Listing], histories: Mapping[str, History], withdrawn: Collection[str]
+    listings: Collection[Listing],
+    histories: Mapping[str, History],
+    withdrawn: Collection[str],
+    folder_name: str,
 ) -> None:
     """Refuses results that lack someone who is listed, unless that one is being withdrawn."""
     for file, challenge, names in listings:
@@ -58,7 +61,7 @@ def require_listed_results(
         if gone:
             quoted = [repr(name) for name in sorted(gone)]
             raise InputError(
-                f"{file} in assess_dir lists {some_of(quoted)} on {challenge}, but their results are not "
+                f"{file} in {folder_name} lists {some_of(quoted)} on {challenge}, but their results are not "
                 f"there. {_RESTORE} To go on without a participant, use --withdraw; without a whole "
                 "challenge, delete that listing."
             )
@@ -69,14 +72,14 @@ def require_listed_documents(record: SeasonRecord, earlier: AssessDir) -> None:
     missing = [name for name in record.documents if name not in earlier.documents]
     if missing:
         raise InputError(
-            f"{record.FILE_NAME} in assess_dir lists {some_of(missing)}, which it does not have. {_RESTORE} "
-            "To go on without a whole challenge, delete that listing."
+            f"{record.FILE_NAME} in {earlier.name} lists {some_of(missing)}, which it does not have. "
+            f"{_RESTORE} To go on without a whole challenge, delete that listing."
         )
 
 
 def require_replicates(folder: Path, earlier: AssessDir, histories: Mapping[str, History]) -> None:
     """Refuses an outdir that has lost a `replicates.json`. This is for releases that listed no files."""
-    marks = [file for file, _ in Inventory.among(earlier.documents)]
+    marks = [file for file, _ in Inventory.among(earlier.documents, earlier.name)]
     if (folder / _CLAIM_FILE).exists():
         marks.append(_CLAIM_FILE)
     if not marks:
@@ -87,6 +90,7 @@ def require_replicates(folder: Path, earlier: AssessDir, histories: Mapping[str,
         may_be_ours = any("prauc" in row and row["prauc"].stderr is not None for row in rows)
         if may_be_ours and history.fingerprint is None:
             raise InputError(
-                f"assess_dir is an outdir, but lacks {challenge}/{Replicates.FILE_NAME}. {_RESTORE} If that "
-                f"challenge's results all came from another workflow, delete {some_of(marks)} instead."
+                f"{earlier.name} is an outdir, but lacks {challenge}/{Replicates.FILE_NAME}. {_RESTORE} "
+                f"If that challenge's results all came from another workflow, delete {some_of(marks)} "
+                "instead."
             )

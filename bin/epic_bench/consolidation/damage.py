@@ -32,13 +32,18 @@ def damage_in(result: Result) -> Iterator[str]:
         yield from _list_damage(f"replicates of {metric}", result.replicates.get(metric, []), REPLICATES)
     yield from _list_damage("values of recall", result.recall, len(result.precision))
     yield from _list_damage("values of precision", result.precision, len(result.recall))
-    scores = _single_scores(result)
-    yield from _list_damage("scores", scores, len(scores))
+    if not _are_scores(_single_scores(result)):
+        yield "has a score that is not a number from -1 to 1"
+
+
+def _are_scores(values: Sequence[float]) -> bool:
+    """Whether all lie from -1 to 1, as NaN does not."""
+    return bool(np.all(np.abs(values) <= _LARGEST_SCORE))
 
 
 def _list_damage(what: str, values: Sequence[float], length: int) -> Iterator[str]:
-    """A fault unless there are `length` values, all from -1 to 1. NaN is none of those."""
-    if len(values) != length or not np.all(np.abs(values) <= _LARGEST_SCORE):
+    """A fault unless there are `length` values, all from -1 to 1."""
+    if len(values) != length or not _are_scores(values):
         yield f"should have {length} {what}, all numbers from -1 to 1"
 
 

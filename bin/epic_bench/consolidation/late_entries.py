@@ -112,11 +112,7 @@ def read_published(
     A phase or threshold that is None is taken from the folder. The `report` folder must lie elsewhere.
     """
     _require_usable(path, report)
-    try:
-        season = read_season(path) if path.is_dir() else read_score_table(path, challenges)
-    except InputError as fault:
-        # The workflow's word for the folder would mean nothing here.
-        raise InputError(str(fault).replace("assess_dir", str(path))) from fault
+    season = read_season(path, folder_name=str(path)) if path.is_dir() else read_score_table(path, challenges)
     histories = {challenge: season.histories[challenge] for challenge in season.challenges}
     if not histories:
         raise InputError(f"{path} has no entry to be ranked among.")

@@ -186,16 +186,21 @@ def _carried(name: str, by_challenge: Mapping[str, Value], default: Value) -> Va
     return values.pop() if values else default
 
 
-def read_season(folder: Path | None, withdrawn: Collection[str] = ()) -> Season:
-    """The results in an `assess_dir` without the `withdrawn` participants, or with no folder a new season."""
+def read_season(
+    folder: Path | None, withdrawn: Collection[str] = (), folder_name: str = "assess_dir"
+) -> Season:
+    """The results in a folder without the `withdrawn` participants, or with no folder a new season.
+
+    Errors call the folder `folder_name`.
+    """
     if folder is None:
         return Season(withdrawn=withdrawn)
-    completeness.require_finished(folder)
-    earlier = read_assess_dir(folder, METRICS)
+    completeness.require_finished(folder, folder_name)
+    earlier = read_assess_dir(folder, METRICS, folder_name)
     stored = _by_challenge(Replicates, earlier)
     histories = _histories(earlier, stored)
     listings = list(completeness.listings_in(earlier, stored))
-    completeness.require_listed_results(listings, histories, withdrawn)
+    completeness.require_listed_results(listings, histories, withdrawn, folder_name)
     record = _season_record(earlier)
     if record is None:
         completeness.require_replicates(folder, earlier, histories)
@@ -223,7 +228,7 @@ def read_season(folder: Path | None, withdrawn: Collection[str] = ()) -> Season:
 def _season_record(earlier: AssessDir) -> SeasonRecord | None:
     """The folder's own `season.json`, if it has one. That of its `for_publication/` is not meant."""
     own = {file: document for file, document in earlier.documents.items() if file == SeasonRecord.FILE_NAME}
-    for _, record in SeasonRecord.among(own):
+    for _, record in SeasonRecord.among(own, earlier.name):
         return record
     return None
 
@@ -232,12 +237,13 @@ def _by_challenge(kind: type[Document], earlier: AssessDir) -> dict[str, Documen
     """The folder's documents of one kind by challenge. Two for one challenge must be equal."""
     documents: dict[str, Document] = {}
     files: dict[str, str] = {}
-    for file, document in kind.among(earlier.documents):
+    for file, document in kind.among(earlier.documents, earlier.name):
         first = documents.setdefault(document.challenge, document)
         first_file = files.setdefault(document.challenge, file)
         if first != document:
             raise InputError(
-                f"{first_file} and {file} in assess_dir are different records of one challenge. Remove one."
+                f"{first_file} and {file} in {earlier.name} are different records of one challenge. "
+                "Remove one."
             )
     return documents
 
@@ -250,7 +256,7 @@ def _histories(earlier: AssessDir, stored: Mapping[str, Replicates]) -> dict[str
     histories = {}
     for challenge in sorted({*earlier.challenges, *stored, *ledgers}):
         replicates = stored.get(challenge, Replicates(challenge, {}, {}))
-        history = _recalled_results(earlier.challenges[challenge], replicates)
+        history = _recalled_results(earlier.challenges[challenge], replicates, earlier.name)
         if challenge in standing_files:
             files = standing_files[challenge].participants
             history.files = {name: files[name] for name in history.participants if name in files}
@@ -261,7 +267,7 @@ def _histories(earlier: AssessDir, stored: Mapping[str, Replicates]) -> dict[str
     return histories
 
 
-def _recalled_results(aggregations: Aggregations, stored: Replicates) -> History:
+def _recalled_results(aggregations: Aggregations, stored: Replicates, folder_name: str) -> History:
     """A history with a result for each row of the aggregations: the stored one, or else the row's metrics."""
     history = History(aggregations, baselines=stored.baselines)
     for name, row in aggregations.rows.items():
@@ -270,7 +276,7 @@ def _recalled_results(aggregations: Aggregations, stored: Replicates) -> History
         differing = [metric for metric in METRICS if result.metrics.get(metric) != plotted.get(metric)]
         if differing:
             raise InputError(
-                f"{stored.challenge}/replicates.json in assess_dir disagrees with the aggregations on "
+                f"{stored.challenge}/replicates.json in {folder_name} disagrees with the aggregations on "
                 f"{', '.join(differing)} of {name!r}, so one of them is damaged. Restore it. "
                 "To take a participant out, use --withdraw."
             )

@@ -33,25 +33,25 @@ class StoredDocument:
         return iter(())
 
     @classmethod
-    def among(cls, documents: Mapping[str, Any]) -> Iterator[tuple[str, Self]]:
+    def among(cls, documents: Mapping[str, Any], folder_name: str) -> Iterator[tuple[str, Self]]:
         """Each of the `documents` that has this format, checked, with its file. A renamed copy counts too."""
         for file, document in documents.items():
             match document:
                 case {"format": cls.FORMAT, "version": int(version)} if version > cls.VERSION:
                     raise InputError(
-                        f"{file} in assess_dir is version {version} of {cls.FORMAT}, and this EPIC Bench "
+                        f"{file} in {folder_name} is version {version} of {cls.FORMAT}, and this EPIC Bench "
                         f"reads version {cls.VERSION}. Use a newer EPIC Bench."
                     )
                 case {"format": cls.FORMAT}:
-                    stored = checked(document, cls, f"{file} in assess_dir")
+                    stored = checked(document, cls, f"{file} in {folder_name}")
                     for fault in stored.damage():
-                        raise InputError(f"{file} in assess_dir is damaged: {fault}")
+                        raise InputError(f"{file} in {folder_name} is damaged: {fault}")
                     yield file, stored
                 case {"type": "aggregation"} | [{"type": "aggregation"}, *_]:
                     # A challenge's plots are named after it, and it may well be called `season`.
                     pass
                 case _ if PurePosixPath(file).name == cls.FILE_NAME:
-                    raise InputError(f"{file} in assess_dir does not fit its format, {cls.FORMAT}.")
+                    raise InputError(f"{file} in {folder_name} does not fit its format, {cls.FORMAT}.")
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,8 @@ class ManifestEntry(NamedTuple):
 class AssessDir:
     """All that was read from an `assess_dir`."""
 
+    name: str
+    """What messages call the folder."""
     challenges: defaultdict[str, Aggregations] = field(default_factory=lambda: defaultdict(Aggregations))
     templates: dict[tuple[str, ...], Dataset] = field(default_factory=dict)
     """Empty plots that serve for any challenge, by the metrics on their axes."""
@@ -56,12 +58,13 @@ class AssessDir:
     notes: list[str] = field(default_factory=list)
 
 
-def read_assess_dir(folder: Path, metrics: Sequence[str]) -> AssessDir:
+def read_assess_dir(folder: Path, metrics: Sequence[str], name: str = "assess_dir") -> AssessDir:
     """The JSON files in the folder and its subfolders. An error names every unusable one at once.
 
     `metrics` are ours. The first two are taken for the axes of TCGA's old files, which name none.
+    Errors call the folder `name`.
     """
-    reader = _AssessDirReader(metrics)
+    reader = _AssessDirReader(metrics, name)
     faults = []
     for path in _json_files(folder):
         file = path.relative_to(folder).as_posix()
@@ -72,9 +75,9 @@ def read_assess_dir(folder: Path, metrics: Sequence[str]) -> AssessDir:
         except OSError as fault:
             faults.append(f"{file}: {fault.strerror}")
     if not reader.has_results:
-        _refuse_wrong_folder(folder, has_faults=bool(faults))
+        _refuse_wrong_folder(folder, name, has_faults=bool(faults))
     if faults:
-        raise InputError("\n  ".join(["Repair these files in assess_dir, or move them out of it:", *faults]))
+        raise InputError("\n  ".join([f"Repair these files in {name}, or move them out of it:", *faults]))
     return reader.found
 
 
@@ -91,12 +94,12 @@ def _visible_in(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
 
 
-def _refuse_wrong_folder(folder: Path, has_faults: bool) -> None:
+def _refuse_wrong_folder(folder: Path, name: str, has_faults: bool) -> None:
     """Refuses a folder without results, unless it is as good as empty, from which a season may start.
 
     With `has_faults`, its results may be in the files that could not be read, and those are named instead.
     """
-    advice = "assess_dir has files, but no results. Give the outdir of the last run"
+    advice = f"{name} has files, but no results. Give the outdir of the last run"
     for pattern in _DEEPER_MANIFESTS:
         for manifest in folder.glob(pattern):
             raise InputError(f"{advice}, such as its subfolder {manifest.parent.relative_to(folder)}.")
@@ -110,8 +113,8 @@ def _refuse_wrong_folder(folder: Path, has_faults: bool) -> None:
 class _AssessDirReader:
     """Gathers the files of an `assess_dir` into `found`, one after another."""
 
-    def __init__(self, metrics: Sequence[str]) -> None:
-        self.found = AssessDir()
+    def __init__(self, metrics: Sequence[str], name: str) -> None:
+        self.found = AssessDir(name)
         self.has_results = False
         self._metrics = metrics
         # By challenge, participant and metric, the first file that gave the score.
