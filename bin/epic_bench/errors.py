@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-# Who reads the messages, with the innermost last.
-# Not a context variable, since messages are also made on other threads.
+# A stack of the callers that messages are worded for: "python", "command" or "workflow". The last one counts.
+# It is not a context variable, since messages are also made on other threads.
 _callers = ["python"]
 
 
@@ -31,7 +31,7 @@ class PredictorError(EpicBenchError):
 
 @contextmanager
 def called_from(caller: str) -> Iterator[None]:
-    """Within it, messages spell options as a "command" or the "workflow" does, and not as Python does."""
+    """A block within which `option` and `worded` write for this `caller`: "command" or "workflow"."""
     _callers.append(caller)
     try:
         yield
@@ -40,7 +40,11 @@ def called_from(caller: str) -> Iterator[None]:
 
 
 def option(name: str, value: object = None) -> str:
-    """An option as its reader would type it: `rank_power=0.3`, `--rank-power 0.3` or `--rank_power 0.3`."""
+    """An option, with its `value` if one is given, as the current caller would type it.
+
+    That is `rank_power=0.3` in Python, `--rank-power 0.3` in a command, and `--rank_power 0.3` in the
+    workflow. Outside Python, the value True gives the bare flag.
+    """
     if _callers[-1] == "python":
         return name if value is None else f"{name}={value!r}"
     if _callers[-1] == "workflow":
@@ -53,7 +57,7 @@ def option(name: str, value: object = None) -> str:
 
 
 def worded(command: str, python: str) -> str:
-    """Whichever of two wordings suits the caller: the one for Python, or the one for a command line."""
+    """The text `python` if the caller is Python, and the text `command` for a command or the workflow."""
     return python if _callers[-1] == "python" else command
 
 
@@ -64,7 +68,11 @@ def some_of(names: Collection[str], most: int = 10) -> str:
 
 
 def one_line(text: object, limit: int = 1000) -> str:
-    """One line of bounded length, in which no character can steer a terminal or break a table."""
+    """`text` as one line for a message, cut off with `...` after `limit` characters.
+
+    Line breaks, tabs and other unprintable characters become spaces, so that they cannot steer a terminal or
+    break a table.
+    """
     whole = str(text)
     line = "".join(char if char.isprintable() else " " for char in whole[:limit])
     cut = "..." if len(whole) > limit else ""

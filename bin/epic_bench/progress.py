@@ -1,4 +1,8 @@
-"""Progress bars for long work. They stay off unless the command line turns them on for a terminal."""
+"""Progress bars for long work.
+
+`reading` and `counting` show a bar only if `is_shown` is set, which the command line does for a terminal.
+`timing` always shows its progress.
+"""
 
 import os
 import sys
@@ -9,7 +13,7 @@ from contextvars import ContextVar
 from datetime import timedelta
 from typing import IO, Any
 
-# A log gets its first line of progress after the one, and then one line in each of the other.
+# Outside a terminal, the seconds before the first line of progress, and the seconds between later lines.
 FIRST_LINE_SECONDS = 10
 LINE_SECONDS = 60
 
@@ -18,7 +22,7 @@ _STYLE: dict[str, Any] = {"delay": 1, "leave": False, "unit_scale": True}
 
 
 def reading(file: IO[bytes], name: str) -> AbstractContextManager[Any]:
-    """The file, with a bar that follows its reads."""
+    """A context manager that gives the file, wrapped so that its reads move a bar if bars are shown."""
     if not is_shown.get():
         return nullcontext(file)
     from tqdm import tqdm
@@ -28,7 +32,7 @@ def reading(file: IO[bytes], name: str) -> AbstractContextManager[Any]:
 
 @contextmanager
 def counting(what: str, total: int) -> Iterator[Callable[[int], object]]:
-    """A bar for `total` units of work, as a function to call with each amount that is done."""
+    """Yields a function to call with each amount of work done, which moves a bar that ends at `total`."""
     if not is_shown.get():
         yield lambda amount: None
         return
@@ -40,10 +44,10 @@ def counting(what: str, total: int) -> Iterator[Callable[[int], object]]:
 
 @contextmanager
 def timing(what: str, total: int, done: int) -> Iterator[Callable[[int], object]]:
-    """The progress of work that may take hours, as a function to call with each amount that is done.
+    """Yields a function to call with each amount of work done, for work that may take hours.
 
-    It is always shown, with the time left: as a bar in a terminal, and as lines in a log. `done` of the
-    `total` was done by an earlier run.
+    The progress and the time left are always shown on standard error: as a bar in a terminal, and otherwise
+    as lines. `done` is the part of the `total` that an earlier run has finished.
     """
     if sys.stderr.isatty():
         from tqdm import tqdm

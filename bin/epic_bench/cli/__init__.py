@@ -1,4 +1,7 @@
-"""Options, progress, messages and exit codes. Commands import their work late, so that each starts fast."""
+"""The `epic-bench` command: its subcommands, logging, signals, and the handling of errors.
+
+Subcommands import heavy modules inside their functions, so that each starts fast.
+"""
 
 import logging
 import signal
@@ -30,7 +33,7 @@ CLEAN_UP_SECONDS = 10
 
 
 class _Stopped(SystemExit):
-    """Unwinds as Ctrl-C does, so that unfinished files are removed."""
+    """Raised on SIGTERM or SIGHUP. It unwinds the stack as Ctrl-C does, so unfinished files are removed."""
 
 
 @contextmanager
@@ -41,17 +44,18 @@ def _stopping_cleanly() -> Iterator[None]:
         return
 
     def stop(number: int, frame: object) -> NoReturn:
-        # A second signal must not break off the cleaning, nor may a stalled pipe hold it up for ever.
+        # Ignore a repeat of the signal, which would interrupt the clean-up. The alarm kills the process if
+        # the clean-up hangs, as on a stalled pipe.
         signal.signal(number, signal.SIG_IGN)
         signal.alarm(CLEAN_UP_SECONDS)
         raise _Stopped(128 + number)
 
-    numbers = []
+    handled_signals = []
     # Only the main thread may set a handler. A signal that is ignored, as under `nohup`, stays ignored.
     if threading.current_thread() is threading.main_thread():
         stopping = (signal.SIGTERM, signal.SIGHUP)
-        numbers = [number for number in stopping if signal.getsignal(number) == signal.SIG_DFL]
-    for number in numbers:
+        handled_signals = [number for number in stopping if signal.getsignal(number) == signal.SIG_DFL]
+    for number in handled_signals:
         signal.signal(number, stop)
     try:
         yield
@@ -60,12 +64,12 @@ def _stopping_cleanly() -> Iterator[None]:
         click.echo("Stopped by a signal. No output was left half written.", err=True)
         raise
     finally:
-        for number in numbers:
+        for number in handled_signals:
             signal.signal(number, signal.SIG_DFL)
 
 
 class _Commands(click.Group):
-    """Runs any command so that a fault a user can act on ends it with a message, and not a traceback."""
+    """The group of subcommands. It turns an error that a user can act on into a message with no traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

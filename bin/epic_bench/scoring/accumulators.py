@@ -1,4 +1,9 @@
-"""What the one pass over a prediction feeds. A submission's 100,001 levels are counted, not sorted."""
+"""Accumulators that collect what the metrics need while a prediction is read once, segment by segment.
+
+An offset is a position's index in the vector. A level is a submission's value times 100,000, so there are
+only 100,001 levels, and positions are counted in a histogram by level instead of being sorted. "The reads"
+are the positions at which the truth has sequencing reads.
+"""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -18,9 +23,10 @@ _UNSELECTED_ROW = -1
 
 @dataclass(frozen=True)
 class Segment:
-    """Consecutive scores from the offset `start` on, and which of their positions the mask has `selected`.
+    """Consecutive `scores` from the offset `start` on, and whether the mask has `selected` each position.
 
-    Integers are levels, which are a submission's values times 100,000. Floats are the scores themselves.
+    Integer scores are levels, which are a submission's values times 100,000. Float scores are the values
+    themselves.
     """
 
     start: int
@@ -41,7 +47,7 @@ class Segment:
         return slice(first, last)
 
     def without(self, left_out: Array) -> Array:
-        """Which of its positions are selected, and are not among the ascending offsets `left_out`."""
+        """A copy of `selected` that is also false at each of the ascending offsets `left_out`."""
         is_kept = self.selected.copy()
         left_out_here = left_out[self.among(left_out)]
         is_kept[left_out_here - self.start] = False
@@ -49,26 +55,30 @@ class Segment:
 
 
 class ScoresAt:
-    """Picks the scores at some ascending offsets out of the segments that pass."""
+    """Collects in `scores` the score at each of the ascending `offsets`, from the segments that are added."""
 
     def __init__(self, offsets: Array) -> None:
         self.offsets = offsets
         self.scores = np.zeros(len(offsets))
 
     def add(self, segment: Segment) -> None:
+        """Notes the scores at those offsets that lie in the segment. Levels are divided by 100,000."""
         here = segment.among(self.offsets)
         self.scores[here] = segment.scores[self.offsets[here] - segment.start]
         if segment.are_levels:
             self.scores[here] /= TOP_LEVEL
 
     def levels(self, offsets: Array) -> Array:
-        """The picked scores times 100,000, at any of the offsets that it was made with."""
+        """The collected scores at `offsets`, as levels. Each offset must be one of `self.offsets`."""
         scores = self.scores[self.offsets.searchsorted(offsets)]
         return np.asarray(np.rint(scores * TOP_LEVEL), np.int64)
 
 
 def tally_of(levels: Array, counts: Array, histogram: Array) -> Tally:
-    """The tally of positives with these `levels` and read `counts`, among positions counted by level."""
+    """The tally of positives with these `levels` and read `counts`.
+
+    `histogram` has the number of positions at each level, the positives included.
+    """
     tally = Tally(levels / TOP_LEVEL, counts)
     tally.add(LEVEL_SCORES, histogram)
     return tally
@@ -76,6 +86,7 @@ def tally_of(levels: Array, counts: Array, histogram: Array) -> Tally:
 
 def _lie_in(spans: Array, offsets: Array) -> Array:
     """Which offsets lie in any of the spans, which are rows of a start and an end, and may overlap."""
+    # An offset lies in some span if more spans have begun than have ended at or before it.
     starts, ends = np.sort(spans, axis=0).T
     begun = starts.searchsorted(offsets, "right")
     ended = ends.searchsorted(offsets, "right")
@@ -85,13 +96,14 @@ def _lie_in(spans: Array, offsets: Array) -> Array:
 class GroupHistograms:
     """All that EPIC's metrics need: the scores at the reads, and each group's positions counted by level.
 
-    The reads lie at `offsets` and have `counts`. Those at or below the `noise_threshold` are noise, and are
-    neither positives nor negatives. A group is rows of a start and an end offset, such as one strand, and
-    the group None is everything.
+    The vector has `length` positions. The reads lie at `offsets` and have `counts`, and `is_selected` says
+    whether the mask selects each. A position whose count is at or below the `noise_threshold` is noise, and
+    is neither a positive nor a negative. A group, such as one strand, is an array with rows of a start and an
+    end offset. The group None is the whole vector.
 
-    Groups may overlap. So the vector is cut wherever one begins or ends, and stretches that are in the same
-    groups are one class, with one histogram. Each position is then counted once, however many groups there
-    are, and a group's histogram is the sum of its classes'.
+    Groups may overlap. So the vector is cut into stretches wherever a group's span begins or ends. Stretches
+    that are in the same groups form one class, with one histogram. Each position is then counted once,
+    however many groups there are, and a group's histogram is the sum of its classes' histograms.
     """
 
     def __init__(
@@ -110,6 +122,8 @@ class GroupHistograms:
 
         groups = {None: np.array([[0, length]]), **groups}
         self._stretch_starts = np.unique(np.concatenate([spans.ravel() for spans in groups.values()]))
+        # A table of booleans with a row for each group and a column for each stretch. Its distinct columns
+        # are the classes.
         stretches_by_group = [_lie_in(spans, self._stretch_starts) for spans in groups.values()]
         classes_by_group, class_of_stretch = np.unique(stretches_by_group, axis=1, return_inverse=True)
         self._has_class = dict(zip(groups, classes_by_group, strict=True))
@@ -122,12 +136,14 @@ class GroupHistograms:
         self._histograms: Array = np.zeros((rows, len(LEVEL_SCORES)), count_type)
 
     def _stretch_at(self, offsets: Array) -> Array:
+        """The index of the stretch that each offset lies in."""
         return np.asarray(self._stretch_starts.searchsorted(offsets, "right") - 1)
 
     def add(self, segment: Segment) -> None:
-        """Picks the segment's scores at the reads, and counts its positions if the scores are levels.
+        """Collects the segment's scores at the reads, and counts its positions if the scores are levels.
 
-        Floats have no histogram. The caller counts them later, once the positives' scores are known.
+        Float scores do not fit a histogram by level. The caller counts those positions later, once the
+        positives' scores are known.
         """
         self.reads.add(segment)
         if not segment.are_levels:
@@ -135,12 +151,14 @@ class GroupHistograms:
         levels = segment.scores
         one = self._histograms.dtype.type(1)  # `add.at` is fast only with the array's own type.
         first, last = self._stretch_at(np.array([segment.start, segment.stop - 1]))
-        selected = np.count_nonzero(segment.selected)
-        if selected == 0:
+        selected_count = np.count_nonzero(segment.selected)
+        if selected_count == 0:
             np.add.at(self._histograms[_UNSELECTED_ROW], levels, one)
-        elif selected == len(levels) and first == last:
+        elif selected_count == len(levels) and first == last:
             np.add.at(self._histograms[self._class_of_stretch[first]], levels, one)
         else:
+            # The positions differ in their histogram. Find the row of each, and count all at once by their
+            # index in the flattened table.
             edges = self._stretch_starts[first : last + 2].clip(segment.start, segment.stop)
             classes = self._class_of_stretch[first : last + 1].repeat(np.diff(edges))
             rows = np.where(segment.selected, classes, _UNSELECTED_ROW)
@@ -148,11 +166,15 @@ class GroupHistograms:
 
     @cached_property
     def _all_selected(self) -> Array:
-        """The histogram of all selected positions, which is often asked for once the pass is over."""
+        """The histogram of all selected positions. It is cached, so ask only after the last `add`."""
         return np.asarray(self._histograms[:_UNSELECTED_ROW].sum(axis=0, dtype=np.int64))
 
     def _histogram_with_noise(self, group: Hashable, selected: bool, unselected: bool) -> Array:
-        """A new histogram of the group's selected positions, of all unselected ones, or of both."""
+        """A new histogram by level, with the noise positions still in it.
+
+        With `selected` it counts the group's selected positions. With `unselected` it counts every unselected
+        position, in the group or not.
+        """
         histogram = np.zeros(len(LEVEL_SCORES), np.int64)
         if unselected:
             histogram += self._histograms[_UNSELECTED_ROW]
@@ -164,19 +186,23 @@ class GroupHistograms:
         return histogram
 
     def _reads_in(self, group: Hashable, selected: bool, unselected: bool) -> Array:
-        """Which reads lie on the group's selected positions, on any unselected one, or on either."""
+        """For each read, whether `_histogram_with_noise` counts its position, given the same arguments."""
         is_in_group = self._has_class[group][self._class_of_read]
         return np.where(self.is_selected, is_in_group & selected, unselected)
 
     def histogram(self, group: Hashable = None, *, selected: bool = True, unselected: bool = False) -> Array:
-        """The number of positions at each level, less the noise. By default, of the group's selected ones."""
+        """The number of positions at each level, without the noise positions.
+
+        With `selected` it counts the group's selected positions. With `unselected` it counts every unselected
+        position, in the group or not.
+        """
         histogram = self._histogram_with_noise(group, selected, unselected)
         is_noise_inside = self._reads_in(group, selected, unselected) & self.is_noise
         np.subtract.at(histogram, self.reads.levels(self.reads.offsets[is_noise_inside]), 1)
         return histogram
 
     def histogram_with_noise(self, *, unselected: bool = False) -> Array:
-        """The number of all selected positions at each level, and on request of the others too."""
+        """The number of selected positions at each level, noise included. `unselected` adds all the rest."""
         return self._histogram_with_noise(None, selected=True, unselected=unselected)
 
     def tally(
@@ -187,9 +213,10 @@ class GroupHistograms:
         unselected: bool = False,
         reads: Array | None = None,
     ) -> Tally:
-        """The tally of the group's selected positions, of all unselected ones, or of both.
+        """The tally of the positions that `histogram` counts, given the same first three arguments.
 
-        `reads` has a yes or no for each read. If it is given, the other reads' positions are left out.
+        `reads` has a boolean for each of the reads. The positions where it is false are left out, as noise
+        is.
         """
         is_inside = self._reads_in(group, selected, unselected)
         is_positive = is_inside & ~self.is_noise

@@ -5,7 +5,8 @@ replicates, every block gets a random weight, and a metric is worked out as if e
 block's weight. No position drops out, so dense ranks stay fixed. The weights follow from the challenge's id
 alone, so any two entries' replicates can be compared pair by pair, even years apart.
 
-Throughout, `weights` has a row for each replicate and a column for each block.
+Throughout, a replicate is a bootstrap replicate, and `weights` has a row for each replicate and a column for
+each block. A level is a score times 100,000, as an integer. `prauc` is the average precision.
 """
 
 import hashlib
@@ -20,21 +21,25 @@ from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.tally import dense_ranks, standardised, thinned, varies
 
 BLOCKS = 100
+# The most precision-recall thresholds that the interval of a group, such as a class of regions, is worked out
+# from.
 GROUP_THRESHOLDS = 500
-# With positives in fewer blocks, an entry's intervals get a warning, and a group gets no interval.
+# If the positives lie in fewer blocks than this, an entry's intervals get a warning.
 _FEW_BLOCKS = 30
+# If a group's positives lie in fewer blocks than this, the group gets no interval.
 _FEWEST_GROUP_BLOCKS = 10
 _REPLICATES_AT_ONCE = 50
 _DECIMALS = 10  # Matrix products differ in their last bits between machines.
 
-# A block, levels in it, and how many positions have each, or None for one each.
+# A block's number, levels that occur in the block, and how many positions have each of those levels. None
+# means one position each.
 BlockLevels = tuple[int, Array, Array | None]
 
 
 def raw_draws(challenge_id: str) -> Array:
     """A random 64-bit number for each replicate and block, seeded by the challenge's id alone.
 
-    They are the generator's raw output, the one stream that NumPy keeps the same across versions.
+    The numbers are the bit generator's raw output, the one stream that NumPy keeps the same across versions.
     """
     seed = int.from_bytes(hashlib.sha256(challenge_id.encode()).digest(), "little")
     return np.random.PCG64(seed).random_raw(REPLICATES * BLOCKS).reshape(REPLICATES, BLOCKS)
@@ -48,7 +53,11 @@ def exponential_weights(draws: Array) -> Array:
 
 
 def few_blocks(positive_blocks: Array) -> list[Finding]:
-    """A warning if the positives lie in too few blocks for the intervals to be trusted, and else nothing."""
+    """A list with one warning if the positives lie in too few blocks for the intervals to be trusted.
+
+    `positive_blocks` has the block of each positive. The list is empty if there are enough blocks, or no
+    positives at all.
+    """
     occupied = len(np.unique(positive_blocks))
     if 0 < occupied < _FEW_BLOCKS:
         return [Finding("few_blocks", {"occupied": occupied, "blocks": BLOCKS})]
@@ -65,10 +74,11 @@ def why_no_interval(positive_blocks: Array) -> Finding | None:
 
 
 def _weighted_praucs(weights: Array, found_at: Array, called: Array) -> Array:
-    """The average precision under each row of weights.
+    """The average precision under each row of `weights`.
 
-    Both tables have a row for each block, and a column for each threshold, highest first. `found_at` counts
-    the positives at the threshold, and `called` all positions that reach it.
+    `found_at` and `called` have a row for each block, and a column for each threshold, highest first.
+    `found_at` counts the positives that first pass at the threshold. `called` counts all positions that score
+    at or above it.
     """
     praucs = []
     for start in range(0, len(weights), _REPLICATES_AT_ONCE):
@@ -77,20 +87,23 @@ def _weighted_praucs(weights: Array, found_at: Array, called: Array) -> Array:
         found = np.cumsum(gained, axis=1)
         all_positives = found[:, -1].copy()
         precision = np.divide(found, some_weights @ called, out=found)
+        # Row by row, the mean of the precisions, each weighted by the positives gained at its threshold.
         praucs.append(np.einsum("ij,ij->i", gained, precision) / all_positives)
     return np.concatenate(praucs)
 
 
-def _reaching(histogram: Array, thresholds: Array) -> Array:
-    """How many of a histogram's positions are at or above each of these descending levels."""
+def _positions_at_or_above(histogram: Array, thresholds: Array) -> Array:
+    """How many of the histogram's positions are at or above each of the descending `thresholds`."""
+    # Sum from each threshold up to the next higher one, and then accumulate from the top down.
     between_thresholds = np.add.reduceat(histogram, thresholds[::-1])
     return np.asarray(between_thresholds[::-1].cumsum())
 
 
 def prauc_replicates(weights: Array, histograms: Iterable[Array], levels: Array, blocks: Array) -> Array:
-    """`prauc` in each replicate.
+    """`prauc` in each replicate, or zeros if there are no positives.
 
-    Each block's histogram counts all its positions by level. `levels` and `blocks` are the positives'.
+    `histograms` has one histogram for each block, which counts all the block's positions by level. `levels`
+    and `blocks` have the level and the block of each positive.
     """
     if not len(levels):
         return np.zeros(len(weights))
@@ -98,25 +111,29 @@ def prauc_replicates(weights: Array, histograms: Iterable[Array], levels: Array,
     thresholds = -negated_thresholds
     found_at = np.zeros((weights.shape[1], len(thresholds)))
     np.add.at(found_at, (blocks, threshold_of_positive), 1)
-    called = np.array([_reaching(histogram, thresholds) for histogram in histograms], float)
+    called = np.array([_positions_at_or_above(histogram, thresholds) for histogram in histograms], float)
     return _weighted_praucs(weights, found_at, called).round(_DECIMALS)
 
 
 def group_interval(
     weights: Array, prauc: float, parts: Iterable[BlockLevels], levels: Array, blocks: Array
 ) -> list[float]:
-    """The 95% interval of a group's `prauc`, as its low and its high end.
+    """The 95% interval around a group's observed `prauc`, as its low and its high end.
 
-    The group's `parts` hold all its positions, and `levels` and `blocks` are its positives'. Each threshold
-    costs a column in every replicate. So where there are many, neighbours are pooled, and the replicates are
-    moved back by as much as pooling moves the score.
+    `parts` together hold the levels of all the group's positions, block by block. `levels` and `blocks` have
+    the level and the block of each of the group's positives.
+
+    Each distinct level of a positive is a threshold, and costs a column in every replicate. So at most
+    `GROUP_THRESHOLDS` are kept, and the others are pooled with the next lower one. Pooling changes the score
+    a little, so the replicates are shifted by the exact `prauc` minus the pooled one.
     """
     negated_thresholds, positives_at = np.unique(-levels, return_counts=True)
     thresholds = -negated_thresholds
     if len(thresholds) > GROUP_THRESHOLDS:
         thresholds = thresholds[thinned(np.cumsum(positives_at), GROUP_THRESHOLDS)]
 
-    # A level's column is that of the highest threshold that it reaches. A last one is for reaching none.
+    # A level's column is that of the highest threshold at or below it. One more column, the last, is for the
+    # levels below every threshold.
     thresholds_reached = np.cumsum(np.bincount(thresholds, minlength=TOP_LEVEL + 1))
     column_of_level = len(thresholds) - thresholds_reached
     block_count = weights.shape[1]
@@ -127,6 +144,7 @@ def group_interval(
     for block, part_levels, times in parts:
         called_at[block] += np.bincount(column_of_level.take(part_levels), times, minlength=columns)
 
+    # The first row weights all blocks alike, and so gives the observed score with pooled thresholds.
     even_then_random = np.vstack([np.ones(block_count), weights])
     praucs = _weighted_praucs(even_then_random, found_at[:, :-1], called_at[:, :-1].cumsum(axis=1))
     pooled_prauc = praucs[0]
@@ -135,12 +153,14 @@ def group_interval(
     return [float(end) for end in ends.clip(0, 1).round(_DECIMALS)]
 
 
-def _widening(count_ranks: Array, blocks: Array) -> float:
-    """The factor by which `spearman`'s replicates are spread out, from the positives' standardised ranks.
+def _spread_factor(count_ranks: Array, blocks: Array) -> float:
+    """The factor by which the distance of each `spearman` replicate from the observed value is multiplied.
 
-    A few strong promoters hold most of the variance of the counts' ranks, so the blocks amount to only n. The
-    bootstrap then understates the variance by (n - 1) / (n + 1), and Student's t asks for about as much
-    again. The factor follows from the truth alone, so replicates stay paired.
+    `count_ranks` has the standardised rank of each positive's read count, and `blocks` has its block. A few
+    strong promoters hold most of the variance of those ranks, so the effective number of blocks, n, is small.
+    The bootstrap then understates the variance by (n - 1) / (n + 1), and Student's t asks for about as much
+    again. So the factor is (n + 1) / (n - 1). It depends on the truth alone, so two entries' replicates stay
+    paired.
     """
     share_of_variance = np.bincount(blocks, count_ranks**2)
     effective_blocks = max(1 / np.sum(share_of_variance**2), 2)
@@ -148,14 +168,21 @@ def _widening(count_ranks: Array, blocks: Array) -> float:
 
 
 def spearman_replicates(weights: Array, levels: Array, counts: Array, blocks: Array) -> Array:
-    """`spearman` in each replicate, from the positives' `levels`, read `counts` and `blocks`."""
+    """`spearman` in each replicate, from the positives' `levels`, read `counts` and `blocks`.
+
+    It is the weighted Pearson correlation of the dense ranks. All replicates are 0 if the levels or the
+    counts are constant.
+    """
     if not (varies(levels) and varies(counts)):
         return np.zeros(len(weights))
     x = standardised(dense_ranks(levels))
     y = standardised(dense_ranks(counts))
 
     def weighted_sum(terms: Array | None) -> Array:
-        """For each replicate, the sum over the positives of their terms, or of ones, times their weights."""
+        """For each replicate, the sum of each positive's term times its block's weight.
+
+        With None, every term is 1.
+        """
         return np.asarray(weights @ np.bincount(blocks, terms, minlength=weights.shape[1]))
 
     n = weighted_sum(None)
@@ -167,5 +194,5 @@ def spearman_replicates(weights: Array, levels: Array, counts: Array, blocks: Ar
     weighted = covariance / np.sqrt(variance_x * variance_y)
 
     observed = np.sum(x * y)
-    widened = observed + _widening(y, blocks) * (weighted - observed)
+    widened = observed + _spread_factor(y, blocks) * (weighted - observed)
     return np.asarray(widened).clip(-1, 1).round(_DECIMALS)

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from epic_bench.array_types import Array
 
-# Each thread holds pieces of its own, and one reader cannot feed more than these.
+# Each thread holds arrays of its own in memory, and one file reader cannot keep more threads busy.
 MOST_THREADS = 8
 OWN_CGROUPS = Path("/proc/self/cgroup")
 CGROUP_ROOT = Path("/sys/fs/cgroup")
@@ -23,7 +23,10 @@ T = TypeVar("T")
 
 
 def _quotas() -> Iterator[int]:
-    """The cores' worth of time that this process's cgroup allows, and each cgroup above it."""
+    """Yields the CPU quota, in cores and rounded up, of this process's cgroup and of each of its ancestors.
+
+    A cgroup with no quota yields nothing, and neither does a system without cgroups v2.
+    """
     if not OWN_CGROUPS.exists():
         return
     for group in re.findall(r"^0::/(.*)", OWN_CGROUPS.read_text(), re.MULTILINE):
@@ -34,7 +37,7 @@ def _quotas() -> Iterator[int]:
 
 
 def core_count() -> int:
-    """How many cores this process may use. A container or a job often sees more than that."""
+    """How many cores this process may use: those it can run on, or its cgroup's quota if that is less."""
     visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min([visible or 1, *_quotas()])
 
@@ -47,13 +50,17 @@ def thread_count() -> int:
 def keep_freed_memory() -> None:
     """Makes glibc keep freed blocks of up to 30 MiB, so that a new array does not cost page faults.
 
-    It hands large blocks back to the kernel until it has seen a larger one freed: see mallopt(3).
+    glibc hands a large block back to the kernel unless it has already seen a larger block freed: see
+    M_MMAP_THRESHOLD in mallopt(3). So allocating and dropping one such block is all it takes.
     """
     bytes(30 * 2**20)
 
 
 def on_threads(function: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
-    """The function's result for each item, in order. Unlike an executor, it reads only a few items ahead."""
+    """Yields `function(item)` for each item, in order, computed on several threads.
+
+    Unlike `Executor.map`, it takes only a few items ahead, so memory stays bounded.
+    """
     keep_freed_memory()
     threads = thread_count()
     waiting: deque[Future[T]] = deque()
@@ -67,7 +74,10 @@ def on_threads(function: Callable[[Item], T], items: Iterable[Item]) -> Iterator
 
 
 def one_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
-    """The same items, none of which is None. A thread makes the next while this one is used."""
+    """Yields the items, while a background thread already fetches the next one.
+
+    No item may be None, which marks the end.
+    """
     # The thread may open files, which are watched for changes through a context variable.
     callers_context = copy_context()
 

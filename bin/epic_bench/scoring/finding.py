@@ -1,4 +1,4 @@
-"""Something that a user should know, as data. `wording` makes its sentence."""
+"""Something that a user should know, as data. The package `epic_bench.wording` turns it into a sentence."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal

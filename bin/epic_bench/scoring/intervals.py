@@ -13,7 +13,10 @@ PERCENTILES = (2.5, 97.5)
 
 @dataclass(frozen=True)
 class Difference:
-    """One result's score minus another's, with its paired 95% interval, or NaN if one has no replicates."""
+    """One result's score minus another's, with the paired 95% interval from `low` to `high`.
+
+    `low` and `high` are NaN if either result has no bootstrap replicates.
+    """
 
     value: float
     low: float
@@ -21,19 +24,19 @@ class Difference:
 
     @property
     def winner(self) -> int:
-        """1 if the first is really better, -1 if the second is, and otherwise 0."""
+        """1 if the whole interval is above 0, -1 if it is below 0, and 0 if it holds 0 or is NaN."""
         if self.low > 0:
             return 1
         return -1 if self.high < 0 else 0
 
     @property
     def is_real(self) -> bool:
-        """Whether the interval leaves out 0."""
+        """Whether the interval excludes 0."""
         return self.winner != 0
 
     @property
     def ends(self) -> list[float]:
-        """The interval's low and high end, or nothing if there is no interval."""
+        """The interval's low and high end, or an empty list if there is no interval."""
         return [] if np.isnan(self.low) else [self.low, self.high]
 
 
@@ -49,10 +52,11 @@ def standard_error(replicates: Sequence[float]) -> float:
 
 
 def differences(results: Sequence[Result], metric: str) -> Iterator[Difference]:
-    """Each result's score minus each later one's, with the paired interval.
+    """Yields each result's `metric` minus each later result's, in the order of `itertools.combinations`.
 
-    The results need the same fingerprint, so that a replicate had the same weights in each. Many pairs are
-    taken at once, since 60 entries make 1,770.
+    The results must have the same fingerprint, so that their bootstrap replicates used the same weights and
+    can be subtracted pair by pair. One result is compared with all later ones at once, since 60 entries make
+    1,770 pairs.
     """
     no_replicates = [np.nan] * REPLICATES
     replicates = np.array([result.replicates.get(metric, no_replicates) for result in results])

@@ -1,4 +1,8 @@
-"""How far a locus's best-scored base lies from its most-read one, which is its summit."""
+"""How far the best-scored base of a locus lies from its summit, which is the base with the most reads.
+
+A coordinate counts every base of the genome, whereas an offset counts only the scored positions. A level is a
+score times 100,000, as an integer.
+"""
 
 import numpy as np
 
@@ -6,26 +10,32 @@ from epic_bench.array_types import Array
 from epic_bench.scoring.result import Summits
 from epic_bench.scoring.spans import Axis, ranges, within
 
-# A locus is a bin of so many bases on one strand that has at least so many reads.
+# A locus is a bin of `LOCUS_WIDTH` bases on one strand that has at least `LOCUS_READS` reads.
 LOCUS_WIDTH = 100
 LOCUS_READS = 10
-NEAR = 5
+NEAR = 5  # A base is near the summit if it is at most this many bases away.
 
 
 class Loci:
-    """A challenge's loci with their summits, and a table of an entry's levels on them.
+    """A challenge's loci with their summits, and the means to compare an entry's levels with the summits.
 
-    The table has a row for each locus and a column for each of its bases.
+    Make a table with `empty`, `fill` it chunk by chunk, and then call `summits`. The table has a row for each
+    locus and a column for each of its bases.
     """
 
     def __init__(self, axis: Axis, minus: int, reads: Array, counts: Array) -> None:
-        """`reads` are coordinates on the axis, and those from `minus` on are the minus strand's."""
+        """Finds the loci, and the summit of each.
+
+        `reads` are the coordinates that have reads, and `counts` has the number of reads at each. `minus` is
+        the coordinate at which the minus strand begins.
+        """
         bins, bin_of_read = np.unique(reads // LOCUS_WIDTH, return_inverse=True)
         is_locus = np.bincount(bin_of_read, counts) >= LOCUS_READS
         starts = bins[is_locus] * LOCUS_WIDTH
         self._is_minus = starts >= minus
 
-        # The scored parts of the loci, and what leads from an offset in each to its cell of the flat table.
+        # The scored parts of the loci, as spans of offsets. Adding `_offset_to_cell[i]` to an offset in part
+        # i gives its index in the flattened table.
         self._parts, part_starts = axis.find(np.column_stack([starts, starts + LOCUS_WIDTH]))
         locus_of_part = starts.searchsorted(part_starts, "right") - 1
         first_cells = locus_of_part * LOCUS_WIDTH + part_starts % LOCUS_WIDTH
@@ -34,6 +44,7 @@ class Loci:
         # A summit's column is counted downstream, so that the first of tied bases is the most upstream.
         along_plus = reads % LOCUS_WIDTH
         columns = np.where(reads >= minus, LOCUS_WIDTH - 1 - along_plus, along_plus)
+        # Sorted by bin, then by descending count, then by column. So each bin's first item is its summit.
         most_read_first = np.lexsort((columns, -counts, bin_of_read))
         is_first_of_bin = np.diff(bin_of_read[most_read_first], prepend=-1) > 0
         summit_of_bin = columns[most_read_first][is_first_of_bin]
@@ -44,7 +55,7 @@ class Loci:
         return np.full((len(self._summits), LOCUS_WIDTH), -1, np.int32)
 
     def fill(self, table: Array, start: int, levels: Array) -> None:
-        """Copies into the table those `levels` that lie on a locus. They begin at the offset `start`."""
+        """Copies into the table those `levels` that lie on a locus. `levels[0]` is at the offset `start`."""
         parts, offsets = within(self._parts, start, start + len(levels))
         part_starts = offsets[:, 0]
         sizes = offsets[:, 1] - offsets[:, 0]
@@ -52,7 +63,11 @@ class Loci:
         table.reshape(-1)[cells] = levels[ranges(part_starts - start, sizes)]
 
     def summits(self, table: Array) -> Summits:
-        """How often the best-scored base of a locus in the filled table is its summit, or is near it."""
+        """How often the best-scored base of a locus in the filled table is its summit, or is near it.
+
+        The result also has the shares that chance would give, and a histogram of the distances from -99 to
+        99, which are positive downstream of the summit. With no loci, the shares are None.
+        """
         downstream = np.where(self._is_minus[:, None], table[:, ::-1], table)
         distances = downstream.argmax(axis=1) - self._summits
         farthest = LOCUS_WIDTH - 1

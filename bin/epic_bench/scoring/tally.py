@@ -2,6 +2,8 @@
 
 Under 1% of the positions are positives. Their distinct scores are the only thresholds at which the
 precision-recall and ROC curves turn, so the other positions need only be counted around those, never sorted.
+
+A level is a score times 100,000, as an integer. A position is called if it scores at or above a threshold.
 """
 
 import numpy as np
@@ -12,7 +14,7 @@ from epic_bench.scoring.levels import TOP_LEVEL
 
 
 def dense_ranks(values: Array) -> Array:
-    """Each value's place among the distinct values, from 0. EPIC's `spearman` uses these."""
+    """Each value's dense rank: its index among the sorted distinct values. EPIC's `spearman` uses these."""
     _, places = np.unique(values, return_inverse=True)
     return places
 
@@ -25,10 +27,10 @@ def mean_ranks(values: Array) -> Array:
 
 
 def call_weights(histogram: Array, positives: int) -> Array:
-    """For each level, the share of its positions that an entry calls as sites.
+    """For each level, the share of its positions that are among an entry's top `positives` positions.
 
-    `histogram` counts the positions at each level. As many of the highest are called as there are positives,
-    and the level at the cut shares what is left.
+    `histogram` counts the positions at each level. The share is 1 above the cut and 0 below it. At the level
+    of the cut, the tied positions share the remaining calls equally.
     """
     positions_above = histogram.sum() - np.cumsum(histogram)
     calls_left = positives - positions_above
@@ -36,9 +38,9 @@ def call_weights(histogram: Array, positives: int) -> Array:
 
 
 def lowest_call(histogram: Array, positives: int) -> float:
-    """The lowest score among an entry's top `positives` positions, or infinity if it calls nothing.
+    """The lowest score among an entry's top `positives` positions, or infinity if none of them counts.
 
-    `histogram` counts the positions at each level. An entry's very lowest score is never a call.
+    `histogram` counts the positions at each level. Positions with the entry's very lowest score never count.
     """
     called_levels = np.flatnonzero(histogram * call_weights(histogram, positives))
     lowest_level = np.argmax(histogram > 0)
@@ -56,7 +58,7 @@ def standardised(values: Array) -> Array:
     # Scaling by a power of two is exact, and keeps sums of huge or tiny floats in range.
     _, exponent = np.frexp(np.abs(values).max())
     centred = np.ldexp(values.astype(np.float64), -exponent)
-    # Taking one of them off first keeps the digits in which values of a large common size differ.
+    # Subtracting the first value before the mean keeps the precision of large values that differ little.
     centred -= centred[0]
     centred -= centred.mean()
     return np.asarray(centred / np.sqrt(np.sum(centred * centred)))
@@ -70,7 +72,11 @@ def correlation(x: Array, y: Array) -> float:
 
 
 def thinned(running_count: Array, points: int) -> Array:
-    """Up to `points` indices into a running count, closer together at its start, where curves move most."""
+    """Up to `points` distinct indices into the ascending `running_count`, at which to sample a curve.
+
+    The counts at those indices grow quadratically, so the indices are densest at the start, where a
+    precision-recall curve changes most.
+    """
     if not len(running_count):
         return running_count
     wanted_counts = running_count[-1] * np.linspace(0, 1, points) ** 2
@@ -78,8 +84,12 @@ def thinned(running_count: Array, points: int) -> Array:
 
 
 def around(ascending: Array, thresholds: Array) -> Array:
-    """Two rows: how many of the sorted scores are below each threshold, and how many are not above it."""
-    # With thresholds of another type, each search would first copy all the scores.
+    """Counts the `ascending` scores on the lower side of each threshold, in an array of two rows.
+
+    Row 0 has the number of scores below each threshold, and row 1 the number at or below it.
+    """
+    # If the thresholds had a wider dtype, each search would first copy all the scores. So the thresholds take
+    # the scores' dtype where that loses nothing. Otherwise the scores are converted once.
     with np.errstate(over="ignore"):
         narrow_thresholds = thresholds.astype(ascending.dtype, copy=False)
     if np.array_equal(narrow_thresholds, thresholds):
@@ -99,8 +109,8 @@ def around(ascending: Array, thresholds: Array) -> Array:
 class Tally:
     """The counts from which EPIC's metrics follow, for one set of positions.
 
-    It starts from the positives' `scores` and read `counts`. Then `add` takes the score of every position,
-    the positives too. The `thresholds` are the positives' distinct scores, ascending.
+    It is made from the positives' `scores` and read `counts`. Then `add` must be given the score of every
+    position, the positives included. The `thresholds` are the positives' distinct scores, ascending.
     """
 
     def __init__(self, scores: Array, counts: Array) -> None:
@@ -112,7 +122,10 @@ class Tally:
         self._not_above = np.zeros(len(self.thresholds), np.int64)
 
     def add(self, ascending: Array, times: Array | None = None) -> None:
-        """Counts each of the sorted scores once, or as many `times`. A negative number takes it back."""
+        """Counts one position for each of the `ascending` scores, or `times[i]` positions for score i.
+
+        A negative number in `times` removes positions that were added before.
+        """
         places = around(ascending, self.thresholds)
         if times is None:
             self.add_counted(len(ascending), places)
@@ -121,14 +134,14 @@ class Tally:
             self.add_counted(int(positions_before[-1]), positions_before[places])
 
     def add_counted(self, positions: int, around_thresholds: Array) -> None:
-        """Counts so many positions, given how many are below each threshold and how many are not above it."""
+        """Adds this many `positions`, given what `around` returns for their scores and the `thresholds`."""
         below, not_above = around_thresholds
         self.positions += positions
         self._below += below
         self._not_above += not_above
 
     def remove(self, scores: Array) -> None:
-        """Takes back positions with these scores, which were added before."""
+        """Removes one position for each of these scores. The positions must have been added before."""
         self.add(np.sort(scores), np.full(len(scores), -1))
 
     @property
@@ -140,7 +153,10 @@ class Tally:
         return self.positions - self.positives
 
     def hits(self) -> tuple[Array, Array]:
-        """The positives, and all positions, that score at least each threshold, highest threshold first."""
+        """For each threshold, highest first: how many positives score at or above it, and how many positions.
+
+        The two arrays are called `found` and `called` in this class.
+        """
         found = np.cumsum(self._positives_at[::-1])
         called = self.positions - self._below[::-1]
         return found, called
@@ -152,7 +168,7 @@ class Tally:
         return float(np.sum(self._positives_at[::-1] * precision) / max(self.positives, 1))
 
     def precision_recall(self, points: int) -> tuple[Array, Array]:
-        """Recall and precision, thinned to about as many points."""
+        """The recall and the precision at up to `points` of the thresholds, highest threshold first."""
         found, called = self.hits()
         kept = thinned(found, points)
         recall = found[kept] / max(self.positives, 1)
@@ -160,7 +176,10 @@ class Tally:
         return recall, precision
 
     def roc(self, points: int) -> tuple[Array, Array]:
-        """False and true positive rates, just before and just after each of about `points` thresholds."""
+        """The ROC curve, as false positive rates and true positive rates from (0, 0) to (1, 1).
+
+        Each of up to `points` thresholds gives two points: without and with the positions that tie with it.
+        """
         found, called = self.hits()
         found_before = found - self._positives_at[::-1]
         called_before = self.positions - self._not_above[::-1]
@@ -172,7 +191,10 @@ class Tally:
         return np.r_[0, false_rates, 1], np.r_[0, true_rates, 1]
 
     def rocauc(self) -> float | None:
-        """The chance that a positive outscores a negative, with ties as a half. None if either is absent."""
+        """The chance that a positive outscores a negative, with a tie counted as a half.
+
+        None if there are no positives or no negatives.
+        """
         if not self.positives or not self.negatives:
             return None
         positives_not_above = np.cumsum(self._positives_at)
@@ -192,11 +214,11 @@ class Tally:
         }
 
     def defined_metrics(self) -> dict[str, float]:
-        """The metrics without `rocauc` where that has no value."""
+        """The same as `metrics`, but without `rocauc` if that is None."""
         return {metric: value for metric, value in self.metrics().items() if value is not None}
 
     def degeneracies(self) -> list[Finding]:
-        """The reasons why a metric has its fallback value, if any has."""
+        """A finding for each reason why a metric is undefined, and so is 0 or None. Usually there is none."""
         if not self.positions and not self.positives:
             return [Finding("no_positions")]
         if not self.positives:

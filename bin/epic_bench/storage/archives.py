@@ -1,7 +1,8 @@
 """The members of a tar or zip, in bounded memory.
 
-Python's own readers take a header or a dictionary of any size into memory, and all that one read of a
-zip's bzip2 or LZMA unpacks to. Only those three cases have code of their own here.
+Python's own readers can take any amount of memory in three cases: for a header or a list of members, for an
+LZMA dictionary, and for what one read of a zip's bzip2 or LZMA member unpacks to. The code here limits those
+three, and leaves the rest to `tarfile` and `zipfile`.
 """
 
 import bz2
@@ -32,8 +33,9 @@ MAX_TAR_HEADER_BYTES = 16_000
 MAX_ZIP_LISTING_BYTES = 20 * 10**6
 MAX_LZMA_BYTES = 300 * 10**6  # `xz -9` needs 68 MB.
 
-# What the readers raise on damage, with no common base. A garbled header gives the built-in ones.
+# What the readers raise for a damaged archive. These have no common base class.
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError)
+# The built-in errors that the readers let through when a header is garbled.
 _GARBLED = (RuntimeError, ValueError, IndexError, OverflowError)
 _TAR_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _BZIP2_MAGIC = re.compile(rb"BZh.1AY&SY", re.DOTALL)
@@ -41,14 +43,14 @@ _XZ_OR_LZMA_MAGICS = (b"\xfd7zXZ", b"]\0\0")
 _ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")  # The second is an empty zip's.
 _ZIP_PASSWORD_FLAG = 1
 _ZIP_END_MARK_FLAG = 2  # An LZMA member ends in a mark, and not at its stated size.
-_TAR_END_BYTES = 1 << 24  # So much is read past a tar's last member.
+_TAR_END_BYTES = 1 << 24  # At most this much is read past a tar's last member.
 
 
 @dataclass(frozen=True)
 class Member:
-    """A file, folder or link in an archive. Calling `pieces` unpacks it, a piece at a time.
+    """A file, folder or link in an archive. Calling `pieces` yields its unpacked bytes, a piece at a time.
 
-    In a tar, that must be done before the next member is asked for.
+    In a tar, a member must be unpacked before the next member is asked for.
     """
 
     name: str
@@ -65,11 +67,13 @@ def naming_damage(archive: str) -> Iterator[None]:
     except InputError:
         raise
     except (*_DAMAGE, *_GARBLED, OSError) as fault:
-        # gzip and bzip2 raise `OSError` with no number, and a seek to a garbled offset gives EINVAL.
+        # Damage shows as an `OSError` with no errno (gzip, bzip2) or with EINVAL (a seek to a garbled
+        # offset). Any other errno is a fault of the machine, and is passed on.
         is_machines_fault = getattr(fault, "errno", None) not in (None, errno.EINVAL)
         if is_machines_fault:
             raise
-        # liblzma has one class for all its errors. Either way the archive is refused.
+        # liblzma has one class for all its errors, so only the text tells the memory limit from damage. The
+        # archive is refused in both cases.
         if isinstance(fault, lzma.LZMAError) and "Memory usage limit" in str(fault):
             raise InputError(
                 f"{archive} needs more memory to unpack than the limit of {MAX_LZMA_BYTES // 10**6} MB. "
@@ -80,8 +84,12 @@ def naming_damage(archive: str) -> Iterator[None]:
         ) from fault
 
 
-class _Metered:
-    """A file that can be limited in how much is read from it, while a library reads a header of any size."""
+class _LimitedFile:
+    """A wrapper around a file that limits how much is read from it within `allowing`.
+
+    It keeps a library from reading a huge header into memory. Going past the limit raises an `InputError`
+    with the message `refusal`.
+    """
 
     def __init__(self, file: Any, refusal: str) -> None:
         self._file = file
@@ -92,9 +100,9 @@ class _Metered:
         return getattr(self._file, name)
 
     def read(self, size: int = -1) -> bytes:
-        """Reads as the file does, but refuses first if that would go past what is allowed."""
+        """Reads up to `size` bytes, or one piece with no `size`. Raises first if that is past the limit."""
         if size < 0:
-            size = PIECE_BYTES  # Only a zip's last few bytes are rightly read without a size.
+            size = PIECE_BYTES  # `zipfile` omits the size only for the last few bytes of a zip.
         if size > self._bytes_allowed:
             raise InputError(self._refusal)
         data = self._file.read(size)
@@ -110,7 +118,10 @@ class _Metered:
 
 
 def _inflate(file: IO[bytes], decompressor: Any, packed: bytes = b"") -> Iterator[bytes]:
-    """The content of one stream of bzip2 or LZMA in bounded pieces. Its start, `packed`, was read already."""
+    """Yields the content of one bzip2 or LZMA stream in pieces of bounded size, of which some may be empty.
+
+    `packed` is the start of the compressed stream, if that was already read from `file`.
+    """
     while not decompressor.eof:
         if decompressor.needs_input and not packed:
             packed = file.read(PIECE_BYTES)
@@ -156,7 +167,7 @@ class _Xz(io.RawIOBase):
         return self._position
 
     def seek(self, offset: int, whence: int = 0) -> int:
-        """Reads on to `offset`, or to the end if that comes first."""
+        """Skips forwards to `offset`, or to the end if that comes first, and returns the new position."""
         while self._position < offset:
             if not self.read(min(offset - self._position, PIECE_BYTES)):
                 break
@@ -164,7 +175,7 @@ class _Xz(io.RawIOBase):
 
 
 def _inflating(file: io.BufferedReader) -> Any:
-    """A stream of the file's content, inflated if it begins as gzip, bzip2 or xz does."""
+    """A stream that decompresses the file if it begins as gzip, bzip2 or xz does. Else the file itself."""
     start = file.peek(10)
     if start.startswith(GZIP_MAGIC):
         return gzip.open(file)
@@ -181,7 +192,11 @@ def is_zip(path: Path) -> bool:
 
 
 def is_tar(path: Path) -> bool:
-    """Whether the file begins with a tar's header, compressed or not, or is damaged and named as a tar."""
+    """Whether the file begins with a tar's header, compressed or not.
+
+    A file without such a header counts too if its name ends as a tar's does, so that it is reported as a
+    damaged tar.
+    """
     with open_input(path) as file:
         try:
             with naming_damage(path.name):
@@ -208,7 +223,7 @@ def tar_members(path: Path) -> Iterator[Member]:
         f"{path.name} has a member whose name or header is past the limit of {MAX_TAR_HEADER_BYTES:,} bytes."
     )
     with open_input(path) as file:
-        stream: Any = _Metered(_inflating(file), refusal)
+        stream: Any = _LimitedFile(_inflating(file), refusal)
         with stream.allowing(MAX_TAR_HEADER_BYTES):
             tar: Any = tarfile.TarFile(fileobj=stream)
             info = tar.next()
@@ -217,11 +232,12 @@ def tar_members(path: Path) -> Iterator[Member]:
             room_taken = tar.offset - info.offset_data - tarfile.BLOCKSIZE
             size = max(info.size, room_taken, 0)
             yield Member(info.name, size, info.isfile(), partial(_tar_pieces, tar, info))
-            tar.pax_headers.clear()  # Each member would keep a copy of all that came before.
+            tar.pax_headers.clear()  # Or each member would copy the global headers of all before it.
             with stream.allowing(MAX_TAR_HEADER_BYTES):
                 info = tar.next()
-        # `tarfile` takes a missing or damaged header for the end, where only zeros should be. Reading past
-        # them also checks a compressed tar's checksum.
+        # `tarfile` treats a missing or damaged header as the end of the archive. A complete tar has only
+        # zeros there, at least one block of them. Reading to the end also verifies a compressed tar's
+        # checksum.
         lacks_end_block = stream.tell() < tar.offset + tarfile.BLOCKSIZE
         if lacks_end_block or stream.read(_TAR_END_BYTES).strip(b"\0"):
             raise tarfile.ReadError("it does not end as a tar does")
@@ -237,7 +253,10 @@ def _lzma_header(packed: IO[bytes], info: zipfile.ZipInfo) -> bytes:
 
 
 def _bzip2_or_lzma_pieces(zipped: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
-    """The content of such a member of a zip, in bounded pieces, and checked against its size and checksum."""
+    """Yields the content of a zip's bzip2 or LZMA member in pieces of bounded size.
+
+    Raises at the end if the content does not have the member's stated size and checksum.
+    """
     # Told that the member is stored as it is, `zipfile` hands out its packed bytes.
     as_stored: Any = copy.copy(info)
     as_stored.compress_type = zipfile.ZIP_STORED
@@ -279,6 +298,7 @@ def _zip_pieces(zipped: zipfile.ZipFile, info: zipfile.ZipInfo, archive: str) ->
 
 def _is_ordinary_file(info: zipfile.ZipInfo) -> bool:
     """Whether a zip's member is neither a folder nor a link."""
+    # The upper 16 bits of a member's attributes are its Unix mode.
     unix_mode = info.external_attr >> 16
     return not info.filename.endswith("/") and not stat.S_ISLNK(unix_mode)
 
@@ -288,7 +308,7 @@ def zip_members(path: Path) -> Iterator[list[Member]]:
     """All members of a zip, which can be unpacked in any order while it is open."""
     refusal = f"{path.name} has a list of members past the limit of {MAX_ZIP_LISTING_BYTES // 10**6} MB."
     with open_input(path) as file:
-        stream: Any = _Metered(file, refusal)
+        stream: Any = _LimitedFile(file, refusal)
         with naming_damage(path.name), stream.allowing(MAX_ZIP_LISTING_BYTES):
             zipped = zipfile.ZipFile(stream)
         yield [
@@ -303,7 +323,11 @@ def zip_members(path: Path) -> Iterator[list[Member]]:
 
 
 def members(path: Path) -> Iterator[Member]:
-    """The members of a tar or a zip, whichever the file is. Read them under `naming_damage`."""
+    """Yields the members of a tar or a zip, whichever the file is.
+
+    Iterate and unpack within `naming_damage`, which turns the errors of a damaged archive into an
+    `InputError`.
+    """
     if is_zip(path):
         with zip_members(path) as listed:
             yield from listed

@@ -19,7 +19,10 @@ T = TypeVar("T")
 
 
 def checked(document: Any, kind: type[T], name: str | Path) -> T:
-    """The document as a `kind`, which is a dataclass or any other type that msgspec knows."""
+    """The parsed JSON `document` converted to `kind`, a dataclass or any other type that msgspec knows.
+
+    If the document does not fit that type, the `InputError` calls it `name`.
+    """
     try:
         return msgspec.convert(document, kind)
     except msgspec.ValidationError as fault:
@@ -32,7 +35,7 @@ def write_json(path: Path, document: Any) -> None:
 
 
 def _is_too_deep(document: Any) -> bool:
-    """Whether lists and objects are nested past the limit. It goes down level by level, with no recursion."""
+    """Whether lists and objects are nested more than `MAX_DEPTH` deep. It uses no recursion."""
     level = [document]
     for _ in range(MAX_DEPTH + 1):
         containers = [item for item in level if isinstance(item, dict | list)]
@@ -45,13 +48,14 @@ def _is_too_deep(document: Any) -> bool:
 
 
 def load_json(path: Path, name: str | Path | None = None) -> Any:
-    """The content of a JSON file, if it is within the limits of size and depth. Messages call it `name`."""
+    """The parsed content of a JSON file, which messages call `name`. Raises if it is too big or deep."""
     name = name or path
     with open_input(path, str(name)) as file:
         text = file.read(MAX_BYTES + 1)
     if len(text) > MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB for JSON.")
-    # Three bytes of text can take 70 in memory.
+    # Three bytes of text can take 70 in memory, so the number of items is limited too. Each key or value
+    # follows one of these marks, so their count is an upper bound.
     most_items = sum(text.count(mark) for mark in (b"[", b"{", b",", b":"))
     if most_items > MAX_ITEMS:
         raise InputError(f"{name} has more keys and values than the limit of {MAX_ITEMS:,} for JSON.")

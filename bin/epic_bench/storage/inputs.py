@@ -1,7 +1,8 @@
 """Opening a user's file so that a change during the run is an error, and never a mixed result.
 
 Many inputs are read more than once: raw scores, for example, are first counted and then mapped. So each
-file gets a stamp when it is first opened, and must still have it whenever it is opened, read or closed.
+file's stamp (its inode, size and time of modification) is noted when it is first opened, and must be the same
+whenever the file is opened, read or closed.
 """
 
 import io
@@ -44,9 +45,10 @@ _first_stamps: ContextVar[dict[Path, Stamp] | None] = ContextVar("first_stamps",
 
 @contextmanager
 def watching_inputs() -> Iterator[None]:
-    """Within it, a file must be the same each time that it is opened. It also serves as a decorator.
+    """A block within which `open_input` raises if a file has changed since it was first opened.
 
-    It goes around one command, or one call from Python. Inside another such block it changes nothing.
+    Put it around one command, or one call from Python. It also serves as a decorator. A nested block shares
+    the stamps of the outer one.
     """
     if _first_stamps.get() is not None:
         yield
@@ -59,7 +61,10 @@ def watching_inputs() -> Iterator[None]:
 
 
 def forget_inputs(replaced: Path) -> None:
-    """Lets a file, or all in a folder, be read anew after this program itself has replaced it."""
+    """Drops the noted stamp of the file `replaced`, or of every file under it if it is a folder.
+
+    Call it after this program itself has replaced the path, so that opening it again is no error.
+    """
     stamps = _first_stamps.get() or {}
     replaced = replaced.absolute()
     for path in list(stamps):
@@ -76,7 +81,7 @@ def stamp_of(file: io.IOBase) -> Stamp | None:
 
 
 class _WatchedFile(io.FileIO):
-    """A file that hands out no bytes which were read after it was written to."""
+    """A file that raises `ChangedInputError` after a read if its stamp has changed since it was opened."""
 
     def __init__(self, path: Path, shown_name: str) -> None:
         super().__init__(path)
@@ -84,6 +89,7 @@ class _WatchedFile(io.FileIO):
         self.stamp = stamp_of(self)
 
     def check(self) -> None:
+        """Raises if the file is still open and its stamp has changed."""
         if not self.closed and stamp_of(self) != self.stamp:
             raise _changed(self._shown_name)
 
@@ -99,8 +105,9 @@ def open_input(
 ) -> Iterator[io.BufferedReader]:
     """The file, open for reading bytes. Messages call it `name`.
 
-    Raises `ChangedInputError` if it is written to before it is closed, or if it no longer has the
-    `expected` stamp. By default that is the one it first had within `watching_inputs`.
+    Raises `ChangedInputError` if the file is written to before it is closed, or if it no longer has the
+    `expected` stamp. Within `watching_inputs`, `expected` defaults to the stamp that the file had when it was
+    first opened. Raises `CannotOpenError` if the system cannot open it.
     """
     name = name or str(path)
     path = Path(path).absolute()
@@ -124,7 +131,7 @@ def open_input(
         try:
             yield file
         except Exception:
-            # A file that is being written looks damaged, which would be the wrong thing to tell.
+            # A file that is being written looks damaged. Report the change, which is the real cause.
             watched.check()
             raise
         watched.check()

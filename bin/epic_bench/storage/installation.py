@@ -1,4 +1,4 @@
-"""Where the workflow's files are: a wheel carries them inside the package, a checkout around it."""
+"""`WORKFLOW_DIR`, the Nextflow workflow's folder: inside the package in a wheel, or a checkout's root."""
 
 from pathlib import Path
 

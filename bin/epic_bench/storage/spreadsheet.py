@@ -11,7 +11,8 @@ from epic_bench.storage.streams import open_text
 
 MAX_CHARACTERS = 10_000_000
 SEPARATORS = (",", ";", "\t")
-# Pasted text brings these along. They would make two names of what looks like one.
+# Zero-width characters, which come with pasted text. They are removed, or two names that look the same would
+# differ.
 _INVISIBLE = str.maketrans("", "", "\u200b\u2060\ufeff")
 
 
@@ -29,17 +30,21 @@ class _Row:
         return ["_".join(cell.lower().replace("-", " ").split()) for cell in self.cells]
 
     def is_header_for(self, columns: Sequence[str]) -> bool:
-        """Whether it names each of the columns exactly once."""
+        """Whether this row's headings include each of the `columns` exactly once."""
         return all(self.headings.count(column) == 1 for column in columns)
 
     def by_heading(self, header: "_Row") -> dict[str, str]:
-        """Its cells by the header's names. Those that it lacks at its end are empty."""
+        """This row's cells, keyed by the headings of `header`. Cells missing at the row's end are empty."""
         empty_cells = dict.fromkeys(header.headings, "")
         return empty_cells | dict(zip(header.headings, self.cells, strict=False))
 
 
 def read_table(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
-    """Each row's line number, and its cells by their headings in lower case. It must have the `columns`."""
+    """The rows below the header of a CSV or TSV file, each as its line number and its cells by heading.
+
+    The header must name the `columns`, and may name others. Headings are in lower case, with underscores for
+    spaces and hyphens. Empty rows and title rows are skipped.
+    """
     with open_text(path) as file:
         text = file.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:
@@ -51,7 +56,7 @@ def read_table(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, 
 
 
 def _rows(text: str, separator: str) -> Iterator[_Row]:
-    """The rows that are not empty. A quoted cell may make one span several lines."""
+    """Yields the rows that are not empty. A row spans several lines if a quoted cell holds a line break."""
     lines = io.StringIO(text).readlines()
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     lines_done = 0
@@ -63,7 +68,7 @@ def _rows(text: str, separator: str) -> Iterator[_Row]:
 
 
 def _swallows_lines(row: _Row, separator: str) -> bool:
-    """Whether a quote was left open and took the next rows into its cell, whose entries would be lost."""
+    """Whether the row has an unclosed quote, which took the following lines into its cell."""
     try:
         list(csv.reader(io.StringIO(row.text), delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
@@ -72,7 +77,7 @@ def _swallows_lines(row: _Row, separator: str) -> bool:
 
 
 def _find_header(text: str, file: str, columns: Sequence[str]) -> tuple[str, _Row]:
-    """The separator under which some row names the columns, and the first such row."""
+    """The first of the `SEPARATORS` under which some row names the `columns`, and the first such row."""
     for separator in SEPARATORS:
         for row in _rows(text, separator):
             if row.is_header_for(columns):
@@ -84,7 +89,11 @@ def _find_header(text: str, file: str, columns: Sequence[str]) -> tuple[str, _Ro
 
 
 def _entry_rows(text: str, file: str, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """The line and the cells of each row below the header. Rows above it are titles, and are passed over."""
+    """Yields the line number and the cells by heading of each row below the header.
+
+    A row above the header is skipped as a title, unless it fills all the `columns`, which is an error. A
+    later header replaces the first for the rows below it.
+    """
     separator, header = _find_header(text, file, columns)
     first_header_line = header.line
     for row in _rows(text, separator):

@@ -1,4 +1,7 @@
-"""Values on disk, written and read in any order. A mapped file would count against a job's memory."""
+"""`Store`, an array in a file, which is written and read in any order.
+
+It uses plain reads and writes, because the pages of a memory-mapped file count against a job's memory.
+"""
 
 import os
 import tempfile
@@ -18,7 +21,7 @@ PIECE_VALUES = 1 << 18
 
 
 class Store:
-    """An open file used as a growing array of one type. If the disk is full, the error calls it `name`."""
+    """An open file used as a growing array of one dtype. If the disk is full, the error calls it `name`."""
 
     def __init__(self, file: IO[bytes], dtype: DTypeLike, name: str | None = None) -> None:
         self._file = file
@@ -55,7 +58,7 @@ class Store:
         return values
 
     def mapped(self, start: int, stop: int) -> Array:
-        """The values from `start` up to `stop` as a read-only map, whose pages are freed when it is."""
+        """The values from `start` up to `stop` as a read-only memory map. Dropping it frees its pages."""
         return np.memmap(self._file, self.dtype, "r", start * self.dtype.itemsize, stop - start)
 
     def pieces(self, start: int, stop: int, size: int | None = None) -> Iterator[Array]:
@@ -67,7 +70,10 @@ class Store:
 
 @contextmanager
 def scratch(dtype: DTypeLike, folder: Path | None = None) -> Iterator[Store]:
-    """An empty store in `folder` or TMPDIR. Its file has no name, so not even a killed process leaves it."""
+    """An empty store in a temporary file, in `folder` or else in TMPDIR.
+
+    The file has no name, so it disappears even if the process is killed.
+    """
     where = folder or f"TMPDIR ({tempfile.gettempdir()})"
     name = f"A scratch file in {where}"
     with writing(name):

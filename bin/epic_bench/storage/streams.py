@@ -1,4 +1,4 @@
-"""Files as streams of bytes: gzipped or not on the way in, whole or absent on the way out."""
+"""Reading files that may be gzipped, and writing files atomically: each is either complete or absent."""
 
 import errno
 import io
@@ -41,8 +41,8 @@ def display_name(path: str | Path) -> str:
 
 
 def first_bytes(path: Path) -> bytes:
-    """The start of a file, by which its format is told. It is empty for anything but an ordinary file."""
-    # A look into a pipe would take its first values away.
+    """The first `FIRST_BYTES` of a file, to tell its format by. Empty for anything but a regular file."""
+    # Reading from a pipe would consume its first values.
     if not path.is_file():
         return b""
     with open_input(path) as file:
@@ -74,7 +74,8 @@ def open_bytes(path: str | Path, name: str | None = None) -> Iterator[IO[bytes]]
             file = stack.enter_context(open(sys.stdin.fileno(), "rb", closefd=False))
         else:
             file = stack.enter_context(open_input(path, name))
-        # No text starts with gzip's first byte, and a pipe promises no more than one.
+        # From a pipe, `peek` may return a single byte. That is enough, since no text starts with gzip's first
+        # byte.
         starts_as_gzip = file.peek(2)[:2] in (GZIP_MAGIC, GZIP_MAGIC[:1])
         stream: Any = stack.enter_context(progress.reading(file, name))
         if starts_as_gzip:
@@ -98,7 +99,10 @@ def open_text(path: str | Path) -> Iterator[IO[str]]:
 
 
 def read_ahead(stream: IO[bytes]) -> Generator[bytes, None, None]:
-    """Pieces of the stream. ISA-L releases the GIL, so the next one inflates while this one is used."""
+    """Yields the stream in pieces of `READ_BYTES`, while a background thread reads the next piece.
+
+    ISA-L releases the GIL, so gzip is inflated at the same time as the caller works.
+    """
     return one_ahead(iter(lambda: stream.read(READ_BYTES), b""))
 
 
@@ -111,7 +115,11 @@ _UNFINISHED_PREFIX = re.compile(r"\.part[0-9a-f]{8}\.")
 
 @contextmanager
 def writing(what: str) -> Iterator[None]:
-    """Turns a full disk's error, which names no file, into an `OutputError` that names `what`."""
+    """Turns a full disk's error, which names no file, into an `OutputError` that names `what`.
+
+    The same goes for a quota or a limit on a file's size. If `what` is a temporary name from `replacing`, the
+    message gives the final name.
+    """
     try:
         yield
     except OSError as fault:
@@ -124,13 +132,13 @@ def writing(what: str) -> Iterator[None]:
 
 
 def _move(source: Path, target: Path, undo: ExitStack) -> None:
-    """Renames `source`, if it exists, and tells `undo` how to take that back."""
+    """Renames `source` to `target` if `source` exists, and registers the reverse rename with `undo`."""
 
     def move_back() -> None:
         if os.path.lexists(target) and not os.path.lexists(source):
             target.rename(source)
 
-    # The way back comes first, since a signal may arrive between any two lines.
+    # The undo is registered before the rename, since a signal may arrive between any two lines.
     undo.callback(move_back)
     if os.path.lexists(source):
         source.rename(target)
@@ -146,11 +154,13 @@ def _remove(path: Path) -> None:
 
 @contextmanager
 def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    """Hidden names to write to, which all become `paths` or none does. Any but the last may be a folder.
+    """Yields a hidden temporary path for each of `paths`. On success, all of them replace `paths` together.
 
-    Once all are written, each earlier file is moved aside and the new one takes its place. The last rename
-    decides: if anything fails before it, every move is taken back. A name that was not written to removes
-    its path.
+    After the block, each existing path but the last is moved aside, and the new one takes its place. The
+    rename of the last path commits the change: if anything fails before that, every move is undone.
+
+    The last path must be a file, and must be written. Any other may be a folder, and is deleted if nothing
+    was written to its temporary path.
     """
     tag = os.urandom(4).hex()
     unfinished = [path.with_name(f".part{tag}.{path.name}") for path in paths]
@@ -178,7 +188,7 @@ def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A name to write to, which becomes `path` only if the writing succeeds."""
+    """Yields a hidden temporary path to write to, which becomes `path` only if the block succeeds."""
     with replacing_together([path]) as (unfinished,):
         yield unfinished
 
@@ -206,6 +216,7 @@ def write_gzip(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _write_plain(path: Path) -> Iterator[IO[bytes]]:
+    """An uncompressed stream that becomes `path` only if the writing succeeds."""
     with replacing(path) as unfinished, unfinished.open("wb") as stream:
         yield stream
 
@@ -217,6 +228,7 @@ def write_file(path: Path) -> AbstractContextManager[IO[bytes]]:
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     """Writes each text as a line, whole or not at all, and gzipped if the name ends in `.gz`."""
-    # No `ExitStack`: on a full disk ISA-L raises one exception twice, which sends that into an endless loop.
+    # On a full disk ISA-L raises one exception twice, which would send an `ExitStack` into an endless loop.
+    # So none is used here.
     with write_file(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as text:
         text.writelines(f"{line}\n" for line in lines)

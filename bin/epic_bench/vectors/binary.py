@@ -1,4 +1,4 @@
-"""Vectors that are numbers already: EPIC's `.bin`, NumPy's `.npy`, and arrays in memory."""
+"""Readers of vectors that need no parsing: EPIC's `.bin`, NumPy's `.npy`, and arrays in memory."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,13 +21,18 @@ BIN_TYPES = {"float": "<f8", "float32": "<f4", "int": "<i8", "byte": "u1", "mask
 
 _BIN_HEADER_BYTES = 8  # The number of values.
 _WIDEST_TYPE_BYTES = 8
-# The bits of an ordinary float make an integer past the first, and those of a count a float below the second.
+# The bits of an ordinary float64, read as an int64, give a number far beyond this.
 _LARGEST_COUNT = 2**53
+# A read count is an int64 below this. Read as a float64, such bits give less than 1e-311.
 _TINY_FLOAT_BITS = 2**40
 
 
 def checked(start: int, values: Array, name: str, fault_log: FaultLog) -> Chunk:
-    """The values as a chunk of floats from the offset `start`. One that is not finite is logged, and is 0."""
+    """The values as a chunk of floats that begins at the offset `start` of the file `name`.
+
+    A NaN or an infinity is logged in `fault_log` and replaced by 0. Minus infinity stays if the log allows
+    it.
+    """
     if values.dtype not in (np.float32, np.float64):
         values = values.astype(np.float64)
     chunk = Chunk(start, len(values), values, are_levels=False, file=name)
@@ -39,7 +44,7 @@ def checked(start: int, values: Array, name: str, fault_log: FaultLog) -> Chunk:
 
 
 def as_array(values: ArrayLike, name: str) -> Array:
-    """A list, a series or a tensor as a NumPy array. Messages call it `name`."""
+    """A list, a series or a tensor as a NumPy array. Messages call it `name`. Masked values are refused."""
     if type(values) is not np.ndarray and np.ma.is_masked(values):
         raise InputError(f"{name}: the array has masked values. Fill them in, and give a mask of its own.")
     try:
@@ -51,7 +56,7 @@ def as_array(values: ArrayLike, name: str) -> Array:
 
 
 def read_array(array: LazyArray, name: str, fault_log: FaultLog) -> Iterator[Chunk]:
-    """The chunks of an array of real numbers that has only one side longer than 1."""
+    """Yields the array in chunks. It must hold real numbers, and have at most one axis longer than 1."""
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name}: the array holds {array.dtype}, not real numbers.")
     long_sides = [side for side in array.shape if side != 1]
@@ -84,7 +89,8 @@ def _how_to_read_as(dtypes: list[str]) -> str:
 class _TypeCheck:
     """Notices a `.bin` file of `int` that is read as `float`, or the reverse.
 
-    The two are equally wide, so the file's size cannot tell. But each one's bits are absurd as the other.
+    Both types take eight bytes, so the file's size cannot tell them apart. But floats that are read as
+    integers are huge, and counts that are read as floats are all tiny.
     """
 
     def __init__(self, dtype: str) -> None:
@@ -118,7 +124,10 @@ class _TypeCheck:
 
 
 def _wrong_size(count: int, size: int, dtype: str) -> str:
-    """Why `size` bytes are not the `count` values that a `.bin` file's header promises."""
+    """The message for a `.bin` file whose header promises `count` values, but is followed by `size` bytes.
+
+    It names any other type than `dtype` that would fit that size.
+    """
     promised_size = count * _width(dtype)
     fitting_types = [other for other in BIN_TYPES if other != "mask" and 0 < size == count * _width(other)]
     if not fitting_types:
@@ -139,7 +148,8 @@ def read_bin(path: str | Path, name: str, dtype: str, fault_log: FaultLog) -> It
     with open_bytes(path, name) as stream:
         header = stream.read(_BIN_HEADER_BYTES)
         count = int.from_bytes(header, "little")
-        # A file that is too long is read on only as far as another type could explain its size.
+        # Reading goes on past the promised size, to learn whether a wider type would fit the file. It stops
+        # once even the widest type cannot.
         while bytes_read <= _WIDEST_TYPE_BYTES * count:
             piece = stream.read(CHUNK_VALUES * width)
             if not piece:

@@ -1,4 +1,7 @@
-"""A part of a vector, in the cheapest form that its reader could give."""
+"""`Chunk`, a consecutive part of a vector, held as floats or as levels, densely or sparsely.
+
+A level is a submission's value times 100,000, as an integer. An offset is an index into the whole vector.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -29,11 +32,12 @@ def nearest_levels(values: Array) -> NDArray[np.int64]:
 
 @dataclass(frozen=True)
 class Chunk:
-    """`size` consecutive values of a vector, from the offset `start` on.
+    """`size` consecutive values of a vector, from the offset `start` on. Messages call their source `file`.
 
-    `data` holds floats, or if `are_levels`, whole numbers that are 100,000 times the values. A sparse chunk
-    has `at`: then `data` is for those indices alone, and every other one has `fill`. A chunk from a text
-    file keeps its `text` and the number of its `first_line`, so that a fault can be quoted.
+    `data` holds levels if `are_levels`, and otherwise floats. In a dense chunk, `at` is None and `data` has
+    an item for every position. In a sparse chunk, `data` is for the indices `at` alone, and every other
+    position has `fill`. A chunk from a text file keeps its `text` and the number of its `first_line`, so that
+    a faulty line can be quoted.
     """
 
     start: int
@@ -59,7 +63,7 @@ class Chunk:
         return self.dense() / TOP_LEVEL if self.are_levels else self.dense()
 
     def nonzero(self) -> tuple[Array, NDArray[np.float64]]:
-        """The indices and the values of all positions that are not zero."""
+        """The indices in the chunk of all positions that are not zero, and their values as floats."""
         if self.at is not None and self.fill == 0:
             is_nonzero = self.data != 0
             indices = self.at[is_nonzero]
@@ -72,11 +76,11 @@ class Chunk:
         return indices, np.divide(data, divisor, dtype=np.float64)
 
     def with_data(self, data: Array, are_levels: bool) -> Self:
-        """A dense chunk at the same place, with other data."""
+        """A dense copy of the chunk that has this `data`, and the same `start`, file and text."""
         return replace(self, size=len(data), data=data, are_levels=are_levels, at=None, fill=0)
 
     def report(self, fault_log: FaultLog, fault: Fault, indices: Array) -> None:
-        """Records that the values at these indices of the chunk have the fault, if there are any."""
+        """Logs `fault` for the values at these indices of the chunk. With no indices it does nothing."""
         if not len(indices):
             return
         # Only a fault's first case is shown, and finding a line's text costs time.

@@ -16,7 +16,7 @@ from epic_bench.vectors.vector import Length, Vector
 
 NEGATIVE = Fault("a negative count", "Counts are 0 or more on both strands: drop the minus strand's sign.")
 
-# Text is made in blocks that have at most so many lines, and so many counts that are not zero.
+# The text is written in blocks. These limit a block's lines, and its counts that are not zero.
 _LINES_AT_ONCE = 1 << 19
 _COUNTS_AT_ONCE = 1 << 14
 
@@ -33,7 +33,11 @@ class Counts:
 def read_counts(
     vector: Vector, length: Length | None = None, *, within: Mask | None = None, secret: bool = False
 ) -> Counts:
-    """The counts of a vector, less any outside the mask `within`. Errors never quote a `secret` file."""
+    """Reads a vector of counts, and keeps those that are not zero. A negative count is an error.
+
+    The vector must have `length`, if that is given. Counts outside the mask `within` are dropped. With
+    `secret`, errors never quote the file.
+    """
     fault_log = FaultLog(secret=secret)
     # These grow in place, whereas joining a list of arrays would need twice the memory.
     offsets = bytearray()
@@ -55,7 +59,8 @@ def read_counts(
 def _lines(counts: Counts, start: int, stop: int) -> bytearray:
     """The text of the offsets from `start` up to `stop`, one count on each line.
 
-    It begins as all zeros. The lines with reads become placeholders, which one formatting fills.
+    Every line begins as `0`. The `0` of each line with reads becomes `#` and then `%b`, so that a single `%`
+    operation fills in all the counts.
     """
     first, last = counts.offsets.searchsorted((start, stop))
     lines = bytearray(b"0\n") * (stop - start)

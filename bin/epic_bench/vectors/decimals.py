@@ -1,6 +1,7 @@
-"""Floats of any length to text and back, exactly and many at a time, as the numbers of a JSON array.
+"""Converts many floats to text and back at once, with no loss of precision.
 
-orjson reads and writes such an array several times faster than Python handles its numbers one by one.
+The numbers are treated as a JSON array, which orjson reads and writes several times faster than Python
+handles numbers one by one.
 """
 
 import numpy as np
@@ -8,15 +9,16 @@ import numpy as np
 from epic_bench.array_types import Array
 
 _NUMBER_BYTES = b"0123456789.eE+-\n"
-# Between these, orjson writes no exponent, and a whole number's shortest digits are all of them.
+# For absolute values from `_SMALL` to `_HUGE`, orjson writes no exponent, and writes a whole number with all
+# its exact digits.
 _SMALL = 1e-5
 _HUGE = 2.0**53
-_LOWEST_EXPONENT = -324
+_LOWEST_EXPONENT = -324  # That of the smallest float64, 5e-324.
 _POWERS_OF_TEN = np.array([float(f"1e{exponent}") for exponent in range(_LOWEST_EXPONENT, 0)])
 
 
 def parse_decimals(text: bytes) -> Array | None:
-    """What `float` makes of each line, or None unless every line is a bare number as JSON spells them."""
+    """The number on each line of `text`, or None unless every line is a bare number in JSON's syntax."""
     import orjson
 
     has_other_bytes = bool(text.translate(None, delete=_NUMBER_BYTES))
@@ -38,7 +40,7 @@ def json_items(values: Array) -> bytes:
 
 
 def _ordinary_texts(values: Array) -> list[bytes]:
-    """The text of values that orjson writes with no exponent. A whole number loses its `.0`."""
+    """The text of each value, for values that orjson writes with no exponent. `3.0` becomes `3`."""
     text = json_items(values)
     if np.any(values == np.rint(values)):
         text = text.replace(b".0,", b",").removesuffix(b".0")
@@ -46,9 +48,10 @@ def _ordinary_texts(values: Array) -> list[bytes]:
 
 
 def _small_texts(values: Array, exponent: int) -> list[bytes]:
-    """The text of tiny values that share a sign and an exponent: 1.5e-7 becomes 0.00000015.
+    """The text of each value, for tiny values that share a sign and an `exponent`: 1.5e-7 gives 0.00000015.
 
-    One replacement in the joined text drops each exponent, and puts the zeros before the next one's digits.
+    The points are removed from the joined text, which leaves `15e-7,2e-7,`. Then one replacement drops each
+    exponent, and puts `0.000000` before the next value's digits.
     """
     sign = b"-" if values[0] < 0 else b""
     zeros = sign + b"0." + b"0" * (-exponent - 1)
@@ -58,20 +61,24 @@ def _small_texts(values: Array, exponent: int) -> list[bytes]:
 
 
 def shortest(values: Array) -> list[bytes]:
-    """The shortest decimals that read back as each finite value in double precision, with no exponent."""
+    """For each finite value, the shortest decimal text with no exponent that reads back as the same float64.
+
+    A value beyond 2**53 is written with all its exact digits.
+    """
     values = values.astype(np.float64, copy=False)
-    sizes = np.abs(values)
-    is_small = (sizes < _SMALL) & (sizes > 0)
-    is_huge = sizes > _HUGE
-    # The small and the huge get a stand-in here, and their own text below.
+    magnitudes = np.abs(values)
+    is_small = (magnitudes < _SMALL) & (magnitudes > 0)
+    is_huge = magnitudes > _HUGE
+    # Small and huge values get the placeholder 0.5 here, and their own text below.
     texts = _ordinary_texts(np.where(is_small | is_huge, 0.5, values))
 
     for index in np.flatnonzero(is_huge):
         texts[index] = b"%.0f" % values[index]
 
     small = np.flatnonzero(is_small)
-    exponents = _LOWEST_EXPONENT + _POWERS_OF_TEN.searchsorted(sizes[small], "right") - 1
-    # One number for each pair of a sign and an exponent.
+    exponents = _LOWEST_EXPONENT + _POWERS_OF_TEN.searchsorted(magnitudes[small], "right") - 1
+    # Group the small values by sign and exponent. A kind is the exponent's magnitude with the value's sign,
+    # so 1.5e-7 has the kind 7, and -1.5e-7 has -7.
     kinds = np.copysign(exponents, values[small]).astype(np.int16)
     for kind in np.unique(kinds).tolist():
         alike = small[kinds == kind]

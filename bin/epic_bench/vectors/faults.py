@@ -1,4 +1,4 @@
-"""What is wrong or odd in a vector: the first case of each kind in full, the others counted."""
+"""The faults that are found while a vector is read. Each kind's first case is kept, and the rest counted."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,9 +13,10 @@ SHOWN_BYTES = 40
 
 @dataclass(frozen=True)
 class Fault:
-    """One kind of thing that can be wrong in a vector, and what to do about it.
+    """One kind of fault in a vector: `what` is wrong, and the `remedy` for it.
 
-    An error could change the score. A warning cannot, but EPIC's upload is stricter than its scorer.
+    A fault that `is_error` could change the score. Any other is a warning: it cannot change the score, but
+    EPIC's upload would refuse the file.
     """
 
     what: str
@@ -26,7 +27,11 @@ class Fault:
 
 @dataclass(frozen=True)
 class Place:
-    """Where a fault is: its file, the 1-based `number` of its line or value, its offset, and its text."""
+    """Where a fault is in a `file`, and the `text` that stands there.
+
+    `number` counts from 1, in the `unit` "line" or "value". `offset` is the value's 0-based index in the
+    vector. All but `file` may be unknown, as for a fault of the whole file.
+    """
 
     file: str
     number: int | None = None
@@ -39,7 +44,9 @@ class Place:
 class FaultLog:
     """The faults found so far in one reading of a vector.
 
-    `locate` names the genomic position of an offset. The content of a `secret` file is never quoted.
+    `first` has the place of each fault's first case, and `counts` its number of cases. `locate` names the
+    genomic position of an offset, or returns None. With `secret`, messages give neither the file's content
+    nor a place in it.
     """
 
     locate: Callable[[int], str | None] = lambda offset: None
@@ -54,7 +61,7 @@ class FaultLog:
         self.counts[fault] = self.counts.get(fault, 0) + count
 
     def is_allowed(self, values: Array) -> Array:
-        """Which values are finite, or are minus infinity where this reading takes that."""
+        """Which values are finite. With `allows_minus_infinity`, minus infinity passes too."""
         if self.allows_minus_infinity:
             return np.asarray(values < np.inf)
         return np.asarray(np.isfinite(values))
@@ -70,7 +77,7 @@ class FaultLog:
 
     @property
     def warnings(self) -> list[str]:
-        """A message for each kind of fault that only EPIC's upload minds."""
+        """A message for each kind of fault that leaves the score alone, but that EPIC's upload refuses."""
         return [self._describe(fault) for fault in self.first if not fault.is_error]
 
     def raise_errors(self) -> None:
@@ -91,7 +98,7 @@ class FaultLog:
         return f"{problem} {remedy}"
 
     def _where(self, place: Place) -> str:
-        """Such as `a.txt, line 7 (chr1:7:+, 1-based)`."""
+        """The place as text for a message, such as `a.txt, line 7 (chr1:7:+, 1-based)`."""
         where = place.file
         if place.number is not None:
             where += f", {place.unit} {place.number}"
@@ -101,7 +108,7 @@ class FaultLog:
         return where
 
     def _what(self, fault: Fault) -> str:
-        """Such as `found '0,5', a decimal comma (3 such lines in all)`."""
+        """The fault as text for a message, such as `found '0,5', a decimal comma (3 such lines in all)`."""
         place = self.first[fault]
         what = fault.what
         if place.text:

@@ -13,7 +13,8 @@ import numpy as np
 from epic_bench.array_types import Array
 from epic_bench.storage.inputs import Stamp, open_input, stamp_of
 
-# Scattered values are read a stretch of this many at a time, so that memory does not follow their spread.
+# Scattered indices are read in stretches of at most this many values, so that memory stays bounded however
+# far apart the indices are.
 STRETCH_VALUES = 1 << 20
 
 # Gives a file's bytes from a start up to a stop, as an array of uint8.
@@ -22,7 +23,11 @@ ReadBytes = Callable[[int, int], Array]
 
 @dataclass(frozen=True)
 class LazyArray(ABC):
-    """Sides of length 1 are ignored. An array of both strands has the shape (2 n,), (2, n) or (n, 2)."""
+    """An array with a known `shape` and `dtype`, whose values are fetched with `read`.
+
+    Axes of length 1 are ignored. An array of both strands, with n positions each, has the shape (2 * n,), (2,
+    n) or (n, 2).
+    """
 
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
@@ -39,17 +44,21 @@ class LazyArray(ABC):
 
     @abstractmethod
     def read(self, indices: slice | Array, strand: int | None = None) -> Array:
-        """The values at `indices` of a one-dimensional array, or of one `strand` (0 or 1) of two."""
+        """The values at `indices` of a one-dimensional array.
+
+        With a `strand` (0 for plus, 1 for minus), the array holds both strands, and `indices` count within
+        that strand.
+        """
 
 
 @dataclass(frozen=True)
 class MemoryArray(LazyArray):
-    """An array that the caller holds."""
+    """A `LazyArray` around `values`, which are in memory already."""
 
     values: Array
 
     def read(self, indices: slice | Array, strand: int | None = None) -> Array:
-        """The values at `indices` of the array, or of one `strand`. They may be a view of the caller's."""
+        """The values at `indices` of the array, or of one `strand`. The result may be a view of `values`."""
         values = np.atleast_1d(self.values.squeeze())
         if strand is None:
             return values[indices]
@@ -59,9 +68,10 @@ class MemoryArray(LazyArray):
 
 @dataclass(frozen=True)
 class FileArray(LazyArray):
-    """An array that begins at the byte `offset` of a file.
+    """A `LazyArray` that begins at the byte `offset` of a file, in column-major order if `is_fortran`.
 
-    It is read and not mapped, because a mapped file that is cut short kills the process without a word.
+    The file is read and not memory-mapped, because a mapped file that is truncated kills the process with no
+    message.
     """
 
     read_bytes: ReadBytes
@@ -78,8 +88,9 @@ class FileArray(LazyArray):
         values = np.empty(len(indices), self.dtype)
         if not len(indices):
             return values
-        run_starts = np.flatnonzero(np.diff(indices // STRETCH_VALUES)) + 1
-        for first, last in pairwise([0, *run_starts, len(indices)]):
+        # Consecutive indices that fall in one stretch form a group, which is fetched with a single read.
+        group_starts = np.flatnonzero(np.diff(indices // STRETCH_VALUES)) + 1
+        for first, last in pairwise([0, *group_starts, len(indices)]):
             nearby = indices[first:last]
             start = int(nearby.min())
             stretch = self._between(start, int(nearby.max()) + 1, strand)
@@ -89,12 +100,12 @@ class FileArray(LazyArray):
     def _between(self, start: int, stop: int, strand: int | None) -> Array:
         """The values from `start` up to `stop`, of the whole array or of one strand."""
         if strand is None:
-            return self._stored(start, stop)
+            return self._in_file_order(start, stop)
         if self._strands_alternate():
-            pairs = self._stored(2 * start, 2 * stop).reshape(-1, 2)
+            pairs = self._in_file_order(2 * start, 2 * stop).reshape(-1, 2)
             return pairs[:, strand]
         strand_start = strand * (self.size // 2)
-        return self._stored(strand_start + start, strand_start + stop)
+        return self._in_file_order(strand_start + start, strand_start + stop)
 
     def _strands_alternate(self) -> bool:
         """Whether the file has a value of each strand in turn, and not one whole strand after the other."""
@@ -103,7 +114,7 @@ class FileArray(LazyArray):
             return len(sides) == 2 and not self.has_strands_in_columns
         return self.has_strands_in_columns
 
-    def _stored(self, start: int, stop: int) -> Array:
+    def _in_file_order(self, start: int, stop: int) -> Array:
         """The values from `start` up to `stop` in the file's own order."""
         width = self.dtype.itemsize
         content = self.read_bytes(self.offset + start * width, self.offset + stop * width)
@@ -116,9 +127,10 @@ def in_memory(values: Array) -> LazyArray:
 
 
 def byte_reader(path: Path, stamp: Stamp | None) -> ReadBytes:
-    """A function that reads a part of the file, which must still have this `stamp`.
+    """A function that reads a range of the file's bytes, and raises if the file has changed.
 
-    The file is opened for each part, because a folder may hold more arrays than can be open at once.
+    `stamp` is the inode, size and time of modification that the file must still have. The file is opened anew
+    for each range, because a folder may hold more arrays than can be open at once.
     """
 
     def read_bytes(start: int, stop: int) -> Array:
@@ -133,7 +145,7 @@ def byte_reader(path: Path, stamp: Stamp | None) -> ReadBytes:
 
 
 def open_raw(path: Path, dtype: np.dtype[Any]) -> LazyArray:
-    """A file of values with no header, as NumPy's `tofile` writes it."""
+    """The one-dimensional array in a file of values with no header, as NumPy's `tofile` writes it."""
     with open_input(path) as file:
         stamp = stamp_of(file)
     size = stamp.size if stamp else 0

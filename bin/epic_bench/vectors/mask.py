@@ -1,4 +1,4 @@
-"""A yes or no for each position, held as one bit."""
+"""`Mask`, a boolean for each position of a vector, packed as one bit. An offset is a position's index."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,6 +16,7 @@ NOT_A_MASK = Fault("which is neither 0 nor 1", "A mask has 1 for the positions t
 
 
 def _bytes_for(bits: int) -> int:
+    """The number of bytes that hold this many bits."""
     return (bits + 7) // 8
 
 
@@ -31,6 +32,7 @@ class Mask:
         return cls(np.broadcast_to(np.uint8(0xFF), _bytes_for(length)))
 
     def inverted(self) -> Self:
+        """The mask that selects exactly the positions that this one does not."""
         return type(self)(~self.bits)
 
     def between(self, start: int, stop: int) -> NDArray[np.bool_]:
@@ -41,14 +43,15 @@ class Mask:
 
     def at(self, offsets: Array) -> NDArray[np.bool_]:
         """Whether each of these offsets is selected."""
+        # An offset's byte is `offset // 8`, and its bit is `offset % 8`.
         their_bytes = self.bits[offsets >> 3]
         bit_numbers = (offsets & 7).astype(np.uint8)
         return np.asarray((their_bytes >> bit_numbers) & 1, bool)
 
 
 def _set_bits(bits: NDArray[np.uint8], chunk: Chunk) -> None:
-    """Sets the bit of each position of the chunk that is not zero."""
-    # The chunk may start inside a byte, which it then shares with the one before.
+    """Sets the bit in `bits` of each position at which the chunk's value is not zero."""
+    # The chunk may start inside a byte that the previous chunk has begun, hence the padding and the OR.
     first_byte, first_bit = divmod(chunk.start, 8)
     padded = np.zeros(first_bit + chunk.size, bool)
     selected = padded[first_bit:]

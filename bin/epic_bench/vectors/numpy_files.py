@@ -20,10 +20,11 @@ from epic_bench.storage.streams import replacing
 from epic_bench.vectors.lazy_array import FileArray, LazyArray, ReadBytes, byte_reader
 
 NPY_MAGIC = b"\x93NUMPY"
-# NumPy is shown only so many bytes, since it would read a header of any length before it refused it.
+# NumPy is given at most this many bytes, since it would read a header of any length before it refused it.
 MAX_HEADER_BYTES = 10_000
-MAX_SIDE = 2**48
-_PREAMBLE_BYTES = 12  # The magic, the version and the header's length. The header ends in a line feed.
+MAX_SIDE = 2**48  # Each axis of an array must be shorter than this.
+# The magic, the version and the header's length take at most this many bytes. One may be a line feed.
+_PREAMBLE_BYTES = 12
 
 # A header is a Python literal, so a garbled one raises whatever Python's parser does.
 _PARSER_ERRORS = (TokenError, SyntaxError, TypeError, IndexError, RecursionError, MemoryError)
@@ -31,9 +32,10 @@ _PARSER_ERRORS = (TokenError, SyntaxError, TypeError, IndexError, RecursionError
 
 @lru_cache(maxsize=4096)
 def _parse_header(header_bytes: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any], int]:
-    """The shape, whether the order is Fortran's, the type, and the offset of the first value.
+    """What a `.npy` header says: the shape, whether the order is Fortran's, the dtype, and the data's offset.
 
-    The arrays of thousands of scaffolds share few headers, and parsing one costs more than reading its array.
+    It is cached, because the arrays of thousands of scaffolds share few distinct headers, and parsing a
+    header costs more than reading a small array.
     """
     header = io.BytesIO(header_bytes)
     version = np.lib.format.read_magic(header)
@@ -48,7 +50,12 @@ def _parse_header(header_bytes: bytes) -> tuple[tuple[int, ...], bool, np.dtype[
 
 
 def _described_array(first_bytes: bytes, file_size: int, read_bytes: ReadBytes) -> FileArray:
-    """The array that a `.npy` file's header describes. Raises `ValueError` if the file cannot hold it."""
+    """The array that a `.npy` file's header describes, given the file's `first_bytes`.
+
+    Raises `ValueError` if the header is garbled, the array holds Python objects, or its size does not match
+    `file_size`.
+    """
+    # The header ends at the first line feed after the preamble.
     line_feed = first_bytes.find(b"\n", _PREAMBLE_BYTES, MAX_HEADER_BYTES)
     header_end = MAX_HEADER_BYTES if line_feed < 0 else line_feed + 1
     shape, is_fortran, dtype, offset = _parse_header(first_bytes[:header_end])
@@ -75,7 +82,7 @@ def open_npy(path: str | Path) -> LazyArray:
 
 
 def write_npy(path: Path, pieces: Iterable[Array], dtype: np.dtype[Any], length: int) -> None:
-    """Writes a one-dimensional array of `length` values that is never in memory as a whole."""
+    """Writes the `pieces`, which have `length` values in all, as one one-dimensional `.npy` array."""
     with replacing(path) as unfinished, unfinished.open("wb") as file:
         header = {"descr": dtype.str, "fortran_order": False, "shape": (length,)}
         np.lib.format.write_array_header_1_0(file, header)  # type: ignore[no-untyped-call,unused-ignore]
@@ -84,7 +91,11 @@ def write_npy(path: Path, pieces: Iterable[Array], dtype: np.dtype[Any], length:
 
 
 class _ZippedNpy:
-    """One array of an `.npz`. A zip cannot be read at random, so its values go to scratch when first used."""
+    """One array of an `.npz`.
+
+    A zip's member allows no random access. So when the values are first needed, the member is unpacked into
+    `store`, a scratch file of bytes.
+    """
 
     def __init__(self, member: Member, archive: Path, store: Store) -> None:
         self._member = member
@@ -93,7 +104,7 @@ class _ZippedNpy:
         self._offset_in_store: int | None = None
 
     def open(self) -> LazyArray:
-        """Reads the header, and no more than the piece that holds it."""
+        """The member as a lazy array. Only its first piece, which holds the header, is unpacked now."""
         with naming_damage(str(self._archive)):
             pieces = filter(None, self._member.pieces())
             first_piece = next(pieces, b"")
@@ -118,6 +129,7 @@ class _ZippedNpy:
         return offset
 
     def _read_bytes(self, start: int, stop: int) -> Array:
+        """The member's bytes from `start` up to `stop`. The first call unpacks it, unless `open` has."""
         if self._offset_in_store is None:
             with naming_damage(str(self._archive)):
                 self._offset_in_store = self._unpack(self._member.pieces())
@@ -130,7 +142,7 @@ def open_npz(path: Path) -> Iterator[list[tuple[str, Callable[[], LazyArray]]]]:
     with zip_members(path) as members, scratch(np.uint8) as store:
         arrays: list[tuple[str, Callable[[], LazyArray]]] = []
         for member in members:
-            # macOS adds such a file of attributes for each one that it packs.
+            # macOS adds a file `._NAME` of extended attributes for each file that it packs.
             is_attributes = PurePosixPath(member.name).name.startswith("._")
             if member.name.endswith(".npy") and not is_attributes:
                 key = member.name.removesuffix(".npy")

@@ -1,4 +1,7 @@
-"""The general parser: any spelling of a number, and a name for whatever else a line may hold."""
+"""The general parser, for the lines that the fast parser leaves.
+
+It reads a number however it is written, and finds the `Fault` that describes each line.
+"""
 
 import re
 from collections import defaultdict
@@ -12,7 +15,7 @@ from epic_bench.vectors.faults import Fault, FaultLog
 
 MAX_LINE_BYTES = 1000
 
-# The values of some lines, and for each fault the indices of those among them that have it.
+# The values of some lines, and for each fault, the indices into those values of the lines that have it.
 ValuesAndFaults = tuple[Array, dict[Fault, Array]]
 
 TOO_LONG = Fault(f"a line longer than the limit of {MAX_LINE_BYTES} bytes", "Write one value per line.")
@@ -46,7 +49,7 @@ SPACES = Fault("with spaces around the value", "Remove them.", is_error=False)
 CELL = Fault("with quotes or a separator around the value", "Write the value alone.", is_error=False)
 SPELLING = Fault("a number spelled another way", "Write it as '%.5f' does, as in 0.00001.", is_error=False)
 
-# What a line that is no number holds instead. The first pattern that fits names it.
+# The faults of a line that is not a number. The first pattern that matches the line decides.
 _PATTERNS = {
     BLANK: rb"[\s,;]*",
     BINARY: rb"(?s).*[\x00-\x08\xfe\xff].*",
@@ -85,10 +88,14 @@ def looks_like_header(line: bytes) -> bool:
 
 
 def _read_line(line: bytes) -> tuple[float, Fault]:
-    """A line's value, or 0 if it has none, and how it differs from what EPIC's upload takes."""
-    # As text, since copied numbers come with no-break spaces.
+    """A line's value and its fault. A line that is not a number has the value 0.
+
+    A number always gets a fault too: `CELL` with quotes or separators, `SPACES` with spaces, and otherwise
+    `SPELLING`.
+    """
+    # Stripped as text and not as bytes, since pasted numbers come with no-break spaces.
     trimmed = line.decode(errors="replace").strip().encode()
-    # Python alone reads `1_0` as ten.
+    # Python's `float` would read `1_0` as ten, so a line with an underscore is never given to it.
     could_be_number = len(line) <= MAX_LINE_BYTES and b"_" not in line
     cell = _LONE_CELL.fullmatch(trimmed) if could_be_number else None
     if cell is None:
@@ -104,8 +111,12 @@ def _read_line(line: bytes) -> tuple[float, Fault]:
     return value, SPELLING
 
 
-def _has_short_lines(text: bytes) -> bool:
-    """Whether no line can be past the limit: one that was would fill a stretch of half the limit."""
+def _has_only_short_lines(text: bytes) -> bool:
+    """A quick test that no line is longer than `MAX_LINE_BYTES`. It may also fail for a shorter line.
+
+    The text is cut into stretches of half that limit. A line past the limit would cover a whole stretch, so
+    it is enough that every stretch has a line feed.
+    """
     stretch = MAX_LINE_BYTES // 2
     whole_stretches = len(text) // stretch
     is_line_end = np.frombuffer(text, np.uint8, whole_stretches * stretch) == ord("\n")
@@ -113,7 +124,10 @@ def _has_short_lines(text: bytes) -> bool:
 
 
 def _read_floats(lines: list[bytes]) -> ValuesAndFaults | None:
-    """The lines' values if Python's `float` rightly takes them all, and otherwise None."""
+    """The lines' values by Python's `float`, with the fault `SPACES` or `SPELLING` for each line.
+
+    None if any line is not a number, is too long, or has an underscore, which `float` would accept.
+    """
     joined = b"".join(lines)
     if b"_" in joined or max(map(len, lines)) > MAX_LINE_BYTES:
         return None
@@ -129,7 +143,7 @@ def _read_floats(lines: list[bytes]) -> ValuesAndFaults | None:
 
 
 def _read_one_by_one(lines: list[bytes]) -> ValuesAndFaults:
-    """The slow way, for lines in any form. Each distinct line is looked at once."""
+    """The values and faults of lines in any form. It is slow, but parses each distinct line only once."""
     meanings = {line: _read_line(line) for line in set(lines)}
     values = np.zeros(len(lines))
     indices_by_fault = defaultdict(list)
@@ -141,10 +155,14 @@ def _read_one_by_one(lines: list[bytes]) -> ValuesAndFaults:
 
 
 def _read_lines(text: bytes, wanted: Array) -> ValuesAndFaults:
-    """The `wanted` lines of the text, read in the quickest of three ways that can take them all."""
-    # Picking lines out costs more than reading those between them, unless they are few.
+    """The values and faults of the lines of `text` at the indices `wanted`.
+
+    It uses the first of three parsers that can read all those lines: orjson, Python's `float`, or
+    `_read_line`.
+    """
+    # With more than one wanted line in 100 bytes, parsing every line is quicker than picking those out.
     are_many = len(text) < 100 * len(wanted)
-    if are_many and _has_short_lines(text):
+    if are_many and _has_only_short_lines(text):
         values = parse_decimals(text)
         if values is not None:
             return values[wanted], {SPELLING: np.arange(len(wanted))}
@@ -155,13 +173,15 @@ def _read_lines(text: bytes, wanted: Array) -> ValuesAndFaults:
 
 
 def parse_lines(text: bytes, wanted: Array, fault_log: FaultLog) -> ValuesAndFaults:
-    """The values of the `wanted` lines, which EPIC's upload would not take, and those with each fault.
+    """The values and faults of the lines of `text` at the indices `wanted`, which the fast parser left.
 
-    A line with an error has the value 0.
+    The faults' indices count within `wanted`. A line with an error has the value 0. Nothing is logged here:
+    `fault_log` only says whether minus infinity is allowed.
     """
     values, faults = _read_lines(text, wanted)
     is_finite = fault_log.is_allowed(values)
-    # How a value is spelled matters only if it could be submitted.
+    # A warning about spaces or spelling is kept only for a value that a submission may hold, and one about
+    # quotes or separators only for a finite value.
     could_be_submitted = is_level(values)
     where_it_matters = {SPACES: could_be_submitted, SPELLING: could_be_submitted, CELL: is_finite}
     for fault, matters in where_it_matters.items():

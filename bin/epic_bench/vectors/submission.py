@@ -38,9 +38,10 @@ def read_submission(
 
 
 def _line_of_each_level() -> Array:
-    """The lines from `0.00000` to `1.00000`, each with its line feed as one 64-bit word."""
+    """A table whose item i is the line for the value i / 100,000, with its line feed, as one 64-bit word."""
     levels = np.arange(TOP_LEVEL + 1)
     lines = np.tile(np.frombuffer(b"0.00000\n", np.uint8), (len(levels), 1))
+    # Column 1 is the decimal point.
     place_value_by_column = {0: 100_000, 2: 10_000, 3: 1000, 4: 100, 5: 10, 6: 1}
     for column, place_value in place_value_by_column.items():
         lines[:, column] = ord("0") + levels // place_value % 10

@@ -1,4 +1,7 @@
-"""Text vectors, one value per line, read a cache-sized block at a time."""
+"""Text vectors, one value per line, read in blocks of lines that fit the CPU's cache.
+
+An offset is a value's index in the vector, and a level is a value times 100,000, as an integer.
+"""
 
 import codecs
 from collections.abc import Generator, Iterator
@@ -27,6 +30,7 @@ from epic_bench.vectors.spelling import (
 )
 
 BLOCK_BYTES = 1 << 18
+# Past about this many, blank lines in a row are an error even at the end of a file.
 MAX_LAST_BLANKS = 10_000_000
 MAX_UNREADABLE_LINES = 100_000
 
@@ -38,15 +42,20 @@ GAVE_UP = Fault("reading stopped here", "The rest of the file was not checked.")
 
 
 def _with_line_feeds(block: bytes) -> bytes:
-    """The block with CRLF and CR as LF. A last CR stays, since its LF may open the next block."""
+    """The block with each CRLF and each lone CR replaced by LF.
+
+    A CR in the last byte stays, since the next block may begin with its LF.
+    """
     block = block.replace(b"\r\n", b"\n")
     return block[:-1].replace(b"\r", b"\n") + block[-1:]
 
 
 def whole_lines(stream: IO[bytes], name: str, fault_log: FaultLog) -> Generator[bytes, None, None]:
-    """The stream in blocks of whole lines, each of which ends in LF, however the file ends them.
+    """Yields the stream in blocks of whole lines, each of which ends in LF, however the file ends them.
 
-    A line that is past the limit of length is given cut short, and nothing after it is read.
+    A byte-order mark is dropped. That and CR line ends are logged as warnings. If a block ends in an
+    unfinished line of more than `MAX_LINE_BYTES`, that line is yielded as far as it was read, `GAVE_UP` is
+    logged, and reading stops.
     """
     unfinished_line = b""
     with closing(read_ahead(stream)) as pieces:
@@ -72,9 +81,10 @@ def whole_lines(stream: IO[bytes], name: str, fault_log: FaultLog) -> Generator[
 
 
 def _parse_any(lines: bytes, fault_log: FaultLog) -> tuple[Array, bool, dict[Fault, Array]]:
-    """The lines' data, whether that is levels rather than floats, and the lines that have each fault.
+    """Parses whole lines, and returns (data, whether the data are levels, the line indices with each fault).
 
-    The fast parser reads what it can, and the general one the rest.
+    The data are levels if a submission may hold every value, and otherwise floats. The fast parser reads the
+    lines that it can, and the general parser reads the rest.
     """
     if not lines:
         return NONE, True, {}
@@ -94,7 +104,7 @@ def _parse_any(lines: bytes, fault_log: FaultLog) -> tuple[Array, bool, dict[Fau
 def _parse_sparse(
     split: MostlyCommon, text: bytes, start: int, first_line: int, name: str, fault_log: FaultLog
 ) -> Chunk:
-    """The chunk of a text whose lines are mostly one value, so that only the others are parsed."""
+    """The sparse chunk of a `text` whose lines mostly have one value. Only `split.other_lines` are parsed."""
     data, are_levels, faults = _parse_any(split.other_lines, fault_log)
     fill = split.common_value * TOP_LEVEL if are_levels else split.common_value
     chunk = Chunk(start, split.size, data, are_levels, name, split.other_indices, fill, text, first_line)
@@ -104,7 +114,10 @@ def _parse_sparse(
 
 
 def parse_block(text: bytes, start: int, first_line: int, name: str, fault_log: FaultLog) -> Chunk:
-    """The values of whole lines, which begin at the offset `start` and at the file's line `first_line`."""
+    """The chunk of a `text` of whole lines. Their faults go to `fault_log`.
+
+    The text begins at the offset `start` of the vector, and at line `first_line` of the file `name`.
+    """
     bits = parse_bits(text)
     if bits is not None:
         return Chunk(start, len(bits), bits, are_levels=True, file=name, text=text, first_line=first_line)
@@ -126,7 +139,7 @@ def _refuse_other_content(first_block: bytes, name: str, fault_log: FaultLog) ->
         fault = WEB_PAGE
     else:
         return
-    fault_log.first.clear()  # Its line ends and its packing are beside the point.
+    fault_log.first.clear()  # Warnings about line ends or gzip would only distract.
     fault_log.add(fault, Place(name))
     fault_log.raise_errors()
 
@@ -135,7 +148,7 @@ def _split_header(text: bytes) -> tuple[bytes, bytes]:
     """The header line, which is empty if there is none, and the rest of the text."""
     first_line, _, rest = text.partition(b"\n")
     second_line = rest.partition(b"\n")[0]
-    # A table's fault is its columns, whatever its first line says.
+    # In a table of several columns, the first line stays, so that the columns are reported and not a header.
     is_table = name_fault(first_line) == COLUMNS and name_fault(second_line) == COLUMNS
     if looks_like_header(first_line) and not is_table:
         return first_line, rest
@@ -153,10 +166,11 @@ def _split_last_blanks(text: bytes) -> tuple[bytes, int]:
 
 
 def read_text(path: str | Path, name: str, fault_log: FaultLog, expect_gzip: bool) -> Iterator[Chunk]:
-    """The chunks of a file with one value on each line. Its faults go to the log.
+    """Yields the chunks of a file with one value on each line. Its faults go to `fault_log`.
 
-    Blank lines are held back until it is known what follows them: at the end of the file they are harmless,
-    but before another value they would move it.
+    With `expect_gzip`, a file that is not gzipped gets a warning. Blank lines are not logged until it is
+    known what follows them: at the end of the file they are a warning, but before another value they are an
+    error, since they would shift it. If reading has to stop early, the errors are raised here.
     """
     offset = 0
     line = 1

@@ -22,16 +22,17 @@ from epic_bench.vectors.wig_pair import CheckSection, read_wig
 Source = str | os.PathLike[str] | ArrayLike
 Kind = Literal["txt", "wig", "bin", "npy", "array"]
 
-SPARE_LINES = 1000  # Reading stops this far past the longest length that could be explained.
+SPARE_LINES = 1000  # A vector that is too long is read this far past `Length.most_worth_counting`.
 
 _KIND_BY_ENDING: dict[str, Kind] = {".wig": "wig", ".bin": "bin", ".npy": "npy"}
 
 
 @dataclass(frozen=True)
 class Length:
-    """How many values a vector must have, and the `source` that says so.
+    """How many `values` a vector must have, and the `source` that says so.
 
-    `of_other_challenges` has their lengths by id, so that a file meant for one of them can be told so.
+    `of_other_challenges` maps the ids of other challenges to their lengths, so that a message can say which
+    challenge a file of the wrong length would fit.
     """
 
     values: int
@@ -40,11 +41,14 @@ class Length:
 
     @property
     def most_worth_counting(self) -> int:
-        """A file with more values than this has no length that would point to a cause."""
+        """The longest wrong length that points to a cause: double, or another challenge's."""
         return max([2 * self.values, *self.of_other_challenges.values()])
 
     def fault(self, found: int, is_all: bool = True) -> Fault:
-        """The fault of a vector with `found` values. If that `is_all` not, the rest was never counted."""
+        """The fault of a vector with `found` values.
+
+        `is_all` is false if reading stopped early, and the message then says "more than" instead of `found`.
+        """
         count = str(found) if is_all else f"more than {self.most_worth_counting}"
         return Fault(f"it has {count} values, but {self.source} has {self.values}", self._likely_cause(found))
 
@@ -70,7 +74,11 @@ class Length:
 
 @dataclass(frozen=True)
 class Vector:
-    """A file or an array of one value per position that has not been read yet. Messages call it `name`."""
+    """A file or an array of one value per position that has not been read yet. Messages call it `name`.
+
+    `dtype` is the type of a `.bin` file's values. With `expect_gzip`, a text file that is not gzipped gets a
+    warning.
+    """
 
     name: str
     kind: Kind
@@ -80,9 +88,9 @@ class Vector:
 
     @classmethod
     def of(cls, source: Source, *, role: str = "the array", dtype: str = "float") -> Self:
-        """The vector of a path or an array, which messages call `role`. `dtype` is for `.bin` files.
+        """The vector of a path or an array. Messages call an array `role`. `dtype` is for `.bin` files.
 
-        As in EPIC's scorer, a file's name chooses its format, and any unknown ending is text.
+        As in EPIC's scorer, a file's ending chooses its format, and any unknown ending means text.
         """
         if not isinstance(source, str | os.PathLike):
             return cls(role, "array", as_array(source, role))
@@ -101,9 +109,11 @@ class Vector:
     def chunks(
         self, fault_log: FaultLog, length: Length | None = None, check_section: CheckSection | None = None
     ) -> Iterator[Chunk]:
-        """Reads the vector, and gives nothing past `length`. A WIG pair's sections go to `check_section`.
+        """Yields the vector in chunks, and checks that it has `length`, or with None that it is not empty.
 
-        All errors in the log are raised together at the end, those that the caller added meanwhile too.
+        A chunk that ends past `length` is not yielded. `check_section` is called for each `fixedStep` line of
+        a WIG pair. At the end, all errors in `fault_log` are raised together, including any that the caller
+        logged between chunks.
         """
         whole_file = Place(self.name)
         found = 0
@@ -137,8 +147,9 @@ class Vector:
 
 
 def _count_is_explained(found: int, expected: int, fault_log: FaultLog) -> bool:
-    """Whether the number of values is right, or is wrong only by lines that have an error of their own."""
-    # A line that is no number may have been counted in vain, and a header may stand in for a value.
+    """Whether `found` is the `expected` count, allowing for lines that have an error of their own."""
+    # An unreadable line was counted, but may be an extra line. A header was not counted, but may be a garbled
+    # first value.
     fewest = found - fault_log.count(*UNREADABLE)
     most = found + fault_log.count(HEADER)
     return fewest <= expected <= most

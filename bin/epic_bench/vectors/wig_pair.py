@@ -1,4 +1,7 @@
-"""`X.wig` as EPIC's scorer reads it: the values of two files joined, whatever their coordinates."""
+"""The vector `X.wig`, which EPIC's scorer reads as the values of `X.plus.wig` and then of `X.minus.wig`.
+
+The values are joined in the files' order, whatever coordinates the files declare.
+"""
 
 import logging
 import re
@@ -15,7 +18,8 @@ from epic_bench.vectors.faults import FaultLog
 from epic_bench.vectors.spelling import MAX_LINE_BYTES
 from epic_bench.vectors.text import parse_block, whole_lines
 
-# A line that holds no value, with the line feed before it. Starting with that makes the search fast.
+# A line that holds no value: a track, browser, fixedStep or variableStep line, a comment, or a blank. The
+# match begins at the line feed before the line, which makes the search fast. Group 1 is the line.
 _HEADER_LINE = re.compile(
     rb"\n(?![0-9])(?=.{0,%d}\n)([ \t]*(?i:(?:track|browser|fixedStep|variableStep|#).*)?)(?=\n)"
     % MAX_LINE_BYTES
@@ -34,7 +38,7 @@ class WigSection:
     where: str  # Its file and line, for messages.
 
 
-# Raises if a section is not where it may be.
+# A function that raises if a section's contig and start do not fit its offset in the vector.
 CheckSection = Callable[[WigSection], None]
 
 
@@ -49,7 +53,11 @@ def strand_file(pair: str | Path, strand: str) -> str:
 
 
 def _read_header(header: bytes, strand: str, offset: int, where: str) -> WigSection | None:
-    """The section that a header line opens, if any. Raises if the file is no vector of this strand."""
+    """The section that a `fixedStep` line with a contig and a start opens, or None for any other header line.
+
+    Raises unless the line allows one value for each base, and also if it names the track of the other
+    `strand`.
+    """
     text = header.decode(errors="replace").strip()
     kind = text.lower()
     settings = line_settings(text)
@@ -64,8 +72,14 @@ def _read_header(header: bytes, strand: str, offset: int, where: str) -> WigSect
     return None
 
 
-def _runs(block: bytes) -> Iterator[tuple[bool, bytes]]:
-    """A block's lines in order: each header line alone, marked true, and the lines of values between."""
+def _headers_and_values(block: bytes) -> Iterator[tuple[bool, bytes]]:
+    """Splits a block of whole lines at its header lines, and yields (is_header, text) in order.
+
+    A header line comes alone, without its line feed. The lines of values between two headers come as one
+    text.
+    """
+    # The pattern needs a line feed before each line. `done` is the index of the line feed that ends the last
+    # header, so the values after it start at `done + 1`.
     text = b"\n" + block
     done = 0
     for header in _HEADER_LINE.finditer(text):
@@ -85,7 +99,7 @@ def _read_strand(
     line = 1
     with open_bytes(name) as stream, closing(whole_lines(stream, name, fault_log)) as blocks:
         for block in blocks:
-            for is_header, text in _runs(block):
+            for is_header, text in _headers_and_values(block):
                 if is_header:
                     section = _read_header(text, strand, offset, f"{name}, line {line}")
                     if section and check_section:
