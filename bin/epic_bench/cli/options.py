@@ -24,7 +24,7 @@ ABOVE_ZERO = click.FloatRange(min=0, max=1e9, min_open=True)
 
 
 def together(*decorators: Decorator) -> Decorator:
-    """One decorator that does what these would, if they were written one above the other."""
+    """One decorator that applies all the `decorators`, as if they were stacked in this order."""
 
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
@@ -35,7 +35,7 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 def _comma_list(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[str]:
-    """The items in all the values that an option was `given`, which commas or spaces separate."""
+    """Splits the values of a repeated option at commas and spaces: ("a,b", "c") gives ["a", "b", "c"]."""
     return [item for value in given for item in value.replace(",", " ").split()]
 
 
@@ -45,7 +45,7 @@ def list_option(*names: str, **details: Any) -> Decorator:
 
 
 def challenge(command: Command) -> Command:
-    """Hands the command a `challenge` folder."""
+    """Adds `--challenge` and `--public-ref-dir`, and passes the folder that they name as `challenge`."""
 
     @click.option("--challenge", required=True, help="A challenge's folder, or its id in --public-ref-dir.")
     @click.option("--public-ref-dir", type=FOLDER, help="The folder that holds the challenges.")
@@ -60,7 +60,7 @@ only = list_option("--only", help="Of a folder of challenges, the ids to take. B
 
 
 def is_several(folder: Path, only: list[str]) -> bool:
-    """Whether the folder holds several challenges. Raises if it does not, and `only` chooses among them."""
+    """Whether this is a folder of challenges. Raises if `--only` was given for any other folder."""
     from epic_bench.challenge.folder import holds_challenges
 
     if only and not holds_challenges(folder):
@@ -69,7 +69,11 @@ def is_several(folder: Path, only: list[str]) -> bool:
 
 
 def challenges(command: Command) -> Command:
-    """Hands the command a `challenge` folder, and `only` as None unless that holds several challenges."""
+    """Adds `--challenge`, `--public-ref-dir` and `--only`, for a command that takes one challenge or many.
+
+    The command gets the folder as `challenge`. For a single challenge, `only` is None. For a folder of
+    challenges, `only` is the list of chosen ids, and an empty list means all.
+    """
 
     @click.option(
         "--challenge", help="A challenge's folder, a folder of challenges, or an id in --public-ref-dir."
@@ -91,7 +95,7 @@ def challenges(command: Command) -> Command:
 
 
 def scores(command: Command) -> Command:
-    """Hands the command its `scores`: a file, or tracks."""
+    """Adds SCORES, `--plus`, `--minus`, `--both` and `--dtype`, and passes what they name as `scores`."""
 
     @click.argument("file", metavar="[SCORES]", required=False)
     @click.option(
@@ -122,7 +126,10 @@ def scores(command: Command) -> Command:
 def _given_scores(
     file: str | None, plus: Path | None, minus: Path | None, both: Path | None, dtype: str | None
 ) -> Any:
-    """The scores that the argument or the options name. Raises unless they are given in exactly one way."""
+    """The scores as the command gets them: a path, a `TypedFile` with `--dtype`, or else `TrackFiles`.
+
+    Raises unless the scores are given in exactly one way.
+    """
     from epic_bench.opening.raw import TypedFile
     from epic_bench.tracks.track import TrackFiles
 
@@ -133,13 +140,13 @@ def _given_scores(
         return TypedFile(file, dtype) if dtype else file
     if dtype:
         raise InputError("--dtype is for SCORES in raw binary. A track needs none.")
-    # With no --minus, the other file must hold both strands.
+    # With no --minus, the file of --plus or --both must hold both strands.
     track = Path(ways[0])
     return TrackFiles(track, minus or track)
 
 
 def gold(goldstandard_dir: Path | None, challenge: Path) -> Path | None:
-    """The challenge's own folder in `goldstandard_dir`, or None if its truth does not lie apart."""
+    """The challenge's own folder in `goldstandard_dir`, or None if no `goldstandard_dir` was given."""
     from epic_bench.challenge.folder import Challenge
 
     return goldstandard_dir / Challenge.at(challenge).id if goldstandard_dir else None

@@ -1,4 +1,4 @@
-"""The two ends of a participant's path: holding out data, and writing the upload."""
+"""The commands `holdout`, which makes a local challenge, and `convert`, which writes the file to upload."""
 
 import json
 from pathlib import Path
@@ -24,7 +24,7 @@ _SHOWN_CONTIGS = 5
 @click.option("--seed", default=0, help="Decides the draw.")
 @options.overwrite
 def holdout(challenge: Path, output: Path, only: list[str] | None, **choices: Any) -> None:
-    """Make an ordinary challenge, with a truth, from another's train data."""
+    """Make a challenge with a known truth, by holding out some of another challenge's train data."""
     from epic_bench import api
 
     if only is not None:
@@ -58,12 +58,12 @@ def convert(scores: Any, challenge: Path, only: list[str] | None, **choices: Any
 
     SCORES is one vector in template order, as text, .npy or raw binary; or an .npy with a row for each
     strand; or a folder or .npz of arrays for each contig, named as in chr1.plus or chr1+; or X.bw or X.bed,
-    as this command writes them. For a folder of challenges, it is a folder that has each one's scores under
-    its id.
+    as this command writes them. For a folder of challenges, SCORES is a folder that has each challenge's
+    scores under the challenge's id.
 
-    Scores in 0..1 with at most five decimals are a submission already, and stay as they are. Any others,
-    and all in half precision, are raw: they become rank^-0.3, so only their order counts, and N bases
-    become 0.
+    Scores in 0..1 with at most five decimals are a submission already, and stay as they are. Any other
+    scores, and all in half precision, are raw: in a submission they become rank^-0.3, so only their order
+    counts, and N bases become 0.
     """
     from epic_bench import api
 

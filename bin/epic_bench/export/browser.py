@@ -1,4 +1,7 @@
-"""A vector as BED6 or bigWig, for a genome browser. Equal neighbours share a row."""
+"""Writes scores as BED6 or bigWig, for a genome browser.
+
+Each row of the file is a *run*: consecutive bases on one strand that have the same value.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
@@ -40,7 +43,12 @@ def output_files(output: Path) -> list[Path]:
 
 
 def write_for_browser(predictions: Predictions, output: Path, *, negate_minus: bool = False) -> None:
-    """Writes the scores as a BED or a pair of bigWigs. Zeros get rows only if reading back needs them."""
+    """Writes the scores as a BED or a pair of bigWigs, by the extension of `output`.
+
+    Zeros normally get no row. They get rows if the track would otherwise be read back wrongly (beside
+    negative scores, or as a dense track with gaps), or if a bigWig would be empty. `negate_minus` flips the
+    sign of the minus strand.
+    """
     challenge = predictions.challenge
     as_bigwig = _is_bigwig_name(output)
     if as_bigwig:
@@ -75,7 +83,7 @@ def _by_strand(runs: StoredRuns, *, negate_minus: bool) -> dict[str, Iterator[Ru
 
 
 def _note_on_signs(runs: StoredRuns, *, negate_minus: bool) -> bytes:
-    """The line that says whether the minus strand is negated, or nothing if the file's signs tell that."""
+    """The comment line that says whether the minus strand is negated, or b"" if the signs alone show that."""
     if not negate_minus and not runs.has_negative_values:
         return b""
     by_strand = _by_strand(runs, negate_minus=negate_minus)
@@ -91,7 +99,10 @@ def _signs_of(batches: Iterable[Runs]) -> Signs:
 
 
 def _values(predictions: Predictions) -> Iterator[Array]:
-    """The finite values to write. A submission in single precision gets its exact five decimals back."""
+    """The scores to write, in chunks and with no minus infinity.
+
+    A submission's values are recomputed as exact five-decimal numbers, which undoes any float32 rounding.
+    """
     if predictions.are_raw:
         return predictions.finite()
     return (levels / TOP_LEVEL for levels in predictions.levels())
@@ -102,8 +113,8 @@ def _in_single_precision(chunks: Iterable[Array]) -> Iterator[Array]:
 
     Values with five decimals do not count as rounded, since they are read back as they were.
     """
-    rounded = 0
-    lost = 0
+    rounded_count = 0
+    underflow_count = 0
     for values in chunks:
         with np.errstate(over="ignore"):
             single = values.astype(np.float32)
@@ -116,16 +127,18 @@ def _in_single_precision(chunks: Iterable[Array]) -> Iterator[Array]:
                 f"{too_large[0]} is too large for bigWig's single precision, which ends at 3.4e+38. "
                 "Scale the values down, or write BED instead."
             )
-        rounded += int(np.count_nonzero(~is_level(np.abs(before))))
-        lost += int(np.count_nonzero(after == 0))
+        rounded_count += int(np.count_nonzero(~is_level(np.abs(before))))
+        underflow_count += int(np.count_nonzero(after == 0))
         yield single
-    if rounded:
-        on_lost = f" {lost} of them were too small for it, and became 0." if lost else ""
+    if rounded_count:
+        underflow_remark = (
+            f" {underflow_count} of them were too small for it, and became 0." if underflow_count else ""
+        )
         log.warning(
             "bigWig has single precision, so %d values were rounded to about seven digits.%s "
             "BED keeps every digit.",
-            rounded,
-            on_lost,
+            rounded_count,
+            underflow_remark,
         )
 
 
@@ -139,6 +152,7 @@ def _check_bigwig_can_hold(challenge: Challenge) -> None:
                 "Write BED instead."
             )
     template = challenge.template
+    # Each row of the template is compared with the next row on the same contig.
     by_contig = np.argsort(template.row_contigs, kind="stable")
     earlier = by_contig[:-1]
     later = by_contig[1:]
@@ -150,7 +164,7 @@ def _check_bigwig_can_hold(challenge: Challenge) -> None:
 def _write_bigwigs(
     output: Path, by_strand: Mapping[str, Iterable[Runs]], lengths: dict[str, int], note: bytes
 ) -> None:
-    """Writes a file for each strand, both or neither. That of the minus strand gets the `note`."""
+    """Writes a bigWig for each strand, both or neither. The minus strand's file gets the `note`."""
     with replacing_together(output_files(output)) as (plus_file, minus_file):
         write_bigwig(plus_file, lengths, by_strand["+"])
         write_bigwig(minus_file, lengths, by_strand["-"], note)
@@ -165,11 +179,11 @@ def _write_bed(output: Path, by_strand: Mapping[str, Iterable[Runs]], note: byte
 
 
 def _bed_rows(runs: Runs, strand: str) -> bytes:
-    """The runs as lines of BED6, made with no step of Python for each row.
+    """The runs as lines of BED6, made without a Python loop over the rows.
 
-    The starts and ends are first written as one list, such as `1,2,2,5`. The comma within each pair becomes
-    a tab. The comma between two pairs becomes the end of one line, with a slot for its value, and the start
-    of the next. One `%` then fills all the slots.
+    The starts and ends are first written as one list, such as `1,2,2,5`. The comma within each pair becomes a
+    tab. The comma between two pairs becomes the end of one line, with a `%b` for its value, and the start of
+    the next line. One `%` operation then fills in all the values.
     """
     line_start = runs.contig.replace("%", "%%").encode() + b"\t"
     line_end = b"\t.\t%b\t" + strand.encode() + b"\n"

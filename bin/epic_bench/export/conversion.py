@@ -19,21 +19,22 @@ from epic_bench.vectors.counts import Counts, write_counts
 from epic_bench.vectors.submission import write_submission
 from epic_bench.wording.findings import warn
 
-# The warning that a map made 0 of many scores has told the cause of these findings already.
+# These kinds of advice are dropped after the warning that many scores became 0, which is their cause.
 _EXPLAINED_BY_ROUNDING = ("outliers", "few_values")
 
 
 def write_mapped(
     predictions: Predictions, score_map: ScoreMap, output: Path, *, will_be_scored: bool = False
 ) -> dict[str, Any]:
-    """Writes a submission, logs the advice on it, and returns the record of its map.
+    """Maps the scores to five decimals, writes them as a submission, and returns the record of the map.
 
-    One that `will_be_scored` gets its advice then, from the truth.
+    Advice on the submission is logged, except with `will_be_scored`: then scoring gives advice from the
+    truth.
     """
     submission = Submission(predictions, score_map)
 
     def write(levels: Iterator[Array]) -> None:
-        """Writes the levels. It is called again if what began as a submission turns out to be raw."""
+        """Writes the levels (values times 100,000). Called a second time if a later chunk proves raw."""
         if will_be_scored:
             write_submission(output, levels)
             return
@@ -61,24 +62,27 @@ def convert(
     negate_minus: bool = False,
     sparse: bool = False,
 ) -> dict[str, Any]:
-    """Writes a submission (`.txt.gz`), BED6 (`.bed`) or bigWigs (`.bw`), and says which files and map.
+    """Writes a submission (`.txt.gz`), BED6 (`.bed`) or bigWigs (`.bw`), and returns a record of it.
 
     Scores that lie in 0..1 and have at most five decimals are a submission already, and stay as they are.
-    Any others, and all in half precision, are raw: they become `rank^-0.3`, and N bases become 0. Advice
-    goes to `logging`.
+    Any other scores, and all in half precision, are raw: in a submission they become `rank^-0.3`, and N bases
+    become 0. BED6 and bigWig get the scores with no map. Advice goes to `logging`.
+
+    The record is a dict. It has the written `files`, the name of the `map` with its settings, and, for scores
+    from a track, `share_listed`: the share of the positions that have a row.
 
     Args:
         scores: A vector in template order, `{(contig, "+" or "-"): array}`, `TrackFiles` or `Counts`.
         challenge: The challenge's folder.
         output: The file to write. `X.bw` stands for `X.plus.bw` and `X.minus.bw`.
-        rank_power: Another power than 0.3, which `sweep` helps to choose. It maps even a submission.
+        rank_power: A power other than 0.3, which `sweep` helps to choose. It applies even to a submission.
         divide: Maps the scores by dividing by the highest.
-        raw: Writes the values as they are, as a vector of counts is written.
+        raw: Writes the values with no map, in the format of a vector of counts.
         zero_n: Gives N bases the lowest score even where the scores are a submission, or only rounded.
         round_only: Only rounds the scores, which must lie in 0..1, and changes no N base.
         part: "train" if the values are those of the train part. They can become tracks or a raw vector.
         negate_minus: Writes the minus strand of a track as negative numbers, which browsers draw downwards.
-        sparse: A track has gaps on purpose, as predictions on peaks alone do.
+        sparse: Accepts a track that has gaps on purpose, as predictions on peaks alone do.
 
     Example:
         >>> convert("scores.npy", "test_data/toyFly", "toyFly.txt.gz")
@@ -107,7 +111,7 @@ def convert(
 
 
 def _check_choices(output: Path, score_map: ScoreMap, *, raw: bool, part: Part, negate_minus: bool) -> None:
-    """Raises if the output's name sets no format, or one to which a choice does not apply."""
+    """Raises if the output's extension is unknown, or if an option does not apply to that format."""
     is_track = is_browser_file(output)
     if not is_track and not output.name.lower().endswith(".txt.gz"):
         raise InputError(
@@ -140,6 +144,6 @@ def _check_inputs(located: Scores, challenge: Challenge, output: Path) -> None:
 
 
 def _as_counts(values: Array) -> Counts:
-    """A chunk of values, held by those that are not 0."""
+    """A chunk of values in sparse form: the indices and the values of its non-zero entries."""
     offsets = np.flatnonzero(values)
     return Counts(len(values), offsets, values[offsets].astype(np.float64))

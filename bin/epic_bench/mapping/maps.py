@@ -1,6 +1,8 @@
-"""From scores to a submission's five decimals. The map moves `spearman`, so it is recorded.
+"""Maps scores to a submission's five decimals. The choice of map changes `spearman`, so it is recorded.
 
-A *level* is a submission's value times 100,000: a whole number from 0 to 100,000.
+Scores in 0..1 with at most five decimals are a *submission* already, and any others are *raw*. A *level* is a
+submission's value times 100,000: a whole number from 0 to 100,000. A *reader* (`Read`) is a function that
+starts a new pass over the scores, and yields them in chunks.
 """
 
 import logging
@@ -25,9 +27,9 @@ from epic_bench.scoring.cores import on_threads
 from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.ranking import Ranking
 
-# It keeps over 99.9% of prauc at 417 million positions. Higher powers gain spearman only on some data.
+# This power keeps over 99.9% of prauc at 417 million positions. Higher ones gain spearman only on some data.
 DEFAULT_POWER = 0.3
-# If rounding makes 0 of a larger share of the other scores than this, the map earns a warning.
+# Division or rounding gets a warning if more than this share of the non-zero scores become 0.
 MANY_LOST = 0.25
 
 T = TypeVar("T")
@@ -37,7 +39,14 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class ScoreMap:
-    """The map that the user chose. With nothing chosen, raw scores are ranked and a submission stays."""
+    """The map that the user chose. With nothing chosen, raw scores are ranked and a submission is unchanged.
+
+    Attributes:
+        rank_power: The alpha of the map `rank^-alpha`.
+        divide: Divides by the highest score.
+        zero_n: Sets N bases to 0 even in a submission, or with `round_only`.
+        round_only: Only rounds to five decimals.
+    """
 
     rank_power: float | None = None
     divide: bool = False
@@ -57,14 +66,18 @@ class ScoreMap:
 
 
 def rank_length(challenge: Challenge) -> int:
-    """The real test's length. Ranks are stretched to it, so that a held-out part is rounded alike."""
+    """The number of positions in the real test: the challenge's own, unless it is held out from another.
+
+    Ranks are scaled up to this length, so that a held-out challenge is rounded as the real test would be.
+    """
     return challenge.settings.real_test_length or challenge.template.length
 
 
 def classes_for_map(challenge: Challenge, *, are_needed: bool = False) -> Array | None:
-    """The class of each position of one strand, which is `UNKNOWN` for an N base.
+    """The sequence class of each position of one strand, which is `UNKNOWN` for an N base.
 
-    For a challenge with no genome, this raises if they `are_needed`, and else warns and gives None.
+    If the challenge has no genome, this raises with `are_needed`, and otherwise warns and returns None. It
+    also raises if every base is N.
     """
     classes = challenge.site_classes
     if classes is None and are_needed:
@@ -77,41 +90,49 @@ def classes_for_map(challenge: Challenge, *, are_needed: bool = False) -> Array 
 
 
 def with_n_bases(chunks: Iterable[Array], classes: Array | None) -> Iterator[tuple[Array, Array]]:
-    """Each chunk of a vector with the indices of its N bases, by the `classes` of one strand's positions."""
+    """Yields each chunk of scores together with the indices, within the chunk, of its N bases.
+
+    The chunks cover the plus strand and then the minus. `classes` covers one strand and serves for both. If
+    `classes` is None, no base is N.
+    """
     if classes is None:
         classes = np.empty(0)
     strand_length = len(classes)
     start = 0
     for values in chunks:
         stop = start + len(values)
+        # A chunk may cross from the plus strand to the minus. If it does not, one of these slices is empty.
         on_plus = classes[start:stop]
         on_minus = classes[max(start - strand_length, 0) : max(stop - strand_length, 0)]
         yield values, np.flatnonzero(np.concatenate([on_plus, on_minus]) == UNKNOWN)
         start = stop
 
 
-def without_n_bases(read: Read, classes: Array | None) -> Read:
+def without_n_bases(reader: Read, classes: Array | None) -> Read:
     """A reader of the same scores that leaves out those of N bases."""
 
     def read_known() -> Iterator[Array]:
-        for values, n_bases in with_n_bases(read(), classes):
+        for values, n_bases in with_n_bases(reader(), classes):
             yield np.delete(values, n_bases) if len(n_bases) else values
 
     return read_known
 
 
 class _MappedChunk(NamedTuple):
-    """A chunk's levels. Of its `nonzero` scores on bases other than N, `lost` were given the level 0."""
+    """A chunk's levels, and two counts over its bases other than N.
+
+    `nonzero` counts the scores that are not 0, and `lost` counts those of them that got the level 0.
+    """
 
     levels: Array
     nonzero: int
     lost: int
 
 
-def _map_chunk(function: Steps | Scaling, chunk: tuple[Array, Array]) -> _MappedChunk:
-    """Maps a chunk of scores, which comes with the indices of its N bases. Those get the level 0."""
+def _map_chunk(fitted_map: Steps | Scaling, chunk: tuple[Array, Array]) -> _MappedChunk:
+    """Maps a chunk, given as its scores and the indices of its N bases. N bases get the level 0."""
     scores, n_bases = chunk
-    levels = function(scores)
+    levels = fitted_map(scores)
     levels[n_bases] = 0
     is_nonzero = scores != 0
     is_nonzero[n_bases] = False
@@ -120,10 +141,10 @@ def _map_chunk(function: Steps | Scaling, chunk: tuple[Array, Array]) -> _Mapped
 
 
 class Submission:
-    """Predictions as levels. Once they have been read, `record` says how they were mapped.
+    """Predictions as levels. Once `read` has returned, `record` says how they were mapped.
 
-    A chosen map applies even to predictions that are a submission already, unless that `is_final`.
-    `is_unchanged` says that they were one, and were handed on as they are.
+    A chosen map applies even to predictions that are a submission already, unless `is_final` is set. After
+    `read`, `is_unchanged` is true if the predictions were a submission and no map was applied.
     """
 
     def __init__(self, predictions: Predictions, score_map: ScoreMap, *, is_final: bool = False) -> None:
@@ -131,21 +152,25 @@ class Submission:
         self.record: dict[str, Any] = {"map": "round", "share_rounded_to_zero": 0.0}
         self.is_unchanged = False
         self._map = score_map
-        self._may_stay = is_final or not score_map
-        self._function: Steps | Scaling | None = None
+        self._keeps_a_submission = is_final or not score_map
+        self._fitted_map: Steps | Scaling | None = None
 
     @property
     def lost_many(self) -> bool:
-        """Whether rounding made 0 of many scores. A rank power does not count, since it is meant to."""
+        """Whether division or rounding turned over `MANY_LOST` of the non-zero scores into 0.
+
+        Always False for a rank power, which is meant to give low scores the level 0.
+        """
         return bool(self.record["map"] != "rank-power" and self.record["share_rounded_to_zero"] > MANY_LOST)
 
     def read(self, use: Callable[[Iterator[Array]], T]) -> T:
-        """Hands the chunks of levels to `use`, and returns what that returns.
+        """Calls `use` with an iterator over the chunks of levels, and returns the result of `use`.
 
-        Only its last value proves that a file is a submission. To read one just once, `use` starts on the
-        values as they are if the first chunk allows that, and starts anew if a later one shows them raw.
+        `use` may be called twice. Only the last value proves that a file is a submission. So, to read a
+        submission just once, `use` starts on the unmapped levels if the first chunk allows that. If a later
+        chunk is raw, that call is abandoned and `use` is called again with the mapped levels.
         """
-        if self._may_stay:
+        if self._keeps_a_submission:
             try:
                 levels = self.predictions.levels()
                 first_chunk = next(levels)
@@ -157,61 +182,72 @@ class Submission:
             else:
                 self.is_unchanged = True
                 return outcome
-        return use(self._mapped())
+        return use(self._fit_and_map())
 
     def raw_scores(self, levels: Array) -> Array:
-        """The way back, once the levels have been read: the lowest raw score that reaches each of `levels`.
+        """The inverse map: the lowest raw score that reaches each of `levels`. Call it after `read`.
 
-        So "at least this level" means "at least this raw score". It is plus infinity for a level that no
-        score reaches. An unchanged submission's scores are its levels over 100,000.
+        So "at least this level" means "at least this raw score". A level that no score reaches gives plus
+        infinity. For an unchanged submission, the result is the levels divided by 100,000.
         """
-        if self._function is None:
+        if self._fitted_map is None:
             return np.asarray(np.divide(levels, TOP_LEVEL))
-        return self._function.lowest_scores(np.asarray(levels))
+        return self._fitted_map.lowest_scores(np.asarray(levels))
 
-    def _mapped(self) -> Iterator[Array]:
-        """Fits the chosen map, or the default, to the scores, and gives their levels under it."""
+    def _fit_and_map(self) -> Iterator[Array]:
+        """Fits a map to the scores, and returns an iterator over the chunks of their levels.
+
+        The map is the one that was chosen. With none chosen, raw scores get the default rank power, and a
+        submission is only rounded. N bases are left out of the fit and get the level 0 if `zero_n` is chosen,
+        or if the scores are raw and `round_only` is not.
+        """
         predictions = self.predictions
-        chosen = self._map
-        are_raw = not chosen.round_only and predictions.are_raw
+        choice = self._map
+        treat_as_raw = not choice.round_only and predictions.are_raw
         classes = None
-        if are_raw or chosen.zero_n:
-            classes = classes_for_map(predictions.challenge, are_needed=chosen.zero_n)
+        if treat_as_raw or choice.zero_n:
+            classes = classes_for_map(predictions.challenge, are_needed=choice.zero_n)
 
-        if chosen.rank_power or (are_raw and not chosen.divide):
-            read = predictions.to_rank
-            self._function = self._fit_rank_power(without_n_bases(read, classes))
+        if choice.rank_power or (treat_as_raw and not choice.divide):
+            # `to_rank` gives minus infinity for a track's bases with no row, so they rank below a listed 0.
+            reader = predictions.to_rank
+            self._fitted_map = self._fit_rank_power(without_n_bases(reader, classes))
         else:
-            read = predictions.finite if chosen.divide else predictions.read
-            self._function = self._fit_scaling(without_n_bases(read, classes))
+            # Division needs finite numbers, so `finite` replaces minus infinity by a number below all scores.
+            # Rounding takes the scores as they are, from `read`.
+            reader = predictions.finite if choice.divide else predictions.read
+            self._fitted_map = self._fit_scaling(without_n_bases(reader, classes))
 
         if classes is not None:
             self.record["zero_n"] = True
-        elif are_raw:
+        elif treat_as_raw:
             self.record["n_bases"] = "unknown"
-        return self._levels(self._function, with_n_bases(read(), classes))
+        return self._levels(self._fitted_map, with_n_bases(reader(), classes))
 
-    def _fit_rank_power(self, read: Read) -> Steps:
-        """The steps of `rank^-alpha` for these scores. It starts the record."""
+    def _fit_rank_power(self, reader: Read) -> Steps:
+        """The step function of `rank^-alpha` for these scores. Also resets `record` to describe this map."""
         challenge = self.predictions.challenge
         alpha = self._map.rank_power or DEFAULT_POWER
         length = challenge.template.length
         stretched_length = rank_length(challenge)
         self.record = {"map": "rank-power", "alpha": alpha, "rank_length": stretched_length}
-        return rank_power_steps(Ranking(read, length), [alpha], stretched_length / length)[alpha]
+        return rank_power_steps(Ranking(reader, length), [alpha], stretched_length / length)[alpha]
 
-    def _fit_scaling(self, read: Read) -> Scaling:
-        """The division or the rounding of these scores. It starts the record."""
-        scaling = division(read) if self._map.divide else rounding(read)
+    def _fit_scaling(self, reader: Read) -> Scaling:
+        """The map that divides these scores, or else only rounds them. Also resets `record` to match."""
+        scaling = division(reader) if self._map.divide else rounding(reader)
         name = "divide" if self._map.divide else "round"
         self.record = {"map": name, "minimum": scaling.lowest, "maximum": scaling.highest}
         return scaling
 
-    def _levels(self, function: Steps | Scaling, chunks: Iterable[tuple[Array, Array]]) -> Iterator[Array]:
-        """The levels of chunks that come with their N bases. At the end it records how many became 0."""
+    def _levels(self, fitted_map: Steps | Scaling, chunks: Iterable[tuple[Array, Array]]) -> Iterator[Array]:
+        """Yields the levels of each chunk, which is given as its scores and the indices of its N bases.
+
+        After the last chunk, it records the share of non-zero scores that became 0, and warns if `lost_many`.
+        """
         nonzero = 0
         lost = 0
-        for mapped in on_threads(partial(_map_chunk, function), chunks):
+        for mapped in on_threads(partial(_map_chunk, fitted_map), chunks):
             nonzero += mapped.nonzero
             lost += mapped.lost
             yield mapped.levels

@@ -1,4 +1,7 @@
-"""The maps that keep the scores' proportions: division by the highest score, and mere rounding."""
+"""The maps that keep the scores' proportions: division by the highest score, and mere rounding.
+
+A *level* is a submission's value times 100,000. Each call of a `Read` yields all the scores in chunks.
+"""
 
 from dataclasses import dataclass
 
@@ -13,7 +16,10 @@ from epic_bench.vectors.chunk import nearest_levels
 
 @dataclass(frozen=True)
 class Scaling:
-    """Maps a score x from `lowest` to `highest` to the level nearest to (x - `floor`) / `divisor`."""
+    """Maps a score x to the level nearest to (x - `floor`) / `divisor`.
+
+    `lowest` and `highest` are the extremes of the fitted scores. A score outside them is clipped first.
+    """
 
     lowest: float
     highest: float
@@ -27,14 +33,17 @@ class Scaling:
         return nearest_levels((within_range - self.floor) / self.divisor)
 
     def lowest_scores(self, levels: Array) -> Array:
-        """The lowest number that reaches each level or a higher one, or plus infinity if no score does."""
+        """For each of `levels`, the lowest score that maps to at least that level, within the fitted range.
+
+        A level above that of the `highest` score gives plus infinity.
+        """
         lowest_that_round_up = (levels - 0.5) / TOP_LEVEL * self.divisor + self.floor
         is_reached = levels <= self(np.array(self.highest))
         return np.where(is_reached, lowest_that_round_up.clip(self.lowest, self.highest), np.inf)
 
 
 def division(read: Read) -> Scaling:
-    """The map that divides the scores by the highest, once a negative lowest score is subtracted from all."""
+    """The map that divides the scores by the highest. If any is negative, all are first shifted up to 0."""
     lowest, highest = _extremes(read)
     floor = min(lowest, 0)
     width = highest - floor

@@ -1,11 +1,13 @@
 """The map from a score to its level, as a step function that is found without ranking every score.
 
-Under `rank^-alpha` a higher score never gets a lower level, and there are only 100,001 levels. So the whole
-map is told by the lowest score of each level. Solving `level = rank^-alpha` for the rank gives the worst rank
-that still rounds to each level, and only the scores at those ranks need to be known exactly. `Ranking` finds
-them in two passes, with no sorted copy. Their levels are then computed from their true ranks, ties included,
-so the steps give what a full sort would. Mapping a score is a search among the steps, which a table by the
-score's leading bits spares for most.
+A *level* is a submission's value times 100,000. Under `rank^-alpha` a higher score never gets a lower level,
+and there are only 100,001 levels. So the lowest score of each level defines the whole map. Solving the map
+for the rank gives the worst rank that still rounds to each level, and only the scores at those ranks need to
+be known exactly. `Ranking` finds those scores in two passes, with no sorted copy. Their levels are then
+computed from their true ranks, ties included, so the steps give what a full sort would.
+
+A *bucket* is a range of scores that share their leading bits as float32. Most scores are mapped by a lookup
+table of buckets. Only the scores in a bucket with several levels need a binary search among the steps.
 """
 
 from collections.abc import Sequence
@@ -22,7 +24,7 @@ from epic_bench.scoring.ranking import Ranking, SortedScores, bucket_scores, buc
 from epic_bench.vectors.chunk import nearest_levels
 
 _SEVERAL_LEVELS = -1  # In the table, for a bucket in which a step starts.
-# The table has about one bucket for each 32 scores. A larger one than 2^22 would not stay in the cache.
+# The table has about one bucket for each 32 scores. Over 2^22 buckets would not stay in the CPU's cache.
 _SCORES_PER_BUCKET_BITS = 5
 _FEWEST_BITS = 12
 _MOST_BITS = 22
@@ -35,8 +37,9 @@ class Steps:
     Attributes:
         starts: The lowest score of each step. No score that is mapped is below the first.
         levels: The level of each step.
-        bits: A bucket is the scores that share so many leading bits. A table holds each bucket's level.
-        before: The score just below each start, if it is known. Then a large tie needs no search either.
+        bits: The number of leading bits that define a bucket of the lookup table.
+        before: The next lower score before each start, or None if unknown. With these, a bucket whose lowest
+            score starts a step needs no search, which matters for a large tie.
     """
 
     starts: Array
@@ -47,8 +50,8 @@ class Steps:
     def __call__(self, scores: Array) -> Array:
         """The level of each score. On many scores, this is several times as fast as `search`."""
         levels = self._levels_by_bucket.take(buckets(scores, self.bits))
-        unsure = np.flatnonzero(levels == _SEVERAL_LEVELS)
-        levels[unsure] = self.search(scores[unsure])
+        needs_search = np.flatnonzero(levels == _SEVERAL_LEVELS)
+        levels[needs_search] = self.search(scores[needs_search])
         return np.asarray(levels)
 
     def search(self, scores: Array) -> Array:
@@ -56,12 +59,15 @@ class Steps:
         return np.asarray(self.levels[self.starts[1:].searchsorted(scores, "right")])
 
     def lowest_scores(self, levels: Array) -> Array:
-        """The lowest score that reaches each level or a higher one, or plus infinity if none does."""
+        """For each of `levels`, the lowest score that maps to at least that level, or else plus infinity."""
         starts = np.append(self.starts.astype(np.float64), np.inf)
         return np.asarray(starts[self.levels.searchsorted(levels)])
 
     def with_floor(self) -> Self:
-        """The same steps for all finite scores, and the level 0 for minus infinity."""
+        """A copy of the steps in which minus infinity gets the level 0.
+
+        So does any finite score below the first step whose level is above 0.
+        """
         is_above_zero = self.levels > 0
         lowest_finite = np.finfo(self.starts.dtype).min
         starts = np.insert(self.starts[is_above_zero].clip(lowest_finite), 0, -np.inf)
@@ -86,13 +92,19 @@ class Steps:
 
 
 def rank_levels(ranks: Array, alpha: float, rank_factor: float) -> Array:
-    """The levels of (`rank_factor` times rank)^-alpha, where the best rank is 1. None is above the top."""
+    """The level of (`rank_factor` times rank)^-alpha for each rank, where the best rank is 1.
+
+    A scaled rank below 1 counts as 1, so that no level exceeds `TOP_LEVEL`.
+    """
     stretched_ranks = np.maximum(ranks * rank_factor, 1)
     return nearest_levels(np.power(stretched_ranks, -alpha))
 
 
 def rank_power_steps(ranking: Ranking, alphas: Sequence[float], rank_factor: float) -> dict[float, Steps]:
-    """For each alpha, the steps of (`rank_factor` times rank)^-alpha. Ties share their mean rank."""
+    """For each alpha, the steps of (`rank_factor` times rank)^-alpha. Ties share their mean rank.
+
+    `rank_factor` scales the ranks of a held-out challenge up to the length of the real test.
+    """
     indices = {alpha: _step_indices(len(ranking), alpha, rank_factor) for alpha in alphas}
     ascending = ranking.exact_at(np.concatenate(list(indices.values())))
     steps = on_threads(lambda alpha: _steps(ascending, indices[alpha], alpha, rank_factor), indices)
@@ -101,6 +113,8 @@ def rank_power_steps(ranking: Ranking, alphas: Sequence[float], rank_factor: flo
 
 def _step_indices(count: int, alpha: float, rank_factor: float) -> Array:
     """The indices into `count` ascending scores at which a step may start."""
+    # Each level's lower rounding boundary is solved for the rank. Rank 1 is the highest score, so the rank r
+    # has the index `count - r`.
     lowest_that_round_up = (np.arange(TOP_LEVEL, 0, -1) - 0.5) / TOP_LEVEL
     with np.errstate(over="ignore"):
         worst_ranks = lowest_that_round_up ** (-1 / alpha) / rank_factor
@@ -112,16 +126,17 @@ def _step_indices(count: int, alpha: float, rank_factor: float) -> Array:
 
 
 def _steps(ascending: SortedScores, indices: Array, alpha: float, rank_factor: float) -> Steps:
-    """The steps of one alpha, which start at or just above the scores at these `indices`."""
+    """The steps of one alpha. Each starts at a score at one of the `indices`, or at the next higher score."""
     count = len(ascending)
-    at_indices = np.unique(ascending[indices])
+    scores_at_indices = np.unique(ascending[indices])
     # A tie's mean rank may fall short of the level, and then the step starts at the next higher score.
-    next_higher = ascending[ascending.searchsorted(at_indices, "right").clip(max=count - 1)]
-    candidates = np.union1d(at_indices, next_higher)
+    next_higher = ascending[ascending.searchsorted(scores_at_indices, "right").clip(max=count - 1)]
+    candidates = np.union1d(scores_at_indices, next_higher)
 
     first_of_tie = ascending.searchsorted(candidates, "left")
     last_of_tie = ascending.searchsorted(candidates, "right") - 1
     mean_ranks = count - (first_of_tie + last_of_tie) / 2
+    # The candidates ascend, so the first candidate with each level is the start of that level's step.
     levels, lowest_of_level = np.unique(rank_levels(mean_ranks, alpha, rank_factor), return_index=True)
 
     before = ascending[(first_of_tie[lowest_of_level] - 1).clip(0)]

@@ -1,4 +1,8 @@
-"""Arrays that have names, as in a dict, an `.npz` or a folder. A name says the contig and the strand."""
+"""Scores in named arrays, as in a dict, an `.npz` or a folder of `.npy` files.
+
+An array's name is its *label*, and says the contig and the strand, as in `chr1.plus`. The *template* lists
+a challenge's scored positions. A *reader* (`Read`) is a function that yields the scores in template order.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -37,23 +41,24 @@ _SHOWN_CHARACTERS = 100
 
 
 def by_label(scores: Any) -> Any:
-    """A DataFrame whose columns or rows have names, as a dict by those names. Anything else is unchanged.
+    """A DataFrame with named columns, or else named rows, as a dict of Series by those names.
 
-    The names say which strand or contig the values are of, whatever their order.
+    The names, and not their order, then say the strand or contig. At least two names are needed. Any other
+    DataFrame, and anything that is no DataFrame, is returned unchanged.
     """
     if not hasattr(scores, "columns"):
         return scores
     if len(scores.columns) > 1 and isinstance(scores.columns[0], str | tuple):
         return {label: scores[label] for label in scores.columns}
     # Rows that are named by tuples are sites, as in (contig, position, strand), and no arrays.
-    turned = scores.T
-    if len(turned.columns) > 1 and isinstance(turned.columns[0], str):
-        return {label: turned[label] for label in turned.columns}
+    transposed = scores.T
+    if len(transposed.columns) > 1 and isinstance(transposed.columns[0], str):
+        return {label: transposed[label] for label in transposed.columns}
     return scores
 
 
 def labelled(arrays: Mapping[Any, Any], prefix: str = "") -> Iterator[NamedArray]:
-    """The arrays of a mapping, which may be nested, each under one label.
+    """Flattens a mapping, which may be nested, into pairs of a label and a function that opens the array.
 
     The key `("chr1", "+")` gives the label `chr1.plus`, and so does the key `+` of a mapping under `chr1`.
     """
@@ -72,9 +77,10 @@ def _as_lazy_array(values: Any, label: str) -> LazyArray:
 
 
 def meanings(label: str, contigs: Container[str]) -> set[tuple[str, str]]:
-    """Each contig and strand that a label may name, with "" for an array that has all contigs or strands.
+    """Every (contig, strand) that a label may name, with `ALL` ("") for all contigs or both strands.
 
-    `chr1.plus` names `("chr1", "+")`, `chr1` names `("chr1", "")`, and `minus` names `("", "-")`.
+    `chr1.plus` names `("chr1", "+")`, `chr1` names `("chr1", "")`, and `minus` names `("", "-")`. The set is
+    empty if the label names neither a strand alone nor one of the `contigs`.
     """
     found = {(label, ALL)} if label in contigs else set()
     lower_case = label.lower()
@@ -86,8 +92,8 @@ def meanings(label: str, contigs: Container[str]) -> set[tuple[str, str]]:
     return found
 
 
-class _Found(NamedTuple):
-    """The array that was found for a strand, and the length that each strand has in it."""
+class _FoundStrand(NamedTuple):
+    """One strand's values, the label of the array that holds them, and the number of values on a strand."""
 
     label: str
     values: StrandArray
@@ -95,7 +101,7 @@ class _Found(NamedTuple):
 
 
 class _Catalogue:
-    """Finds arrays by the contig and the strand that their labels name. Messages call them all `name`."""
+    """Finds arrays by the contig and strand that their labels name. `name` is their source, for messages."""
 
     def __init__(self, arrays: Sequence[NamedArray], name: str, contigs: ContigNames) -> None:
         self._arrays = arrays
@@ -106,21 +112,26 @@ class _Catalogue:
                 contig = ALL if spelling == ALL else contigs.candidates(spelling)[0]
                 self._by_meaning[contig, strand].append((label, load))
 
-    def find(self, contig: str, strand: str, lengths: Sequence[int]) -> _Found:
-        """The one array that has this strand, in the first of the allowed `lengths` that fits it."""
+    def find(self, contig: str, strand: str, lengths: Sequence[int]) -> _FoundStrand:
+        """The values of one strand of a contig, or of the whole template if `contig` is `ALL`.
+
+        `lengths` are the allowed numbers of values on a strand, and the first that fits is taken. For a
+        contig they are its full length and its number of scored bases. Raises if the array's shape fits none,
+        or is ambiguous.
+        """
         label, load = self._only_array(contig, strand)
         array = load()
         check_is_numeric(array, f"{self._name}, {label}")
         has_one_strand = (contig, strand) in self._by_meaning
         for length in lengths:
             if has_one_strand and holds_one_strand(array, length):
-                return _Found(label, StrandArray(array), length)
+                return _FoundStrand(label, StrandArray(array), length)
             if not has_one_strand and holds_both_strands(array, length):
                 # Both strands of the scored bases may be as long as one strand of the whole contig.
                 is_ambiguous = holds_one_strand(array, lengths[0])
                 if is_ambiguous:
                     break
-                return _Found(label, StrandArray(array, row=STRANDS.index(strand)), length)
+                return _FoundStrand(label, StrandArray(array, row=STRANDS.index(strand)), length)
 
         if contig == ALL:
             needed = f"each of the strand's {lengths[0]} positions"
@@ -133,7 +144,7 @@ class _Catalogue:
         )
 
     def _only_array(self, contig: str, strand: str) -> NamedArray:
-        """The array whose label takes in this strand of this contig. Raises unless there is exactly one."""
+        """The array whose label covers this strand of this contig. Raises unless exactly one array does."""
         keys = [(contig, strand)]
         if contig != ALL:
             keys += [(contig, ALL), (ALL, strand)]
@@ -164,9 +175,9 @@ def _listing(arrays: Sequence[NamedArray]) -> str:
 
 
 def without_shared_folder(arrays: Sequence[NamedArray], contigs: ContigNames) -> Sequence[NamedArray]:
-    """The arrays of a zipped folder, without the folder's name before their labels.
+    """The arrays with the prefix `folder/` taken off their labels, if all share it, as in a zipped folder.
 
-    A slash may also be part of a contig's name. So the labels stay whole if any of them names a contig.
+    A slash may also be part of a contig's name. So the labels stay unchanged if any of them names a contig.
     """
     folders = {label.rpartition("/")[0] for label, _ in arrays}
     if len(folders) != 1 or folders == {""} or any(meanings(label, contigs) for label, _ in arrays):
@@ -177,19 +188,20 @@ def without_shared_folder(arrays: Sequence[NamedArray], contigs: ContigNames) ->
 def from_named_arrays(
     arrays: Sequence[NamedArray], name: str, challenge: Challenge, store: Store | None = None
 ) -> Read:
-    """The reader of one array for the whole template, of one for each strand, or of arrays for each contig.
+    """A reader of the scores in template order, from labelled arrays in one of three arrangements.
 
-    Raises if an array is missing or has the wrong shape. Messages call the arrays `name`. Many short contigs
-    are read faster with a `store` of bytes.
+    There may be one array for the whole template, one for each strand, or arrays for each contig. Raises if
+    an array is missing or has the wrong shape. `name` is the arrays' source, for messages. `store` is a
+    scratch file of bytes, which makes repeated passes over many short contigs faster.
     """
     template = challenge.template
     arrays = [(label.removeprefix(f"{challenge.id}."), load) for label, load in arrays]
     named_contigs = {contig for label, _ in arrays for contig, _ in meanings(label, template.contig_sizes)}
 
     # An array may hold the whole template if it is the only one, or if it has the challenge's id for a label.
-    wholes = [(label, load) for label, load in arrays if len(arrays) == 1 or label == challenge.id]
-    if len(wholes) == 1 and not named_contigs:
-        label, load = wholes[0]
+    whole_arrays = [(label, load) for label, load in arrays if len(arrays) == 1 or label == challenge.id]
+    if len(whole_arrays) == 1 and not named_contigs:
+        label, load = whole_arrays[0]
         # An array called x may be the whole template, or chrX.
         if holds_both_strands(load(), template.strand_length) or label not in template.contig_names:
             return from_whole_array(load(), f"{name}, {one_line(label, _SHOWN_CHARACTERS)}", template)
@@ -203,13 +215,13 @@ def from_named_arrays(
 def _contig_arrays(
     arrays: Sequence[NamedArray], name: str, challenge: Challenge
 ) -> dict[tuple[str, str], ContigArray]:
-    """The array for each contig of the template and each strand."""
+    """The array for each (contig, strand) of the template. Raises for a missing array or a wrong shape."""
     challenge.check_genome()
     lengths = challenge.contig_lengths
     catalogue = _Catalogue(arrays, name, ContigNames(lengths))
     by_contig = {}
     for strand in STRANDS:
-        for contig, scored in challenge.template.contig_sizes.items():
-            label, values, length = catalogue.find(contig, strand, [lengths[contig], scored])
+        for contig, scored_bases in challenge.template.contig_sizes.items():
+            label, values, length = catalogue.find(contig, strand, [lengths[contig], scored_bases])
             by_contig[contig, strand] = ContigArray(label, values, has_every_base=length == lengths[contig])
     return by_contig

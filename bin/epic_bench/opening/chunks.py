@@ -1,4 +1,7 @@
-"""The chunks in which scores are read. A chunk may hold a part of a long contig, or many short contigs."""
+"""The chunks in which scores are read. A chunk may hold a part of a long contig, or many short contigs.
+
+The template lists a challenge's scored positions. An *offset* is an index into that list.
+"""
 
 from collections.abc import Callable, Iterator
 
@@ -10,7 +13,7 @@ from epic_bench.tracks.track import Bases
 
 CHUNK_BASES = 1 << 19
 
-# Each call gives all the scores anew, in chunks and in template order.
+# A reader: a function that starts a new pass over the scores, and yields them in chunks in template order.
 Read = Callable[[], Iterator[Array]]
 
 
@@ -22,8 +25,11 @@ def chunk_starts(template: Template) -> range:
 def chunk_bases(template: Template, start: int) -> Bases:
     """The contigs and positions of the chunk that starts at this offset within a strand."""
     stop = min(start + CHUNK_BASES, template.strand_length)
-    changes = template.contig_offsets
-    edges = np.concatenate([[start], changes[(changes > start) & (changes < stop)], [stop]])
+    contig_offsets = template.contig_offsets
+    # The offsets that cut the chunk by contig: its start, each change of contig inside it, and its stop.
+    edges = np.concatenate(
+        [[start], contig_offsets[(contig_offsets > start) & (contig_offsets < stop)], [stop]]
+    )
     contig_numbers = template.row_contigs[template.rows_at(edges[:-1])]
     contigs = [template.contigs[number] for number in contig_numbers.tolist()]
     return Bases(contigs, edges - start, template.positions(start, stop))

@@ -1,4 +1,8 @@
-"""An array for each contig, read in template order."""
+"""Scores in an array for each contig and strand, gathered into chunks in template order.
+
+The template lists the scored intervals, which are its *rows*. An *offset* counts scored bases along one
+strand of the template, and a *position* is a 0-based coordinate on a contig.
+"""
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
@@ -21,7 +25,7 @@ MANY_CONTIGS = 16
 class ContigArray(NamedTuple):
     """One strand of one contig, from the array called `label`.
 
-    If it `has_every_base`, a position is an index into it. Otherwise it has only the scored bases.
+    With `has_every_base`, `values` is indexed by position. Otherwise `values` has only the scored bases.
     """
 
     label: str
@@ -37,8 +41,8 @@ class _Part(NamedTuple):
     values: Array
 
 
-class _Kept(NamedTuple):
-    """Where gathered values lie in the store, in bytes, and their type."""
+class _CachedValues(NamedTuple):
+    """Where gathered values lie in the scratch file, in bytes, and their dtype."""
 
     start: int
     stop: int
@@ -46,10 +50,11 @@ class _Kept(NamedTuple):
 
 
 class ContigReader:
-    """Reads `arrays`, by contig and strand, in the order of a template. Messages call them `name`.
+    """Reads `arrays`, by contig and strand, in template order. `name` is their source, for messages.
 
-    Raw scores are read several times, and each small array in a file takes a call of its own. So a chunk of
-    many contigs is gathered only once and then kept in `store`, a store of bytes, if one is given.
+    Raw scores are read in several passes, and each small array in a file takes a call of its own. So a chunk
+    with over `MANY_CONTIGS` contigs is gathered once and cached in `store`, a scratch file of bytes. With no
+    `store`, nothing is cached.
     """
 
     def __init__(
@@ -63,7 +68,7 @@ class ContigReader:
         self._name = name
         self._template = template
         self._store = store
-        self._kept: dict[tuple[str, int], list[_Kept]] = {}
+        self._cached: dict[tuple[str, int], list[_CachedValues]] = {}
         self._scored_before = _scored_before(template)
 
     def read(self) -> Iterator[Array]:
@@ -73,25 +78,30 @@ class ContigReader:
                 yield from self._chunk(strand, start)
 
     def _chunk(self, strand: str, start: int) -> list[Array]:
-        """The chunk that starts at this offset within a strand: one array, unless its types differ."""
+        """The values of the chunk at the offset `start`: one array, or several if dtypes differ."""
         store = self._store
-        if store is not None and (strand, start) in self._kept:
-            return [store.read(kept.start, kept.stop).view(kept.dtype) for kept in self._kept[strand, start]]
+        if store is not None and (strand, start) in self._cached:
+            return [
+                store.read(cached.start, cached.stop).view(cached.dtype)
+                for cached in self._cached[strand, start]
+            ]
 
         bases = chunk_bases(self._template, start)
-        # Two types are never joined, since its type says whether a number counts as having five decimals.
+        # Two dtypes are never joined, since the test for five decimals depends on a value's precision.
         by_type = groupby(self._parts(strand, start, bases), key=lambda part: part.values.dtype)
-        pieces = [self._joined(list(parts)) for _, parts in by_type]
+        pieces = [self._concatenate_checked(list(parts)) for _, parts in by_type]
         if store is not None and len(bases.contigs) > MANY_CONTIGS:
-            self._kept[strand, start] = [_keep(values, store) for values in pieces]
+            self._cached[strand, start] = [_cache(values, store) for values in pieces]
         return pieces
 
     def _parts(self, strand: str, start: int, bases: Bases) -> Iterator[_Part]:
-        """What each contig gives to the chunk of these `bases`, which starts at this offset."""
+        """A `_Part` for each contig among `bases`, which are those of the chunk at the offset `start`."""
         firsts = bases.edges[:-1]
         rows = self._template.rows_at(start + firsts)
+        # For each contig, the index of its first base in this chunk among the contig's scored bases.
         scored_before = self._scored_before[rows] + (start + firsts - self._template.offsets[rows])
-        # The indices at which a position does not follow on the one before.
+        # A jump is an index where the position is not the previous one plus 1. A contig with no jump inside
+        # it is read as a slice, which is faster than reading by an array of indices.
         jumps = np.flatnonzero(np.diff(bases.positions) != 1) + 1
         has_jumps = jumps.searchsorted(bases.edges[1:]) > jumps.searchsorted(firsts, "right")
 
@@ -106,7 +116,7 @@ class ContigReader:
                 indices = _consecutive(int(positions[0]), len(positions))
             yield _Part(array.label, indices, array.values.read(indices))
 
-    def _joined(self, parts: list[_Part]) -> Array:
+    def _concatenate_checked(self, parts: list[_Part]) -> Array:
         """The parts' values end to end. Raises if one is NaN or plus infinity."""
         joined = np.concatenate([part.values for part in parts])
         if joined.max() < np.inf:
@@ -121,14 +131,18 @@ def _consecutive(first: int, count: int) -> slice:
     return slice(first, first + count)
 
 
-def _keep(values: Array, store: Store) -> _Kept:
+def _cache(values: Array, store: Store) -> _CachedValues:
     """Appends the values to a store of bytes, and returns where they lie."""
     start = store.append(values.view(np.uint8))
-    return _Kept(start, start + values.nbytes, values.dtype)
+    return _CachedValues(start, start + values.nbytes, values.dtype)
 
 
 def _scored_before(template: Template) -> Array:
-    """For each row of the template, how many scored bases its contig has in the rows before it."""
+    """For each row of the template, how many scored bases its contig has in the rows before it.
+
+    Rows of 5 bases on chr1, 7 on chr2 and 3 on chr1 give 0, 0 and 5.
+    """
+    # With the rows sorted by contig, this is a running total minus the total at the contig's first row.
     by_contig = np.argsort(template.row_contigs, kind="stable")
     sizes = np.diff(template.offsets)[by_contig]
     in_earlier_rows = np.cumsum(sizes) - sizes

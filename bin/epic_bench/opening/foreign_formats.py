@@ -1,6 +1,6 @@
-"""Well-known formats that scores get saved in and that are not read here, each with the step that helps.
+"""Well-known formats of saved scores that are not read here, each with advice on how to convert it.
 
-Nothing is ever loaded from them. Several are pickles, which run code as they load.
+Nothing is ever loaded from such a file. Several of the formats are pickles, which run code as they load.
 """
 
 import re
@@ -15,9 +15,9 @@ _SAVE = "save the scores with `numpy.save`, or those by contig with `numpy.savez
 _PYTORCH = f"a file of PyTorch. Load it with `torch.load`, take `tensor.float().cpu().numpy()`, and {_SAVE}"
 _UNPACK = "Unpack it first. Text may also be gzipped"
 
-_MAGIC_BYTES = 512  # A tar's mark is the one that lies furthest in.
+_MAGIC_BYTES = 512  # Enough for a tar's magic, which lies furthest into the file, at byte 257.
 # How each format starts, once any gzip is undone. The first that fits is taken.
-_BY_START = {
+_ADVICE_BY_MAGIC = {
     rb"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46": _PYTORCH,  # The form before version 1.6, which is a pickle.
     rb"\x80[\x02-\x05]": f"a pickle of Python. Load it with `pickle` or `joblib`, and {_SAVE}",
     rb"\x89HDF\r\n": f"an HDF5 file. Read it with `h5py`, and {_SAVE}",
@@ -34,7 +34,7 @@ _BY_START = {
     rb".{257}ustar": "a tar archive. Unpack it, and give the folder or the file in it",
 }
 # The name of a member by which each kind of zip is known.
-_BY_MEMBER = {
+_ADVICE_BY_MEMBER = {
     "data.pkl": _PYTORCH,
     "workbook.xml": "an Excel workbook. Save the scores as text, with one on each line",
 }
@@ -43,7 +43,10 @@ _SPARSE_MATRIX_KEYS = {"format", "shape", "data"}
 
 
 def refuse_foreign_file(path: Path, length: int) -> None:
-    """Raises if a file starts as a known foreign format does. `length` is that of the template."""
+    """Raises, with advice, if a file starts with the magic bytes of a format in `_ADVICE_BY_MAGIC`.
+
+    `length` is the number of scores that the challenge needs, by which EPIC's own `.bin` is recognised.
+    """
     if not path.is_file():  # A look into a pipe would take its first values away.
         return
     with open_bytes(path) as stream:
@@ -51,20 +54,23 @@ def refuse_foreign_file(path: Path, length: int) -> None:
     # EPIC's `.bin` starts with its length, whose bytes may be anything.
     if start.startswith(length.to_bytes(8, "little")):
         return
-    for pattern, advice in _BY_START.items():
+    for pattern, advice in _ADVICE_BY_MAGIC.items():
         if re.match(pattern, start, re.DOTALL):
             raise InputError(f"{path} is {advice}.")
 
 
 def refuse_foreign_zip(path: Path, keys: Collection[str]) -> None:
-    """Raises if a zip, whose arrays have these `keys`, is of another kind than an `.npz` of scores."""
+    """Raises if a zip is a SciPy sparse matrix, or has members but no `.npy`, as PyTorch and Excel files do.
+
+    `keys` are the names of the zip's `.npy` members.
+    """
     if _SPARSE_MATRIX_KEYS.issubset(keys):
         raise InputError(f"{path} is a sparse matrix of SciPy. Make it dense with `toarray`, and {_SAVE}.")
     if keys:
         return
     with zip_members(path) as members:
         names = [PurePosixPath(member.name).name for member in members]
-    for name, advice in _BY_MEMBER.items():
+    for name, advice in _ADVICE_BY_MEMBER.items():
         if name in names:
             raise InputError(f"{path} is {advice}.")
     if names:

@@ -1,8 +1,11 @@
-"""The one rule for gaps in a track of scores.
+"""Finds the gaps in a track of scores, and decides whether they are forbidden.
 
-A gap is a contig's whole strand with no row, or 10,000 or more scored bases in a row with none. If the track
-lists over half of the scored bases outside its gaps, it looks dense, and a gap may be a job that was killed.
-N bases are skipped in both counts.
+A base is *listed* if a row of the track covers it. A *gap* is a contig's whole strand with no row, or 10,000
+or more consecutive scored bases that are unlisted. If over half of the scored bases outside the gaps are
+listed, the track looks dense. Then its gaps are *forbidden*, since they may come from a job that was killed.
+N bases are ignored in both counts, and a *known* base is any other than N.
+
+An *offset* is an index into the template's scored positions: all of the plus strand, then all of the minus.
 """
 
 from collections.abc import Container, Iterator
@@ -19,7 +22,7 @@ from epic_bench.tracks.track import STRANDS
 
 GAP_BASES = 10_000
 
-# One part in so many of a strand is enough to prove most tracks of read counts sparse.
+# The first tenth of a strand is enough to prove most tracks of read counts sparse.
 _SAMPLED_PARTS = 10
 
 
@@ -51,7 +54,7 @@ class ListedPositions:
         self._packed: list[tuple[Array, int]] = []
 
     def add(self, is_listed: Array) -> None:
-        """Notes the next positions in template order."""
+        """Appends a mask that says, for the next positions in template order, whether each has a row."""
         self.count += int(np.count_nonzero(is_listed))
         self._packed.append((np.packbits(is_listed), len(is_listed)))
 
@@ -61,25 +64,26 @@ class ListedPositions:
         return self.count == self._template.length
 
     def forbidden_gaps(self, with_rows: Container[tuple[str, str]]) -> list[TrackGap]:
-        """The track's gaps if it lists over half of the bases outside them, and otherwise none.
+        """The track's gaps if over half of the bases outside the gaps are listed, or else an empty list.
 
-        `with_rows` has each contig and strand that has a row, be it on no scored base.
+        `with_rows` holds each (contig, strand) that has any row, even a row that covers no scored base.
         """
         if self.are_all:
             return []
-        listed, spans = self._count_and_find_long_spans()
+        listed_count, spans = self._count_and_find_long_spans()
         gaps = list(self._strands_with_no_row(with_rows))
         for start, stop in spans:
             gaps += [gap for gap in self._gaps_in(start, stop) if (gap.contig, gap.strand) in with_rows]
-        scored = len(STRANDS) * self._count_known(0, self._template.strand_length)
-        outside_gaps = scored - sum(gap.size for gap in gaps)
-        return gaps if listed > outside_gaps / 2 else []
+        known_count = len(STRANDS) * self._count_known(0, self._template.strand_length)
+        outside_gaps = known_count - sum(gap.size for gap in gaps)
+        return gaps if listed_count > outside_gaps / 2 else []
 
     def is_surely_sparse(self) -> bool:
-        """Whether the start of the plus strand alone proves that no gap is forbidden. It reads little genome.
+        """Whether the first tenth of the plus strand proves that no gap is forbidden. False proves nothing.
 
-        A stretch between two listed bases that is shorter than a gap lies outside the gaps. If such stretches
-        hold as many bases as the whole track lists, the track lists at most half of those outside its gaps.
+        This is a shortcut that reads little of the genome. Unlisted bases between two listed bases of a
+        contig lie outside the gaps if there are fewer than `GAP_BASES` of them. If the sample has as many
+        such bases as the whole track lists, then at most half of the bases outside the gaps are listed.
         """
         sample_length = self._template.strand_length // _SAMPLED_PARTS
         genome = self._challenge.genome_file
@@ -94,21 +98,22 @@ class ListedPositions:
                 break
             is_known = classes[start : start + len(is_listed)] != UNKNOWN
             is_listed_and_known = is_listed[: len(is_known)] & is_known
-            listed = start + np.flatnonzero(is_listed_and_known)
-            contig_numbers = sample.contig_offsets.searchsorted(listed, "right")
-            stretches = np.diff(np.flatnonzero(is_listed_and_known[is_known])) - 1
-            is_outside_gaps = (stretches < GAP_BASES) & (np.diff(contig_numbers) == 0)
-            unlisted_outside_gaps += int(stretches[is_outside_gaps].sum())
+            listed_offsets = start + np.flatnonzero(is_listed_and_known)
+            contig_numbers = sample.contig_offsets.searchsorted(listed_offsets, "right")
+            # How many known bases lie between each listed base and the next: 1, 0, 0, 1, 1 gives 2, 0.
+            unlisted_between = np.diff(np.flatnonzero(is_listed_and_known[is_known])) - 1
+            is_outside_gaps = (unlisted_between < GAP_BASES) & (np.diff(contig_numbers) == 0)
+            unlisted_outside_gaps += int(unlisted_between[is_outside_gaps].sum())
             start += len(is_listed)
         return unlisted_outside_gaps >= self.count
 
     def _pieces(self) -> Iterator[Array]:
-        """Whether each position is listed, in the pieces in which they were added."""
+        """The masks that were given to `add`, unpacked and in the same order."""
         for bits, size in self._packed:
             yield np.unpackbits(bits, count=size).view(bool)
 
     def _is_known(self, start: int, stop: int) -> Array:
-        """Whether each base between two offsets within a strand is other than N. With no genome, all are."""
+        """A mask of the bases other than N, between two offsets within a strand. All true with no genome."""
         classes = self._challenge.site_classes
         if classes is None:
             return np.ones(stop - start, bool)
@@ -121,27 +126,32 @@ class ListedPositions:
         return sum(int(np.count_nonzero(is_known)) for is_known in pieces)
 
     def _count_and_find_long_spans(self) -> tuple[int, list[tuple[int, int]]]:
-        """How many bases other than N are listed, and the long spans of offsets between those."""
+        """The number of listed known bases, and the (start, stop) offsets of the spans that may hold a gap.
+
+        Such a span has no listed known base, and at least `GAP_BASES` offsets. The span after the last listed
+        base is always included, whatever its length.
+        """
         strand_length = self._template.strand_length
         count = 0
         spans: list[tuple[int, int]] = []
         after_last_listed = 0
         for start, is_listed in by_strand(self._pieces(), strand_length):
-            on_strand = start % strand_length
-            is_known = self._is_known(on_strand, on_strand + len(is_listed))
-            listed = start + np.flatnonzero(is_listed & is_known)
-            if not len(listed):
+            start_on_strand = start % strand_length
+            is_known = self._is_known(start_on_strand, start_on_strand + len(is_listed))
+            listed_offsets = start + np.flatnonzero(is_listed & is_known)
+            if not len(listed_offsets):
                 continue
-            span_starts = np.append(after_last_listed, listed[:-1] + 1)
-            is_long = listed - span_starts >= GAP_BASES
-            spans += zip(span_starts[is_long].tolist(), listed[is_long].tolist(), strict=True)
-            count += len(listed)
-            after_last_listed = int(listed[-1]) + 1
+            # Each listed base ends a span, which starts just after the previous listed base.
+            span_starts = np.append(after_last_listed, listed_offsets[:-1] + 1)
+            is_long = listed_offsets - span_starts >= GAP_BASES
+            spans += zip(span_starts[is_long].tolist(), listed_offsets[is_long].tolist(), strict=True)
+            count += len(listed_offsets)
+            after_last_listed = int(listed_offsets[-1]) + 1
         spans.append((after_last_listed, self._template.length))
         return count, spans
 
     def _gaps_in(self, start: int, stop: int) -> Iterator[TrackGap]:
-        """The gaps in a span of unlisted offsets. It may run over several contigs and both strands."""
+        """The gaps in a span of unlisted offsets. The span may cover several contigs and both strands."""
         strand_length = self._template.strand_length
         for strand, strand_start in zip(STRANDS, (0, strand_length), strict=True):
             first = max(start - strand_start, 0)
@@ -150,13 +160,19 @@ class ListedPositions:
                 yield from self._gaps_on_strand(strand, first, last)
 
     def _gaps_on_strand(self, strand: str, start: int, stop: int) -> Iterator[TrackGap]:
-        """The gaps in a span of unlisted offsets within one strand: one at most for each contig."""
+        """The gaps in a span of unlisted offsets within one strand.
+
+        The span is cut wherever the contig changes. Each part with `GAP_BASES` known bases or more is a gap.
+        """
         template = self._template
-        changes = template.contig_offsets
-        inner_changes = changes[changes.searchsorted(start, "right") : changes.searchsorted(stop)]
+        contig_changes = template.contig_offsets
+        inner_changes = contig_changes[
+            contig_changes.searchsorted(start, "right") : contig_changes.searchsorted(stop)
+        ]
         for first, last in pairwise([start, *inner_changes.tolist(), stop]):
             size = self._count_known(first, last)
             if size >= GAP_BASES:
+                # The gap's first and last offset become 1-based coordinates, through their template rows.
                 offsets = np.array([first, last - 1])
                 rows = template.rows_at(offsets)
                 first_base, last_base = template.starts[rows] + (offsets - template.offsets[rows]) + 1

@@ -1,4 +1,4 @@
-"""Which files a path to scores stands for: a challenge's in a folder, or both strands of a track."""
+"""Resolves a path to the files that hold the scores: a challenge's file in a folder, or a track's pair."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from epic_bench.vectors.wig_pair import pair_name
 SUBMISSION_ENDINGS = (".txt.gz", ".txt")
 
 _MAYBE_GZIPPED = (".bin", ".bed", ".ctss", ".plus.bedgraph", ".plus.bg", ".plus.wig")
-# What may follow a challenge's id in the name of a file with its scores. Of a pair, the plus strand counts.
+# What may follow a challenge's id in the name of a file with its scores. A pair is found by its plus file.
 _SCORE_ENDINGS = (
     ".npy",
     ".npz",
@@ -34,9 +34,11 @@ _STRAND_WORD = re.compile(r"(.*)(?<![A-Za-z])(plus|minus|Plus|Minus|PLUS|MINUS)(
 
 
 def track_files(path: Path) -> TrackFiles | None:
-    """The files of the track that a path names, or None if its ending is not that of a track.
+    """The plus and minus files of the track that a path names, or None for a folder or another extension.
 
-    `X.bw`, `X.plus.bw` and `X.minus.bw` all name the pair that `convert` writes. A BED holds both strands.
+    `X.bw`, `X.plus.bw` and `X.minus.bw` all name the pair that `convert` writes, and bedGraph is named alike.
+    A BED or CTSS holds both strands. Raises if a file of the pair is missing, or if the path is an existing
+    one-strand file whose name does not say which strand.
     """
     if path.is_dir():
         return None
@@ -47,10 +49,10 @@ def track_files(path: Path) -> TrackFiles | None:
         return None
 
     files = _with_strands_inserted(path, ending)
-    with_word = _STRAND_WORD.fullmatch(path.name)
+    strand_word = _STRAND_WORD.fullmatch(path.name)
     # The word may be a part of the model's name, as in net-plus-motif.bw for net-plus-motif.plus.bw.
-    if with_word and not files.plus.exists():
-        before, word, after = with_word.groups()
+    if strand_word and not files.plus.exists():
+        before, word, after = strand_word.groups()
         plus, minus = next(pair for pair in _WORD_PAIRS if word in pair)
         files = TrackFiles(path.with_name(before + plus + after), path.with_name(before + minus + after))
     elif path.exists():
@@ -71,12 +73,12 @@ def _with_strands_inserted(path: Path, ending: re.Match[str]) -> TrackFiles:
 
 
 def array_files(folder: Path) -> list[Path]:
-    """A folder's `.npy` files that are not hidden, by name."""
+    """A folder's `.npy` files that are not hidden, sorted by name."""
     return sorted(folder.glob("[!.]*.npy"))
 
 
 def files_behind(path: Path) -> list[Path]:
-    """The `.npy` files of a folder, the two files that `X.wig` stands for, or else the path itself."""
+    """The `.npy` files of a folder, `X.plus.wig` and `X.minus.wig` for `X.wig`, or else the path itself."""
     wig_ending = _WIG_ENDING.search(path.name)
     if path.is_dir():
         return array_files(path)
@@ -86,20 +88,23 @@ def files_behind(path: Path) -> list[Path]:
 
 
 def record_file(submission: Path) -> Path:
-    """The file in which `predict` says how it made the submission."""
+    """The file in which `predict` records how it made a submission: `X.prediction.json` for `X.txt.gz`."""
     stem = submission.name.removesuffix(".gz").removesuffix(".txt")
     return submission.with_name(f"{stem}.prediction.json")
 
 
 def named_for(folder: Path, challenge_id: str, endings: Sequence[str] = _SCORE_ENDINGS) -> list[Path]:
-    """A folder's files whose names are the id and an ending, in any letter case, in the endings' order."""
+    """A folder's files that are named `challenge_id` plus one of the `endings`, in any letter case.
+
+    The files are returned in the order of `endings`.
+    """
     names = [(challenge_id + ending).lower() for ending in endings]
     files = [file for file in sorted(folder.iterdir()) if file.name.lower() in names and file.is_file()]
     return sorted(files, key=lambda file: names.index(file.name.lower()))
 
 
 def only_one(found: list[Path], challenge_id: str) -> Path | None:
-    """The path that was `found` for a challenge's scores, or None if none was. Raises if there are two."""
+    """The single path in `found`, or None if `found` is empty. Raises if there are several."""
     if len(found) > 1:
         raise InputError(
             f"Both {found[0]} and {found[1]} hold scores for {challenge_id}, and they may be of different "
@@ -109,10 +114,10 @@ def only_one(found: list[Path], challenge_id: str) -> Path | None:
 
 
 def candidates_in(folder: Path, challenge: Challenge) -> list[Path]:
-    """Whatever in a folder may hold the challenge's scores.
+    """Every path in a folder that may hold the challenge's scores.
 
-    That is a file or a folder of arrays with the challenge's id for its name, or the folder itself if it
-    has arrays that are named for contigs or strands.
+    Those are the files named for the challenge's id, a subfolder of that name with `.npy` files, and the
+    folder itself if its `.npy` files are named for contigs or strands.
     """
     found = named_for(folder, challenge.id)
     for inner in folder.iterdir():
@@ -124,10 +129,11 @@ def candidates_in(folder: Path, challenge: Challenge) -> list[Path]:
 
 
 def scores_in(folder: Path, challenge: Challenge, *, as_uploaded: bool) -> Path | None:
-    """The one thing in a folder that holds the challenge's scores, or None. Raises if there are two.
+    """The file or folder of arrays with the challenge's scores, or None. Raises if there are several.
 
-    `predict` may leave a submission and its raw scores side by side. While its record vouches for both,
-    they count as one: the submission for those who score it `as_uploaded`, and else the raw scores.
+    `predict` may leave a submission and its raw scores side by side. If both match the checksums in its
+    record, that is no conflict: the submission is returned with `as_uploaded`, and otherwise the raw scores.
+    A WIG pair is returned as `X.wig`.
     """
     found = candidates_in(folder, challenge)
     if [file.suffix.lower() for file in found] == [".npy", ".gz"]:

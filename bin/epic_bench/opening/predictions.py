@@ -1,4 +1,9 @@
-"""An entry's scores in template order, opened once from whichever form the user has them in."""
+"""An entry's scores in template order, opened once from whichever form the user has them in.
+
+The *template* lists a challenge's scored positions. Scores in 0..1 with at most five decimals are a
+*submission*, and any others are *raw*. A *level* is a submission's value times 100,000. A *reader* (`Read`)
+is a function that starts a new pass over the scores, and yields them in chunks.
+"""
 
 import os
 import sys
@@ -42,13 +47,16 @@ _SHOWN_FILES = 10
 class Predictions:
     """An entry's scores for a challenge. Minus infinity is the lowest score.
 
+    `read`, `to_rank` and `finite` each yield all the scores in chunks, in template order. They differ only
+    in the values that they give for minus infinity, and for a track's bases with no row.
+
     Attributes:
-        read: Each call gives all the scores anew, in chunks and in template order.
-        to_rank: As `read`, except that a track's bases with no row are always minus infinity, and never 0.
+        read: The scores as given. A track's base with no row is 0, or minus infinity if a score is negative.
+        to_rank: The scores for ranking. A track's base with no row is always minus infinity, below any 0.
         files: The files that the scores are read from. There are none for arrays, models and pipes.
-        is_text: Whether they come from a text file, as an upload does.
-        scale: The scale on which they are rates, if a model has said so.
-        share_listed: For a track, the share of the positions that have a row.
+        is_text: Whether the scores come from a text file with one value on each line, as an upload is.
+        scale: The scale, such as linear or log, on which a model states that its scores are rates, or None.
+        share_listed: For a track, the share of the positions that have a row. None for any other source.
     """
 
     files: Sequence[Path] = ()
@@ -62,12 +70,12 @@ class Predictions:
         self.to_rank = to_rank or read
 
     def levels(self) -> Iterator[Array]:
-        """The scores as levels from 0 to 100,000. Raises `RawScoresError` once they prove no submission."""
+        """The scores as levels from 0 to 100,000. Raises `RawScoresError` at the first chunk that is raw."""
         return map(exact_levels, self.read())
 
     @cached_property
     def are_raw(self) -> bool:
-        """Whether the scores are no submission. For most raw scores, the first chunk tells."""
+        """Whether the scores are raw. This reads up to the first raw chunk, and so all of a submission."""
         try:
             for _ in self.levels():
                 pass
@@ -76,7 +84,10 @@ class Predictions:
         return False
 
     def finite(self) -> Iterator[Array]:
-        """The scores for arithmetic and for export, with a number below all others for minus infinity."""
+        """The scores of `read`, with minus infinity replaced by a finite number below all scores.
+
+        This is the form for arithmetic and for export.
+        """
         for values in self.read():
             if values.min(initial=0) > -np.inf:
                 yield values
@@ -95,7 +106,11 @@ class Predictions:
 
 
 def _number_below(lowest: float, highest: float) -> float:
-    """0 if that is below the `lowest` score, and else a thousandth of the scores' range below that score."""
+    """A finite stand-in for minus infinity, given the `lowest` and the `highest` finite score.
+
+    It is 0 if all scores are positive. Otherwise it lies below `lowest` by a thousandth of the range, or by 1
+    if the range is 0, and by at least enough for float32 to tell the two apart.
+    """
     if lowest > 0:
         return 0.0
     thousandth_of_range = highest / 1000 - lowest / 1000  # The range itself might overflow.
@@ -123,13 +138,14 @@ class _VectorPredictions(Predictions):
 def open_predictions(
     source: Scores, challenge: Challenge, *, as_uploaded: bool = False, sparse: bool = False
 ) -> Iterator[Predictions]:
-    """Every command's way in: for arrays, tracks, vectors, and files or folders of those.
+    """Opens scores in any form as `Predictions`: arrays, tracks, vectors, and files or folders of those.
 
     Args:
         source: The scores, in any form that `convert` takes.
         challenge: The challenge whose template orders them.
-        as_uploaded: Of a submission and the raw scores that `predict` left beside it, takes the submission.
-        sparse: A track has gaps on purpose.
+        as_uploaded: If a folder has both a submission and its raw scores from `predict`, opens the
+            submission. By default the raw scores are opened.
+        sparse: Allows long stretches with no row in a track that is otherwise dense.
     """
     source = locate(source, challenge, as_uploaded=as_uploaded)
     with ExitStack() as stack:
@@ -156,7 +172,7 @@ def _from_memory(source: Any, challenge: Challenge) -> Read:
 
 
 def _from_counts(counts: Counts, challenge: Challenge) -> Read:
-    """The reader of counts that are held sparsely. It fills in their zeros."""
+    """The reader of sparse counts, which fills in the zeros. Raises if their length is not the template's."""
     if counts.length != challenge.template.length:
         raise InputError(
             f"The counts have {counts.length} positions, but the {challenge.part} part of {challenge.id} has "
@@ -176,7 +192,11 @@ def _from_counts(counts: Counts, challenge: Challenge) -> Read:
 
 
 def _open_path(given: os.PathLike[str], challenge: Challenge, stack: ExitStack) -> Predictions:
-    """The scores in a folder of arrays, or in any file but a track. `stack` closes what is opened."""
+    """The scores in a folder of arrays, an `.npz`, an `.npy`, raw binary, or a format of EPIC's scorer.
+
+    Those formats are text, a WIG pair and `.bin`. If `given` is a `TypedFile`, its dtype applies to raw
+    binary and `.bin`. Open files and scratch files are entered into `stack`, which closes them.
+    """
     path = as_path(given)
     template = challenge.template
     if path.is_dir():
@@ -189,9 +209,9 @@ def _open_path(given: os.PathLike[str], challenge: Challenge, stack: ExitStack) 
         return Predictions(challenge, from_whole_array(open_npy(path), str(path), template))
 
     dtype = given.dtype if isinstance(given, TypedFile) else ""
-    raw = raw_array(path, dtype, template.length)
-    if raw is not None:
-        return Predictions(challenge, from_whole_array(raw, str(path), template))
+    raw_binary = raw_array(path, dtype, template.length)
+    if raw_binary is not None:
+        return Predictions(challenge, from_whole_array(raw_binary, str(path), template))
     vector = Vector.of(path, dtype=BIN_NAMES.get(dtype, "float"))
     if dtype and vector.kind != "bin":
         raise InputError(f"{path} is missing, gzipped or text, so it cannot be read as raw {dtype}.")
@@ -244,7 +264,11 @@ def needs_template(scores: Scores) -> bool:
 
 
 def is_plain_vector(scores: Any) -> bool:
-    """Whether EPIC's scorer would take the scores as they are: in one dimension, with no minus infinity."""
+    """Whether EPIC's scorer would take the scores as they are, with no conversion.
+
+    An array or `.npy` must have one dimension and no minus infinity. Tracks, named arrays and `Counts` give
+    False. Any other file gives True, and its values are not looked at.
+    """
     if needs_template(scores):
         return False
     if not isinstance(scores, str | os.PathLike):
@@ -262,9 +286,11 @@ def is_plain_vector(scores: Any) -> bool:
 
 
 def locate(scores: Scores, challenge: Challenge, *, as_uploaded: bool = False) -> Scores:
-    """The scores, with a path replaced by what it stands for: a folder's file, or a track's two files.
+    """Resolves a path to what holds the scores: the challenge's file in a folder, or a track's `TrackFiles`.
 
-    Of a submission and the raw scores that `predict` left beside it, `as_uploaded` takes the submission.
+    A DataFrame with named columns or rows becomes a dict, and other scores are returned as they are. Raises
+    if a model is given. If a folder has both a submission and its raw scores from `predict`, `as_uploaded`
+    chooses the submission.
     """
     if isinstance(scores, AnyModel):
         raise InputError("This is a model, not its scores. `predict` saves those as its `raw_output`.")
@@ -281,7 +307,10 @@ def locate(scores: Scores, challenge: Challenge, *, as_uploaded: bool = False) -
 
 
 def input_files(located: Scores) -> list[Path]:
-    """The files that the scores which `locate` gave will be read from, so that no output replaces one."""
+    """The distinct absolute paths that will be read for a result of `locate`. Empty for scores in memory.
+
+    Callers use the paths to make sure that no output overwrites an input.
+    """
     sources = located if isinstance(located, TrackFiles) else [located]
     paths = [as_path(source) for source in sources if isinstance(source, os.PathLike)]
     if not isinstance(located, TrackFiles):

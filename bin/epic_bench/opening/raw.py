@@ -1,4 +1,4 @@
-"""Raw binary, as NumPy's `tofile` and `memmap` write it, with neither type nor shape."""
+"""Raw binary files, as NumPy's `tofile` and `memmap` write them, which record neither dtype nor shape."""
 
 import re
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from epic_bench.vectors.lazy_array import LazyArray, open_raw
 # What EPIC's scorer calls the types that a `.bin` may have.
 BIN_NAMES = {"float64": "float", "float32": "float32", "int64": "int", "uint8": "byte"}
 
-# By the bytes of one value: the most usual type, and what else they may be.
+# By the bytes for each value: the most usual dtype, and a sentence on the other dtypes of that width.
 _TYPES_BY_WIDTH = {
     1: ("uint8", "It may also be int8."),
     2: (
@@ -41,13 +41,13 @@ class TypedFile:
 
 
 def raw_array(path: Path, dtype: str, length: int) -> LazyArray | None:
-    """The file as `length` raw values of the stated `dtype`, or None if it is text, gzip or EPIC's `.bin`.
+    """The file as `length` little-endian values of `dtype`, or None if it is text, gzip or EPIC's `.bin`.
 
-    Any other binary file raises, since a type is never guessed. `dtype` is empty if none was stated.
+    `dtype` is "" if the user stated none. Any other binary file raises, since a dtype is never guessed.
     """
-    start = first_bytes(path)
+    leading_bytes = first_bytes(path)
     # This comes before any look at the size: a submission's lines are eight bytes long, just as float64 is.
-    if _TEXT_OF_NUMBERS.fullmatch(start):
+    if _TEXT_OF_NUMBERS.fullmatch(leading_bytes):
         return None
     size = path.stat().st_size
     if dtype and size == length * np.dtype(dtype).itemsize:
@@ -57,9 +57,9 @@ def raw_array(path: Path, dtype: str, length: int) -> LazyArray | None:
     fits_a_type = remainder == 0 and width in _TYPES_BY_WIDTH
     if not fits_a_type:
         refuse_foreign_file(path, length)
-        if path.suffix.lower() == ".bin":  # EPIC's own has eight more bytes, which give its length.
+        if path.suffix.lower() == ".bin":  # EPIC's .bin has eight more bytes, which give its length.
             return None
-    if start.startswith(GZIP_MAGIC) or not _BYTE_OF_NO_TEXT.search(start):
+    if leading_bytes.startswith(GZIP_MAGIC) or not _BYTE_OF_NO_TEXT.search(leading_bytes):
         return None
     if is_bigwig(path):
         pair = worded("--plus and --minus", "`TrackFiles(plus, minus)`")

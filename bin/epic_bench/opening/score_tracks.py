@@ -1,4 +1,8 @@
-"""A track of scores, checked against a challenge and read in template order."""
+"""A track of scores, checked against a challenge and read in template order.
+
+A base is *listed* if a row of the track covers it. A *gap* is a long stretch of unlisted scored bases, or a
+contig's whole strand with no row.
+"""
 
 import logging
 from collections.abc import Iterator
@@ -20,9 +24,10 @@ log = logging.getLogger(__name__)
 
 
 class ScoreTrack:
-    """The scores in a track's files, whose rows are set aside in `store`. Making one checks them all.
+    """The scores in a track's files. The constructor copies the rows to the scratch `store` and checks them.
 
-    A `sparse` track may have gaps. `share_listed` is the share of the template's positions that have a row.
+    Gaps in a track that looks dense raise, unless `sparse` is set. `share_listed` is the share of the
+    template's positions that have a row.
     """
 
     def __init__(self, files: TrackFiles, challenge: Challenge, store: Store, *, sparse: bool) -> None:
@@ -30,7 +35,7 @@ class ScoreTrack:
         self._challenge = challenge
         self._template = challenge.template
         self._track = _only_track(read_tracks(files, store, challenge.contig_lengths, keep_zeros=True))
-        # The type says how nearly the values can hold five decimals.
+        # bigWig's values stay float32, since the test for five decimals depends on a value's precision.
         self._dtype = np.float32 if is_bigwig(files.plus) and is_bigwig(files.minus) else np.float64
 
         self._check_is_for_this_challenge()
@@ -47,11 +52,11 @@ class ScoreTrack:
         self._say_what_is_listed(listed)
 
     def to_rank(self) -> Iterator[Array]:
-        """The scores, in which a base with no row ranks below every other, and so below a listed 0."""
+        """The scores in chunks, for ranking: an unlisted base is minus infinity, and so below a listed 0."""
         return self._chunks(unlisted=-np.inf)
 
     def read(self) -> Iterator[Array]:
-        """The scores. A base with no row is 0, as in a browser, unless that is above negative scores."""
+        """The scores in chunks. An unlisted base is 0, or minus infinity if any score is negative."""
         return self._chunks(unlisted=-np.inf if self._track.has_negative_values else 0)
 
     def _chunks(self, unlisted: float) -> Iterator[Array]:
@@ -72,7 +77,7 @@ class ScoreTrack:
             )
 
     def _check_gaps(self, listed: ListedPositions) -> None:
-        """Raises if the track looks dense and has gaps."""
+        """Raises if the track has gaps although it lists over half of the scored bases outside them."""
         by_strand = self._track.by_strand
         with_rows = {(contig, strand) for strand in STRANDS for contig in by_strand[strand].contigs}
         gaps = listed.forbidden_gaps(with_rows)
@@ -85,7 +90,10 @@ class ScoreTrack:
             )
 
     def _say_what_is_listed(self, listed: ListedPositions) -> None:
-        """Logs the share of the positions that have a row, as a warning unless all do."""
+        """Logs the share of the positions that have a row, as a warning unless every position has one.
+
+        Also warns of a strand that has no row on any of the template's contigs.
+        """
         if listed.are_all:
             log.info("%s.", self._describe(listed))
         else:
@@ -103,7 +111,7 @@ class ScoreTrack:
 
 
 def _only_track(tracks: list[Track]) -> Track:
-    """The one track of files that must have one column of values."""
+    """The single track in `tracks`. Raises if there are several, from several columns of values."""
     if len(tracks) > 1:
         raise InputError(
             f"{tracks[0].name} has {len(tracks)} columns of values. Keep the one with the scores."

@@ -14,15 +14,15 @@ from epic_bench.vectors.chunk import Chunk, has_five_decimals
 from epic_bench.vectors.faults import FaultLog
 from epic_bench.vectors.vector import Length, Vector
 
-# Every so-manyth value tells whether a chunk is slow to parse. A wrong answer costs only time.
+# One value in 64 is tested to judge whether a chunk is slow to parse. A wrong answer costs only time.
 _SAMPLE_STEP = 64
 
 
 class VectorScores:
-    """A vector that may be read several times.
+    """The scores in a vector file, for several passes.
 
-    Long decimals are far slower to parse than to read back. So from the first chunk that has some, the
-    values go to `store`, and later readings parse only the chunks before it.
+    Long decimals are far slower to parse than to load in binary. So from the first chunk that has any, the
+    values are cached in the scratch file `store`, and later passes parse only the chunks before that chunk.
     """
 
     def __init__(self, vector: Vector, template: Template, store: Store) -> None:
@@ -30,16 +30,19 @@ class VectorScores:
         self._template = template
         self._store = store
         self._was_opened = False
-        # How many chunks come before the stored ones. It is known once a reading has reached the end.
+        # How many chunks come before the stored ones. None until a pass has reached the end.
         self._chunks_to_parse: int | None = None
 
     def levels(self) -> Iterator[Array]:
-        """The values as levels from 0 to 100,000. Raises `RawScoresError` if they are no submission."""
+        """The values times 100,000, as integers in chunks.
+
+        Raises `RawScoresError` at a value that is outside 0..1 or has more than five decimals.
+        """
         for chunk in self._parse():
             yield chunk.dense() if chunk.are_levels else exact_levels(chunk.values())
 
     def read(self) -> Iterator[Array]:
-        """The values in chunks."""
+        """The values in chunks. The first complete pass fills the cache, and later passes use it."""
         if self._chunks_to_parse is None:
             yield from self._parse_and_store()
         else:
@@ -62,6 +65,7 @@ class VectorScores:
         self._chunks_to_parse = unstored_chunks
 
     def _is_slow_to_parse(self, values: Array) -> bool:
+        """Whether the file is text, and a sample of these values has any with more than five decimals."""
         return self._vector.is_text and not has_five_decimals(values[::_SAMPLE_STEP]).all()
 
     def _parse(self) -> Iterator[Chunk]:

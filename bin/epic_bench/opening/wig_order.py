@@ -1,4 +1,8 @@
-"""Whether a WIG pair that is read as a vector really has its values in the template's order."""
+"""Checks that a WIG pair, whose values are taken in file order, really follows the template's order.
+
+The template lists a challenge's scored positions, and an *offset* is an index into that list. A *section* is
+a `fixedStep` line with its values.
+"""
 
 from epic_bench.challenge.template import Template
 from epic_bench.errors import InputError, worded
@@ -6,10 +10,10 @@ from epic_bench.vectors.wig_pair import WigSection
 
 
 class WigOrder:
-    """Checks each section of one reading of the pair against the place where its values will be put.
+    """Checks each section, during one pass over the pair, against the template at the section's offset.
 
     A section that names a contig of the template must fall on that contig. Whatever the names, the file may
-    go to another contig, or back within one, only where the template does.
+    change contig, or jump backwards within a contig, only where the template does.
     """
 
     def __init__(self, template: Template) -> None:
@@ -18,7 +22,7 @@ class WigOrder:
 
     def check(self, section: WigSection) -> None:
         """Raises if the section's coordinates contradict the template's at its offset."""
-        is_past_the_end = section.offset >= self._template.length  # The count of values will tell that.
+        is_past_the_end = section.offset >= self._template.length  # The length check reports this case.
         if not is_past_the_end and not self._fits(section):
             raise InputError(
                 f"{section.where}: the sections are not in the template's order, in which a pair named X.wig "
@@ -35,7 +39,7 @@ class WigOrder:
         return contig, int(position)
 
     def _fits(self, section: WigSection) -> bool:
-        """Whether the section names the contig at its offset, and moves only as the template does."""
+        """Whether the section agrees with the template at its offset, by the two rules of `WigOrder`."""
         contig, position = self._site(section.offset)
         named_contigs = self._template.contig_names.candidates(section.contig)
         if named_contigs and contig not in named_contigs:

@@ -15,8 +15,8 @@ FEATURE_COLUMN = 2
 
 _STRAND_COLUMN = 6
 _ATTRIBUTES_COLUMN = 8
-_WHOLE_FEATURE = re.compile(r".*(gene|transcript|RNA)", re.IGNORECASE)
-_PARTS = ("exon", "cds")
+_GENE_OR_TRANSCRIPT = re.compile(r".*(gene|transcript|RNA)", re.IGNORECASE)
+_EXON_FEATURES = ("exon", "cds")
 _PROTEINS = ("protein", "polypeptide")
 _OWN_ID = re.compile(r'(?:transcript_id\s+|\bID=)"*([^";]+)')
 _PARENTS = re.compile(r'transcript_id\s+"*(?P<in_gtf>[^";]+)|\bParent=(?P<in_gff>[^";]+)')
@@ -32,7 +32,12 @@ class _Transcript(NamedTuple):
 
 
 def annotation_regions(path: Path, rows: Iterable[RegionRow]) -> Regions:
-    """The bases around each start of a gene or transcript, the rest of their spans, and all else."""
+    """The classes "promoter", "gene body" and "distal", from the rows of a GFF or GTF.
+
+    A promoter is the 5' base of a gene or transcript and `PROMOTER_FLANK` bases on each side. An unstranded
+    feature has no promoter. Promoters win where they overlap a gene body, and every other base is distal.
+    Each class covers both strands. Raises if the file has no gene or transcript.
+    """
     spans: SpansByClass = defaultdict(list)
     for contig, strand, start, end in _transcripts(rows):
         spans["gene body", contig, BOTH_STRANDS].append((start, end))
@@ -46,27 +51,30 @@ def annotation_regions(path: Path, rows: Iterable[RegionRow]) -> Regions:
 
 
 def _transcripts(rows: Iterable[RegionRow]) -> set[_Transcript]:
-    """Every gene and transcript. One that has no row of its own runs from its first exon to its last."""
+    """The span of every gene and transcript.
+
+    A transcript that is only named as the parent of exons or CDSs runs from the first of those to the last.
+    """
     transcripts = set()
-    # Both go by contig, strand and id.
+    # The keys of this set and this dict are (contig, strand, id).
     with_own_row: set[tuple[str, str, str]] = set()
-    span_of_parts: dict[tuple[str, str, str], tuple[int, int]] = {}
+    span_of_exons: dict[tuple[str, str, str], tuple[int, int]] = {}
     for row in rows:
         feature = row.field(FEATURE_COLUMN)
         strand = row.strand(_STRAND_COLUMN)
         attributes = " ".join(row.fields[_ATTRIBUTES_COLUMN:]).strip()
-        if feature.lower() in _PROTEINS:  # TAIR names one as a second parent of each CDS.
+        if feature.lower() in _PROTEINS:  # TAIR gives each CDS its protein as a second parent.
             with_own_row.update((row.contig, strand, unquote(name)) for name in _OWN_ID.findall(attributes))
-        elif _WHOLE_FEATURE.fullmatch(feature):
+        elif _GENE_OR_TRANSCRIPT.fullmatch(feature):
             transcripts.add(_Transcript(row.contig, strand, row.start, row.end))
             ids = _OWN_ID.findall(attributes) or [attributes]  # AUGUSTUS writes the id with no key.
             with_own_row.update((row.contig, strand, unquote(name)) for name in ids)
-        elif feature.lower() in _PARTS:
+        elif feature.lower() in _EXON_FEATURES:
             for parent in _parent_ids(attributes):
                 key = (row.contig, strand, unquote(parent))
-                start, end = span_of_parts.get(key, (row.start, row.end))
-                span_of_parts[key] = (min(start, row.start), max(end, row.end))
-    for key, (start, end) in span_of_parts.items():
+                start, end = span_of_exons.get(key, (row.start, row.end))
+                span_of_exons[key] = (min(start, row.start), max(end, row.end))
+    for key, (start, end) in span_of_exons.items():
         if key not in with_own_row:
             contig, strand, _ = key
             transcripts.add(_Transcript(contig, strand, start, end))

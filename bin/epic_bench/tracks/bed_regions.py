@@ -1,7 +1,7 @@
 """Classes of regions from a BED file, whose fourth column names each row's class.
 
-Two kinds of name are ids and not classes: a peak's number, and the names of a file that has too many for
-classes and repeats none. Rows with an id are in one class, as rows with no name are.
+A name is an id, and not a class, in two cases: it ends in a peak number, as `sample_peak_1` does; or the file
+has over `MAX_CLASSES` names and none repeats. Rows with an id or with no name form the one class `UNNAMED`.
 """
 
 import logging
@@ -41,7 +41,11 @@ class _Place(NamedTuple):
 
 
 def bed_regions(path: Path, rows: Iterable[RegionRow]) -> Regions:
-    """The regions in the rows of a BED, with a class for each name that is not an id."""
+    """The regions in the rows of a BED, with a class for each name that is not an id.
+
+    The classes are sorted by name and may overlap. The last class, `OTHER`, is for bases in no region. Rows
+    of length 0 are left out with a warning. Raises if no row remains.
+    """
     names = []
     places = []
     for row in rows:
@@ -73,7 +77,10 @@ def bed_regions(path: Path, rows: Iterable[RegionRow]) -> Regions:
 
 
 def _class_name(row: RegionRow) -> str:
-    """The name of a row's class. Raises if a strand stands where the name or the score belongs."""
+    """A row's name in Unicode form NFC, or `UNNAMED` if the name is missing or a dot.
+
+    Raises if a strand stands in the column of the name or of the score.
+    """
     name = row.field(_NAME_COLUMN)
     if name in ("+", "-") or row.field(_SCORE_COLUMN) in ("+", "-"):
         advice = "whose strand is not in column 6. BED has a name and a score before it."
@@ -82,7 +89,11 @@ def _class_name(row: RegionRow) -> str:
 
 
 def _ids_among(names: list[str]) -> set[str]:
-    """The names that are ids: all if they are too many for classes and none repeats, else peaks' numbers."""
+    """The names that are ids and not classes.
+
+    If there are over `MAX_CLASSES` names and none repeats, every name is an id. Otherwise the ids are the
+    names that end in a peak number.
+    """
     given = [name for name in names if name != UNNAMED]
     distinct = set(given)
     if len(distinct) > MAX_CLASSES and len(distinct) == len(given):

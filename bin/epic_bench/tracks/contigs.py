@@ -1,4 +1,4 @@
-"""The one rule by which the contigs of reads, tracks, regions and arrays are found in the genome."""
+"""Matches a file's contig names to the genome's, such as `1` to `chr1`, for every kind of input."""
 
 import logging
 from collections import defaultdict
@@ -14,30 +14,33 @@ _MITOCHONDRION_SPELLINGS = ("m", "mt", "mito")
 log = logging.getLogger(__name__)
 
 
-def _bare(name: str) -> str:
-    """What all spellings of a name share: it is in lower case, without `chr` and GFF3's percent escapes."""
-    bare = unquote(name).lower().removeprefix("chr")
-    return _MITOCHONDRION if bare in _MITOCHONDRION_SPELLINGS else bare
+def _normalised_name(name: str) -> str:
+    """The name in lower case, with no `chr` prefix and with GFF3's percent escapes decoded.
+
+    `Chr1` gives `1`. The mitochondrion gives `m`, whether it is spelled `chrM`, `MT` or `Mito`.
+    """
+    normalised = unquote(name).lower().removeprefix("chr")
+    return _MITOCHONDRION if normalised in _MITOCHONDRION_SPELLINGS else normalised
 
 
 class ContigNames:
-    """A genome's contigs. A name is `in` them if it is a spelling of exactly one."""
+    """A genome's contigs, found under any spelling. `name in contigs` needs exactly one contig to match."""
 
     def __init__(self, contigs: Iterable[str]) -> None:
         self._exact: set[str] = set()
-        self._by_bare_name = defaultdict(list)
+        self._by_normalised_name = defaultdict(list)
         for contig in contigs:
             self._exact.add(contig)
-            self._by_bare_name[_bare(contig)].append(contig)
+            self._by_normalised_name[_normalised_name(contig)].append(contig)
 
     def __contains__(self, name: object) -> bool:
         return len(self.candidates(str(name))) == 1
 
     def candidates(self, name: str) -> list[str]:
-        """The contig with exactly this name, or else all those of which it is another spelling."""
+        """The contig with exactly this name, or else every contig that has the same normalised name."""
         if name in self._exact:
             return [name]
-        return self._by_bare_name.get(_bare(name), [])
+        return self._by_normalised_name.get(_normalised_name(name), [])
 
 
 def match_contigs(
@@ -47,30 +50,38 @@ def match_contigs(
     stated_lengths: Mapping[str, int] = {},
     last_ends: Mapping[str, int] = {},
 ) -> dict[str, str]:
-    """The genome's name for each contig of a file, if it has that contig. It warns of the others.
+    """A dict from the file's contig names to the genome's. Other contigs are left out, with a warning.
+
+    Raises if no contig matches, or if two of the file's names match one contig. A stated length that differs
+    from the genome's raises too, with three exceptions. A contig is left out if the file also has the
+    genome's exact name for it. A length that only marks the end of the rows gets a warning. Failing that,
+    a mitochondrion is left out.
 
     Args:
         path: The file, for messages.
         row_counts: How many rows the file has on each of its contigs.
         lengths: The lengths of the genome's contigs.
-        stated_lengths: The lengths that the file gives its contigs, if it does. Another assembly's raise.
-        last_ends: How far the file's rows reach on each contig.
+        stated_lengths: The contig lengths that the file itself states, as a bigWig's header does.
+        last_ends: The highest end coordinate among the file's rows on each contig.
     """
     genome = ContigNames(lengths)
     names_by_contig: dict[str, str] = {}
-    doubts = []
+    length_warnings = []
     for name in row_counts:
         contig = _only_candidate(path, name, genome)
         if contig is None:
             continue
-        stated = stated_lengths.get(name, lengths[contig])
-        if stated != lengths[contig]:
-            fault = f"{path} gives {name} the length {stated}, but the genome gives it {lengths[contig]}."
+        stated_length = stated_lengths.get(name, lengths[contig])
+        if stated_length != lengths[contig]:
+            fault = (
+                f"{path} gives {name} the length {stated_length}, but the genome gives it {lengths[contig]}."
+            )
             if name != contig and contig in stated_lengths:
-                continue  # The file has the real one too, and this is of another genome, as a spike-in's.
-            if stated <= last_ends.get(name, 0) + 1:
-                doubts.append(fault)  # A file that was written without the genome ends with its last row.
-            elif _bare(name) == _MITOCHONDRION:
+                continue  # The file has `contig` too, so `name` is of another genome, such as a spike-in.
+            if stated_length <= last_ends.get(name, 0) + 1:
+                # A file that was written without the genome states the end of its last row as the length.
+                length_warnings.append(fault)
+            elif _normalised_name(name) == _MITOCHONDRION:
                 continue  # hg19 and GRCh37 differ in this contig alone.
             else:
                 raise InputError(f"{fault} It is of another assembly, so make it again from this genome.")
@@ -85,15 +96,15 @@ def match_contigs(
             f"{path} shares no contig with the genome: it has {next(iter(row_counts))}, where the genome has "
             f"{next(iter(lengths))}. Are they of one assembly? If so, rename the contigs in one of them."
         )
-    if doubts:
-        log.warning("%s Are they of one assembly?", doubts[0])
+    if length_warnings:
+        log.warning("%s Are they of one assembly?", length_warnings[0])
     matched = {name: contig for contig, name in names_by_contig.items()}
     _warn_of_rows_left_out(path, {name: rows for name, rows in row_counts.items() if name not in matched})
     return matched
 
 
 def _only_candidate(path: Path, name: str, genome: ContigNames) -> str | None:
-    """The contig that a name in the file means, or None if the genome has none. Raises if it has two."""
+    """The genome's contig that a name in the file matches, or None. Raises if several contigs match."""
     candidates = genome.candidates(name)
     if len(candidates) > 1:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Well-known files that get given as a track or as regions and are neither, each with the step that helps."""
+"""Advice for well-known formats, such as BAM or Excel, that were given in place of a track or regions."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,7 @@ from epic_bench.errors import InputError
 from epic_bench.storage.streams import open_bytes
 
 _AS_TEXT = "Save the table as text, with tabs between the fields"
-_BY_START = {
+_ADVICE_BY_MAGIC = {
     b"BAM\1": "a BAM file. `prepare --bam` counts its reads",
     b"CRAM\3": "a CRAM file. Convert it with `samtools view -b`, and give that to `prepare --bam`",
     b"@HD\t": "a SAM file. Convert it with `samtools view -b`, and give that to `prepare --bam`",
@@ -20,11 +20,12 @@ _BY_START = {
     b"PAR1\x15": f"a Parquet table. {_AS_TEXT}",
     b"\x93NUMPY": "an array of NumPy, which has no coordinates",
 }
-_LONGEST_START = max(len(start) for start in _BY_START)
+_LONGEST_MAGIC = max(len(magic) for magic in _ADVICE_BY_MAGIC)
 
 # How a row of each foreign table starts, with tabs between its fields. The first that fits is taken.
-_BY_ROW = {
-    # A contig that is a number looks like a start. Then only HOMER's id tells, which repeats it, as in 4-17.
+_ADVICE_BY_ROW_PATTERN = {
+    # An id, a contig, two positions and a strand. A numeric contig looks like BED's start column, so it
+    # matches only after an id of HOMER's, which repeats the contig: the id 4-17 on the contig 4.
     r"([^\t]+\t[^\d\t][^\t]*|(?P<contig>\d+)-\d+\t(?P=contig))\t\d+\t\d+\t[-+](\t|$)": (
         "which has an id before its contig, as HOMER's peak tables and SAF have. Convert a peak table to BED "
         "with HOMER's `pos2bed.pl`. Both count their starts from 1, and BED from 0."
@@ -37,16 +38,18 @@ _BY_ROW = {
 
 
 def refuse_foreign_table(path: Path) -> None:
-    """Raises if a file starts as a known format does that is no table of text."""
+    """Raises, with advice, if the file starts with the magic bytes of a format in `_ADVICE_BY_MAGIC`."""
     if not path.is_file():  # A look into a pipe would take its first rows away.
         return
     with open_bytes(path) as stream:
-        start = stream.read(_LONGEST_START)
-    for magic, advice in _BY_START.items():
+        start = stream.read(_LONGEST_MAGIC)
+    for magic, advice in _ADVICE_BY_MAGIC.items():
         if start.startswith(magic):
             raise InputError(f"{path} is {advice}.")
 
 
 def advice_on_foreign_row(row: str) -> str | None:
-    """What to say of an unreadable row, with tabs between its fields, if it is of a known other table."""
-    return next((advice for pattern, advice in _BY_ROW.items() if re.match(pattern, row)), None)
+    """The end of an error message for a tab-separated row of a known foreign table, or else None."""
+    return next(
+        (advice for pattern, advice in _ADVICE_BY_ROW_PATTERN.items() if re.match(pattern, row)), None
+    )

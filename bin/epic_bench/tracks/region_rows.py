@@ -1,4 +1,4 @@
-"""What BED and GFF files of regions have in common: their rows, and the regions that those make."""
+"""The types that the readers of BED and GFF regions share: one parsed row, and the resulting regions."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,9 +18,12 @@ _STRANDS = {"+": "+", "-": "-", ".": BOTH_STRANDS, "": BOTH_STRANDS, "*": BOTH_S
 
 @dataclass(frozen=True)
 class Regions:
-    """Classes of regions. `spans` has each class's by contig and strand, which is +, - or a dot for both.
+    """Classes of regions, such as promoters and enhancers.
 
-    The last of the `names` is for all that is in no region. If they `are_exclusive`, an earlier name wins.
+    Attributes:
+        names: The classes. The last class is for the bases that lie in no region.
+        spans: The starts and ends, by class, contig and strand. A strand is +, - or a dot for both.
+        are_exclusive: Whether a base in several classes belongs only to the earliest of them in `names`.
     """
 
     names: list[str]
@@ -29,7 +32,10 @@ class Regions:
 
 
 class RegionRow(NamedTuple):
-    """A row with all its fields, on this `line` of the file at `path`. It is 0-based and half-open."""
+    """A row of BED or GFF, from this `line` of the file at `path`.
+
+    `start` and `end` are 0-based and half-open in both formats. `fields` holds the text of every column.
+    """
 
     path: Path
     line: int
@@ -53,5 +59,5 @@ class RegionRow(NamedTuple):
         return _STRANDS[written]
 
     def error(self, reason: str) -> InputError:
-        """The error that quotes this row, and goes on with the `reason`."""
+        """An error whose message names the file and line, quotes this row, and ends with `reason`."""
         return line_error(self.path, self.line, "\t".join(self.fields), reason)

@@ -1,4 +1,7 @@
-"""Named regions from a BED file, or promoters and gene bodies from a GFF or GTF. The content tells which."""
+"""Reads regions: named classes from a BED, or promoters and gene bodies from a GFF or GTF.
+
+The format is detected from the file's rows, and not from its name.
+"""
 
 import re
 from collections import Counter
@@ -28,7 +31,11 @@ _SEQUENCE_REGION = re.compile(r"\s*##sequence-region\s+(?P<contig>\S+)\s+1\s+(?P
 
 @dataclass
 class _FileContigs:
-    """What a file of regions shows of its contigs, under its own names for them. Reading fills it in."""
+    """Facts about each contig of a regions file, by the file's own contig names. Filled in while reading.
+
+    `last_ends` is the highest end coordinate of a row. `stated_lengths` and `circular` come from a GFF's
+    `##sequence-region` lines, whole-contig rows and `Is_circular` attributes.
+    """
 
     row_counts: Counter[str] = field(default_factory=Counter)
     last_ends: Counter[str] = field(default_factory=Counter)
@@ -39,9 +46,11 @@ class _FileContigs:
 def read_regions(
     path: Path, lengths: Mapping[str, int] | None = None, contigs: Iterable[str] = ()
 ) -> Regions:
-    """The regions in a file, under the genome's names for its contigs.
+    """The regions in a BED, GFF or GTF file, under the genome's names for the contigs.
 
-    The genome has contigs of these `lengths`. If those are unknown, it has these `contigs`, or the file's.
+    With the genome's contig `lengths`, a row past the end of a contig raises, unless the contig is circular.
+    Without `lengths`, names are matched to `contigs`. With neither, the file's own names are kept. Rows on
+    contigs that match none are left out.
     """
     seen = _FileContigs()
     layout, blocks = find_layout(path, [BED3, GFF], _before_sequences(line_blocks(path), seen))
@@ -66,7 +75,10 @@ def read_regions(
 
 
 def _before_sequences(blocks: Iterator[Block], seen: _FileContigs) -> Iterator[Block]:
-    """The blocks up to the genome that a GFF may end with. The lengths that it states are noted in `seen`."""
+    """The blocks of lines before the FASTA section that may end a GFF.
+
+    The contig lengths on `##sequence-region` lines are added to `seen.stated_lengths`.
+    """
     for numbers, lines in blocks:
         for index, line in enumerate(lines):
             if _START_OF_SEQUENCES.match(line):
@@ -81,7 +93,7 @@ def _before_sequences(blocks: Iterator[Block], seen: _FileContigs) -> Iterator[B
 def _rows(
     path: Path, layout: TableLayout, blocks: Iterator[Block], seen: _FileContigs
 ) -> Iterator[RegionRow]:
-    """The file's rows one by one. What they show of their contigs is noted in `seen`."""
+    """The file's rows one by one. Each row also updates the facts about its contig in `seen`."""
     for parsed in parse_rows(path, layout, blocks):
         for (number, start, end, _), line in zip(parsed.records.tolist(), parsed.lines, strict=True):
             fields = line.split("\t")

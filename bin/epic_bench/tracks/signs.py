@@ -1,6 +1,7 @@
-"""Whether a track's minus strand is written as negative numbers, as genome browsers like it.
+"""Whether a track's minus strand is *negated*: written as negative numbers, for a genome browser.
 
-The signs of the rows usually tell. Where they would not, `convert` leaves a note in the file that it writes.
+The signs of the values usually settle this. Where they would not, `convert` writes a *note* into the file:
+one line of text that says whether the minus strand is negated.
 """
 
 from dataclasses import dataclass
@@ -12,13 +13,13 @@ from epic_bench.array_types import Array
 from epic_bench.storage.streams import open_bytes
 from epic_bench.tracks.bigwig import NOTE_OFFSET, is_bigwig
 
-# The first line of a BED, and unused bytes of a bigWig, may be one of these. Stored files rely on the words.
+# A note is a BED's first line, or lies in unused bytes of a bigWig. Stored files rely on these exact words.
 NEGATED_NOTE = b"# EPIC Bench: the values of the minus strand are negated.\n"
 NOT_NEGATED_NOTE = b"# EPIC Bench: the values of the minus strand are not negated.\n"
 _NOTE_BYTES = 100  # Room for either note, even after a byte-order mark.
 
-# The two thresholds only ever refuse a track. No reading is chosen by them.
-# A strand with at least this share of rows of either sign has noise around 0.
+# These two thresholds only decide whether a track is refused as ambiguous, never whether it is negated.
+# A strand has noise around 0 if each of the two signs has more than this share of its rows.
 NOISE_SHARE = 0.1
 # No model gives its two strands shares of negative scores that lie this far apart.
 UNLIKE_SHARES = 0.5
@@ -28,7 +29,10 @@ _LARGEST_TO_SQUARE = 1e100  # The sum of the squares stays finite.
 
 @dataclass
 class Signs:
-    """How many of one strand's values are negative, and how large those are. Zeros and infinities aside."""
+    """Counts and sums of squares of one strand's values, in all and for the negative values alone.
+
+    Zeros, NaN and infinities are ignored.
+    """
 
     rows: int = 0
     negative_rows: int = 0
@@ -57,25 +61,26 @@ class Signs:
 
     @property
     def peak_share(self) -> float:
-        """The share of negative rows when each weighs as much as its square, so that the peaks decide."""
+        """The negative values' share of the sum of squares, which the largest peaks dominate."""
         return self.negative_squares / self.squares if self.squares else 0.0
 
     @property
     def is_noisy(self) -> bool:
-        """Whether both signs are common."""
+        """Whether positive and negative values each make up more than `NOISE_SHARE` of the rows."""
         return NOISE_SHARE < self.share < 1 - NOISE_SHARE
 
 
 def is_negated(plus: Signs, minus: Signs) -> bool:
-    """Whether the signs part the strands exactly: no negative row on plus, and only such rows on minus."""
+    """Whether the plus strand has no negative value, and the minus has negative values but no positive."""
     return plus.negative_rows == 0 and minus.negative_rows > 0 and minus.positive_rows == 0
 
 
 def is_ambiguous(plus: Signs, minus: Signs) -> bool:
-    """Whether the minus strand of a track of scores may or may not have been negated.
+    """Whether the signs leave it open if the minus strand of a track of scores was negated.
 
-    Signed scores, such as logits, look alike on both strands, and negated ones part the strands exactly.
-    Anything between those two is ambiguous.
+    Signed scores, such as logits, are negative about equally often on both strands. A negated track is
+    negative on the minus strand alone. A track between those two patterns is ambiguous, and so is a negative
+    minus strand beside a plus strand with no non-zero value.
     """
     if is_negated(plus, minus):
         # With nothing on the plus strand, the negative numbers may as well be logarithms.
@@ -89,7 +94,7 @@ def is_ambiguous(plus: Signs, minus: Signs) -> bool:
 
 
 def note_for(plus: Signs, minus: Signs, *, was_negated: bool) -> bytes:
-    """The note that a track with these signs needs to be read back. It is empty if the signs alone tell."""
+    """The note to write into a track with these signs, or b"" if the signs alone show `was_negated`."""
     minus_is_all_zeros = minus.rows == 0
     is_read_rightly = minus_is_all_zeros or is_negated(plus, minus) == was_negated
     if is_read_rightly and not is_ambiguous(plus, minus):

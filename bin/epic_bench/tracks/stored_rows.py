@@ -1,4 +1,7 @@
-"""A table's rows, set aside on disk and found again by contig and position."""
+"""A track's rows, kept in a `Store` (an array in a scratch file) and looked up by contig and position.
+
+A *record* is one row as NumPy holds it. A *piece* is the records of one contig from one call of `add`.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -29,9 +32,9 @@ class JoinedRows(NamedTuple):
 
 
 class _Piece(NamedTuple):
-    """`size` rows of one contig by ascending start, which lie at `offset` in the store.
+    """`size` records of one contig, sorted by start, which begin at index `offset` of the store.
 
-    All the bases that they cover are from `start` up to `end`.
+    `start` is the lowest start coordinate among the records, and `end` the highest end coordinate.
     """
 
     start: int
@@ -60,6 +63,8 @@ class StoredRows:
         records = rows.records.take(order)
         offset = self._store.append(records)
 
+        # The records are now grouped by contig. `firsts` is the index of each group's first record: groups of
+        # sizes 3, 2 and 4 give 0, 3 and 5.
         counts = np.bincount(rows.row_contigs)
         contig_numbers = np.flatnonzero(counts)
         sizes = counts[contig_numbers]
@@ -82,21 +87,26 @@ class StoredRows:
         return Counter({name: sum(piece.size for piece in pieces) for name, pieces in self._pieces.items()})
 
     def last_ends(self) -> Counter[str]:
-        """How far each contig's rows reach."""
+        """The highest end coordinate among each contig's rows."""
         return Counter({name: max(piece.end for piece in pieces) for name, pieces in self._pieces.items()})
 
     def rename(self, new_names: Mapping[str, str]) -> None:
-        """Gives the contigs their new names, and drops those that get none."""
+        """Renames the contigs by `new_names`, from old name to new. Contigs with no new name are dropped."""
         self._pieces = {new_names[name]: pieces for name, pieces in self._pieces.items() if name in new_names}
         self._unsorted = set(self._pieces)
 
     def _batches(self, contig: str, start: int = 0, end: int = MAX_POSITION) -> Iterator[Array]:
-        """Records by ascending start. They include every row that touches the bases from `start` to `end`."""
+        """Arrays of a contig's records by ascending start, with every row that overlaps `start` to `end`.
+
+        A few rows that do not overlap the interval may be included.
+        """
         for piece in self._sorted_pieces(contig):
             if piece.start >= end or piece.end <= start:
                 continue
             records = self._read(piece)
             if piece.start < start or piece.end > end:
+                # Trims the piece: from the first record that ends after `start`, to the last that starts
+                # before `end`.
                 first = np.argmax(records["end"] > start)
                 stop = np.count_nonzero(records["start"] < end)
                 records = records[first:stop]
@@ -104,7 +114,10 @@ class StoredRows:
                 yield records
 
     def records_of(self, contigs: Sequence[str]) -> tuple[Array, Array]:
-        """All the rows of these contigs, in their order: each row's index into `contigs`, and its record."""
+        """Two arrays over all rows of these contigs: each row's index into `contigs`, and each row's record.
+
+        The rows are in the order of `contigs`, and by ascending start within a contig.
+        """
         batches = list(self.joined(contigs))
         if not batches:
             return np.empty(0, np.int64), np.empty(0, RECORD)
@@ -119,28 +132,29 @@ class StoredRows:
     def near(
         self, contigs: Sequence[str], starts: Sequence[int], ends: Sequence[int]
     ) -> Iterator[JoinedRows]:
-        """Batches that include every row which touches a stretch, from a start to an end on a contig.
+        """Batches with every row that overlaps an interval: `starts[i]` up to `ends[i]` on `contigs[i]`.
 
-        A contig may have several stretches. A batch's `row_contigs` tell which stretch each row is for.
+        A contig may be listed for several intervals. A batch's `row_contigs` holds each row's `i`. A few rows
+        that overlap no interval may be included.
         """
-        numbers: list[int] = []
+        interval_numbers: list[int] = []
         waiting: list[Array] = []
         waiting_rows = 0
-        for number, stretch in enumerate(zip(contigs, starts, ends, strict=True)):
-            for records in self._batches(*stretch):
+        for number, interval in enumerate(zip(contigs, starts, ends, strict=True)):
+            for records in self._batches(*interval):
                 if waiting and waiting_rows + len(records) > JOINED_ROWS:
-                    yield _join(contigs, numbers, waiting)
-                    numbers = []
+                    yield _join(contigs, interval_numbers, waiting)
+                    interval_numbers = []
                     waiting = []
                     waiting_rows = 0
-                numbers.append(number)
+                interval_numbers.append(number)
                 waiting.append(records)
                 waiting_rows += len(records)
         if waiting:
-            yield _join(contigs, numbers, waiting)
+            yield _join(contigs, interval_numbers, waiting)
 
     def refuse(self, contig: str, records: Array, what: str) -> None:
-        """Raises if there are any `records`. The message names the first, and says `what` is wrong."""
+        """Raises if there are any `records`. The message quotes the earliest line and ends with `what`."""
         if not len(records):
             return
         line, start, end, value = records[np.argmin(records["line"])].tolist()
@@ -150,7 +164,7 @@ class StoredRows:
         raise InputError(f"{where}: the row {contig} {start} {end}{with_value}{others} {what}")
 
     def refuse_rows(self, batch: JoinedRows, is_wrong: Array, what: str) -> None:
-        """Raises if any row of a batch `is_wrong`. The message is about the first contig that has one."""
+        """Raises if the mask `is_wrong` marks any row. The message is about the first such row's contig."""
         if not is_wrong.any():
             return
         number = batch.row_contigs[is_wrong][0]
@@ -166,7 +180,7 @@ class StoredRows:
         return self._store.read(piece.offset, piece.offset + piece.size)
 
     def _sorted_pieces(self, contig: str) -> list[_Piece]:
-        """A contig's pieces, in an order in which all their rows ascend."""
+        """A contig's pieces, ordered so that the starts ascend through all of them. Sorts on first use."""
         pieces = self._pieces.get(contig, [])
         if contig in self._unsorted:
             self._unsorted.remove(contig)
@@ -176,19 +190,22 @@ class StoredRows:
         return pieces
 
     def _sort_across(self, pieces: list[_Piece]) -> list[_Piece]:
-        """Sorts the rows of pieces that interleave, and deals them out to the same places in the store.
+        """Sorts the records of overlapping pieces together, and returns the pieces with their new bounds.
 
-        Only here is a whole contig held in memory, and only if its rows came in no order.
+        The sorted records are written back over the old, so each piece keeps its offset and size. Only here
+        is a whole contig held in memory, and only if the file's rows were out of order.
         """
         records = concatenate_records([self._read(piece) for piece in pieces])
         order = np.argsort(records["start"], kind="stable")
         sorted_pieces = []
-        done = 0
+        records_written = 0
         for piece in pieces:
-            share = records.take(order[done : done + piece.size])
-            self._store.write(piece.offset, share)
-            sorted_pieces.append(piece._replace(start=int(share["start"][0]), end=int(share["end"].max())))
-            done += piece.size
+            piece_records = records.take(order[records_written : records_written + piece.size])
+            self._store.write(piece.offset, piece_records)
+            sorted_pieces.append(
+                piece._replace(start=int(piece_records["start"][0]), end=int(piece_records["end"].max()))
+            )
+            records_written += piece.size
         return sorted_pieces
 
 

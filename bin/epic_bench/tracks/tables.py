@@ -26,11 +26,11 @@ MAX_POSITION = 2**40
 MAX_TITLE_LINES = 5
 SHOWN_CHARACTERS = 80
 BAM_MAGIC = b"BAM\1"
-# One row. Its `line` in the file is 0 if the file is no text.
+# One parsed row. `line` is its line number, or 0 for a binary file such as a bigWig.
 RECORD = np.dtype([("line", "i8"), ("start", "i8"), ("end", "i8"), ("value", "f8")])
 CONTIG_NAME = re.compile(r'(?![#\ufeff])[^\s"\x00-\x1f]+')
 
-# The numbers of consecutive lines of a file, and those lines.
+# Consecutive lines of a file: their line numbers, counted from 1, and their text.
 Block = tuple[range, list[str]]
 
 # A strand has room for two characters, so that a longer field is not cut down to a valid one.
@@ -47,10 +47,10 @@ _COLUMN_TYPES = {
 
 @dataclass(frozen=True)
 class TableLayout:
-    """A kind of table.
+    """The columns of one text format, such as bedGraph or BED6.
 
     Attributes:
-        description: What messages call it.
+        description: The format's name and columns, for messages.
         columns: The column, from 0, of each field that is read. With no `start`, a row is the base at `end`.
         may_have_more: Whether a row may have other columns too.
         samples: How many columns of values there are.
@@ -65,12 +65,12 @@ class TableLayout:
 
     @property
     def positions(self) -> slice:
-        """The columns that hold a start or an end."""
+        """The slice of a row's fields from its start column to its end column, or the end column alone."""
         end = self.columns["end"]
         return slice(self.columns.get("start", end), end + 1)
 
     def fitted(self, first_row: str) -> "TableLayout":
-        """For CTSS, the layout with as many samples as the first row has values. Any other is unchanged."""
+        """For CTSS, a layout with a sample for each value in `first_row`. For any other format, `self`."""
         if self is not CTSS:
             return self
         samples = len(first_row.split("\t")) - self.columns["value"]
@@ -123,10 +123,11 @@ TRACK_LAYOUTS = (BEDGRAPH, BED6, CTSS)
 
 @dataclass(frozen=True)
 class Rows:
-    """Row `i` is `records[i]`, 0-based and half-open, on `contigs[row_contigs[i]]` and `strands[i]`.
+    """Parsed rows. Row `i` is `records[i]`, on the contig `contigs[row_contigs[i]]` and on `strands[i]`.
 
-    A strand is +, - or a dot. With several samples, `sample_values` has a column for each, and the records
-    hold the first. The rows of a table also have their `lines`, with tabs between the fields.
+    Coordinates are 0-based and half-open. A strand is +, - or a dot for none. With several samples,
+    `sample_values` has a column for each sample, and `records` holds the first sample's value. `lines` has
+    the rows' tab-separated text if they were parsed from a table, and is otherwise empty.
     """
 
     contigs: list[str]
@@ -138,11 +139,11 @@ class Rows:
 
     @property
     def values(self) -> Array:
-        """The values, with a row for each row and a column for each sample."""
+        """The values as a matrix of the shape (rows, samples)."""
         return self.records["value"][:, None] if self.sample_values is None else self.sample_values
 
     def where(self, is_kept: Array, sample: int = 0) -> "Rows":
-        """The rows that are kept, with the values of this one sample."""
+        """The rows that the mask `is_kept` selects, with only this sample's values and without `lines`."""
         records = self.records.compress(is_kept)
         if self.sample_values is not None:
             records["value"] = self.sample_values[is_kept, sample]
@@ -155,7 +156,10 @@ class _Line(NamedTuple):
 
 
 def concatenate_records(pieces: Sequence[Array]) -> Array:
-    """The records end to end. `numpy.concatenate` takes far longer over each piece, to compare its fields."""
+    """Arrays of `RECORD`, concatenated as bytes.
+
+    `numpy.concatenate` is far slower on many small arrays, since it compares the fields of each.
+    """
     if len(pieces) == 1:
         return pieces[0]
     return np.frombuffer(bytearray().join(piece.data for piece in pieces), RECORD)
@@ -164,25 +168,31 @@ def concatenate_records(pieces: Sequence[Array]) -> Array:
 def read_rows(
     path: Path, layouts: Sequence[TableLayout], blocks: Iterator[Block] | None = None
 ) -> Iterator[Rows]:
-    """The rows of a table that has one of the `layouts`. `blocks` are its lines, if it is open already."""
+    """The rows of a table that has one of the `layouts`, a block at a time.
+
+    A caller that has begun to read the file passes its lines as `blocks`, so that it is not opened again.
+    """
     layout, blocks = find_layout(path, layouts, blocks or line_blocks(path))
     return parse_rows(path, layout, blocks)
 
 
 def line_blocks(path: Path) -> Iterator[Block]:
-    """A text file's lines, without their ends, in blocks that come with the lines' numbers."""
+    """A text file's lines in blocks, without line ends and with their line numbers.
+
+    Raises for a known binary format, and on reaching a line of over `MAX_LINE_CHARACTERS`.
+    """
     refuse_foreign_table(path)
     first_number = 1
     with open_text(path) as file:
         for text in iter(lambda: file.read(BLOCK_CHARACTERS), ""):
             rest_of_line = file.readline(MAX_LINE_CHARACTERS + 1)
             lines = (text + rest_of_line).removesuffix("\n").split("\n")
-            usable = _count_before_overlong(lines)
+            usable_lines = _count_before_overlong(lines)
             # The reader may stop before an overlong line, as at the genome that ends a GFF.
-            if usable:
-                yield range(first_number, first_number + usable), lines[:usable]
-            first_number += usable
-            if usable < len(lines):
+            if usable_lines:
+                yield range(first_number, first_number + usable_lines), lines[:usable_lines]
+            first_number += usable_lines
+            if usable_lines < len(lines):
                 raise InputError(
                     f"{path}, line {first_number}: it is over {MAX_LINE_CHARACTERS} characters long, so this "
                     "is no table."
@@ -190,7 +200,7 @@ def line_blocks(path: Path) -> Iterator[Block]:
 
 
 def _count_before_overlong(lines: list[str]) -> int:
-    """How many lines come before the first that is too long, or all if none is."""
+    """The index of the first line of over `MAX_LINE_CHARACTERS`, or `len(lines)` if there is no such line."""
     if max(map(len, lines)) <= MAX_LINE_CHARACTERS:
         return len(lines)
     return next(index for index, line in enumerate(lines) if len(line) > MAX_LINE_CHARACTERS)
@@ -201,27 +211,31 @@ def find_layout(
 ) -> tuple[TableLayout, Iterator[Block]]:
     """The layout that the first row of data fits, and the blocks from that row on.
 
-    A few lines before that row may be titles. A file with no row at all gets the first layout.
+    Up to `MAX_TITLE_LINES` title lines may come before that row. Any other line that fits no layout raises. A
+    file with only blank lines and comments gets the first of the `layouts`.
     """
-    misfits: list[_Line] = []
-    for numbers, lines, index in islice(_filled_lines(blocks), MAX_TITLE_LINES + 1):
+    unparsed_lines: list[_Line] = []
+    for numbers, lines, index in islice(_content_lines(blocks), MAX_TITLE_LINES + 1):
         layout = _fitting_layout(lines[index], layouts)
         if layout is None:
-            misfits.append(_Line(numbers[index], lines[index]))
+            unparsed_lines.append(_Line(numbers[index], lines[index]))
             continue
-        for line in misfits:
+        for line in unparsed_lines:
             if not is_title(line.text, first_row=lines[index]):
-                raise _misfit(path, line, [layout])
+                raise _wrong_layout_error(path, line, [layout])
         return layout, chain([(numbers[index:], lines[index:])], blocks)
-    if misfits:
-        last = misfits[-1]
-        likeliest_row = next((line for line in misfits if not is_title(line.text, last.text)), last)
-        raise _misfit(path, likeliest_row, layouts)
+    if unparsed_lines:
+        last = unparsed_lines[-1]
+        likeliest_row = next((line for line in unparsed_lines if not is_title(line.text, last.text)), last)
+        raise _wrong_layout_error(path, likeliest_row, layouts)
     return layouts[0], blocks
 
 
-def _filled_lines(blocks: Iterator[Block]) -> Iterator[tuple[range, list[str], int]]:
-    """For each line that is neither blank nor a remark: its block's numbers and lines, and its index."""
+def _content_lines(blocks: Iterator[Block]) -> Iterator[tuple[range, list[str], int]]:
+    """Yields `(numbers, lines, index)` for each line that is neither blank nor a comment.
+
+    `numbers` and `lines` are the block that holds the line, and `lines[index]` is the line.
+    """
     for numbers, lines in blocks:
         for index, line in enumerate(lines):
             if tidied(line):
@@ -229,7 +243,7 @@ def _filled_lines(blocks: Iterator[Block]) -> Iterator[tuple[range, list[str], i
 
 
 def _fitting_layout(line: str, layouts: Sequence[TableLayout]) -> TableLayout | None:
-    """The first of the layouts of which the line is a row."""
+    """The first of the `layouts` under which the line parses as a row, or None if there is none."""
     for layout in layouts:
         fitted = layout.fitted(tidied(line))
         if _parse_plain([tidied(line, fitted.positions)], [0], fitted):
@@ -238,7 +252,10 @@ def _fitting_layout(line: str, layouts: Sequence[TableLayout]) -> TableLayout | 
 
 
 def parse_rows(path: Path, layout: TableLayout, blocks: Iterator[Block]) -> Iterator[Rows]:
-    """The rows in each block of lines. Raises for a line that is not a row, a blank line or a remark."""
+    """The rows in each block of lines. Blank lines and comments are skipped.
+
+    Raises for any other line that does not fit the layout, and for a row with impossible coordinates.
+    """
     for numbers, lines in blocks:
         rows = _parse_plain(lines, numbers, layout) or _parse_untidy(path, lines, numbers, layout)
         if rows is None:
@@ -263,7 +280,10 @@ def parse_rows(path: Path, layout: TableLayout, blocks: Iterator[Block]) -> Iter
 
 
 def _parse_untidy(path: Path, lines: list[str], numbers: range, layout: TableLayout) -> Rows | None:
-    """The rows of lines that need tidying, or None if all are blank or remarks. Raises for any other line."""
+    """Tidies each line and parses the result. Returns None if every line is blank or a comment.
+
+    Raises for the first line that still does not fit the layout.
+    """
     positions = layout.positions
     tidy_rows = {}
     for number, line in zip(numbers, lines, strict=True):
@@ -274,12 +294,15 @@ def _parse_untidy(path: Path, lines: list[str], numbers: range, layout: TableLay
     if rows is None:
         for number, tidy in tidy_rows.items():
             if not _parse_plain([tidy], [number], layout):
-                raise _misfit(path, _Line(number, lines[number - numbers.start]), [layout])
+                raise _wrong_layout_error(path, _Line(number, lines[number - numbers.start]), [layout])
     return rows
 
 
 def _parse_plain(lines: Sequence[str], numbers: Sequence[int], layout: TableLayout) -> Rows | None:
-    """The rows of these lines, or None unless each of them is a row of plain fields between tabs."""
+    """The rows of these lines, or None if any line is not plain tab-separated fields in this layout.
+
+    `numbers` are the line numbers. No lines at all give None too.
+    """
     table = _load_columns(lines, layout)
     if table is None or len(table) != len(lines):  # NumPy passes over blank lines.
         return None
@@ -301,7 +324,10 @@ def _parse_plain(lines: Sequence[str], numbers: Sequence[int], layout: TableLayo
 
 
 def _load_columns(lines: Sequence[str], layout: TableLayout) -> Array | None:
-    """The layout's columns as NumPy parses them, or None if it cannot. `value` has one for each sample."""
+    """The layout's columns as a structured array, or None if NumPy cannot parse the lines.
+
+    The field `value` has the shape (rows, samples).
+    """
     fields = [
         (name, _COLUMN_TYPES[name], (layout.samples,) if name == "value" else ()) for name in layout.columns
     ]
@@ -315,7 +341,10 @@ def _load_columns(lines: Sequence[str], layout: TableLayout) -> Array | None:
 
 
 def _strands(table: Array, layout: TableLayout) -> Array:
-    """Each row's strand as it is written, with a dot for none. HOMER's 0 and 1 become + and -."""
+    """Each row's strand as it is written, or a dot if the layout has no strand to read.
+
+    HOMER's 0 and 1 become + and -. Anything else in that column becomes ?, which the caller rejects.
+    """
     if "strand" in layout.columns:
         return np.array(table["strand"])
     if "is_minus" in layout.columns:
@@ -324,11 +353,11 @@ def _strands(table: Array, layout: TableLayout) -> Array:
 
 
 def line_error(path: Path, number: int, line: str, reason: str) -> InputError:
-    """The error for a line of a file. It quotes the line, and goes on with the `reason`."""
+    """An error whose message names the file and line number, quotes the line, and ends with `reason`."""
     return InputError(f"{path}, line {number}: found {line[:SHOWN_CHARACTERS]!r}, {reason}")
 
 
-def _misfit(path: Path, line: _Line, layouts: Sequence[TableLayout]) -> InputError:
+def _wrong_layout_error(path: Path, line: _Line, layouts: Sequence[TableLayout]) -> InputError:
     """The error for a line that is no row of any of these layouts."""
     expected = " or ".join(layout.description for layout in layouts)
     general_advice = (

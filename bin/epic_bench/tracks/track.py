@@ -1,4 +1,9 @@
-"""Values along a genome, from bigWig, WIG or a table in any order, by sample, contig and strand."""
+"""Tracks: values along a genome, read from bigWig, WIG, bedGraph, BED6 or CTSS, with rows in any order.
+
+A track holds either read counts or a model's scores. Its rows wait in a `Store`, an array in a scratch file.
+To search many contigs at once, they are laid end to end on one *axis*. A *place* is a coordinate on that
+axis.
+"""
 
 import logging
 from collections import Counter
@@ -36,14 +41,14 @@ log = logging.getLogger(__name__)
 
 
 class TrackFiles(NamedTuple):
-    """A track's two strands. BED6 and CTSS hold both, so then the two are the same file."""
+    """The files of a track's plus and minus strand. A BED6 or CTSS with both strands is given twice."""
 
     plus: Path
     minus: Path
 
 
 class Bases(NamedTuple):
-    """Bases on several contigs. The `positions` from `edges[i]` up to `edges[i + 1]` lie on `contigs[i]`."""
+    """Positions on several contigs, grouped: `positions[edges[i] : edges[i + 1]]` lie on `contigs[i]`."""
 
     contigs: Sequence[str]
     edges: Array
@@ -51,7 +56,10 @@ class Bases(NamedTuple):
 
 
 def pair_files(plus: Sequence[Path], minus: Sequence[Path], both: Sequence[Path] = ()) -> list[TrackFiles]:
-    """Each sample's files. With no `minus` files, each of the `plus` files holds both strands too."""
+    """A `TrackFiles` for each sample: `plus[i]` with `minus[i]`, and then each file of `both` with itself.
+
+    With no `minus` files, each of the `plus` files is taken to hold both strands.
+    """
     if minus and len(plus) != len(minus):
         raise InputError(
             f"There are {len(plus)} plus and {len(minus)} minus files. Give one of each per sample."
@@ -75,18 +83,21 @@ def _spans_on_one_axis(batch: JoinedRows) -> tuple[Array, Array]:
 
 
 def _covered_places(batch: JoinedRows, places: Array) -> tuple[Array, Array]:
-    """For each row, the index of the first of the ascending `places` that it covers, and how many it does."""
+    """Two arrays over the rows: the index of the first place that a row covers, and how many it covers.
+
+    `places` must ascend. With the places 2, 5, 6 and 9, the row from 4 up to 7 gives index 1 and count 2.
+    """
     starts, ends = _spans_on_one_axis(batch)
     firsts = places.searchsorted(starts)
     # In a dense track most rows end where the next one starts, which spares them a second search.
     stops = np.append(firsts[1:], 0)
-    ends_apart = np.append(ends[:-1] != starts[1:], True)
-    stops[ends_apart] = places.searchsorted(ends[ends_apart])
+    needs_search = np.append(ends[:-1] != starts[1:], True)
+    stops[needs_search] = places.searchsorted(ends[needs_search])
     return firsts, stops - firsts
 
 
 class Track:
-    """Both strands of one sample. A minus strand that is written as negative numbers is made positive."""
+    """Both strands of one sample. A negated minus strand (written as negative numbers) is flipped back."""
 
     def __init__(self, files: TrackFiles, store: Store) -> None:
         self.name = str(files.plus) if files.plus == files.minus else f"{files.plus} and {files.minus}"
@@ -102,20 +113,27 @@ class Track:
 
     @property
     def is_negated(self) -> bool:
-        """Whether the minus strand is written negated, by the file's note or else by the signs."""
+        """Whether the minus strand is negated.
+
+        A note that `check_signs` found in the file decides. With no note, the signs of the values do.
+        """
         if self._noted_negation is not None:
             return self._noted_negation
         return is_negated(self._signs["+"], self._signs["-"])
 
     @property
     def has_negative_values(self) -> bool:
-        """Whether any value is negative, once a negated minus strand has been made positive."""
+        """Whether any value is negative, once a negated minus strand has been flipped back."""
         minus = self._signs["-"]
         negative_on_minus = minus.positive_rows if self.is_negated else minus.negative_rows
         return self._signs["+"].negative_rows + negative_on_minus > 0
 
     def check_signs(self) -> None:
-        """For scores: settles whether the minus strand is negated, and logs if it is. Raises if unclear."""
+        """For a track of scores: settles whether the minus strand is negated, and logs a message if it is.
+
+        A note that `convert` left in the file decides. Raises if there is no note and the signs are
+        ambiguous, or if the file that is noted as negated was given as the plus strand.
+        """
         self._noted_negation = noted_negation(self._files.minus)
         if not self._noted_negation and noted_negation(self._files.plus):
             raise InputError(f"{self._files.plus} holds a negated minus strand, but is given as the plus.")
@@ -133,24 +151,28 @@ class Track:
             log.info("%s: the minus strand is written as negative numbers, which is undone.", self.name)
 
     def check(self, lengths: Mapping[str, int], *, are_counts: bool) -> None:
-        """Raises if a row on a contig of these `lengths` passes its end, overlaps another or is unusable."""
+        """Raises if a row runs past its contig's end, overlaps another row, or has an invalid value.
+
+        Only the contigs in `lengths` are checked. `are_counts` is true for read counts and false for scores.
+        """
         for strand, stored in self.by_strand.items():
             contigs = [contig for contig in lengths if contig in stored.contigs]
             for contig in contigs:
                 stored.check_ends(contig, lengths[contig])
-            reached = 0
+            previous_end = 0
             for batch in stored.joined(contigs):
                 self._check_values(strand, batch, are_counts=are_counts)
                 starts, ends = _spans_on_one_axis(batch)
-                stored.refuse_rows(batch, starts < np.append(reached, ends[:-1]), _OVERLAP)
-                reached = ends[-1]
+                # A row overlaps if it starts before the previous row ends, which may be in the last batch.
+                stored.refuse_rows(batch, starts < np.append(previous_end, ends[:-1]), _OVERLAP)
+                previous_end = ends[-1]
 
     def _check_values(self, strand: str, batch: JoinedRows, *, are_counts: bool) -> None:
         """Raises for a score of plus infinity, and for a count that is not finite or has the wrong sign."""
         stored = self.by_strand[strand]
         values = batch.records["value"]
         if not are_counts:
-            stored.refuse_rows(batch, self._as_meant(strand, values) == np.inf, _NOT_FINITE)
+            stored.refuse_rows(batch, self._without_negation(strand, values) == np.inf, _NOT_FINITE)
             return
         stored.refuse_rows(batch, ~np.isfinite(values), _NOT_FINITE)
         # A minus strand with both signs is refused either way. The message blames the rarer sign.
@@ -160,14 +182,18 @@ class Track:
         else:
             stored.refuse_rows(batch, values < 0, _NEGATIVE)
 
-    def _as_meant(self, strand: str, values: Array) -> Array:
+    def _without_negation(self, strand: str, values: Array) -> Array:
         """A strand's values with any negation undone, and with 0 in place of -0."""
         if strand == "-" and self.is_negated:
             return np.asarray(0.0 - values)
         return np.asarray(0.0 + values)
 
     def values_at(self, strand: str, bases: Bases, unlisted: float = 0) -> Array:
-        """The value of each base on a strand: that of the row which covers it, or else `unlisted`."""
+        """The value of each of the `bases` on a strand: that of the row which covers it, or else `unlisted`.
+
+        The bases may be in any order. Raises if a row with the value NaN covers one of them.
+        """
+        # On each contig, only the rows between the lowest and the highest wanted position are loaded.
         firsts = bases.edges[:-1]
         lows = np.minimum.reduceat(bases.positions, firsts)
         highs = np.maximum.reduceat(bases.positions, firsts) + 1
@@ -185,19 +211,22 @@ class Track:
     def _values_at_ascending(
         self, strand: str, batches: Iterator[JoinedRows], places: Array, unlisted: float
     ) -> Array:
-        """Spreads each row's value over the `places` that it covers. They lie on the axis of all contigs."""
+        """The value at each of the ascending `places`: that of the row which covers it, or `unlisted`."""
         values = np.full(len(places), unlisted, np.float64)
         for batch in batches:
-            firsts, covered = _covered_places(batch, places)
-            row_values = self._as_meant(strand, batch.records["value"])
+            firsts, place_counts = _covered_places(batch, places)
+            row_values = self._without_negation(strand, batch.records["value"])
             # pyBigWig writes its gaps as rows of NaN, which do no harm on bases that are not asked for.
-            self.by_strand[strand].refuse_rows(batch, np.isnan(row_values) & (covered > 0), _NOT_FINITE)
-            values[ranges(firsts, covered)] = np.repeat(row_values, covered)
+            self.by_strand[strand].refuse_rows(batch, np.isnan(row_values) & (place_counts > 0), _NOT_FINITE)
+            values[ranges(firsts, place_counts)] = np.repeat(row_values, place_counts)
         return values
 
 
 def track_rows(path: Path, stated_lengths: dict[str, int]) -> Iterator[Rows]:
-    """The rows of a track, in whichever format its content shows. A bigWig fills in `stated_lengths`."""
+    """The rows of a bigWig, WIG, bedGraph, BED6 or CTSS file. The format is detected from the content.
+
+    For a bigWig, the contig lengths in its header are added to `stated_lengths` as the rows are read.
+    """
     if is_bigwig(path):
         return read_bigwig(path, stated_lengths)
     blocks = line_blocks(path)
@@ -220,9 +249,11 @@ def read_tracks(
     keep_zeros: bool = False,
     reader: RowReader = track_rows,
 ) -> list[Track]:
-    """A track for each sample that the files have a column for, on a genome with contigs of these `lengths`.
+    """A track for each column of values in the files, on a genome with contigs of these `lengths`.
 
-    A count of 0 says no more than a missing row does. A score of 0 does, so scores need `keep_zeros`.
+    Files with no rows give one empty track. Contigs get the genome's names, and rows on other contigs are
+    dropped. Rows with the value 0, and a bigWig's rows of NaN, are dropped unless `keep_zeros` is set. Scores
+    need `keep_zeros`, since a score of 0 differs from a missing row, while a count of 0 does not.
     """
     files = TrackFiles(as_path(files.plus), as_path(files.minus))
     strands_by_file = _strands_by_file(files)
@@ -242,7 +273,7 @@ def read_tracks(
                     f"{files.plus} has columns for {len(tracks)} samples, but {files.minus} for {samples}."
                 )
             is_kept = np.ones(rows.values.shape, bool) if keep_zeros else _has_reads(rows, nan_is_no_row)
-            _deal_out(rows, is_kept, strands, tracks)
+            _add_to_tracks(rows, is_kept, strands, tracks)
     for path, contigs in _matched_contigs(tracks, strands_by_file, lengths, stated_lengths).items():
         for stored in _stored_rows(tracks, strands_by_file[path]):
             stored.rename(contigs)
@@ -257,7 +288,10 @@ def _strands_by_file(files: TrackFiles) -> dict[Path, Sequence[str]]:
 
 
 def _check_strands(path: Path, rows: Rows, strands: Sequence[str]) -> None:
-    """Raises unless it is clear that each row lies on one of the `strands` that its file was given for."""
+    """Raises if a row does not fit the `strands` that its file was given for.
+
+    In a file for both strands, every row must name its strand. In a file for one, no row may name the other.
+    """
     lines = rows.records["line"]
     is_unstranded = rows.strands == "."
     if len(strands) > 1:
@@ -276,15 +310,18 @@ def _check_strands(path: Path, rows: Rows, strands: Sequence[str]) -> None:
 
 
 def _has_reads(rows: Rows, nan_is_no_row: bool) -> Array:
-    """For each row and sample, whether its count is other than 0."""
+    """A mask of the shape (rows, samples): whether the count is not 0 and, with `nan_is_no_row`, not NaN."""
     has_reads = rows.values != 0
     if nan_is_no_row:
         has_reads &= ~np.isnan(rows.values)
     return np.asarray(has_reads)
 
 
-def _deal_out(rows: Rows, is_kept: Array, strands: Sequence[str], tracks: Sequence[Track]) -> None:
-    """Adds the rows to their strands in each sample's track. `is_kept` has a column for each sample."""
+def _add_to_tracks(rows: Rows, is_kept: Array, strands: Sequence[str], tracks: Sequence[Track]) -> None:
+    """Adds the rows to each sample's track. The mask `is_kept` has the shape (rows, samples).
+
+    A row with no strand goes to the strand that its file was given for.
+    """
     for strand in strands:
         is_on_strand = (rows.strands == ".") | (rows.strands == strand)
         for sample, track in enumerate(tracks):
@@ -302,7 +339,7 @@ def _matched_contigs(
     lengths: Mapping[str, int],
     stated_lengths: Mapping[Path, Mapping[str, int]],
 ) -> dict[Path, dict[str, str]]:
-    """For each file, the genome's name for each of its contigs that the genome has."""
+    """For each file, a dict from its contig names to the genome's. Unmatched contigs are left out."""
     last_ends = Counter[str]()
     for stored in _stored_rows(tracks, STRANDS):
         last_ends |= stored.last_ends()

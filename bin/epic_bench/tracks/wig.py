@@ -1,4 +1,4 @@
-"""WIG, read by its coordinates."""
+"""Reads a WIG file as track rows, placed by the coordinates of its `fixedStep` and `variableStep` lines."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def line_settings(line: str) -> dict[str, str]:
 
 @dataclass
 class _Declaration:
-    """What a line of `fixedStep` or `variableStep` says of the lines below it, which each have `span` bases.
+    """The settings of a `fixedStep` or `variableStep` line. Each data line below it covers `span` bases.
 
     Under `fixedStep`, `next_start` is 0-based and moves on by `step`. Under `variableStep`, `step` is None.
     """
@@ -42,7 +42,10 @@ class _Declaration:
 
     @classmethod
     def parse(cls, line: str, *, is_fixed: bool) -> Self:
-        """Raises `ValueError` or `KeyError` if a setting is unknown, missing or out of range."""
+        """The declaration on a `fixedStep` line if `is_fixed`, or else on a `variableStep` line.
+
+        Raises `ValueError` or `KeyError` if a setting is unknown, missing or out of range.
+        """
         settings = line_settings(line)
         numbers = {key: int(plain_position(value)) for key, value in settings.items() if key != "chrom"}
         span = numbers.get("span", 1)
@@ -54,7 +57,10 @@ class _Declaration:
         return cls(settings["chrom"], span)
 
     def read(self, line: str) -> tuple[int, int, float]:
-        """The start, end and value of the next line of data. Raises `ValueError` if it is none."""
+        """The 0-based start, the end and the value of the next data line. Under `fixedStep`, moves on a step.
+
+        Raises `ValueError` if the line is malformed or its position is out of range.
+        """
         if self.step is None:
             position, value = line.split()
             start = int(position if position.isdigit() else plain_position(position)) - 1
@@ -62,15 +68,18 @@ class _Declaration:
             value = line
             start = self.next_start
             self.next_start += self.step
-        # Python alone reads `1_0` as ten.
+        # Python's `int` and `float` would accept `1_0` as ten.
         if "_" in line or not 0 <= start <= MAX_POSITION - self.span:
             raise ValueError(line)
         return start, start + self.span, float(value)
 
 
 def wig_rows(path: Path, blocks: Iterator[Block]) -> Iterator[Rows]:
-    """The rows in each block of a WIG's lines. The first line that is no remark must be a declaration."""
-    declared = _Declaration(contig="", span=1)
+    """The rows in each block of a WIG's lines. Raises for a line that is not WIG.
+
+    The first line that is neither blank nor a comment must be a `fixedStep` or `variableStep` declaration.
+    """
+    declaration = _Declaration(contig="", span=1)
     for numbers, lines in blocks:
         contig_numbers: dict[str, int] = {}
         row_contigs = []
@@ -78,15 +87,15 @@ def wig_rows(path: Path, blocks: Iterator[Block]) -> Iterator[Rows]:
         for number, line in zip(numbers, lines, strict=True):
             try:
                 if line[:1] not in _STARTS_OF_DATA:
-                    kind = DECLARATION.match(line)
-                    if kind:
-                        declared = _Declaration.parse(line, is_fixed=kind[1].lower() == "fixed")
-                    if kind or not tidied(line):
+                    keyword = DECLARATION.match(line)
+                    if keyword:
+                        declaration = _Declaration.parse(line, is_fixed=keyword[1].lower() == "fixed")
+                    if keyword or not tidied(line):
                         continue
-                records.append((number, *declared.read(line)))
+                records.append((number, *declaration.read(line)))
             except (ValueError, KeyError):
                 raise line_error(path, number, line, _NOT_WIG) from None
-            row_contigs.append(contig_numbers.setdefault(declared.contig, len(contig_numbers)))
+            row_contigs.append(contig_numbers.setdefault(declaration.contig, len(contig_numbers)))
         if records:
             no_strands = np.full(len(records), ".")
             yield Rows(list(contig_numbers), np.array(row_contigs), no_strands, np.array(records, RECORD))

@@ -18,13 +18,13 @@ ZOOM_HEADER = "I4xQQ"
 # The bases that have a row; and their lowest value, highest value, sum and sum of squares.
 TOTAL_SUMMARY = "Q4d"
 
-# The magic, the most items in a node, the bytes of a name and of what follows it, and the count of contigs.
+# The magic, the most items in a node, the byte sizes of a name and of a `CONTIG`, and the count of contigs.
 CONTIGS_HEADER = "IIIIQ8x"
 # What follows a contig's name: its number and its length.
 CONTIG = "II"
 
-# The magic, the most items in a node, the count of blocks, their bounds, where they end, and the blocks to
-# an item.
+# The magic, the most items in a node, the count of blocks, the `BOUNDS` around all blocks, the offset where
+# the blocks end, and the number of blocks for each item of a leaf.
 INDEX_HEADER = "IIQ16sQI4x"
 # The first contig and base of a block, and its last contig and base.
 BOUNDS = "IIII"

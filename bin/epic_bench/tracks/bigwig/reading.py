@@ -1,4 +1,7 @@
-"""All the rows of a bigWig, in the order of its index."""
+"""Reads all the rows of a bigWig, in the order of its index.
+
+A *section* is the format's block of rows on one contig. An *offset* is a byte position in the file.
+"""
 
 import os
 import struct
@@ -22,7 +25,7 @@ _MAGIC_BYTES = 4
 _SECTION_HEADER_BYTES = struct.calcsize("<" + layout.SECTION_HEADER)
 # A section counts its rows in 16 bits, and the widest row has 12 bytes.
 _LARGEST_SECTION_BYTES = _SECTION_HEADER_BYTES + 12 * 0xFFFF
-# What the parsing of a damaged file ends in.
+# The exceptions that parsing a damaged file can raise.
 _DAMAGE = (EOFError, KeyError, ValueError, struct.error, isal_zlib.error)
 
 
@@ -44,7 +47,7 @@ def is_bigwig(path: Path) -> bool:
 
 
 def read_bigwig(path: Path, lengths: dict[str, int]) -> Iterator[Rows]:
-    """The file's rows in batches. It fills `lengths` with those that the file states for its contigs."""
+    """The file's rows in batches. The contig lengths in the file are added to `lengths` before the first."""
     with open_input(path) as file:
         try:
             reader = _BigWigReader(file)
@@ -115,8 +118,9 @@ class _BigWigReader:
         return {number: (name.rstrip(b"\0").decode(), length) for name, number, length in leaves}
 
     def sections(self) -> Iterator[_Section]:
-        """Every section that the index lists."""
-        # pyBigWig writes no index for no rows. A file that it never closed lacks the last magic number too.
+        """Every section that the index lists, in the index's order."""
+        # An empty file from pyBigWig has no index, but ends in the magic number. A file that was never
+        # closed has neither, and is damaged.
         if not self._index_at and self._read(self._size - _MAGIC_BYTES, _MAGIC_BYTES) in layout.BYTE_ORDERS:
             return
         magic, _, count_in_index, *_ = self._unpack(self._index_at, layout.INDEX_HEADER)
@@ -130,7 +134,7 @@ class _BigWigReader:
             yield self._parse_section(self._inflated(self._read(offset, size)))
 
     def _inflated(self, block: bytes) -> bytes:
-        """A block's content, which may be no larger than a section can be."""
+        """A block's bytes, decompressed if need be. Raises `EOFError` if they are cut short or too large."""
         if not self._is_compressed:
             return block
         inflater = isal_zlib.decompressobj()
@@ -140,7 +144,7 @@ class _BigWigReader:
         return content
 
     def _parse_section(self, content: bytes) -> _Section:
-        """The rows of a section, with the starts and ends that its kind leaves out."""
+        """The rows of a section. Ends, and for fixedStep also starts, are computed where none are stored."""
         header = struct.unpack_from(self._order + layout.SECTION_HEADER, content)
         contig, first_start, _, step, span, kind, count = header
         rows = np.frombuffer(content, self._row_types[kind], count, _SECTION_HEADER_BYTES)
@@ -153,7 +157,10 @@ class _BigWigReader:
         return _Section(contig, starts, starts + span, rows["value"])
 
     def _leaves(self, root: int, key_size: int, fields: str) -> Iterator[tuple[Any, ...]]:
-        """The items in the leaves of the tree at `root`, in order. Each is a key and these `fields`."""
+        """The items in the leaves of the tree at the offset `root`, from left to right.
+
+        Each item is a tuple: a key of `key_size` bytes, and then the values of the `struct` format `fields`.
+        """
         waiting = [root]
         seen = set()
         while waiting:

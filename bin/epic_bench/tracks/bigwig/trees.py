@@ -25,14 +25,14 @@ class DataBlock(NamedTuple):
 
 
 class _Item(NamedTuple):
-    """An entry of a tree's node. In a node that is no leaf, the value is a child's offset."""
+    """An entry of a tree's node. In an inner node, `value` is the file offset of a child."""
 
     key: bytes
     value: bytes
 
 
 def packed(fields: str, *values: object) -> bytes:
-    """The values as these `fields` of `struct`, in little-endian order."""
+    """The values as little-endian bytes, in the `struct` format `fields`."""
     return struct.pack("<" + fields, *values)
 
 
@@ -52,7 +52,7 @@ def write_contigs(file: IO[bytes], lengths: Mapping[str, int]) -> None:
 
 
 def write_indexed(file: IO[bytes], blocks: Iterator[DataBlock]) -> tuple[int, int]:
-    """Writes the blocks, compressed, and then their index. Returns their count and the index's offset."""
+    """Writes the compressed blocks and then their index. Returns the block count and the index's offset."""
     batches = iter(lambda: list(islice(blocks, _BLOCKS_FOR_A_THREAD)), [])
     leaves = []
     for batch in on_threads(_compressed, batches):
@@ -82,7 +82,7 @@ def _bounds_around(items: Sequence[_Item]) -> bytes:
 def _write_tree(file: IO[bytes], leaves: list[_Item], key_of: Callable[[Sequence[_Item]], bytes]) -> None:
     """Writes a tree over the `leaves`, level by level from the root. `key_of` gives the key of a node.
 
-    In that order, the n-th item above the leaves points to the n-th node after the root. So every child's
+    In that order, the n-th item of the inner nodes points to the n-th node after the root. So every child's
     offset follows from the sizes of the nodes before it.
     """
     levels = [_as_nodes(leaves)]
@@ -104,9 +104,11 @@ def _write_tree(file: IO[bytes], leaves: list[_Item], key_of: Callable[[Sequence
 
 
 def _as_nodes(items: list[_Item]) -> list[list[_Item]]:
+    """The items in lists of at most `NODE_ITEMS`, one list for each node."""
     return [items[first : first + NODE_ITEMS] for first in range(0, len(items), NODE_ITEMS)]
 
 
 def _node_size(node: list[_Item]) -> int:
+    """The number of bytes that a node takes in the file."""
     item_size = len(node[0].key) + len(node[0].value)
     return struct.calcsize("<" + layout.NODE_HEADER) + len(node) * item_size

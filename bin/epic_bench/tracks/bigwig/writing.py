@@ -1,7 +1,9 @@
 """Writes a bigWig in one pass over its rows.
 
-A browser that zooms out reads summaries of bins in place of rows. While the rows are written, those of the
-narrowest bins go to a scratch file. Each coarser level is then made from the one before, four bins at a time.
+A *section* is a block of rows on one contig. A browser that zooms out reads a *zoom level* in place of the
+rows. A level has a *summary* for each bin: the covered bases, minimum, maximum, sum and sum of squares. While
+the rows are written, the finest level's summaries go to a scratch file. Each coarser level is then made from
+the level before, four bins at a time.
 """
 
 import struct
@@ -51,7 +53,7 @@ class Runs(NamedTuple):
 def write_bigwig(path: Path, lengths: Mapping[str, int], batches: Iterable[Runs], note: bytes = b"") -> None:
     """Writes rows that come sorted by contig name and position, on contigs of these `lengths`.
 
-    There must be at least one row. A `note` stands at `NOTE_OFFSET`, where other programs do not look.
+    There must be at least one row. The bytes of `note` go to `NOTE_OFFSET`, which other programs ignore.
     """
     contig_numbers = {name: number for number, name in enumerate(sorted(lengths))}
     with scratch(_SUMMARY, path.parent) as summaries, writing(str(path)), path.open("wb") as file:
@@ -64,7 +66,7 @@ def write_bigwig(path: Path, lengths: Mapping[str, int], batches: Iterable[Runs]
         zoom_headers, total_summary = _write_zoom_levels(file, summaries, section_count * SECTION_ROWS)
         file.write(layout.LITTLE_ENDIAN_MAGIC)
 
-        # Only now is all known that stands before the rows.
+        # The headers, the total summary and the section count are known only now, so they are filled in last.
         file.seek(0)
         file.write(_header(len(zoom_headers), contigs_at, rows_at, index_at))
         file.writelines(zoom_headers)
@@ -84,7 +86,7 @@ def _header(zoom_levels: int, contigs_at: int, rows_at: int, index_at: int) -> b
 def _sections(
     batches: Iterable[Runs], contig_numbers: Mapping[str, int], summaries: Store
 ) -> Iterator[DataBlock]:
-    """The rows as sections. Meanwhile their summaries for the finest zoom level go to `summaries`."""
+    """The rows as uncompressed sections. Also appends the finest zoom level's summaries to `summaries`."""
     for runs in batches:
         contig = contig_numbers[runs.contig]
         summaries.append(_joined_by_bin(_summary_of_each_row(runs, contig), _ZOOM_BASES[0]))
@@ -103,7 +105,7 @@ def _sections(
 
 
 def _summary_of_each_row(runs: Runs, contig: int) -> dict[str, Array]:
-    """The columns of a summary, with one entry for each row on the contig of this number."""
+    """Each row as a summary of its own, as a dict of arrays with the fields of `_SUMMARY`."""
     bases = runs.ends - runs.starts
     sums = bases * runs.values.astype(np.float64)
     return {
@@ -119,9 +121,10 @@ def _summary_of_each_row(runs: Runs, contig: int) -> dict[str, Array]:
 
 
 def _joined_by_bin(summaries: Any, bin_bases: int) -> Array:
-    """One summary for all the `summaries`, as records or columns, that start in each bin of this width.
+    """Merges the `summaries` that start in the same bin of `bin_bases` bases, and returns the merged records.
 
-    One that is as wide as a bin stays apart and uncut, which loses nothing if it is a single row.
+    `summaries` is a structured array or a dict of arrays, in genome order. A summary that is at least as wide
+    as a bin is neither merged nor cut, which loses nothing if it is of a single row.
     """
     contigs = summaries["contig"]
     starts = summaries["start"]
@@ -129,6 +132,7 @@ def _joined_by_bin(summaries: Any, bin_bases: int) -> Array:
     bins = starts // bin_bases
     is_in_new_bin = (contigs[1:] != contigs[:-1]) | (bins[1:] != bins[:-1])
     is_wide = ends[1:] - starts[1:] >= bin_bases
+    # The indices of the first and of the last summary in each group that is merged.
     firsts = np.flatnonzero(np.append(True, is_in_new_bin | is_wide))
     lasts = np.append(firsts[1:], len(ends)) - 1
 
@@ -142,10 +146,11 @@ def _joined_by_bin(summaries: Any, bin_bases: int) -> Array:
 
 
 def _write_zoom_levels(file: IO[bytes], summaries: Store, row_count: int) -> tuple[list[bytes], bytes]:
-    """Writes the zoom levels, from the finest in `summaries`. Returns their headers and the total summary.
+    """Writes the zoom levels, and returns their packed headers and the packed total summary.
 
-    Each level is appended to the same store. One is written only if it has at most half as many entries as
-    the last that was written, or as there are rows, since otherwise it would save a browser nothing.
+    `summaries` starts out with the finest level, and each coarser level is appended to it. A level is written
+    only if it has at most half as many entries as the last written level, since otherwise it would save a
+    browser nothing. Until a level is written, the comparison is with `row_count`.
     """
     headers = []
     last_written_count = row_count
