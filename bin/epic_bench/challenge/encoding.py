@@ -1,4 +1,4 @@
-"""How a network is given a sequence, in training and in prediction alike."""
+"""How a DNA sequence is encoded as a network's input, in training and in prediction alike."""
 
 from typing import Literal, get_args
 
@@ -15,11 +15,13 @@ MAX_INPUT_LENGTH = 1 << 24
 
 
 def encode(codes: Array, encoding: Encoding, alphabet: str = "ACGT", hot: float = 1) -> Array:
-    """A network's input, as a new array, for `codes` whose last axis is the bases.
+    """A network's input, as a new array, for `codes`: indices into ACGTN, with the bases on the last axis.
 
-    `one-hot` is float32 with the channels before the bases, and `one-hot-last` has them after. The channels
-    are in the order of `alphabet`, and a base's own has the value `hot`. `codes` is each base's index in
-    `alphabet`, as uint8. An N that is not in the alphabet has no channel, and the last code.
+    The encoding "one-hot" gives float32 (..., channels, bases), and "one-hot-last" (..., bases, channels).
+    The channels are in the order of `alphabet`. A base's own channel has the value `hot`, and the others 0.
+    The encoding "codes" gives each base's index in `alphabet`, as uint8.
+
+    If `alphabet` has no N, an N is 0 in every channel, or has the index `len(alphabet)`.
     """
     if encoding == "codes":
         letters = alphabet + "N"
@@ -37,7 +39,7 @@ def encode(codes: Array, encoding: Encoding, alphabet: str = "ACGT", hot: float 
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:
-    """Raises unless the setting `name` is a whole number from `least` up, which is 0 or 1."""
+    """Raises unless `value`, of the setting `name`, is an integer >= `least`. `least` must be 0 or 1."""
     if not (isinstance(value, int | np.integer) and value >= least):
         bound = "above 0" if least == 1 else "from 0 up"
         raise InputError(f"{name} must be a whole number {bound}, not {value!r}.")
@@ -49,7 +51,10 @@ def check_encoding(encoding: Encoding) -> None:
 
 
 def check_tiling(input_length: int, output_length: int, encoding: Encoding) -> None:
-    """Raises unless the encoding is known, and so many output bases fit in the centre of the input."""
+    """Raises unless the encoding is known, and the output can be centred in the input.
+
+    Both lengths must be positive integers, and `input_length` at most `MAX_INPUT_LENGTH`.
+    """
     check_count("input_length", input_length)
     check_count("output_length", output_length)
     check_encoding(encoding)

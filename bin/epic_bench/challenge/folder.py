@@ -1,4 +1,8 @@
-"""A challenge's folder, laid out as one assembly of EPIC's archive: where its files are, and its settings."""
+"""A challenge's folder, laid out as one assembly of EPIC's archive: where its files are, and its settings.
+
+A challenge has a train and a test *part*. A part's *template* lists its scored intervals, and a *vector* has
+a value for each of their bases on each strand. The *truth* is the vector of the test part's read counts.
+"""
 
 import logging
 import os
@@ -46,9 +50,11 @@ class _StoredSettings(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Settings:
-    """What `challenge.json` may say.
+    """The settings in `challenge.json`.
 
-    A held-out challenge records the `real_test_length` of the one that it stands in for. Others have 0.
+    In a challenge made by `holdout`, `real_test_length` is the number of test positions of the original
+    challenge, and in other challenges it is 0. In `EPIC_ASSEMBLIES`, it is the length of EPIC's own test
+    part.
     """
 
     species: str
@@ -68,16 +74,17 @@ PRACTICE_ASSEMBLY = "jaNemVect1.1"  # Its truth is public, and it takes no uploa
 
 
 def default_settings(challenge_id: str, species: str | None = None, cell_type: str | None = None) -> Settings:
-    """The given species and cell type, or else EPIC's for this id, or else the id and "unknown".
+    """The settings with the given species and cell type, and a default for each that is not given.
 
-    It has no `real_test_length`, since a challenge that is not held out is its own real test.
+    The defaults are those in `EPIC_ASSEMBLIES`. For any other id, the species is the id and the cell type is
+    "unknown". `real_test_length` is 0, since a challenge that is not held out is its own real test.
     """
     known = EPIC_ASSEMBLIES.get(challenge_id, Settings(species=challenge_id))
     return Settings(species or known.species, cell_type or known.cell_type)
 
 
 def check_id(challenge_id: str) -> str:
-    """Returns the id if it can name a folder and one of OpenEBench's challenges, and raises if not."""
+    """Returns the id if it is valid as a folder name and as an OpenEBench challenge id. Raises if not."""
     is_plain_name = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", challenge_id)
     if not is_plain_name or challenge_id.lower() in RESERVED_IDS:
         raise InputError(
@@ -88,18 +95,18 @@ def check_id(challenge_id: str) -> str:
 
 
 def several(given: Any) -> list[Any]:
-    """The items of an argument that may be one thing or many. A string or a path is one thing."""
+    """`given` as a list: the items of an iterable, or else a list of one. A string or a path is one item."""
     is_lone = isinstance(given, str | os.PathLike) or not isinstance(given, Iterable)
     return [given] if is_lone else list(given)
 
 
 def bare_key(key: str) -> str:
-    """A setting's name in lower case and without separators, so that `cellType` is `cell_type`."""
+    """A setting's name in lower case and without separators, so that `cellType` matches `cell_type`."""
     return re.sub("[-_ ]", "", key.lower())
 
 
 def challenge_ids(root: Path) -> list[str]:
-    """The sorted names of the folders in `root` that hold a challenge's public files, but for hidden ones."""
+    """The sorted names of the non-hidden folders in `root` that hold a challenge's public files."""
     return sorted(folder.parent.name for folder in root.glob(f"[!.]*/{PUBLIC}"))
 
 
@@ -109,7 +116,7 @@ def is_challenge(folder: Path) -> bool:
 
 
 def holds_challenges(folder: Path) -> bool:
-    """Whether this is a folder of challenges. A challenge is none, even with a holdout inside it."""
+    """Whether `folder` has challenges as subfolders, and is not a challenge's public folder itself."""
     return not (folder / PUBLIC).is_dir() and bool(challenge_ids(folder))
 
 
@@ -117,8 +124,9 @@ def holds_challenges(folder: Path) -> bool:
 class Challenge:
     """The paths of a challenge's files, and what is read from the public ones.
 
-    The public and the secret files may be in separate folders, each a `Challenge` of the same id. If it
-    `is_flat`, all files lie in the folder itself. `part` says which positions its scores belong to.
+    The public and the secret files may be in separate folders, each a `Challenge` of the same id. With
+    `is_flat`, all files lie directly in `folder`, with no subfolders. `part` is the part that is predicted or
+    scored, and decides which template `template` is.
     """
 
     id: str
@@ -128,7 +136,10 @@ class Challenge:
 
     @classmethod
     def at(cls, folder: PathLike, part: Part = "test") -> Self:
-        """The challenge in this folder, whose name is its id. Raises if there is no such challenge."""
+        """The challenge in `folder`, with the folder's name as its id.
+
+        Raises if `folder` is not a directory, or is a folder of challenges. The files inside are not checked.
+        """
         if part not in PARTS:
             raise InputError(f"The part is train or test, not {part!r}.")
         path = as_path(folder)
@@ -136,7 +147,7 @@ class Challenge:
             root = path if path.is_dir() else path.parent
             there = ", ".join(challenge_ids(root)) or "none"
             raise InputError(f"{path} is not a challenge's folder. The challenges in {root} are: {there}.")
-        # This finds the name behind "." and "..", but keeps that of a link.
+        # Unlike `resolve`, this expands "." and ".." without following symlinks, so a link keeps its name.
         name = Path(os.path.normpath(path.absolute())).name
         return cls(name, path, part=part)
 
@@ -147,7 +158,7 @@ class Challenge:
 
     @property
     def genome_files(self) -> list[Path]:
-        """The names that the genome may have. The first that exists is read."""
+        """The paths that the genome may have. The first that exists is read."""
         return [self._file(GENOME, name) for name in ("genome.fa.gz", "genome.fa")]
 
     @property
@@ -157,7 +168,7 @@ class Challenge:
 
     @property
     def regions_files(self) -> list[Path]:
-        """The names that the challenge's optional file of regions may have."""
+        """The paths that the challenge's optional BED file of regions may have."""
         return [self.folder / name for name in ("regions.bed", "regions.bed.gz")]
 
     def replicate_pattern(self, part: Part) -> Path:
@@ -186,7 +197,7 @@ class Challenge:
         return self._file(PUBLIC, f"whitelist.{part}.bed.gz")
 
     def counts_file(self, part: Part, track: str = TARGET) -> Path:
-        """The vector of a part's read counts. That of the test part is the truth."""
+        """The file with a part's vector of read counts. The test part's file is the truth."""
         subfolder = PUBLIC if part == "train" else TRUTH
         return self._file(subfolder, f"{track}-{part}.txt.gz")
 
@@ -195,11 +206,14 @@ class Challenge:
         return self._file(HALVES, f"half{half}-test.bed.gz")
 
     def mask_file(self, half: int) -> Path:
-        """The vector that is 1 at the positions of the test part's half 1 or 2, and else 0."""
+        """The file with a vector that is 1 at the positions of the test part's half 1 or 2, and else 0."""
         return self._file(HALVES, f"mask{half}-test.txt.gz")
 
     def has_place_for(self, path: Path, *, with_vectors: bool = True) -> bool:
-        """Whether the path is that of its genome, of a list of its intervals, or of its counts or masks."""
+        """Whether `path` is where this challenge keeps its genome, a template, a whitelist or a half's BED.
+
+        With `with_vectors`, the paths of counts and masks match too. The file need not exist.
+        """
         patterns = self.genome_files
         for part in PARTS:
             patterns += [self.template_file(part), self.whitelist_file(part)]
@@ -212,7 +226,7 @@ class Challenge:
         return any(path.parent == pattern.parent and path.match(pattern.name) for pattern in patterns)
 
     def read_counts(self, part: Part, template: Template, track: str = TARGET) -> Counts:
-        """A part's read counts, which must be as many as its `template` has positions."""
+        """Loads a part's read counts. Raises unless the file has a value for each position of `template`."""
         return read_counts(Vector.of(self.counts_file(part, track)), Length(template.length))
 
     @cached_property
@@ -222,7 +236,7 @@ class Challenge:
 
     @cached_property
     def contig_lengths(self) -> dict[str, int]:
-        """The length of each of the genome's contigs, from its index if it has one."""
+        """The length of each of the genome's contigs, from the `.fai` index or else from the FASTA file."""
         if not self.genome_index_file.exists():
             return {name: len(letters) for name, letters in read_contigs(self.genome_file)}
         with open_text(self.genome_index_file) as index:
@@ -234,7 +248,10 @@ class Challenge:
 
     @cached_property
     def site_classes(self) -> Array | None:
-        """A byte for each base of the template that flags an initiator or an N, or None with no genome."""
+        """A byte for each base of the template, with flags for an initiator on each strand and for an N.
+
+        None if the challenge has no genome file.
+        """
         if not self.genome_file.exists():
             return None
         return template_classes(self.genome_file, self.template)
@@ -250,7 +267,10 @@ class Challenge:
         raise InputError(message)
 
     def check_genome(self, lengths: Mapping[str, int] | None = None) -> None:
-        """Raises unless the genome's contigs hold the template. Without `lengths`, its index gives them."""
+        """Raises if a contig of the template is missing from the genome, or too short for its intervals.
+
+        `lengths` are the lengths of the genome's contigs, by default `contig_lengths`.
+        """
         lengths = lengths or self.contig_lengths
         for contig, end in self.template.contig_ends.items():
             length = lengths.get(contig, 0)
@@ -261,18 +281,21 @@ class Challenge:
 
     @cached_property
     def stored_settings(self) -> dict[str, Any]:
-        """What `challenge.json` says, with its keys in their usual spelling and without empty values."""
+        """The non-empty values in `challenge.json` under their standard keys, or {} without that file."""
         return _read_settings(self.settings_file) if self.settings_file.exists() else {}
 
     @cached_property
     def settings(self) -> Settings:
-        """The stored settings, with the defaults for this id where there are none."""
+        """The settings in `challenge.json`, with this id's default for each that is missing."""
         chosen = vars(default_settings(self.id)) | self.stored_settings
         return Settings(chosen["species"], chosen["cell_type"], int(chosen["real_test_length"]))
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
-    """The checked values of a `challenge.json`. People edit it by hand, so any spelling of a key will do."""
+    """The checked, non-empty values of a `challenge.json`, under their standard keys.
+
+    People edit the file by hand, so case and separators in a key are ignored. An unknown key gets a warning.
+    """
     from epic_bench.storage.documents import checked, load_json
 
     stored = checked(load_json(path), dict, path)
@@ -293,15 +316,21 @@ def _read_settings(path: Path) -> dict[str, Any]:
 
 
 def _is_challenge_file(path: Path, *, with_vectors: bool) -> bool:
-    """Whether a challenge would keep its regions at this path, or one of the files in its subfolders."""
-    beside = Challenge("", path.parent)
-    is_regions = is_challenge(beside.folder) and path in beside.regions_files
-    above = Challenge("", path.parent.parent)
-    return is_regions or above.has_place_for(path, with_vectors=with_vectors)
+    """Whether `path` is a challenge's regions file, or a standard file in one of its subfolders.
+
+    Counts and masks match only with `with_vectors`.
+    """
+    parent = Challenge("", path.parent)
+    is_regions = is_challenge(parent.folder) and path in parent.regions_files
+    grandparent = Challenge("", path.parent.parent)
+    return is_regions or grandparent.has_place_for(path, with_vectors=with_vectors)
 
 
 def check_not_reference(output: Path, *, is_vector: bool = False) -> None:
-    """Raises if `output` would replace a challenge's file. One that `is_vector` may replace its counts."""
+    """Raises if writing `output` would overwrite one of a challenge's own files.
+
+    With `is_vector`, the output is itself a vector, and may replace a challenge's counts or masks.
+    """
     for path in (output.absolute(), output.resolve()):
         if path.exists() and _is_challenge_file(path, with_vectors=not is_vector):
             raise InputError(f"{output} is a challenge's own file, and would be lost. Choose another name.")

@@ -1,4 +1,4 @@
-"""FASTA, streamed a contig at a time: genomes come as plain gzip, which no index can reach into.
+"""FASTA, streamed a contig at a time: genomes come as plain gzip, which allows no random access.
 
 *Letters* are a sequence as the file spells it. *Codes* are the indices of its bases in `ALPHABET`.
 """
@@ -52,14 +52,15 @@ def plain_bases(sequence: bytes | bytearray) -> bytes:
 
 
 def reverse_complement(plain: bytes) -> bytes:
-    """The other strand of a sequence of upper-case letters."""
+    """The reverse complement of a sequence of upper-case letters."""
     return plain.translate(_COMPLEMENT)[::-1]
 
 
 def in_batches(contigs: Iterable[T], length_of: Callable[[T], int]) -> Iterator[list[T]]:
-    """The contigs in order, in lists of one long contig or of short ones with up to `CHUNK_BASES` in all.
+    """Yields the contigs in order, in lists of one long contig or of short ones of `CHUNK_BASES` at most.
 
-    A call into NumPy costs as much as work on a thousand bases, so short scaffolds are handled together.
+    The limit is on a list's total length. A call into NumPy costs as much as work on a thousand bases, so
+    short scaffolds are handled together.
     """
     batch: list[T] = []
     bases = 0
@@ -81,7 +82,10 @@ def in_batches(contigs: Iterable[T], length_of: Callable[[T], int]) -> Iterator[
 
 
 def _headers_and_text(path: Path) -> Iterator[str | bytes]:
-    """What follows each '>' up to the line's end, as `str`, and the text between, in pieces of `bytes`."""
+    """Yields each FASTA header as `str`, without its '>', and the text between headers as `bytes`.
+
+    The text comes in pieces of any size, with its line ends.
+    """
     # The part of a header that has been read, or None outside a header.
     header: bytes | None = None
     with open_bytes(path) as stream, closing(read_ahead(stream)) as pieces:
@@ -109,8 +113,12 @@ def _headers_and_text(path: Path) -> Iterator[str | bytes]:
 
 
 def _dna_letters(text: bytes, path: Path, contig: str, bases_before: int) -> bytes:
-    """The text without white space. Raises for a character that is no base, which would shift the rest."""
-    # A byte order mark opens the next of several joined files.
+    """The sequence text without white space. Raises for a character that is not a DNA letter.
+
+    Such a character would shift all later coordinates. `bases_before` is the number of bases of `contig` that
+    precede this text, for the message.
+    """
+    # Where FASTA files were concatenated, the next file's byte order mark comes just before its '>'.
     text = text.removesuffix(codecs.BOM_UTF8)
     letters = text.translate(_ZERO_UNLESS_DNA, _WHITESPACE)
     first_wrong = letters.find(0)
@@ -125,7 +133,7 @@ def _dna_letters(text: bytes, path: Path, contig: str, bases_before: int) -> byt
 
 
 def _new_name(header: str, seen: Container[str], path: Path) -> str:
-    """The contig's name, which is the header's first word. Raises if there is none, or if it was `seen`."""
+    """The contig's name, which is the header's first word. Raises if it is missing or already in `seen`."""
     words = header.split()
     name = words[0] if words else ""
     if not name or name in seen:
@@ -160,9 +168,10 @@ def read_contigs(path: Path, wanted: Container[str] | None = None) -> Iterator[t
 def template_contigs(
     path: Path, template: Template, wanted: set[str] | None = None
 ) -> Iterator[tuple[str, bytearray]]:
-    """The name and letters of the template's contigs, or of the `wanted` ones, in the FASTA file's order.
+    """Yields the name and letters of the template's contigs, or of the `wanted` ones, in the file's order.
 
-    Raises if one is missing, or too short for its rows.
+    Raises if such a contig is missing from the FASTA file, or is too short for the template's intervals on
+    it.
     """
     missing = set(template.contigs if wanted is None else wanted)
     if not missing:

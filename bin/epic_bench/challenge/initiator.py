@@ -1,7 +1,7 @@
 """Initiators: a purine that follows a pyrimidine. Transcription tends to start there.
 
 So reads or scores that favour another place are probably shifted, or on the wrong strand. A base's *class*
-is the sum of the flags below that apply to it.
+is the sum of the flags below that apply to it, and its *code* is its index in ACGTN.
 """
 
 from pathlib import Path
@@ -16,7 +16,7 @@ PLUS = 1  # An initiator on the plus strand.
 MINUS = 2  # An initiator on the minus strand.
 UNKNOWN = 4  # An N.
 
-# The codes of A, C, G, T and N are 0 to 4. So C and T are the odd ones, and N alone has the bit of 4.
+# The codes of A, C, G, T and N are 0 to 4. So C and T have the odd codes, and only N has the bit 4.
 _PYRIMIDINE_BIT = 1
 
 
@@ -41,24 +41,32 @@ def classes_of(before: Array, base: Array, after: Array) -> Array:
 
 
 def classes_at(codes: Array, positions: Array) -> Array:
-    """The classes at these 0-based positions of a sequence, whose `codes` have one more N on either side."""
+    """The classes at these 0-based positions of a sequence. `codes` must be padded with an N at each end."""
     return classes_of(codes.take(positions), codes[1:].take(positions), codes[2:].take(positions))
 
 
 def _classes_between(letters: bytearray, first: int, last: int) -> Array:
-    """The classes of `letters[first:last]`, for which the letter on either side counts too."""
+    """The classes of `letters[first:last]`, taking the neighbouring letter on each side into account.
+
+    If the sequence goes on past `last`, the result has one extra class at its end, which must not be used.
+    """
     if first == 0:
         codes = base_codes(letters[: last + 1], margin=1)
     else:
+        # The real letter before `first` takes the place of the left margin's N.
         codes = base_codes(letters[first - 1 : last + 1], margin=1)[1:]
     return classes_of(codes[:-2], codes[1:-1], codes[2:])
 
 
 def _fill_rows(classes: Array, letters: bytearray, starts: Array, ends: Array, offsets: Array) -> None:
-    """For each row, writes the classes of `letters[start:end]` into `classes`, from its offset on."""
+    """For each interval of `starts` and `ends`, writes the classes of `letters[start:end]` into `classes`.
+
+    `offsets` has the index in `classes` at which each interval begins.
+    """
     for first in range(0, len(letters), CHUNK_BASES):
         last = first + CHUNK_BASES
         chunk = _classes_between(letters, first, last)
+        # Each interval that overlaps the chunk is clipped to it. `targets` are where those pieces go.
         is_in_chunk = (starts < last) & (ends > first)
         lows = starts[is_in_chunk].clip(min=first)
         highs = ends[is_in_chunk].clip(max=last)
@@ -76,13 +84,14 @@ def template_classes(genome: Path, template: Template) -> Array:
         contig_rows = [template.contig_rows[name] for name, _ in batch]
         rows = np.concatenate(contig_rows)
 
-        # Short contigs are joined, with an N between them so that none lends a base to the next.
+        # Short contigs are joined, with an N between them so that no initiator spans two contigs.
         letters = sequences[0] if len(batch) == 1 else bytearray(b"N").join(sequences)
+        # Where each contig begins in `letters`: the lengths 5, 3, 4 give 0, 6, 10.
         origins = np.cumsum([0, *(len(sequence) + 1 for sequence in sequences[:-1])])
         row_origins = np.repeat(origins, [len(each) for each in contig_rows])
         starts = row_origins + template.starts[rows]
         ends = row_origins + template.ends[rows]
         _fill_rows(classes, letters, starts, ends, template.offsets[rows])
-        # It may be a whole chromosome, which would otherwise be held while the next is read.
+        # `letters` may be a whole chromosome, which would otherwise stay in memory while the next is read.
         letters.clear()
     return classes

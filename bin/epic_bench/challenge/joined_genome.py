@@ -13,16 +13,17 @@ from epic_bench.challenge.genome import base_codes, in_batches
 from epic_bench.challenge.template import CHUNK_BASES
 from epic_bench.storage.store import Store
 
-# So many Ns lie between contigs. A look at the bases around a site must not reach further.
+# The number of Ns around each contig. A lookup must not reach further than this past a contig's end.
 GAP_BASES = 4
 
 _GAP = b"N" * GAP_BASES
 
 
 class JoinedGenome:
-    """Writes the contigs, each a name and its letters, to an empty store of bytes.
+    """A genome whose contigs lie end to end in `store`, an empty scratch file of bytes.
 
-    `origins` has the place of each contig's first base, and `size` is the number of places.
+    `contigs` yields each contig's name and letters. To free memory, the constructor may empty those
+    bytearrays. `origins` has the place of each contig's first base, and `size` is the number of places.
     """
 
     def __init__(self, contigs: Iterable[tuple[str, bytearray]], store: Store) -> None:
@@ -39,7 +40,7 @@ class JoinedGenome:
             sequences = [letters for _, letters in batch]
             self._append(sequences[0] if len(batch) == 1 else _GAP.join(sequences))
             self._append(_GAP)
-            # It may be a whole chromosome, which would otherwise be held while the next is read.
+            # This may be a whole chromosome, which would otherwise stay in memory while the next is read.
             sequences[-1].clear()
         self.size = place
 
@@ -47,30 +48,31 @@ class JoinedGenome:
         self._store.append(np.frombuffer(letters, np.uint8))
 
     def batches(self, contigs: Iterable[str] | None = None) -> Iterator[list[str]]:
-        """These contigs, or all, in order: in lists of one long contig, or of many short ones."""
+        """Yields the names of `contigs`, by default all, in lists of one long contig or many short ones."""
         return in_batches(self.lengths if contigs is None else contigs, self.lengths.__getitem__)
 
     def origins_of(self, contigs: Sequence[str]) -> Array:
-        """The place of each of these contigs' first base."""
+        """The place of the first base of each of these contigs."""
         return np.array([self.origins[contig] for contig in contigs], np.int64)
 
     def span(self, contigs: Sequence[str]) -> tuple[int, int]:
-        """The place of the first of these contigs' first base, and the place after the last one's last."""
+        """The half-open interval of places from the start of `contigs[0]` to the end of `contigs[-1]`."""
         last = contigs[-1]
         return self.origins[contigs[0]], self.origins[last] + self.lengths[last]
 
     def letters(self, start: int, stop: int) -> Array:
-        """The letters from one place up to another, as uint8 and in the case that the file had."""
+        """The letters at the places `start:stop`, as uint8 ASCII in the FASTA file's upper or lower case."""
         return self._store.read(start, stop)
 
     def codes(self, start: int, stop: int) -> Array:
-        """The index in ACGTN of each base from one place up to another."""
+        """The index in ACGTN of each base at the places `start:stop`."""
         return base_codes(self.letters(start, stop).tobytes(), margin=0)
 
     def words(self, starts: Array, width: int) -> Array:
-        """The codes of `width` bases from each of these places on, with a row for each place.
+        """A row for each place in `starts`, with the `width` bases from there on as indices into ACGTN.
 
-        The places may be in any order. They are sorted, so that the file is read once, a chunk at a time.
+        The places may be in any order. They are visited in sorted order, so that the file is read once, a
+        chunk at a time.
         """
         letters = np.empty((len(starts), width), np.uint8)
         order = np.argsort(starts, kind="stable")
@@ -81,6 +83,7 @@ class JoinedGenome:
             until = int(ascending.searchsorted(first_place + CHUNK_BASES))
             chunk = self.letters(first_place, int(ascending[until - 1]) + width)
             in_chunk = ascending[done:until] - first_place
+            # Cuts each word out of the chunk, and puts it in the row that its place has in `starts`.
             letters[order[done:until]] = chunk[in_chunk[:, None] + np.arange(width)]
             done = until
         return base_codes(letters.tobytes(), margin=0).reshape(-1, width)

@@ -1,7 +1,7 @@
-"""A genome at a byte a base, in a cache file that any number of processes map. Gzip cannot be read at random.
+"""A genome at one byte per base, in a cache file that any number of processes can memory-map.
 
-The file holds every contig's codes (indices in ACGTN) end to end, and then a line of JSON with the contigs'
-lengths.
+The cache is needed because gzip allows no random access. The file holds every contig's codes (indices in
+ACGTN) end to end, and then a line of JSON with the contigs' lengths.
 """
 
 import json
@@ -34,7 +34,7 @@ def _write_cache_file(genome: Path, path: Path) -> None:
         for contig, letters in read_contigs(genome):
             lengths[contig] = len(letters)
             file.write(base_codes(letters, margin=0).data)
-            # It may be a whole chromosome, which would otherwise be held while the next is read.
+            # This may be a whole chromosome, which would otherwise stay in memory while the next is read.
             letters.clear()
         file.write(b"\n" + json.dumps(lengths).encode())
 
@@ -47,6 +47,7 @@ class MappedGenome:
         try:
             with path.open("rb") as file:
                 content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            # The last newline follows the codes, so its index is the number of bases.
             bases = content.rfind(b"\n")
             if bases < 0:
                 raise ValueError("the line with the lengths is missing")
@@ -62,9 +63,10 @@ class MappedGenome:
 
     @classmethod
     def of(cls, genome: Path, cache: Path) -> Self:
-        """The genome of a FASTA file, which is unpacked in the folder `cache` unless it is there already.
+        """The mapped genome of the FASTA file `genome`, unpacked into the folder `cache` on first use.
 
-        The cache file is named by the genome's content, so a copy shares it and an edit does not.
+        The cache file is named after the FASTA file's checksum, so a copy of the genome shares the cache file
+        and an edited genome gets a new one.
         """
         if not genome.is_file():
             raise InputError(f"{genome} is missing, and a network needs the sequence.")

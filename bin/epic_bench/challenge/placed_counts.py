@@ -1,7 +1,8 @@
-"""A part's reads and scored bases by genomic position, in memory that follows the reads and the rows.
+"""The read counts and scored bases of a train or test part, looked up by genomic position.
 
-All contigs lie far apart on one axis, and a *place* is a coordinate on it. The reads of any window are then
-found by a binary search among the sorted places that have reads.
+All contigs lie far apart on one axis, and a *place* is a coordinate on that axis. The reads of any window are
+then found by a binary search among the sorted places that have reads. So memory use grows with the number of
+those places and of the template's *rows*, its scored intervals, and not with the genome.
 """
 
 from typing import NamedTuple
@@ -25,6 +26,7 @@ class _StrandReads(NamedTuple):
 
 
 def _strand_reads(places: Array, counts: Array) -> _StrandReads:
+    """One strand's places and counts, sorted by place."""
     order = places.argsort(kind="stable")
     return _StrandReads(places[order], counts.astype(np.float32)[order])
 
@@ -32,8 +34,9 @@ def _strand_reads(places: Array, counts: Array) -> _StrandReads:
 class PlacedCounts:
     """A vector of `counts` in the template's order, to be looked up by contig and position.
 
-    Each contig's origin is a multiple of `width`, so the axis's tiles of that width are also the contigs'.
-    `scored_spans` are the template's rows as ascending spans of places.
+    A *tile* is `width` places that start at a multiple of `width`. `origins` has the place of each contig's
+    position 0, which is such a multiple, so a tile starts at a multiple of `width` on its contig too.
+    `scored_spans` are the template's rows, merged into ascending (start, end) pairs of places.
     """
 
     def __init__(self, template: Template, counts: Counts, width: int) -> None:
@@ -47,6 +50,7 @@ class PlacedCounts:
         self.scored_spans = merged(rows)
 
         axis = Axis(rows)
+        # The vector lists the plus strand first, so this index splits the counts by strand.
         first_minus = counts.offsets.searchsorted(template.strand_length)
         plus_places = axis.coordinates(counts.offsets[:first_minus])
         self._plus = _strand_reads(plus_places, counts.values[:first_minus])
@@ -63,7 +67,7 @@ class PlacedCounts:
         return np.union1d(self._plus.places // self._width, self._minus.places // self._width)
 
     def counts(self, contig: str, start: int, stop: int) -> Array:
-        """The reads from `start` up to `stop`, as float32 with a row for plus and one for minus."""
+        """The read counts of the contig's bases `start:stop`, as float32 with a plus and a minus row."""
         first_place = self.origins[contig] + start
         end_place = self.origins[contig] + stop
         window = np.zeros((2, stop - start), np.float32)

@@ -1,7 +1,8 @@
 """The order of a challenge's positions: every whitelist row on the plus strand, then again on the minus.
 
-A *vector* has one value for each position in that order, and an *offset* is an index into it. A *position*
-is a 0-based coordinate on a contig.
+A *row* is one scored interval. A *position* is a scored base on one strand, given by its 0-based coordinate
+on its contig. A *vector* has one value for each position in that order, and an *offset* is an index into a
+vector. A *run* is a stretch of consecutive rows on the same contig.
 """
 
 from collections import defaultdict
@@ -20,13 +21,13 @@ from epic_bench.errors import InputError, some_of
 from epic_bench.tracks.contigs import ContigNames
 from epic_bench.tracks.tables import STRANDED_INTERVALS, read_rows
 
-# Work on so many bases at a time keeps NumPy busy, and its arrays small.
+# The number of bases to process at once: enough to hide NumPy's overhead per call, while arrays stay small.
 CHUNK_BASES = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """The rows of one strand, 0-based and half-open. Both strands ascend within a row.
+    """The scored intervals, 0-based and half-open. Within a row, coordinates ascend on both strands.
 
     Row `i` lies on `contigs[row_contigs[i]]`. Its plus values start at `offsets[i]` of a vector, and its
     minus values at `strand_length + offsets[i]`.
@@ -51,7 +52,7 @@ class Template:
 
     @cached_property
     def offsets(self) -> Integers:
-        """The plus-strand offset at which each row begins, and last `strand_length`."""
+        """The plus-strand offset at which each row begins, followed by `strand_length`."""
         return np.concatenate(([0], np.cumsum(self.ends - self.starts)))
 
     @property
@@ -72,20 +73,21 @@ class Template:
 
     @cached_property
     def contig_ends(self) -> dict[str, int]:
-        """The furthest end among each contig's rows, which is the least length that it can have."""
+        """The largest end among each contig's rows, which is the least length that the contig can have."""
         ends = np.zeros(len(self.contigs), np.int64)
         np.maximum.at(ends, self.row_contigs, self.ends)
         return dict(zip(self.contigs, ends.tolist(), strict=True))
 
     @cached_property
     def contig_names(self) -> ContigNames:
-        """The contigs, to be found under other spellings too, such as 1 for chr1."""
+        """A lookup of the contigs that also accepts other spellings, such as 1 for chr1."""
         return ContigNames(self.contigs)
 
     @cached_property
     def contig_rows(self) -> dict[str, Integers]:
         """The indices of each contig's rows."""
         rows_by_contig = np.argsort(self.row_contigs, kind="stable")
+        # Contig `i` has the rows `rows_by_contig[edges[i] : edges[i + 1]]`.
         edges = [0, *np.cumsum(np.bincount(self.row_contigs)).tolist()]
         return {
             contig: rows_by_contig[first:last]
@@ -94,18 +96,21 @@ class Template:
 
     @cached_property
     def _run_edges(self) -> Integers:
-        """The rows at which the contig changes, with 0 first and the number of rows last."""
+        """The index of each run's first row, followed by the number of rows.
+
+        For example, rows on the contigs A, A, B give 0, 2, 3.
+        """
         no_contig = -1
         return np.flatnonzero(np.diff(self.row_contigs, prepend=no_contig, append=no_contig))
 
     @cached_property
     def contig_offsets(self) -> Integers:
-        """The plus-strand offsets where the contig changes, with 0 first and `strand_length` last."""
+        """The plus-strand offset at which each run begins, followed by `strand_length`."""
         return self.offsets[self._run_edges]
 
     @cached_property
     def contig_runs(self) -> dict[str, list[tuple[int, int]]]:
-        """For each contig, the first and the end offset of each unbroken run of its plus-strand rows."""
+        """For each contig, the half-open (start, end) plus-strand offsets of each of its runs."""
         run_contigs = self.row_contigs[self._run_edges[:-1]].tolist()
         runs = defaultdict(list)
         for number, run in zip(run_contigs, pairwise(self.contig_offsets.tolist()), strict=True):
@@ -117,7 +122,10 @@ class Template:
         return self.offsets.searchsorted(offsets % self.strand_length, "right") - 1
 
     def chunks(self, contig: str | None = None) -> Iterator[tuple[str, int, Integers]]:
-        """Pieces of one strand, or of one contig's share of it: the contig, first offset and positions."""
+        """Yields the plus strand's positions, or only those on `contig`, in chunks of up to `CHUNK_BASES`.
+
+        Each chunk lies on one contig, and is given as (contig, first offset, 0-based coordinates).
+        """
         runs = pairwise(self.contig_offsets) if contig is None else self.contig_runs[contig]
         for first, last in runs:
             run_contig, _ = self.contig_at(first)
@@ -126,19 +134,24 @@ class Template:
                 yield run_contig, start, self.positions(start, stop)
 
     def contig_at(self, offset: int) -> tuple[str, int]:
-        """The contig of a plus-strand offset, and the offset at which the next contig begins."""
+        """The contig of a plus-strand offset, and the offset at which that contig's run ends."""
         row = self.offsets.searchsorted(offset, "right") - 1
         next_run = self.contig_offsets.searchsorted(offset, "right")
         return self.contigs[self.row_contigs[row]], int(self.contig_offsets[next_run])
 
     def on_both_strands(self, rows: ArrayLike) -> Integers:
-        """These plus-strand offsets, or rows of them, followed by the same on the minus strand."""
+        """The plus-strand offsets in `rows`, followed by the offsets of the same bases on the minus strand.
+
+        `rows` is a flat array of offsets, or an array of (start, end) pairs of offsets.
+        """
         return np.concatenate([rows, np.add(rows, self.strand_length)])
 
     def positions(self, start: int, stop: int) -> Integers:
         """The 0-based position on its contig of each plus-strand offset from `start` up to `stop`."""
         first_row, last_row = self.rows_at(np.array([start, stop - 1]))
         rows = slice(first_row, last_row + 1)
+        # Within a row, position minus offset is constant. That difference is repeated for each of the row's
+        # offsets in `start:stop`, and added to them.
         edges = self.offsets[first_row : last_row + 2].clip(start, stop)
         offset_to_position = self.starts[rows] - self.offsets[rows]
         return np.arange(start, stop) + np.repeat(offset_to_position, np.diff(edges))
@@ -149,7 +162,7 @@ class Template:
         return zip(contigs, self.starts.tolist(), self.ends.tolist(), strict=True)
 
     def between(self, start: int, stop: int) -> Self:
-        """The template of the plus-strand offsets from `start` up to `stop`."""
+        """A template of only the plus-strand offsets `start:stop`. Rows that cross an edge are trimmed."""
         bases_before = np.maximum(start - self.offsets[:-1], 0)
         bases_after = np.maximum(self.offsets[1:] - stop, 0)
         starts = self.starts + bases_before
@@ -159,7 +172,10 @@ class Template:
         return self.of(contigs, starts[is_kept], ends[is_kept])
 
     def locate(self, offset: int) -> str | None:
-        """An offset's place for a message, as in "chr1:101:+, 1-based", or None past the vector's end."""
+        """An offset's genomic position for a message, such as "chr1:101:+, 1-based".
+
+        None if the offset is past the vector's end.
+        """
         if offset >= self.length:
             return None
         (row,) = self.rows_at(np.array([offset]))
@@ -171,7 +187,7 @@ class Template:
 
 
 def check_contigs(names: Iterable[str], known: Collection[str], where: str) -> None:
-    """Raises for the first of the names that is not `known`. The message says that it is not in `where`."""
+    """Raises for the first of `names` that is not in `known`. `where` describes `known` in the message."""
     for name in names:
         if name not in known:
             raise InputError(f"There is no contig {name!r} in {where}, which has: {some_of(known, 20)}")
@@ -189,6 +205,7 @@ def read_template(path: Path) -> Template:
     if not interval_blocks:
         raise InputError(f"{path}: the template has no rows.")
 
+    # The stacked array has a column for each line of the file, with its contig number, start and end.
     first_half, second_half = np.array_split(np.hstack(interval_blocks), 2, axis=1)
     first_strands, second_strands = np.array_split(np.concatenate(strand_blocks), 2)
     is_plus_then_minus = np.all(first_strands == "+") and np.all(second_strands == "-")

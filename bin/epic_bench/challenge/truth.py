@@ -1,7 +1,8 @@
 """The part of the gold standard that a phase may see.
 
 The test positions have two halves. The phase `leaderboard` ranks entries on the first, `final` on the
-second, and `whole` on both.
+second, and `whole` on both. A position is *ranked* if the phase scores entries on it. An *offset* is an index
+into the test positions, which list the plus strand first and then the minus strand.
 """
 
 from collections.abc import Iterator
@@ -24,10 +25,10 @@ PHASES = ("leaderboard", "final", "whole")
 
 @dataclass(frozen=True)
 class Truth:
-    """A challenge's test counts, and the positions that the phase ranks on.
+    """A challenge's test counts, and the mask of the positions that the phase ranks on.
 
-    `public` and `gold` are its public and its secret folder, which may be the same. In the leaderboard
-    phase, `counts` has nothing of the second half.
+    `public` and `gold` are the challenge's public and secret folders, which may be the same. In the
+    leaderboard phase, `counts` leaves out the second half's reads. In the other phases it has both halves.
     """
 
     public: Challenge
@@ -51,7 +52,10 @@ class Truth:
         return total
 
     def read_replicates(self) -> dict[str, Counts]:
-        """The ranked counts of each replicate by its name, such as r1. Empty unless there are two or more."""
+        """Loads each replicate's counts at the ranked positions, by the replicate's name, such as r1.
+
+        The result is empty unless there are two or more replicates.
+        """
         files = self.gold.replicate_files("test")
         if len(files) < 2:
             return {}
@@ -59,7 +63,7 @@ class Truth:
         return {name: read_secret_counts(file, length, self.ranked) for name, file in files.items()}
 
     def _ranked_bases(self) -> Iterator[tuple[int, Array]]:
-        """For each chunk of bases: its first offset, and which of them are ranked on either strand."""
+        """Yields each chunk's first plus-strand offset, and whether each base is ranked on either strand."""
         strand_length = self.template.strand_length
         for start in range(0, strand_length, CHUNK_BASES):
             stop = min(start + CHUNK_BASES, strand_length)
@@ -68,7 +72,10 @@ class Truth:
             yield start, on_plus | on_minus
 
     def block_edges(self, blocks: int) -> Integers:
-        """The plus-strand offsets that cut the ranked bases into so many equal shares, with both ends."""
+        """The plus-strand offsets that cut the template into `blocks` blocks with equally many ranked bases.
+
+        There are `blocks + 1` edges, from 0 to the strand's length. Raises if no base is ranked.
+        """
         total = sum(np.count_nonzero(is_ranked) for _, is_ranked in self._ranked_bases())
         if not total:
             raise InputError(f"The mask leaves no position to score in the {self.phase} phase.")
@@ -87,7 +94,7 @@ class Truth:
 
 
 def _ranked_mask(gold: Challenge, phase: str, length: int) -> Mask:
-    """The positions that the phase ranks on, among all `length` of the test part."""
+    """The mask of the positions that the phase ranks on. `length` is the number of test positions."""
     if phase == "whole":
         return Mask.everything(length)
     mask_file = gold.mask_file(1)
@@ -98,7 +105,7 @@ def _ranked_mask(gold: Challenge, phase: str, length: int) -> Mask:
 
 
 def read_truth(public: Challenge, gold: Challenge, phase: str) -> Truth:
-    """What the phase may see of the truth, given the challenge's public and its secret folder."""
+    """Loads the `Truth` for a phase, from the challenge's `public` folder and its secret folder `gold`."""
     if phase not in PHASES:
         raise InputError(f"The phase is one of {', '.join(PHASES)}, not {phase!r}.")
     gold.check_counts("test")

@@ -1,4 +1,9 @@
-"""A challenge as training examples: the tiles that prediction uses, with their read counts."""
+"""A challenge as training examples: the tiles that prediction uses, with their read counts.
+
+A *tile* is `output_length` bases that start at a multiple of that length on a contig. A *window* is the
+example made from a tile, after any jitter and reverse complement. Tiles are numbered along one axis on which
+all contigs lie far apart.
+"""
 
 import copy
 import operator
@@ -30,7 +35,7 @@ TrainingExample = tuple[Array, Array, Array]
 
 
 class _Placement(NamedTuple):
-    """Where a window lies: its contig, the lowest position of its output, and whether it is turned round."""
+    """A window's contig, the lowest position of its output, and whether it is reverse-complemented."""
 
     contig: str
     start: int
@@ -40,8 +45,8 @@ class _Placement(NamedTuple):
 class _ScoredTiles:
     """The numbers of the tiles that hold a scored base, as an ascending sequence.
 
-    Tile `i` starts at `i * width`. Only runs of them are kept, since a model that gives one base at a time
-    has billions.
+    Tile `i` starts at `i * width`. Only runs of consecutive tiles are stored, since a model that outputs one
+    base at a time has billions of tiles.
     """
 
     def __init__(self, scored_spans: Array, width: int) -> None:
@@ -49,6 +54,8 @@ class _ScoredTiles:
         last_tiles = (scored_spans[:, 1] - 1) // width
         runs = merged(np.column_stack([first_tiles, last_tiles + 1]))
         self._first_tiles = runs[:, 0]
+        # Each run's first index in this sequence, and then the sequence's length. The tiles 4, 5, 9 have the
+        # `_first_tiles` 4, 9 and the `_first_indices` 0, 2, 3.
         self._first_indices = np.concatenate([[0], np.cumsum(runs[:, 1] - runs[:, 0])])
 
     def __len__(self) -> int:
@@ -60,7 +67,7 @@ class _ScoredTiles:
 
 
 def _cache_folder(cache: PathLike | None, challenge: Challenge) -> Path:
-    """The given folder or else the user's own, which must lie outside the challenge."""
+    """The folder `cache`, or the user's default cache if None. Raises if it lies inside the challenge."""
     folder = default_cache() if cache is None else as_path(cache)
     if folder.resolve().is_relative_to(challenge.folder.resolve()):
         raise InputError(f"The cache {folder} lies in the challenge's folder. Name a folder outside it.")
@@ -78,14 +85,15 @@ class Windows:
     Args:
         challenge: The challenge's folder.
         part: "train", or "test" where the challenge has a truth.
-        input_length: The bases of one sequence. It has N past a contig's ends.
-        output_length: The central bases that have counts. Tiles start at its multiples along a contig.
+        input_length: The length of `sequence` in bases. Past a contig's ends, it is padded with N.
+        output_length: The number of central bases that have counts. Tiles start at multiples of this length
+            along a contig.
         encoding: `one-hot`, `one-hot-last` or `codes`, as for `Model`.
         jitter: Moves each window by up to this many bases, either way.
-        reverse_complement: Turns half of the windows round, their counts included.
-        favour_reads: Replaces this share of the windows, from 0 to 1, by tiles that have reads.
-        seed: Decides these draws, together with the window's index and `for_epoch`.
-        gold: The challenge's secret folder, if the test part's truth lies apart.
+        reverse_complement: Reverse-complements a random half of the windows, their counts included.
+        favour_reads: Replaces this share of the windows, from 0 to 1, by random tiles that have reads.
+        seed: Seeds the three random choices above, together with the window's index and `for_epoch`.
+        gold: The challenge's secret folder, if the test part's truth is not in `challenge`.
         cache: The folder for the unpacked genome, at a byte a base. By default `~/.cache/epic-bench`.
 
     Example:
@@ -149,7 +157,7 @@ class Windows:
         counts = self._reads.counts(contig, start, stop)
         scored = self._reads.scored(contig, start, stop)
         if is_reversed:
-            # These are copies, since PyTorch takes no array that runs backwards. The strands swap too.
+            # These are copies, since PyTorch refuses negative strides. The two strands of `counts` swap too.
             codes = COMPLEMENT_CODES[codes[::-1]]
             counts = counts[::-1, ::-1].copy()
             scored = scored[::-1].copy()
@@ -163,9 +171,9 @@ class Windows:
         return f"<{len(self):,} windows on {len(self.contigs):,} contigs: {lengths}>"
 
     def _place(self, index: SupportsIndex) -> _Placement:
-        """Where window `index` lies, after the draws for favour, jitter and orientation.
+        """Where window `index` lies, after the draws for `favour_reads`, `jitter` and `reverse_complement`.
 
-        The draws follow from the seed, the epoch and the index alone, so worker processes agree on them.
+        The draws depend only on the seed, the epoch and the index, so worker processes agree on them.
         """
         number = operator.index(index)
         if not -len(self) <= number < len(self):
@@ -179,6 +187,7 @@ class Windows:
             favour_draw, tile_draw, jitter_draw, orientation_draw = generator.random(4)
             if favour_draw < self._favour_reads:
                 tile = int(self._tiles_with_reads[int(tile_draw * len(self._tiles_with_reads))])
+            # A uniform integer from -jitter to +jitter, both included.
             shift = int(jitter_draw * (2 * self._jitter + 1)) - self._jitter
             is_reversed = bool(self._reverses and orientation_draw < 0.5)
         contig, start = self._reads.locate(tile * self.output_length)
@@ -190,11 +199,14 @@ class Windows:
         return placement.contig, placement.start
 
     def is_reversed(self, index: SupportsIndex) -> bool:
-        """Whether `reverse_complement` turned window `index` round."""
+        """Whether window `index` is reverse-complemented."""
         return self._place(index).is_reversed
 
     def for_epoch(self, epoch: int) -> Self:
-        """The same windows with new draws of jitter, orientation and favour. Nothing is read again."""
+        """A copy with this epoch's draws for `jitter`, `reverse_complement` and `favour_reads`.
+
+        No file is read again.
+        """
         check_count("epoch", epoch, least=0)
         drawn = copy.copy(self)
         drawn._epoch = epoch
@@ -206,7 +218,7 @@ class Windows:
         return {contig: self._genome.lengths[contig] for contig in self._reads.contigs}
 
     def sequence(self, contig: str, encoding: Encoding | None = None) -> Array:
-        """Any whole contig of the genome, in the windows' encoding or the one named."""
+        """The whole sequence of any contig of the genome, in `encoding` or else in the windows' encoding."""
         check_contigs([contig], self._genome.lengths, "the genome")
         encoding = encoding or self.encoding
         check_encoding(encoding)
@@ -214,7 +226,7 @@ class Windows:
         return encode(codes, encoding)
 
     def counts(self, contig: str) -> Array:
-        """A whole contig's reads, as float32 (2, length) for plus and minus, ascending."""
+        """A whole contig's read counts by position, as float32 (2, length) for the plus and minus strand."""
         return self._reads.counts(contig, 0, self._length(contig))
 
     def scored(self, contig: str) -> Array:

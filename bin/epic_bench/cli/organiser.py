@@ -1,4 +1,4 @@
-"""Making a challenge and its baseline, and launching the workflow."""
+"""The commands `prepare`, `baseline` and `run`: making a challenge and its baseline, and the workflow."""
 
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,11 @@ from epic_bench.errors import InputError
 
 
 def _read_names(path: Path) -> list[str]:
-    """The contig on each line of a file. No contig's name has a space or a quote, or starts with #."""
+    """The contig names in a file with one name on each line.
+
+    Blank lines and # comments are skipped, and double quotes around a name are dropped. Raises if a line has
+    several words, or if the file names no contig.
+    """
     from epic_bench.storage.streams import open_text
 
     names = []
@@ -69,7 +73,7 @@ def _read_names(path: Path) -> list[str]:
 @options.overwrite
 def prepare(test_contigs: list[str], test_contigs_file: Path | None, **given: Any) -> None:
     """Make a challenge from a genome and reads or their counts, and print a short check of them."""
-    # The whole of `api` would take twice as long to import.
+    # Importing `prepare` through `epic_bench.api` would take twice as long.
     from epic_bench.preparation.prepare import prepare as make_challenge
 
     if test_contigs_file:
@@ -96,7 +100,7 @@ def baseline(public_ref_dir: Path, chosen: list[str], before: int, after: int, o
     chosen = chosen or challenge_ids(public_ref_dir)
     if not chosen:
         raise InputError(f"{public_ref_dir} holds no challenge: none of its folders has for_participants/.")
-    # All are found first, so that a wrong id is told before any training.
+    # All challenges are looked up first, so that a wrong id is reported before any training.
     challenges = [Challenge.at(public_ref_dir / name) for name in chosen]
     for challenge in challenges:
         path = output_dir / f"{challenge.id}.json"
@@ -115,7 +119,7 @@ def run(arguments: tuple[str, ...]) -> None:
 
     from epic_bench.storage.installation import WORKFLOW_DIR
 
-    # Without a container engine, tasks use the Python on PATH, and this one has what they need.
+    # Without a container engine, tasks use the Python on PATH, and this Python has the packages they need.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     nextflow = shutil.which("nextflow") or shutil.which("nextflow", path=path)
     if not nextflow:

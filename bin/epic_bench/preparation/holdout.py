@@ -1,4 +1,8 @@
-"""An ordinary challenge from another's train data alone, for participants who have no test truth."""
+"""Splits a challenge's train part into a new challenge, for participants who have no test truth.
+
+A *template* lists a part's scored intervals, its *rows*. A *vector* has a value for each of their bases on
+the plus strand and then on the minus strand, and an *offset* is an index into a vector.
+"""
 
 import hashlib
 import shutil
@@ -22,20 +26,21 @@ LARGEST_DEFAULT_SHARE = 0.2
 
 
 def draw_contigs(template: Template, share: float, seed: int) -> list[str]:
-    """Contigs with about this share of the template's positions, or else its smallest contig.
+    """Random contigs that together hold about `share` of the template's positions.
 
-    It goes through them in a seeded order, and takes each that brings the total nearer to the share.
+    The contigs are visited in an order that `seed` decides, and each is taken if it brings the total nearer
+    to the share. If none is taken, the smallest contig is returned alone.
     """
     if not 0 < share < 1:
         raise InputError(f"The share to hold out must be between 0 and 1, not {share}.")
 
-    def lot(contig: str) -> bytes:
+    def shuffle_key(contig: str) -> bytes:
         return hashlib.sha256(f"{seed} {contig}".encode()).digest()
 
     sizes = template.contig_sizes
     bases_wanted = share * template.strand_length
     chosen = []
-    for contig in sorted(sizes, key=lot):
+    for contig in sorted(sizes, key=shuffle_key):
         if sizes[contig] < 2 * bases_wanted:
             chosen.append(contig)
             bases_wanted -= sizes[contig]
@@ -49,10 +54,12 @@ def _kept_template(template: Template, is_kept_row: Array) -> Template:
 
 
 def _kept_counts(counts: Counts, template: Template, is_kept_row: Array) -> Counts:
-    """A vector in the template's order, without the values of the rows that are not kept."""
+    """The vector `counts` of `template`, cut down to the kept rows on both strands."""
     dropped_up_to_row = np.cumsum(np.where(is_kept_row, 0, template.ends - template.starts))
     dropped_on_a_strand = int(dropped_up_to_row[-1])
     rows = template.rows_at(counts.offsets)
+    # An offset moves down by the dropped bases before it. On the minus strand, those include all the dropped
+    # bases of the plus strand.
     is_on_minus = counts.offsets >= template.strand_length
     dropped_before = dropped_up_to_row[rows] + np.where(is_on_minus, dropped_on_a_strand, 0)
     is_kept = is_kept_row[rows]
@@ -64,7 +71,11 @@ def _kept_counts(counts: Counts, template: Template, is_kept_row: Array) -> Coun
 
 
 def _split_counts(source: Challenge, train: Template, is_in_part: Mapping[Part, Array], draft: Draft) -> None:
-    """Deals the source's summed counts, and each replicate's, to the new parts by their rows of `train`."""
+    """Writes the new train and test counts, summed and per replicate, from the source's train counts.
+
+    `is_in_part` says for each new part which rows of the template `train` it gets. Raises if the new test
+    part has no reads.
+    """
     replicate_tracks = [f"{TARGET}-{name}" for name in source.replicate_files("train")]
     for track in [TARGET, *replicate_tracks]:
         counts = source.read_counts("train", train, track)
@@ -76,7 +87,7 @@ def _split_counts(source: Challenge, train: Template, is_in_part: Mapping[Part, 
             draft.write_counts(part, [kept], track)
 
 
-def _copy_those_there(files: Sequence[Path], folder: Path) -> None:
+def _copy_existing(files: Sequence[Path], folder: Path) -> None:
     """Copies each of the files that exists into the folder."""
     folder.mkdir(exist_ok=True)
     for file in files:
@@ -99,10 +110,11 @@ def holdout(
 
     Args:
         challenge: The folder of the challenge whose train data is split.
-        output: The folder to put the new one in.
-        contigs: The train contigs to test on. Without them, they are drawn.
-        share: About this share of the positions is drawn. By default the real test's size, 0.2 at most.
-        seed: Decides the draw.
+        output: The folder to put the new challenge in.
+        contigs: The train contigs to test on. By default, contigs are drawn at random.
+        share: The approximate share of the train positions to draw, if no `contigs` are given. By default,
+            as many positions as the real test part has, up to a share of 0.2.
+        seed: The seed of the random draw.
         overwrite: Replaces a challenge of the same name.
 
     Example:
@@ -137,7 +149,7 @@ def holdout(
         templates = {part: _kept_template(train, is_kept_row) for part, is_kept_row in is_in_part.items()}
         draft.write_templates(templates, source.contig_lengths)
         draft.write_settings(replace(source.settings, real_test_length=real_length))
-        _copy_those_there([source.genome_file, source.genome_index_file], draft.public.genome_file.parent)
-        _copy_those_there(source.regions_files, draft.public.folder)
+        _copy_existing([source.genome_file, source.genome_index_file], draft.public.genome_file.parent)
+        _copy_existing(source.regions_files, draft.public.folder)
         draft.neighbours.check()
     return output / source.id

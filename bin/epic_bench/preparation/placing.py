@@ -1,4 +1,4 @@
-"""Puts a new challenge in its place. It appears whole or not at all, and leaves its neighbours alone."""
+"""Moves a new challenge into its folder atomically, without disturbing the other challenges there."""
 
 import json
 import shutil
@@ -16,16 +16,17 @@ from epic_bench.storage.inputs import forget_inputs
 from epic_bench.storage.streams import replacing_together, write_text
 
 LOCK_NAME = ".epic-bench-lock"
-# A run holds the lock only for its last checks, so one that stays this long was left by a killed run.
+# A process holds the lock only for its last checks, so a lock that stays this long was left by a killed one.
 LOCK_SECONDS = 60
 _SECONDS_BETWEEN_TRIES = 0.05
 
 
 @contextmanager
 def _locked(root: Path) -> Iterator[None]:
-    """Within it, no other run puts a challenge into this folder.
+    """Holds a lock that keeps other processes from putting a challenge into `root`.
 
-    The lock is a folder, since making one is atomic on every file system, those of clusters included.
+    The lock is a folder, since `mkdir` is atomic on every file system, those of clusters included. A lock
+    that is still there after a wait of `LOCK_SECONDS` is taken over.
     """
     lock = root / LOCK_NAME
     deadline = time.monotonic() + LOCK_SECONDS
@@ -43,12 +44,12 @@ def _locked(root: Path) -> Iterator[None]:
 
 
 def _read_metrics(path: Path) -> dict[str, Any]:
-    """The `genome_metrics.json` of a folder of challenges, or an empty one."""
+    """The contents of the `genome_metrics.json` at `path`, with no assemblies if the file is missing."""
     from epic_bench.storage.documents import load_json
 
     if not path.exists():
         return {"assemblies": {}}
-    # Another run may rightly have added its challenge since this one began.
+    # Another process may have added its challenge meanwhile, so a change to this input is no error.
     forget_inputs(path)
     stored = load_json(path)
     if not (isinstance(stored, dict) and isinstance(stored.get("assemblies"), dict)):
@@ -69,14 +70,14 @@ def _check_vacant(folder: Path, overwrite: bool) -> None:
 
 
 def _check_targets(public: Path, secret: Path, overwrite: bool) -> None:
-    """Raises unless a challenge may be written to this public and this secret folder, which may be one."""
+    """Raises unless a challenge may be written to `public` and `secret`, which may be the same folder."""
     _check_vacant(public, overwrite)
     _check_vacant(secret, overwrite)
     check_folders(public, secret)
 
 
 def _is_users_file(path: Path, old: Challenge) -> bool:
-    """Whether this is a file or link in the old challenge that is not one of the challenge's own."""
+    """Whether `path`, in the `old` challenge, is a file or symlink that is not in the standard layout."""
     if path in (old.settings_file, old.genome_index_file):
         return False
     if path.suffix == ".gz" and old.has_place_for(path):
@@ -88,9 +89,10 @@ def _is_users_file(path: Path, old: Challenge) -> bool:
 
 
 def _keep_users_files(old: Challenge, new_folder: Path, new_secret_folder: Path) -> None:
-    """Copies what else lies in the old challenge, such as regions, notes or the lab's own reads.
+    """Copies the user's own files, such as regions, notes or reads, from the `old` challenge to the new.
 
-    What lies beside its truth and its halves, such as an unzipped copy, follows them to the secret folder.
+    Files in the subfolders `TRUTH` and `HALVES`, such as an unzipped truth, go to `new_secret_folder`, and
+    the others to `new_folder`. No file of the new challenge is overwritten.
     """
     for path in old.folder.rglob("*"):
         relative = path.relative_to(old.folder)
@@ -103,10 +105,13 @@ def _keep_users_files(old: Challenge, new_folder: Path, new_secret_folder: Path)
 
 @contextmanager
 def new_challenge(challenge_id: str, root: Path, secret_root: Path, overwrite: bool) -> Iterator[Draft]:
-    """A draft to write to, which becomes the challenge in `root` and `secret_root` if all goes well.
+    """Yields a draft to write to, which becomes the challenge if the `with` block raises nothing.
 
-    Making a challenge may take hours, and another run may end in the meantime. So the folders are checked at
-    the start, to fail early, and again under a lock at the end.
+    The public files go to `root/challenge_id`, the secret files to `secret_root/challenge_id`, and the sizes
+    into `root/genome_metrics.json`.
+
+    Making a challenge may take hours, and another process may finish one in the meantime. So the folders are
+    checked at the start, to fail early, and again under a lock at the end.
     """
     check_id(challenge_id)
     public = root.resolve() / challenge_id
@@ -116,7 +121,7 @@ def new_challenge(challenge_id: str, root: Path, secret_root: Path, overwrite: b
     _check_targets(public, secret, overwrite)
     _read_metrics(metrics_file)
 
-    # The locks come first, so that they are let go only after the folders have been renamed.
+    # `locks` is entered first, so that the locks are released only after the folders have been renamed.
     with ExitStack() as locks, replacing_together([*targets, metrics_file]) as unfinished:
         *new_folders, new_metrics_file = unfinished
         for folder in new_folders:

@@ -1,4 +1,4 @@
-"""A challenge from a genome and reads or their counts. Memory follows the largest contig."""
+"""Makes a challenge from a genome and reads or their counts. Memory use grows with the largest contig."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -34,7 +34,7 @@ def _paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
 
 
 def _check_given_once(track_files: Sequence[TrackFiles], bam_files: Sequence[Path]) -> None:
-    """Raises if two replicates are the same files."""
+    """Raises if two replicates are given by the same files, after resolving symlinks."""
     samples = [(files.plus, files.minus) for files in track_files]
     samples += [(path, path) for path in bam_files]
     seen = set()
@@ -46,7 +46,7 @@ def _check_given_once(track_files: Sequence[TrackFiles], bam_files: Sequence[Pat
 
 
 def _check_contig_name(contig: str, genome: Path) -> None:
-    """Raises if a challenge's BED files could not hold this name of a contig of `genome`."""
+    """Raises if a BED file could not hold the name `contig`. `genome` is the FASTA file, for the message."""
     if len(contig) > MAX_CONTIG_NAME or not CONTIG_NAME.fullmatch(contig):
         raise InputError(
             f"{genome}: a BED file cannot hold the contig name {contig[:80]!r}. Rename it: a name has at "
@@ -55,7 +55,10 @@ def _check_contig_name(contig: str, genome: Path) -> None:
 
 
 def _copy_genome(source: Path, challenge: Challenge, store: Store) -> JoinedGenome:
-    """Copies a FASTA file into the challenge, with an index, and joins its contigs in the `store` as well."""
+    """Copies the FASTA file `source` into the challenge, and writes its `.fai` index.
+
+    Returns the genome with its contigs joined end to end in the scratch file `store`.
+    """
     with write_gzip(challenge.genome_file) as stream:
         fasta = FastaWriter(stream)
 
@@ -71,7 +74,10 @@ def _copy_genome(source: Path, challenge: Challenge, store: Store) -> JoinedGeno
 
 
 def _check_aligned_to(bam: Bam, templates: Mapping[Part, Template]) -> None:
-    """Raises if the BAM's header lacks a test contig, whose truth would be 0. Warns of train contigs."""
+    """Raises if the BAM's header lacks a test contig, whose truth would be all 0.
+
+    A missing train contig only gets a warning.
+    """
     for part, template in templates.items():
         absent = [contig for contig in template.contigs if contig not in bam.contigs]
         if not absent:
@@ -85,7 +91,11 @@ def _check_aligned_to(bam: Bam, templates: Mapping[Part, Template]) -> None:
 def _checked_quality(
     parts: Mapping[Part, ScoredPart], replicates: Sequence[CountTrack], genome: JoinedGenome, as_given: bool
 ) -> Quality:
-    """Goes through the reads on the scored bases, and raises if they would make a wrong challenge."""
+    """The quality report of the reads on the scored bases.
+
+    Raises if the test part has no reads or, unless `as_given`, if the counts are unstranded, duplicated or
+    shifted. Warns if the train part has no reads.
+    """
     positions = {part: scored.template.length for part, scored in parts.items()}
     quality = Quality(replicates, genome, positions)
     for part, scored in parts.items():
@@ -136,20 +146,20 @@ def prepare(
 
     Args:
         genome: A FASTA file, gzipped or not.
-        test_contigs: The contigs of the test part. The others are for training.
+        test_contigs: The contigs of the test part. All other contigs are for training.
         plus, minus: A track of read counts for each replicate and strand.
         both: Tracks that hold both strands, or HOMER's tag directories.
-        bam: Aligned reads, one file for each replicate. They are numbered after the tracks.
+        bam: Aligned reads, one file for each replicate. These replicates are numbered after the tracks.
         read, end: The mate (1 or 2), and the end of its aligned part (5 or 3), where the RNA starts.
-        antisense: The RNA lies on the other strand than that read.
+        antisense: The RNA lies on the opposite strand to that mate.
         min_mapq: Reads of a lower mapping quality are left out.
-        secret_output: Gets the truth and the halves, which otherwise go to `output`.
+        secret_output: The folder for the truth and the test part's two halves. By default, `output`.
         whitelist: A BED file of the intervals to score. By default, all.
         exclude_soft_masked: Leaves out lower-case bases.
-        species, cell_type: What a Predictor is asked for.
+        species, cell_type: The species and cell type that requests to a GAME Predictor name.
         overwrite: Replaces a challenge of the same name.
-        as_given: The reads are right as they are. Added Gs count, whole counts are not divided by a common
-            factor, and nothing is refused for its statistics, such as its initiators.
+        as_given: Takes the reads as they are. Gs that the assay added are not clipped, whole counts are not
+            divided by a common factor, and no statistical check, such as that of initiators, refuses them.
 
     Example:
         >>> print(prepare("genome.fa", ["chr4"], "myFly", "public", both=["reads.bed"]))
@@ -184,7 +194,7 @@ def prepare(
         if not templates["test"].length:
             raise InputError("No base of the test contigs is scored. Check the whitelist and the masking.")
         draft.write_templates(templates, joined.lengths)
-        # Reading the reads takes most of the time, so whatever can be refused without them comes first.
+        # Counting the reads takes most of the time, so the checks that need no reads come first.
         draft.neighbours.check()
 
         replicates = []

@@ -1,6 +1,8 @@
 """The bases that a new challenge scores, and the replicates' reads on them.
 
-Everything here is by place in the joined genome, where the contigs lie end to end.
+A *place* is an index into the genome with its contigs joined end to end, and a *span* is a half-open interval
+of places. A *template* lists a part's scored intervals, its *rows*. An *offset* is an index into the bases of
+those rows.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -22,12 +24,12 @@ from epic_bench.tracks.tables import BED3, read_rows
 from epic_bench.tracks.track import STRANDS
 from epic_bench.vectors.counts import Counts
 
-# Every upper-case letter comes before it.
+# In ASCII, every upper-case letter comes before "a".
 _FIRST_LOWER_CASE = ord("a")
 
 
 def read_whitelist(path: Path, genome: JoinedGenome, store: Store) -> StoredRows:
-    """The rows of a BED file, under the genome's contig names. Raises if one passes a contig's end."""
+    """The rows of a BED file, under the genome's contig names. Raises if a row ends past its contig."""
     whitelist = StoredRows(store, path)
     for rows in read_rows(path, [BED3]):
         whitelist.add(rows)
@@ -40,7 +42,7 @@ def read_whitelist(path: Path, genome: JoinedGenome, store: Store) -> StoredRows
 def _allowed_spans(
     genome: JoinedGenome, contigs: Sequence[str], whitelist: StoredRows | None
 ) -> Iterator[tuple[int, int]]:
-    """The first and the end place of each whitelist row on these contigs, or else of each contig."""
+    """Yields the span of each whitelist row on these contigs, or of each contig if there is no whitelist."""
     if whitelist is None:
         for contig in contigs:
             yield genome.span([contig])
@@ -53,7 +55,7 @@ def _allowed_spans(
 
 
 def _scored_spans(genome: JoinedGenome, whitelist: StoredRows | None, exclude_soft_masked: bool) -> Array:
-    """The first and the end place of each run of scored bases, ascending."""
+    """The ascending spans of scored bases, as an array with a (start, end) row for each."""
     spans = []
     for contigs in genome.batches():
         first_place, end_place = genome.span(contigs)
@@ -64,13 +66,14 @@ def _scored_spans(genome: JoinedGenome, whitelist: StoredRows | None, exclude_so
             is_scored[start - first_place : end - first_place] = True
         if exclude_soft_masked:
             is_scored &= genome.letters(first_place, end_place) < _FIRST_LOWER_CASE
+        # The changes alternate between a start and an end: the bases 0, 1, 1, 0 give the span (1, 3).
         changes = np.flatnonzero(padded[1:] != padded[:-1])
         spans.append(first_place + changes.reshape(-1, 2))
     return np.concatenate(spans)
 
 
 class ScoredPart:
-    """The train or the test part: its `template`, whose rows are these ascending `spans` of places."""
+    """The train or the test part. `spans` are the rows of its `template` as ascending spans of places."""
 
     def __init__(self, template: Template, spans: Array, genome: JoinedGenome) -> None:
         self.template = template
@@ -79,13 +82,13 @@ class ScoredPart:
         self._genome = genome
 
     def batches(self) -> Iterator[list[str]]:
-        """Its contigs in order, in lists of one long contig or of many short ones."""
+        """Yields the part's contigs in order, in lists of one long contig or of many short ones."""
         return self._genome.batches(self.template.contigs)
 
     def sites(self, replicates: Sequence[CountTrack], contigs: Sequence[str], strand: str) -> StrandSites:
-        """The scored places on these contigs where any replicate has reads, and each one's counts there."""
+        """The scored places on these contigs where any replicate has reads, and each replicate's counts."""
         by_replicate = [replicate.counts(contigs, strand) for replicate in replicates]
-        # A stable sort merges the ascending runs, which is far quicker than `np.unique`.
+        # The union of the places. A stable sort merges sorted arrays far more quickly than `np.unique` does.
         all_places = np.sort(np.concatenate([places for places, _ in by_replicate]), kind="stable")
         places = all_places[np.diff(all_places, prepend=-1) > 0]
         counts = np.zeros((len(replicates), len(places)))
@@ -95,11 +98,16 @@ class ScoredPart:
         return StrandSites(places[is_scored], counts[:, is_scored])
 
     def vector(self, replicates: Sequence[CountTrack]) -> Iterator[Counts]:
-        """The sum of these replicates' reads in the template's order, in pieces."""
+        """Yields the replicates' summed counts in the template's order, plus strand first.
+
+        Each piece covers one batch of contigs on one strand, and its offsets count from the piece's own
+        start.
+        """
         for strand in STRANDS:
             first_offset = 0
             for contigs in self.batches():
                 sites = self.sites(replicates, contigs, strand)
+                # A site's offset is the offset of its template row, plus its distance into that row.
                 rows = self._starts.searchsorted(sites.places, "right") - 1
                 offsets = self.template.offsets[rows] + sites.places - self._starts[rows]
                 length = sum(self.template.contig_sizes[contig] for contig in contigs)
@@ -113,10 +121,15 @@ def scored_parts(
     whitelist: StoredRows | None,
     exclude_soft_masked: bool,
 ) -> dict[Part, ScoredPart]:
-    """Both parts. They score the whitelist's bases or all, and on request only the upper-case ones."""
+    """The train and the test part.
+
+    The scored bases are those in the whitelist, or all if there is none. `exclude_soft_masked` leaves out the
+    lower-case bases.
+    """
     contigs = list(genome.lengths)
     origins = genome.origins_of(contigs)
     spans = _scored_spans(genome, whitelist, exclude_soft_masked)
+    # The index in `contigs` of the contig that each span lies on.
     span_contigs = origins.searchsorted(spans[:, 0], "right") - 1
     is_test = np.array([contig in test_contigs for contig in contigs])[span_contigs]
 

@@ -1,7 +1,8 @@
-"""The refusals that keep a secret truth out of a public folder.
+"""The checks that keep a secret truth out of a public folder.
 
-A challenge's truth is *secret* if its public folder lacks it. That folder *shows* the reads on the train
-part, and those on the test part too unless they are secret.
+A challenge's truth, the read counts of its test part, is *secret* if its public folder lacks it. The public
+folder *shows* the reads of the train part, and those of the test part too unless they are secret.
+*Neighbours* are challenges whose public folders lie in the same folder.
 """
 
 import hashlib
@@ -23,7 +24,7 @@ from epic_bench.scoring.spans import merged
 from epic_bench.storage.store import scratch
 from epic_bench.storage.streams import open_bytes
 
-# For each contig's name, bytes that are equal for contigs that are the same sequence.
+# A fingerprint for each contig, by name. Contigs with equal fingerprints are taken for the same sequence.
 Fingerprints = dict[str, bytes]
 
 
@@ -38,7 +39,10 @@ def _is_secret_folder(folder: Path) -> bool:
 
 
 def check_folders(public: Path, secret: Path) -> None:
-    """Raises if a challenge in these two folders, which may be one, would mix public and secret files."""
+    """Raises if writing a challenge to `public` and `secret` could expose or destroy a secret truth.
+
+    The two may be the same folder.
+    """
     if _is_secret_folder(public):
         raise InputError(
             f"{public} holds the secret truth of a challenge whose public files are elsewhere. It would be "
@@ -76,7 +80,7 @@ def _fingerprint(letters: bytearray) -> bytes:
 
 
 def _spans(template: Template, contig: str) -> Array:
-    """The start and end of each of the contig's rows."""
+    """The start and end of each of the template's intervals on the contig, as an array with two columns."""
     rows = template.contig_rows[contig]
     return np.column_stack([template.starts[rows], template.ends[rows]])
 
@@ -92,14 +96,14 @@ def _overlap(first: Array, second: Array) -> bool:
 
 @dataclass(frozen=True)
 class PublicFiles:
-    """A challenge's public folder, and whether its truth is kept out of it."""
+    """A challenge's public folder. `is_secret` says that the challenge's truth is kept elsewhere."""
 
     challenge: Challenge
     is_secret: bool
 
     @cached_property
     def templates(self) -> dict[Part, Template]:
-        """The template of each part that has rows."""
+        """The test template, and the train template unless its file is missing or empty."""
         templates: dict[Part, Template] = {"test": self.challenge.template}
         train_file = self.challenge.template_file("train")
         if train_file.exists() and _has_content(train_file):
@@ -118,13 +122,14 @@ class PublicFiles:
         return {name: _fingerprint(letters) for name, letters in contigs}
 
     def names_as_fingerprints(self) -> Fingerprints:
+        """Each template contig's name as its fingerprint, for when the sequences cannot be compared."""
         return {name: name.encode() for template in self.templates.values() for name in template.contigs}
 
 
 def _shown_by_fingerprint(
     files: PublicFiles, fingerprints: Fingerprints
 ) -> dict[bytes, list[tuple[Part, str]]]:
-    """The part and the name of each contig whose reads a challenge shows, by its fingerprint."""
+    """The contigs whose reads a challenge shows, as a list of (part, name) for each fingerprint."""
     shown = defaultdict(list)
     for part in files.shown_parts:
         for contig in files.templates[part].contigs:
@@ -136,14 +141,19 @@ def _shown_by_fingerprint(
 def _refuse_if_shown(
     keeper: PublicFiles, keeper_prints: Fingerprints, other: PublicFiles, other_prints: Fingerprints
 ) -> None:
-    """Raises if `other` shows reads on bases that `keeper` tests on."""
+    """Raises if `other` shows reads on bases that `keeper`, which has a secret truth, tests on.
+
+    `keeper_prints` and `other_prints` are the fingerprints by which the two challenges' contigs are matched.
+    """
     shown_by_other = _shown_by_fingerprint(other, other_prints)
     shown_by_keeper = _shown_by_fingerprint(keeper, keeper_prints)
     test = keeper.templates["test"]
+    # For each part of `other`: the keeper's exposed test contigs, each with the contig that shows its reads.
     leaks: dict[Part, dict[str, str]] = defaultdict(dict)
     for tested in test.contigs:
         fingerprint = keeper_prints.get(tested, b"")
-        # An assembly may hold a scaffold twice. Only its name tells the copy that the keeper trains on.
+        # An assembly may hold one sequence under two names. A copy that the keeper itself trains on is no
+        # leak, and only the name tells that copy from the tested contig.
         copies = {contig for _, contig in shown_by_keeper.get(fingerprint, [])} - {tested}
         for part, contig in shown_by_other.get(fingerprint, []):
             if contig not in copies and _overlap(_spans(test, tested), _spans(other.templates[part], contig)):
@@ -160,7 +170,10 @@ def _refuse_if_shown(
 
 
 def _agree_where_known(first: JoinedGenome, second: JoinedGenome, contig: str) -> bool:
-    """Whether two contigs of this name and one length have known bases in common, and differ in none."""
+    """Whether `contig`, which has the same length in both genomes, is equal wherever neither has an N.
+
+    False if there is no such position.
+    """
     shares_bases = False
     length = first.lengths[contig]
     for start in range(0, length, CHUNK_BASES):
@@ -175,7 +188,7 @@ def _agree_where_known(first: JoinedGenome, second: JoinedGenome, contig: str) -
 
 
 def _masked_versions(new: Challenge, neighbour: Challenge, contigs: set[str]) -> list[str]:
-    """Those of both challenges' `contigs` that differ only in their Ns, as after hard-masking."""
+    """Those `contigs` whose sequences in the two challenges differ only by Ns, as after hard-masking."""
     same_length = {name for name in contigs if new.contig_lengths[name] == neighbour.contig_lengths[name]}
     if not same_length:
         return []
@@ -186,10 +199,14 @@ def _masked_versions(new: Challenge, neighbour: Challenge, contigs: set[str]) ->
 
 
 def _fingerprints_of_pair(new: PublicFiles, neighbour: PublicFiles) -> tuple[Fingerprints, Fingerprints]:
-    """Both challenges' fingerprints. If one has no genome, contigs of one name must be taken for the same."""
+    """The contig fingerprints of `new` and of `neighbour`, for the contig lengths that both have.
+
+    Contigs of the same name that differ only by Ns get the same fingerprint. If either challenge has no
+    genome file, the contigs' names serve as fingerprints.
+    """
     if not (new.challenge.genome_file.exists() and neighbour.challenge.genome_file.exists()):
         return new.names_as_fingerprints(), neighbour.names_as_fingerprints()
-    # Only contigs of one length can be one sequence, so the genome of another species is seldom read.
+    # Equal sequences have equal lengths, so the genome of another species seldom needs to be read.
     lengths = set(new.challenge.contig_lengths.values()) & set(neighbour.challenge.contig_lengths.values())
     if not lengths:
         return {}, {}
@@ -214,7 +231,10 @@ def _check_pair(new: PublicFiles, neighbour: PublicFiles) -> None:
 
 
 class NeighbourCheck:
-    """Compares a new challenge with the others in its public `root`, by sequence and not by contig names."""
+    """Checks a new challenge against the other challenges in the public folder `root`.
+
+    Contigs are matched by sequence, and by name only if a genome file is missing.
+    """
 
     def __init__(self, new: PublicFiles, root: Path) -> None:
         self._new = new
@@ -222,7 +242,10 @@ class NeighbourCheck:
         self._passed: set[tuple[str, int]] = set()
 
     def _unchecked_neighbours(self) -> Iterator[Challenge]:
-        """The other challenges that have arrived, or been replaced, since the last check."""
+        """Yields the other challenges that are new, or have been replaced, since they last passed the check.
+
+        A neighbour counts as passed once the caller asks for the next one without having raised.
+        """
         for challenge_id in challenge_ids(self._root):
             neighbour = Challenge(challenge_id, self._root / challenge_id)
             if challenge_id == self._new.challenge.id or not neighbour.template_file("test").exists():
@@ -233,7 +256,7 @@ class NeighbourCheck:
                 self._passed.add(version)
 
     def check(self) -> None:
-        """Raises if the new challenge would show a neighbour's secret truth, or a neighbour shows its own."""
+        """Raises if the new challenge would show a neighbour's secret truth, or the other way round."""
         for neighbour in self._unchecked_neighbours():
             files = PublicFiles(neighbour, _has_secret_truth(neighbour.folder))
             if files.is_secret or self._new.is_secret:

@@ -1,4 +1,7 @@
-"""The files of a challenge that is being made, in EPIC's layout."""
+"""Writes the files of a new challenge, in EPIC's layout.
+
+The test part has two *halves*: the leaderboard is scored on the first, and the final on the second.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,7 +16,7 @@ from epic_bench.preparation.secrecy import NeighbourCheck, PublicFiles
 from epic_bench.storage.streams import write_gzip, write_lines, write_text
 from epic_bench.vectors.counts import Counts, write_counts
 
-# The halves alternate over this many equal sections, so that neither is one end of the genome.
+# The halves alternate over this many equal sections, so that both are spread over the test part.
 HALF_SECTIONS = 8
 
 
@@ -34,10 +37,11 @@ def _write_repeated(stream: IO[bytes], line: bytes, times: int) -> None:
 
 
 class Draft:
-    """Writes a challenge into its unfinished `public` and `secret` folder, which may be one.
+    """Writes a challenge into its temporary `public` and `secret` folders, which may be the same folder.
 
-    `root` is the folder that its public files are meant for, among their `neighbours`. `metrics` are its
-    sizes as `genome_metrics.json` lists them, once the templates are written.
+    `root` is the folder of challenges that the public folder will be moved into, and `neighbours` checks the
+    draft against the challenges there. After `write_templates`, `metrics` is the challenge's entry for
+    `genome_metrics.json`.
     """
 
     def __init__(self, public: Challenge, secret: Challenge, root: Path) -> None:
@@ -66,12 +70,16 @@ class Draft:
         }
 
     def write_counts(self, part: Part, pieces: Iterable[Counts], track: str = TARGET) -> None:
-        """Writes a part's vector of counts. The train part's is public, and the test part's secret."""
+        """Writes a part's vector of counts: the train part's to `public`, and the test part's to `secret`."""
         folder = self.public if part == "train" else self.secret
         write_counts(folder.counts_file(part, track), pieces)
 
     def _write_halves(self, test: Template) -> None:
-        """Cuts a strand into equal sections, and deals them to the two halves in turn."""
+        """Writes each half's intervals as BED, and its mask: a line of 1 or 0 for each test position.
+
+        One strand's positions are cut into `HALF_SECTIONS` equal sections, which go to the halves 1, 2, 1, 2
+        and so on. Both strands of a base are in the same half.
+        """
         edges = [number * test.strand_length // HALF_SECTIONS for number in range(HALF_SECTIONS + 1)]
         sections = list(pairwise(edges))
         for half in (1, 2):

@@ -1,1 +1,1 @@
-"""A lab's reads and counts, and the judgement of whether they are an assay's 5' ends."""
+"""Counting a lab's reads (BAM, tracks, HOMER tags), and checking that the counts are of RNA 5' ends."""

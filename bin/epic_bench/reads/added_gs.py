@@ -5,10 +5,13 @@ switching with up to four. An aligner that clips nothing aligns them as mismatch
 start upstream. So among a read's first four aligned bases, the leading Gs up to the last that differs from
 the genome do not count. An N in the genome never differs.
 
-Reads come in any order, and a look into the genome for each would be slow. So a read's packed site is only
-*marked* with the places of its leading Gs. The marked sites are summed like any others, and then all compared
-with the genome at once. A BAM spells the plus strand, so the minus strand's leading Gs are trailing Cs. It
-may also spell a base as "=", which stands for the genome's.
+A *site* is a contig, a strand and a position, packed into one integer. Reads come in any order, and a genome
+lookup for each read would be slow. So a read's site is only *marked*: spare bits of the integer record which
+of the read's first bases are Gs. Reads are summed by marked site, and then all marked sites are compared with
+the genome at once.
+
+A BAM holds the plus strand's sequence, so the minus strand's leading Gs are trailing Cs. A BAM may also
+write a base as "=", which means the same base as the genome has.
 """
 
 import re
@@ -24,14 +27,11 @@ from epic_bench.reads.site_counts import MINUS_BIT, is_on_minus, positions
 
 MAX_ADDED_GS = 4
 
-# Marks lie in the high bits of a site's position, which no BAM reaches. From this bit up, there is one for
-# each of the first four bases, which is set if the read spells a G there.
+# Marks lie in the high bits of a site's position, which no BAM reaches. From this bit up, each of the read's
+# first four bases has one bit, which is set if the base is a G.
 _FIRST_G_BIT = 1 << 35
-# This one marks a site that has been moved past its added Gs already.
+# This bit marks a site that has been moved past its added Gs already.
 _CLIPPED_ALREADY = _FIRST_G_BIT << MAX_ADDED_GS
-
-_G = 1 << 36
-_CLIPPED_ALREADY = 1 << 39
 
 _G = ALPHABET.index("G")
 _C = ALPHABET.index("C")
@@ -41,7 +41,10 @@ _CACHED_MARKS = 1 << 16
 
 
 def _gapless_bases(operations: list[tuple[str, str]]) -> int:
-    """How many bases a CIGAR's lengths and letters align before the first insertion, deletion or intron."""
+    """The number of aligned bases before a CIGAR's first insertion, deletion or intron.
+
+    `operations` are the CIGAR's (length, letter) pairs. Soft and hard clips are skipped.
+    """
     bases = 0
     for length, letter in operations:
         if letter in "M=X":
@@ -52,7 +55,11 @@ def _gapless_bases(operations: list[tuple[str, str]]) -> int:
 
 
 def _mark(first_bases: str, letter: str) -> int:
-    """The bits of the Gs, spelt as `letter`, that only Gs and "=" precede. The bases go along the RNA."""
+    """The mark for a read's `first_bases`, which are in the RNA's 5' to 3' order: a bit for each leading G.
+
+    `letter` is how the BAM writes a G of the RNA: "G" on the plus strand and "C" on the minus. A "=" sets no
+    bit, and any other base ends the leading Gs.
+    """
     mark = 0
     for distance, base in enumerate(first_bases):
         if base == letter:
@@ -62,10 +69,13 @@ def _mark(first_bases: str, letter: str) -> int:
     return mark
 
 
-# These two are asked about millions of reads, which have few distinct CIGARs and first bases.
+# The next two functions are called for millions of reads, which have few distinct CIGARs and first bases.
 @lru_cache(_CACHED_MARKS)
 def mark_on_plus(cigar: str, first_bases: str) -> int | None:
-    """What to add to the site of an RNA that starts on the left, or None if a gap or the end is too near."""
+    """The mark to add to the site of a plus-strand RNA, whose read begins with `first_bases`.
+
+    None if the alignment ends, or has an indel or an intron, after at most `MAX_ADDED_GS` bases.
+    """
     operations = _CIGAR_OPERATION.findall(cigar)
     if _gapless_bases(operations) <= MAX_ADDED_GS:
         return None
@@ -74,7 +84,11 @@ def mark_on_plus(cigar: str, first_bases: str) -> int | None:
 
 @lru_cache(_CACHED_MARKS)
 def mark_on_minus(cigar: str, last_bases: str) -> int | None:
-    """What to add to the site of an RNA that starts on the right, or None if a gap or the end is too near."""
+    """The mark to add to the site of a minus-strand RNA, whose read ends with `last_bases` in the BAM.
+
+    None if, counted from the right, the alignment ends or has an indel or an intron after at most
+    `MAX_ADDED_GS` bases.
+    """
     operations = _CIGAR_OPERATION.findall(cigar)
     if _gapless_bases(operations[::-1]) <= MAX_ADDED_GS:
         return None
@@ -82,7 +96,7 @@ def mark_on_minus(cigar: str, last_bases: str) -> int | None:
 
 
 def _differs(genome_codes: Array, read_code: Array | int) -> Array:
-    """Which of the genome's bases are known, and are not the read's."""
+    """Whether each base of the genome differs from the read's base. An N in the genome never differs."""
     return np.asarray((genome_codes != read_code) & (genome_codes != N))
 
 
@@ -93,9 +107,11 @@ class AddedGs:
         self._reference = reference
 
     def clipped_across_gap(self, site: int, record: Any) -> list[int]:
-        """The final site of a rare pysam record with a gap or its end among its first bases, in a list.
+        """The site of one pysam record after its added Gs, as a list of one site.
 
-        The list is empty if nothing but added Gs is aligned.
+        This is the slow path for the rare read that cannot be marked, because it has an indel, an intron or
+        its end among its first bases. A site that was moved carries `_CLIPPED_ALREADY`. The list is empty if
+        nothing but added Gs is aligned.
         """
         # Each aligned base's index in the read and its position, from the RNA's start on.
         pairs = record.get_aligned_pairs(matches_only=True)
@@ -104,6 +120,7 @@ class AddedGs:
             pairs.reverse()
             letter = "C"
         code = ALPHABET.index(letter)
+        # The packed site of position 0 on the same contig and strand.
         strand_start = site - site % MINUS_BIT
         added = 0
         for distance, (index, position) in enumerate(pairs[:MAX_ADDED_GS]):
@@ -124,7 +141,8 @@ class AddedGs:
         return [strand_start + position + _CLIPPED_ALREADY]
 
     def clipped(self, marked_sites: Array) -> tuple[Array, Array]:
-        """The site at which each marked site's reads count, and whether they had added Gs."""
+        """The sites without their marks and moved past any added Gs, and whether each had added Gs."""
+        # A mark is the bits of the position from `_FIRST_G_BIT` up.
         marks = positions(marked_sites) - marked_sites % _FIRST_G_BIT
         sites = marked_sites - marks
         has_added_gs = marks == _CLIPPED_ALREADY
@@ -136,7 +154,10 @@ class AddedGs:
         return sites, has_added_gs
 
     def _count_added(self, sites: Array, marks: Array) -> Array:
-        """For each site and its mark, how many Gs lead up to the last one that differs from the genome."""
+        """The number of added Gs at each site: the leading Gs up to the last that differs from the genome.
+
+        For example, a read GGGA on the genome's GTGA has 2.
+        """
         centre = MAX_ADDED_GS - 1
         words = self._reference.around(sites, flank=centre)
         is_minus = is_on_minus(sites)

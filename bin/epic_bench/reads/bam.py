@@ -1,4 +1,8 @@
-"""One end of each aligned read, from a BAM file in any order, through pysam."""
+"""Counts one end of each aligned read in a sorted or unsorted BAM file, through pysam.
+
+A *site* is a contig, a strand and a position, packed into one integer. *Added Gs* are untemplated Gs that the
+assay put before the RNA's first base.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,27 +30,31 @@ from epic_bench.tracks.tables import BAM_MAGIC, Rows
 
 MIN_MAPQ = 10
 MAX_SAMPLE = 30_000
-# A full sample keeps one record in so many. An even number would miss one mate of neighbouring pairs.
+# A sample that reaches `MAX_SAMPLE` records is thinned by this factor. The factor is odd, because an even one
+# would always keep the same mate where mates are adjacent in the file.
 _THINNING = 3
 
 
 @dataclass(frozen=True)
 class BamChoices:
-    """Which reads count, and where. If `as_given`, added Gs count and the end is not checked."""
+    """Which reads count, and at which end.
+
+    With `as_given`, added Gs are not clipped, and `end` is not checked against the genome's initiators.
+    """
 
     end: ReadEnd
     min_mapq: int
     as_given: bool
 
     def check(self) -> None:
-        """Raises if a choice has none of its values."""
+        """Raises if `end` is not a valid choice, or if `min_mapq` is not a number."""
         self.end.check()
         if not isinstance(self.min_mapq, Real):
             raise InputError(f"`min_mapq` is a number, not {self.min_mapq!r}.")
 
 
 def check_is_bam(path: Path) -> None:
-    """Raises unless this is a file that starts as a BAM does."""
+    """Raises unless `path` is a regular file that starts with BAM's magic bytes."""
     with open_bytes(path) as stream:
         if not path.is_file():
             raise InputError(f"{path} is a pipe, in which a BAM that is cut short would pass. Give a file.")
@@ -57,7 +65,11 @@ def check_is_bam(path: Path) -> None:
 
 @contextmanager
 def _alignments(file: IO[bytes], path: Path) -> Iterator[Any]:
-    """pysam's reader of the open BAM. Its faults become one `InputError`, and htslib prints none itself."""
+    """Yields a `pysam.AlignmentFile` for the open BAM, with htslib's own messages silenced.
+
+    An `OSError`, `ValueError` or `TypeError` inside the `with` block becomes an `InputError` that names
+    `path`.
+    """
     try:
         import pysam
     except ImportError as fault:
@@ -77,8 +89,8 @@ def _alignments(file: IO[bytes], path: Path) -> Iterator[Any]:
         pysam.set_verbosity(verbosity)
 
 
-def _counted(sites: list[int]) -> SiteCounts:
-    """The distinct sites, and how often each is in the list."""
+def _count_sites(sites: list[int]) -> SiteCounts:
+    """The distinct sites, and how often each is in the list. Raises `ValueError` for a negative site."""
     distinct, reads = np.unique(np.array(sites, np.int64), return_counts=True)
     if np.any(distinct < 0):
         raise ValueError("a mapped read has no position")
@@ -88,8 +100,8 @@ def _counted(sites: list[int]) -> SiteCounts:
 class Bam:
     """Counts the reads of one BAM file.
 
-    Once its `rows` are read, `contigs` are those of the genome that it was aligned to, and `note` says for
-    the user what was counted.
+    Two attributes are set by iterating over `rows`. `contigs` has the genome's name for each contig that is
+    in both the genome and the BAM's header. `note` tells the user how many reads were counted.
     """
 
     def __init__(self, path: Path, choices: BamChoices, genome: JoinedGenome) -> None:
@@ -101,7 +113,11 @@ class Bam:
         self.note = ""
 
     def rows(self, path: Path, stated_lengths: dict[str, int]) -> Iterator[Rows]:
-        """A track's rows, with one for each site. Fills `stated_lengths` with those in the BAM's header."""
+        """Yields the read counts as batches of track rows, with one row for each site.
+
+        Also fills `stated_lengths` with the contig lengths in the BAM's header. Unless `as_given`, it raises
+        if another end of the reads has clearly more initiators than the chosen end.
+        """
         with open_input(path) as file, _alignments(file, path) as alignments:
             stated_lengths.update(zip(alignments.references, alignments.lengths, strict=True))
             no_rows = dict.fromkeys(stated_lengths, 0)
@@ -119,9 +135,10 @@ class Bam:
         return self._choices.end.is_upstream_end and not self._choices.as_given
 
     def _batches(self, alignments: Any, file: IO[bytes], reference: Reference) -> Iterator[SiteCounts]:
-        """The reads' sites, marked with their leading Gs. It also keeps a sample from all over the file.
+        """Yields the reads per site in batches. If added Gs are clipped, sites are marked with leading Gs.
 
-        The sample takes every `step`-th record. When it is full, it is thinned and the step grows to match.
+        It also fills `_sample` with every `step`-th record, so that the sample covers the whole file. When
+        the sample is full, it is thinned and `step` grows by the same factor.
         """
         added_gs = AddedGs(reference) if self._clips_added_gs else None
         finder = SiteFinder(self._choices.end, self._choices.min_mapq, reference.contigs, added_gs)
@@ -137,15 +154,18 @@ class Bam:
                     self._sample = self._sample[::_THINNING]
                     step *= _THINNING
                 if len(sites) >= BATCH_SITES:
-                    yield _counted(sites)
+                    yield _count_sites(sites)
                     sites = []
                     position = file.tell()
                     advance(position - bytes_done)
                     bytes_done = position
-        yield _counted(sites)
+        yield _count_sites(sites)
 
     def _final_counts(self, marked: SiteCounts, reference: Reference) -> SiteCounts:
-        """The counts without added Gs, and without sites past a contig's end. It also writes the `note`."""
+        """The `marked` counts, moved past added Gs and without the sites beyond a contig's end.
+
+        Also sets `note`. Raises if no read is left.
+        """
         sites, has_added_gs = AddedGs(reference).clipped(marked.sites)
         is_inside = reference.is_inside(sites)
         reads = int(marked.reads[is_inside].sum())

@@ -1,4 +1,9 @@
-"""One replicate's counts of 5' ends, as whole reads on single bases: from a BAM, a track or HOMER's tags."""
+"""One replicate's counts of 5' ends, as whole reads on single bases: from a BAM, a track or HOMER's tags.
+
+Normalised counts are divided by their scale *factor*. Their *drift* is the floating-point error that a value
+may have, and a *residue* is a value within the drift of 0, which means no reads. A *place* is an index into
+the genome with its contigs joined end to end.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -32,9 +37,10 @@ MIN_FRACTION_SHARE = 0.25
 
 @dataclass(frozen=True)
 class CountTrack:
-    """A checked track of read counts. Those of a strand that is in `factors` were multiplied by its factor.
+    """A checked track of one replicate's read counts.
 
-    `notes` tell the user how it was read.
+    `factors` has the scale factor of each strand whose values are normalised: value = reads * factor. `notes`
+    tell the user how the input was interpreted.
     """
 
     track: Track
@@ -44,7 +50,7 @@ class CountTrack:
     notes: Sequence[str] = ()
 
     def counts(self, contigs: Sequence[str], strand: str) -> tuple[Array, Array]:
-        """The ascending places in the joined genome with reads on these contigs, and the reads at each."""
+        """The ascending places with reads on this strand of these contigs, and the read count at each."""
         row_contigs, records = self.track.by_strand[strand].records_of(contigs)
         first_places = self.genome.origins_of(contigs)[row_contigs] + records["start"]
         widths = records["end"] - records["start"]
@@ -67,6 +73,7 @@ def _check_single_bases(track: Track) -> None:
             starts = batch.records["start"]
             ends = batch.records["end"]
             values = np.abs(batch.records["value"])
+            # A step is the change in count at a row's start: from the previous row if adjacent, else from 0.
             touches_previous = (starts[1:] == ends[:-1]) & (np.diff(batch.row_contigs) == 0)
             values_before = np.concatenate([[0], np.where(touches_previous, values[:-1], 0)])
             steps = values - values_before
@@ -87,7 +94,11 @@ def _check_single_bases(track: Track) -> None:
 
 
 class _StrandValues:
-    """The `distinct` sizes of a strand's finite values, and how many of its `rows` are `fractions`."""
+    """A summary of one strand's finite values, from which to tell whether they were normalised.
+
+    `distinct` has the distinct absolute values, ascending. `rows` is the number of finite values, and
+    `fractions` is the number of those that are not whole numbers.
+    """
 
     def __init__(self, stored: StoredRows) -> None:
         self.rows = 0
@@ -102,17 +113,25 @@ class _StrandValues:
         self.distinct = np.unique(np.concatenate(distinct))
 
     def normalisation(self, as_given: bool) -> Normalisation | None:
-        """How the counts were normalised, or None if raw. Raises `NoFactorError` if they are neither."""
+        """How the counts were normalised, or None for raw counts.
+
+        With `as_given`, whole values are always taken for raw counts. Raises `NoFactorError` if there are
+        fractions that no scale factor explains.
+        """
         if not self.fractions:
             return None if as_given else self._factor_of_whole_values()
         found = find_normalisation(self.distinct)
-        one_read = self.distinct[self.distinct > found.drift][0]
-        if one_read < 1 and self.fractions < MIN_FRACTION_SHARE * self.rows:
+        value_of_one_read = self.distinct[self.distinct > found.drift][0]
+        if value_of_one_read < 1 and self.fractions < MIN_FRACTION_SHARE * self.rows:
             raise NoFactorError("most rows are whole, as when a read that maps twice counts half")
         return found
 
     def _factor_of_whole_values(self) -> Normalisation | None:
-        """Whole values are raw counts, unless there are many and all are multiples of the smallest."""
+        """The normalisation of values that are all whole numbers, or None if they are raw counts.
+
+        They count as normalised only if there are over `FEW_BASES` rows, the smallest value is not 1, and all
+        are multiples of the smallest, within rounding.
+        """
         if self.rows <= FEW_BASES or self.distinct[0] == 1:
             return None
         try:
@@ -122,7 +141,7 @@ class _StrandValues:
 
 
 def _without_residues(track: Track, drifts: dict[str, float], store: Store) -> Track:
-    """A copy of the track without the rows whose size is up to their strand's drift."""
+    """A copy of the track without the rows whose absolute value is at most their strand's drift."""
     cleaned = Track(TrackFiles(track.by_strand["+"].path, track.by_strand["-"].path), store)
     for strand, stored in track.by_strand.items():
         for batch in stored.joined():
@@ -134,7 +153,7 @@ def _without_residues(track: Track, drifts: dict[str, float], store: Store) -> T
 
 
 def _refuse_fractions(stored: StoredRows, reason: NoFactorError) -> None:
-    """Raises for the first row that is no whole number."""
+    """Raises for the first row whose value is not a whole number, with `reason` in the message."""
     what = (
         f"is not a count, and no factor gives whole reads back: {reason}. Give raw read counts, or the BAM."
     )
@@ -145,7 +164,11 @@ def _refuse_fractions(stored: StoredRows, reason: NoFactorError) -> None:
 def _as_whole_reads(
     track: Track, genome: JoinedGenome, source: Source, store: Store, as_given: bool
 ) -> CountTrack:
-    """Checks a track, and undoes each strand's normalisation. deepTools has a factor for each."""
+    """The checked track, with the scale factors that turn its values back into read counts.
+
+    Each strand has its own factor, because deepTools normalises each strand separately. Raises if the values
+    are not counts or, unless `as_given`, not on single bases.
+    """
     factors = {}
     drifts = {}
     failures = []
@@ -154,7 +177,7 @@ def _as_whole_reads(
         try:
             normalisation = values.normalisation(as_given)
         except NoFactorError as reason:
-            # It is refused last, since a fault of the rows themselves would be the better explanation.
+            # Fractions are refused last, since a wrong sign or width would be the better explanation.
             failures.append((stored, reason))
             drifts[strand] = largest_drift(values.distinct)
             continue
@@ -162,7 +185,7 @@ def _as_whole_reads(
             factors[strand] = normalisation.factor
             drifts[strand] = normalisation.drift
 
-    # Residues fill the gaps and have either sign, so they go before signs and widths are checked.
+    # Residues fill the gaps and have either sign, so they are removed before signs and widths are checked.
     if any(drifts.values()):
         track = _without_residues(track, drifts, store)
     track.check(genome.lengths, are_counts=True)
@@ -181,7 +204,10 @@ def _as_whole_reads(
 def read_count_tracks(
     files: TrackFiles, genome: JoinedGenome, store: Store, as_given: bool
 ) -> list[CountTrack]:
-    """The replicates in a track's files or a tag directory. CTSS may have a column for each of several."""
+    """A `CountTrack` for each replicate in a track's files or in a HOMER tag directory.
+
+    There are several only if the files have several count columns, as a CTSS table may.
+    """
 
     def rows(path: Path, stated_lengths: dict[str, int]) -> Iterator[Rows]:
         return tag_rows(path, as_given) if path.is_dir() else track_rows(path, stated_lengths)
@@ -192,6 +218,6 @@ def read_count_tracks(
 
 
 def read_bam_track(bam: Bam, genome: JoinedGenome, store: Store) -> CountTrack:
-    """The replicate in a BAM file."""
+    """The read counts of a BAM file, as one replicate."""
     (track,) = read_tracks(TrackFiles(bam.path, bam.path), store, genome.lengths, reader=bam.rows)
     return CountTrack(track, genome, "bam", notes=[bam.note])

@@ -1,7 +1,9 @@
-"""Whether a BAM's counted end is the assay's, by the initiators at every end that could have been counted.
+"""Checks that the chosen end of a BAM's reads is where the RNA starts, by comparing it with the other ends.
 
-An initiator is a purine after a pyrimidine. A quarter of all bases are one, and most true starts. So if
-another end of the reads has clearly more initiators than the chosen one, the choice is refused.
+An initiator is a purine after a pyrimidine. A quarter of all bases are initiators, but most true starts are.
+So if another end of the reads has clearly more initiators than the chosen end, the choice is refused.
+
+A *site* is a contig, a strand and a position, packed into one integer.
 """
 
 from collections.abc import Sequence
@@ -20,7 +22,7 @@ from epic_bench.reads.site_counts import MINUS_BIT, is_on_minus
 from epic_bench.reads.thresholds import CLEAR_GAIN, REAL_SHARE, how_to_overrule
 
 _STANDARD_ERRORS = 3
-_LARGEST_VARIANCE = 0.25  # Of whether one site is an initiator.
+_LARGEST_VARIANCE = 0.25  # The largest p * (1 - p), where p is a share of initiators.
 
 
 class _EndSites(NamedTuple):
@@ -30,36 +32,47 @@ class _EndSites(NamedTuple):
     is_repeated: Array
 
 
-def _read_sites(upstream_end: ReadEnd, records: Sequence[Any], min_mapq: int, reference: Reference) -> Array:
-    """The site of each record that counts, at this end and without its added Gs."""
+def _sites_of_reads(
+    upstream_end: ReadEnd, records: Sequence[Any], min_mapq: int, reference: Reference
+) -> Array:
+    """The site of `upstream_end` in each record that passes the filters, moved past any added Gs."""
     added_gs = AddedGs(reference)
     finder = SiteFinder(upstream_end, min_mapq, reference.contigs, added_gs)
     marked_sites = np.array(finder.sites(records), np.int64)
-    read_sites, _ = added_gs.clipped(marked_sites)
-    return read_sites
+    site_per_read, _ = added_gs.clipped(marked_sites)
+    return site_per_read
 
 
-def _distinct_sites(read_sites: Array, reference: Reference) -> _EndSites:
-    """The sites that these reads have. Each counts once, or a few abundant RNAs would decide."""
-    sites, reads = np.unique(read_sites[reference.has_bases(read_sites)], return_counts=True)
+def _distinct_sites(site_per_read: Array, reference: Reference) -> _EndSites:
+    """Whether each distinct site is an initiator, and whether it has several reads.
+
+    A site counts once however many reads it has, or a few abundant RNAs would decide. Sites outside the
+    genome are left out.
+    """
+    sites, reads = np.unique(site_per_read[reference.has_bases(site_per_read)], return_counts=True)
     before, base, after = reference.around(sites, flank=1).T
     own_strand = np.where(is_on_minus(sites), MINUS, PLUS)
     return _EndSites(classes_of(before, base, after) & own_strand != 0, reads > 1)
 
 
 def _share(is_initiator: Array) -> float:
+    """The share of the sites that are initiators, or 0 if there are no sites."""
     return np.count_nonzero(is_initiator) / max(len(is_initiator), 1)
 
 
 def _is_clearly_better(other: Array, chosen: Array) -> bool:
-    """Whether the `other` sites are initiators more often than the `chosen` ones, by more than chance."""
+    """Whether the `other` end's sites are initiators clearly more often than the `chosen` end's.
+
+    Each array has a bool for each site. The share in `other` must reach `REAL_SHARE`, and exceed that in
+    `chosen` by more than both `CLEAR_GAIN` and `_STANDARD_ERRORS` standard errors.
+    """
     variance = _LARGEST_VARIANCE * (1 / max(len(other), 1) + 1 / max(len(chosen), 1))
     least_gain = max(CLEAR_GAIN, _STANDARD_ERRORS * variance**0.5)
     return bool(_share(other) >= REAL_SHARE and _share(other) - _share(chosen) > least_gain)
 
 
 def _remedy(best: ReadEnd) -> str:
-    """What to do about reads whose initiators lie at the `best` end."""
+    """The advice for the error message, when the `best` end has more initiators than the chosen end."""
     if best.is_upstream_end:
         return "Give those options."
     # The base before an initiator is an initiator of the other strand.
@@ -71,7 +84,10 @@ def _remedy(best: ReadEnd) -> str:
 
 
 def _refuse_if_outdone(path: Path, chosen: ReadEnd, is_initiator: dict[ReadEnd, Array]) -> None:
-    """Raises if another end is clearly better. `is_initiator` has a value for each site of each end."""
+    """Raises if another end has a clearly higher share of initiators than the `chosen` end.
+
+    `is_initiator` has an array for each end, with a bool for each of that end's sites.
+    """
     better = [end for end in READ_ENDS if _is_clearly_better(is_initiator[end], is_initiator[chosen])]
     if not better:
         return
@@ -85,15 +101,20 @@ def _refuse_if_outdone(path: Path, chosen: ReadEnd, is_initiator: dict[ReadEnd, 
 def check_end(
     path: Path, chosen: ReadEnd, records: Sequence[Any], min_mapq: int, reference: Reference
 ) -> None:
-    """Raises if a sample of pysam's `records` from `path` has clearly more initiators at another end."""
+    """Raises if another end of the reads has clearly more initiators than the `chosen` end.
+
+    `records` are a sample of pysam records from the BAM at `path`. The ends are compared twice: on all sites,
+    and on the sites with several reads.
+    """
     aligned = [record for record in records if record.reference_end]
     by_end = {}
     for end in READ_ENDS:
         if end.is_upstream_end:
-            read_sites = _read_sites(end, aligned, min_mapq, reference)
-            by_end[end] = _distinct_sites(read_sites, reference)
+            site_per_read = _sites_of_reads(end, aligned, min_mapq, reference)
+            by_end[end] = _distinct_sites(site_per_read, reference)
             # Added Gs are clipped for the other strand too, because there they look like initiators.
-            by_end[end.on_other_strand()] = _distinct_sites(read_sites ^ MINUS_BIT, reference)
+            # The XOR flips each site's strand.
+            by_end[end.on_other_strand()] = _distinct_sites(site_per_read ^ MINUS_BIT, reference)
     of_all_sites = {end: sites.is_initiator for end, sites in by_end.items()}
     _refuse_if_outdone(path, chosen, of_all_sites)
     # A background of lone reads can drown the real sites.

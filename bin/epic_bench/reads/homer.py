@@ -17,7 +17,8 @@ from epic_bench.reads.site_counts import CONTIG_STEP, MINUS_BIT, SiteCounts, con
 from epic_bench.storage.streams import open_text
 from epic_bench.tracks.tables import TAGS, Block, Rows, line_blocks, parse_rows
 
-# A name, its number of sites, and its reads. The first such row is the genome's, and the others the contigs'.
+# A row of `tagInfo.txt`: a name, a number of sites and a number of reads. The first such row is for the whole
+# genome, and each further row for one contig.
 _TOTALS_ROW = re.compile(r"^([^\t\n]+)\t\d+\t(\d+\.?\d*)\s*$", re.MULTILINE)
 _COMMAND_ROW = re.compile(r"^cmd=(.*)", re.MULTILINE)
 
@@ -28,7 +29,11 @@ _ROUNDING_SHARE = 0.001
 
 @dataclass(frozen=True)
 class _Summary:
-    """What `tagInfo.txt` records: the words of HOMER's command, and the reads in all and on each contig."""
+    """What `tagInfo.txt` records.
+
+    `command` has the words of the `makeTagDirectory` command. `reads` is the total number of reads, or None
+    if the file gives no total, and `contig_reads` has the number on each contig.
+    """
 
     command: list[str]
     reads: float | None
@@ -40,17 +45,23 @@ class _Summary:
 
     @property
     def is_pooled(self) -> bool:
-        """Whether it took in other tag directories or their files, whose own commands are not recorded."""
+        """Whether the directory was merged from other tag directories (-d) or tag files (-t).
+
+        The commands that made those inputs are not recorded.
+        """
         return "-d" in self.command or "-t" in self.command
 
     @property
     def has_one_mate(self) -> bool:
-        """Whether HOMER was told to read one mate. That does nothing to what it pools."""
+        """Whether the directory is known to hold one mate of each pair, by -read1 or -read2.
+
+        False for a pooled directory, because HOMER does not apply those flags to the tags that it pools.
+        """
         return ("-read1" in self.command or "-read2" in self.command) and not self.is_pooled
 
 
 def _read_summary(folder: Path) -> _Summary:
-    """What the directory's `tagInfo.txt` records, which is nothing if it has none."""
+    """The contents of the directory's `tagInfo.txt`, or an empty summary if that file is missing."""
     text = ""
     file = folder / "tagInfo.txt"
     if file.exists():
@@ -66,7 +77,7 @@ def _read_summary(folder: Path) -> _Summary:
 
 
 def _check_not_capped(folder: Path, summary: _Summary) -> None:
-    """Raises if the directory was made with `-tbp`, other than with the 0 that means no limit."""
+    """Raises if `-tbp` capped the reads per base when the directory was made. `-tbp 0` means no cap."""
     cap = summary.value_of("-tbp")
     if cap and cap.strip("0."):
         raise InputError(
@@ -76,7 +87,10 @@ def _check_not_capped(folder: Path, summary: _Summary) -> None:
 
 
 def _check_fractions_allowed(folder: Path, summary: _Summary, as_given: bool) -> None:
-    """Raises unless the fractions in a directory are known to be those of one mate of each pair."""
+    """For a directory with fractional counts: raises unless it holds only one mate of each pair.
+
+    The recorded command decides. If there is none, or the directory is pooled, `as_given` decides.
+    """
     if summary.has_one_mate:
         return
     problem = (
@@ -97,7 +111,7 @@ def _check_fractions_allowed(folder: Path, summary: _Summary, as_given: bool) ->
 
 
 def _check_total(folder: Path, where: str, found: float, stated: float) -> None:
-    """Raises unless the reads that were `found` are the `stated` ones, but for rounding."""
+    """Raises unless the number of reads `found` equals the number `stated`, within HOMER's rounding."""
     if not stated - _ROUNDING_READS <= found <= stated * (1 + _ROUNDING_SHARE) + _ROUNDING_READS:
         raise InputError(
             f"{folder} holds {found:.1f} reads {where}, but its tagInfo.txt says {stated:.1f}. Is a file "
@@ -105,10 +119,11 @@ def _check_total(folder: Path, where: str, found: float, stated: float) -> None:
         )
 
 
-def _check_is_whole(folder: Path, summary: _Summary, contig_reads: Counter[str]) -> None:
-    """Raises unless the files hold the reads that the summary lists.
+def _check_is_complete(folder: Path, summary: _Summary, contig_reads: Counter[str]) -> None:
+    """Raises unless `contig_reads`, as counted in the tag files, match the totals in `tagInfo.txt`.
 
-    The contigs' rows decide, since `-totalReads` puts another number in the genome's.
+    The totals per contig are compared if there are any. Otherwise the genome's total is, unless it is missing
+    or `-totalReads` replaced it with another number.
     """
     if summary.contig_reads:
         for contig in dict.fromkeys([*summary.contig_reads, *contig_reads]):
@@ -118,12 +133,13 @@ def _check_is_whole(folder: Path, summary: _Summary, contig_reads: Counter[str])
 
 
 def _without_names(file: Path) -> Iterator[Block]:
-    """A file's lines without their first column, which is a read's name and nearly always empty."""
+    """Yields blocks of a tag file's lines without the first column, a read name that is usually empty."""
     for numbers, lines in line_blocks(file):
         yield numbers, [line.partition("\t")[2] or line for line in lines]
 
 
 def _tag_files(folder: Path) -> list[Path]:
+    """The folder's `*.tags.tsv` files, or else its gzipped ones. Raises if it has neither."""
     files = sorted(folder.glob("[!.]*.tags.tsv")) or sorted(folder.glob("[!.]*.tags.tsv.gz"))
     if not files:
         raise InputError(f"{folder} is a folder, but no tag directory of HOMER: it has no *.tags.tsv file.")
@@ -131,14 +147,18 @@ def _tag_files(folder: Path) -> list[Path]:
 
 
 def tag_rows(folder: Path, as_given: bool) -> Iterator[Rows]:
-    """A track's rows, with one for each site of the directory. `as_given` says that it has one mate."""
+    """The tag directory's read counts as batches of track rows, with one row for each site.
+
+    With `as_given`, the user vouches that the directory holds one mate only, where HOMER left no record of
+    it.
+    """
     files = _tag_files(folder)
     summary = _read_summary(folder)
     _check_not_capped(folder, summary)
     contigs: dict[str, int] = {}
 
     def batches() -> Iterator[SiteCounts]:
-        """The files' rows as packed sites. It numbers the `contigs` as it meets them."""
+        """Yields the files' sites, each packed into an integer, and their reads. Fills `contigs` too."""
         for file in files:
             for rows in parse_rows(file, TAGS, _without_names(file)):
                 reads = rows.records["value"].copy()
@@ -152,5 +172,5 @@ def tag_rows(folder: Path, as_given: bool) -> Iterator[Rows]:
 
     counts = summed(batches())
     reads_by_number = np.bincount(contig_numbers(counts.sites), weights=counts.reads, minlength=len(contigs))
-    _check_is_whole(folder, summary, Counter(dict(zip(contigs, reads_by_number.tolist(), strict=True))))
+    _check_is_complete(folder, summary, Counter(dict(zip(contigs, reads_by_number.tolist(), strict=True))))
     return site_rows(counts, list(contigs))

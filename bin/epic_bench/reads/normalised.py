@@ -2,10 +2,11 @@
 
 The smallest value is taken for one read, which fixes the factor to within that value's rounding. Each larger
 value must then be a whole number of reads, and narrows the factor's range further. If a value fits no number
-of reads, or several, the counts cannot be had back.
+of reads, or several, the raw counts cannot be recovered.
 
 HOMER writes a track as a running sum in single precision. Its values are therefore off by a *drift* that
-follows the largest value and not their own size, and between sites it may list a residue in place of 0.
+grows with the track's largest value, whatever their own size. Between sites it may list a *residue*: a tiny
+value in place of 0.
 """
 
 import math
@@ -28,12 +29,13 @@ DIGITS_ERROR = 6e-6
 COUNT_ERROR = 1e-4
 # bigWig holds single precision, which moves a decimal by up to this share.
 SINGLE_PRECISION = 1e-7
-# Raw counts are often cut off at 10 or fewer, and a few might fit a smaller factor that was rounded off.
+# Values that were rounded to whole numbers are tried only if the smallest is at least this. Raw counts are
+# often filtered at a minimum of up to 10 reads, and a few such counts might fit a factor by chance.
 MIN_ROUNDED_FACTOR = 12
 
-# The drifts that are tried, in steps of single precision at the largest value.
+# The drifts that are tried, in units of float32's spacing (ULP) at the largest value.
 DRIFT_STEPS = (1, 2, 4, 8, 16, 32)
-# One read must be this many times the drift, so that it cannot be taken for a residue.
+# The value of one read must exceed this many times the drift, so that it cannot be taken for a residue.
 MIN_READ_TO_DRIFT = 4
 
 
@@ -42,24 +44,32 @@ class NoFactorError(ValueError):
 
 
 class Normalisation(NamedTuple):
-    """A value is its reads times `factor`, give or take `drift`. So one up to `drift` has no reads."""
+    """How counts were scaled: a value is its read count times `factor`, give or take `drift`.
+
+    So a value of at most `drift` means no reads.
+    """
 
     factor: float
     drift: float = 0
 
 
 def _drifts(values: Array) -> list[float]:
+    """The drifts to try for these ascending values, smallest first."""
     step = float(np.spacing(np.float32(min(values[-1], np.finfo(np.float32).max / 2))))
     return [steps * step for steps in DRIFT_STEPS]
 
 
 def largest_drift(values: Array) -> float:
-    """The most that a running sum in single precision is taken to be off, among these ascending values."""
+    """The largest drift that is allowed for in a track with these ascending values."""
     return _drifts(values)[-1]
 
 
 def _rounding_error(values: Array, fewest_decimals: int) -> float:
-    """Half of the last decimal that the values were written with, which has at least `fewest_decimals`."""
+    """The most that rounding may have changed the values: half a unit of their last decimal place.
+
+    The values are taken to have at least `fewest_decimals` decimals. Returns 0 if they have more than
+    `MAX_DECIMALS`.
+    """
     for decimals in range(fewest_decimals, MAX_DECIMALS + 1):
         if np.allclose(values, values.round(decimals), rtol=SINGLE_PRECISION, atol=0):
             return 0.5 * 10.0**-decimals
@@ -67,7 +77,12 @@ def _rounding_error(values: Array, fewest_decimals: int) -> float:
 
 
 def _factor(values: Array, error: float) -> float:
-    """The factor that fits all the ascending values, each of which may be off by `error` and its digits."""
+    """The factor of which all the ascending values are whole multiples, with the smallest as one read.
+
+    Each value may be off by `error`, plus `DIGITS_ERROR` of itself. Returns the middle of the range of
+    factors that fit. Raises `NoFactorError` if the values are too few, or if a value's read count is
+    impossible or ambiguous.
+    """
     if len(values) < MIN_VALUES:
         raise NoFactorError("there are too few values to tell a factor")
     lowest_products = (values * (1 - DIGITS_ERROR) - error).tolist()
@@ -89,8 +104,8 @@ def _factor(values: Array, error: float) -> float:
 
 
 def _looser_errors(values: Array) -> Iterator[tuple[float, float]]:
-    """The rounding errors and drifts to try when the values' last digits are not exact, least first."""
-    # Decimals that no value shows may have been rounded off.
+    """Yields the (rounding error, drift) pairs to try when no factor fits with the usual rounding."""
+    # Large values may have been rounded to fewer than `USUAL_DECIMALS` decimals, even to whole numbers.
     if values[0] >= MIN_ROUNDED_FACTOR:
         yield _rounding_error(values, fewest_decimals=0), 0
     # Whole values that fit no factor are raw counts, which have no drift.
@@ -101,7 +116,11 @@ def _looser_errors(values: Array) -> Iterator[tuple[float, float]]:
 
 
 def find_normalisation(values: Array) -> Normalisation:
-    """What turns a strand's distinct, positive and ascending values into reads. Raises `NoFactorError`."""
+    """The factor and drift that turn a strand's distinct, positive, ascending values into read counts.
+
+    The usual rounding is tried first, and then coarser rounding and growing drifts. If none fits, the
+    `NoFactorError` of the first attempt is raised.
+    """
     try:
         return Normalisation(_factor(values, _rounding_error(values, USUAL_DECIMALS)))
     except NoFactorError:

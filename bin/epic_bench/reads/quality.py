@@ -24,8 +24,9 @@ log = logging.getLogger(__name__)
 class Quality:
     """The check of a new challenge's read counts. Printing it gives a short report.
 
-    `positions` and `positives` have, for "train" and "test", the number of scored positions on both strands
-    and of those with reads. `notes` say how each replicate was read.
+    `positions` and `positives` are keyed by "train" and "test". `positions` is the number of scored positions
+    on both strands, and `positives` is the number of those that have reads. `notes` say how the input files
+    were interpreted, such as how many reads of a BAM were counted.
 
     Example:
         >>> quality = prepare("genome.fa", ["chr4"], "myFly", "public", bam=["rep1.bam", "rep2.bam"])
@@ -52,7 +53,7 @@ class Quality:
         }
 
     def add(self, part: Part, by_strand: Mapping[str, StrandSites], genome: JoinedGenome) -> None:
-        """Takes in both strands' scored sites on some contigs of a part."""
+        """Adds the read counts of both strands on one batch of contigs of the train or test `part`."""
         self._comparison.add(by_strand)
         for strand, sites in by_strand.items():
             self.positives[part] += len(sites.places)
@@ -62,7 +63,10 @@ class Quality:
             self._sum_shifts[strand].add(sites.counts.sum(axis=0), is_initiator)
 
     def check(self, as_given: bool) -> None:
-        """Raises for unstranded, repeated or shifted counts. With `as_given`, it only warns of repeats."""
+        """Raises if the counts are unstranded or shifted, or if a replicate duplicates others.
+
+        With `as_given`, nothing is raised, and only a duplicated replicate gets a warning.
+        """
         repetition = self._comparison.repetition()
         if as_given:
             # Two samples can have equal counts by chance, but only if they have very few reads.
@@ -80,11 +84,17 @@ class Quality:
                 shifts[strand].check()
 
     def agreement(self) -> dict[tuple[int, int], float]:
-        """Pearson's r of log(1 + count) where either has reads, for each pair of replicates, from 1 up."""
+        """Pearson's r of log(1 + count) for each pair of replicates, over the sites where either has reads.
+
+        Replicates are numbered from 1, so the first key is `(1, 2)`.
+        """
         return self._comparison.agreement()
 
     def initiator_shares(self) -> dict[str, float]:
-        """For "+" and "-", the share of initiators among the sites with ten reads or more, if any."""
+        """For "+" and "-", the share of initiators among the sites with ten or more reads in total.
+
+        A strand with no such site is left out.
+        """
         shares = {}
         for strand, shifts in self._sum_shifts.items():
             if shifts.strong.sites:

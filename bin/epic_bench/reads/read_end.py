@@ -1,4 +1,7 @@
-"""Which end of which read is counted, and the site that this gives each record of a BAM."""
+"""Which end of which mate is counted, and the site that this gives each record of a BAM.
+
+A *site* is a contig, a strand and a position, packed into one integer.
+"""
 
 from collections.abc import Iterable
 from functools import cache
@@ -24,9 +27,9 @@ _Side = Literal["left", "right"]
 
 
 class ReadEnd(NamedTuple):
-    """Where an assay has the RNA's first base: in mate 1 or 2, at the 5' or 3' end of its aligned part.
+    """Where an assay has the RNA's first base: in mate `read` (1 or 2), at the aligned `end` (5' or 3').
 
-    If `antisense`, the RNA lies on the other strand than that read.
+    If `antisense`, the RNA lies on the opposite strand to that mate.
     """
 
     read: int = 1
@@ -34,7 +37,7 @@ class ReadEnd(NamedTuple):
     antisense: bool = False
 
     def check(self) -> None:
-        """Raises if a field has none of its values."""
+        """Raises unless `read` is 1 or 2, `end` is 5 or 3, and `antisense` is a bool."""
         if self not in READ_ENDS:
             raise InputError(
                 f"`read` is 1 or 2, `end` is 5 or 3, and `antisense` is a bool, not as in {self}."
@@ -42,7 +45,7 @@ class ReadEnd(NamedTuple):
 
     @property
     def is_upstream_end(self) -> bool:
-        """Whether the rest of the read lies downstream on the RNA's strand, as it does of a true start."""
+        """Whether this is the alignment's upstream end on the RNA's strand, as a true start would be."""
         return self.end == (3 if self.antisense else 5)
 
     def on_other_strand(self) -> "ReadEnd":
@@ -66,7 +69,10 @@ READ_ENDS = [
 
 @cache
 def _counted_sides(read: int, end: int) -> list[_Side | None]:
-    """For each flag, the side of the alignment with this end of this mate, or None if it does not count."""
+    """A table, indexed by SAM flag, of the side of the alignment on which mate `read` has its `end`.
+
+    An entry is None for the other mate, and for unmapped, secondary, supplementary and QC-failed records.
+    """
     wanted_mate = _SECOND_MATE if read == 2 else 0
     forward_side: _Side = "left" if end == 5 else "right"
     reverse_side: _Side = "right" if end == 5 else "left"
@@ -74,21 +80,24 @@ def _counted_sides(read: int, end: int) -> list[_Side | None]:
     for flag in range(_MEANINGFUL_FLAGS):
         if not flag & _NEVER_COUNTED and flag & _SECOND_MATE == wanted_mate:
             sides[flag] = reverse_side if flag & _REVERSE else forward_side
+    # The table repeats for each value of the four unused bits, so that any 16-bit flag can index it.
     return sides * _UPPER_BIT_PATTERNS
 
 
 class SiteFinder:
-    """Turns the records of a BAM with so many `contigs` into packed sites.
+    """Turns the records of a BAM into packed sites. `contigs` is the number of contigs in its header.
 
-    With `added_gs`, which only an upstream end can have, a site is marked if its read begins with G. Nearly
-    all of a BAM's time is spent here, so whatever does not depend on the record is in a table.
+    `added_gs` may be given only for an upstream end. A read that begins with G then gets a *mark* in its
+    site's spare bits, for `AddedGs.clipped` to resolve. Nearly all the time for a BAM is spent here, so
+    whatever does not depend on the record is precomputed.
     """
 
     def __init__(self, end: ReadEnd, min_mapq: int, contigs: int, added_gs: AddedGs | None) -> None:
         self._sides = _counted_sides(end.read, end.end)
         self._min_mapq = min_mapq
         self._added_gs = added_gs
-        # A record with no contig has the number -1, and so gets the last entry and a negative site.
+        # An origin is the packed site of a contig's position 0. A record with no contig has the
+        # `reference_id` -1, and so gets the last origin and a negative site.
         origins = [number * CONTIG_STEP for number in [*range(contigs), -1]]
         strand_on_left = 0 if end.is_upstream_end else MINUS_BIT
         strand_on_right = MINUS_BIT if end.is_upstream_end else 0
@@ -97,7 +106,7 @@ class SiteFinder:
         self._right_origins = [origin + strand_on_right - 1 for origin in origins]
 
     def sites(self, records: Iterable[Any]) -> list[int]:
-        """The site of each of pysam's records that counts."""
+        """The site of each pysam record that passes the flag and MAPQ filters, marked if `added_gs`."""
         if self._added_gs:
             return self._marked_sites(records, self._added_gs)
         sites = []
@@ -112,7 +121,10 @@ class SiteFinder:
         return sites
 
     def _marked_sites(self, records: Iterable[Any], added_gs: AddedGs) -> list[int]:
-        """The site of each record that counts, with a mark if the read may begin with G."""
+        """The site of each record that passes the filters, with a mark if the read begins with G.
+
+        A read with a gap among its first bases cannot be marked, so its added Gs are clipped at once.
+        """
         sites = []
         for record in records:
             side = self._sides[record.flag]

@@ -1,4 +1,7 @@
-"""The genome as a BAM file numbers its contigs."""
+"""Looks up the genome's bases at a BAM's sites.
+
+A *site* is a contig's number in the BAM's header, a strand and a position, packed into one integer.
+"""
 
 from collections.abc import Mapping
 
@@ -14,8 +17,9 @@ _NOT_IN_GENOME = -1
 class Reference:
     """Finds the bases around a BAM's packed sites.
 
-    `header` has the length of each of the BAM's contigs, in its order. `genome_names` has the genome's name
-    for each one that the genome has. `contigs` is their number in the BAM.
+    `header` has the length of each of the BAM's contigs, in the header's order. `genome_names` maps the BAM's
+    name of a contig to the genome's, for the contigs that the genome has. The attribute `contigs` is the
+    number of contigs in the header.
     """
 
     def __init__(
@@ -28,7 +32,7 @@ class Reference:
         self._origins = np.array([origins.get(name, _NOT_IN_GENOME) for name in header], np.int64)
 
     def is_inside(self, sites: Array) -> Array:
-        """Which sites lie before their contig's end. BWA lets a read hang over it."""
+        """Whether each site lies before its contig's end. BWA lets a read overhang the end."""
         return np.asarray(positions(sites) < self._lengths[contig_numbers(sites)])
 
     def has_bases(self, sites: Array) -> Array:
@@ -37,6 +41,9 @@ class Reference:
         return np.asarray(is_in_genome & self.is_inside(sites))
 
     def around(self, sites: Array, flank: int) -> Array:
-        """For each site that `has_bases`, a row of the plus strand's codes, with `flank` on each side."""
+        """A row for each site with the plus strand's bases, from `flank` before the site to `flank` after.
+
+        Bases are given as indices into ACGTN. `has_bases` must be true of every site.
+        """
         places = self._origins[contig_numbers(sites)] + positions(sites)
         return self._genome.words(places - flank, width=2 * flank + 1)

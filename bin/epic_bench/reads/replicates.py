@@ -16,7 +16,11 @@ MAX_MIRRORED_SHARE = 0.5
 
 
 class StrandSites(NamedTuple):
-    """Ascending places with reads on one strand, and a row of `counts` there for each replicate."""
+    """The sites with reads on one strand.
+
+    `places` are their ascending indices into the genome with its contigs joined end to end. `counts` has a
+    row for each replicate and a column for each place.
+    """
 
     places: Array
     counts: Array
@@ -31,13 +35,13 @@ class _Correlation:
         self._products = np.zeros((2, 2))
 
     def add(self, values: Array) -> None:
-        """`values` has two rows, and a column for each pair."""
+        """Adds a batch of pairs. `values` has two rows, x and y, and a column for each pair."""
         self._pairs += values.shape[1]
         self._sums += values.sum(axis=1)
         self._products += values @ values.T
 
     def r(self) -> float:
-        """NaN if either row is constant."""
+        """Pearson's r of all pairs so far, or NaN if x or y is constant."""
         covariances = self._pairs * self._products - np.outer(self._sums, self._sums)
         variance_product = covariances[0, 0] * covariances[1, 1]
         if variance_product <= 0:
@@ -46,7 +50,7 @@ class _Correlation:
 
 
 class ReplicateComparison:
-    """Compares replicates, which messages call by these `names`, as their sites arrive in batches."""
+    """Compares replicates as their counts arrive in batches. `names` are their names in messages."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
@@ -56,12 +60,13 @@ class ReplicateComparison:
         # The pairs that are equal on a strand so far, and the replicates that equal the sum of the others.
         self._equal_pairs = {strand: list(pairs) for strand in STRANDS}
         self._sums_of_others = list(replicates)
-        # For each replicate, its sites on each strand, and those whose other strand has the same count.
+        # For each replicate, the number of sites on each strand, and the number of mirrored sites: those with
+        # the same count at the same position of the other strand.
         self._sites = {strand: np.zeros(len(names), np.int64) for strand in STRANDS}
         self._mirrored_sites = np.zeros(len(names), np.int64)
 
     def add(self, by_strand: Mapping[str, StrandSites]) -> None:
-        """Takes in both strands' sites on some contigs."""
+        """Adds the read counts of both strands on one batch of contigs."""
         for strand, sites in by_strand.items():
             self._add_strand(strand, sites.counts)
         plus = by_strand["+"]
@@ -71,10 +76,11 @@ class ReplicateComparison:
         )
         plus_counts = plus.counts[:, on_plus]
         is_mirrored = (plus_counts > 0) & (plus_counts == minus.counts[:, on_minus])
+        # A mirrored position is a site on each of the two strands.
         self._mirrored_sites += len(STRANDS) * np.count_nonzero(is_mirrored, axis=1)
 
     def _add_strand(self, strand: str, counts: Array) -> None:
-        """Takes in some sites of one strand, as a row of `counts` for each replicate."""
+        """Adds one strand's `counts`, which have a row for each replicate and a column for each site."""
         self._sites[strand] += np.count_nonzero(counts, axis=1)
         for (first, second), correlation in self._correlations.items():
             of_pair = counts[[first, second]]
@@ -92,7 +98,10 @@ class ReplicateComparison:
         ]
 
     def agreement(self) -> dict[tuple[int, int], float]:
-        """Pearson's r of log(1 + count) where either has reads, for each pair of replicates, from 1 up."""
+        """Pearson's r of log(1 + count) for each pair of replicates, over the sites where either has reads.
+
+        Replicates are numbered from 1, so the first key is `(1, 2)`.
+        """
         return {(first + 1, second + 1): each.r() for (first, second), each in self._correlations.items()}
 
     def check_stranded(self) -> None:
@@ -114,7 +123,11 @@ class ReplicateComparison:
                 )
 
     def repetition(self) -> str | None:
-        """A message if a replicate equals another on a strand with reads, or the sum of the others."""
+        """A message about a duplicated replicate, or None if there is none.
+
+        A replicate is duplicated if its counts equal another's on a strand that has reads, or if they are the
+        sum of all the other replicates' counts.
+        """
         for strand, pairs in self._equal_pairs.items():
             for first, second in pairs:
                 if self._sites[strand][first]:

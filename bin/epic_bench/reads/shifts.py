@@ -1,7 +1,10 @@
-"""Whether a sample's sites are a base or two off, by the initiators at and around them.
+"""Checks whether a sample's sites are a base or two off, by the initiators at and around them.
 
-An initiator is a purine after a pyrimidine. A quarter of all bases are one, and most true starts. So if the
-sites have far more initiators when they are moved, they probably lie in the wrong place.
+An initiator is a purine after a pyrimidine. A quarter of all bases are initiators, but most true starts are.
+So if far more sites are initiators after a shift, the sites' coordinates are probably wrong.
+
+A site is *strong* if it has at least `STRONG_READS` reads. A *place* is an index into the genome with its
+contigs joined end to end.
 """
 
 import logging
@@ -19,7 +22,7 @@ from epic_bench.reads.thresholds import CLEAR_GAIN, REAL_SHARE, how_to_overrule
 STRONG_READS = 10
 # A shallow library with fewer strong sites is judged by all its sites.
 MIN_STRONG_SITES = 50
-# Along the contig. Of shifts that are equally good, the first is named.
+# The shifts to try, in bases towards the contig's end on either strand. A tie goes to the first listed.
 SHIFTS = (0, -1, 1, -2, 2)
 
 _STANDARD_ERRORS = 4
@@ -46,12 +49,13 @@ log = logging.getLogger(__name__)
 
 
 def genome_initiator_share(genome: JoinedGenome) -> float:
-    """The share of the genome's known bases that are initiators on the plus strand, from a sample."""
+    """The share of non-N bases that are initiators on the plus strand, estimated from every 7th base."""
     step = _GENOME_SAMPLE_STEP
     initiators = 0
     known = 0
     for start in range(0, genome.size, step * CHUNK_BASES):
         codes = genome.codes(start, min(start + step * CHUNK_BASES, genome.size))
+        # The three slices are every `step`-th base, with its left and its right neighbour.
         classes = classes_of(before=codes[:-2:step], base=codes[1:-1:step], after=codes[2::step])
         initiators += int(np.count_nonzero(classes & PLUS))
         known += int(np.count_nonzero(classes != UNKNOWN))
@@ -59,7 +63,8 @@ def genome_initiator_share(genome: JoinedGenome) -> float:
 
 
 def shifted_initiators(genome: JoinedGenome, places: Array, strand: str) -> Array:
-    """Whether each place is an initiator on the strand once moved, with a column for each of `SHIFTS`."""
+    """Whether each place (row) is an initiator on the strand after each of the `SHIFTS` (column)."""
+    # Each row of `words` has the place in column `centre`, and reaches one base past the largest shift.
     centre = max(SHIFTS) + 1
     words = genome.words(places - centre, width=2 * centre + 1)
     columns = centre + np.array(SHIFTS)
@@ -75,12 +80,16 @@ class InitiatorCounts:
         self.initiators = np.zeros(len(SHIFTS), np.int64)
 
     def add(self, is_initiator: Array) -> None:
+        """Adds some sites. `is_initiator` has a row for each site and a column for each of `SHIFTS`."""
         self.sites += len(is_initiator)
         self.initiators += np.count_nonzero(is_initiator, axis=0)
 
 
 class ShiftCheck:
-    """Counts the initiators around one sample's sites on one strand. Messages call them `name`."""
+    """Counts the initiators around one sample's sites on one strand, to detect a shift.
+
+    `name` is what messages call the sample and strand, and `source` picks the likely causes that they list.
+    """
 
     def __init__(self, name: str, source: Source) -> None:
         self._name = name
@@ -89,12 +98,17 @@ class ShiftCheck:
         self.strong = InitiatorCounts()
 
     def add(self, reads: Array, is_initiator: Array) -> None:
-        """Takes in the reads at some places, and for each place a row that `shifted_initiators` returned."""
+        """Adds some places: `reads` has the read count of each, and `is_initiator` its row of shifts."""
         self._all.add(is_initiator[reads > 0])
         self.strong.add(is_initiator[reads >= STRONG_READS])
 
     def check(self) -> None:
-        """Raises if a shift doubles the initiators, and warns of a smaller gain that is no chance."""
+        """Raises or warns if a shift gives clearly more initiators than the sites have as given.
+
+        A gain is clear if it exceeds both `CLEAR_GAIN` of the sites and `_STANDARD_ERRORS` standard errors.
+        It raises if the shift at least doubles the initiators and brings their share to `REAL_SHARE`, and
+        otherwise warns.
+        """
         counts = self.strong if self.strong.sites >= MIN_STRONG_SITES else self._all
         unshifted = counts.initiators[SHIFTS.index(0)]
         best = counts.initiators.max()

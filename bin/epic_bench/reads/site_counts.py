@@ -1,4 +1,4 @@
-"""Reads summed by site, in memory that follows the number of sites and not that of the reads.
+"""Reads summed by site, with memory use proportional to the number of sites and not of reads.
 
 A *site* is a base on one strand, packed into one integer: its contig's number times `CONTIG_STEP`, plus
 `MINUS_BIT` on the minus strand, plus its 0-based position.
@@ -37,11 +37,12 @@ def is_on_minus(sites: Array) -> Array:
 
 
 def _merged(batches: Sequence[SiteCounts]) -> SiteCounts:
-    """The batches as one, in which the sites ascend and each is there once."""
+    """The batches as one batch with distinct, ascending sites. The reads of equal sites are added up."""
     sites = np.concatenate([batch.sites for batch in batches])
     reads = np.concatenate([batch.reads for batch in batches])
     # A stable sort merges runs that ascend already, such as the sum so far.
     order = sites.argsort(kind="stable")
+    # Where each group of equal sites begins in sorted order: the sites 3, 3, 7 give 0, 2.
     firsts = np.flatnonzero(np.diff(sites[order], prepend=-1))
     return SiteCounts(sites[order[firsts]], np.add.reduceat(reads[order], firsts))
 
@@ -66,7 +67,7 @@ def summed(batches: Iterable[SiteCounts]) -> SiteCounts:
 
 
 def site_rows(counts: SiteCounts, contigs: list[str]) -> Iterator[Rows]:
-    """A track's rows, with one for each site. A site's contig number is an index into `contigs`."""
+    """Yields the counts as batches of track rows, one row per site. `contigs` names the contig numbers."""
     for first in range(0, len(counts.sites), BATCH_SITES):
         batch = slice(first, first + BATCH_SITES)
         sites = counts.sites[batch]

@@ -1,4 +1,8 @@
-"""Finds one challenge's vector or model in what a participant sent: a file, a folder, a tar or a zip."""
+"""Finds one challenge's vector or model in what a participant sent: a file, a folder, a tar or a zip.
+
+A *vector* is a submission: a text file, usually gzipped, with a score for each position. A *model* is an ONNX
+network. A file's *fit* is how surely its path says that the file is meant for a given challenge.
+"""
 
 import logging
 import re
@@ -25,9 +29,10 @@ log = logging.getLogger(__name__)
 
 
 class AbsentError(InputError):
-    """The entry has no vector for this challenge.
+    """The entry has no vector or model for this challenge.
 
-    It `has_stray_file` if it holds what looks like a submission of no challenge, which may be a misspelling.
+    `has_stray_file` says that the entry holds a file that looks like a submission but matches no challenge,
+    so its name may be misspelt.
     """
 
     def __init__(self, message: str, has_stray_file: bool = False) -> None:
@@ -36,7 +41,7 @@ class AbsentError(InputError):
 
 
 class _Fit(IntEnum):
-    """How surely a path is a challenge's vector or model. Only the best fit counts.
+    """How surely a path is a challenge's vector or model. The file with the highest fit is chosen.
 
     A file is *named* for a challenge if it is `<id>.txt.gz` or the like. It fits *by path* if the id is
     merely a word of its path, as in `toyFly/scores.txt.gz`.
@@ -55,7 +60,7 @@ _FITS_BY_PATH = (_Fit.MODEL_BY_PATH, _Fit.TEXT_BY_PATH, _Fit.GZIP_BY_PATH)
 
 
 def _lower_path(name: str) -> PurePosixPath:
-    """A member's name as a path in lower case, whichever slashes it has."""
+    """A member's name as a path in lower case, with backslashes treated as slashes."""
     return PurePosixPath(name.replace("\\", "/").lower())
 
 
@@ -65,7 +70,10 @@ def is_model(name: str) -> bool:
 
 
 def _is_hidden(name: str) -> bool:
-    """Whether it is a file that its sender has never seen, as macOS and Jupyter add: `._x` or `.DS_Store`."""
+    """Whether the path is empty, or has a hidden component such as `._x`, `.DS_Store` or `__MACOSX`.
+
+    macOS and Jupyter add such files without the sender's knowledge.
+    """
     parts = _lower_path(name).parts
     if not parts:
         return True
@@ -73,10 +81,10 @@ def _is_hidden(name: str) -> bool:
 
 
 def _challenges_named(path: PurePosixPath, challenge_ids: Collection[str]) -> set[str]:
-    """The ids that stand in the path as whole words, in lower case.
+    """The ids that occur in the lower-case `path` as whole words, in lower case.
 
-    The longest is tried first, and a version is part of the word: `Ofas_2.0` names neither `Ofas` nor
-    `Ofas_2` if it is known itself.
+    A version number is one word, so `Ofas_2.0` never matches the id `Ofas_2`. The longest id is tried first,
+    so `Ofas_2.0` matches the id `Ofas` only if `Ofas_2.0` is not an id itself.
     """
     longest_first = sorted(challenge_ids, key=len, reverse=True)
     any_id = "|".join(re.escape(each.lower()) for each in longest_first)
@@ -86,7 +94,11 @@ def _challenges_named(path: PurePosixPath, challenge_ids: Collection[str]) -> se
 
 
 def _fit(challenge_id: str, name: str, others: Collection[str]) -> _Fit:
-    """How surely the file of this name is for the challenge, and not for one of the `others`."""
+    """How surely the file `name` is the vector or model of `challenge_id`.
+
+    A file that is not named `<id>.txt.gz` or the like has no fit if it is hidden, is prose such as a README,
+    or has a path that also names one of the `others` or of EPIC's challenges.
+    """
     path = _lower_path(name)
     wanted = challenge_id.lower()
     if path.name in {wanted + ending for ending in _VECTOR_ENDINGS}:
@@ -123,10 +135,11 @@ def _listed(names: list[str]) -> str:
 
 
 def choose_file(challenge_id: str, names: list[str], where: str, others: Collection[str] = ()) -> str:
-    """The one of these relative paths that is the challenge's vector or model.
+    """The relative path in `names` that best fits as the challenge's vector or model.
 
-    `others` are the run's challenges, and `where` is what messages call the folder or archive. Raises
-    `AbsentError` if no path fits, and `InputError` if two fit equally well.
+    `others` are the challenge ids of the workflow run, and `where` is what messages call the folder or
+    archive. Raises `AbsentError` if no path fits, and `InputError` if two fit equally well. Warns if the file
+    fits only by its path, or is chosen over a file named for the challenge in a subfolder.
     """
     fits = [(name, _fit(challenge_id, name, others)) for name in names]
     best = max((fit for _, fit in fits), default=_Fit.NONE)
@@ -153,7 +166,11 @@ def choose_file(challenge_id: str, names: list[str], where: str, others: Collect
 
 
 def _why_unusable(member: Member, length: int | None) -> str | None:
-    """Why a member cannot be a model, or a vector of `length` values. None if it may be one."""
+    """Why an archive member is unusable, as the end of a message, or None if it may be used.
+
+    It is unusable if it is not a regular file, or is too large for a model or for a vector of `length`
+    values. Without `length`, a vector's size is not checked.
+    """
     if not member.is_file:
         return "is a link or a folder. Pack the file itself."
     if is_model(member.name):
@@ -168,7 +185,7 @@ def _why_unusable(member: Member, length: int | None) -> str | None:
 
 
 def _unpack(member: Member, target: Path) -> None:
-    """Writes the member's content to `target`. If there is no room, that is the site's fault."""
+    """Writes the member's content to `target`. A full disk is not reported as the participant's fault."""
     with writing(f"The work folder's copy of {one_line(member.name, 200)}"), target.open("wb") as copy:
         copy.writelines(member.pieces())
 
@@ -192,8 +209,8 @@ def _extract(
 ) -> str:
     """Unpacks the challenge's member to `target`, and returns its name as `archive:member`.
 
-    A tar can be read only in its order, so each member that fits better than all before it is unpacked over
-    them. Nothing but `target` is ever written, whatever the members are called.
+    A tar can only be read in order, so each member that fits better than all earlier members overwrites
+    `target`. Nothing but `target` is ever written, whatever the members are called.
     """
     names = []
     best = _Fit.NONE
@@ -214,7 +231,10 @@ def _extract(
 
 
 def extract_weights(sent: Path, challenge_id: str, target: Path, others: Collection[str]) -> None:
-    """Unpacks `X.onnx.data` to `target`, if the archive `sent` has it beside the challenge's `X.onnx`."""
+    """Unpacks the external weights `X.onnx.data` of the challenge's network `X.onnx` to `target`.
+
+    Does nothing if `sent` is not an archive, or has no such member.
+    """
     if not is_archive(sent):
         return
     with naming_damage(sent.name):
@@ -239,11 +259,14 @@ def find_vector(
     others: Collection[str] = (),
     length: int | None = None,
 ) -> str:
-    """Makes `target` the vector or model that a file is or holds, and returns the participant's name for it.
+    """Puts the challenge's vector or model from the file `sent` at `target`, and returns a name for messages.
 
-    An archive's member is unpacked, and a lone file is linked to. Such a vector must be named for its
-    challenge, unless that `is_only_challenge` of the run. With the template's `length`, a member that is far
-    too large is refused without being unpacked.
+    If `sent` is an archive, the member is unpacked, and the name is `archive:member`. With the template's
+    `length`, a member that is far too large is refused without being unpacked.
+
+    Otherwise `target` becomes a symlink to `sent`, and the name is the file's own. A lone vector's file name
+    must name the challenge, unless `is_only_challenge` says that the workflow run has no other. `others` are
+    the challenge ids of that run. Raises `AbsentError` if nothing in `sent` is for the challenge.
     """
     name = sent.name
     if is_web_page(first_bytes(sent)):

@@ -21,10 +21,11 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Validation:
-    """What `validate` found. It is true only of a file that EPIC's upload would take.
+    """The result of `validate`. As a bool, it is true only if EPIC's upload would accept the file.
 
-    `errors` keep the file from being scored. `refusals` are forms that score the same here but that EPIC
-    would refuse. `warnings` repeat each refusal, and then give the advice on the values. `notes` are figures.
+    `errors` keep the file from being scored. `refusals` are faults of format that do not change the score
+    here, but that EPIC would refuse. `warnings` repeat each refusal, and then give advice on likely mistakes
+    in the values. `notes` are figures about the values, for information.
 
         found = api.validate("toyFly.txt.gz", "test_data/toyFly")
         assert found, found.errors + found.warnings
@@ -46,7 +47,10 @@ class Validation:
 
 
 def submission_levels(path: str | Path, template: Template) -> Iterator[Array]:
-    """A submission's values times 100,000, in pieces. Errors are raised, and warnings logged, at the end."""
+    """Yields a submission's *levels*, its values times 100,000, in pieces.
+
+    Errors are raised, and warnings logged, only after the last piece.
+    """
     fault_log = FaultLog(template.locate)
     for chunk in read_submission(path, Length(template.length), fault_log):
         yield chunk.dense()
@@ -61,10 +65,11 @@ def validate(
     keep: Callable[[Array], None] | None = None,
     other_lengths: Mapping[str, int] | None = None,
 ) -> Validation:
-    """Checks a file's form, and its length against a template or a number of lines.
+    """Checks a file's format and length, and returns the faults found instead of raising them.
 
-    `keep` is given the values times 100,000 as they pass, which are sound only if no error is found.
-    `other_lengths` are those of other challenges by their ids, which may explain a wrong length.
+    `expected` is the template, or the number of lines. `name` is what messages call the file. `keep` is
+    called with each piece of the values times 100,000, which are valid only if no error is found.
+    `other_lengths` has the vector length of other challenges by id, which may explain a wrong length.
     """
     if isinstance(expected, Template):
         fault_log = FaultLog(expected.locate)
@@ -80,7 +85,7 @@ def validate(
             if keep:
                 keep(chunk.dense())
     except InputError as fault:
-        # A file that breaks off may have had faults before that.
+        # Reading may have stopped early, so the errors logged until then are reported too.
         errors = fault_log.errors
         errors += [line for line in str(fault).splitlines() if line not in errors]
     return Validation(errors, refusals=fault_log.warnings, warnings=fault_log.warnings)
@@ -88,7 +93,10 @@ def validate(
 
 @watching_inputs()
 def validate_upload(path: str | Path, challenge: Challenge) -> Validation:
-    """Checks a file's form and length, and then looks in its values for mistakes that the genome shows."""
+    """Checks a file's format and length. If it has no errors, the result also has advice on its values.
+
+    The advice is about likely mistakes that show when the values are compared with the challenge's genome.
+    """
     inspector = Inspector(challenge)
     form = validate(path, challenge.template, keep=inspector.add)
     if form.errors:
