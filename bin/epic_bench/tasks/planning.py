@@ -154,13 +154,9 @@ class MakePlan(Task, kw_only=True):
 
 def _earlier_season(parameters: Parameters) -> Season:
     """The staged earlier results without the withdrawn participants, or a new season if there are none."""
-    try:
-        return read_season(Path("assess_dir") if parameters.earlier_dir else None, parameters.withdraw)
-    except InputError as fault:
-        if not parameters.rescore:
-            raise
-        # The reader calls the folder assess_dir, but the user knows it by the parameter that gave it.
-        raise InputError(str(fault).replace("assess_dir", "--rescore")) from fault
+    staged_folder = Path("assess_dir") if parameters.earlier_dir else None
+    name_in_messages = "--rescore" if parameters.rescore else "assess_dir"
+    return read_season(staged_folder, parameters.withdraw, folder_name=name_in_messages)
 
 
 def _settings_of(parameters: Parameters, season: Season) -> SeasonSettings:
