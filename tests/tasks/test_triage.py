@@ -1,5 +1,6 @@
 """What becomes of an entry, from its path to its verdict."""
 
+import hashlib
 import os
 import shutil
 import tarfile
@@ -138,6 +139,18 @@ def test_an_archive_that_changes_between_two_checks_gives_no_file_from_each_vers
     assert outcome["participant"] == "me"
     assert outcome["errors"] == ["entry.tar changed during the run. Enter it again once it is fully written."]
     assert not (folder / "vector").exists()
+
+
+def test_an_archive_that_cannot_be_unpacked_is_refused_with_its_own_checksum(tmp_path):
+    web_page = b"<!DOCTYPE html><html><body>Please sign in</body></html>"
+    (tmp_path / "entry.zip").write_bytes(web_page)
+    cut_short = tar_of(ENTRIES / "noisy-net", tmp_path / "whole.tar").read_bytes()[:3000]
+    (tmp_path / "entry.tar").write_bytes(cut_short)
+    table = table_of(page=tmp_path / "entry.zip", cut=tmp_path / "entry.tar")
+    verdicts, _ = rehearsal.validate(**table, challenges_ids="toyFly")
+    for name, content in (("page", web_page), ("cut", cut_short)):
+        (refusal,) = verdicts[name]["refusals"]
+        assert refusal["sha256"] == hashlib.sha256(content).hexdigest()
 
 
 def test_a_predictor_is_probed_on_each_challenge_and_has_no_check(tmp_path):

@@ -152,7 +152,10 @@ class Check(Task, kw_only=True):
             reason = f"{self.standing_path} has changed since it was scored. {reason}"
         if isinstance(fault, AbsentError):
             return Outcome(status="absent", errors=[reason], has_stray_file=fault.has_stray_file)
-        return Outcome(status="corrupted", errors=[reason])
+        # No file for the challenge came out of the upload, so the ledger gets the whole upload's checksum.
+        sent = staged_file("sent")
+        source = {"file": sent.name, "sha256": checksum(sent)}
+        return Outcome(status="corrupted", errors=[reason], source=source)
 
 
 def _replace_links_by_copies() -> None:
