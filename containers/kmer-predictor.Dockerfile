@@ -1,5 +1,5 @@
 # A Predictor of k-mer baselines. Its build context is the folder that `epic-bench baseline` wrote.
-ARG BASE=epic-bench-game-runtime:0.3.0
+ARG BASE=epic-bench-game-runtime:0.4.0
 FROM $BASE
 
 COPY *.json /models/

@@ -1,5 +1,5 @@
 # A Predictor of one network. Its build context holds network.onnx, and any network.onnx.data.
-ARG BASE=epic-bench-game-runtime:0.3.0
+ARG BASE=epic-bench-game-runtime:0.4.0
 FROM $BASE
 
 COPY network.onnx* /

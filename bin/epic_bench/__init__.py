@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # ONNX Runtime sends telemetry unless this is set before its import. Child processes inherit it.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
