@@ -14,7 +14,10 @@ Places = dict[str, int]
 
 
 def places(metrics: Mapping[str, Mapping[str, float]]) -> Places:
-    """The ranks of entries that have these metrics, by the product of their ranks on the ranking metrics."""
+    """Each entry's rank on one challenge, by the product of its ranks on the ranking metrics.
+
+    `metrics` holds the scores by entry name and then by metric.
+    """
     scores = np.array([[entry[metric] for entry in metrics.values()] for metric in RANKING_METRICS])
     ranks_by_metric = rank(-scores)
     products = ranks_by_metric.prod(axis=0, keepdims=True)
@@ -23,7 +26,7 @@ def places(metrics: Mapping[str, Mapping[str, float]]) -> Places:
 
 
 def overall_places(challenges: Sequence[Places]) -> Places:
-    """The ranks over several challenges: by the number entered, and then by the product of the ranks."""
+    """Each entry's overall rank: more challenges entered come first, then the smaller product of ranks."""
     names, ranks_by_challenge = _as_table(challenges)
     # `overall_rank` takes a row for each bootstrap draw, and here there is only the observed one.
     (ranks,) = overall_rank([row[np.newaxis] for row in ranks_by_challenge])
@@ -39,7 +42,10 @@ def ranked_views(analyses: Mapping[str, Analysis]) -> dict[str, dict[str, Places
 
 
 def _overall_views(by_challenge: Mapping[str, Mapping[str, Places]]) -> dict[str, Places]:
-    """The overall ranks under each challenge's views, and under the other ways of joining challenges."""
+    """The overall ranks by view, from the ranks by challenge and view.
+
+    With several challenges, the views `mean_rank` and `without_<challenge>` are added.
+    """
     view_names = next(iter(by_challenge.values()))
     overall = {view: overall_places([views[view] for views in by_challenge.values()]) for view in view_names}
     official = {challenge: views["official"] for challenge, views in by_challenge.items()}
@@ -52,18 +58,22 @@ def _overall_views(by_challenge: Mapping[str, Mapping[str, Places]]) -> dict[str
 
 
 def _places_by_mean_rank(challenges: Sequence[Places]) -> Places:
-    """The ranks over several challenges: by the number entered, and then by the mean of the ranks."""
+    """Each entry's overall rank: more challenges entered come first, then the smaller mean rank."""
     names, ranks_by_challenge = _as_table(challenges)
     is_skipped = ranks_by_challenge == SKIPPED
     # Among entries that entered equally many, the sums are in the order of the means.
     sums = ranks_by_challenge.sum(axis=0, where=~is_skipped, keepdims=True)
+    # One skipped challenge must outweigh any difference in the sums.
     more_than_any_sum = sums.max() + 1
     (ranks,) = rank(np.count_nonzero(is_skipped, axis=0) * more_than_any_sum + sums)
     return _from_the_best(names, ranks)
 
 
 def _as_table(challenges: Sequence[Places]) -> tuple[list[str], Ranks]:
-    """All entries' names, and a row for each challenge with their ranks there, or `SKIPPED`."""
+    """All entries' sorted names, and their ranks as an array of shape (challenges, entries).
+
+    The array holds `SKIPPED` where an entry did not enter a challenge.
+    """
     names = sorted({name for ranks in challenges for name in ranks})
     return names, np.array([[ranks.get(name, SKIPPED) for name in names] for ranks in challenges])
 

@@ -1,4 +1,7 @@
-"""The page's section on `--analyse`: whether the winner depends on the rules, and what the field learned."""
+"""The page's section on `--analyse`: whether the winner depends on the rules, and what the field learned.
+
+A *board* is the leaderboard of one challenge, or the overall one. A *view* is one set of ranking rules.
+"""
 
 from collections.abc import Mapping
 
@@ -11,7 +14,10 @@ from epic_bench.report.winner import winner_sentence
 
 
 def analysis_section(run: Run, figures: Mapping[str, Pictures]) -> Section | None:
-    """The section with its subsections, if the entries were analysed. `figures` are by challenge."""
+    """The section with its subsections, or None without `--analyse`.
+
+    `figures` holds the saved plots of each challenge.
+    """
     if not run.analyses:
         return None
     subsections = []
@@ -30,7 +36,7 @@ def analysis_section(run: Run, figures: Mapping[str, Pictures]) -> Section | Non
 
 
 def _rules_section(run: Run, board: Board, pictures: Pictures) -> Section:
-    """The official entries' ranks under each view, which is a set of rules."""
+    """The subsection with a table of each official entry's rank under each view."""
     views = run.views[board.challenge]
     rows = []
     for standing in board.official:
@@ -43,7 +49,7 @@ def _rules_section(run: Run, board: Board, pictures: Pictures) -> Section:
 
 
 def _field_section(run: Run, board: Board, pictures: Pictures) -> Section:
-    """How alike a challenge's entries are, and how their consensus compares with the leader."""
+    """The subsection on how alike a challenge's entries are, and how well their consensus scores."""
     values = {"analysis": run.analyses[board.challenge], "leader": board.official[0], "pictures": pictures}
     title = f"{board.challenge}: what did the field learn?"
     return Section(f"field-{board.challenge}", title, "field.html", values)

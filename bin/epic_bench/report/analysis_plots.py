@@ -1,4 +1,8 @@
-"""The plots of `--analyse`. Each has a named row for every official entry, so that none can hide another."""
+"""The plots of `--analyse`. Each has a named row for every official entry, so that none can hide another.
+
+A *board* is a leaderboard, and a *standing* is one entry's row in it. The *official* entries are those ranked
+together, without late ones. A *view* is one set of ranking rules. Sizes are in points.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -53,7 +57,11 @@ _TICK_ROOM = 50
 
 
 def analysis_plots(run: Run, board: Board) -> Iterator[tuple[str, Figure]]:
-    """Each plot of a board's analysis, if it has one, with the last part of its file's name."""
+    """Yields each plot of a board's analysis as (suffix of the file's name, figure).
+
+    The overall board has only the plot of ranks. The similarity plots need two entries, and the plot of the
+    halves needs the view `other_half`. A board that was not analysed yields nothing.
+    """
     if board.challenge in run.views:
         yield "ranks", _ranks(board, run.palette, run.views[board.challenge])
     analysis = run.analyses.get(board.challenge)
@@ -67,7 +75,10 @@ def analysis_plots(run: Run, board: Board) -> Iterator[tuple[str, Figure]]:
 
 
 def _row_names(board: Board, room: float) -> tuple[list[str], float]:
-    """The official entries' labels, cut to fit the room if they can be, and the margin that they need."""
+    """The official entries' labels, and the width of the left margin that the labels need.
+
+    Labels are shortened to fit `room`, unless `room` is too small for readable names.
+    """
     width = min(room - _NAME_PADDING, NAME_WIDTH)
     if width < _SHORTEST_NAME_WIDTH:
         # The figure will be wider than a phone in any case.
@@ -77,14 +88,14 @@ def _row_names(board: Board, room: float) -> tuple[list[str], float]:
 
 
 def _ranks(board: Board, palette: Palette, views: Mapping[str, Places]) -> Figure:
-    """A line for each entry, from its name on the left through its rank under each view."""
+    """A plot with a line for each entry, from its name on the left through its rank under each view."""
     least_width = _LEAST_VIEW_WIDTH * len(views) + _RANK_AXIS_WIDTH
     names, left = _row_names(board, room=WIDTH - least_width)
     view_names = [drawable(view) for view in views]
     slanted_height = np.sin(np.pi / 4) * max(map(text_width, view_names))
     figure, (axes,) = sheet(
         [max(60, _ROW_HEIGHT * len(names))],
-        keyed=0,
+        key_length=0,
         width=max(WIDTH, left + least_width),
         left=left,
         right=_RANK_AXIS_WIDTH,
@@ -107,7 +118,10 @@ def _ranks(board: Board, palette: Palette, views: Mapping[str, Places]) -> Figur
 
 
 def _rank_apart_from_ties(places: Places, name: str) -> float:
-    """An entry's rank, moved a little so that it hides none that ties with it. NaN if it has no rank."""
+    """An entry's rank plus a small offset that keeps tied entries from hiding each other.
+
+    Two entries tied at rank 1 get 0.85 and 1.15. Returns NaN if the entry has no rank in `places`.
+    """
     if name not in places:
         return np.nan
     tied = [other for other, place in places.items() if place == places[name]]
@@ -116,7 +130,10 @@ def _rank_apart_from_ties(places: Places, name: str) -> float:
 
 
 def _similarity(board: Board, analysis: Analysis, measure: str) -> Figure:
-    """A triangle with a coloured, numbered cell for each pair. Its columns are named by the rows' ranks."""
+    """The lower triangle of a matrix of `measure`, with a coloured, numbered cell for each pair of entries.
+
+    Rows are labelled with the entries' names, and columns with the entries' ranks.
+    """
     similarity = _SIMILARITIES[measure]
     row_of = {standing.name: row for row, standing in enumerate(board.official)}
     values = {}
@@ -156,10 +173,13 @@ def _similarity(board: Board, analysis: Analysis, measure: str) -> Figure:
 
 
 def _halves(board: Board, palette: Palette, analysis: Analysis) -> Figure:
-    """A panel for each ranking metric, in which each entry's row joins its scores on the two halves."""
+    """A plot that joins each entry's scores on the two halves of the test positions.
+
+    It has a panel for each ranking metric, and in each panel a row for each entry.
+    """
     names, left = _row_names(board, room=WIDTH)
     height = _ROW_HEIGHT * (len(names) + 1)
-    figure, panels = sheet([height] * len(RANKING_METRICS), keyed=2, left=left, right=26)
+    figure, panels = sheet([height] * len(RANKING_METRICS), key_length=2, left=left, right=26)
     colours = [palette[standing].colour for standing in board.official]
     rows = np.arange(len(names))
     for axes, metric in zip(panels, RANKING_METRICS, strict=True):

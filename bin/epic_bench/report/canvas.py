@@ -38,7 +38,7 @@ _EDGE = 6  # Between the figure's edge and its title or key.
 _TITLE_BASELINE = 15  # Below the figure's top.
 _KEY_COLUMNS = 2
 _KEY_ROW = LINE + 2
-_NARROW_LETTER = 4  # Few letters are narrower, so a name that fits has at most one for each 4 points.
+_NARROW_LETTER = 4  # In points. Few letters are narrower, so this bounds how many letters can fit.
 
 # matplotlib writes millionths of a point, which would double the size of the curves.
 _LONG_SVG_VERTEX = re.compile(rb"^L (\d+\.\d\d)\d* (\d+\.\d\d)\d* $", re.MULTILINE)
@@ -51,7 +51,10 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 
 @contextmanager
 def style() -> Iterator[None]:
-    """Puts our style in place of the user's matplotlibrc, which could change a plot or let TeX read names."""
+    """Replaces the user's matplotlibrc with our style while the context is open.
+
+    The user's settings could change a plot, or pass entries' names to TeX.
+    """
     with mpl.rc_context():
         mpl.rcdefaults()
         mpl.rcParams.update(
@@ -73,23 +76,24 @@ def style() -> Iterator[None]:
 
 def sheet(
     heights: Sequence[float],
-    keyed: int,
+    key_length: int,
     *,
     width: float = WIDTH,
     left: float = LEFT,
     right: float = RIGHT,
-    apart: float = BELOW,
+    panel_gap: float = BELOW,
     below: float = BELOW,
     note_lines: int = 0,
 ) -> tuple[Figure, list[Axes]]:
-    """An empty figure and its panels, which have these heights and stand one above another.
+    """An empty figure, and its panels (axes), which have these `heights` and stand one above another.
 
-    There is room above them for a title with `note_lines` further lines, and below them for a key of `keyed`
-    items. The margins are given, since matplotlib's own layout would take longer than the drawing.
+    There is room above the panels for a title with `note_lines` further lines, and below the panels for a key
+    (legend) of `key_length` items. The margins are given, since matplotlib's own layout would take longer
+    than the drawing.
     """
     title_height = TOP + LINE * note_lines
-    panels_height = sum(heights) + apart * (len(heights) - 1)
-    key_height = _KEY_ROW * math.ceil(keyed / _KEY_COLUMNS)
+    panels_height = sum(heights) + panel_gap * (len(heights) - 1)
+    key_height = _KEY_ROW * math.ceil(key_length / _KEY_COLUMNS)
     total_height = title_height + panels_height + below + key_height + _EDGE
     figure = Figure((width / _POINTS_PER_INCH, total_height / _POINTS_PER_INCH), dpi=_POINTS_PER_INCH)
 
@@ -100,18 +104,21 @@ def sheet(
         bottom = top - height
         box = (left / width, bottom / total_height, panel_width / width, height / total_height)
         panels.append(figure.add_axes(box))
-        top = bottom - apart
+        top = bottom - panel_gap
     return figure, panels
 
 
 def caption(
-    figure: Figure, title: str, subject: str, keyed: Sequence[Artist], notes: Sequence[str] = ()
+    figure: Figure, title: str, subject: str, key_items: Sequence[Artist], notes: Sequence[str] = ()
 ) -> list[Artist]:
-    """Draws the title, the subject and notes below it, and a key of `keyed`. Returns all that it drew."""
+    """Draws the title, with `subject` and `notes` below it, and a legend of `key_items` under the panels.
+
+    Returns the artists that were added, so that the caller can remove them again.
+    """
     width, height = figure.bbox.size
     key_top = figure.axes[-1].bbox.y0 - BELOW
     key = figure.legend(
-        handles=keyed,
+        handles=key_items,
         loc="upper left",
         bbox_to_anchor=(0, key_top / height),
         ncols=_KEY_COLUMNS,
@@ -132,7 +139,7 @@ def caption(
 
 
 def save(figure: Figure, path: Path) -> None:
-    """Saves a figure whole or not at all, in the format that its name ends in. Equal SVGs get equal bytes."""
+    """Saves a figure atomically, in the format of the path's suffix. An SVG's bytes are reproducible."""
     with style(), replacing(path) as unfinished:
         figure.savefig(unfinished, dpi=_PNG_DOTS_PER_INCH, **_SAVE_OPTIONS.get(path.suffix, {}))
         if path.suffix == ".svg":
@@ -149,7 +156,11 @@ def text_width(text: str, weight: str = "normal") -> float:
 
 @cache
 def drawable(text: str, width: float = NAME_WIDTH, weight: str = "normal") -> str:
-    """The text with escapes for the characters that the font lacks, and without its middle if too wide."""
+    """The text as a plot can show it within `width` points.
+
+    Characters that the font lacks become backslash escapes. If the text is too wide, an ellipsis replaces its
+    middle.
+    """
     in_font = _code_points_in_font(weight)
     whole = "".join(letter if ord(letter) in in_font else backslashed(letter) for letter in text)
     shown = whole

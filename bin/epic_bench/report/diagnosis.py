@@ -1,4 +1,8 @@
-"""The subsections of a challenge that say where its entries fail."""
+"""The subsections of a challenge that say where its entries fail.
+
+A *board* is the challenge's leaderboard. A *standing* is one row of the board: an entry or a baseline. A
+*group* is a subset of the positions that is scored apart. A *replicate* is a biological replicate.
+"""
 
 from typing import NamedTuple
 
@@ -17,7 +21,11 @@ _MOST_OPEN_ENTRIES = 3
 
 
 class ProfileRow(NamedTuple):
-    """The papers' figures of an entry or a replicate against a truth, or None if they were not computed."""
+    """One row of the table of `jsd`, `profile_r` and `log_count_r`, for an entry or a replicate.
+
+    `truth` names the replicate whose reads are the truth, and is empty for all reads together. `figures` is
+    None if the three were not computed.
+    """
 
     head: RowHead
     truth: str
@@ -25,7 +33,7 @@ class ProfileRow(NamedTuple):
 
 
 def diagnosis_sections(run: Run, board: Board, pictures: Pictures) -> list[Section]:
-    """Each subsection that has something to say about this challenge."""
+    """The diagnosis's subsections for one challenge, without those that have nothing to show."""
     rows = headed_rows(board, run.palette)
     sections = [
         _resolution_section(board, rows, pictures),
@@ -39,12 +47,15 @@ def diagnosis_sections(run: Run, board: Board, pictures: Pictures) -> list[Secti
 
 
 def _is_diagnosed(board: Board) -> bool:
-    """Whether some row has the whole diagnosis. Results of the first release, or from a table, have not."""
+    """Whether some result on the board has the full diagnosis, of which summit offsets are the sign.
+
+    Results stored by the first release, and results read from a table of scores, lack the diagnosis.
+    """
     return any(standing.result.summits for standing in board.standings)
 
 
 def _resolution_section(board: Board, rows: HeadedRows, pictures: Pictures) -> Section:
-    """The scores in wider bins, and the summits that are hit."""
+    """The subsection on the scores in wider bins, and on summit offsets."""
     values = {
         "is_diagnosed": _is_diagnosed(board),
         "pictures": pictures,
@@ -57,7 +68,10 @@ def _resolution_section(board: Board, rows: HeadedRows, pictures: Pictures) -> S
 
 
 def _sites_section(board: Board, rows: HeadedRows, pictures: Pictures) -> Section | None:
-    """The sites that are found, by region, by initiator and by their number of reads."""
+    """The subsection on the share of sites found by region, by initiator and by read count.
+
+    None if no result has such groups.
+    """
     tables = side_by_side("By region", group_columns(board, "region"), rows)
     tables += side_by_side("By initiator and by reads", group_columns(board, "initiator", "count"), rows)
     if not tables:
@@ -67,7 +81,10 @@ def _sites_section(board: Board, rows: HeadedRows, pictures: Pictures) -> Sectio
 
 
 def _replicates_section(board: Board, rows: HeadedRows) -> Section | None:
-    """The entries beside a replicate of the experiment. If the challenge has none, the section says so."""
+    """The subsection that compares the entries with a replicate, or says that the challenge has none.
+
+    None if no result has the diagnosis, since it is then unknown whether there are replicates.
+    """
     tables = against_replicates(group_columns(board, "replicate"), rows)
     if not tables and not _is_diagnosed(board):
         return None
@@ -77,14 +94,17 @@ def _replicates_section(board: Board, rows: HeadedRows) -> Section | None:
 
 
 def _profiles_section(board: Board, rows: HeadedRows) -> Section | None:
-    """The figures that papers report, for the entries whose scores are rates: one block for each truth."""
+    """The subsection on `jsd`, `profile_r` and `log_count_r`, with the rows ordered by truth.
+
+    Only entries whose scores are rates have these figures. None if there is no such entry.
+    """
     with_rates = [(head, row.result.profiles) for head, row in rows if row.result.profiles]
     if not with_rates:
         return None
-    # The replicates' own figures are stored with every entry, and are the same in each.
-    _, known = with_rates[0]
+    # Every entry stores the same figures for the replicates, so the first entry's will do.
+    _, first_profiles = with_rates[0]
     names_by_truth: dict[str, dict[str, str]] = {}
-    for name in known:
+    for name in first_profiles:
         scored, truth = scored_and_truth(name)
         names_by_truth.setdefault(truth, {})[scored] = name
 
@@ -94,13 +114,16 @@ def _profiles_section(board: Board, rows: HeadedRows) -> Section | None:
             if scored == ENTRY:
                 profile_rows += [ProfileRow(head, truth, profiles.get(name)) for head, profiles in with_rates]
             else:
-                profile_rows.append(ProfileRow(RowHead(scored, "replicate"), truth, known[name]))
+                profile_rows.append(ProfileRow(RowHead(scored, "replicate"), truth, first_profiles[name]))
     values = {"rows": profile_rows, "has_replicates": any(row.truth for row in profile_rows)}
     return Section(f"papers-{board.challenge}", "The papers' figures", "profiles.html", values)
 
 
 def _all_groups_section(board: Board, rows: HeadedRows) -> Section | None:
-    """A table of all groups for each row that was scored here, and not taken from a table of scores."""
+    """The subsection with a table of all groups for each entry and baseline.
+
+    Results read from a table of scores have no `fingerprint` and are left out. None if no result remains.
+    """
     entries = [entry_groups(head, standing) for head, standing in rows if standing.result.fingerprint]
     if not entries:
         return None

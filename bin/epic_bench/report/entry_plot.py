@@ -1,7 +1,9 @@
 """A panel with a line or some points for each entry, drawn so that no entry in its key can be hidden.
 
-The best entries are often nearly equal, and their lines then cover each other. So every entry in the key gets
-places of its own: dashes and markers in turn along its line, or a place beside the others within each group.
+The best entries are often nearly equal, and their lines then cover each other. So every entry in the key (the
+legend) gets places of its own: dashes and markers that alternate with the other entries' along the line, or a
+place beside the other entries within each group of points. A *standing* is an entry's row in a leaderboard,
+the *board*.
 """
 
 from collections.abc import Sequence
@@ -34,9 +36,10 @@ class EntryLine(NamedTuple):
 
 
 class EntryPlot:
-    """A figure of one panel, `axes`, with its title, and a key to the entries that the `lines` belong to.
+    """A figure of one panel, `axes`, with a title, and a key to the entries that the `lines` belong to.
 
-    Entries with a style of their own are `keyed` by name. The `grey` ones share the key's last item.
+    `keyed` holds the lines of the entries that have their own colour and their own item in the key. `grey`
+    holds the other lines, which share the key's last item. The `draw_` methods draw the lines.
     """
 
     def __init__(
@@ -60,22 +63,23 @@ class EntryPlot:
         caption(self.figure, title, board.challenge, key)
 
     def draw_grey(self, **changes: Any) -> None:
-        """Draws the entries that have no style of their own, behind the others."""
+        """Draws the grey entries behind the keyed entries. `changes` override the line's properties."""
         if self.grey:
             xs, ys = joined_strokes((line.xs, line.ys) for line in self.grey)
             self.axes.plot(xs, ys, **_GREY_LINE | changes)
 
     def draw_in_turn(self) -> None:
-        """Draws the keyed entries' lines, whose colours and markers take turns where they run together.
+        """Draws the keyed entries' lines, whose colours and markers alternate where the lines overlap.
 
-        The xs of each line must ascend and span the axis, whose scale and limits must be final.
+        The xs of each line must ascend and span the x axis. The axis's scale and limits must be final.
         """
         # The best is drawn last, and so lies on top.
         for line in reversed(self.keyed):
             self.axes.plot(line.xs, line.ys, **self.style_of(line.standing, marker=""))
-        # Then each of the others is drawn again in dashes, which show only where it was covered.
+        # Then each participant but the best is drawn again in dashes, which show where its line was covered.
         participants = [line for line in self.keyed if not line.standing.is_baseline]
         for turn, line in enumerate(participants[1:], start=1):
+            # (offset, (on, off)): one dash in each cycle, which has a turn for every participant.
             dashes = (-turn * _DASH, (_DASH, _DASH * (len(participants) - 1)))
             self.axes.plot(line.xs, line.ys, **self.style_of(line.standing, marker="", ls=dashes))
         for line, xs in zip(self.keyed, self._marker_places(), strict=True):
@@ -83,30 +87,37 @@ class EntryPlot:
             self.axes.plot(xs, ys, **self.style_of(line.standing, ls=""), zorder=3, clip_on=False)
 
     def shifts(self) -> list[float]:
-        """How far each keyed entry stands from the middle of a group, where groups are 1 apart."""
+        """Each keyed entry's offset from the middle of a group of points, where groups are 1 apart.
+
+        Two entries get -0.2 and 0.2.
+        """
         count = len(self.keyed)
         return [_GROUP_SHARE * ((number + 0.5) / count - 0.5) for number in range(count)]
 
     def style_of(self, standing: Standing, **changes: Any) -> dict[str, Any]:
-        """The arguments with which matplotlib draws a keyed entry's line and markers, with any changes."""
+        """The keyword arguments of `Axes.plot` for a keyed entry's line, overridden by `changes`."""
         colour, marker, dashes = self.palette[standing]
         thickness = 1 if standing.is_baseline else 1.5
         return {"color": colour, "marker": marker, "ls": dashes, "lw": thickness, **changes}
 
     def _key(self) -> list[Line2D]:
-        """An item for each keyed entry, and one for all the grey ones."""
+        """The legend's handles: one for each keyed entry, and one for all grey entries together."""
         key = [
             Line2D([], [], label=label(self.board, line.standing), **self.style_of(line.standing))
             for line in self.keyed
         ]
         if self.grey:
-            # Even a lone one is not named here, since the keyed entries may cover it.
+            # Even a lone grey entry is not named here, since the keyed entries may cover its line.
             others = "1 other" if len(self.grey) == 1 else f"{len(self.grey)} others"
             key.append(Line2D([], [], label=others, **_GREY_LINE))
         return key
 
     def _marker_places(self) -> Array:
-        """A row of xs for each keyed entry. Together they are evenly spaced on the page."""
+        """The x of each marker in data units, as an array with a row for each keyed entry.
+
+        Evenly spaced slots across the panel are dealt to the entries in turn. With two entries and four
+        slots, the first entry gets slots 0 and 2, and the second gets slots 1 and 3.
+        """
         entries = len(self.keyed)
         rounds_that_fit = int(self.axes.bbox.width / (_MARKER_ROOM * entries))
         rounds = min(max(rounds_that_fit, 1), _MOST_MARKERS_ON_A_LINE)

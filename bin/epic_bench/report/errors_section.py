@@ -1,4 +1,7 @@
-"""The subsection of a comparison that lists and draws each entry's missed sites and false calls."""
+"""The subsection of a comparison that lists and draws each entry's missed sites and false calls.
+
+An *example* is one such error: a single base with reads that is not called, or a call with no reads.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -14,7 +17,10 @@ from epic_bench.scoring.result import Example
 
 
 class ListedExample(NamedTuple):
-    """An example under its number in the entry's list. If it was drawn, its picture has the id `anchor`."""
+    """An example with its number in the entry's list.
+
+    `picture` is None if the example was not drawn. `anchor` is the picture's HTML id.
+    """
 
     number: int
     example: Example
@@ -23,12 +29,12 @@ class ListedExample(NamedTuple):
 
     @property
     def caption(self) -> str:
-        """Its number and kind, and the marked base with its reads and score."""
+        """The picture's caption: the example's number, kind, position, read count and score."""
         return f"Number {self.number}, {self.example.kind} at {marked_base(self.example)}."
 
 
 class EntryErrors(NamedTuple):
-    """One entry's examples, of which it has at least one."""
+    """One entry's examples. `listed` is never empty."""
 
     head: RowHead
     listed: list[ListedExample]
@@ -40,12 +46,12 @@ class EntryErrors(NamedTuple):
 
     @property
     def map_name(self) -> str:
-        """The map that made the entry's scores a submission, or nothing if they were one already."""
+        """The name of the map from the entry's raw scores to a submission. Empty if no map was used."""
         return self.listed[0].example.locus.map_name
 
     @property
     def read_decimals(self) -> int:
-        """The decimals to show of the reads, which can be fractions."""
+        """The number of decimals for read counts: 0 if all counts are whole, and otherwise 2."""
         are_whole = all(float(each.example.reads).is_integer() for each in self.listed)
         return 0 if are_whole else 2
 
@@ -53,7 +59,7 @@ class EntryErrors(NamedTuple):
 def errors_section(
     board: Board, rows: HeadedRows, examples: Mapping[str, Sequence[Example]], pictures: Pictures
 ) -> Section | None:
-    """The section for the `examples`, which are by entry, or None if no entry has any."""
+    """The subsection for `examples`, which is keyed by entry name. None if no entry has an example."""
     names_in_files = folder_names(examples)
     entries = []
     for row_number, (head, standing) in enumerate(rows, start=1):

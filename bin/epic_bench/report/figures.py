@@ -1,4 +1,7 @@
-"""Drawing and saving all the files in `plots/` that belong to one board."""
+"""Drawing and saving all the files in `plots/` that belong to one board (leaderboard).
+
+A plot's *subject*, such as `curves`, is the last part of its file's name.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +23,7 @@ from epic_bench.report.text import escaped
 from epic_bench.scoring.result import Example
 
 _ERROR_TITLES = {"missed": "Missed site", "false call": "False call"}
-# The entries share these plots of loci between them, since each is slow to draw and adds to the page.
+# The most plots of missed sites, and of false calls, for all entries together. Each is slow to draw.
 _MOST_OF_A_KIND = 20
 
 
@@ -45,7 +48,11 @@ def draw_figures(folder: Path, run: Run, board: Board) -> Pictures:
 
 
 def _locus_plots(examples: Mapping[str, Sequence[Example]]) -> Iterator[tuple[str, Figure]]:
-    """The subject and the plot of each entry's first missed sites and first false calls."""
+    """Yields (subject, figure) for each entry's first few missed sites and first few false calls.
+
+    `examples` is keyed by entry name. The entries share `_MOST_OF_A_KIND` plots of each kind equally, but
+    each entry gets at least one.
+    """
     for name, folder_name in folder_names(examples).items():
         most_of_a_kind = max(1, _MOST_OF_A_KIND // len(examples))
         seen: Counter[str] = Counter()

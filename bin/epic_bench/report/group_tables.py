@@ -1,4 +1,8 @@
-"""The page's tables of groups: a few groups side by side for all entries, or all groups of one entry."""
+"""The page's tables of groups: a few groups side by side for all entries, or all groups of one entry.
+
+A *group* is a subset of the positions, such as promoters, with an entry's scores on that subset. A *standing*
+is an entry's or a baseline's row in the leaderboard. A *replicate* is a biological replicate.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,7 +22,7 @@ HeadedRows = Sequence[tuple[RowHead, Standing]]
 
 
 class GroupCell(NamedTuple):
-    """One row's scores in one group: the main `figure`, its `value` to sort by, and lines of small print."""
+    """One entry's scores in one group: the main `figure` as text, its `value` to sort by, and small print."""
 
     figure: str
     value: float | None
@@ -26,7 +30,10 @@ class GroupCell(NamedTuple):
 
 
 class SideBySide(NamedTuple):
-    """A table with a column for each of a few groups. A missing cell is the reason why it is missing."""
+    """A table with a column for each of a few groups, and a row for each entry.
+
+    A cell without scores is a string that says why, such as "not computed".
+    """
 
     title: str
     headings: list[tuple[str, Group]]
@@ -49,7 +56,7 @@ class GroupLine(NamedTuple):
 
 
 class EntryGroups(NamedTuple):
-    """The table of all an entry's groups, but for `contigs_left_out` of its contigs."""
+    """The table of all an entry's groups. `contigs_left_out` counts the contigs that get no line."""
 
     head: RowHead
     standing: Standing
@@ -58,7 +65,7 @@ class EntryGroups(NamedTuple):
 
 
 def side_by_side(title: str, columns: Sequence[GroupColumn], rows: HeadedRows) -> list[SideBySide]:
-    """The tables that show these columns for every row of a board, six columns in each."""
+    """Tables that show the `columns` for each of the `rows`. A further table starts after six columns."""
     tables: list[SideBySide] = []
     for first in range(0, len(columns), _MOST_COLUMNS):
         shown = columns[first : first + _MOST_COLUMNS]
@@ -73,9 +80,10 @@ def side_by_side(title: str, columns: Sequence[GroupColumn], rows: HeadedRows) -
 
 
 def against_replicates(columns: Sequence[GroupColumn], rows: HeadedRows) -> list[SideBySide]:
-    """The tables with a column for each replicate as the truth. The replicates have the first rows.
+    """Tables with a column for each replicate as the truth. Rows for replicates precede the entries' rows.
 
-    `columns` are the groups named like `entry against r2`, and those named like `r1 against r2`.
+    `columns` holds the groups named like `entry against r2`, which fill the entries' rows, and the groups
+    named like `r1 against r2`, which fill the replicates' rows.
     """
     entry_columns = []
     replicate_scores: dict[str, dict[str, Group]] = {}
@@ -96,7 +104,7 @@ def against_replicates(columns: Sequence[GroupColumn], rows: HeadedRows) -> list
 
 
 def entry_groups(head: RowHead, standing: Standing) -> EntryGroups:
-    """The table of one row's groups. Each column has enough decimals for its smallest value."""
+    """The table of one entry's groups. `prauc` and chance get enough decimals for their smallest values."""
     groups = main_groups(standing)
     prauc_decimals = significant(group.defined.get("prauc", 0) for group in groups)
     chance_decimals = significant(group.chance for group in groups)
@@ -118,7 +126,11 @@ def entry_groups(head: RowHead, standing: Standing) -> EntryGroups:
 
 
 def _cell(group: Group | None) -> GroupCell | str:
-    """A cell that leads with the share of sites found, or where there is none with the multiple of chance."""
+    """The cell for one entry's scores in one group, or "not computed" if `group` is None.
+
+    The main figure is `enrichment` (prauc as a multiple of chance) for resolutions and replicates, and
+    `found` (the share of sites found) for other groups.
+    """
     if group is None:
         return "not computed"
     if group.by in _KINDS_WITHOUT_CALLS:
@@ -140,7 +152,7 @@ def _cell(group: Group | None) -> GroupCell | str:
 
 
 def _interval(group: Group, decimals: int) -> str:
-    """The interval of a group's prauc as "0.21 to 0.25", or nothing if it has none."""
+    """The interval of a group's prauc as "0.21 to 0.25", or an empty string if there is no interval."""
     return " to ".join(fixed(end, decimals) for end in group.interval or ())
 
 

@@ -1,4 +1,8 @@
-"""A board's groups of positions, such as promoters or bins of 100, set side by side for tables and plots."""
+"""Groups of positions, such as promoters or bins of 100, set side by side for tables and plots.
+
+A `Group` holds one entry's scores on one subset of the positions, and `Group.by` is the kind of subset. A
+*board* is a leaderboard, and a *standing* is an entry's or a baseline's row in the board.
+"""
 
 from dataclasses import dataclass
 
@@ -20,23 +24,29 @@ _TITLE_PATTERNS = {"resolution": "bins of {}", "count": "{} reads"}
 
 @dataclass(frozen=True)
 class GroupColumn:
-    """One subset of the positions. `groups` has its scores by each row's kind and name, where computed."""
+    """All entries' scores on one subset of the positions.
+
+    `groups` is keyed by `Standing.who`, which is (kind, name). Entries without these scores are absent.
+    """
 
     groups: dict[tuple[str, str], Group]
 
     @property
     def first(self) -> Group:
-        """One row's scores, for the subset's kind, name and size, which are the same in all."""
+        """The first entry's Group. The subset's kind, name and size are the same for every entry."""
         return next(iter(self.groups.values()))
 
     @property
     def has_found(self) -> bool:
-        """Whether the share of its sites that are found is known for some row."""
+        """Whether some entry has a value for `found`, the share of the subset's sites that are called."""
         return any(group.found is not None for group in self.groups.values())
 
 
 def scored_and_truth(name: str) -> tuple[str, str]:
-    """The two sides of a name such as `entry against r2` or `r1 against r2`. Plain `entry` has no second."""
+    """Splits `r1 against r2` into what was scored and the truth: ("r1", "r2").
+
+    The truth is an empty string for a name without " against ", such as `entry`.
+    """
     scored, _, truth = name.partition(" against ")
     return scored, truth
 
@@ -68,14 +78,14 @@ def group_columns(board: Board, *kinds: str) -> list[GroupColumn]:
 
 
 def _single_bases(standing: Standing) -> Group:
-    """A row's main scores, as the group of the finest resolution."""
+    """An entry's main scores as a Group of the kind `resolution`, with bins of one base."""
     result = standing.result
     interval = list(standing.intervals["prauc"]) if "prauc" in standing.intervals else None
     return Group("resolution", "1", result.positions, result.positives, result.metrics, interval)
 
 
 def main_groups(standing: Standing) -> list[Group]:
-    """A row's groups, but of the contigs only the six that have the most positives."""
+    """An entry's groups other than contigs, followed by the six contigs that have the most positives."""
     contigs = [group for group in standing.result.groups if group.by == "contig"]
     others = [group for group in standing.result.groups if group.by != "contig"]
     contigs.sort(key=lambda group: group.positives, reverse=True)

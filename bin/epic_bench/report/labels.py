@@ -1,4 +1,7 @@
-"""Entries' names in plots. A scatter plot has them in a column beside it, where none can hide a point."""
+"""Entries' names in plots. A scatter plot has the names in a column beside it, so that they hide no point.
+
+A *board* is a leaderboard, and a *standing* is an entry's or a baseline's row in the board.
+"""
 
 from collections.abc import Sequence
 from string import ascii_lowercase
@@ -36,7 +39,7 @@ def rank_label(board: Board, standing: Standing) -> str:
 
 
 def label(board: Board, standing: Standing, weight: str = "normal", width: float = NAME_WIDTH) -> str:
-    """A row's name as plots show it, such as "2a. my-net" or "3. my-net (late)", cut to the width."""
+    """An entry's name as plots show it, such as "2a. my-net" or "3. my-net (late)", cut to `width` points."""
     text = escaped(standing.name)
     if standing.rank:
         text = f"{rank_label(board, standing)}. {text}"
@@ -46,11 +49,12 @@ def label(board: Board, standing: Standing, weight: str = "normal", width: float
 
 
 def draw_labels(axes: Axes, points: Array, labels: Sequence[PointLabel]) -> None:
-    """Names each point in a column to the right of the axes, with a pointer that crosses no other.
+    """Writes each point's label in a column right of the axes, joined to the point by a straight pointer.
 
-    The rows are filled from the top. Each takes the point from which the pointer falls most steeply to it.
-    All other points and rows then lie below that pointer's line, so no later pointer crosses it. The axes'
-    limits must be final, and the axes at least `ROW` high for each point.
+    No pointers cross. The column is filled from the top, and each slot takes the unlabelled point whose
+    pointer falls most steeply to that slot. All other points and slots then lie below that pointer's line, so
+    no later pointer crosses it. The axes' limits must be final, and the axes must be at least `ROW` high for
+    each point.
     """
     spots = axes.transData.transform(points)
     to_data = axes.transData.inverted().transform
@@ -73,11 +77,12 @@ def draw_labels(axes: Axes, points: Array, labels: Sequence[PointLabel]) -> None
 
 
 def _spread_out(wanted: Array, bottom: float, top: float) -> Array:
-    """Heights between `bottom` and `top` that are near the wanted ones and `ROW` apart, the highest first.
+    """Heights between `bottom` and `top`, near the `wanted` heights but at least `ROW` apart, highest first.
 
-    Take from each height the room for the rows below it. Rows then keep their distance exactly where what
-    is left never falls. That can be had by pushing rows up or by pushing them down, and the mean of the two
-    centres each crowd on its points.
+    Subtract `i * ROW` from the i-th lowest height. The heights are at least `ROW` apart exactly if these
+    remainders never decrease. A running maximum achieves that by pushing labels up, and a running minimum
+    from the top by pushing labels down. The mean of the two centres each cluster of labels on its points:
+    with `ROW` 12, the wanted heights [50, 50] become [56, 44].
     """
     room_below = ROW * np.arange(len(wanted))
     slack = np.sort(wanted) - room_below

@@ -1,4 +1,8 @@
-"""The paragraph above a board's table, which says who leads, and how entries that share the lead differ."""
+"""The paragraph above a leaderboard, which says who leads, and how entries that share the lead differ.
+
+A *board* is one challenge's leaderboard, or the overall one, whose `parts` are the challenges. A *standing*
+is a row of a board. The *official* entries are those ranked together, without late ones.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -23,7 +27,7 @@ class Remark(NamedTuple):
 
 
 class Contenders(NamedTuple):
-    """The first `names` of the entries that may be the best on a metric, and how many `more` there are."""
+    """The entries that may be the best on a metric: the first few `names`, and a count of how many `more`."""
 
     metric: str
     names: list[str]
@@ -37,14 +41,14 @@ class Lead:
     leaders: list[str]
     participants: int
     remarks: list[Remark]
-    """How the first leader differs from the next few."""
+    """How the first of several joint leaders differs from up to three of the others."""
     close_behind: int
     """How many other participants are within noise of the leader."""
     contenders: list[Contenders]
 
 
 def lead_of(board: Board) -> Lead:
-    """Who leads among a board's official entries."""
+    """The facts for the paragraph on who leads among a board's official entries."""
     leaders = leaders_of(board)
     remarks = []
     for other in leaders[1 : 1 + _MOST_TIES_EXPLAINED]:
@@ -62,7 +66,10 @@ def lead_of(board: Board) -> Lead:
 
 
 def _remarks_on_scores(first: Standing, second: Standing, board: Board) -> list[Remark]:
-    """For each ranking metric, which of two entries is above the other, by how much, and how surely."""
+    """A remark for each ranking metric: which of two entries is higher, or that their scores are equal.
+
+    A remark gives the difference, and, if there is an interval, whether the difference is real.
+    """
     decimals = column_decimals(board)
     remarks = []
     for metric in RANKING_METRICS:
@@ -80,7 +87,11 @@ def _remarks_on_scores(first: Standing, second: Standing, board: Board) -> list[
 
 
 def _remarks_on_ranks(first: Standing, second: Standing) -> list[Remark]:
-    """On which challenges each of two rows of the overall board ranks above the other."""
+    """Remarks that list the challenges on which each of two overall entries ranks above the other.
+
+    `factors` holds an entry's rank by challenge. Entering a challenge that the other entry skipped counts as
+    ranking above. Entries with equal ranks everywhere get one remark that says so.
+    """
     if first.factors == second.factors:
         return [Remark(first.name, "and", second.name, "have the same rank in every challenge.")]
     remarks = []
@@ -96,7 +107,10 @@ def _remarks_on_ranks(first: Standing, second: Standing) -> list[Remark]:
 
 
 def _contenders(board: Board) -> list[Contenders]:
-    """Who may be the best on each ranking metric, where that is known and there is a choice."""
+    """The entries that may be the best, for each ranking metric on which that test was made.
+
+    The list is empty if the board has fewer than two official entries.
+    """
     found = []
     for metric in RANKING_METRICS:
         names = [standing.name for standing in board.contenders(metric)]

@@ -15,7 +15,10 @@ _HALF_A_DIGIT = 0.36 * FONT_SIZE  # From a line's middle down to its baseline.
 
 
 class Lettering(Artist):
-    """Single lines of text at points of an axes. matplotlib's `Text` would lay out each one, many times."""
+    """A matplotlib artist that draws many single lines of text at data coordinates of an axes.
+
+    It is faster than matplotlib's `Text`, which computes each text's layout several times.
+    """
 
     zorder = 3
 

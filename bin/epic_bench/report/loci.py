@@ -1,4 +1,8 @@
-"""A plot of a part of a contig: the reads above and an entry's scores below, on both strands."""
+"""A plot of a locus (a stretch of a contig): read counts above, an entry's scores below, on both strands.
+
+A *stem* is the vertical line that shows one base's value. A *call* is a base whose score is at least
+`Locus.lowest_call`. An *example* is a base at which the entry errs: a missed site or a false call.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -44,25 +48,28 @@ class CloseUp:
     zoom: float
 
     def stretch(self, positions: Array) -> Array:
-        """Where positions lie on the scale, measured from the centre in widths of an ordinary base."""
+        """Converts positions to places on the scale: distances from `centre`, in widths of an ordinary base.
+
+        An offset counts `zoom` times within the magnified bases, and once beyond them.
+        """
         offsets = positions - self.centre
         edge = _CLOSE_UP_FLANK + 0.5
         return np.asarray(offsets + (self.zoom - 1) * np.clip(offsets, -edge, edge))
 
     def unstretch(self, places: Array) -> Array:
-        """The positions that lie at these places on the scale."""
+        """Converts places on the scale back to positions. It is the inverse of `stretch`."""
         edge = (_CLOSE_UP_FLANK + 0.5) * self.zoom
         return np.asarray(self.centre + places - (1 - 1 / self.zoom) * np.clip(places, -edge, edge))
 
 
 def marked_base(example: Example) -> str:
-    """An example's base in words, such as "chrI:1,002 (+): 12 reads and a score of -1.37", from 1."""
+    """An example in words, such as "chrI:1,002 (+): 12 reads and a score of -1.37". Positions are 1-based."""
     place = f"{escaped(example.contig)}:{example.position + 1:,} ({example.strand})"
     return f"{place}: {_reads_and_score(example)}"
 
 
 def locus_figure(locus: Locus, title: str, marked: Example | None = None) -> Figure:
-    """The plot of a locus, whose positions count from 1. A `marked` example's base is shown close up."""
+    """The plot of a locus, with 1-based positions. A `marked` example's base is shaded and magnified."""
     positions = locus.start + 1 + np.arange(locus.reads.shape[1])
     span = f"{escaped(locus.contig)}:{positions[0]:,}-{positions[-1]:,}"
     notes = []
@@ -71,7 +78,7 @@ def locus_figure(locus: Locus, title: str, marked: Example | None = None) -> Fig
         notes.append(f"Marked: {_reads_and_score(marked)}, {fate}.")
     with style():
         heights = [_PANEL_HEIGHT, _PANEL_HEIGHT]
-        figure, (above, below) = sheet(heights, _MOST_KEY_ITEMS, apart=14, left=78, note_lines=len(notes))
+        figure, (above, below) = sheet(heights, _MOST_KEY_ITEMS, panel_gap=14, left=78, note_lines=len(notes))
         above.sharex(below)
         above.xaxis.set_visible(False)
         if marked:
@@ -97,7 +104,10 @@ def locus_figure(locus: Locus, title: str, marked: Example | None = None) -> Fig
 
 
 def _reads_and_score(example: Example) -> str:
-    """Such as "12 reads and a score of -1.37", in the units of the entry's author."""
+    """An example's read count and unmapped score, such as "12 reads and a score of -1.37".
+
+    A score that is not finite is worded as "no listed score".
+    """
     reads = "1 read" if example.reads == 1 else f"{example.reads:,.7g} reads"
     score = (
         f"a score of {own_score(example.own_score)}" if np.isfinite(example.own_score) else "no listed score"
@@ -106,16 +116,17 @@ def _reads_and_score(example: Example) -> str:
 
 
 def _use_positions(axes: Axes, positions: Array) -> None:
-    """Gives the axes an even x scale, with a few of the positions as its ticks."""
+    """Gives the axes a linear x scale, with a few of the positions as ticks."""
     axes.set(xlim=(positions[0] - 0.5, positions[-1] + 0.5), xlabel="position")
     axes.locator_params(axis="x", nbins=3, integer=True, min_n_ticks=1)
     axes.xaxis.set_major_formatter("{x:,.0f}")
 
 
 def _use_close_up(axes: Axes, positions: Array, centre: int) -> None:
-    """Gives the axes an x scale that magnifies the bases around `centre`, with ticks that count from it."""
+    """Gives the axes an x scale that magnifies the bases around `centre`. Ticks are offsets from `centre`."""
     magnified = np.count_nonzero(np.abs(positions - centre) <= _CLOSE_UP_FLANK)
     ordinary = len(positions) - magnified
+    # At this zoom, the magnified bases take `_CLOSE_UP_SHARE` of the width.
     zoom = _CLOSE_UP_SHARE / (1 - _CLOSE_UP_SHARE) * ordinary / magnified
     close_up = CloseUp(centre, max(float(zoom), 1))
     axes.set_xscale("function", functions=(close_up.stretch, close_up.unstretch))
@@ -123,7 +134,7 @@ def _use_close_up(axes: Axes, positions: Array, centre: int) -> None:
     first = positions[0] - centre
     last = positions[-1] - centre
     offsets = [offset for offset in (-_CLOSE_UP_FLANK, 0, _CLOSE_UP_FLANK) if first <= offset <= last]
-    # An end of the locus gets a tick only if that stands clear of the close-up's ticks.
+    # An end of the locus gets a tick only if it is far enough from the close-up's ticks.
     offsets += [end for end in (first, last) if abs(end) > _CLOSE_UP_FLANK + 3 * close_up.zoom]
     axes.set_xticks(np.add(centre, offsets), [f"{offset:+}" if offset else "0" for offset in offsets])
     axes.set_xlim(positions[0] - 0.5, positions[-1] + 0.5)
@@ -131,14 +142,18 @@ def _use_close_up(axes: Axes, positions: Array, centre: int) -> None:
 
 
 def _mark(axes: Axes, example: Example) -> None:
-    """Shades the example's own base, and no more, in the half of the panel that has its strand."""
+    """Shades the example's one base: in the upper half for the plus strand, else in the lower half."""
     position = example.position + 1
     bottom, top = (0.5, 1) if example.strand == "+" else (0, 0.5)
     axes.axvspan(position - 0.5, position + 0.5, bottom, top, color=_MARK_COLOUR, lw=0, zorder=0.5)
 
 
 def _draw_scores(axes: Axes, positions: Array, locus: Locus) -> list[Line2D]:
-    """Draws the scores, and on each strand the line from which they are calls. Returns that line's key."""
+    """Draws the scores, and on each strand a dashed line at `lowest_call`.
+
+    Returns the dashed line's legend handle in a list. If `lowest_call` is not finite, no dashed line is drawn
+    and the list is empty.
+    """
     floor = _score_floor(locus)
     axes.set_ylabel("score")
     if not np.isfinite(locus.lowest_call):
@@ -151,9 +166,11 @@ def _draw_scores(axes: Axes, positions: Array, locus: Locus) -> list[Line2D]:
 
 
 def _score_floor(locus: Locus) -> float:
-    """The score from which stems rise. It lies below the lowest call, so that every call has a stem.
+    """The score from which stems rise. It lies below `lowest_call`, so that every call has a stem.
 
-    It is the median where that will do: from 0, a model's logarithms would be one solid block.
+    It is the first of the median score, the lowest score and 0 that is below `lowest_call`. If none is, it is
+    1 below `lowest_call`, or 1 below the lowest score if `lowest_call` is not finite. The median comes first
+    because stems from 0 would make log-scale scores one solid block.
     """
     scores = locus.scores[np.isfinite(locus.scores)]
     candidates = [float(np.median(scores)), float(scores.min())] if scores.size else []
@@ -167,9 +184,10 @@ def _score_floor(locus: Locus) -> float:
 
 
 def _draw_strands(axes: Axes, positions: Array, values: Array, floor: float, least_top: float) -> None:
-    """Draws a stem for each value above `floor`: upwards for the first row, and downwards for the second.
+    """Draws a stem for each value above `floor`. `values` has the shape (2, positions).
 
-    Both halves of the y axis start at `floor` and reach at least to `least_top`. NaNs are shaded.
+    The plus strand, `values[0]`, points up, and the minus strand points down. Both halves of the y axis start
+    at `floor` and reach at least to `least_top`. Positions whose value is NaN are shaded.
     """
     highest = values[np.isfinite(values)].max(initial=least_top)
     reach = _HEADROOM * (highest - floor) if highest > floor else 1
@@ -181,7 +199,7 @@ def _draw_strands(axes: Axes, positions: Array, values: Array, floor: float, lea
             heights = direction * (strand[has_stem] - floor)
             stems = [([x, x], [0, height]) for x, height in zip(positions[has_stem], heights, strict=True)]
             axes.plot(*joined_strokes(stems), color=colour, lw=thickness, solid_capstyle="butt")
-        unscored = _runs(positions, np.isnan(strand))
+        unscored = _stretches(positions, np.isnan(strand))
         if unscored:
             axes.broken_barh(unscored, (0, direction * reach), color=_UNSCORED_COLOUR, lw=0, zorder=0)
     axes.axhline(0, color="0.4", lw=0.5)
@@ -196,14 +214,18 @@ def _stem_thicknesses(axes: Axes, positions: Array) -> Array:
     return np.asarray(np.clip(_STEM_SHARE * np.diff(on_page), _THINNEST_STEM, _THICKEST_STEM).round(1))
 
 
-def _runs(positions: Array, is_in: Array) -> list[tuple[float, int]]:
-    """The left edge and the length of each run of positions at which `is_in` is true."""
+def _stretches(positions: Array, is_in: Array) -> list[tuple[float, int]]:
+    """The (left edge, length) of each stretch of consecutive positions at which `is_in` is true."""
+    # The indices at which `is_in` flips are starts and ends in turn: [0, 1, 1, 0] gives [1, 3].
     changes = np.flatnonzero(np.diff(is_in, prepend=False, append=False))
     return [(positions[start] - 0.5, end - start) for start, end in changes.reshape(-1, 2)]
 
 
 def _mirror_ticks(axes: Axes, floor: float, reach: float) -> None:
-    """Labels the y axis's middle with `floor`, and the same round values above and below it."""
+    """Labels the y axis's middle with `floor`, and puts the same round values above and below the middle.
+
+    `reach` is the distance from the middle to either end of the axis.
+    """
     round_values = np.array(MaxNLocator(3, integer=True).tick_values(floor, floor + reach))
     heights = round_values - floor
     # A tick within the first quarter would run into the middle one.

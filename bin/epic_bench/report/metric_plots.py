@@ -66,6 +66,7 @@ def _draw_dense_ranks(axes: Axes, tally: Tally) -> None:
 
 
 def _draw_density(axes: Axes, xs: Array, ys: Array) -> None:
+    """Draws how many positives lie in each hexagonal bin of (x, y), on a log colour scale."""
     cells = axes.hexbin(xs, ys, gridsize=60, mincnt=1, bins="log")
     axes.figure.colorbar(cells, label="Positives")
 

@@ -1,7 +1,7 @@
 """A crowded plot drawn again as small multiples, with a named cell for each entry.
 
-All cells of a sheet are parts of one axes that is measured in points, since axes of their own would take
-seconds to draw.
+A *sheet* is one figure of up to 20 cells. All its cells are drawn in one `Axes` whose units are points, since
+an `Axes` for each cell would take seconds to draw. `crowded` is the original plot's `Axes`.
 """
 
 import math
@@ -38,17 +38,17 @@ Stroke = tuple[Array, Array]
 
 
 def small_multiples(plot: EntryPlot) -> Iterator[Figure]:
-    """Sheets that have a cell for each participant of a finished plot, with the plot's scales and limits."""
+    """Yields sheets with a cell for each participant of a finished plot, on that plot's scales and limits."""
     participants = [line for line in plot.lines if not line.standing.is_baseline]
     for first in range(0, len(participants), _CELLS_ON_A_SHEET):
         yield _sheet_of_cells(plot, participants[first : first + _CELLS_ON_A_SHEET])
 
 
 def _sheet_of_cells(plot: EntryPlot, lines: Sequence[EntryLine]) -> Figure:
-    """One cell for each line, in which the dinucleotide baseline is drawn too, if the plot has it."""
+    """A figure with a cell for each line. Each also shows the dinucleotide baseline, if `plot` has it."""
     rows = math.ceil(len(lines) / _COLUMNS)
     height = rows * _ROW_PITCH
-    figure, (axes,) = sheet([height], keyed=2, right=0)
+    figure, (axes,) = sheet([height], key_length=2, right=0)
     axes.set(xlim=(0, WIDTH - LEFT), ylim=(0, height), xticks=[], yticks=[])
     axes.spines[:].set_visible(False)
     axes.set_xlabel(plot.axes.get_xlabel(), labelpad=20)
@@ -79,7 +79,7 @@ def _sheet_of_cells(plot: EntryPlot, lines: Sequence[EntryLine]) -> Figure:
 
 
 def _in_cell(crowded: Axes, line: EntryLine, corner: tuple[float, float]) -> Stroke:
-    """Where a line of the crowded plot lies in the cell that has this lower left corner."""
+    """The xs and ys of a line of the crowded plot, scaled into the cell whose lower left is `corner`."""
     to_shares = (crowded.transScale + crowded.transLimits).transform
     shares = to_shares(np.column_stack([line.xs, line.ys])).clip(0, 1)
     left, bottom = corner
@@ -109,7 +109,7 @@ def _draw_frames(
 
 
 def _few_ticks(axis: Axis) -> list[tuple[float, str]]:
-    """Up to three of an axis's ticks, each as its share of the axis's length and its label."""
+    """Up to three of an axis's ticks, each as (position from 0 to 1 along the axis, label)."""
     values = axis.get_majorticklocs()
     texts = axis.get_major_formatter().format_ticks(list(values))
     scale = axis.get_transform().transform

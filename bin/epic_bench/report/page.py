@@ -30,15 +30,15 @@ def write_report_page(
     further_sections: Sequence[Section] = (),
     challenge_pages: Collection[str] = (),
 ) -> None:
-    """Writes the page of a run, whose `figures` are by challenge.
+    """Writes the HTML page of a run. `figures` holds the saved plots of each challenge.
 
-    Of the `further_sections`, those that lead come first, and the others follow the results.
-    `challenge_pages` are the challenges that have a page of their own, in a folder of their name.
+    `further_sections` with `leads` set come first, and the other `further_sections` follow the results.
+    `challenge_pages` lists the challenges that have their own page, `<challenge>/report.html`.
     """
     sections = [section for section in further_sections if section.leads]
-    sections += _present([this_run_section(run, challenge_pages), rivals_section(run)])
+    sections += _without_none([this_run_section(run, challenge_pages), rivals_section(run)])
     sections += _standings_sections(run, figures, challenge_pages)
-    sections += _present([analysis_section(run, figures)])
+    sections += _without_none([analysis_section(run, figures)])
     sections += [section for section in further_sections if not section.leads]
     sections += [_GUIDE, _provenance_section(run, provenance)]
     write_page(
@@ -52,7 +52,7 @@ def write_report_page(
     )
 
 
-def _present(sections: Iterable[Section | None]) -> list[Section]:
+def _without_none(sections: Iterable[Section | None]) -> list[Section]:
     """The sections without the Nones, which stand for those that have nothing to show."""
     return [section for section in sections if section is not None]
 
@@ -60,8 +60,12 @@ def _present(sections: Iterable[Section | None]) -> list[Section]:
 def _standings_sections(
     run: Run, figures: Mapping[str, Pictures], challenge_pages: Collection[str]
 ) -> list[Section]:
-    """The overall standings and each challenge's. The picker comes before several, or within a lone one."""
-    picker = _present([picker_section(run)])
+    """The overall standings' section if there are several challenges, and then each challenge's section.
+
+    The picker, which compares any two entries, is a subsection of the challenge if there is only one
+    challenge. Otherwise the picker is a section before the challenges.
+    """
+    picker = _without_none([picker_section(run)])
     has_one_challenge = len(run.boards) == 1
     sections = []
     if run.headline:
@@ -70,7 +74,7 @@ def _standings_sections(
         sections += picker
     for board in run.boards:
         pictures = figures[board.challenge]
-        subsections = _present([score_plots_section(board, pictures)])
+        subsections = _without_none([score_plots_section(board, pictures)])
         if has_one_challenge:
             subsections += picker
         subsections += diagnosis_sections(run, board, pictures)
@@ -80,7 +84,7 @@ def _standings_sections(
 
 
 def _provenance_section(run: Run, provenance: Mapping[str, Any]) -> Section:
-    """What the results were made from: the settings, the software, the truths and the entries' files."""
+    """The section on what the results were made from: settings, software, truths and the entries' files."""
     parts = {name: provenance[name] for name in ("run", "software") if name in provenance}
     parts["fingerprints"] = run.fingerprints
     values = {"parts": parts, "sources": provenance.get("sources", [])}

@@ -37,7 +37,10 @@ GREY = LineStyle("#8f979f", ".")
 
 
 class Palette:
-    """The style of each row of a board. The first ten of the `names` get their own, and the rest are grey."""
+    """The LineStyle of each row of a leaderboard, as `palette[standing]`.
+
+    The first ten of the `names` each get their own style, and other entries are `GREY`. Baselines are black.
+    """
 
     def __init__(self, names: list[str]) -> None:
         self._own_styles = dict(zip(names, _OWN_STYLES, strict=False))
@@ -48,5 +51,5 @@ class Palette:
         return self._own_styles.get(standing.name, GREY)
 
     def is_grey(self, standing: Standing) -> bool:
-        """Whether the row has no style of its own."""
+        """Whether the entry has the shared style `GREY`."""
         return self[standing] is GREY

@@ -1,4 +1,7 @@
-"""The page's section that compares any two entries. Its script only looks up the differences made here."""
+"""The page's section that compares any two entries. Its JavaScript only looks up differences made here.
+
+A *board* is the leaderboard of one challenge, or the overall one. `Standing.who` is (kind, name).
+"""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -20,7 +23,7 @@ class Choice(NamedTuple):
     number: int
     label: str
     key: str
-    """Its name in a link to a pair. It is that in `differences.tsv`, and so holds from run to run."""
+    """The choice's name in a pair's URL. It is spelt as in `differences.tsv`, so links outlast a run."""
 
 
 class ListedPair(NamedTuple):
@@ -33,11 +36,11 @@ class ListedPair(NamedTuple):
 
 
 Choices = dict[tuple[str, str], Choice]
-"""By each row's kind and name."""
+"""The choices, keyed by (kind, name)."""
 
 
 def picker_section(run: Run) -> Section | None:
-    """The section "Is A really better than B?", unless there are no two to compare."""
+    """The section "Is A really better than B?", or None with fewer than two entries and baselines."""
     choices = _choices(run)
     if len(choices) < 2:
         return None
@@ -62,7 +65,7 @@ def picker_section(run: Run) -> Section | None:
 
 
 def _choices(run: Run) -> Choices:
-    """The participants, numbered from 0 for the best, and then the baselines."""
+    """The picker's choices, numbered from 0: the participants from the best down, then the baselines."""
     rows = [standing for board in (run.overall, *run.boards) for standing in board.ranked]
     rows += [standing for board in run.boards for standing in board.baselines]
     choices: Choices = {}
@@ -80,16 +83,19 @@ def _choices(run: Run) -> Choices:
 
 
 def _opening_rival(run: Run, choices: Choices) -> int:
-    """The number of the choice that the leader is first set against: this run's best, or the runner-up."""
+    """The number of the choice that is preselected as B, against the leader as A.
+
+    That is the best of this run's `marked` entries other than the leader, or else the runner-up.
+    """
     newcomers = [choices["participant", name].number for name in run.overall.marked]
     return min((number for number in newcomers if number > 0), default=1)
 
 
 def _pairs_for_script(board: Board, choices: Choices, decimals: Mapping[str, int]) -> dict[str, Any]:
-    """Each pair under a key such as "0 3", with a list for each metric.
+    """The board's differences for the page's JavaScript, keyed by two choices' numbers, such as "0 3".
 
-    That list has the winner (1 for the first, -1 for the second, 0 for neither), the difference, and the two
-    ends of its interval if it has one.
+    Each value has a list for each metric: [winner, difference, low, high]. `winner` is 1 for the first
+    choice, -1 for the second and 0 for neither. `low` and `high` are absent if there is no interval.
     """
     pairs = {}
     for first, second, gaps in board.pairs:
@@ -102,7 +108,7 @@ def _pairs_for_script(board: Board, choices: Choices, decimals: Mapping[str, int
 
 
 def _pairs_among_the_best(run: Run, choices: Choices) -> list[ListedPair]:
-    """The pairs of the first few choices, challenge by challenge."""
+    """The pairs among the first five choices on each challenge, which the page lists without JavaScript."""
     best = {who for who, choice in choices.items() if choice.number < _ENTRIES_IN_LISTED_PAIRS}
     return [
         ListedPair(board.challenge, choices[first.who], choices[second.who], gaps)

@@ -19,7 +19,7 @@ class Picture(NamedTuple):
 
     @property
     def is_wide(self) -> bool:
-        """Whether a phone must shrink it."""
+        """Whether the picture is wider than a phone's screen."""
         return self.width > WIDTH
 
 
@@ -36,10 +36,13 @@ def save_picture(figure: Figure, file: Path, *, with_png: bool = False) -> Pictu
 
 
 def locus_subject(folder_name: str, number: int) -> str:
-    """The subject of the plot of an entry's example. `folder_name` is its name, made safe for files."""
+    """The subject (file name suffix) of the plot of an entry's missed site or false call with this number.
+
+    `folder_name` is the entry's name, made safe for file names.
+    """
     return f"{folder_name}_locus_{number}"
 
 
 def small_multiples_of(subject: str, pictures: Pictures) -> list[Picture]:
-    """The sheets on which a crowded plot is drawn again with a cell for each entry, if there are any."""
+    """The pictures that repeat the plot `subject` with a cell for each entry. Empty if there are none."""
     return [picture for name, picture in pictures.items() if re.fullmatch(rf"{subject}_apart(_\d+)?", name)]

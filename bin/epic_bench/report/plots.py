@@ -1,4 +1,10 @@
-"""The plots that set a challenge's entries side by side."""
+"""The plots that set a challenge's entries side by side.
+
+A *board* is the challenge's leaderboard, and a *standing* is an entry's or a baseline's row in it. A *group*
+is a subset of the positions with an entry's scores there. A *summit offset* is the distance from the base of
+a locus that has the most reads to the base that has the best score. *Keyed* entries have their own colour and
+legend item, and the other entries are *grey*.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -28,9 +34,9 @@ _MOST_DECADES_WITH_FINE_TICKS = 2.3
 
 
 def board_plots(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
-    """Each plot that has something to show, with the last part of its file's name.
+    """Yields (suffix of the file's name, figure) for each plot that has something to show.
 
-    A plot of lines that has grey entries is followed by its small multiples, in which each is named.
+    A line plot with grey entries is followed by its small multiples, which name every entry.
     """
     line_plots = {"curves": _curves, "summits": _summits, "resolution": _resolution}
     for subject, draw in line_plots.items():
@@ -47,7 +53,10 @@ def board_plots(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
 
 
 def _curves(board: Board, palette: Palette) -> EntryPlot | None:
-    """Precision against recall. Precision is on a log scale, since chance can be 0.0001."""
+    """The plot of precision against recall, or None if no result has a curve.
+
+    Precision is on a log scale, since chance can be 0.0001.
+    """
     lines = []
     for standing in board.standings:
         result = standing.result
@@ -68,7 +77,10 @@ def _curves(board: Board, palette: Palette) -> EntryPlot | None:
 
 
 def _summits(board: Board, palette: Palette) -> EntryPlot | None:
-    """The histogram of summit offsets. Both scales stretch what is small, since one base off matters."""
+    """The histogram of summit offsets, or None if no result has a locus.
+
+    The x scale is arcsinh and the y scale a square root, so that small offsets and small shares show.
+    """
     lines = []
     for standing in board.standings:
         summits = standing.result.summits
@@ -92,7 +104,10 @@ def _summits(board: Board, palette: Palette) -> EntryPlot | None:
 
 
 def _resolution(board: Board, palette: Palette) -> EntryPlot | None:
-    """prauc as a multiple of chance, by the width of the bins. At each width, entries stand side by side."""
+    """The plot of prauc as a multiple of chance by bin width, or None if no result has two widths.
+
+    At each width, the keyed entries are set slightly apart.
+    """
     widths = group_columns(board, "resolution")
     bins_of = {}
     lines = []
@@ -127,7 +142,10 @@ def _resolution(board: Board, palette: Palette) -> EntryPlot | None:
 
 
 def _sites(board: Board, palette: Palette) -> EntryPlot | None:
-    """The share of each group's sites that the entries find. In each group, they stand one above another."""
+    """The plot of the share of sites found, with a row for each group. None if no group has that share.
+
+    Within a row, the keyed entries are set slightly apart.
+    """
     columns = [column for column in group_columns(board, "region", "initiator", "count") if column.has_found]
     lines = []
     for standing in board.standings:
@@ -157,30 +175,33 @@ def _sites(board: Board, palette: Palette) -> EntryPlot | None:
 
 
 def _groups_of(standing: Standing, columns: Sequence[GroupColumn]) -> list[Group]:
-    """An entry's scores in each of the columns where they were computed."""
+    """An entry's Group from each of the columns, skipping columns that lack the entry."""
     return [column.groups[standing.who] for column in columns if standing.who in column.groups]
 
 
 def _staircase(
     standing: Standing, edges: Sequence[float] | Array, heights: Sequence[float] | Array
 ) -> EntryLine:
-    """The line that is level at each height from one edge to the next."""
+    """A step line that has `heights[i]` from `edges[i]` to `edges[i + 1]`."""
     starts_and_ends = np.column_stack([edges[:-1], edges[1:]])
     return EntryLine(standing, starts_and_ends.ravel(), np.repeat(heights, 2))
 
 
 def _percent_per_base(summits: Summits) -> Array:
-    """For each step of the histogram, the mean percentage of the loci at each of its offsets."""
+    """The height of each step of `_OFFSET_STEPS`: the mean percentage of loci at each offset in it."""
+    # `summits.offsets` counts the loci at each offset from -99 up. `reduceat` sums each step's counts.
     first_indices = _OFFSET_STEPS[:-1] - _OFFSET_STEPS[0]
     loci_in_step = np.add.reduceat(summits.offsets, first_indices)
     return np.asarray(100 * loci_in_step / np.diff(_OFFSET_STEPS) / summits.loci)
 
 
 def _squeezed_offset(offsets: Array) -> Array:
+    """Where summit offsets lie on the x scale, which is linear near 0 and logarithmic further out."""
     return np.asarray(np.arcsinh(offsets / _LINEAR_OFFSETS))
 
 
 def _unsqueezed_offset(squeezed: Array) -> Array:
+    """The inverse of `_squeezed_offset`."""
     return np.asarray(_LINEAR_OFFSETS * np.sinh(squeezed))
 
 
@@ -190,7 +211,10 @@ def _signed_root(values: Array) -> Array:
 
 
 def _interval_bars(xs: Array, groups: Sequence[Group]) -> tuple[Array, Array]:
-    """An upright stroke at each x over the interval of that group's prauc, as a multiple of chance."""
+    """The xs and ys of vertical error bars: each group's prauc interval divided by chance, at its x.
+
+    A group without an interval gets no bar.
+    """
     bars = []
     for x, group in zip(xs, groups, strict=True):
         if group.interval:
@@ -199,7 +223,7 @@ def _interval_bars(xs: Array, groups: Sequence[Group]) -> tuple[Array, Array]:
 
 
 def _multiples_to_tick(axis: Axis) -> tuple[int, ...]:
-    """Which multiples of each power of ten get a tick on a log axis: 1, 2 and 5 if there is room."""
+    """Which multiples of each power of ten get a tick on a log axis: (1, 2, 5), or (1,) if crowded."""
     low, high = axis.get_view_interval()
     return (1, 2, 5) if np.log10(high / low) < _MOST_DECADES_WITH_FINE_TICKS else (1,)
 

@@ -20,13 +20,13 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
-    """Fills the named template with the values, and writes the result whole or not at all."""
+    """Fills the named template with the values, and writes the result atomically."""
     write_text(path, _environment().get_template(template).render(values))
 
 
 @cache
 def _environment() -> jinja2.Environment:
-    """The templates, with the filters and constants that all of them may use. Every value is escaped."""
+    """The Jinja environment, with the filters and constants that all templates may use. It escapes HTML."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -74,7 +74,7 @@ def _file_in_base64(file: Path) -> str:
 
 
 def _setting(value: Any) -> str:
-    """A value of the provenance on one line: text as it is, and anything else as JSON."""
+    """A provenance value, such as a parameter, on one line: a string as it is, and anything else as JSON."""
     if not isinstance(value, str):
         value = json.dumps(value, ensure_ascii=False)
     return text.sentence(value)

@@ -9,19 +9,19 @@ from epic_bench.report.palette import Palette
 
 @dataclass(frozen=True)
 class RowHead:
-    """A row's name, with all that marks it. `kind` is participant, baseline or replicate."""
+    """A row's name, colour and tags. `kind` is participant, baseline or replicate."""
 
     name: str
     kind: str
     colour: str | None = None
-    """Its colour in the plots, if it has one of its own."""
+    """The entry's colour in the plots. None for grey entries, baselines and replicates."""
     is_marked: bool = False
-    """Whether it is pointed out as one of this run's entries."""
+    """Whether the row is highlighted as one of this run's entries."""
     is_late: bool = False
 
     @classmethod
     def of(cls, standing: Standing, board: Board, palette: Palette) -> Self:
-        """The head of a board's row."""
+        """The RowHead for `standing`, which is one row of the leaderboard `board`."""
         has_colour = not standing.is_baseline and not palette.is_grey(standing)
         return cls(
             standing.name,
@@ -33,5 +33,5 @@ class RowHead:
 
 
 def headed_rows(board: Board, palette: Palette) -> list[tuple[RowHead, Standing]]:
-    """Each row of a board with its head, in the board's order."""
+    """A (RowHead, Standing) for each row of a leaderboard, in the leaderboard's order."""
     return [(RowHead.of(standing, board, palette), standing) for standing in board.standings]

@@ -1,4 +1,8 @@
-"""The ranking metrics against each other, once for each of OpenEBench's ways of classing participants."""
+"""Scatter plots of spearman against prauc, one for each of OpenEBench's methods of classing participants.
+
+The methods are `squares`, `diagonals` and `clusters`. A *board* is a challenge's leaderboard, and a
+*standing* is an entry's or a baseline's row in it. `Board.marked` names this run's entries.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,12 +25,13 @@ from epic_bench.scoring.result import RANKING_METRICS
 _CLASS_MARKERS = {1: "o", 2: "s", 3: "^", 4: "v"}
 _OTHER_KEY_ITEMS = 5  # The frontier, intervals, baselines, this run's entries and the class boundaries.
 _LEAST_HEIGHT = 220
-# More points than this cannot be told apart in a panel that fits a phone, so theirs is wider.
+# More points than this cannot be told apart in a panel that fits a phone, so the panel is widened.
 _MOST_IN_A_NARROW_PANEL = 24
 _WIDEST_PANEL = 520
 _TICK_ROOM = 45
 
-# A point within 2 points of others above it grows for each of them, up to three, and so shows around them.
+# A marker grows by `_RING_GROWTH` for each marker that is drawn over it within `_COVERING_DISTANCE`, at
+# most `_MOST_RINGS` times. Sizes are in typographic points.
 _COVERING_DISTANCE = 2
 _MARKER_SIZE = 7
 _RING_GROWTH = 5
@@ -34,7 +39,10 @@ _MOST_RINGS = 3
 
 
 def scatters(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
-    """The name of each method of classing, and its plot. Save each at once: it is redrawn for the next."""
+    """Yields (method, figure) for each method of classing.
+
+    The same Figure is redrawn for each method, so save it before taking the next item.
+    """
     everyone = board.ranked + board.baselines
     labels = [_point_label(board, palette, standing) for standing in everyone]
     figure, axes = _empty_plot(labels, class_count=min(len(board.ranked), len(_CLASS_MARKERS)))
@@ -52,26 +60,26 @@ def scatters(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
 
 
 def _points(standings: Sequence[Standing]) -> Array:
-    """A row for each entry, with its prauc and its spearman."""
+    """An array of shape (entries, 2) with each entry's prauc and spearman."""
     return np.array([[each.result.metrics[metric] for metric in RANKING_METRICS] for each in standings])
 
 
 def _point_label(board: Board, palette: Palette, standing: Standing) -> PointLabel:
-    """A row's name, in bold if it is one of this run's entries."""
+    """The label of an entry's or a baseline's point, in bold for one of this run's entries."""
     is_marked = not standing.is_baseline and standing.name in board.marked
     weight = "bold" if is_marked else "normal"
     return PointLabel(label(board, standing, weight), weight, palette[standing].colour)
 
 
 def _empty_plot(labels: Sequence[PointLabel], class_count: int) -> tuple[Figure, Axes]:
-    """A figure with labelled axes, and with room on their right for a column of these labels."""
+    """A figure and its labelled axes, with room to the right of the axes for a column of the `labels`."""
     widest_label = max(text_width(each.text, each.weight) for each in labels)
     right = GAP + round(widest_label) + 6
     height = max(_LEAST_HEIGHT, ROW * len(labels))
     width: float = WIDTH
     if len(labels) > _MOST_IN_A_NARROW_PANEL:
         width = LEFT + min(0.8 * height, _WIDEST_PANEL) + right
-    figure, (axes,) = sheet([height], keyed=class_count + _OTHER_KEY_ITEMS, width=width, right=right)
+    figure, (axes,) = sheet([height], key_length=class_count + _OTHER_KEY_ITEMS, width=width, right=right)
     axes.set(xlabel="prauc (average precision)", ylabel="spearman (dense ranks)")
     axes.ticklabel_format(useOffset=False, style="plain")
     axes.locator_params(axis="x", nbins=int(axes.bbox.width // _TICK_ROOM))
@@ -80,7 +88,10 @@ def _empty_plot(labels: Sequence[PointLabel], class_count: int) -> tuple[Figure,
 
 
 def _draw_what_all_methods_share(axes: Axes, board: Board) -> list[Line2D]:
-    """Draws the frontier, intervals, baselines and this run's rings, and fixes the limits. Returns a key."""
+    """Draws the Pareto frontier, the intervals, the baselines and a ring round each of this run's entries.
+
+    Also freezes the axes' limits. Returns the legend handles of what was drawn.
+    """
     everyone = board.ranked + board.baselines
     key = []
     frontier = pareto_frontier(_points(board.official))
@@ -105,7 +116,7 @@ def _draw_what_all_methods_share(axes: Axes, board: Board) -> list[Line2D]:
 
 
 def _interval_crosses(standings: Sequence[Standing]) -> tuple[Array, Array]:
-    """A level and an upright stroke through each entry's point, over the intervals of its two scores."""
+    """The xs and ys of horizontal and vertical error bars, over the intervals of each entry's two scores."""
     strokes = []
     for standing, (x, y) in zip(standings, _points(standings), strict=True):
         strokes.append((standing.intervals["prauc"], (y, y)))
@@ -114,7 +125,10 @@ def _interval_crosses(standings: Sequence[Standing]) -> tuple[Array, Array]:
 
 
 def _draw_participants(axes: Axes, board: Board, palette: Palette, method: str) -> list[Line2D]:
-    """Draws each entry's point in the shape of its class, the largest first. Returns what it drew."""
+    """Draws each entry's point in the shape of its class, and returns the artists.
+
+    Larger markers are drawn first, so that smaller markers lie on top.
+    """
     points = _points(board.ranked)
     # The baselines lie on top of all participants.
     from_the_top = axes.transData.transform(_points(board.baselines + board.ranked))
@@ -133,7 +147,10 @@ def _draw_participants(axes: Axes, board: Board, palette: Palette, method: str) 
 
 
 def _marker_sizes(spots: Array) -> list[int]:
-    """The size of each point, from the topmost down. One that others would cover is larger than they."""
+    """The marker size for each of the `spots`, which are display coordinates, from the top layer down.
+
+    A marker grows for each earlier spot that would cover it, and so shows as a ring around those markers.
+    """
     sizes = []
     for number, spot in enumerate(spots):
         distances_to_upper = np.linalg.norm(spots[:number] - spot, axis=1)
@@ -152,7 +169,10 @@ def _class_key(board: Board, method: str) -> list[Line2D]:
 
 
 def _draw_boundaries(axes: Axes, points: Array, method: str) -> list[Line2D]:
-    """Draws the lines between the classes of these points, and returns them. Clusters have none."""
+    """Draws the boundaries between the classes of the `points`, and returns the artists.
+
+    The method `clusters` has no boundaries, and returns an empty list.
+    """
     x_limits = np.array(axes.get_xlim())
     y_limits = np.array(axes.get_ylim())
     strokes: list[tuple[ArrayLike, ArrayLike]]

@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Link:
-    """One line of a page's menu. It leads to the element whose id is `anchor`, and has lines `below` it."""
+    """One item of a page's menu. It links to the HTML id `anchor`, and `below` holds its sub-items."""
 
     anchor: str
     title: str
@@ -18,8 +18,8 @@ class Link:
 class Section:
     """A titled part of a report, whose body is a file of `templates/` filled with `values`.
 
-    A section that `leads` comes before the standings. Its `subsections` follow its body. On a phone they
-    start folded, and so does a section that `is_long`.
+    With `leads`, the section comes before the standings. The `subsections` follow the body. On a phone,
+    subsections start folded, and so does a section with `is_long`.
     """
 
     anchor: str
@@ -32,5 +32,5 @@ class Section:
 
     @property
     def link(self) -> Link:
-        """Its line in the menu, with those of its subsections below."""
+        """The section's item in the menu, with a sub-item for each subsection."""
         return Link(self.anchor, self.title, [subsection.link for subsection in self.subsections])

@@ -1,4 +1,8 @@
-"""The page's sections that rank the entries: the overall one, and one for each challenge."""
+"""The page's sections that rank the entries: the overall section, and one for each challenge.
+
+A *board* is a leaderboard, and a *standing* is an entry's or a baseline's row in it. Only the overall board
+has `parts`, the challenges that it combines. The *bar* is the dinucleotide baseline.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,25 +28,25 @@ class StandingsRow:
     head: RowHead
     standing: Standing
     rivals: int
-    """The number of entries among which it has its rank."""
+    """The N of "rank 2 of N", which includes this entry."""
     verdict: RowVerdict
     clears_bar: str
     why_no_range: str
     same_as: str
-    """The participants whose values are identical to its own."""
+    """The participants whose predictions are identical to this entry's."""
     warnings_anchor: str
-    """The id of the box that has its warnings, or nothing if it has none."""
+    """The HTML id of the box with the entry's warnings. Empty if no warnings are shown."""
     earlier_warnings: list[str]
-    """Warnings to show below the table, since they are not among those of this run at the page's top."""
+    """Stored warnings, shown below the table. This run's warnings are at the top of the page."""
 
 
 def anchor_of(board: Board) -> str:
-    """The id of a board's section."""
+    """The HTML id of a board's section."""
     return "overall" if board.parts else f"challenge-{board.challenge}"
 
 
 def overall_section(run: Run) -> Section:
-    """The standings over all challenges."""
+    """The section with the standings over all challenges."""
     board = run.overall
     values = {
         "board": board,
@@ -56,7 +60,10 @@ def overall_section(run: Run) -> Section:
 def challenge_section(
     run: Run, board: Board, subsections: Sequence[Section], *, has_own_page: bool
 ) -> Section:
-    """A challenge's standings, which the subsections follow. Its own page is `<challenge>/report.html`."""
+    """The section with a challenge's standings, followed by the `subsections`.
+
+    With `has_own_page`, the section links to `<challenge>/report.html`.
+    """
     results_with_size = (standing.result for standing in board.standings if standing.result.positions)
     values = {
         "board": board,
@@ -78,7 +85,7 @@ def challenge_section(
 
 
 def score_plots_section(board: Board, pictures: Pictures) -> Section | None:
-    """The plots of the ranking metrics and of precision against recall, if either was drawn."""
+    """The subsection with the scatter plot and the precision-recall curves, or None if neither was drawn."""
     if "diagonals" not in pictures and "curves" not in pictures:
         return None
     values = {"pictures": pictures, "curves_apart": small_multiples_of("curves", pictures)}
@@ -86,7 +93,7 @@ def score_plots_section(board: Board, pictures: Pictures) -> Section | None:
 
 
 def _rows(run: Run, board: Board) -> list[StandingsRow]:
-    """The rows of a board's table. A public page has no warnings, since they may quote file names."""
+    """The rows of a board's table. A public page gets no warnings, since warnings may quote file names."""
     rows = []
     for number, (head, standing) in enumerate(headed_rows(board, run.palette), start=1):
         warnings_anchor = ""
@@ -94,7 +101,7 @@ def _rows(run: Run, board: Board) -> list[StandingsRow]:
         if standing.is_new and standing.name in run.warnings:
             warnings_anchor = f"warnings-{slug(standing.name)}"
         elif standing.result.warnings and not run.is_public:
-            # No slug has a plus sign, so this is no entry's id.
+            # No slug has a plus sign, so this id cannot clash with one from the branch above.
             warnings_anchor = f"warnings-{board.challenge}+{number}"
             earlier_warnings = standing.result.warnings
         row = StandingsRow(
@@ -113,7 +120,10 @@ def _rows(run: Run, board: Board) -> list[StandingsRow]:
 
 
 def _why_no_range(standing: Standing) -> str:
-    """Why a participant has no range of ranks. It is empty for one who has, and for a baseline."""
+    """The reason why a participant has no range of ranks, in a few words.
+
+    Empty for a baseline, and for a participant that has a range. "Replicates" are bootstrap replicates.
+    """
     if standing.rank_range or standing.is_baseline:
         return ""
     if standing.rank:

@@ -1,4 +1,4 @@
-"""Many strokes as one matplotlib line, which is far quicker to draw and smaller to save than one for each."""
+"""Many separate polylines (strokes) as one matplotlib line, which draws faster and saves smaller."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ _GAP = np.array([np.nan])
 
 
 def joined_strokes(strokes: Iterable[tuple[ArrayLike, ArrayLike]]) -> tuple[Array, Array]:
-    """The xs and the ys of all the strokes. After each comes a NaN, at which matplotlib lifts the pen."""
+    """The concatenated xs and ys of the strokes, with a NaN after each stroke to break the line there."""
     all_xs: list[ArrayLike] = [np.empty(0)]
     all_ys: list[ArrayLike] = [np.empty(0)]
     for xs, ys in strokes:

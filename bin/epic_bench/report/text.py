@@ -1,4 +1,4 @@
-"""Names and numbers as they are shown. Different names stay different."""
+"""Names and numbers as the report shows them. Escaping never makes two different names look the same."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,7 @@ def backslashed(character: str) -> str:
 
 @cache
 def escaped(text: str) -> str:
-    """The text with backslash escapes for what would be invisible or break a line, outer spaces included."""
+    """The text with backslash escapes for unprintable characters, backslashes, and a first or last space."""
     shown = ""
     for character in text:
         needs_escape = character == "\\" or not character.isprintable()
@@ -39,13 +39,17 @@ def escaped(text: str) -> str:
 
 
 def sentence(text: str) -> str:
-    """A message on one line, with spaces for the control characters that a terminal would obey."""
+    """A message on one line: each unprintable character becomes a space, and outer spaces are stripped."""
     return "".join(character if character.isprintable() else " " for character in text).strip()
 
 
 @cache
 def cell(text: str) -> str:
-    """The text for a table's cell, behind an apostrophe if it could pass for a formula or a baseline."""
+    """The escaped text for a cell of a TSV file.
+
+    An apostrophe is put in front if the text starts like a spreadsheet formula, with an apostrophe, or with
+    `baseline:`.
+    """
     shown = escaped(text)
     return f"'{shown}" if shown.startswith(_UNSAFE_CELL_STARTS) else shown
 
@@ -61,7 +65,7 @@ def listed(names: Sequence[str], most: int | None = 5) -> str:
 
 
 def number(value: float, least: int = _USUAL_DECIMALS) -> str:
-    """A score that stands alone, with at least `least` decimals, and more if it is very small."""
+    """A score for running text, with at least `least` decimals, and more if the score is very small."""
     return fixed(value, max(least, significant([value])))
 
 
@@ -71,7 +75,10 @@ def fixed(value: float | None, decimals: int = _USUAL_DECIMALS) -> str:
 
 
 def own_score(value: float) -> str:
-    """A score in its author's units, to five digits, which show a submission's value exactly."""
+    """A score in its author's units, to five significant digits, which show a submission's value exactly.
+
+    Minus infinity stands for a position that the author's file omits, and gives "not listed".
+    """
     return "not listed" if value == -math.inf else f"{value:z.5g}"
 
 
@@ -86,7 +93,7 @@ def share(value: float | None) -> str:
 
 
 def significant(values: Iterable[float]) -> int:
-    """The number of decimals, from four to seven, that shows three digits of the smallest value but 0."""
+    """The number of decimals, from four to seven, that shows three digits of the smallest nonzero value."""
     smallest = min((abs(value) for value in values if value), default=1)
     place_of_first_digit = -math.floor(math.log10(smallest))
     needed = place_of_first_digit + _SIGNIFICANT_DIGITS - 1
@@ -94,7 +101,10 @@ def significant(values: Iterable[float]) -> int:
 
 
 def distinguishing_decimals(board: Board, metric: str) -> int:
-    """The fewest decimals, from four up, at which scores with different ranks or verdicts look different."""
+    """The fewest decimals, from four up, at which unequal values of `metric` also print differently.
+
+    The values are those of the leaderboard's ranked entries and of the dinucleotide baseline, `BAR`.
+    """
     judged = board.ranked + [baseline for baseline in board.baselines if baseline.name == BAR]
     values = {standing.result.metrics[metric] for standing in judged}
     decimals = _USUAL_DECIMALS

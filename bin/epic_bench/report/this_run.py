@@ -1,4 +1,8 @@
-"""The page's sections on the entries of this run: how they fared, and for late ones who is really better."""
+"""The page's sections on the entries that this run scored: their ranks, and who beats a late entry.
+
+A *late* entry was made after the challenge closed. A *board* is one challenge's leaderboard, or the overall
+one, which has `parts`. A *standing* is a row of a board, and `is_new` if this run scored it.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -16,7 +20,7 @@ _MOST_ENTRIES_WITH_CARDS = 3
 
 
 class Card(NamedTuple):
-    """One entry's place on one board, as a box that leads to the board's `anchor`."""
+    """A box on the page with one entry's rank on one board. It links to the HTML id `anchor`."""
 
     anchor: str
     standing: Standing
@@ -24,7 +28,7 @@ class Card(NamedTuple):
     rank: str
     """Such as "Rank 2 of 7" or "Joint rank 1 of 3"."""
     rank_range: str
-    """Such as "2 to 5", or nothing if its rank is certain or has no range."""
+    """Such as "2 to 5", or empty if the rank is certain or has no range."""
     scores: dict[str, str]
 
 
@@ -38,12 +42,15 @@ class RivalsRow(NamedTuple):
 
     @property
     def is_tested(self) -> bool:
-        """Whether some rival has the replicates that the test needs."""
+        """Whether any rival could be tested, which takes bootstrap replicates of both entries."""
         return any(self.rivals)
 
 
 def this_run_section(run: Run, challenge_pages: Collection[str]) -> Section | None:
-    """The cards, refusals, notes and warnings of this run, with links to the challenges' own pages."""
+    """The section with this run's cards, refusals, notes and warnings, and links to the challenges' pages.
+
+    None if the run has neither entries nor notes.
+    """
     if not (run.entries or run.notes):
         return None
     cards = {}
@@ -54,7 +61,10 @@ def this_run_section(run: Run, challenge_pages: Collection[str]) -> Section | No
 
 
 def rivals_section(run: Run) -> Section | None:
-    """For each late entry of this run, the entries that came in time, as the paired test sorts them."""
+    """The section that lists who is really better than each late entry of this run, within noise, or worse.
+
+    It has a row for each late entry, challenge and ranking metric. None if this run has no late entry.
+    """
     rows = []
     for board in run.boards:
         for standing in board.ranked:
@@ -70,7 +80,7 @@ def rivals_section(run: Run) -> Section | None:
 
 
 def _cards_of(name: str, run: Run) -> list[Card]:
-    """An entry's overall card, if there are several challenges, and one for each that it entered now."""
+    """An entry's cards: an overall card if there are several challenges, and one per challenge scored now."""
     boards = [run.headline, *run.boards] if run.headline else run.boards
     return [
         _card(standing, board)
@@ -81,7 +91,7 @@ def _cards_of(name: str, run: Run) -> list[Card]:
 
 
 def _card(standing: Standing, board: Board) -> Card:
-    """The card of a ranked row. That of the overall board has no scores."""
+    """The card of a ranked entry on one board. A card for the overall board has no scores."""
     kind_of_rank = "Joint rank" if board.is_tied(standing) else "Rank"
     rank = f"{kind_of_rank} {standing.rank} of {board.rivals_count(standing)}"
     rank_range = ""
@@ -97,7 +107,7 @@ def _card(standing: Standing, board: Board) -> Card:
 
 
 def _copies(run: Run) -> list[str]:
-    """A sentence for each set of participants whose values on a challenge are identical."""
+    """A sentence for each set of participants whose predictions on a challenge are identical."""
     sentences = []
     for board in run.boards:
         sets = {tuple(sorted({row.name, *row.same_as})) for row in board.standings if row.same_as}

@@ -1,8 +1,11 @@
-"""The one verdict that a row of the standings gets, in words that say what was tested.
+"""The one verdict that a row of a leaderboard gets, in words that say what was tested.
 
 A challenge has two tests. The paired difference from the leader judges one pair, and so finds a few false
-differences among many equal entries. The list of who may be the best allows for their number. A verdict
-joins the two: a gap that passes only the first test is said to be one that may be chance.
+differences among many equal entries. `may_be_best` corrects for the number of entries. A verdict joins the
+two tests: a gap that only the paired test finds is worded as "may be chance".
+
+A *board* is one challenge's leaderboard, or the overall one, which has `parts`. A *standing* is a row of a
+board. A gap is *real* if its 95% interval excludes zero. Replicates are bootstrap replicates.
 """
 
 from collections.abc import Mapping
@@ -53,12 +56,12 @@ _OVERALL_VERDICTS = {
 
 
 def leaders_of(board: Board) -> list[Standing]:
-    """The entries in first place, but for late ones that are placed alone."""
+    """The official entries of rank 1. A late entry that is ranked apart from them is never a leader."""
     return [standing for standing in board.official if standing.rank == 1]
 
 
 def verdict_on(standing: Standing, board: Board) -> RowVerdict:
-    """How a row compares with the board's leader. A row with no rank has no words."""
+    """The verdict on an entry against the board's leader. Its `words` are empty for an unranked row."""
     if not standing.rank:
         return RowVerdict("")
     if standing.rank == 1:
@@ -71,7 +74,10 @@ def verdict_on(standing: Standing, board: Board) -> RowVerdict:
 
 
 def rivals_of(standing: Standing, board: Board, metric: str) -> Rivals:
-    """The other entries that came in time, as the paired test sorts them. It needs replicates of both."""
+    """The other entries, sorted into really better than `standing` on `metric`, within noise, and worse.
+
+    Late entries are left out. So is any rival for which the difference has no interval.
+    """
     rivals = Rivals([], [], [])
     for rival in board.ranked:
         if rival is standing or rival.is_late:
@@ -87,7 +93,7 @@ def rivals_of(standing: Standing, board: Board, metric: str) -> Rivals:
 
 
 def _first_place(standing: Standing, board: Board) -> RowVerdict:
-    """The verdict on a row of rank 1."""
+    """The verdict for rank 1: the sole leader, a joint leader, or a late entry that would have led."""
     ranks = "the challenges" if board.parts else " and ".join(RANKING_METRICS)
     explanation = f"No entry has a smaller product of its ranks on {ranks}."
     if board.parts:
@@ -101,7 +107,11 @@ def _first_place(standing: Standing, board: Board) -> RowVerdict:
 
 
 def _overall_verdict(standing: Standing, board: Board) -> RowVerdict:
-    """The verdict on a row of the overall board that does not lead."""
+    """The verdict on an entry below rank 1 on the overall board.
+
+    An entry that entered fewer challenges than the leader is behind for that reason. For any other entry, the
+    verdict words `versus_leader`, or says that there are no replicates.
+    """
     if board.is_short(standing):
         words = f"below the leader for skipping {', '.join(board.skipped(standing))}"
         return RowVerdict(words, "Whoever entered more challenges ranks higher, whatever the scores.")
@@ -126,20 +136,22 @@ def _challenge_verdict(standing: Standing, board: Board) -> RowVerdict:
         )
 
     if above:
-        words = f"really above {rival} on {_metrics(above)}"
+        words = f"really above {rival} on {_metrics_in_words(above)}"
         if surely_below:
             words += f", and really below on {listed(surely_below)}"
         elif perhaps_below:
             words += f", and below on {listed(perhaps_below)}, {by_chance}"
         return RowVerdict(words, explanation, "level")
     if surely_below:
-        return RowVerdict(f"really below {rival} on {_metrics(surely_below)}", explanation, "behind")
+        return RowVerdict(f"really below {rival} on {_metrics_in_words(surely_below)}", explanation, "behind")
     if perhaps_below:
-        return RowVerdict(f"below {rival} on {_metrics(perhaps_below)}, {by_chance}", explanation, "level")
+        return RowVerdict(
+            f"below {rival} on {_metrics_in_words(perhaps_below)}, {by_chance}", explanation, "level"
+        )
     return RowVerdict(f"within noise of {rival}", explanation, "level")
 
 
-def _metrics(names: list[str]) -> str:
+def _metrics_in_words(names: list[str]) -> str:
     """The name of one ranking metric, or "both metrics"."""
     return names[0] if len(names) == 1 else "both metrics"
 
@@ -154,7 +166,10 @@ def _nearest_leader(standing: Standing, board: Board) -> tuple[Standing, Gaps]:
 
 
 def _remoteness(gaps: Gaps) -> int:
-    """0 if no gap is real, 1 if the entry is really above on some metric, and 2 if it is only below."""
+    """A sort key for how far an entry is from a leader, given the entry's scores minus the leader's.
+
+    It is 0 if no gap is real, 1 if the entry is really above on some metric, and 2 otherwise.
+    """
     if not any(gap.is_real for gap in gaps.values()):
         return 0
     if any(gap.winner > 0 for gap in gaps.values()):
@@ -163,7 +178,7 @@ def _remoteness(gaps: Gaps) -> int:
 
 
 def _explained_gaps(leader: Standing, gaps: Gaps) -> str:
-    """The paired differences with their intervals, and the rule by which they are judged."""
+    """Two sentences: the entry's differences from `leader` with their intervals, and when one is real."""
     figures = []
     for metric, gap in gaps.items():
         decimals = significant([gap.value, gap.low, gap.high])

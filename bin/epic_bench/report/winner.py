@@ -1,7 +1,7 @@
 """The sentence that says whether the winner and the top three depend on the rules.
 
-A *view* is one set of rules. A tie is told from a loss throughout: an entry that is joined at its place has
-not lost it.
+A *view* is one set of ranking rules. Ties and losses are worded differently: an entry that comes to share its
+rank with another entry has not lost that rank.
 """
 
 from collections import defaultdict
@@ -17,32 +17,38 @@ _PODIUM = 3
 
 
 def winner_sentence(views: Mapping[str, Ranks]) -> str:
-    """What becomes of the winner and the top three of the view `official` under the other views."""
+    """A sentence on what becomes of the `official` view's winner and top three under the other views.
+
+    The top three are left out if there are fewer than three entries.
+    """
     sentence = _about_the_winner(views)
     if len(views["official"]) >= _PODIUM:
         sentence += f"; the top three {_about_the_top_three(views)}"
     return f"{sentence}."
 
 
-def _up_to(last_rank: int, ranks: Ranks) -> list[str]:
-    """The names of the entries at that rank or better, in alphabetical order."""
+def _names_up_to_rank(last_rank: int, ranks: Ranks) -> list[str]:
+    """The names of the entries at `last_rank` or better, in alphabetical order."""
     return sorted(name for name, rank in ranks.items() if rank <= last_rank)
 
 
-def _under(views_by_outcome: Mapping[str, list[str]]) -> str:
-    """Such as "loses to b under x, y, and ties with c under z"."""
+def _outcome_clauses(views_by_outcome: Mapping[str, list[str]]) -> str:
+    """Joins each outcome to its views, as in "loses to b under x and y, and ties with c under z"."""
     clauses = [f"{outcome} under {listed(views, most=None)}" for outcome, views in views_by_outcome.items()]
     return ", and ".join(clauses)
 
 
 def _about_the_winner(views: Mapping[str, Ranks]) -> str:
-    """The sentence's first half, which names whoever ties with the winner or wins in its place."""
-    winners = _up_to(1, views["official"])
+    """The sentence's first half: who ties with the winner or wins instead, and under which views.
+
+    Joint winners *split* under a view in which only some of them stay first.
+    """
+    winners = _names_up_to_rank(1, views["official"])
     is_alone = len(winners) == 1
     losses: dict[str, list[str]] = defaultdict(list)
     ties: dict[str, list[str]] = defaultdict(list)
     for view, ranks in views.items():
-        firsts = _up_to(1, ranks)
+        firsts = _names_up_to_rank(1, ranks)
         newcomers = [name for name in firsts if name not in winners]
         if newcomers == firsts:
             losses[f"{'loses' if is_alone else 'lose'} to {listed(firsts)}"].append(view)
@@ -53,20 +59,24 @@ def _about_the_winner(views: Mapping[str, Ranks]) -> str:
 
     subject = f"The {'winner' if is_alone else 'joint winners'} ({listed(winners)})"
     if losses:
-        return f"{subject} {_under(losses | ties)}"
+        return f"{subject} {_outcome_clauses(losses | ties)}"
     holds = f"{subject} {'holds' if is_alone else 'hold'} under all {len(views)} views"
-    return f"{holds}, but {_under(ties)}" if ties else holds
+    return f"{holds}, but {_outcome_clauses(ties)}" if ties else holds
 
 
 def _about_the_top_three(views: Mapping[str, Ranks]) -> str:
-    """The sentence's end, which tells only the gravest change: an entry lost, the order changed, or a tie."""
+    """The words that follow "the top three", such as "hold, in order".
+
+    Only the gravest kind of change is told: an entry drops out, or else the order changes, or else a tie
+    arises or is broken.
+    """
     official = views["official"]
-    top_three = _up_to(_PODIUM, official)
+    top_three = _names_up_to_rank(_PODIUM, official)
     losses: dict[str, list[str]] = defaultdict(list)
     reordering_views = []
     tying_views = []
     for view, ranks in views.items():
-        top_three_here = _up_to(_PODIUM, ranks)
+        top_three_here = _names_up_to_rank(_PODIUM, ranks)
         dropped = [name for name in top_three if name not in top_three_here]
         if dropped:
             losses[f"lose {listed(dropped)}"].append(view)
@@ -76,11 +86,11 @@ def _about_the_top_three(views: Mapping[str, Ranks]) -> str:
             tying_views.append(view)
 
     if losses:
-        return _under(losses)
+        return _outcome_clauses(losses)
     if reordering_views:
-        return _under({"hold, but not their order": reordering_views})
+        return _outcome_clauses({"hold, but not their order": reordering_views})
     if tying_views:
-        return _under({"hold, in order but for ties": tying_views})
+        return _outcome_clauses({"hold, in order but for ties": tying_views})
     return "hold, in order"
 
 

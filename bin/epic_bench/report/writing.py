@@ -1,4 +1,4 @@
-"""Writing every file of a report: a run's, a comparison's, or the part of a run's that anyone may see."""
+"""Writing every file of a report: for a workflow run, for `compare`, or a run's public version."""
 
 import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -43,7 +43,7 @@ def write_public_report(
 ) -> None:
     """Writes `index.html`, `README.md`, the tables and the plots of the `public` part of a run.
 
-    `figures` are the plots of the whole run's report, by challenge. They are copied, and not drawn again.
+    `figures` holds the private report's saved plots by challenge. Those files are copied, not drawn again.
     """
     write_tables(folder, public)
     for board in (*public.boards, public.overall):
