@@ -86,6 +86,9 @@ def test_a_comparison_lists_and_draws_its_errors(browser, tmp_path):
     assert page.locator(":target").is_visible()
     assert "Number 2" in words(page, ":target")
     assert "show the truth" in words(page, ".private")
+    # The missed site has the lowest score, whose rank alone could make it a call.
+    assert "very lowest score is never a call" in words(page, "[id^=errors-]")
+    assert "Each of these, drawn" in words(page, "[id^=errors-]")
     loci = list(tmp_path.rglob("*locus*"))
     assert len({file.name.lower() for file in loci}) == 6
     assert {(file.parent, file.suffix) for file in loci} == {(tmp_path / "report/plots", ".svg")}

@@ -205,3 +205,8 @@ def test_a_run_with_nothing_but_refusals_has_a_page(browser, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     assert "This run scored 0 entries and refused 1. Refused: team It is empty." in words(page, "#run")
     assert each(page, "h2") == ["This run", "How to read this", "Provenance"]
+
+
+def test_a_sole_leader_is_one_of_the_participants_counted(browser, near_equal):
+    page = open_report(browser, near_equal)
+    assert words(page, ".lead").startswith("net-0 is first of 6 participants.")

@@ -6,6 +6,7 @@ import pytest
 
 from consolidation.made_up import result
 from epic_bench.leaderboard.standings import challenge_board
+from epic_bench.report.lead import lead_of
 from epic_bench.report.verdicts import rivals_of, verdict_on
 from epic_bench.report.winner import winner_sentence
 
@@ -64,6 +65,22 @@ def test_a_late_entry_is_no_leader_and_no_rival():
     assert rivals_of(late, board, "prauc").worse == ["leader", "rival"]
 
 
+@pytest.mark.parametrize(
+    ("near_copy_gap", "is_explained"),
+    [pytest.param(0.0001, True, id="copy above the rival"), pytest.param(0.01, False, id="copy below")],
+)
+def test_the_page_explains_a_list_of_the_best_that_passes_over_a_higher_score(near_copy_gap, is_explained):
+    """With the leader's seed, the near copy has the leader's noise, so any gap between them is sure."""
+    results = {
+        "leader": result(0.5, 0.5, seed=1),
+        "near copy": result(0.5 - near_copy_gap, 0.5 - near_copy_gap, seed=1),
+        "rival": result(0.499, 0.499, seed=2),
+    }
+    lead = lead_of(challenge_board("fly", results, {}))
+    assert [each.names for each in lead.contenders] == [["leader", "rival"], ["leader", "rival"]]
+    assert lead.passes_over is is_explained
+
+
 def ranks(order):
     """The ranks that an order such as "a bc d" stands for, in which b and c are tied."""
     found = {}
@@ -77,10 +94,10 @@ def ranks(order):
     [
         ("a b c d", "holds under all 2 views; the top three hold, in order."),
         ("a c b d", "holds under all 2 views; the top three hold, but not their order under textbook."),
-        ("a b d c", "holds under all 2 views; the top three lose c under textbook."),
+        ("a b d c", "holds under all 2 views; the top three lose c and gain d under textbook."),
         ("a b cd", "holds under all 2 views; the top three hold, in order but for ties under textbook."),
         ("b a c d", "loses to b under textbook; the top three hold, but not their order under textbook."),
-        ("d b c a", "loses to d under textbook; the top three lose a under textbook."),
+        ("d b c a", "loses to d under textbook; the top three lose a and gain d under textbook."),
         (
             "ab c d",
             "holds under all 2 views, but ties with b under textbook; "

@@ -45,6 +45,8 @@ class Lead:
     close_behind: int
     """How many other participants are within noise of the leader."""
     contenders: list[Contenders]
+    passes_over: bool
+    """Whether some list of contenders lacks an entry that scores higher than one on the list."""
 
 
 def lead_of(board: Board) -> Lead:
@@ -62,6 +64,7 @@ def lead_of(board: Board) -> Lead:
         remarks=remarks,
         close_behind=sum(standing.versus_leader == "indistinguishable" for standing in board.official),
         contenders=_contenders(board),
+        passes_over=any(_passes_over(board, metric) for metric in RANKING_METRICS),
     )
 
 
@@ -104,6 +107,16 @@ def _remarks_on_ranks(first: Standing, second: Standing) -> list[Remark]:
         if won:
             remarks.append(Remark(one.name, "ranks above", other.name, f"on {', '.join(won)}."))
     return remarks
+
+
+def _passes_over(board: Board, metric: str) -> bool:
+    """Whether an entry is ruled out as the best on `metric` although a lower-scoring entry is not."""
+    contenders = board.contenders(metric)
+    if not contenders:
+        return False
+    lowest_listed = min(standing.result.metrics[metric] for standing in contenders)
+    ruled_out = [standing for standing in board.official if standing.may_be_best.get(metric) is False]
+    return any(standing.result.metrics[metric] > lowest_listed for standing in ruled_out)
 
 
 def _contenders(board: Board) -> list[Contenders]:

@@ -79,7 +79,9 @@ def _about_the_top_three(views: Mapping[str, Ranks]) -> str:
         top_three_here = _names_up_to_rank(_PODIUM, ranks)
         dropped = [name for name in top_three if name not in top_three_here]
         if dropped:
-            losses[f"lose {listed(dropped)}"].append(view)
+            newcomers = [name for name in top_three_here if name not in top_three]
+            replaced_by = f" and gain {listed(newcomers)}" if newcomers else ""
+            losses[f"lose {listed(dropped)}{replaced_by}"].append(view)
         elif _is_overtaken(top_three, official, ranks):
             reordering_views.append(view)
         elif any(ranks[name] != official.get(name) for name in top_three_here):
