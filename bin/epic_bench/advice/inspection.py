@@ -1,8 +1,11 @@
-"""Looks for the causes of a poor score with no truth at hand, by the genome's initiators and N.
+"""Looks for the causes of a poor score with no truth at hand, from the genome's initiators and N bases.
 
-An initiator is a purine after a pyrimidine, where transcription tends to start. Most models put their top
-scores on initiators. If an entry's are there only once a mistake is undone, it has that mistake. A *level* is
-a score times 100,000. Strand 0 is plus, and strand 1 is minus.
+An *initiator* is a purine after a pyrimidine, where transcription tends to start. Most models put their top
+scores on initiators. If an entry's top scores are on initiators only once a mistake is undone, the entry has
+that mistake.
+
+A *level* is a score times 100,000. An *offset* is a line of a submission, counted from 0, and the minus
+strand's lines follow the plus strand's. Strand 0 is plus, and strand 1 is minus.
 """
 
 import logging
@@ -22,29 +25,33 @@ from epic_bench.scoring.finding import Finding
 from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.spans import STRAND_NAMES, by_strand
 
-# A strand's top scores are this share of it, but no more than so many, and each from a window of its own.
+# A strand is cut into at most `MOST_WINDOWS` equal windows, and its top scores are the highest of the
+# windows' maxima. Their number is `TOP_SHARE` of the strand's positions, but at most `MOST_TOP`.
 TOP_SHARE = 0.01
 MOST_TOP = 20_000
 MOST_WINDOWS = 200_000
 # The share of initiators among all bases is taken from a sample of at most this size.
 _CHANCE_SAMPLE = 1_000_000
-# A repair must raise the initiators among the top scores by this factor, by this share, and by so many
-# errors.
+# A repair is clear if it raises the share of initiators among the top scores by all of these: a factor, an
+# absolute amount, and a number of standard errors.
 _SHARE_FACTOR = 1.5
 _SHARE_GAIN = 0.15
 _STANDARD_ERRORS = 5
-# Next door to a chosen base, initiators can be twice as common with no mistake at all. Where the base itself
-# avoids them, its neighbours make up for that by up to this many times as much.
-_NEXT_DOOR_FACTOR = 2
-_NEXT_DOOR_MAKING_UP = 1.8
+# A shift or a swap moves the top scores to neighbouring bases, where initiators can be this many times as
+# common as by chance with no mistake at all.
+_NEIGHBOUR_FACTOR = 2
+# If the top scores have fewer initiators than chance, their neighbours can exceed chance by this multiple of
+# the deficit.
+_NEIGHBOUR_DEFICIT_FACTOR = 1.8
 
 log = logging.getLogger(__name__)
 
 
 def classes_for_checks(challenge: Challenge) -> Array:
-    """Whether each base of one strand of the template is an initiator on plus or on minus, or an N.
+    """Returns bit flags for each base of one template strand: initiator on `PLUS` or `MINUS`, or `UNKNOWN`.
 
-    It is empty without a genome. The scores need none, so a faulty one does not stop them.
+    `UNKNOWN` is an N. The array is empty if the genome is missing or faulty. Scoring needs no genome, so a
+    faulty genome gets only a warning.
     """
     try:
         if challenge.site_classes is not None:
@@ -55,7 +62,7 @@ def classes_for_checks(challenge: Challenge) -> Array:
 
 
 def lengths_for_checks(challenge: Challenge) -> Array:
-    """The whole length of each of the template's contigs. Empty unless the genome's index has them all."""
+    """Returns the length in the genome of each template contig, or an empty array if any is unknown."""
     unknown = np.empty(0, np.int64)
     if not challenge.genome_index_file.exists():
         return unknown
@@ -63,18 +70,24 @@ def lengths_for_checks(challenge: Challenge) -> Array:
         lengths = challenge.contig_lengths
         return np.array([lengths[contig] for contig in challenge.template.contigs], np.int64)
     except (InputError, KeyError, OverflowError):
-        return unknown  # The check for one strand at chance still finds what these would have named.
+        return unknown  # A minus strand reversed along whole contigs is then reported as at chance.
 
 
 def on_initiators(classes: Array, offsets: Array) -> Array:
-    """Whether each offset, of either strand, is an initiator on its strand. `classes` are one strand's."""
+    """Returns whether each offset, of either strand, is an initiator on its own strand.
+
+    `classes` are the bit flags from `classes_for_checks`, whose length is that of one strand.
+    """
     strands, along = np.divmod(offsets, len(classes))
     wanted_bits = np.where(strands == 0, PLUS, MINUS)
     return np.asarray((classes[along] & wanted_bits) > 0)
 
 
 class _Peaks:
-    """The highest level in each window of one strand, so that one plateau cannot fill the top."""
+    """The highest level in each window of one strand, and its offset within the strand.
+
+    Taking one peak per window keeps a single broad plateau from supplying all the top scores.
+    """
 
     def __init__(self, strand_length: int) -> None:
         self._width = strand_length // MOST_WINDOWS + 1
@@ -85,7 +98,8 @@ class _Peaks:
 
     def add(self, start: int, levels: Array) -> None:
         """Takes in levels that begin at the offset `start` of the strand."""
-        # They are the rest of one window, then whole windows, and then the beginning of another.
+        # Split the levels into the rest of a window already begun, whole windows, and the start of a last
+        # window.
         head_end = min(-start % self._width, len(levels))
         tail_start = len(levels) - (len(levels) - head_end) % self._width
         for first, last in [(0, head_end), (head_end, tail_start), (tail_start, len(levels))]:
@@ -94,7 +108,7 @@ class _Peaks:
                 self._add_windows(start + first, levels[first:last].reshape(-1, width))
 
     def _add_windows(self, start: int, rows: Array) -> None:
-        """Takes in consecutive rows of levels from the offset `start` on, each within a window of its own."""
+        """Updates the peaks from `rows`: consecutive levels from the offset `start` on, a window per row."""
         row_numbers = np.arange(len(rows))
         columns = rows.argmax(axis=1)
         highest = rows[row_numbers, columns]
@@ -105,7 +119,7 @@ class _Peaks:
         self._offsets[windows[is_higher]] = offsets[is_higher]
 
     def top(self, histogram: Array) -> Array:
-        """The offsets of the highest peaks. The lowest level in the strand's `histogram` is no peak."""
+        """Returns the offsets of the highest peaks. A peak must exceed the lowest level in `histogram`."""
         lowest_level = (histogram > 0).argmax()
         windows = np.flatnonzero(self._levels > lowest_level)
         # Shuffled first, so that ties are drawn from the whole strand.
@@ -115,8 +129,8 @@ class _Peaks:
 
 
 def _least_clear_rise(sample_size: int) -> float:
-    """By how much one share of initiators must exceed another, if each is of a sample of this size."""
-    # No share has a variance above a quarter, so no difference of two has one above a half.
+    """Returns the least difference that counts as clear between two shares, each from `sample_size` bases."""
+    # A Bernoulli variance is at most 1/4, so the variance of the difference is at most 0.5 / sample_size.
     standard_error = np.sqrt(0.5 / sample_size)
     return float(max(_SHARE_GAIN, _STANDARD_ERRORS * standard_error))
 
@@ -143,19 +157,22 @@ class _InitiatorEvidence(Evidence):
         ]
 
     def share(self, offsets: Array) -> float:
-        """The share of these offsets that are initiators. That of no offsets is chance."""
+        """Returns the share of these offsets that are initiators, or `chance` if there are no offsets."""
         return float(on_initiators(self._classes, offsets).mean()) if len(offsets) else self.chance
 
     def _least_clear_share(self, mistake: str, now: float, sample_size: int) -> float:
-        """The share of initiators that a repair must reach, from the share `now`."""
+        """Returns the share of initiators that a repair must reach to be clear, given the share `now`."""
         least = max(_SHARE_FACTOR * now, max(now, self.chance) + _least_clear_rise(sample_size))
         if mistake == SWAPPED or mistake in SHIFTS:
-            made_up_for = self.chance + _NEXT_DOOR_MAKING_UP * (self.chance - now)
-            return max(least, _NEXT_DOOR_FACTOR * self.chance, made_up_for)
+            explained_by_deficit = self.chance + _NEIGHBOUR_DEFICIT_FACTOR * (self.chance - now)
+            return max(least, _NEIGHBOUR_FACTOR * self.chance, explained_by_deficit)
         return least
 
     def repairs(self, strand: int) -> dict[str, Repair]:
-        """For each mistake, the initiators among a strand's top scores, as they are and once repaired."""
+        """Returns, by mistake, how far the top scores' share of initiators exceeds chance, now and repaired.
+
+        A mistake that leaves no top score to judge is left out.
+        """
         repairs = {}
         for mistake, after in self._repaired_tops[strand].items():
             before = self._tops[strand]
@@ -172,7 +189,7 @@ class _InitiatorEvidence(Evidence):
         return repairs
 
     def gain(self, mistakes: dict[int, str]) -> dict[str, Any]:
-        """The initiators among these strands' top scores, as they are and with their mistakes repaired."""
+        """Returns the share of initiators among the faulty strands' top scores, now and repaired."""
         before = np.concatenate([self._tops[strand] for strand in mistakes])
         after = np.concatenate([self._repaired_tops[strand][mistake] for strand, mistake in mistakes.items()])
         return {
@@ -196,7 +213,7 @@ class _InitiatorEvidence(Evidence):
 
 
 class Inspector:
-    """Watches a submission's levels go by, in order, and then says what it found."""
+    """Accumulates a submission's levels in template order, and then reports its `findings`."""
 
     def __init__(self, challenge: Challenge) -> None:
         self._challenge = challenge
@@ -210,13 +227,13 @@ class Inspector:
         self._troughs = [_Peaks(self._strand_length) for _ in STRANDS]
 
     def watch(self, pieces: Iterable[Array]) -> Iterator[Array]:
-        """The same pieces of levels, each of which is taken in as it passes."""
+        """Yields the pieces of levels unchanged, and passes each to `add` on the way."""
         for levels in pieces:
             self.add(levels)
             yield levels
 
     def add(self, piece: Array) -> None:
-        """Takes in the next levels, which may reach from one strand into the other."""
+        """Takes in the next levels, which may span the end of the plus strand and the start of minus."""
         for _, levels in by_strand([piece], self._strand_length - self._seen):
             strand, offset = divmod(self._seen, self._strand_length)
             n_bases = np.flatnonzero(self._classes[offset : offset + len(levels)] == UNKNOWN)
@@ -226,6 +243,7 @@ class Inspector:
             heights = levels.astype(np.int32)
             heights[n_bases] = 0
             self._peaks[strand].add(offset, heights)
+            # The lowest scores are found as the peaks of the inverted levels. N bases are neither.
             depths = np.subtract(TOP_LEVEL, heights, out=heights)
             depths[n_bases] = 0
             self._troughs[strand].add(offset, depths)
@@ -271,7 +289,10 @@ class Inspector:
 
 
 def _note_on_n(histogram: Array, on_n: Array) -> Finding:
-    """How many positions are N, and if there are others too, the mean score of each kind."""
+    """Returns a note with the number of N bases.
+
+    If there are both N and other bases, the note also has the mean score of each kind.
+    """
     on_others = histogram - on_n
     if not (on_n.any() and on_others.any()):
         return Finding("n_bases", {"count": on_n.sum()}, "note")

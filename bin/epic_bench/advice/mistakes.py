@@ -1,6 +1,7 @@
 """The usual ways to write right scores wrongly, and where each of them moves a value.
 
-An *offset* is a line of a submission, counted from 0. Strand 0 is plus, and strand 1 is minus.
+An *offset* is a line of a submission, counted from 0. The minus strand's lines follow the plus strand's, and
+`along` is an offset counted from its own strand's start. Strand 0 is plus, and strand 1 is minus.
 """
 
 import re
@@ -25,11 +26,12 @@ ON_BOTH_STRANDS = (SWAPPED, "sorted_by_name", "sorted_by_number")
 LOST = -1
 
 _MINUS_STRAND = 1
-# With fewer values to go by, a repair could look good by chance, and hide the right one.
+# `REVERSED_IN_GENOME` is considered only if this many offsets are not `LOST`. With fewer, its repair could
+# look good by chance, and hide the right repair.
 _FEWEST_NOT_LOST = 50
 
 
-def _by_number(name: str) -> list[str | int]:
+def _natural_sort_key(name: str) -> list[str | int]:
     """The key under which chr2 sorts before chr10."""
     # The split gives text and digits in turn, and text first.
     parts = re.split(r"(\d+)", name)
@@ -42,21 +44,28 @@ def _sorted_order(names: list[str], key: Callable[[str], Any]) -> list[int]:
 
 
 def _moved_in_blocks(offsets: Array, starts_before: Array, starts_after: Array) -> Array:
-    """Where offsets go if each block, which reaches up to the next, moves to its start in `starts_after`."""
+    """Returns the new offsets once each block `i` has moved from `starts_before[i]` to `starts_after[i]`.
+
+    A block, such as a contig, ends where the next begins. If the starts [0, 10] become [5, 0], the offset 12
+    becomes 2.
+    """
     order = np.argsort(starts_before)
     blocks = order[starts_before[order].searchsorted(offsets, "right") - 1]
     return np.asarray(offsets - starts_before[blocks] + starts_after[blocks])
 
 
 def _reversed_between(offsets: Array, edges: Array) -> Array:
-    """Where offsets go if the values between each two neighbouring edges are turned round."""
+    """Returns the new offsets once the values between each two neighbouring `edges` are reversed.
+
+    With the edges [0, 4, 10], the offset 0 becomes 3, and 5 becomes 8.
+    """
     after = edges.searchsorted(offsets, "right")
     return np.asarray(edges[after - 1] + edges[after] - 1 - offsets)
 
 
 def _offsets_of(template: Template, contigs: Array, positions: Array) -> Array:
     """The plus-strand offsets of 0-based positions on the template's contigs, or `LOST` for unscored ones."""
-    # One number for a contig and a position lets a single search find the row.
+    # Contig and position are packed into one sortable key, so that one binary search finds the template row.
     stride = int(template.ends.max()) + 1
     row_keys = template.row_contigs * stride + template.starts
     order = np.argsort(row_keys)
@@ -70,8 +79,8 @@ def _offsets_of(template: Template, contigs: Array, positions: Array) -> Array:
 class Rearrangements:
     """Where each mistake moves the values of one template.
 
-    `contig_lengths` are those of the template's contigs in the genome. `site_classes` tell which of its bases
-    are N. Either is empty if it is unknown.
+    `contig_lengths` are the lengths of the template's contigs in the genome. `site_classes` are `UNKNOWN` for
+    each N on one strand of the template. Either array is empty if it is not available.
     """
 
     def __init__(self, template: Template, contig_lengths: Array, site_classes: Array) -> None:
@@ -82,14 +91,17 @@ class Rearrangements:
         self._starts_if_sorted = self._sorted_starts()
 
     def _sorted_starts(self) -> dict[str, Array]:
-        """For each way of sorting that changes the contigs' order, the offset at which each would start."""
+        """Returns, by sorting mistake, the offset at which each contig would start once they were sorted.
+
+        A way of sorting that leaves the contigs in the template's order is left out.
+        """
         template = self._template
         first_rows = template.rows_at(self._contig_starts)
         names = [template.contigs[index] for index in template.row_contigs[first_rows].tolist()]
         sizes = np.diff(template.contig_offsets)
         orders = {
             "sorted_by_name": _sorted_order(names, str),
-            "sorted_by_number": _sorted_order(names, _by_number),
+            "sorted_by_number": _sorted_order(names, _natural_sort_key),
         }
         found = {}
         for mistake, order in orders.items():
@@ -100,7 +112,10 @@ class Rearrangements:
         return found
 
     def _mirrored_in_genome(self, along: Array) -> Array:
-        """The offsets, within a strand, of the bases that lie as far from their contig's other end."""
+        """Returns the offsets, within a strand, of the mirror images of these bases on their whole contigs.
+
+        Position `p` mirrors to `length - 1 - p`. The offset is `LOST` if that base is unscored or an N.
+        """
         template = self._template
         rows = template.rows_at(along)
         contigs = template.row_contigs[rows]
@@ -112,7 +127,11 @@ class Rearrangements:
         return mirrored
 
     def _reversals(self, along: Array) -> dict[str, Array]:
-        """Where each way of running from 5' to 3' moves these offsets within the minus strand."""
+        """Returns, by mistake, the new offsets if the minus strand is written from 5' to 3'.
+
+        It may be reversed as a whole, by contig, by template row, or along the genome's whole contigs. The
+        last is left out if the contigs' lengths are unknown, or if too few offsets survive.
+        """
         template = self._template
         moved = {
             "reversed": _reversed_between(along, np.array([0, template.strand_length])),
@@ -126,10 +145,11 @@ class Rearrangements:
         return moved
 
     def moves(self, offsets: Array, strand: int, *, undo: bool = False) -> dict[str, Array]:
-        """For each mistake, where a file with it holds the values that belong at these offsets of one strand.
+        """Returns, by mistake, the offsets at which a faulty file holds the values that belong at `offsets`.
 
-        With `undo`, it is where the values belong that such a file holds at these offsets. The mistakes are
-        in the order in which they are suspected. Only `REVERSED_IN_GENOME` can give an offset that is `LOST`.
+        All `offsets` must lie on `strand`. With `undo`, it returns the inverse: where the values belong that
+        the faulty file holds at `offsets`. The mistakes are in order of suspicion. Only `REVERSED_IN_GENOME`
+        can give an offset that is `LOST`.
         """
         length = self._template.strand_length
         strand_start = strand * length

@@ -1,8 +1,12 @@
 """Weighs the causes of a poor score by the gain in prauc, where a truth is at hand.
 
-During the one pass over an entry, it picks the scores of a sample of the positives, and those that would be
-theirs under each mistake. With the histograms that the scorer keeps anyway, they give each repair's prauc. A
-*level* is a score times 100,000. Strand 0 is plus, and strand 1 is minus.
+During the scorer's one pass over an entry, it collects the scores of a sample of the *positives* (positions
+with reads), and the scores that they would have with each mistake repaired. With the histograms that the
+scorer keeps anyway, these give each repair's prauc.
+
+A *level* is a score times 100,000, and an *offset* is a line of a submission, counted from 0. A *block* is a
+region that the bootstrap resamples as a unit. The *scored half* is the positions that the metrics are taken
+on. Strand 0 is plus, and strand 1 is minus.
 """
 
 from collections.abc import Iterator
@@ -22,19 +26,20 @@ from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.spans import STRAND_NAMES
 
 MOST_POSITIVES = 50_000
-# A repair must raise prauc and its excess over chance by these factors, and the positives' ranks by so many
-# standard errors.
+# A repair is clear only if it multiplies prauc by `_PRAUC_GAIN` and prauc's excess over chance by
+# `_EXCESS_GAIN`, and raises the positives' mean percentile by `_STANDARD_ERRORS`.
 _PRAUC_GAIN = 1.2
 _EXCESS_GAIN = 1.5
 _STANDARD_ERRORS = 4
 # A prauc of less than this many times the share of positives counts as chance.
 _OVER_CHANCE = 1.5
-# The gain from the lowest score on N is told only if it is at least this factor.
+# The gain from giving N bases the lowest score is reported only if prauc grows by this factor.
 _N_GAIN = 1.05
 # A standard error over fewer blocks cannot be trusted.
 _FEWEST_BLOCKS = 10
 # The mean percentile of positives whose scores are random.
-_MIDDLE = 0.5
+_CHANCE_PERCENTILE = 0.5
+# The kinds of finding that explain a score at chance, and so replace the general warning `at_chance`.
 _EXPLAIN_CHANCE = ("mistakes", "high_on_n", "constant", "strand_at_chance")
 
 
@@ -47,11 +52,14 @@ class _RankedLevels:
         self.size = max(int(self._at_or_above[0]), 1)
 
     def prauc(self, levels: Array, positives: float) -> float:
-        """The average precision, estimated from the levels of a sample of so many `positives`."""
+        """Returns the average precision, estimated from the `levels` of a sample of the positives.
+
+        `positives` is the number of positives in all, to which the sample's counts are scaled up.
+        """
         distinct, counts = np.unique(levels, return_counts=True)
         sampled_at_or_above = np.cumsum(counts[::-1])[::-1]
         positives_at_or_above = sampled_at_or_above * positives / len(levels)
-        # The estimate may exceed the positions that there are, and a precision must not exceed 1.
+        # The scaled count of positives may exceed the count of positions, but a precision must not exceed 1.
         positions_at_or_above = np.maximum(self._at_or_above[distinct], positives_at_or_above)
         return float(np.average(positives_at_or_above / positions_at_or_above, weights=counts))
 
@@ -66,13 +74,16 @@ def _has_enough_blocks(blocks: Array) -> bool:
 
 
 def _standard_error(values: Array, blocks: Array) -> float:
-    """That of the values' mean. Neighbouring positives rise and fall together, so it is taken over blocks."""
+    """Returns the standard error of the values' mean, clustered by each value's block.
+
+    Neighbouring positives are correlated, so they cannot be taken as independent.
+    """
     block_residuals = np.bincount(blocks, values - values.mean())
     return float(np.sqrt(np.sum(block_residuals**2)) / len(values))
 
 
 def _is_clear_gain(gains: Array, blocks: Array) -> bool:
-    """Whether the mean of these positives' gains is several standard errors above 0."""
+    """Whether the mean of `gains` is several standard errors above 0. False if they lie in too few blocks."""
     if not _has_enough_blocks(blocks):
         return False
     return bool(gains.mean() > _STANDARD_ERRORS * _standard_error(gains, blocks))
@@ -80,9 +91,9 @@ def _is_clear_gain(gains: Array, blocks: Array) -> bool:
 
 @dataclass(frozen=True)
 class _Sample:
-    """Some of one strand's positives: their offsets, their bootstrap blocks, and whether they are N bases.
+    """A sample of one strand's positives: their offsets, their blocks, and whether they are N bases.
 
-    `moved` has the offsets at which their scores would be under each mistake.
+    `moved` has, for each mistake, the offsets at which a file with that mistake holds their scores.
     """
 
     offsets: Array
@@ -92,7 +103,10 @@ class _Sample:
 
 
 class _Standing(NamedTuple):
-    """How some positives' scores stand among all scores, with N bases left out of both."""
+    """How some positives rank among all positions, with N bases left out of both.
+
+    `percentiles` and `blocks` have an item per positive. `prauc_over_chance` is a ratio, so 1 is chance.
+    """
 
     percentiles: Array
     blocks: Array
@@ -100,7 +114,7 @@ class _Standing(NamedTuple):
 
     @property
     def has_clearly_high_ranks(self) -> bool:
-        return _is_clear_gain(self.percentiles - _MIDDLE, self.blocks)
+        return _is_clear_gain(self.percentiles - _CHANCE_PERCENTILE, self.blocks)
 
     @property
     def is_at_chance(self) -> bool:
@@ -109,11 +123,11 @@ class _Standing(NamedTuple):
 
 
 class TruthEvidence(Evidence):
-    """An accumulator of the scorer's pass, which gives its `findings` when that is over.
+    """An accumulator in the scorer's pass: `add` takes in the scores, and `findings` then gives advice.
 
-    `all_positives` are the offsets of the ranked positives, and `positive_blocks` their bootstrap blocks.
-    `counted` is the accumulator of the same pass that keeps each strand's histogram. `site_classes` tell the
-    N bases, and `contig_lengths` are those of the template's contigs; either is empty if it is unknown.
+    `all_positives` are the offsets of the scored half's positives, and `positive_blocks` their blocks.
+    `counted` is the accumulator of the same pass that keeps each strand's histogram. `site_classes` mark the
+    N bases, and `contig_lengths` are the lengths of the template's contigs. Either is empty if it is unknown.
     """
 
     def __init__(
@@ -128,7 +142,7 @@ class TruthEvidence(Evidence):
         self._counted = counted
         self._classes = site_classes
         self._strand_length = template.strand_length
-        # Each positive in the sample stands for this many.
+        # Every `_step`th positive is sampled, so `_step` is also the sampling weight.
         self._step = len(all_positives) // MOST_POSITIVES + 1
         positives = all_positives[:: self._step]
         blocks = positive_blocks[:: self._step]
@@ -144,31 +158,32 @@ class TruthEvidence(Evidence):
             moved = rearrangements.moves(positives[here], strand)
             self._samples.append(_Sample(positives[here], blocks[here], is_n[here], moved))
             needed += [offsets[offsets != LOST] for offsets in moved.values()]
-        self._picked = ScoresAt(np.sort(np.concatenate(needed)))
+        self._sampled_scores = ScoresAt(np.sort(np.concatenate(needed)))
 
-        # The histogram of all N bases, and for each strand that of those in the half that is ranked.
+        # Histograms of the N bases' levels: over both halves, and by strand within the scored half.
         self._on_n = np.zeros(TOP_LEVEL + 1, int)
-        self._ranked_on_n = np.zeros((len(STRANDS), TOP_LEVEL + 1), int)
+        self._scored_on_n = np.zeros((len(STRANDS), TOP_LEVEL + 1), int)
 
     def add(self, segment: Segment) -> None:
         """Takes in the next scores, which lie on one strand."""
-        self._picked.add(segment)
+        self._sampled_scores.add(segment)
         strand, offset = divmod(segment.start, self._strand_length)
         n_bases = np.flatnonzero(self._classes[offset : offset + len(segment.scores)] == UNKNOWN)
-        ranked_n_bases = n_bases[segment.selected[n_bases]]
+        scored_n_bases = n_bases[segment.selected[n_bases]]
         np.add.at(self._on_n, segment.scores[n_bases], 1)
-        np.add.at(self._ranked_on_n[strand], segment.scores[ranked_n_bases], 1)
+        np.add.at(self._scored_on_n[strand], segment.scores[scored_n_bases], 1)
 
     def findings(self) -> Iterator[Finding]:
         """The warnings on the entry, once the pass is over."""
-        self._levels = [self._picked.levels(sample.offsets) for sample in self._samples]
+        self._levels = [self._sampled_scores.levels(sample.offsets) for sample in self._samples]
         self._histograms = np.array([self._counted.histogram(("strand", name)) for name in STRAND_NAMES])
-        # Those histograms leave out the positions below the noise threshold, which may be N bases.
-        self._ranked_on_n = np.minimum(self._ranked_on_n, self._histograms)
-        self._histograms_without_n = self._histograms - self._ranked_on_n
-        self._whole = self._counted.histogram_with_noise(unselected=True)
+        # `_histograms` leave out the positions that the noise threshold drops, which may be N bases. The cap
+        # keeps the difference below from going negative.
+        self._scored_on_n = np.minimum(self._scored_on_n, self._histograms)
+        self._histograms_without_n = self._histograms - self._scored_on_n
+        self._both_halves_histogram = self._counted.histogram_with_noise(unselected=True)
 
-        found = list(advise(self, self._whole, self._on_n))
+        found = list(advise(self, self._both_halves_histogram, self._on_n))
         yield from found
         if not any(finding.kind in _EXPLAIN_CHANCE for finding in found):
             standing = self._standing(list(STRANDS))
@@ -176,7 +191,7 @@ class TruthEvidence(Evidence):
                 yield Finding("at_chance")
 
     def _standing(self, strands: list[int]) -> _Standing | None:
-        """How the positives of these strands stand, or None if they lie in too few blocks to tell."""
+        """Returns how these strands' positives rank, or None if they lie in too few blocks to tell."""
         is_known = ~np.concatenate([self._samples[strand].is_n for strand in strands])
         levels = np.concatenate([self._levels[strand] for strand in strands])[is_known]
         blocks = np.concatenate([self._samples[strand].blocks for strand in strands])[is_known]
@@ -197,7 +212,8 @@ class TruthEvidence(Evidence):
         other_excess = other.prauc_over_chance - 1
         if own_excess >= AT_CHANCE_SHARE * other_excess:
             return False
-        # A weak model's strands may differ so much by luck, so their positives' ranks must differ clearly.
+        # A weak model's prauc may differ this much between strands by luck, so the positives' mean
+        # percentiles must differ clearly too.
         lead = other.percentiles.mean() - own.percentiles.mean()
         own_error = _standard_error(own.percentiles, own.blocks)
         other_error = _standard_error(other.percentiles, other.blocks)
@@ -207,7 +223,7 @@ class TruthEvidence(Evidence):
         """The levels that the `chosen` positives of a strand's sample would have, with a mistake repaired."""
         if mistake == UPSIDE_DOWN:
             return np.asarray(TOP_LEVEL - self._levels[strand][chosen])
-        return self._picked.levels(self._samples[strand].moved[mistake][chosen])
+        return self._sampled_scores.levels(self._samples[strand].moved[mistake][chosen])
 
     def _is_not_lost(self, strand: int, mistake: str) -> Array:
         """For each positive of a strand's sample, whether a file with this mistake still holds its score."""
@@ -215,7 +231,10 @@ class TruthEvidence(Evidence):
         return np.asarray(sample.moved.get(mistake, sample.offsets) != LOST)
 
     def _repair(self, strand: int, mistake: str, given: _RankedLevels) -> Repair | None:
-        """What a repair would do for a strand whose levels rank as `given`. None if it moves no positive."""
+        """Returns the effect of repairing a mistake on a strand, or None if no sampled positive can show it.
+
+        `given` ranks the strand's levels as they are. Positives that are N, lost or unmoved are ignored.
+        """
         sample = self._samples[strand]
         is_judged = ~sample.is_n & self._is_not_lost(strand, mistake)
         if mistake != UPSIDE_DOWN:
@@ -238,7 +257,7 @@ class TruthEvidence(Evidence):
         is_clear = (
             repaired >= least
             and _is_clear_gain(percentiles - given.percentiles(before), blocks)
-            and _is_clear_gain(percentiles - _MIDDLE, blocks)
+            and _is_clear_gain(percentiles - _CHANCE_PERCENTILE, blocks)
         )
         return Repair(now - chance, repaired - chance, is_clear)
 
@@ -253,7 +272,7 @@ class TruthEvidence(Evidence):
         return repairs
 
     def gain(self, mistakes: dict[int, str]) -> dict[str, Any]:
-        """The prauc of these strands together, as it is and with their mistakes repaired."""
+        """Returns the joint prauc of the strands in `mistakes`, as it is and with their mistakes repaired."""
         strands = list(mistakes)
         levels = np.concatenate([self._levels[strand] for strand in strands])
         positives = self._step * len(levels)
@@ -268,9 +287,11 @@ class TruthEvidence(Evidence):
         return {"measure": "prauc", "now": now, "repaired": repaired}
 
     def gain_without_n(self) -> dict[str, Any]:
-        """The gain in the ranked half, or if that is small, over both halves.
+        """Returns prauc as it is and with N bases at the lowest score, or an empty dict if that gains little.
 
-        N may lie in the other half. That half's reads are secret, so it is taken to be like the ranked one.
+        The `measure` is `prauc` in the scored half, or if that gains little, `whole_prauc` over both halves,
+        since the N bases may lie in the other half. That half's reads are secret, so its positives are
+        assumed to be as frequent and to score as those of the scored half do.
         """
         levels = np.concatenate(self._levels)
         if not len(levels):
@@ -279,8 +300,8 @@ class TruthEvidence(Evidence):
         zeroed_levels = np.where(is_n, 0, levels)
         positives_per_base = self._step * len(levels) / max(self._histograms_without_n.sum(), 1)
         scopes = {
-            "prauc": (self._histograms.sum(axis=0), self._ranked_on_n.sum(axis=0)),
-            "whole_prauc": (self._whole, self._on_n),
+            "prauc": (self._histograms.sum(axis=0), self._scored_on_n.sum(axis=0)),
+            "whole_prauc": (self._both_halves_histogram, self._on_n),
         }
         for measure, (histogram, on_n) in scopes.items():
             zeroed = histogram - on_n

@@ -27,9 +27,9 @@ log = logging.getLogger(__name__)
 
 
 class FolderRun:
-    """The challenges of a run over several, and the folders that get `ID.txt.gz` and `ID.npy` for each.
+    """A prediction for several challenges, which writes `ID.txt.gz` for each into the folder `output`.
 
-    `open_source` gives a challenge's model or Predictor.
+    The folder `raw_output`, if given, gets `ID.npy`. `open_source` gives a challenge's model or Predictor.
     """
 
     def __init__(
@@ -53,7 +53,7 @@ class FolderRun:
         return self._raw_folder / f"{challenge.id}.npy" if self._raw_folder else None
 
     def keep_shards(self, share: Share) -> ByChallenge[Record]:
-        """Runs the same share of every challenge, which is an even share of all their positions."""
+        """Predicts the same shard of every challenge, and returns the records of the values kept on disk."""
 
         def work(challenge: Challenge) -> tuple[Record, Rows]:
             open_source = partial(self._open_source, challenge)
@@ -65,7 +65,8 @@ class FolderRun:
     def write_submissions(self, score_map: ScoreMap) -> ByChallenge[Record]:
         """Writes every challenge's submission, and returns their records.
 
-        All values stay kept until the last is written, so that a stopped run predicts no challenge twice.
+        All raw values stay on disk until the last submission is written, so that a stopped run predicts no
+        challenge twice.
         """
         written: list[Path] = []
 
@@ -96,7 +97,11 @@ class FolderRun:
 
 
 def with_a_model(challenges: list[Challenge], model: ModelChoice) -> list[Challenge]:
-    """The challenges to run. A dict of models must have one for each, but for EPIC's practice species."""
+    """Returns the challenges to run: all of them, unless `model` is a dict by challenge id.
+
+    A dict may lack EPIC's practice species, which is then left out. Any other challenge without a model
+    raises an `InputError`.
+    """
     if not isinstance(model, Mapping):
         return challenges
     taken = without_practice(challenges, lambda challenge: challenge.id in model)
@@ -129,7 +134,7 @@ def predict_all(
 ) -> ByChallenge[Record]:
     """`predict` for each challenge in a folder. If some fail, it does the others and then raises.
 
-    If it is stopped, the same call goes on where it was.
+    A stopped run resumes when the same call is made again.
 
     Args:
         model: What `predict` takes, or a dict of those by challenge id.
@@ -137,7 +142,7 @@ def predict_all(
         output: The folder that gets `ID.txt.gz` and `ID.prediction.json` for each.
         only: The ids of the challenges to take. By default all.
         shard: `(i, n)` runs only share `i` of `n` of each challenge, as for `predict`.
-        raw_output: A folder that gets each one's raw scores as `ID.npy`. It may be `output` itself.
+        raw_output: A folder that gets each challenge's raw scores as `ID.npy`. It may be `output` itself.
         rank_power, divide, zero_n, round_only, batch_size, species, settings: As for `predict`.
 
     Example:

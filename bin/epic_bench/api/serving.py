@@ -26,8 +26,8 @@ def serve(
         host: The address to listen on.
         port: The port to listen on. 0 takes a free one.
         name: The Predictor's name. By default the model's or the function's.
-        scale: `linear` for rates, or `log` for their natural logarithms. It describes a function, or a
-            `Model` that states none. A `Model` may also be `log1p`, and then answers with logarithms.
+        scale: `linear` for rates, or `log` for their natural logarithms. It applies to a function, or to a
+            `Model` that states no scale. For a `Model` it may also be `log1p`, which is served as `log`.
 
     Example:
         >>> serve(lambda sequence: [base in "AG" for base in sequence], "127.0.0.1", 5000, name="purines")

@@ -27,14 +27,18 @@ _PRINTED_METRICS = ("prauc", "spearman", "rocauc", "pearson")
 
 
 def _names_network(given: object) -> bool:
-    """Whether it is the path of an ONNX file, or `FILE.py:NAME`."""
+    """Whether `given` is the path of an ONNX file, or `FILE.py:NAME`."""
     return isinstance(given, str | os.PathLike) and is_network(os.fspath(given))
 
 
 def _with_networks_loaded(scores: Any) -> Any:
-    """Returns the scores as they are, but with a model for a network's path, alone or in a dict."""
+    """Returns `scores` with each network's path replaced by the loaded model.
+
+    The path may be `scores` itself, or a value in a dict by challenge id. Anything else is returned
+    unchanged.
+    """
     if _names_network(scores):
-        scores = opened(scores)
+        scores = opened(scores)  # A script becomes its model or its dict, and an ONNX file stays a path.
     if _names_network(scores):
         return resolve(scores)
     if isinstance(scores, dict) and any(map(_names_network, scores.values())):
@@ -56,7 +60,8 @@ class TrainingScorer:
     Args:
         challenge: The folder of a challenge with a truth, such as a held-out one, or a folder of those.
         only: Of a folder of challenges, the ids to take. By default all.
-        gold: The secret folder, if that lies apart. For several challenges, the folder that holds theirs.
+        gold: The folder with the truth, if that is not the challenge's own. For several challenges, a folder
+            with such a subfolder for each.
         phase: `leaderboard` scores the first half, `final` the second, and `whole` both.
         noise_threshold: Positions with 0 < count <= this are left out.
         rank_power, divide, zero_n, round_only: The map to five decimals, as for `compare`.
@@ -95,8 +100,8 @@ class TrainingScorer:
 
         self._scorers = {}
         for public in self._challenges:
-            its_gold = subfolder_for(public, gold) if self._is_folder else gold
-            secret = Challenge.at(its_gold or public.folder)
+            gold_folder = subfolder_for(public, gold) if self._is_folder else gold
+            secret = Challenge.at(gold_folder or public.folder)
             self._scorers[public.id] = Scorer(public, secret, phase, noise_threshold, diagnose=False)
 
     @watching_inputs()
@@ -120,7 +125,7 @@ class TrainingScorer:
             return submission.read(self._scorers[challenge.id].metrics)
 
     def _metrics_by_challenge(self, entry: Any) -> ByChallenge[Metrics]:
-        """Returns each challenge's metrics. If some fail, it does the others and then raises."""
+        """Returns each challenge's metrics. If some challenges fail, it scores the others and then raises."""
 
         def work(challenge: Challenge, found: Mapping[str, Any]) -> tuple[Metrics, Rows]:
             metrics = self._metrics(found[_ENTRY_NAME], challenge)

@@ -29,7 +29,7 @@ _MAP_WORDS = {
 
 
 def asking(command: Command) -> Command:
-    """Adds the options for asking a Predictor, and hands them to the command as one `settings`."""
+    """Adds an option for each field of `PredictionSettings`, and passes them on as one `settings`."""
     defaults = PredictionSettings()
 
     def option(name: str, kind: Any, meaning: str, variable: str | None = None) -> Decorator:
@@ -95,7 +95,10 @@ def _named_model(names: tuple[str, ...]) -> "ModelChoice":
 
 
 def model_entry(names: tuple[str, ...], stated: dict[str, str]) -> "AnyModel | dict[str, AnyModel]":
-    """What `--model` names, loaded as one entry to compare: a model, an ensemble, or a dict of those."""
+    """Returns what `--model` names, loaded with the `--set` settings `stated`, as one entry to compare.
+
+    That is a model, an ensemble, or a dict of those by challenge id.
+    """
     from epic_bench.models.loading import opened, resolve
 
     model = opened(_named_model(names))
@@ -125,7 +128,7 @@ def _source_opener(
 
 
 def _say_what_was_written(output: Path, record: dict[str, Any]) -> None:
-    """Prints whose scores a submission has, and on standard error how a model's tiles were read."""
+    """Prints the submission's path, its model and its map. A model's tile geometry goes to standard error."""
     from epic_bench.prediction.gathering import described
 
     how = _MAP_WORDS[record["mapping"]["map"]]
@@ -187,10 +190,10 @@ def predict(
 ) -> None:
     """Make a model's or a Predictor's submission for a challenge, or for each in a folder. It needs no truth.
 
-    If it is stopped, the same command goes on where it was, under any batch size. After shards, the same
+    A stopped run resumes when the same command is given again, under any batch size. After shards, the same
     command without --shard runs whatever is missing, and writes the submission.
 
-    The options from --task-type on are for --url.
+    The options from --task-type on are for --url, but --species also chooses among k-mer models.
     """
     from epic_bench.challenge.folder import Challenge
     from epic_bench.mapping.maps import ScoreMap
@@ -208,7 +211,7 @@ def predict(
     raw_output = as_path(raw_output) if raw_output else None
     model = _named_model(models) if models else None
 
-    if only is not None:
+    if only is not None:  # `challenge` is a folder of challenges.
         from epic_bench.api.by_challenge import challenges_in
         from epic_bench.api.predicting import FolderRun, with_a_model
         from epic_bench.models.loading import opened

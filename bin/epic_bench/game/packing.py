@@ -27,15 +27,15 @@ _NUMERIC_DTYPE = re.compile(r"[<>|=]?(f[248]|[iu][1248])")
 
 
 def as_raw_array(array: NDArray[Any]) -> dict[bytes, Any]:
-    """The map that stands for an array in msgpack-numpy."""
+    """Returns the dict that encodes an array in the format of msgpack-numpy."""
     data = np.ascontiguousarray(array).data
     return {b"nd": True, b"type": array.dtype.str, b"kind": b"", b"shape": array.shape, b"data": data}
 
 
 def from_raw_array(fields: dict[Any, Any]) -> Any:
-    """The array or the number that a map of msgpack-numpy stands for. Anything but numbers is refused.
+    """Decodes a dict of msgpack-numpy into an array or a number. Raises ValueError for a non-numeric type.
 
-    That library itself would unpickle arrays of objects, which lets a peer run code here.
+    The msgpack-numpy library itself would unpickle arrays of objects, which lets a peer run code here.
     """
     dtype = fields.get(b"type")
     if not (isinstance(dtype, str) and _NUMERIC_DTYPE.fullmatch(dtype)) or fields.get(b"kind"):
@@ -46,7 +46,10 @@ def from_raw_array(fields: dict[Any, Any]) -> Any:
 
 
 def as_float_list(array: NDArray[Any]) -> Any:
-    """A vector as the bytes of a plain msgpack list, and a matrix as its rows."""
+    """Returns a vector already encoded as a msgpack list of float64, or a matrix as a list of its rows.
+
+    It is msgspec's `enc_hook`, so the encoder calls it again for each row.
+    """
     if array.ndim > 1:
         return list(array)
     tagged = np.empty(len(array), _TAGGED_FLOAT64)
@@ -57,7 +60,11 @@ def as_float_list(array: NDArray[Any]) -> Any:
 
 
 def unpack_with_tracks(body: bytes, build_map: MapBuilder) -> Any:
-    """Like `msgpack.unpackb`, but a long list of float64 no deeper than a track comes as an array."""
+    """Like `msgpack.unpackb`, but a long list of float64, such as a track, is returned as a NumPy array.
+
+    A list is long if it has an `array 16` or `array 32` header, as from 16 items on. Lists that are nested
+    deeper than `_TRACK_DEPTH` stay lists.
+    """
     unpacker = msgpack.Unpacker(io.BytesIO(body), object_pairs_hook=build_map, max_buffer_size=len(body) + 1)
     message = _read_value(unpacker, body, build_map, depth=0)
     if unpacker.tell() < len(body):
@@ -66,9 +73,10 @@ def unpack_with_tracks(body: bytes, build_map: MapBuilder) -> Any:
 
 
 def _read_value(unpacker: msgpack.Unpacker, body: bytes, build_map: MapBuilder, depth: int) -> Any:
-    """The next value of `body`, which lies within `depth` maps and lists. A long list of floats is an array.
+    """Reads and returns the next value of `body`, which is nested in `depth` maps and lists.
 
-    As a closure this would refer to itself, and keep each body until the garbage collector ran.
+    A long list of floats becomes an array. This is no closure in `unpack_with_tracks`, since a recursive
+    closure is a reference cycle, and would keep each body in memory until the garbage collector ran.
     """
     start = unpacker.tell()
     if depth > _TRACK_DEPTH or start == len(body):
@@ -92,7 +100,7 @@ def _read_value(unpacker: msgpack.Unpacker, body: bytes, build_map: MapBuilder, 
 
 
 def _float_list(body: bytes, start: int) -> NDArray[np.float64] | None:
-    """The value that begins at the byte `start`, if it is a long list of float64 alone, or else None."""
+    """Returns the value at the byte `start` as an array, if it is a long list of float64, or else None."""
     if body[start] not in _LONG_ARRAY_HEADER_BYTES:
         return None
     first_item = start + _LONG_ARRAY_HEADER_BYTES[body[start]]

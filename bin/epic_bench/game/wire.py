@@ -18,9 +18,10 @@ MSGPACK_NUMPY = "application/msgpack-numpy"
 FORMATS = (MSGPACK_NUMPY, MSGPACK, JSON)  # fastest first
 REQUEST_FORMATS_KEY = "predictor_supported_request_formats"
 RESPONSE_FORMATS_KEY = "predictor_supported_response_formats"
-# Three additions of ours, which other modules ignore. A served network describes itself under this key.
+# The next three are EPIC Bench's extensions to GAME, which other modules ignore. A network that EPIC Bench
+# serves lists its settings under this key of `/help`.
 MODEL_KEY = "epic_bench_model"
-# Such a Predictor answers a task that has this for the strand opposite the one sent, in the same order.
+# If a task has this entry, such a network answers for the opposite strand, in the order of the bases sent.
 OPPOSITE_STRAND = {"strand": "opposite"}
 # GAME's scale `log` names no base. A Predictor whose help has this gives natural logarithms of rates.
 NATURAL_LOG = {"epic_bench_log_base": "e"}
@@ -48,9 +49,10 @@ def encode(message: Message, media_type: str) -> bytes:
 
 
 def _build_map(pairs: Iterable[tuple[Any, Any]]) -> Any:
-    """A dict of these keys and values, or the array that they stand for in msgpack-numpy.
+    """Returns a dict of these keys and values, or the array that they encode in msgpack-numpy.
 
-    A repeated key is refused, since the usual parsers would drop a sequence silently.
+    Raises ValueError for a key that is not text, and for a repeated key, with which the usual parsers would
+    drop a sequence silently.
     """
     pairs = list(pairs)
     built = dict(pairs)
@@ -82,10 +84,13 @@ def decode(body: bytes, media_type: str) -> Message:
 
 
 def plain(message: Message) -> Message:
-    """A copy in strict JSON's own types, whichever format it came in. Python's servers send NaN for null."""
+    """Returns a copy of the message in strict JSON's types: arrays as lists, and NaN or infinity as None.
+
+    Servers written in Python often send NaN where they mean null.
+    """
     return dict(json.loads(encode(message, JSON), parse_constant=lambda _: None))
 
 
 def _as_plain(value: object) -> object:
-    """A value that JSON has no type for: NumPy's numbers as numbers, and the rest as text."""
+    """Converts a value that JSON has no type for: NumPy's to lists or numbers, and any other to text."""
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

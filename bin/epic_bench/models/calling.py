@@ -1,4 +1,4 @@
-"""One call of a network: its input encoded, its batch of one shape where that matters, its outputs chosen."""
+"""Calls a network on one batch: encodes the input, pads a short batch if needed, and picks the outputs."""
 
 import hashlib
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from epic_bench.models.pytorch import as_module
 
 GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "MIGraphXExecutionProvider")
 
-# A default batch has so many sequences, or fewer if they would exceed so many bases.
+# The default batch size in sequences. It is lowered if a batch would exceed `_DEFAULT_BATCH_BASES`.
 _DEFAULT_BATCH = 64
 _DEFAULT_BATCH_BASES = 1 << 18
 
@@ -24,7 +24,7 @@ _DEFAULT_BATCH_BASES = 1 << 18
 def encode_for(model: Model, codes: Array) -> Array:
     """Returns the model's input as a new array. `codes` are (batch, length), with ACGTN as 0 to 4."""
     if model.encoding == "codes" and model.alphabet == Model.alphabet:
-        return codes.copy()  # They are its codes already.
+        return codes.copy()  # The model uses the same codes, so nothing is converted.
     return encode(codes, model.encoding, model.alphabet, model.hot)
 
 
@@ -39,7 +39,10 @@ def _checksum(weights: Iterable[Array]) -> str | None:
 
 
 class Caller:
-    """Calls a model's function on batches of up to `batch_size` sequences."""
+    """Calls a model's function on batches of up to `batch_size` sequences.
+
+    A short batch is padded to a constant size if the network has a fixed batch size or runs on a GPU.
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -66,37 +69,45 @@ class Caller:
         self._padded_size = fixed_batch or (self.batch_size if is_on_gpu else None)
 
     def heads(self, batch: Array) -> Heads:
-        """Returns the outputs that are meant, for a batch that is encoded already."""
+        """Runs the network on an encoded batch, and returns its profile and its total, if it has one."""
         count = len(batch)
         if self._padded_size and count < self._padded_size:
             batch = np.resize(batch, (self._padded_size, *batch.shape[1:]))  # It repeats the sequences.
         returned = self._call(batch)
-        if isinstance(returned, list) and not self._holds_rows(returned, batch):
+        if isinstance(returned, list) and not self._has_item_per_sequence(returned, batch):
             returned = tuple(returned)
         return choose_heads(returned, self._model, len(batch)).first(count)
 
     def _call(self, batch: Array) -> Any:
-        """Returns what the network gives, or what a `select` that is a function makes of that."""
+        """Returns the network's raw output, passed through `model.select` if that is a function."""
         returned = self._function(batch, **(self._model.kwargs or {}))
         select = self._model.select
         return select(returned) if callable(select) else returned
 
-    def _holds_rows(self, returned: list[Any], batch: Array) -> bool:
-        """Whether a list has a row for each sequence. If not, it has several outputs, as Keras gives them."""
+    def _has_item_per_sequence(self, returned: list[Any], batch: Array) -> bool:
+        """Whether a list that the network returned has one item per sequence, not one per output.
+
+        Keras returns several outputs as a list. If the shapes fit both readings, a trial call with a single
+        sequence decides.
+        """
         shapes = {shape_of(each) for each in returned}
         could_be_rows = len(returned) == len(batch) and len(shapes) == 1
         could_be_outputs = all(shape and shape[0] == len(batch) for shape in shapes)
         if not (could_be_rows and could_be_outputs):
             return could_be_rows
         if len(batch) == 1 or self._padded_size:
-            return False  # One row reads as one output does, and no exported or GPU network lists rows.
+            # For one sequence both readings agree. Exported and GPU networks never list sequences.
+            return False
         # A function that reuses its buffer must not overwrite this batch's values in the next call.
         returned[:] = [each.copy() if isinstance(each, np.ndarray) else each for each in returned]
         return self._gives_one_item_for_one_sequence
 
     @cached_property
     def _gives_one_item_for_one_sequence(self) -> bool:
-        """Whether its list has one item for a batch of one. A list of several outputs keeps its length."""
+        """Whether the network returns a list of one item for a batch of one sequence.
+
+        A list of several outputs would have the same length for any batch.
+        """
         codes = np.zeros((1, self._model.input_length), np.uint8)
         return len(self._call(encode_for(self._model, codes))) == 1
 

@@ -19,7 +19,10 @@ from epic_bench.models.settings import Scale
 
 
 class AveragedNetworks:
-    """Runs batches of an ensemble, which is a `Runner`. Each member has its own encoding and scale."""
+    """The `Runner` of an ensemble: runs every member on the same tiles, and averages their rates.
+
+    Each member has its own encoding and scale.
+    """
 
     def __init__(self, name: str, members: Sequence[Network]) -> None:
         self._members = members
@@ -31,23 +34,26 @@ class AveragedNetworks:
         self.scale: Scale | None = "log"
 
     def inputs_of(self, codes: Array) -> list[list[Array]]:
-        """Returns each member's inputs for rows of codes."""
+        """Returns each member's encoded inputs. `codes` are (tiles, length), with ACGTN as 0 to 4."""
         return [member.inputs_of(codes) for member in self._members]
 
     def both_strands(self, inputs: list[list[Array]]) -> Array:
         """Returns the logarithms of the members' mean rates, as (tiles, 2, `output_length`)."""
         by_member = []
-        for member, its_inputs in zip(self._members, inputs, strict=True):
+        for member, member_inputs in zip(self._members, inputs, strict=True):
             assert member.scale
-            by_member.append(log_rates(member.both_strands(its_inputs), member.scale))
-        # With the highest rate taken out, no exponential overflows, and their sum is at least 1.
+            by_member.append(log_rates(member.both_strands(member_inputs), member.scale))
+        # Log-sum-exp: with the maximum subtracted, no exponential overflows, and the sum is at least 1.
         highest = np.max(by_member, axis=0)
-        with np.errstate(invalid="ignore"):  # A value that is not finite is named by whoever uses it.
+        with np.errstate(invalid="ignore"):  # The caller reports values that are not finite.
             relative_sum = sum(np.exp(logarithms - highest) for logarithms in by_member)
         return np.asarray(highest + np.log(relative_sum) - math.log(len(by_member)))
 
     def record(self) -> dict[str, Any]:
-        """Returns the members' records, the settings that they share, and a checksum of all their weights."""
+        """Returns the members' records, the settings that they share, and a checksum of all their weights.
+
+        The checksum is left out unless every member has one.
+        """
         records = [member.record() for member in self._members]
         shared_settings = {
             key: value
@@ -63,13 +69,17 @@ class AveragedNetworks:
 
 
 def averaged(name: str, models: Sequence[Model]) -> AveragedNetworks:
-    """Probes the models, and returns them as one, unless a scale is unknown or a geometry differs."""
+    """Probes the models, and returns the runner that averages them.
+
+    Raises a `ModelError` if a member's scale is unknown, or if the members' lengths, bins or crops differ.
+    """
     batch_size = min(Caller(model).batch_size for model in models)
     models = [replace(model, batch_size=batch_size) for model in models]
     labels = [f"member {number} ({model.name})" for number, model in enumerate(models, 1)]
     geometries = [_member_geometry(model, label) for model, label in zip(models, labels, strict=True)]
 
-    # Folds of one network pad alike, but how far that shows in their values depends on their weights.
+    # Cross-validation folds of one network pad alike, but the crop that probes find depends on the weights.
+    # So every member that states no crop gets the widest crop of any member.
     widest_crop = max(geometry.crop for geometry in geometries)
     geometries = [
         replace(geometry, crop=widest_crop) if model.crop is None else geometry
@@ -87,7 +97,7 @@ def averaged(name: str, models: Sequence[Model]) -> AveragedNetworks:
 
 
 def _member_geometry(model: Model, label: str) -> Geometry:
-    """Returns the geometry of a member whose scale is known. A refusal says which member it is about."""
+    """Returns a member's geometry. Raises a `ModelError` with its `label` if that or its scale is unclear."""
     try:
         geometry = find_geometry(model)
     except ModelError as fault:
@@ -101,7 +111,7 @@ def _member_geometry(model: Model, label: str) -> Geometry:
 
 
 def _tiling(model: Model, geometry: Geometry) -> str:
-    """Returns, as settings, all that decides which bases of a tile get which value."""
+    """Returns, as text to compare and to show, the settings that assign a tile's values to its bases."""
     return (
         f"input_length={model.input_length}, output_length={geometry.layout.bases}, "
         f"bin_size={geometry.layout.bin_size} and crop={geometry.crop}"

@@ -1,4 +1,8 @@
-"""Everything that must be known to read a network's outputs, found before it runs over a genome."""
+"""Everything that must be known to read a network's outputs, found before it runs over a genome.
+
+A *tile* is one input sequence. The *profile* is the output with a value per base or bin, and the *total* an
+optional output with the tile's number of reads. *Probes* are trial runs on random sequence.
+"""
 
 import logging
 from dataclasses import dataclass
@@ -15,9 +19,10 @@ from epic_bench.models.placing import LayoutError, ProfileView, place_profile
 from epic_bench.models.settings import Scale
 from epic_bench.models.trials import Trials
 
-# Negative weights that sum to less than this share of the positive ones are a linear layer's noise around 0.
+# A profile may still hold weights if its negative values sum to at most this share of its positive values.
+# Such values are a linear layer's noise around 0.
 _NEGATIVE_NOISE = 0.1
-# Shares in half precision sum to 1 within this.
+# How far from 1 the sum of a normalised profile may be, which allows for half precision.
 _SUM_TOLERANCE = 2e-3
 
 log = logging.getLogger(__name__)
@@ -32,7 +37,7 @@ class Geometry:
     layout: BinLayout
     strands: int  # With 1, the other strand comes from the reverse complement.
     crop: int  # the bases that are dropped at each end of the output
-    total_channels: tuple[int, ...] | None  # the tile's or each strand's, or None without a total
+    total_channels: tuple[int, ...] | None  # one for the tile, or one per strand; None without a total
     scale: Scale | None  # of the total if there is one, or else of the values
 
     @property
@@ -63,23 +68,28 @@ def find_geometry(model: Model) -> Geometry:
     if has_total:
         scale: Scale | None = _scale_beside_total(model, strands)
     else:
-        _refuse_shares(model, strands)
+        _refuse_normalised_profile(model, strands)
         scale = model.scale
 
     crop = find_crop(view.prober, layout) if model.crop is None else model.crop
     geometry = Geometry(
         trials.first.shape, view.channels_last, layout, strands.shape[1], crop, total_channels, scale
     )
-    _refuse_impossible(model, geometry)
+    _refuse_impossible_settings(model, geometry)
     return geometry
 
 
 def _unreadable(model: Model, *faults: str) -> ModelError:
+    """Returns the error that the model cannot be read, with those of `faults` that are not empty."""
     return ModelError(f"{model.name} cannot be read. {' '.join(filter(None, faults))}")
 
 
 def _scale_fault(model: Model, profiles: Array) -> str:
-    """Returns why a profile beside a total cannot be read on the model's scale, or else an empty text."""
+    """Returns a message if the `scale` of a model with a total is ambiguous or wrong, or else "".
+
+    It is ambiguous if none is stated and the profile could hold weights as well as logits. It is wrong if
+    `linear` is stated and much of the profile is negative.
+    """
     negative_sum = -profiles.clip(max=0).sum()
     positive_sum = profiles.clip(min=0).sum()
     could_be_weights = negative_sum <= _NEGATIVE_NOISE * positive_sum
@@ -98,7 +108,11 @@ def _scale_fault(model: Model, profiles: Array) -> str:
 
 
 def _scale_beside_total(model: Model, profiles: Array) -> Scale:
-    """Returns the stated scale, or log for a profile that can only hold logits. Refuses any other."""
+    """Returns the scale of a model that gives a profile and a total.
+
+    That is the stated scale, or `log` with a warning if none is stated and the profile can only hold logits.
+    Raises a `ModelError` if the scale is ambiguous or contradicts the profile.
+    """
     fault = _scale_fault(model, profiles)
     if fault:
         raise _unreadable(model, fault)
@@ -111,11 +125,14 @@ def _scale_beside_total(model: Model, profiles: Array) -> Scale:
     return model.scale or "log"
 
 
-def _refuse_shares(model: Model, strands: Array) -> None:
-    """Refuses values without a total that sum to 1 in every tile or strand, or whose exponentials do."""
+def _refuse_normalised_profile(model: Model, strands: Array) -> None:
+    """Refuses the output of a softmax or a log-softmax, since without a total tiles cannot be compared.
+
+    `strands` is (sequences, strands, bins). The values may sum to 1 per strand, or over both strands.
+    """
     if strands.shape[2] == 1:
         return
-    exponentials = np.exp(strands.clip(max=1))  # No share's logarithm is above 0, so none need overflow.
+    exponentials = np.exp(strands.clip(max=1))  # Log-probabilities are <= 0, so clipping loses none.
     for shares in (strands, exponentials):
         for sums in (shares.sum(axis=2), shares.sum(axis=(1, 2))):
             if np.allclose(sums, 1, atol=_SUM_TOLERANCE):
@@ -125,7 +142,7 @@ def _refuse_shares(model: Model, strands: Array) -> None:
                 )
 
 
-def _refuse_impossible(model: Model, geometry: Geometry) -> None:
+def _refuse_impossible_settings(model: Model, geometry: Geometry) -> None:
     """Refuses a crop that leaves nothing, and settings for two strands where the network gives one."""
     if geometry.output_length <= 0:
         raise ModelError(

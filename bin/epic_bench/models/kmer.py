@@ -1,6 +1,7 @@
-"""The k-mer baseline: a position scores the share of train positions with its word that have reads.
+"""The k-mer baseline, which scores a position by the *word* (k-mer) around it.
 
-Words are read on the transcribed strand. N is a fifth letter, also used past a contig's end.
+The score is the share of the train positions with that word that are *positives*, which means that they have
+reads. Words are taken on the transcribed strand. N is a fifth letter, also used past a contig's end.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,7 +29,10 @@ LETTERS = len(ALPHABET)
 
 @dataclass(frozen=True)
 class Word:
-    """The bases `before` a position, the one at it, and those `after` it, as a number in base five."""
+    """The extent of a k-mer: the bases `before` a position, the base at it, and the bases `after` it.
+
+    A word with given letters is encoded as a number in base five.
+    """
 
     before: int
     after: int
@@ -52,7 +56,10 @@ class Word:
         return int(LETTERS**self.length)
 
     def number(self, around: Sequence[Array]) -> Array:
-        """Returns each position's word. `around[i]` holds the codes at `i - margin` bases from each."""
+        """Returns each position's word as a number in base five.
+
+        `around[i]` holds, for every position, the code of the base that lies `i - margin` bases downstream.
+        """
         words = np.zeros(around[0].shape, np.min_scalar_type(self.possible))
         first = self.margin - self.before
         for codes in around[first : first + self.length]:
@@ -61,7 +68,11 @@ class Word:
         return words
 
     def along(self, challenge: Challenge, template: Template) -> Iterator[tuple[int, Array]]:
-        """Yields the words of all positions, a chunk at a time with its offset, in the genome's order."""
+        """Yields (first offset, word numbers) for each chunk of the template, on plus and then on minus.
+
+        An offset is an index into the template's positions, with the minus strand after the plus strand. The
+        chunks come in the order of the genome's file.
+        """
         for contig, letters in template_contigs(challenge.genome_file, template):
             codes = base_codes(letters, self.margin)
             for _, offset, positions in template.chunks(contig):
@@ -86,7 +97,7 @@ class KmerModel:
         return np.asarray(self.positives / self.positions.clip(1))
 
     def shares_within(self, inner: Word) -> Array:
-        """Returns, for each word, the share that a model of the shorter word inside it would give."""
+        """Returns each word's score under a model of the shorter word `inner` at the same position."""
         # A word's number has three parts: the letters before the inner word, that word, and those after it.
         prefixes = LETTERS ** (self.word.before - inner.before)
         suffixes = LETTERS ** (self.word.after - inner.after)
@@ -96,7 +107,7 @@ class KmerModel:
         return np.broadcast_to(positives / positions.clip(1), by_parts).ravel()
 
     def _central_shares(self, codes: Array) -> Array:
-        """Returns the share for each base along the last axis, but for the word's margin at either end."""
+        """Returns the score of each base along the last axis, without `word.margin` bases at either end."""
         margin = self.word.margin
         width = codes.shape[-1] - 2 * margin
         around = [codes[..., distance : distance + width] for distance in range(2 * margin + 1)]
@@ -107,7 +118,7 @@ class KmerModel:
         return self._central_shares(base_codes(sequence.encode(), self.word.margin))
 
     def as_model(self) -> Model:
-        """Returns it as a network of one strand, whose geometry needs no probes."""
+        """Returns this k-mer model as a one-strand `Model`, with all of its geometry stated."""
         return Model(
             self._central_shares,
             TILE_BASES + 2 * self.word.margin,
@@ -152,6 +163,7 @@ def train(challenge: Challenge, word: Word) -> KmerModel:
     positions = np.zeros(word.possible, np.int64)
     positives = np.zeros(word.possible, np.int64)
     for offset, words in word.along(challenge, template):
+        # The positives that lie in this chunk, as indexes into `words`.
         first, last = positive_offsets.searchsorted((offset, offset + len(words)))
         positives_in_chunk = positive_offsets[first:last] - offset
         np.add.at(positions, words, 1)
@@ -160,7 +172,7 @@ def train(challenge: Challenge, word: Word) -> KmerModel:
 
 
 def files_at(path: Path) -> list[Path]:
-    """Returns the files of k-mer models that a path names: itself, or a folder's JSON files."""
+    """Returns the JSON files in `path` if it is a folder, or else `path` alone."""
     return sorted(path.glob("*.json")) if path.is_dir() else [path]
 
 
@@ -179,7 +191,7 @@ def load_all(paths: Sequence[Path]) -> list[KmerModel]:
 
 
 def for_species(models: Sequence[KmerModel], species: str) -> KmerModel:
-    """Returns the model of that species, whatever the case of its name."""
+    """Returns the model of that species, ignoring case. Raises a `PredictorError` if there is none."""
     for model in models:
         if model.species.lower() == species.lower():
             return model

@@ -1,4 +1,9 @@
-"""The ways in which a profile's values can belong to the bases of a tile."""
+"""The ways in which a profile's values can belong to the bases of a tile.
+
+A *tile* is one input sequence, and a *profile* is the network's output for it, as one or two rows of values.
+A *bin* is the consecutive bases that share a value. A bin size is *round* if its only prime factors are 2, 3
+and 5, as after pooling layers.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -8,7 +13,7 @@ import numpy as np
 from epic_bench.array_types import Array
 from epic_bench.challenge.encoding import MAX_INPUT_LENGTH
 
-# Every size of bin that pooling by 2, 3 and 5 can give divides this number.
+# A high power of 2 * 3 * 5, so its divisors are the round bin sizes.
 _MULTIPLE_OF_ROUND_SIZES: int = 30 ** MAX_INPUT_LENGTH.bit_length()
 # A bin of more bases than this is far beyond those of any published network.
 _HUGE_BIN = 1 << 13
@@ -37,7 +42,7 @@ class BinLayout(NamedTuple):
 
 
 def likeliest_first(layouts: list[BinLayout]) -> list[BinLayout]:
-    """Returns them sorted: bins of a power of two, other round bins, the rest, and each kind by size."""
+    """Returns the layouts sorted by bin size: powers of two, then other round sizes, then the rest."""
 
     def rank(layout: BinLayout) -> tuple[bool, bool, BinLayout]:
         is_power_of_two = layout.bin_size.bit_count() == 1
@@ -47,7 +52,10 @@ def likeliest_first(layouts: list[BinLayout]) -> list[BinLayout]:
 
 
 def _bin_counts(rows: int, values: int) -> dict[bool, int]:
-    """Returns a strand's number of bins for each value that `joined_strands` can have."""
+    """Returns the bins per strand, for each possible value of `joined_strands`.
+
+    Only a single row with an even number of values can hold joined strands.
+    """
     if rows == 1 and values % 2 == 0:
         return {False: values, True: values // 2}
     return {False: values}
@@ -63,10 +71,10 @@ def _round_sizes(largest: int) -> set[int]:
 
 
 def _possible_sizes(bins: int, input_length: int, stated_lengths: Iterable[int]) -> set[int]:
-    """Returns the sizes of bin that are worth a thought where none is stated.
+    """Returns the candidate bin sizes for a model that states no `bin_size`.
 
-    A long input with few values has room for millions of sizes. So a huge one is listed only if it is round,
-    fills the input, or gives one of the `stated_lengths` of the output.
+    A long input with few values has room for millions of sizes. So a size above `_HUGE_BIN` is listed only if
+    it is round, fills the input, or gives one of the `stated_lengths` of the output.
     """
     largest = input_length // bins
     sizes = set(range(1, min(largest, _HUGE_BIN) + 1))
@@ -78,9 +86,10 @@ def _possible_sizes(bins: int, input_length: int, stated_lengths: Iterable[int])
 def fitting_layouts(
     rows: int, values: int, input_length: int, bin_size: int | None, stated_lengths: Sequence[int]
 ) -> list[BinLayout]:
-    """Returns the layouts of `rows` by `values` that fit in the input, of any `bin_size` if that is None.
+    """Returns the layouts of a profile of `rows` by `values` that fit in the input, likeliest first.
 
-    `stated_lengths` are the numbers of bases that the model's settings suggest for its output.
+    If `bin_size` is None, all candidate sizes are tried. `stated_lengths` are the numbers of bases that the
+    model's settings suggest for its output.
     """
     layouts = []
     for joined_strands, bins in _bin_counts(rows, values).items():
@@ -100,16 +109,19 @@ def overhanging_layouts(rows: int, values: int, input_length: int, bin_size: int
 
 
 def with_minus_turned(strands: Array) -> Array:
-    """Returns (sequences, strands, bins) with the second strand reversed, to undo one that runs 5' to 3'."""
+    """Returns (sequences, strands, bins) with the second strand's values in reverse order.
+
+    This repairs the profile of a network that gives its minus strand from 5' to 3'.
+    """
     plus = strands[:, :1]
     minus = strands[:, 1:]
     return np.hstack([plus, np.flip(minus, axis=2)])
 
 
 def with_pairs_parted(strands: Array) -> Array:
-    """Returns (sequences, strands, bins) as if its values had alternated between the strands.
+    """Returns (sequences, strands, bins) de-interleaved: even values go to plus, and odd values to minus.
 
-    They do so where a network flattens an output of (length, 2).
+    This repairs the profile of a network that flattens an output of (length, 2). One strand is left as it is.
     """
     sequences, _, bins = strands.shape
     return strands.reshape(sequences, bins, -1).swapaxes(1, 2)

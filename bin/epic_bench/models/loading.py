@@ -18,7 +18,7 @@ ModelChoice = AnyModel | PathLike | Mapping[str, AnyModel | PathLike]
 
 
 def split_name(named: str) -> tuple[Path, str]:
-    """Returns the file and the variable of `FILE.py:NAME`. Any other name is a path, with no variable."""
+    """Returns (FILE.py, NAME) for `FILE.py:NAME`, and (path, "") for any other name."""
     file, _, variable = named.rpartition(":")
     if file.lower().endswith(".py"):
         return as_path(file), variable
@@ -61,23 +61,24 @@ def resolve(
             )
             for member in model.members
         ]
-        return Ensemble(map(_not_an_ensemble, members), name=name)
+        return Ensemble(map(_require_single_model, members), name=name)
     raise InputError(f"The model is a {type(model).__name__}. Describe it as an `api.Model` first.")
 
 
 def loaded_members(ensemble: Ensemble) -> list[Model]:
     """Returns an ensemble's members, with those that are still paths loaded."""
-    return [_not_an_ensemble(resolve(member)) for member in ensemble.members]
+    return [_require_single_model(resolve(member)) for member in ensemble.members]
 
 
-def _not_an_ensemble(member: AnyModel) -> Model:
+def _require_single_model(member: AnyModel) -> Model:
+    """Returns an ensemble's `member` unchanged, or raises an `InputError` if it is itself an ensemble."""
     if isinstance(member, Ensemble):
         raise InputError(f"{member.name} is an ensemble, so it cannot be a member of one. List its members.")
     return member
 
 
 def _for_challenge(models: Mapping[str, AnyModel | PathLike], challenge_id: str) -> AnyModel | PathLike:
-    """Returns the challenge's model, or refuses with the challenges that have one."""
+    """Returns the challenge's model, or raises an `InputError` that lists the dict's challenges."""
     if challenge_id not in models:
         known = some_of([str(key) for key in models]) or "none"
         wanted = f"none is for {challenge_id}" if challenge_id else "a single model is needed here"
@@ -86,24 +87,25 @@ def _for_challenge(models: Mapping[str, AnyModel | PathLike], challenge_id: str)
 
 
 def opened(model: ModelChoice) -> ModelChoice:
-    """Returns the model, ensemble or dict that `FILE.py:NAME` names, and any other choice as it is.
+    """Runs the script of a `FILE.py:NAME`, and returns the model, ensemble or dict in its variable NAME.
 
-    Whoever resolves one choice for several challenges calls this first, so that its file is run only once.
+    Any other `model` is returned unchanged, but a path must exist. To resolve one choice for several
+    challenges, call this first, so that the script is run only once.
     """
     if not isinstance(model, str | os.PathLike):
         return model
-    path, variable = _existing(os.fspath(model))
+    path, variable = _split_existing_name(os.fspath(model))
     if path.suffix.lower() != ".py":
         return model
     found = _script_variable(path, variable)
     if isinstance(found, Mapping):
         return {
-            challenge_id: _marked_with_script(each, path, variable) for challenge_id, each in found.items()
+            challenge_id: _with_script_origin(each, path, variable) for challenge_id, each in found.items()
         }
-    return _marked_with_script(found, path, variable)
+    return _with_script_origin(found, path, variable)
 
 
-def _existing(named: str) -> tuple[Path, str]:
+def _split_existing_name(named: str) -> tuple[Path, str]:
     """Returns the path and the variable in a model's name, or refuses a path that does not exist."""
     path, variable = split_name(named)
     if not path.exists():
@@ -112,7 +114,10 @@ def _existing(named: str) -> tuple[Path, str]:
 
 
 def _load_file(path: Path, species: str, stated: Mapping[str, Any]) -> FileModel:
-    """Returns an ONNX file, which may need the `stated` settings to load, or else a k-mer model."""
+    """Returns the model in an `.onnx` file, or for any other path the k-mer model of `species`.
+
+    `stated` are the user's settings, which an ONNX file may need in order to load.
+    """
     if path.suffix.lower() == ".onnx":
         from epic_bench.models.onnx_model import load_onnx
 
@@ -133,7 +138,10 @@ def _holds_models(value: object) -> bool:
 
 
 def _script_variable(path: Path, variable: str) -> ModelChoice:
-    """Runs a Python file, and returns the model or models that it keeps in a variable."""
+    """Runs a Python file, and returns the model, ensemble or dict of models in its `variable`.
+
+    If that variable holds none, the `InputError` lists the variables that do.
+    """
     variables = run_script(path)
     models: dict[str, ModelChoice] = {name: each for name, each in variables.items() if _holds_models(each)}
     if variable not in models:
@@ -145,20 +153,21 @@ def _script_variable(path: Path, variable: str) -> ModelChoice:
     return models[variable]
 
 
-def _marked_with_script(model: AnyModel | PathLike, script: Path, variable: str) -> AnyModel | PathLike:
-    """Returns a model with its script's checksum, its variable, and the script's name if it has no other.
+def _with_script_origin(model: AnyModel | PathLike, script: Path, variable: str) -> AnyModel | PathLike:
+    """Returns a `Model` as a `FileModel` that records the script's checksum and the variable's name.
 
-    A path stays as it is.
+    An unnamed model is named after the script. In an `Ensemble`, each member that is a `Model` is treated so.
+    A path is returned unchanged.
     """
 
-    def marked(member: Model) -> FileModel:
+    def as_file_model(member: Model) -> FileModel:
         name = script.stem if member.name == Model.name else member.name
         origin: dict[str, Any] = {"name": name, "sha256": checksum(script), "variable": variable}
         return FileModel(**(vars(member) | origin))
 
     if isinstance(model, Model):
-        return marked(model)
+        return as_file_model(model)
     if not isinstance(model, Ensemble):
         return model
-    members = [marked(member) if isinstance(member, Model) else member for member in model.members]
+    members = [as_file_model(member) if isinstance(member, Model) else member for member in model.members]
     return Ensemble(members, name=model.name)

@@ -17,7 +17,8 @@ MAX_MODEL_BYTES = 2 * 10**9  # of an ONNX file with its weights
 class Model:
     """Describes a network, so that `predict` and `serve` can tile, pad, encode and batch a genome for it.
 
-    Before a run, a few probes find `bin_size`, `crop` and `joined_strands`, unless you state them.
+    Before a run, a few probes (trial runs on random sequence) find `bin_size`, `crop` and `joined_strands`,
+    unless you state them.
 
     Args:
         function: A `torch.nn.Module`, or a function that takes a batch of sequences. It gives the values of
@@ -27,20 +28,21 @@ class Model:
             order. The total has one value for the tile, or one for each of the profile's channels or joined
             strands. Any other outputs need `select`.
         input_length: The bases of one sequence.
-        output_length: The bases that it gives values for. Without it, the probes must be able to tell.
-            If `crop` and `bin_size` are stated, it may count the bases after the crop, as a record does.
+        output_length: The bases that the network gives values for. It is needed if the probes cannot tell.
+            If `crop` and `bin_size` are stated, it may count the bases left after the crop, as a prediction's
+            record does.
         encoding: `one-hot` is float32 (batch, 4, length), with N all zeros. `one-hot-last` is
             (batch, length, 4). `codes` is uint8 (batch, length), 0 to 3, with 4 for N.
         alphabet: The order of the input's channels or codes. An N in it gets a channel or that code.
-        hot: The value of a base's own channel.
+        hot: The value that stands for 1 in a one-hot encoding.
         kwargs: Further arguments of each call of `function`, such as a species.
-        select: The key or index of the output that is meant, or those of two. Two of one shape are the plus
-            and the minus strand, and two others are a profile and a total. It may also be a function that
-            takes what the network returns, and gives one output or two.
-        channels: The plus strand's channel, or that and the minus strand's, counted from 0.
-        total_channels: The total's channel, or those of the two strands, if they are not the profile's.
-            Such a total is shared among the chosen `channels` alone. Without it, one total for the tile is
-            shared among all of the profile's channels.
+        select: The key or index of the output to use, or a pair of them. Two outputs of the same shape are
+            the plus and the minus strand, and two of different shapes are a profile and a total. `select` may
+            also be a function that takes what the network returns, and gives one output or two.
+        channels: The profile's channel for the plus strand, or a pair for plus and minus, counted from 0.
+        total_channels: The total's channel, or a pair for plus and minus, if they differ from `channels`.
+            Such a total is shared among the chosen `channels` alone. Without `total_channels`, one total for
+            the tile is shared among all of the profile's channels.
         scale: `linear` for rates, `log` for their natural logarithms, or `log1p` for log(1 + reads). With a
             total, it is the total's scale. The profile then holds weights for `linear`, or else logits.
         bin_size: The bases that share one value. The function then gives `output_length / bin_size` values.
@@ -49,7 +51,7 @@ class Model:
         centred: States that the output lies in the input's centre, although the probes suggest otherwise.
         average_orientations: Also runs a two-strand model on the reverse complement, and takes the mean.
         batch_size: The most sequences in a batch. By default 64, or fewer if they are over 4,096 bases.
-        name: What the record of a prediction calls it.
+        name: The name under which it appears in a prediction's record.
 
     Example:
         >>> def purines(codes):
@@ -101,7 +103,7 @@ class Model:
 
 @dataclass(frozen=True, kw_only=True)
 class FileModel(Model):
-    """A model that was loaded from files, with what is known of those."""
+    """A model that was loaded from an ONNX file, a script or k-mer files, with those files' checksum."""
 
     sha256: str
     variable: str | None = None  # the NAME of FILE.py:NAME, since a script may hold several models
@@ -114,11 +116,12 @@ class FileModel(Model):
 class Ensemble:
     """Several networks as one model, whose raw score is the logarithm of the mean of their rates.
 
-    It goes wherever a `Model` does. Each member must have a known scale, and all the same geometry.
+    It is accepted wherever a `Model` is. Each member must have a known scale, and all members must have the
+    same lengths, bin size and crop.
 
     Args:
         members: Each is a `Model`, or the path of an `.onnx` file or of `FILE.py:NAME`.
-        name: What the record of a prediction calls it.
+        name: The name under which it appears in a prediction's record.
 
     Example:
         >>> folds = Ensemble([Model(network, 2114, 1000, scale="log1p") for network in networks])

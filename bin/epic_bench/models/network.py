@@ -32,17 +32,20 @@ class Runner(Protocol):
     scale: Scale | None  # of the raw scores, if it is known
 
     def inputs_of(self, codes: Array) -> Any:
-        """Returns what `both_strands` takes for up to `batch_size` tiles, given as rows of codes of ACGTN."""
+        """Returns the encoded inputs that `both_strands` takes, for up to `batch_size` tiles.
+
+        `codes` are (tiles, `input_length`), with ACGTN as 0 to 4.
+        """
 
     def both_strands(self, inputs: Any) -> Array:
         """Returns the raw scores as (tiles, 2, `output_length`): plus and then minus, both ascending."""
 
     def record(self) -> dict[str, Any]:
-        """Returns what a prediction's record says of it. The part `model` can be given back as settings."""
+        """Returns the model's entries for a prediction's record. Those under `model` are valid settings."""
 
 
 class Network:
-    """Runs batches of one network, which is a `Runner`."""
+    """The `Runner` of a single network, whose `geometry` says how its outputs map to bases."""
 
     def __init__(self, model: Model, geometry: Geometry) -> None:
         self._model = model
@@ -56,7 +59,10 @@ class Network:
         self.scale: Scale | None = "log" if geometry.total_channels else geometry.scale
 
     def inputs_of(self, codes: Array) -> list[Array]:
-        """Returns the encoded batch for rows of codes, and then its reverse complement if that is needed."""
+        """Returns a list of the encoded batch and, if needed, the encoded batch of reverse complements.
+
+        The second is needed for a one-strand network, and for `average_orientations`.
+        """
         inputs = [encode_for(self._model, codes)]
         if self._geometry.strands == 1 or self._model.average_orientations:
             reverse_complement = COMPLEMENT_CODES.take(np.flip(codes, axis=1))
@@ -79,7 +85,10 @@ class Network:
         return scores[..., geometry.crop : geometry.crop + self.output_length]
 
     def _scores_by_bin(self, batch: Array) -> Array:
-        """Calls the network once, and returns (tiles, strands, bins) with any total shared out."""
+        """Calls the network once, and returns the score of each bin's bases, as (tiles, strands, bins).
+
+        Without a total, the score is the profile's value. With a total, it is log(reads per base).
+        """
         geometry = self._geometry
         heads = self._caller.heads(batch)
         if heads.shape != geometry.shape:
@@ -90,7 +99,7 @@ class Network:
         return log_reads_in_bin - math.log(geometry.layout.bin_size)  # A bin's bases share its reads.
 
     def _log_reads_by_bin(self, heads: Heads) -> Array:
-        """Returns the logarithm of each bin's share of the total, as (tiles, strands, bins)."""
+        """Spreads the total over the profile, and returns log(reads) as (tiles, strands, bins)."""
         model = self._model
         geometry = self._geometry
         assert heads.total is not None
@@ -107,7 +116,7 @@ class Network:
         return shared_out(profile, total, geometry.scale)
 
     def record(self) -> dict[str, Any]:
-        """Returns what a prediction's record says of it. The part `model` can be given back as settings."""
+        """Returns the model's entries for a prediction's record. Those under `model` are valid settings."""
         model = self._model
         known: dict[str, Any] = {
             "weights_sha256": self._caller.weights_sha256(),
@@ -134,7 +143,10 @@ class Network:
 
 
 def _described_arguments(kwargs: Mapping[str, Any]) -> dict[str, str]:
-    """Returns each argument as text. An object gives only its type, since its text may hold an address."""
+    """Returns each argument as text: the `repr` of a string, a number or None, and else the type's name.
+
+    Another object's `repr` may hold a memory address, which would differ from run to run.
+    """
     return {
         name: repr(value) if isinstance(value, str | int | float | None) else type(value).__name__
         for name, value in kwargs.items()

@@ -31,7 +31,7 @@ class SequenceInput:
     """The input by which an ONNX network takes its sequences."""
 
     name: str
-    element_type: int  # ONNX's number for it
+    element_type: int  # an `onnx.TensorProto.DataType`
     encoding: Encoding
     length: int
     fixed_batch: int | None
@@ -44,7 +44,7 @@ class OnnxFile:
 
     settings: dict[str, Any]  # from its metadata and its input's shape, or stated in their place
     input: SequenceInput
-    weight_names: set[str]  # what it calls the file of its weights, or nothing if it holds them itself
+    weight_names: set[str]  # the name of its external data file, or empty if the weights are inside
 
 
 def weights_beside(path: Path) -> Path:
@@ -53,7 +53,11 @@ def weights_beside(path: Path) -> Path:
 
 
 def examine(path: Path, name: str, stated: Mapping[str, Any]) -> OnnxFile:
-    """Returns what an ONNX file says, with the `stated` settings in place of its own, or names all faults."""
+    """Checks an ONNX file without running it, and returns its settings, its input and its weights' file.
+
+    The `stated` settings override the file's metadata. A `ModelError` lists all faults, and calls the file
+    `name`.
+    """
     proto = _parse(path, name)
     # A name in the metadata is for other programs, and an upload may not choose what messages call it.
     keys = SETTINGS.keys() - {"name"}
@@ -75,7 +79,7 @@ def examine(path: Path, name: str, stated: Mapping[str, Any]) -> OnnxFile:
 
 
 def _parse(path: Path, name: str) -> Any:
-    """Returns the file as ONNX's `ModelProto`, without any outside weights."""
+    """Returns the file as ONNX's `ModelProto`, without any external weights."""
     size = path.stat().st_size
     if size > MAX_MODEL_BYTES:
         raise ModelError(f"{name} has {size:,} bytes, which is over {_SIZE_LIMIT}.")
@@ -86,7 +90,7 @@ def _parse(path: Path, name: str) -> Any:
         raise ModelError(f"{name} is cut short, damaged or no ONNX model ({one_line(fault)}).") from fault
 
 
-def _parts(message: Any) -> Iterator[Any]:
+def _nested_messages(message: Any) -> Iterator[Any]:
     """Yields a protobuf message and all the messages in it, at any depth, but for those inside a tensor."""
     yield message
     if isinstance(message, onnx.TensorProto):
@@ -95,13 +99,14 @@ def _parts(message: Any) -> Iterator[Any]:
         if field.message_type is not None:
             children = [value] if isinstance(value, Message) else value
             for child in children:
-                yield from _parts(child)
+                yield from _nested_messages(child)
 
 
 def _operator_faults(proto: Any) -> list[str]:
-    """Returns a refusal if the file uses operators that are neither standard nor defined in it."""
+    """Returns a message if any operator is neither standard nor defined in the file, or else no message."""
     defined = {(function.domain, function.name) for function in proto.functions}
-    used = {(part.domain, part.op_type) for part in _parts(proto) if isinstance(part, onnx.NodeProto)}
+    nodes = (message for message in _nested_messages(proto) if isinstance(message, onnx.NodeProto))
+    used = {(node.domain, node.op_type) for node in nodes}
     custom = sorted(f"{domain}.{name}" for domain, name in used - defined if domain not in _STANDARD_DOMAINS)
     if not custom:
         return []
@@ -109,9 +114,12 @@ def _operator_faults(proto: Any) -> list[str]:
 
 
 def _weight_names(proto: Any) -> set[str]:
-    """Returns the files that its tensors name for their weights. A tensor with several gives them as one."""
+    """Returns the names of the external data files that the model's tensors refer to.
+
+    If one tensor names several files, they are joined by commas into one name, which is later refused.
+    """
     names = set()
-    for part in _parts(proto):
+    for part in _nested_messages(proto):
         if isinstance(part, onnx.TensorProto) and (part.data_location or part.external_data):
             locations = [str(entry.value) for entry in part.external_data if entry.key == "location"]
             names.add(", ".join(locations))
@@ -119,9 +127,10 @@ def _weight_names(proto: Any) -> set[str]:
 
 
 def _weight_faults(weight_names: set[str], path: Path) -> list[str]:
-    """Returns a refusal unless all outside weights lie in the one file beside `path`.
+    """Returns a message for the first fault of the external weights, or an empty list.
 
-    The two files may have been renamed together, or linked together, as the workflow stages them.
+    The weights must lie in the one file `<path>.data`, and the two files must be within the size limit. They
+    may have been renamed together, or symlinked together, as the workflow stages them.
     """
     weights = weights_beside(path)
     named = one_line(", ".join(sorted(weight_names)), 200)
@@ -147,7 +156,8 @@ def _sequence_input(proto: Any, settings: Mapping[str, Any]) -> SequenceInput:
         raise ModelError(f"It has {len(inputs)} inputs, where only the sequence is wanted.")
     tensor_type = inputs[0].type.tensor_type
     shape = [max(axis.dim_value, _FREE) for axis in tensor_type.shape.dim]
-    takes = f"It takes the shape ({', '.join(str(side or 'free') for side in shape[:_MOST_AXES_SHOWN])})"
+    shown_axes = ", ".join(str(side or "free") for side in shape[:_MOST_AXES_SHOWN])
+    takes = f"It takes the shape ({shown_axes})"
 
     # A network of two-dimensional convolutions treats the sequence as a picture of one row.
     spare_axis = shape.index(1, 1) if len(shape) == 4 and 1 in shape[1:] else None
@@ -165,7 +175,10 @@ def _sequence_input(proto: Any, settings: Mapping[str, Any]) -> SequenceInput:
 
 
 def _encoding_and_length(shape: list[int], settings: Mapping[str, Any], takes: str) -> tuple[Encoding, int]:
-    """Returns the one encoding and length that both the input's shape and the settings allow."""
+    """Returns the one encoding and length that both the input's shape and the settings allow.
+
+    Raises a `ModelError` if they allow none or several. Its message begins with the words `takes`.
+    """
     letters = len(settings.get("alphabet", Model.alphabet))
     lengths: dict[Encoding, int] = {}
     if len(shape) == 2:

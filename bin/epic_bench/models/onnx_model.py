@@ -19,18 +19,19 @@ from epic_bench.storage.inputs import open_input
 from epic_bench.storage.streams import checksum
 
 _CPU_PROVIDER = "CPUExecutionProvider"
-_ONLY_FATAL_ERRORS = 4  # ONNX Runtime's level of logging. Its other errors are raised, and printed then.
+_ONLY_FATAL_ERRORS = 4  # ONNX Runtime's log level. Lesser errors reach us as exceptions anyway.
 
-# On a CPU, a network of few weights runs a fifth faster on batches that stay in the cache with them.
+# On a CPU, a small network runs a fifth faster if its weights and a batch fit in the cache together.
 _SMALL_MODEL_BYTES = 1 << 24
 _CACHED_BASES = 1 << 14
 _LARGEST_CACHED_BATCH = 64
 
 
 def _provider() -> str:
-    """Returns the execution provider to run on.
+    """Returns ONNX Runtime's execution provider: a GPU's if a GPU is wanted, or else the CPU's.
 
-    A GPU is asked for by `EPIC_BENCH_GPU`, or else by installing a build of ONNX Runtime for one.
+    `EPIC_BENCH_GPU` says whether a GPU is wanted. If it is unset, a GPU is wanted whenever the installed
+    build of ONNX Runtime supports one. Raises an `InputError` if a GPU is wanted and the build supports none.
     """
     gpu_providers = [each for each in GPU_PROVIDERS if each in onnxruntime.get_available_providers()]
     choice = os.getenv("EPIC_BENCH_GPU")
@@ -46,7 +47,7 @@ def _provider() -> str:
 
 
 def _start_session(path: Path, file: OnnxFile, threads: int | None, provider: str) -> Any:
-    """Returns an ONNX Runtime session. It is handed any outside weights, so it opens no other file."""
+    """Returns an ONNX Runtime session. External weights are passed in memory, so it opens no other file."""
     if provider == "CUDAExecutionProvider":
         onnxruntime.preload_dlls()  # CUDA's libraries from pip are not on the system's search path.
     options = onnxruntime.SessionOptions()
@@ -56,7 +57,7 @@ def _start_session(path: Path, file: OnnxFile, threads: int | None, provider: st
     options.intra_op_num_threads = min(threads or core_count(), core_count())
 
     with open_input(path) as graph_file:
-        # A file that is all in one is read by ONNX Runtime itself, which saves a copy of its weights.
+        # ONNX Runtime reads a file without external weights itself, which saves a copy of the weights.
         source: Path | bytes = path
         if file.weight_names:
             (weight_name,) = file.weight_names
@@ -103,7 +104,7 @@ class _OnnxFunction:
 
 
 def _cached_batch_size(files: list[Path], input_length: int) -> int | None:
-    """Returns a batch size that fits in a CPU's cache beside the weights, or None if those are too large."""
+    """Returns a batch size that fits in a CPU's cache beside the weights, or None for large weights."""
     if sum(file.stat().st_size for file in files) >= _SMALL_MODEL_BYTES:
         return None
     return min(_CACHED_BASES // input_length + 1, _LARGEST_CACHED_BATCH)
@@ -114,7 +115,8 @@ def load_onnx(
 ) -> FileModel:
     """Returns an ONNX file as a model.
 
-    Its input gives the length and the encoding, and its metadata the settings that are not `stated`.
+    The shape of the graph's input gives the length and the encoding. The other settings come from `stated`,
+    or else from the file's metadata. `name` defaults to the file's name, and `threads` to all allotted cores.
     """
     name = name or path.name
     file = examine(path, name, stated or {})
@@ -136,8 +138,8 @@ def load_onnx(
         provider=provider,
         fixed_batch=file.input.fixed_batch,
     )
-    # The first run counts as part of starting, which the workflow gives a time limit of its own. A GPU is
-    # spared a batch of another shape than the rest.
+    # A warm-up run here counts towards the workflow's time limit for starting, and not for predicting. It is
+    # skipped on a GPU, which would have to tune itself for an extra batch shape.
     if provider == _CPU_PROVIDER:
         codes = np.zeros((model.fixed_batch or 1, model.input_length), np.uint8)
         function(encode_for(model, codes))

@@ -1,4 +1,8 @@
-"""Which of a network's outputs are meant, and which of their channels."""
+"""Picks the outputs and channels to score from whatever a network returns.
+
+A *profile* is an output with a value per base or bin. A *total* is an optional output with the number of
+reads in the whole sequence, as BPNet's count head gives.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
@@ -20,7 +24,7 @@ _HOW_TO_SELECT = (
 
 @dataclass(frozen=True)
 class Heads:
-    """The outputs that are meant, for one batch and with all their channels."""
+    """A network's profile and total for one batch, with all their channels."""
 
     # One array, or one for each strand. Each is (batch, channels, values) or (batch, values, channels).
     profiles: tuple[Array, ...]
@@ -41,7 +45,7 @@ class Heads:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """What must be the same for every batch: a profile's sides, then the total's channels if any."""
+        """The shape that every batch must have: `sides`, and then the total's channel count if it has one."""
         return self.sides if self.total is None else (*self.sides, self.total.shape[1])
 
     def channel_count(self, channels_last: bool) -> int:
@@ -54,7 +58,11 @@ class Heads:
         return as_floats(profile.swapaxes(1, 2) if channels_last else profile)
 
     def strand_rows(self, model: Model, channels_last: bool) -> Array:
-        """Returns a copy of the channels that the model's `channels` names, as (batch, 1 or 2, values)."""
+        """Returns a copy of the strands' channels, as floats of (batch, 1 or 2, values).
+
+        From a single profile it takes `model.channels`, or all channels if none are stated. From a plus and a
+        minus profile it takes one channel each, by default channel 0.
+        """
         profiles = [each.swapaxes(1, 2) if channels_last else each for each in self.profiles]
         channels = cast(tuple[int, ...] | None, model.channels)
         if len(profiles) == 1:
@@ -100,7 +108,7 @@ def _by_name(returned: Any) -> dict[Any, Any]:
 
 
 def _name_of(selected: str | int, shapes: Mapping[Any, Any]) -> Any:
-    """Returns the name of the output that `select` means: the one of that name, or else at that index."""
+    """Returns the key of `shapes` that `selected` names, or else the key at that index."""
     if selected in shapes:
         return selected
     for name in shapes:
@@ -144,14 +152,16 @@ def _with_three_axes(profile: Array) -> Array:
 
 
 def _is_one_row_each(output: Array) -> bool:
-    """Whether each sequence has a plain row of numbers, such as a total for each channel, and no table."""
+    """Whether the output has a vector for each sequence: at most one axis after the batch's exceeds 1."""
     return sum(side > 1 for side in output.shape[1:]) <= 1
 
 
 def choose_heads(returned: Any, model: Model, count: int) -> Heads:
-    """Returns the outputs that are meant, of what a network returned for `count` sequences.
+    """Returns the profile and any total among what a network `returned` for `count` sequences.
 
-    If `model.select` is a function, `returned` is what that function gave.
+    It takes the outputs that `model.select` names, or else all, and needs one or two. One output is the
+    profile. Two selected outputs of one shape are the plus and the minus profile. Of any other two, the
+    smaller is the total. If `model.select` is a function, `returned` is what that function gave.
     """
     outputs = _by_name(returned)
     shapes = {name: shape_of(output) for name, output in outputs.items()}
@@ -175,7 +185,8 @@ def choose_heads(returned: Any, model: Model, count: int) -> Heads:
 def possible_channel_axes(heads: Heads, model: Model) -> list[bool]:
     """Returns the values that `channels_last` can have: one, unless both axes could hold the channels.
 
-    An axis of one or two always holds the channels. If both axes are that short, the first does.
+    An axis of length 1 or 2 always holds the channels. If both axes are that short, the first does. Raises a
+    `ModelError` if no axis fits `model.channels`, or if that setting is needed and missing.
     """
     first, last = heads.sides
     if first <= 2:
@@ -204,7 +215,11 @@ def possible_channel_axes(heads: Heads, model: Model) -> list[bool]:
 def find_total_channels(
     heads: Heads, model: Model, channels_last: bool, joined_strands: bool
 ) -> tuple[int, ...] | None:
-    """Returns the total's channel for the tile, or its channels for the two strands. None if it has none."""
+    """Returns the channels of the total to use: one for the whole sequence, or one for each strand.
+
+    Returns None if the network has no total. Without `model.total_channels`, the total must have one channel,
+    one for each joined strand, or as many as the profile. Otherwise a `ModelError` asks for it.
+    """
     stated = cast(tuple[int, ...] | None, model.total_channels)
     if heads.total is None:
         if stated:

@@ -1,4 +1,8 @@
-"""Decides which bases a profile's values belong to, from what is stated and what probes show, or refuses."""
+"""Decides which bases a profile's values belong to, from what is stated and what probes show, or refuses.
+
+A *profile* is a network's output along the sequence. A *layout* gives its bin size, and says whether one row
+holds both strands. *Probes* are trial runs on random sequence.
+"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -26,7 +30,10 @@ class LayoutError(ModelError):
 
 
 def _stated_lengths(model: Model) -> list[int]:
-    """Returns the output's bases if `output_length` counts them before the crop, and then if after it."""
+    """Returns the two uncropped output lengths that `output_length` may mean, or none if it is unstated.
+
+    The first is `output_length` itself. The second adds the crop at both ends.
+    """
     if model.output_length is None:
         return []
     return [model.output_length, model.output_length + 2 * (model.crop or 0)]
@@ -42,8 +49,8 @@ class ProfileView:
     values: int  # in each row
     prober: Prober
     # Both lists agree with the `bin_size` and `joined_strands` that the model states.
-    fitting: list[BinLayout]
-    overhanging: list[BinLayout]
+    fitting: list[BinLayout]  # the layouts that fit in the input
+    overhanging: list[BinLayout]  # the layouts whose last bin reaches past the input's end
 
     @classmethod
     def of(cls, trials: Trials, channels_last: bool) -> Self:
@@ -61,15 +68,16 @@ class ProfileView:
         return cls(model, channels_last, rows, values, prober, fitting, overhanging)
 
     @property
-    def gives(self) -> str:
-        """The words with which a refusal begins."""
+    def shape_in_words(self) -> str:
+        """The input's length and the profile's shape, as the opening words of an error message."""
         return f"For {self.model.input_length:,} bases, it gives {self.rows} x {self.values:,} values"
 
     def of_stated_length(self, layouts: list[BinLayout]) -> list[BinLayout]:
         """Returns the layouts that agree with the model's `output_length`, or all if it states none.
 
-        That length counts the output's bases. Where no layout has so many, it may count those that a stated
-        crop leaves, or else the values.
+        `output_length` is first read as the bases before the crop, and if no layout agrees, as the bases
+        after it. Failing both, all layouts agree if it equals the number of values in a row, and otherwise
+        none.
         """
         length = self.model.output_length
         if length is None:
@@ -90,21 +98,24 @@ def place_profile(views: list[ProfileView]) -> Placement:
     `views` has one view for each axis on which the channels could lie. The probes decide if they can, and
     otherwise the model's settings must leave a single reading.
     """
-    probed = _probed(views)
+    probed = _placement_from_probes(views)
     if probed:
         view, layout = probed
         _refuse_overhang(view, layout)
         _refuse_misarranged(view, [layout])
         _refuse_alternating_bins(view, layout)
     else:
-        view, layout = _stated(views)
+        view, layout = _placement_from_settings(views)
     _refuse_other_length(view, layout)
     _refuse_off_centre(view, layout)
     return view, layout
 
 
-def _probed(views: list[ProfileView]) -> Placement | None:
-    """Returns what the probes clearly show. None if they cannot tell, or if there is nothing to choose."""
+def _placement_from_probes(views: list[ProfileView]) -> Placement | None:
+    """Returns the view and the layout that the probes clearly show.
+
+    Returns None if the probes cannot tell, or if at most one layout is possible, so that none are needed.
+    """
     choices = sum(len(view.fitting) for view in views)
     if choices <= 1 and not any(view.overhanging for view in views):
         return None
@@ -115,30 +126,35 @@ def _probed(views: list[ProfileView]) -> Placement | None:
     return None
 
 
-def _stated(views: list[ProfileView]) -> Placement:
-    """Returns the only placement that agrees with the model's settings, or refuses with those that fit."""
+def _placement_from_settings(views: list[ProfileView]) -> Placement:
+    """Returns the only placement that agrees with the model's settings.
+
+    Raises a `LayoutError` if there is none or several, or if probes show the values to be in a wrong order.
+    """
     model = views[0].model
     possible = [(view, layout) for view in views for layout in view.fitting]
     if not possible:
-        raise LayoutError(f"{views[0].gives}, which do not fit into them, given bin_size and joined_strands.")
+        raise LayoutError(
+            f"{views[0].shape_in_words}, which do not fit into them, given bin_size and joined_strands."
+        )
 
     agreeing = [(view, layout) for view in views for layout in view.of_stated_length(view.fitting)]
     states_layout = model.output_length is not None or model.joined_strands is not None
     if len(agreeing) > 1 and states_layout and model.bin_size is None:
-        # Whoever describes an output and names no bins has a value for each base.
+        # A model that states its output's layout but no `bin_size` is taken to have a value per base.
         agreeing = [(view, layout) for view, layout in agreeing if layout.bin_size == 1]
     if len(possible) == 1:
-        agreeing = possible  # If the stated length is not its own, the refusal for that says more.
+        agreeing = possible  # A wrong `output_length` gets a clearer error from the caller.
 
     for view in views:
         suspects = [layout for each, layout in agreeing if each is view][:_MOST_LAYOUTS_SHOWN]
         _refuse_misarranged(view, suspects + view.fitting[:_MOST_LAYOUTS_SHOWN])
     if len(agreeing) != 1:
-        raise LayoutError(_cannot_tell(views))
+        raise LayoutError(_ambiguity_message(views))
     return agreeing[0]
 
 
-def _cannot_tell(views: list[ProfileView]) -> str:
+def _ambiguity_message(views: list[ProfileView]) -> str:
     """Returns the refusal that lists the settings which would settle a profile's layout."""
     is_square = len(views) == 2 and views[0].values == views[1].values
     if is_square:
@@ -154,8 +170,8 @@ def _cannot_tell(views: list[ProfileView]) -> str:
         for layout in view.fitting[:shown_per_view]
     ]
     return (
-        f"{views[0].gives}, and probes cannot tell which bases they belong to, as behind a dense last layer. "
-        f"State the settings that are right. These would fit: {'; '.join(choices)}."
+        f"{views[0].shape_in_words}, and probes cannot tell which bases they belong to, as behind a dense "
+        f"last layer. State the settings that are right. These would fit: {'; '.join(choices)}."
     )
 
 
@@ -163,13 +179,16 @@ def _refuse_overhang(view: ProfileView, layout: BinLayout) -> None:
     """Refuses a layout whose last bin reaches past the input's end."""
     if layout in view.overhanging:
         raise LayoutError(
-            f"{view.gives}, in bins of {layout.bin_size} that reach past the input's end. Give it an input "
-            f"length that is a multiple of {layout.bin_size}."
+            f"{view.shape_in_words}, in bins of {layout.bin_size} that reach past the input's end. "
+            f"Give it an input length that is a multiple of {layout.bin_size}."
         )
 
 
 def _refuse_misarranged(view: ProfileView, suspects: list[BinLayout]) -> None:
-    """Refuses a profile that follows one of these layouts only once its values are put in another order."""
+    """Refuses a profile that fits one of `suspects` only once its values are reordered.
+
+    The two wrong orders are a reversed minus strand, and values that alternate between the strands.
+    """
     for repair, fault in ((with_minus_turned, _MINUS_TURNED), (with_pairs_parted, _ALTERNATING)):
         if any(view.prober.fits_only_after(repair, layout) for layout in suspects):
             raise LayoutError(fault)
@@ -184,11 +203,11 @@ def _refuse_alternating_bins(view: ProfileView, layout: BinLayout) -> None:
 
 def _refuse_other_length(view: ProfileView, layout: BinLayout) -> None:
     """Refuses a layout whose bases are not the stated number, or cannot lie in the input's centre."""
-    gives = f"{view.gives}, for {layout.bases:,} bases"
+    shape_in_words = f"{view.shape_in_words}, for {layout.bases:,} bases"
     if not view.of_stated_length([layout]):
-        raise LayoutError(f"{gives}, but output_length is {view.model.output_length:,}.")
+        raise LayoutError(f"{shape_in_words}, but output_length is {view.model.output_length:,}.")
     if (view.model.input_length - layout.bases) % 2:
-        raise LayoutError(f"{gives}, which cannot lie in the exact centre. Drop a value at one end.")
+        raise LayoutError(f"{shape_in_words}, which cannot lie in the exact centre. Drop a value at one end.")
 
 
 def _refuse_off_centre(view: ProfileView, layout: BinLayout) -> None:
@@ -197,6 +216,6 @@ def _refuse_off_centre(view: ProfileView, layout: BinLayout) -> None:
     if shift:
         side = "after" if shift > 0 else "before"
         raise LayoutError(
-            f"{view.gives}, which seem to lie {abs(shift):,} bases {side} the centre. Cut as many values "
-            "from each end. If they do lie in the centre, state centred=true."
+            f"{view.shape_in_words}, which seem to lie {abs(shift):,} bases {side} the centre. "
+            "Cut as many values from each end. If they do lie in the centre, state centred=true."
         )

@@ -1,10 +1,13 @@
 """Experiments on a network that show which bases its values belong to.
 
-There are two kinds. In the first, a tile is moved along random sequence by a whole number of bins. Under
-the right layout, each base then keeps its value, and under a wrong one the values are unrelated. Where the
-two tiles disagree near their ends, the network pads inside.
+A *tile* is one input sequence, a *place* is an index into it, and a *bin* is the bases that share one value.
+A *layout* is a candidate bin size, with whether one row holds both strands.
 
-In the second, single bases are changed. Under the right layout, the value that moves most lies near the
+There are two kinds of experiment. In the first, a tile is moved along random sequence by a whole number of
+bins. Under the right layout, each base then keeps its value, and under a wrong layout the values are
+unrelated. Where the two tiles disagree near their ends, the network's layers use padding.
+
+In the second, single bases are changed. Under the right layout, the value that changes most lies near the
 changed base. That also works where each place in the tile has weights of its own.
 """
 
@@ -26,25 +29,27 @@ ROUNDING = 1e-4
 _SHORT_PROFILE = 256
 _SEQUENCES_IF_SHORT = 32
 _SEQUENCES = 8
-# For longer inputs than this, memory allows only the least: two sequences, in single precision.
+# An input longer than this is probed with only two sequences, in single precision, to save memory.
 _HUGE_INPUT = 1 << 20
 _CACHED_SHIFTS = 64
 
-# A mismatch is 1 less the correlation between a tile's values and those of the moved tile.
+# A *mismatch* is 1 minus the correlation between a tile's values and the moved tile's, for the same bases.
 _EXACT = 1e-6  # Nothing can fit better.
 _CLOSE = 0.01  # Only a bin of nearly the same size could fit better.
 _RELATED = 0.5  # A layout must stay below this to be chosen.
-_UNRELATED = 0.7
+_UNRELATED = 0.7  # From here up, the two tiles' values count as unrelated.
 
-# Each layout costs a batch, so of the bins that pooling seldom gives, only those below this are tried.
+# Each layout costs a batch, so bin sizes that pooling by 2, 3 and 5 cannot give are at first tried only below
+# this size.
 _SMALL_BIN = 32
 # A smooth output nearly fits bins whose size is off by this share.
 _SIMILAR_SIZE = 0.1
 
 _CHANGED_BASES = 64
 _PLACES_AT_ONCE = 4  # in the search for the ends of the input that a network uses
-_FEWEST_MOVES = 8  # Fewer changed bases with an effect show nothing.
-# The mean distance from a changed base to its effect, as a share of the output. Chance gives a third.
+_FEWEST_EFFECTS = 8  # Fewer changed bases with an effect show nothing.
+# A layout is chosen only if the mean distance from a changed base to its effect is below this share of the
+# output's length. Chance gives a third.
 _NEAR_EFFECT = 0.1
 # A TATA box, the furthest of the core promoter's motifs, lies about 30 bases from its start site.
 _FAR_BASES = 40
@@ -53,10 +58,13 @@ Repair = Callable[[Array], Array]
 
 
 class _Effects(NamedTuple):
-    """Where changes of single bases moved the values most. Both arrays are (changed bases, strands)."""
+    """The effects of changing single bases. Both arrays are (changed bases, strands).
+
+    `peak_bins` is the bin whose value changed most, and `has_effect` whether that change exceeds rounding.
+    """
 
     peak_bins: Array
-    has_moved: Array
+    has_effect: Array
 
 
 def centre_of(values: Array, width: int) -> Array:
@@ -78,14 +86,15 @@ def _central_width(layout: BinLayout) -> int:
 
 
 def _mismatch_between(first: Array, moved: Array, layout: BinLayout) -> float:
-    """Returns 1 less the correlation between two tiles' central values, on the worse strand.
+    """Returns 1 minus the correlation between two tiles' central values, on the strand that agrees less.
 
-    If two joined strands are read as one, they meet at the centre, so the values there are unrelated.
+    Both tiles are (sequences, strands, bins). The result is 1 if no strand's values vary. If two joined
+    strands are read as one, they meet at the centre, so the values there are unrelated.
     """
     tiles = []
     for values in (first, moved):
         central = centre_of(values, _central_width(layout))
-        # What all sequences have at a place, or all places in a sequence, says nothing of the bases.
+        # Each bin's mean and each sequence's mean are removed, since they would correlate under any layout.
         central = central - central.mean(axis=0)
         tiles.append(central - central.mean(axis=2, keepdims=True))
     first, moved = tiles
@@ -103,7 +112,11 @@ def _clear_winner(errors: dict[BinLayout, float], limit: float) -> BinLayout | N
 
 
 class Prober:
-    """Experiments on one network. `run` takes rows of codes, and gives profiles of (rows, `values`) each."""
+    """Experiments on one network.
+
+    `run` takes base codes of (sequences, `input_length`), and returns profiles of (sequences, 1 or 2,
+    `values`). `profiles_at` is `_profiles_at` with a cache.
+    """
 
     def __init__(self, run: Callable[[Array], Array], input_length: int, values: int) -> None:
         self._run = run
@@ -124,14 +137,17 @@ class Prober:
         return self._run(self._codes[:, shift : shift + self._length]).astype(self._dtype)
 
     def find_layout(self, layouts: list[BinLayout]) -> BinLayout | None:
-        """Returns the one of the layouts that the network clearly follows, if there is one."""
+        """Returns the layout that the network clearly follows, or None if neither experiment can tell."""
         layouts = likeliest_first([layout for layout in layouts if layout.bins >= FEWEST_BINS])
         if not layouts:
             return None
         return self._layout_by_moving_the_tile(layouts) or self._layout_by_changing_bases(layouts)
 
     def shared_values(self, layout: BinLayout, step: int, repair: Repair = np.asarray) -> tuple[Array, Array]:
-        """Returns the values of the same bases in a tile, and in one that lies `step` bins further on."""
+        """Returns the values of a tile and of the tile `step` bins further on, for the bins that they share.
+
+        Both arrays are (sequences, strands, bins - step). `repair` first reorders each tile's values.
+        """
         first = repair(layout.strands(self.profiles_at(0)))
         moved = repair(layout.strands(self.profiles_at(step * layout.bin_size)))
         return first[..., step:], moved[..., :-step]
@@ -144,7 +160,10 @@ class Prober:
     def _try_layouts(
         self, layouts: Iterable[BinLayout], mismatches: dict[BinLayout, float], enough: float
     ) -> None:
-        """Adds each layout's mismatch to `mismatches`, until one of them is below `enough`."""
+        """Adds the layouts' mismatches to `mismatches` in turn, and stops once any is below `enough`.
+
+        A layout of joined strands is left out unless the row fits far worse as one strand.
+        """
         for layout in layouts:
             if min(mismatches.values(), default=1) < enough:
                 return
@@ -179,10 +198,11 @@ class Prober:
         return self._mismatch(layout, repair) < min(as_given, _UNRELATED) / 2
 
     def moves_in_pairs(self, layout: BinLayout) -> bool:
-        """Whether one strand's bins act like two strands' of twice the size, which alternate in one row.
+        """Whether a row that `layout` reads as one strand really interleaves two strands' bins.
 
-        Those move with the tile by two bins. After a step of one they do not, and each value is more like
-        the one at its own place, which is of its strand, than like its neighbour.
+        Interleaved values follow the tile when it moves by two bins. After a move of one bin they do not:
+        each value then resembles the old value at the same index, which is of its strand, more than its
+        neighbour.
         """
         first = layout.strands(self.profiles_at(0))
         if np.array_equal(first[..., 0:-1:2], first[..., 1::2]):
@@ -194,30 +214,36 @@ class Prober:
         return after_one > max(2 * after_two, at_own_place)
 
     def _effects(self, places: Array, bin_counts: set[int]) -> dict[int, _Effects]:
-        """Changes the base at each of the places in turn. Returns the effects for each number of bins."""
+        """Changes the base at each of `places` in turn, and returns the effects.
+
+        The result has an entry for each of `bin_counts`, which are the candidate numbers of bins per strand.
+        """
         unchanged = self.profiles_at(0)
-        least_move = ROUNDING * unchanged.std()
+        least_change = ROUNDING * unchanged.std()
         parts: dict[int, list[_Effects]] = {bins: [] for bins in bin_counts}
         at_once = len(self._codes)
         for start in range(0, len(places), at_once):
             some_places = places[start : start + at_once]
             codes = np.tile(self._codes[0, : self._length], (len(some_places), 1))
             codes[np.arange(len(some_places)), some_places] ^= 1  # A and C swap, as do G and T.
-            moves = self._run(codes) - unchanged[0]
-            moves -= np.median(moves, axis=2, keepdims=True)  # A softmax moves all values alike.
+            changes = self._run(codes) - unchanged[0]
+            changes -= np.median(changes, axis=2, keepdims=True)  # A softmax shifts all values alike.
             for bins in bin_counts:
-                sizes = np.abs(moves).reshape(len(moves), -1, bins)
-                parts[bins].append(_Effects(sizes.argmax(axis=2), sizes.max(axis=2) > least_move))
+                sizes = np.abs(changes).reshape(len(changes), -1, bins)
+                parts[bins].append(_Effects(sizes.argmax(axis=2), sizes.max(axis=2) > least_change))
         return {
             bins: _Effects(
                 peak_bins=np.concatenate([part.peak_bins for part in listed]),
-                has_moved=np.concatenate([part.has_moved for part in listed]),
+                has_effect=np.concatenate([part.has_effect for part in listed]),
             )
             for bins, listed in parts.items()
         }
 
     def _distances(self, layout: BinLayout, places: Array, effects: _Effects) -> Array:
-        """Returns how many bases after each changed base its peaks lie, if the output is in the centre."""
+        """Returns the signed distance in bases from each changed base to the bin that it changed most.
+
+        The result is (changed bases, strands), and assumes that the output lies in the input's centre.
+        """
         margin = (self._length - layout.bases) / 2
         peak_places = margin + (effects.peak_bins + 0.5) * layout.bin_size
         return np.asarray(peak_places - places[:, None])
@@ -231,16 +257,17 @@ class Prober:
             effects = effects_by_bins[layout.bins]
             margin = (self._length - layout.bases) / 2
             is_in_output = (places >= margin) & (places < margin + layout.bases)
-            distances = self._distances(layout, places, effects)[effects.has_moved & is_in_output[:, None]]
-            is_enough = len(distances) >= _FEWEST_MOVES
+            distances = self._distances(layout, places, effects)[effects.has_effect & is_in_output[:, None]]
+            is_enough = len(distances) >= _FEWEST_EFFECTS
             errors[layout] = np.abs(distances).mean() / layout.bases if is_enough else 1
         return _clear_winner(errors, _NEAR_EFFECT)
 
     def shift_from_centre(self, layout: BinLayout) -> int:
-        """Returns by how many bases the output lies after the input's centre, or 0 unless that is clear.
+        """Returns by how many bases the output lies after the input's centre (negative if before).
 
-        Two signs must agree. More of the input goes unused at one end than at the other, and nearly every
-        changed base has its effect far to that side. The second alone may be a motif that acts from afar.
+        Returns 0 unless two signs agree. More of the input goes unused at one end than at the other, and
+        nearly every changed base has its effect far to that side. The second sign alone may be a motif that
+        acts from afar.
         """
         if (self._length - layout.bases) // 2 <= _FAR_BASES:
             return 0
@@ -252,7 +279,8 @@ class Prober:
         imbalance = first_used - unused_after
         if abs(imbalance) <= _FAR_BASES:
             return 0
-        # An output far to one side does not cover the input's centre, so the used part's is tried too.
+        # An output far to one side does not cover the input's centre, so the middle of the bases that have an
+        # effect is tried too.
         for middle in (self._length / 2, (first_used + last_used) / 2):
             shift = self._shift_around(middle, layout)
             if shift * imbalance > 0:
@@ -263,19 +291,22 @@ class Prober:
         """Returns the first of the places at which a changed base moves any value, if there is one."""
         for start in range(0, len(places), _PLACES_AT_ONCE):
             some_places = places[start : start + _PLACES_AT_ONCE]
-            has_effect = self._effects(some_places, {layout.bins})[layout.bins].has_moved.any(axis=1)
+            has_effect = self._effects(some_places, {layout.bins})[layout.bins].has_effect.any(axis=1)
             if has_effect.any():
                 return int(some_places[has_effect][0])
         return None
 
     def _shift_around(self, middle: float, layout: BinLayout) -> int:
-        """Returns the shift that bases around `middle` show, or 0 unless nearly all show a far one."""
+        """Returns the output's median shift from the centre, as changed bases around `middle` show it.
+
+        Returns 0 if too few of them have an effect, or unless 90% show a far shift in the same direction.
+        """
         reach = layout.bases / 4
-        places = np.linspace(middle - reach, middle + reach, 2 * _FEWEST_MOVES)
+        places = np.linspace(middle - reach, middle + reach, 2 * _FEWEST_EFFECTS)
         places = places.astype(int).clip(0, self._length - 1)
         effects = self._effects(places, {layout.bins})[layout.bins]
-        shifts = -self._distances(layout, places, effects)[effects.has_moved]
-        if len(shifts) < _FEWEST_MOVES:
+        shifts = -self._distances(layout, places, effects)[effects.has_effect]
+        if len(shifts) < _FEWEST_EFFECTS:
             return 0
         low, median, high = np.percentile(shifts, [10, 50, 90])
         far = _FAR_BASES + layout.bin_size

@@ -13,7 +13,7 @@ from epic_bench.array_types import Array
 
 
 def as_module(function: Any) -> "TorchModule | None":
-    """Returns `function` wrapped, if it is a PyTorch module or a program from `torch.export`."""
+    """Returns a `TorchModule` for a PyTorch module or a `torch.export` program, and None for all else."""
     torch = sys.modules.get("torch")
     if torch is None:
         return None
@@ -40,7 +40,7 @@ class TorchModule:
 
     @property
     def fixed_batch(self) -> int | None:
-        """The only number of sequences that it takes at once, if `torch.export` fixed that."""
+        """The batch size that `torch.export` fixed, or None if the module takes any batch size."""
         if not isinstance(self._module, self._torch.fx.GraphModule):
             return None
         sequences = next(node for node in self._module.graph.nodes if node.op == "placeholder")
@@ -48,7 +48,7 @@ class TorchModule:
         if example is None:
             return None
         batch_size = example.shape[0]
-        return batch_size if isinstance(batch_size, int) else None  # A free one is a symbol.
+        return batch_size if isinstance(batch_size, int) else None  # A dynamic size is a `SymInt`.
 
     def _frozen_weights(self) -> Iterator[Any]:
         """Yields the tensors that `torch.jit.freeze` has turned from parameters into constants, if any."""
@@ -60,9 +60,9 @@ class TorchModule:
                     yield constant
 
     def _stored_weights(self) -> list[Any]:
-        """Returns what the module would save of itself."""
+        """Returns the tensors of the module's `state_dict`, or else its parameters and buffers."""
         module = self._module
-        # Puffin keeps its checkpoint under the name of the method that lists the weights.
+        # The published model Puffin has an attribute `state_dict`, which hides the method of that name.
         if any("state_dict" in vars(layer) for layer in module.modules()):
             return [*module.parameters(), *module.buffers()]
         return list(module.state_dict().values())
@@ -85,7 +85,7 @@ class TorchModule:
 
     @contextmanager
     def _in_evaluation_mode(self) -> Iterator[None]:
-        """Afterwards each layer is in the mode that it had, so that training can go on."""
+        """Puts the module in evaluation mode, and afterwards restores each layer's mode for training."""
         # A frozen module has no mode.
         training_layers = [layer for layer in self._module.modules() if getattr(layer, "training", False)]
         try:

@@ -4,9 +4,9 @@ import numpy as np
 
 from epic_bench.array_types import Array
 
-# It stands for a rate of 0, whose logarithm is not finite.
+# Rates are clipped to at least this, since the logarithm of 0 is not finite.
 _LEAST_RATE = np.finfo(np.float32).tiny
-# log(1 + reads) is taken at its word down to here. A rate this low is far below any that reads can show.
+# Values of log(1 + reads) are inverted exactly down to this floor, far below any rate that reads can show.
 _LEAST_LOG1P = 1e-9
 
 
@@ -21,7 +21,7 @@ def log_rates(values: Array, scale: str) -> Array:
 
 
 def _from_log1p(values: Array) -> Array:
-    """Returns log(reads) for values of log(1 + reads), in double precision and in the values' order.
+    """Returns log(reads) for values of log(1 + reads), in double precision. It is strictly increasing.
 
     A network may predict 0 or less, which no number of reads gives. To clip those values would tie them
     all. So below a tiny floor, the logarithm goes on falling by as much as the value does.
@@ -40,10 +40,11 @@ def at_least_single_precision(values: Array) -> Array:
 
 
 def shared_out(profile: Array, total: Array, scale: str) -> Array:
-    """Returns the logarithm of each value's share of its total, in the shape of `profile`.
+    """Spreads each total over its profile, and returns log(reads) per value, in the shape of `profile`.
 
     `profile` is (tiles, strands, values). `total` is (tiles, 1) if a tile's strands share one total, or
-    (tiles, 2) if each has its own. On the scale linear the profile holds weights, and otherwise logits.
+    (tiles, 2) if each has its own. `scale` is the total's. For `linear` the profile holds weights, and
+    otherwise logits.
     """
     sharing_axes = (1, 2) if total.shape[1] == 1 else 2
     profile = at_least_single_precision(profile)

@@ -1,4 +1,4 @@
-"""Runs a user's Python file, so that it imports its own neighbours and not those of an earlier file."""
+"""Runs a user's Python script, so that it imports the modules beside it and not an earlier script's."""
 
 import runpy
 import sys
@@ -18,10 +18,10 @@ def _lies_in(folder: Path, name: str, module: object) -> bool:
 
 
 def _forget_namesakes(folder: Path) -> None:
-    """Forgets the modules that came from beside earlier files, if this folder has its own of those names.
+    """Removes from `sys.modules` what earlier scripts imported from their folders under a name in `folder`.
 
     Python would otherwise hand `fold2/model.py` the `network.py` that `fold1/model.py` has imported. The
-    earlier file keeps the modules that it holds.
+    earlier script keeps its references to the removed modules.
     """
     other_folders = _script_folders - {folder}
     own_names = {path.stem for path in folder.iterdir() if path.suffix == ".py" or path.is_dir()}
@@ -38,7 +38,7 @@ def _forget_namesakes(folder: Path) -> None:
 
 
 def run_script(path: Path) -> dict[str, Any]:
-    """Runs a Python file, and returns its variables. As a script does, it can import its neighbours."""
+    """Runs a Python file with its folder first on `sys.path`, and returns its global variables."""
     folder = path.resolve().parent
     _forget_namesakes(folder)
     _script_folders.add(folder)

@@ -31,7 +31,7 @@ _CHECKSUM_DIGITS = 8  # in the name of a served network
 def random_predictor(seed: int | None) -> Predictor:
     """Returns a Predictor of uniform values in 0..1.
 
-    With a seed, they depend on it, the task and the sequence alone.
+    With a `seed`, the values depend only on the seed, the task and the sequence.
     """
 
     def predict(sequence: str, readout: str, task: PredictionTask) -> Any:
@@ -94,14 +94,16 @@ def _score_sequence(network: Runner, sequence: str) -> Array:
     for start in range(0, len(tiles), network.batch_size):
         inputs = network.inputs_of(tiles[start : start + network.batch_size])
         batches.append(network.both_strands(inputs))
+    # From (tiles, 2, bases) to (2, bases), with the tiles end to end.
     by_strand = np.concatenate(batches).swapaxes(0, 1).reshape(2, -1)
     return by_strand[:, : len(sequence)]
 
 
 def network_predictor(model: AnyModel, name: str | None = None) -> Predictor:
-    """Returns a Predictor of a network or an ensemble. Its help has the tiles' lengths, to align them by.
+    """Returns a Predictor of a network or an ensemble.
 
-    Without a `name`, it is called after the model and the checksum of its files.
+    Its `/help` holds the model's settings, so that a client can align its requests with the tiles. Without a
+    `name`, the Predictor is named after the model and the checksum of its files.
     """
     network = probe(model)
     record = network.record()
@@ -153,7 +155,11 @@ def _unique_name(record: Mapping[str, Any]) -> str:
 
 
 def load_predictor(named: Sequence[str], stated: Mapping[str, Any], seed: int | None = None) -> Predictor:
-    """Returns a Predictor of the named network, ensemble or k-mer models, or of random values if none."""
+    """Returns a Predictor of the models at the paths `named`, or of random values if there are none.
+
+    Several networks make an ensemble. `stated` are the user's settings, of which only `scale` is allowed
+    without a network. `seed` is for the random values.
+    """
     networks = [each for each in named if loading.is_network(each)]
     if networks:
         if len(networks) < len(named):
@@ -170,7 +176,10 @@ def load_predictor(named: Sequence[str], stated: Mapping[str, Any], seed: int | 
 
 
 def with_scale(predictor: Predictor, scale: str | None) -> Predictor:
-    """Returns a Predictor that is no network with its values said to be on that scale, if one is given."""
+    """Returns a copy of the Predictor that declares this `scale`, or its own scale if that is None.
+
+    The values are not transformed. `log1p` is refused, since only a network's values are converted from it.
+    """
     settings = checked_settings({"scale": scale})
     if settings.get("scale") == "log1p":
         raise InputError("scale=log1p is for a network, and none is served.")

@@ -15,20 +15,22 @@ Scale = Literal["log", "linear", "log1p"]
 _Count = Annotated[int, msgspec.Meta(ge=1)]
 _Index = Annotated[int, msgspec.Meta(ge=0)]
 _Channels = Annotated[tuple[_Index, ...], msgspec.Meta(min_length=1, max_length=2)]
-_Height = Annotated[float, msgspec.Meta(gt=0, le=sys.float_info.max)]
+_PositiveFloat = Annotated[float, msgspec.Meta(gt=0, le=sys.float_info.max)]
 
 
 class _Setting(NamedTuple):
+    """How one setting is parsed, and how an error describes its valid values."""
+
     read: Callable[[Any], Any]  # It returns the value in its type, or raises ValueError.
-    wanted: str  # what a refusal asks for
+    wanted: str  # completes "KEY must be ..."
 
 
 def _reader_of(kind: Any) -> Callable[[Any], Any]:
-    """Returns a function that converts a value or its text, in either case, to the type `kind`."""
+    """Returns a function that converts a value or its text to the type `kind`, ignoring letter case."""
     return lambda value: msgspec.convert(str(value).strip().lower(), kind, strict=False)
 
 
-def _listed(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     """Returns the items of a sequence, or of a text such as `0,1` or `["a", "b"]`, or else the one value."""
     if isinstance(value, str):
         words = value.strip("[]() ").removesuffix(",").split(",")
@@ -40,21 +42,21 @@ def _listed(value: Any) -> list[Any]:
 
 def _read_channels(value: Any) -> Any:
     """Returns a tuple of one or two indexes."""
-    return msgspec.convert([str(each) for each in _listed(value)], _Channels, strict=False)
+    return msgspec.convert([str(each) for each in _as_list(value)], _Channels, strict=False)
 
 
 def _read_select(value: Any) -> Any:
     """Returns a function as it is, or else a tuple of one or two keys or indexes."""
     if callable(value):
         return value
-    keys = tuple(int(key) if isinstance(key, np.integer) else key for key in _listed(value))
+    keys = tuple(int(key) if isinstance(key, np.integer) else key for key in _as_list(value))
     if len(keys) not in (1, 2) or not all(isinstance(key, int | str) and key != "" for key in keys):
         raise ValueError(value)
     return keys
 
 
 def _read_alphabet(value: Any) -> str:
-    """Returns the letters in upper case."""
+    """Returns the alphabet in upper case. Raises ValueError unless it is ACGT or ACGTN in some order."""
     letters = str(value).strip().upper()
     if sorted(letters) not in (sorted("ACGT"), sorted("ACGTN")):
         raise ValueError(value)
@@ -62,7 +64,7 @@ def _read_alphabet(value: Any) -> str:
 
 
 _COUNT = _Setting(_reader_of(_Count), "a whole number above 0")
-_TRUTH = _Setting(_reader_of(bool), "true or false")
+_BOOLEAN = _Setting(_reader_of(bool), "true or false")
 
 # Each is also an argument of `Model`, which says what it means.
 SETTINGS = {
@@ -72,20 +74,23 @@ SETTINGS = {
     "total_channels": _Setting(_read_channels, "one channel, or PLUS,MINUS"),
     "encoding": _Setting(_reader_of(Encoding), "one of one-hot, one-hot-last, codes"),
     "alphabet": _Setting(_read_alphabet, "A, C, G, T and perhaps N, each once and in any order"),
-    "hot": _Setting(_reader_of(_Height), "a number above 0"),
+    "hot": _Setting(_reader_of(_PositiveFloat), "a number above 0"),
     "input_length": _COUNT,
     "output_length": _COUNT,
     "bin_size": _COUNT,
     "crop": _Setting(_reader_of(_Index), "a whole number from 0 up"),
-    "joined_strands": _TRUTH,
-    "centred": _TRUTH,
-    "average_orientations": _TRUTH,
+    "joined_strands": _BOOLEAN,
+    "centred": _BOOLEAN,
+    "average_orientations": _BOOLEAN,
     "name": _Setting(str, "text"),
 }
 
 
 def read_settings(given: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """Returns the valid settings in their types, and a sentence for each other. None states nothing."""
+    """Returns the valid settings converted to their types, and a message for each unknown or invalid one.
+
+    A setting whose value is None is left out.
+    """
     settings = {}
     faults = []
     for key, value in given.items():

@@ -10,14 +10,17 @@ from epic_bench.models.calling import Caller, encode_for
 from epic_bench.models.model import Model
 from epic_bench.models.outputs import Heads, as_floats
 
-# Two runs may differ by these shares of a value and of the values' spread. A GPU's rounding stays below
-# them, and dropout does not.
+# Two runs on one sequence may differ by this share of each value, plus this share of the values' standard
+# deviation. A GPU's rounding stays below that, and dropout does not.
 _SHARE_OF_VALUE = 1e-3
 _SHARE_OF_SPREAD = 1e-2
 
 
 class Trials:
-    """Runs a model on rows of codes. `first` holds its outputs for the first of those, for their shapes."""
+    """Runs a model on base codes of (sequences, length), in batches, and reports its faults.
+
+    `first` holds the outputs of a first batch of random sequence. Every later batch must match their shapes.
+    """
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -26,7 +29,7 @@ class Trials:
         self.first = self._call(self._two_sequences[: self._caller.batch_size])
 
     def _call(self, codes: Array) -> Heads:
-        """Returns the outputs for one batch. If the network raises an error, that leads the message."""
+        """Returns the outputs for one batch. The network's own exception is wrapped in a `ModelError`."""
         batch = encode_for(self.model, codes)
         try:
             return self._caller.heads(batch)
@@ -65,7 +68,10 @@ class Trials:
         return [np.concatenate(parts) for parts in (profiles, totals) if parts]
 
     def check_steady(self, channels_last: bool) -> None:
-        """Refuses a network unless a sequence gets the same finite values again, and beside another."""
+        """Refuses a network whose values are not finite or not reproducible.
+
+        A sequence must get the same values in a second run, and when the other sequence in its batch changes.
+        """
         name = self.model.name
         reference = self._profiles_and_totals(self._two_sequences, channels_last)
         if not all(np.isfinite(values).all() for values in reference):
@@ -87,5 +93,6 @@ class Trials:
 
 
 def _first_sequence_agrees(before: Array, again: Array) -> bool:
+    """Whether the first sequence has the same values in two runs' outputs, but for rounding."""
     tolerance = _SHARE_OF_SPREAD * before.std(dtype=float)
     return bool(np.allclose(again[0], before[0], rtol=_SHARE_OF_VALUE, atol=tolerance))

@@ -1,4 +1,7 @@
-"""Turns a challenge's raw values into one submission, under one map, and writes its record."""
+"""Turns a challenge's raw values into a submission, and writes the JSON record of how it was made.
+
+A `ScoreMap` maps the raw values to five decimals. A *shard* is the share of the positions that one job ran.
+"""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -36,8 +39,8 @@ log = logging.getLogger(__name__)
 class RawValues:
     """All raw values of a challenge.
 
-    `read` yields them in template order, as often as it is called, and no piece spans both strands. `source`
-    is the record of the model or Predictor, and `seconds` is the time that it took.
+    Each call of `read` yields them anew in template order, in arrays that never span both strands. `source`
+    is the record of the model or Predictor, and `seconds` is the time that predicting took.
     """
 
     read: Callable[[], Iterator[Array]]
@@ -47,7 +50,7 @@ class RawValues:
 
 
 def described(record: dict[str, Any]) -> dict[str, Any]:
-    """A record's description of its model or its Predictor. Either has a `name` and a `bin_size`."""
+    """Returns a copy of a record's `model`, or else of its `predictor`. Both have `name` and `bin_size`."""
     return dict(record.get("model") or record["predictor"])
 
 
@@ -62,7 +65,7 @@ def write_outputs(
 ) -> dict[str, Any]:
     """Writes the submission, its record beside it, and the raw values if asked. Returns the record.
 
-    A submission that `will_be_scored` gets its advice then, from the truth, and not here.
+    With `will_be_scored`, no advice on likely mistakes is given here, since scoring gives it from the truth.
     """
     if raw_output:
         write_npy(raw_output, values.read(), values.dtype, challenge.template.length)
@@ -91,15 +94,15 @@ def write_outputs(
     return record
 
 
-def _by_number(shards: Sequence[Shard]) -> list[Shard]:
+def _sorted_by_shard_number(shards: Sequence[Shard]) -> list[Shard]:
     return sorted(shards, key=lambda shard: shard[0]["shard"])
 
 
 def in_template_order(shards: Sequence[Shard]) -> Iterator[Array]:
     """The plus values of all the shards, and then their minus values."""
-    for record, store in _by_number(shards):
+    for record, store in _sorted_by_shard_number(shards):
         yield from store.pieces(0, record["bases"])
-    for record, store in _by_number(shards):
+    for record, store in _sorted_by_shard_number(shards):
         yield from store.pieces(record["bases"], 2 * record["bases"])
 
 
@@ -122,7 +125,7 @@ def gather(
     will_be_scored: bool = False,
 ) -> dict[str, Any]:
     """Joins a workflow's shards into a submission, and returns the record that is written beside it."""
-    records = [record for record, _ in _by_number(shards)]
+    records = [record for record, _ in _sorted_by_shard_number(shards)]
     _check_one_model(records)
     if sum(record["bases"] for record in records) != challenge.template.strand_length:
         raise InputError(

@@ -1,7 +1,7 @@
 """Whether two sets of raw values are of the same model and the same challenge.
 
-What is recorded decides first: the weights' checksum, the settings, the template and the genome. But no
-record vouches for the code of a function, so the model must also give a sample of the values again.
+The records are compared first: the weights' checksum, the settings, the template and the genome. But a record
+cannot show that a function's code is unchanged, so the model must also reproduce a sample of the values.
 """
 
 import hashlib
@@ -22,9 +22,11 @@ from epic_bench.storage.inputs import open_input
 # weights' checksum is known to be equal, there is also room for bfloat16, which keeps two.
 _TOLERANCE = 0.005
 _TOLERANCE_WITH_CHECKSUM = 0.02
-# Rounding is spread over all values. One that is off by this many times the tolerance has another cause.
+# Rounding affects all values a little. A single value that is off by this many times the limit for the root
+# mean square has another cause.
 _LONE_VALUE_FACTOR = 10
-# As a share of the values' size. It lets values that are all alike, and so have no spread, differ at all.
+# The least relative error that is allowed. Without it, constant values, whose standard deviation is 0, could
+# not differ at all.
 _LEAST_ROUNDING = 1e-4
 _READ_BYTES = 1 << 22
 
@@ -39,7 +41,7 @@ def _file_crc32(path: Path) -> int:
 
 
 def challenge_identity(challenge: Challenge) -> dict[str, Any]:
-    """Checksums of a challenge's template and genome. A copy on another machine has the same."""
+    """Returns checksums of a challenge's template and genome, which do not depend on paths or machines."""
     template = challenge.template
     digest = hashlib.sha256("\n".join(template.contigs).encode())
     digest.update(np.array([template.row_contigs, template.starts, template.ends], "<i8").data)
@@ -48,7 +50,10 @@ def challenge_identity(challenge: Challenge) -> dict[str, Any]:
 
 
 def _differing_keys(one: Any, other: Any, key: str, ignored: Container[str]) -> list[str]:
-    """The innermost keys at which two JSON values differ. `key` is the one that holds these two."""
+    """Returns the innermost keys at which two JSON values differ, but for those in `ignored`.
+
+    `key` is the key under which `one` and `other` themselves are stored.
+    """
     if key in ignored:
         return []
     found = []
@@ -64,9 +69,9 @@ def _differing_keys(one: Any, other: Any, key: str, ignored: Container[str]) -> 
 
 
 def differences(one: Any, other: Any, ignored: Container[str] = ()) -> str:
-    """The keys in which two records differ, as in `weights_sha256, crop`, or nothing if they match.
+    """Returns the keys at which two records differ, as text such as "weights_sha256, crop", or else "".
 
-    The `ignored` keys are passed over at any depth.
+    The `ignored` keys are skipped at any depth.
     """
     keys = dict.fromkeys(_differing_keys(one, other, "record", ignored))
     return one_line(some_of(keys), 300)
@@ -77,17 +82,20 @@ def _root_mean_square(values: Array) -> float:
 
 
 class RoundingAllowance:
-    """Tells another machine's rounding from another model, given a `sample` of the values that were kept."""
+    """Decides whether new values differ from stored ones only by another machine's rounding.
+
+    The limits scale with the spread and the size of `sample`, a sample of the stored values.
+    """
 
     def __init__(self, sample: Array, *, has_weights_checksum: bool) -> None:
         self._tolerance = _TOLERANCE_WITH_CHECKSUM if has_weights_checksum else _TOLERANCE
         values = sample.astype(np.float64)
-        # Half precision cannot hold a value more closely than its last digit.
+        # The relative precision of the values' type, which matters for half precision.
         last_digit = max(float(np.finfo(sample.dtype).eps), _LEAST_ROUNDING)
         self._typical_limit = self._tolerance * values.std() + last_digit * _root_mean_square(values)
 
     def explains(self, kept: Array, again: Array) -> bool:
-        """Whether rounding can explain that the model now gives `again` where it gave `kept`."""
+        """Whether the model's new values, `again`, differ from the stored ones, `kept`, only by rounding."""
         kept = kept.astype(np.float64)
         errors = np.abs(again - kept)
         # A peak's rounding grows with its height.

@@ -1,4 +1,4 @@
-"""The hidden folder in which an output's raw values wait: its name, its lock, and when it is deleted."""
+"""The hidden folder that keeps raw values until their submission is written: its name, lock and removal."""
 
 import logging
 import shutil
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def kept_folder(output: Path) -> Path:
-    """The hidden folder beside `output` in which its values wait."""
+    """Returns the hidden folder beside `output` that keeps its raw values until it is written."""
     return output.with_name(f".{output.name}.unfinished")
 
 
@@ -29,7 +29,10 @@ def holds_earlier_format(folder: Path) -> bool:
 
 
 def _try_lock(file: IO[bytes], *, is_shared: bool) -> bool:
-    """Locks the file until it is closed or the process ends. False means that another run holds it."""
+    """Locks the file until it is closed or the process ends. Returns False if another run holds the lock.
+
+    Where such a lock is not supported, it returns True without locking.
+    """
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -44,13 +47,13 @@ def _try_lock(file: IO[bytes], *, is_shared: bool) -> bool:
     except (BlockingIOError, PermissionError):
         return False
     except OSError:
-        pass  # Some clusters' file systems have no locks. No value depends on one.
+        pass  # Some clusters' file systems have no locks. The values are right without one.
     return True
 
 
 @contextmanager
 def _locked(folder: Path, output: Path, *, is_shared: bool) -> Iterator[None]:
-    """Makes the folder and holds its lock, or refuses if another run does."""
+    """Makes the folder and holds its lock, or raises an `InputError` if another run holds it."""
     with writing(f"The predicted values in {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         lock = (folder / "lock").open("a+b")
@@ -64,12 +67,13 @@ def _locked(folder: Path, output: Path, *, is_shared: bool) -> Iterator[None]:
 
 @contextmanager
 def using_kept_folder(output: Path, *, is_shard: bool) -> Iterator[Path]:
-    """The folder of `output`'s values, which any number of shards may use at once, or one whole run alone.
+    """Yields the locked folder for `output`'s raw values. Shards share the lock; a whole run has it alone.
 
-    If the run fails, the user is told where the values are, or the folder is removed if it holds none.
+    If the run fails, a warning says where the values so far are kept. If there are none, a whole run removes
+    the folder.
     """
     folder = kept_folder(output)
-    is_needless = False
+    should_remove = False
     try:
         with _locked(folder, output, is_shared=is_shard):
             try:
@@ -84,13 +88,13 @@ def using_kept_folder(output: Path, *, is_shard: bool) -> Iterator[Path]:
                         )
                     else:
                         # Another shard may be about to keep its first answer.
-                        is_needless = not is_shard and not holds_earlier_format(folder)
+                        should_remove = not is_shard and not holds_earlier_format(folder)
                 raise
     finally:
-        if is_needless:
+        if should_remove:
             discard_kept_values(output)
 
 
 def discard_kept_values(output: Path) -> None:
-    """Deletes the values that wait beside `output`. A file that cannot be deleted harms no result."""
+    """Deletes the folder of `output`'s raw values. Errors are ignored, since leftovers harm no result."""
     shutil.rmtree(kept_folder(output), ignore_errors=True)

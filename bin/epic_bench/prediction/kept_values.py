@@ -8,7 +8,9 @@ a run that is killed spoils at most its last answer. A subfolder holds:
 - `plus` and `minus`: each strand's values, in the order in which they were answered.
 - `journal`: for each answer, its offsets in the template, its place in those two files, and a checksum.
 
-Nothing there depends on a batch size or on a number of shards.
+An *offset* is an index into one strand of the template, and an *answer* is both strands' values for a range
+of offsets. Ranges are half-open: `last` is excluded. Nothing in the folder depends on a batch size or on a
+number of shards.
 """
 
 import bisect
@@ -38,7 +40,7 @@ JOURNAL_ENTRY = np.dtype(
         ("last", "<i8"),  # the offset after its last
         ("place", "<i8"),  # how many values come before it in each strand's file
         ("seconds", "<f4"),  # how long the run had taken by then
-        ("checksum", "<u4"),  # shows whether the values outlived a crash
+        ("checksum", "<u4"),  # detects values that a crash has damaged
     ]
 )
 # No genome is this long, so a journal's entry that says otherwise is garbled.
@@ -46,13 +48,16 @@ _MOST_OFFSETS = 2**48
 
 
 def _checksum(answer: Answer) -> int:
-    """A checksum of an answer's values and of where they belong."""
+    """Returns the CRC-32 of an answer's values, seeded with its first offset."""
     return int(crc32(answer.values, answer.first % 2**32))
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """The kept values of the offsets from `first` up to `last`, which begin at `place` in a run's files."""
+    """Where the values of the offsets from `first` up to `last` are stored.
+
+    They lie in the strand files of the run's `folder`, from the index `place` on.
+    """
 
     first: int
     last: int
@@ -61,7 +66,7 @@ class Stretch:
     dtype: np.dtype[Any]
 
     def clipped(self, first: int, last: int) -> "Stretch":
-        """Its part between two offsets, which must overlap it."""
+        """Returns the part of this stretch within the offsets `first` up to `last`, which must overlap it."""
         first = max(first, self.first)
         return replace(self, first=first, last=min(last, self.last), place=self.place + first - self.first)
 
@@ -80,7 +85,10 @@ class Stretch:
 
 
 def add_stretch(stretches: list[Stretch], new: Stretch) -> None:
-    """Appends to one run's stretches, or lengthens the last if `new` goes on from it in offsets and files."""
+    """Appends `new` to one run's stretches, or merges it into the last stretch.
+
+    The two are merged if they are adjacent both in their offsets and in the strand files.
+    """
     if stretches:
         latest = stretches[-1]
         if latest.last == new.first and latest.place + latest.last - latest.first == new.place:
@@ -90,7 +98,7 @@ def add_stretch(stretches: list[Stretch], new: Stretch) -> None:
 
 
 class KeptValues:
-    """Stretches as one set of values. Where they overlap, the one that begins first counts."""
+    """The stretches of any runs, as one set of values. In an overlap, the stretch that begins first wins."""
 
     def __init__(self, stretches: Iterable[Stretch]) -> None:
         self._stretches: list[Stretch] = []
@@ -109,13 +117,15 @@ class KeptValues:
             index += 1
 
     def count_in_spans(self, edges: Array) -> Array:
-        """How many offsets are kept of each span. Span `i` reaches from `edges[i]` up to `edges[i + 1]`."""
+        """Returns how many offsets of each span have a value. Span `i` is `edges[i]` up to `edges[i + 1]`."""
         if not self._stretches:
             return np.zeros(len(edges) - 1, np.int64)
         firsts = np.array([stretch.first for stretch in self._stretches])
         lengths = np.array(self._lasts) - firsts
         before_stretch = np.cumsum(lengths) - lengths
-        # An edge before every stretch gets the first one, of which it has passed nothing.
+        # The kept offsets before an edge are those of all earlier stretches, plus the part `passed` of the
+        # `latest` stretch that begins at or before the edge. An edge before every stretch gets stretch 0,
+        # with 0 passed.
         latest = np.maximum(firsts.searchsorted(edges, "right") - 1, 0)
         passed = np.clip(edges - firsts[latest], 0, lengths[latest])
         kept_before_edges: Array = before_stretch[latest] + passed
@@ -144,11 +154,11 @@ class KeptRun:
         self.has_garbled_entries = not is_sound.all()
 
     def entries_within(self, first: int, last: int) -> Array:
-        """The journal's entries of the answers that reach between two offsets."""
+        """Returns the journal's entries whose answers overlap the offsets `first` up to `last`."""
         return self.journal[(self.journal["first"] < last) & (self.journal["last"] > first)]
 
     def origin(self) -> dict[str, Any] | None:
-        """What the run said of its model and challenge, or None if that is damaged or of another version."""
+        """Returns the run's `origin.json`, or None if that is missing, damaged or of another version."""
         try:
             stored = load_json(self.folder / "origin.json")
         except (InputError, FileNotFoundError):
@@ -158,7 +168,7 @@ class KeptRun:
         return None
 
     def intact_answer(self, entry: Any, dtype: np.dtype[Any]) -> tuple[Stretch, Answer] | None:
-        """Where a journal entry's values lie and what they are, or None if a crash has spoiled them."""
+        """Returns a journal entry's stretch and values, or None if the values are cut short or damaged."""
         stretch = Stretch(int(entry["first"]), int(entry["last"]), int(entry["place"]), self.folder, dtype)
         needed_bytes = (stretch.place + stretch.last - stretch.first) * dtype.itemsize
         if needed_bytes > self._strand_bytes():
@@ -169,7 +179,7 @@ class KeptRun:
         return stretch, answer
 
     def _strand_bytes(self) -> int:
-        """The size of the shorter of the two strands' files."""
+        """Returns the size of the shorter of the two strands' files, or 0 if either is missing."""
         try:
             return min((self.folder / name).stat().st_size for name in STRAND_FILES)
         except FileNotFoundError:
@@ -177,13 +187,13 @@ class KeptRun:
 
 
 def kept_runs(folder: Path) -> list[KeptRun]:
-    """The runs that have kept at least one answer in the folder."""
+    """Returns the runs in the folder whose journal has at least one entry, sound or garbled."""
     runs = [KeptRun(journal.parent) for journal in sorted(folder.glob("run-*/journal"))]
     return [run for run in runs if len(run.journal) or run.has_garbled_entries]
 
 
 class RunWriter:
-    """Keeps this run's answers in a new subfolder of `folder`, which is made for the first of them."""
+    """Writes this run's answers to a new subfolder of `folder`, which is created at the first answer."""
 
     def __init__(self, folder: Path, origin: dict[str, Any]) -> None:
         self.stretches: list[Stretch] = []
@@ -211,7 +221,7 @@ class RunWriter:
         self._files[name].flush()
 
     def keep(self, answer: Answer) -> None:
-        """Writes the values first and the journal's entry last, so that no entry promises too much."""
+        """Appends an answer. Its journal entry is written last, so that no entry precedes its values."""
         entry = (answer.first, answer.last, self._place, self.seconds, _checksum(answer))
         with writing(f"The predicted values in {self._kept_folder}"):
             if not self._files:

@@ -1,4 +1,7 @@
-"""A model in this process as a source of values."""
+"""A model in this process as a source of values.
+
+A *tile* is the bases that get values from one input sequence. Tiles are numbered in template order.
+"""
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -30,7 +33,7 @@ class _Batch(NamedTuple):
 def _padded_slice(letters: bytearray, start: int, length: int) -> bytearray:
     """`length` letters from `start`, with N for those that lie beyond either end of the contig."""
     end = start + length
-    if start >= 0 and end <= len(letters):  # Nearly every tile does lie inside, and is spared two copies.
+    if start >= 0 and end <= len(letters):  # The usual case, which needs no padding or extra copy.
         return letters[start:end]
     inside = letters[max(start, 0) : end]
     if start < 0:
@@ -42,7 +45,8 @@ class _TilePlan:
     """A network's tiles on one challenge, which it runs in full batches that may span contigs.
 
     The network runs in the caller's thread, where its device and its `no_grad` were set. So that it never
-    waits, one thread cuts and encodes the next batch meanwhile, and another hands on the last one's values.
+    waits, one thread cuts and encodes the next batch meanwhile, and another delivers the previous batch's
+    values.
     """
 
     def __init__(self, network: Runner, challenge: Challenge) -> None:
@@ -53,15 +57,15 @@ class _TilePlan:
 
     def run(self, spans: Array, receive: Receiver) -> None:
         """Predicts the tiles with these numbers, and hands their answers to `receive`."""
-        handing_on: Future[None] | None = None
+        delivery: Future[None] | None = None
         with closing(one_ahead(self._batches(spans))) as batches, ThreadPoolExecutor(1) as helper:
             for batch in batches:
                 values = self._network.both_strands(batch.inputs)
-                if handing_on:
-                    handing_on.result()
-                handing_on = helper.submit(self._hand_on, batch.tiles, values, receive)
-        if handing_on:
-            handing_on.result()
+                if delivery:
+                    delivery.result()
+                delivery = helper.submit(self._deliver, batch.tiles, values, receive)
+        if delivery:
+            delivery.result()
 
     def _sequences(self, tiles: Array) -> Iterator[tuple[int, bytearray]]:
         """Each tile's number and the letters that the network reads for it, in the genome's order."""
@@ -82,19 +86,22 @@ class _TilePlan:
             codes = base_codes(letters, margin=0).reshape(len(taken), -1)
             yield _Batch(numbers, self._network.inputs_of(codes))
 
-    def _hand_on(self, tiles: Array, values: Array, receive: Receiver) -> None:
-        """Picks the scored bases from a batch's (tiles, 2, width) values, and gives them to `receive`."""
+    def _deliver(self, tiles: Array, values: Array, receive: Receiver) -> None:
+        """Picks the scored bases from a batch's (tiles, 2, width) values, and passes them to `receive`.
+
+        Each series of consecutive tiles makes one answer. A value that is not finite raises a `ModelError`.
+        """
         pieces = self._tiles.pieces(tiles)
         scored = np.concatenate([values[index, :, start:end] for index, start, end in pieces], axis=1)
         if not np.isfinite(scored).all():
-            raise self._not_finite(tiles, values)
+            raise self._not_finite_error(tiles, values)
         done = 0
         for first, last in self._tiles.offset_ranges(tiles):
             count = last - first
             receive(Answer(first, scored[:, done : done + count]))
             done += count
 
-    def _not_finite(self, tiles: Array, values: Array) -> ModelError:
+    def _not_finite_error(self, tiles: Array, values: Array) -> ModelError:
         """The error that names the first scored base of a batch whose value is NaN or infinite."""
         is_scored = np.zeros(values.shape, bool)
         for index, start, end in self._tiles.pieces(tiles):
@@ -109,7 +116,10 @@ class _TilePlan:
 
 
 def _circumstances(model: AnyModel) -> tuple[str, ...]:
-    """The keys of a model's record that may differ between the runs of one prediction."""
+    """Returns the keys of a model's record that may differ between a run and the run that resumes it.
+
+    They include the crop and the output's length, unless the model or any member states its crop.
+    """
     # The checksum of a model's script changes when a smaller batch size is written into it.
     keys = ("provider", "model_sha256")
     members = model.members if isinstance(model, Ensemble) else [model]
@@ -120,7 +130,10 @@ def _circumstances(model: AnyModel) -> tuple[str, ...]:
 
 
 class ModelSource:
-    """A model or an ensemble that has been probed. `probe` is its values for one tile of ACGT repeated."""
+    """A model or an ensemble, ready to run as a `ValueSource`.
+
+    `probe` holds its values for one tile of ACGT repeated, which show the type of its values.
+    """
 
     def __init__(self, model: AnyModel) -> None:
         self._network = probing.probe(model)

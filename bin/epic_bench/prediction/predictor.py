@@ -1,4 +1,9 @@
-"""A GAME Predictor as a source of values."""
+"""A GAME Predictor as a source of values.
+
+A *window* is the range of a contig that one sequence is scored on, and its *context* is the extra bases that
+are sent on either side. A *served network* is a Predictor that EPIC Bench's own `serve` runs. It describes
+its tiles in `/help`, and answers for both strands at once.
+"""
 
 import logging
 import random
@@ -22,8 +27,10 @@ PROBE_BASES = 300
 FRAMED_BASES = 2000
 # Values that differ by less than this share of their size and spread count as the same in that check.
 _FRAMING_TOLERANCE = 0.01
+# The contexts that are tried in turn if the default context is too short.
 WIDER_CONTEXTS = (20_000, 80_000, 320_000)
-# Each window of a served network costs a tile on either side, so it holds at least this many.
+# A served network spends extra tiles on each window's context, so a window holds at least this many tiles, as
+# far as `_LARGEST_WINDOW` allows.
 _LEAST_TILES = 16
 _LARGEST_WINDOW = 4_000_000
 # The option that sets each field of the task.
@@ -38,7 +45,10 @@ def random_bases(count: int) -> str:
 
 
 def _served_network_cut(description: wire.Message, window: int) -> WindowCut | None:
-    """The cut along the tiles of a network that EPIC Bench serves, or None for any other Predictor's help."""
+    """Returns the windows' geometry, aligned with a served network's tiles, or None for another Predictor.
+
+    `description` is the Predictor's `/help`, and `window` is the window size that the user asked for.
+    """
     match description.get(wire.MODEL_KEY):
         case {"input_length": int(input_length), "output_length": int(width)} if 0 < width <= input_length:
             least_window = min(_LEAST_TILES * width, _LARGEST_WINDOW)
@@ -48,9 +58,10 @@ def _served_network_cut(description: wire.Message, window: int) -> WindowCut | N
 
 
 def _known_scale(answered: str | None, description: wire.Message, *, is_served_network: bool) -> str | None:
-    """The scale of a Predictor's values, if its reply and its help settle it: `linear` or natural `log`.
+    """Returns `linear` or `log` (natural) if the Predictor's scale is certain, or else None.
 
-    GAME's own `log` names no base and no pseudocount, and published Predictors differ in both.
+    `answered` is the scale in its reply, and `description` is its `/help`. GAME's own `log` names no base and
+    no pseudocount, and published Predictors differ in both.
     """
     if is_served_network:
         # Its reply says `linear` even if the network's scale is unknown, since GAME has no word for that.
@@ -61,12 +72,13 @@ def _known_scale(answered: str | None, description: wire.Message, *, is_served_n
 
 
 class PredictorSource:
-    """A running Predictor that has answered a tiny request, with the values `probe`.
+    """A running Predictor as a `ValueSource`.
 
-    `exit_file` appears when a Predictor that the workflow started has ended.
+    On creation it connects, and sends a tiny request whose values become `probe`. `exit_file` appears when a
+    Predictor that the workflow started has ended.
     """
 
-    # A smaller window is the remedy when a Predictor runs out of memory.
+    # The record's keys that may change when a run is resumed, such as a window lowered for lack of memory.
     circumstances: tuple[str, ...] = ("window", "framings_agree", "format")
 
     def __init__(
@@ -94,7 +106,7 @@ class PredictorSource:
         answered = read_task(reply, task["name"])
         self.probe = answered.track("probe", PROBE_BASES)
         self._scale = answered.scale or "linear"
-        self._replier = reply.get("predictor_name")
+        self._name_in_first_reply = reply.get("predictor_name")
         bin_size = answered.bin_size or 1
 
         description = self._client.help()
@@ -105,9 +117,9 @@ class PredictorSource:
             settings.window, settings.context, bin_size, gives_both_strands=False
         )
 
-        self.record = self._described(reply, description)
+        self.record = self._make_record(reply, description)
 
-    def _described(self, reply: wire.Message, description: wire.Message) -> dict[str, Any]:
+    def _make_record(self, reply: wire.Message, description: wire.Message) -> dict[str, Any]:
         """The Predictor's part of a prediction's record, from its first reply and from its help."""
         task = self._tasks[0]
         answered = read_task(reply, task["name"])
@@ -133,7 +145,11 @@ class PredictorSource:
         return record
 
     def plan(self, challenge: Challenge) -> WindowPlan:
-        """The challenge's positions, cut into windows with enough context. The record gets the cut."""
+        """Returns the challenge's positions cut into windows, and adds `window` and `context` to the record.
+
+        Unless the Predictor is a served network, the context is first checked, and widened if need be. The
+        record's `framings_agree` says whether it is then enough.
+        """
         if not self._cut.gives_both_strands:
             self.record["framings_agree"] = self._widen_context()
         self.record["window"] = self._cut.window
@@ -146,7 +162,10 @@ class PredictorSource:
         return self._client.predict(request)
 
     def _first_reply(self) -> wire.Message:
-        """The reply to a tiny request. If the task is refused, the error names the options that set it."""
+        """Returns the reply to a tiny request, which is sent again in JSON if msgpack is refused.
+
+        If the task is refused, the error names the options that set the task.
+        """
         try:
             reply = self._ask({"probe": random_bases(PROBE_BASES)})
             read_task(reply, self._tasks[0]["name"])
@@ -176,9 +195,10 @@ class PredictorSource:
         return PredictorError(f"{reason}. To ask for something else, change {' or '.join(options)}.")
 
     def _tracks(self, sequences: dict[str, str], where: str) -> tuple[Tracks, Tracks]:
-        """The tracks of the first task and of the last, which are the same unless a network is served.
+        """Sends the sequences, and returns a value per base of each, by id, for two tasks.
 
-        An error begins with `where`.
+        For a served network, the second task is the opposite strand. Other Predictors have one task, whose
+        tracks are returned twice. `where` is a prefix for error messages, such as a genomic location.
         """
         try:
             reply = self._ask(sequences)
@@ -198,11 +218,11 @@ class PredictorSource:
                 "The fault is the Predictor's."
             )
         replier = reply.get("predictor_name")
-        if replier != self._replier:
+        if replier != self._name_in_first_reply:
             raise PredictorError(f"{where}: {replier!r:.200} answered in place of {self.name!r}.")
         return tracks[0], tracks[-1]
 
-    def _is_enough(self, context: int) -> bool:
+    def _is_context_enough(self, context: int) -> bool:
         """Whether, with this context, the same bases get the same values at a window's end and at its start.
 
         Two windows are sent that overlap by half. They have one length and lie whole bins apart, so that the
@@ -221,14 +241,18 @@ class PredictorSource:
         )
 
     def _widen_context(self) -> bool:
-        """Widens the default context if it is too short, and says so. Returns whether it is enough now."""
+        """Checks the context, and returns whether it is long enough, after any widening.
+
+        Only the default context is widened, to the first of `WIDER_CONTEXTS` that is enough. A warning tells
+        of the widening, or that the context is still too short.
+        """
         given = self._cut.context
-        if self._is_enough(given):
+        if self._is_context_enough(given):
             return True
         candidates = WIDER_CONTEXTS if given == PredictionSettings.context else ()
-        with suppress(PredictorError):  # It may have no room for more.
+        with suppress(PredictorError):  # The Predictor may refuse longer sequences.
             for context in candidates:
-                if self._is_enough(context):
+                if self._is_context_enough(context):
                     log.warning(
                         "%s looks further than %d bases, so it is sent %d on either side of a window.",
                         self.name,

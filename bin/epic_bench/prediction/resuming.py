@@ -2,6 +2,9 @@
 
 Values that are dropped stay on disk until a submission has been written. So a run that is started with the
 wrong model by mistake can be stopped again at no cost.
+
+A *run* is one start of a prediction or of a shard, and *kept* values are those that runs stored on disk. An
+*offset* is an index into one strand of the template, and a *span* is the offsets of one tile or window.
 """
 
 import logging
@@ -18,7 +21,7 @@ from epic_bench.prediction.kept_folder import holds_earlier_format
 from epic_bench.prediction.kept_values import KeptRun, KeptValues, Stretch, add_stretch, kept_runs
 from epic_bench.prediction.source import Answer, SpanPlan
 
-# Of each kept run, every sixteenth span is predicted again, but no more than about this many.
+# Every 16th span of a kept run is predicted again. In a long run the step grows, to keep to about 16 spans.
 _RECHECKED_SPANS = 16
 
 log = logging.getLogger(__name__)
@@ -26,10 +29,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Origin:
-    """What a run's values belong to.
+    """The model and the challenge that a run's values belong to.
 
-    `source` is the record of the model or Predictor, of which the keys in `circumstances` do not count.
-    `challenge` has the checksums of the template and the genome, and `dtype` is the values' type.
+    `source` is the record of the model or Predictor. Its keys in `circumstances` are ignored when origins are
+    compared. `challenge` has the checksums of the template and the genome, and `dtype` is the values' type.
     """
 
     source: dict[str, Any]
@@ -42,7 +45,10 @@ class Origin:
         return {"source": self.source, "challenge": self.challenge, "dtype": self.dtype.str}
 
     def mismatch(self, kept: dict[str, Any]) -> str | None:
-        """Why values with the `kept` origin are not of this one, worded "are of ...", or else None."""
+        """Returns how the stored origin `kept` differs from this origin, or None if they match.
+
+        The text completes a warning that begins "The values ...", as in "are of another challenge".
+        """
         keys = differences(kept.get("challenge"), self.challenge)
         if keys:
             return f"are of another challenge (it differs in: {keys})"
@@ -56,10 +62,10 @@ class Origin:
 
 @dataclass
 class UsableRun:
-    """The intact values of a kept run whose record matches this run's.
+    """The intact values of a kept run whose record matches the current run's.
 
-    `source` is its record of the model, `seconds` the time that it took, and `highest_offset` the place of
-    its highest value.
+    `source` is the kept run's record of the model, `seconds` the time that it took, and `highest_offset` the
+    offset of its highest value.
     """
 
     source: dict[str, Any]
@@ -96,20 +102,20 @@ class _Recheck:
         )
 
     def compare(self, answer: Answer) -> None:
-        """Notes whether a new answer agrees with the part of the sample that it overlaps, if any."""
+        """Sets `agrees` to False if a new answer differs from the kept values in the sample."""
         for stretch in self._sample.within(answer.first, answer.last):
             again = answer.values[:, stretch.first - answer.first : stretch.last - answer.first]
             if not self._allowance.explains(stretch.read_both(), again):
                 self.agrees = False
 
 
-def _positions(entries: Array) -> int:
-    """How many values these entries of a journal stand for, on both strands."""
+def _count_positions(entries: Array) -> int:
+    """Returns how many values these journal entries cover, on both strands together."""
     return 2 * int(np.sum(entries["last"] - entries["first"]))
 
 
 def _intact_values(run: KeptRun, entries: Array, origin: dict[str, Any]) -> UsableRun:
-    """The values of those journal entries that pass their checksums. `origin` is the run's own."""
+    """Returns the values of those `entries` that pass their checksums. `origin` is the one `run` stored."""
     usable = UsableRun(origin["source"])
     highest = -np.inf
     for entry in entries:
@@ -126,26 +132,26 @@ def _intact_values(run: KeptRun, entries: Array, origin: dict[str, Any]) -> Usab
     return usable
 
 
-def _recorded_alike(
+def _runs_with_origin(
     folder: Path, origin: Origin, first: int, last: int, dropped: Counter[str]
 ) -> list[UsableRun]:
-    """The kept runs that have this `origin` and intact values between two offsets.
+    """Returns the kept runs that have this `origin` and intact values in the offsets `first` up to `last`.
 
-    Any other values are counted in `dropped`, by the reason.
+    Damaged values, and those of another origin, are counted in `dropped` under the reason.
     """
     runs = []
     for run in kept_runs(folder):
         kept_origin = run.origin()
         if kept_origin is None:
-            dropped["are damaged, or of a later release"] += _positions(run.journal)
+            dropped["are damaged, or of a later release"] += _count_positions(run.journal)
             continue
         reason = origin.mismatch(kept_origin)
         if reason:
-            dropped[reason] += _positions(run.journal)
+            dropped[reason] += _count_positions(run.journal)
             continue
         entries = run.entries_within(first, last)
         usable = _intact_values(run, entries, kept_origin)
-        spoiled_positions = _positions(entries) - usable.positions
+        spoiled_positions = _count_positions(entries) - usable.positions
         if spoiled_positions or run.has_garbled_entries:
             dropped["are damaged, as a crash leaves them"] += spoiled_positions
         if usable.stretches:
@@ -153,12 +159,15 @@ def _recorded_alike(
     return runs
 
 
-def _given_again(runs: list[UsableRun], plan: SpanPlan, dropped: Counter[str]) -> list[UsableRun]:
-    """The runs of which the model gives a sample again. The others' values are counted in `dropped`."""
+def _reproduced_runs(runs: list[UsableRun], plan: SpanPlan, dropped: Counter[str]) -> list[UsableRun]:
+    """Predicts a sample of each run's spans again, and returns the runs whose values are reproduced.
+
+    The values of the other runs are counted in `dropped`.
+    """
     if not runs:
         return []
     rechecks = [_Recheck(run, plan.edges) for run in runs]
-    # An array of a thousand jobs leaves as many runs, so an answer goes only to those that it can overlap.
+    # A job array may leave a thousand runs, so an answer is compared only with the runs that it can overlap.
     firsts = plan.edges[[recheck.spans[0] for recheck in rechecks]]
     lasts = plan.edges[[recheck.spans[-1] + 1 for recheck in rechecks]]
 
@@ -181,13 +190,13 @@ def usable_runs(folder: Path, origin: Origin, plan: SpanPlan, spans: range) -> l
     first = int(plan.edges[spans.start])
     last = int(plan.edges[spans.stop])
     dropped: Counter[str] = Counter()
-    runs = _given_again(_recorded_alike(folder, origin, first, last, dropped), plan, dropped)
+    runs = _reproduced_runs(_runs_with_origin(folder, origin, first, last, dropped), plan, dropped)
 
     consequence = "so they are dropped. They stay on disk until a submission is written."
     if holds_earlier_format(folder):
         log.warning("An earlier release kept values in %s. They cannot be checked, %s", folder, consequence)
     for reason, positions in dropped.items():
-        # A garbled journal does not tell how many values it stood for.
+        # A garbled journal does not tell how many values were lost.
         how_many = f"{positions:,}" if positions else "Some"
         log.warning("%s values in %s %s, %s", how_many, folder, reason, consequence)
     return runs

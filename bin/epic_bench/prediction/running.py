@@ -1,4 +1,9 @@
-"""A run over one challenge: the whole of it, which writes a submission, or one shard, which keeps values."""
+"""A run over one challenge: the whole of it, which writes a submission, or one shard, which keeps values.
+
+A *share* is the positions of one shard, or all of them (`WHOLE`). It is predicted in *spans*, which are a
+model's tiles or a Predictor's windows. Raw values are *kept* in a hidden folder beside the output, so that a
+stopped run can resume.
+"""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -44,9 +49,9 @@ def check_before_waiting(challenge: Challenge, output: Path, raw_output: Path | 
 
 @dataclass(frozen=True)
 class _FinishedShare:
-    """A share of a challenge, all of whose `bases` are kept.
+    """A share of a challenge whose values are all on disk. It has `bases` positions on each strand.
 
-    `sources` are the model's records of the runs that gave the values, and `seconds` is their time together.
+    `sources` has the model's record from each run that gave values, and `seconds` is those runs' total time.
     """
 
     values: KeptValues
@@ -56,7 +61,7 @@ class _FinishedShare:
 
 
 def _finish_share(source: ValueSource, challenge: Challenge, share: Share, folder: Path) -> _FinishedShare:
-    """Predicts the spans of a share that `folder` does not hold yet, and keeps them there."""
+    """Predicts the spans of a share that `folder` lacks, keeps them there, and returns the whole share."""
     plan = source.plan(challenge)
     spans = share.spans(plan.edges)
     edges = plan.edges[spans.start : spans.stop + 1]
@@ -80,7 +85,10 @@ def _finish_share(source: ValueSource, challenge: Challenge, share: Share, folde
 
 
 def _with_providers(record: dict[str, Any], sources: list[dict[str, Any]]) -> dict[str, Any]:
-    """A model's record with the providers that really gave the values, since a CPU may join GPUs' shards."""
+    """Returns `record` with `provider` listing the ONNX execution providers of all `sources`, if any.
+
+    The shards may have run on GPUs, while the run that joins them has only a CPU.
+    """
     providers = {source["provider"] for source in sources if source.get("provider")}
     if providers:
         return record | {"provider": ", ".join(sorted(providers))}
@@ -126,9 +134,10 @@ def keep_shard(
     share: Share,
     raw_output: Path | None = None,
 ) -> dict[str, Any]:
-    """Predicts what is missing of one share, and keeps it beside `output`. Returns what it kept, and where.
+    """Predicts what is missing of one share, and keeps the values beside `output`.
 
-    It writes neither output, but refuses the names that the run which joins the shards would refuse.
+    Returns the model's record, with the `challenge`, the `shard`, its number of `positions`, and the folder
+    as `kept_in`. It writes neither `output` nor `raw_output`, but checks both names as the joining run will.
     """
     check_before_waiting(challenge, output, raw_output)
     source = open_source()
@@ -180,8 +189,7 @@ def predict(
 ) -> dict[str, Any]:
     """Writes a model's submission for a challenge's test part, in this process. It needs no truth.
 
-    If it is stopped, the same call goes on where it was, under any batch size, provided that the model is the
-    same.
+    A stopped run resumes when the same call is made again with the same model. The batch size may differ.
 
     Args:
         model: A `Model`, an `Ensemble`, or the path of an `.onnx` file, of `FILE.py:NAME` or of k-mer models.
@@ -193,7 +201,7 @@ def predict(
         raw_output: An `.npy` file for the raw scores, in template order, for `sweep`.
         rank_power, divide, zero_n, round_only: The map to five decimals, as for `convert`.
         batch_size: Replaces the model's own.
-        species: Chooses among k-mer models, if not the challenge's.
+        species: The species whose k-mer model is used. By default the challenge's.
         settings: Replaces what the model states, as in `{"joined_strands": True}`. See `Model` for the keys.
 
     Example:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-# The powers of the rank that `sweep` tries.
+# The values of `rank_power` that `sweep` tries.
 ALPHAS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 

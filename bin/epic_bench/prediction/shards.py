@@ -1,4 +1,7 @@
-"""A shard, which is an even share of a challenge's positions, and how its spans are run."""
+"""A shard, which is an even share of a challenge's positions, and how its spans are run.
+
+An *offset* is an index into one strand of the template. A *span* is the offsets of one tile or window.
+"""
 
 import time
 from dataclasses import dataclass
@@ -24,7 +27,7 @@ class Share:
 
     @classmethod
     def of(cls, given: object) -> Self:
-        """The share that a user's pair `(i, n)` stands for."""
+        """Returns the share for a user's pair `(i, n)`. Raises an `InputError` unless `0 <= i < n`."""
         match given:
             case (int() | np.integer() as index, int() | np.integer() as count):
                 if 0 <= index < count:
@@ -50,10 +53,10 @@ WHOLE = Share(0, 1)
 def run_spans(
     plan: SpanPlan, spans: Array, dtype: np.dtype[Any], receive: Receiver, *, label: str, bases: int
 ) -> None:
-    """Runs these spans, shows the progress, and gives `receive` their answers in the type `dtype`.
+    """Predicts these spans, and passes their answers to `receive`, converted to `dtype`.
 
-    The progress is named by `label`, and counts both strands of `bases` bases, of which these spans are the
-    ones still missing.
+    The progress display is titled `label`. `bases` is the shard's whole length on one strand, and whatever
+    these spans do not cover is shown as done already.
     """
     keep_freed_memory()
     missing_bases = int(np.diff(plan.edges)[spans].sum())
@@ -76,13 +79,13 @@ def predict_shard(
     began = time.monotonic()
     plan = source.plan(challenge)
     spans = Share(shard, shards).spans(plan.edges)
-    origin = int(plan.edges[spans.start])
-    bases = int(plan.edges[spans.stop]) - origin
+    shard_start = int(plan.edges[spans.start])
+    bases = int(plan.edges[spans.stop]) - shard_start
 
     def write(answer: Answer) -> None:
         plus, minus = answer.values
-        store.write(answer.first - origin, plus)
-        store.write(bases + answer.first - origin, minus)
+        store.write(answer.first - shard_start, plus)
+        store.write(bases + answer.first - shard_start, minus)
 
     run_spans(plan, np.arange(spans.start, spans.stop), store.dtype, write, label=challenge.id, bases=bases)
     return {

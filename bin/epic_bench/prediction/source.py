@@ -12,7 +12,7 @@ from epic_bench.challenge.folder import Challenge
 
 
 class Answer(NamedTuple):
-    """The finite raw scores of consecutive offsets. `values` has a row for plus and a row for minus."""
+    """The finite raw scores of consecutive offsets from `first` on. `values` has the rows plus and minus."""
 
     first: int
     values: Array

@@ -11,7 +11,10 @@ from epic_bench.challenge.template import Template
 
 
 def _joined_ranges(firsts: Array, counts: Array) -> Array:
-    """The numbers of `range(first, first + count)` for each pair, end to end."""
+    """Returns `range(first, first + count)` for each pair, concatenated.
+
+    For example, the firsts [10, 20] and the counts [2, 3] give [10, 11, 20, 21, 22].
+    """
     places = np.cumsum(counts) - counts
     return np.asarray(np.arange(counts.sum()) + np.repeat(firsts - places, counts))
 
@@ -22,7 +25,7 @@ class Tiles:
 
     A tile is `width` bases long, and starts at a multiple of that on its contig. So a base has the same place
     in its tile whichever other tiles are run. A *piece* is the part of one template row that lies in one
-    tile. Pieces that follow one another in the template share their tile.
+    tile. Consecutive pieces in the same tile share one entry here, as long as they ascend.
     """
 
     width: int
@@ -39,6 +42,8 @@ class Tiles:
         last_tiles = (template.ends - 1) // width
         pieces_per_row = last_tiles - first_tiles + 1
 
+        # From here on, each array has an item per piece. `starts` and `ends` are relative to the piece's
+        # tile.
         rows = np.repeat(np.arange(len(pieces_per_row)), pieces_per_row)
         contigs = template.row_contigs[rows]
         tile_starts = _joined_ranges(first_tiles, pieces_per_row) * width
@@ -46,7 +51,8 @@ class Tiles:
         ends = np.minimum(template.ends[rows] - tile_starts, width)
 
         is_other_tile = (contigs[1:] != contigs[:-1]) | (tile_starts[1:] != tile_starts[:-1])
-        # Rows may come in any order, and a tile's values can only be read from left to right.
+        # Template rows may come in any order. A piece that starts before the previous one ends gets a new
+        # entry for its tile, so that each entry's pieces ascend.
         steps_back = starts[1:] < ends[:-1]
         first_pieces = np.flatnonzero(np.concatenate([[True], is_other_tile | steps_back]))
         piece_edges = np.append(first_pieces, len(rows))
@@ -75,7 +81,7 @@ class Tiles:
         return list(zip(indexes.tolist(), starts.tolist(), ends.tolist(), strict=True))
 
     def offset_ranges(self, tiles: Array) -> Iterator[tuple[int, int]]:
-        """The plus-strand offsets of these tiles, as one range for each series of consecutive tiles."""
+        """Yields the half-open range of plus-strand offsets for each series of consecutive tile numbers."""
         breaks = np.flatnonzero(np.diff(tiles) != 1) + 1
         for series in np.split(tiles, breaks):
             yield int(self.edges[series[0]]), int(self.edges[series[-1] + 1])

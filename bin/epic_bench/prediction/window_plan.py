@@ -1,4 +1,8 @@
-"""The requests that ask a Predictor about a challenge's windows, and the values in their replies."""
+"""The requests that ask a Predictor about a challenge's windows, and the values in their replies.
+
+A *window* is a range of a contig with scored bases. A *query* is one strand of it with context on either
+side, as it is sent. One request holds the queries of one or more windows.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -43,10 +47,10 @@ class _AskedWindow(NamedTuple):
 
 @dataclass
 class WindowPlan:
-    """A Predictor's windows on one challenge.
+    """A Predictor's windows on one challenge, as a `SpanPlan`.
 
-    `ask` takes sequences by id and a place to name in errors, and returns the tracks of the task for the plus
-    strand and of that for the minus strand. `abandon` ends the calls that are under way.
+    `ask` takes sequences by id, and a genomic location for error messages. It returns the tracks for the plus
+    strand and the tracks for the minus strand. `abandon` ends the calls that are under way.
     """
 
     challenge: Challenge
@@ -95,7 +99,7 @@ class WindowPlan:
             letters.clear()  # Otherwise it would be held while the next contig is read.
 
     def _requests_on_contig(self, windows: list[Window], letters: bytearray) -> Iterator[list[_AskedWindow]]:
-        """The windows of each request. Small ones share a request, up to the bases of one whole window."""
+        """Yields the windows of each request. Small windows share a request, up to `cut.window` bases."""
         cut = self.cut
         request: list[_AskedWindow] = []
         bases = 0

@@ -10,13 +10,18 @@ from epic_bench.array_types import Array
 from epic_bench.challenge.genome import plain_bases, reverse_complement
 from epic_bench.challenge.template import Template
 
-# Rows nearer than this, or than two contexts, share a window: the gap costs less than a new window would.
+# Template rows share a window if their gap is at most this, or at most twice the context. Predicting such a
+# gap costs less than a new window would.
 NEAR_BASES = 1000
 
 
 @dataclass
 class Window:
-    """The bases from `start` to `end` of a contig, which hold the plus-strand offsets `first` to `last`."""
+    """The bases from `start` up to `end` of a contig, which may include unscored gaps.
+
+    Its scored bases are the template's plus-strand positions number `first` up to `last`. Both ranges are
+    half-open.
+    """
 
     contig: str
     start: int
@@ -41,8 +46,11 @@ class Query:
         return ascending[window.start - self.start : window.end - self.start]
 
 
-def _takes_in(window: Window, contig: str, start: int, size: int, largest_gap: int) -> bool:
-    """Whether a window of at most `size` bases can be lengthened to hold the base at `start`."""
+def _can_extend_to(window: Window, contig: str, start: int, size: int, largest_gap: int) -> bool:
+    """Whether the window can be extended to the base at `start` of `contig`.
+
+    The base must lie at most `largest_gap` after the window's end, and the window must stay within `size`.
+    """
     is_just_after = window.contig == contig and window.end <= start <= window.end + largest_gap
     return is_just_after and start < window.start + size
 
@@ -55,7 +63,7 @@ def plan_windows(template: Template, size: int, context: int) -> list[Window]:
     for contig, row_start, row_end in template.rows():
         start = row_start
         while start < row_end:
-            if not (windows and _takes_in(windows[-1], contig, start, size, largest_gap)):
+            if not (windows and _can_extend_to(windows[-1], contig, start, size, largest_gap)):
                 windows.append(Window(contig, start, start, offset, offset))
             window = windows[-1]
             window.end = min(row_end, window.start + size)
@@ -66,17 +74,19 @@ def plan_windows(template: Template, size: int, context: int) -> list[Window]:
 
 
 def scored_bases(template: Template, window: Window) -> NDArray[np.bool_]:
-    """For each base of the window, whether it is in a row and not in a gap."""
+    """Returns a mask of the window's bases: True in a row of the template, and False in a gap."""
     first_row, last_row = template.rows_at(np.array([window.first, window.last - 1]))
     rows = slice(first_row, last_row + 1)
-    # A row and a gap take turns between these bounds, and a row comes first.
+    # The bounds are start, end, start, end and so on, so their differences alternate: row, gap, row.
     bounds = np.column_stack((template.starts[rows], template.ends[rows])).ravel()
     lengths = np.diff(bounds.clip(window.start, window.end))
     is_row = np.arange(len(lengths)) % 2 == 0
     return np.repeat(is_row, lengths)
 
 
-def _widened(start: int, end: int, contig_length: int, context: int, grid: int) -> tuple[int, int]:
+def _interval_with_context(
+    start: int, end: int, contig_length: int, context: int, grid: int
+) -> tuple[int, int]:
     """An interval with its context, rounded outwards to multiples of `grid`, and cut to the contig."""
     wide_start = start - context
     wide_start -= wide_start % grid
@@ -91,11 +101,12 @@ def _query_id(window: Window, start: int, end: int, strand: str) -> str:
 
 
 def plus_query(window: Window, letters: bytearray, context: int, grid: int) -> Query:
-    """The window's plus strand, given its contig's `letters`.
+    """Returns the query for the window's plus strand, given its contig's `letters`.
 
-    It starts at a multiple of `grid`, which is a bin or a tile, so a base's value depends on no window.
+    The query starts at a multiple of `grid`, the size of a bin or a tile. So a base's value does not depend
+    on where the windows were cut.
     """
-    start, end = _widened(window.start, window.end, len(letters), context, grid)
+    start, end = _interval_with_context(window.start, window.end, len(letters), context, grid)
     bases = plain_bases(letters[start:end])
     return Query(_query_id(window, start, end, "plus"), bases.decode(), start, end)
 
@@ -103,7 +114,9 @@ def plus_query(window: Window, letters: bytearray, context: int, grid: int) -> Q
 def minus_query(window: Window, letters: bytearray, context: int, grid: int) -> Query:
     """The window's reverse complement. It starts a multiple of `grid` from the minus strand's 5' end."""
     length = len(letters)
-    start_on_minus, end_on_minus = _widened(length - window.end, length - window.start, length, context, grid)
+    start_on_minus, end_on_minus = _interval_with_context(
+        length - window.end, length - window.start, length, context, grid
+    )
     start = length - end_on_minus
     end = length - start_on_minus
     bases = reverse_complement(plain_bases(letters[start:end]))

@@ -61,11 +61,11 @@ _SENTENCES = {
 }
 # A pyrimidine-purine step reads the same on the other strand, one base along.
 _SWAP_DOUBT = "Values one base upstream on both strands look the same; only a truth can tell."
-# A gain of less than this factor needs a third digit to show.
+# A prauc that grows by no more than this factor is shown with three digits, not two, so that the gain shows.
 _LARGE_GAIN = 1.2
 
 
-def _mistakes(by_strand: dict[int, str]) -> str:
+def _mistake_sentences(by_strand: dict[int, str]) -> str:
     """One sentence for a mistake that both strands share, or else one for each strand that has a mistake."""
     if by_strand.get(0) == by_strand.get(1):
         return _SENTENCES[by_strand[0]]
@@ -75,8 +75,11 @@ def _mistakes(by_strand: dict[int, str]) -> str:
     )
 
 
-def _initiator_gain(now: float, repaired: float, mistakes: dict[int, str]) -> str:
-    """The sentence on how many top scores would be on initiators, once these strands were repaired."""
+def _initiator_gain_sentence(now: float, repaired: float, mistakes: dict[int, str]) -> str:
+    """Returns the sentence on the share of top scores on initiators, `now` and once `repaired`.
+
+    `mistakes` maps each faulty strand to its mistake. Swapped strands get a caveat in a second sentence.
+    """
     whose = "its" if len(mistakes) == 1 else "the"
     sentence = f"Then {repaired:.0%} of {whose} top scores would be on initiators instead of {now:.0%}."
     if "swapped" in mistakes.values():
@@ -84,13 +87,13 @@ def _initiator_gain(now: float, repaired: float, mistakes: dict[int, str]) -> st
     return sentence
 
 
-def _gain(numbers: dict[str, Any]) -> str:
+def _gain_sentence(numbers: dict[str, Any]) -> str:
     """The sentence on what a repair would bring, from a finding's `measure`, `now` and `repaired`."""
     now = numbers["now"]
     repaired = numbers["repaired"]
     mistakes = numbers.get("mistakes", {})
     if numbers["measure"] == "initiators":
-        return _initiator_gain(now, repaired, mistakes)
+        return _initiator_gain_sentence(now, repaired, mistakes)
     if numbers["measure"] == "whole_prauc":
         what = "prauc over both halves"
     elif len(mistakes) == 1:
@@ -102,12 +105,18 @@ def _gain(numbers: dict[str, Any]) -> str:
 
 
 def describe(finding: Finding) -> str:
-    """A finding in words. A warning begins with a capital, and a note does not."""
+    """Returns a finding in words, followed by what a repair would gain, if the finding has a `measure`.
+
+    A finding about one `part` of the data begins with "In ...". Otherwise a warning begins with a capital,
+    and a note does not.
+    """
     numbers: dict[str, Any] = {"zero_n": option("zero_n")} | finding.numbers
-    pattern = _mistakes(numbers["mistakes"]) if finding.kind == "mistakes" else _SENTENCES[finding.kind]
+    pattern = (
+        _mistake_sentences(numbers["mistakes"]) if finding.kind == "mistakes" else _SENTENCES[finding.kind]
+    )
     text = pattern.format(**numbers)
     if "measure" in numbers:
-        text = f"{text} {_gain(numbers)}"
+        text = f"{text} {_gain_sentence(numbers)}"
     if "part" in numbers:
         where = f"the part '{numbers['part']}'" if numbers["part"] else "these data"
         return f"In {where}, {text}"

@@ -1,4 +1,4 @@
-"""The Evaluator's side of GAME: bounded waits, bounded replies, and failures that say whose they are."""
+"""The client side of GAME, with limits on waits and reply sizes, and errors that say who is at fault."""
 
 import logging
 import re
@@ -36,7 +36,7 @@ class ReplyError(PredictorError):
 
 
 class _TransientError(ReplyError):
-    """A fault that another attempt may not meet."""
+    """A fault that is worth a retry: a broken connection, a garbled reply, or a status from 500 up."""
 
 
 class UnreachableError(PredictorError):
@@ -47,11 +47,11 @@ class Client:
     """A connection to the Predictor at `url`. Call `connect` once, and then `predict` from any threads.
 
     The threads take turns, since a model on a GPU has room for one request. A turn ends when the reply
-    begins, so the model works on the next request while the last reply is read.
+    begins, so the model works on the next request while the previous reply is read.
 
     `request_timeout` is the deadline of one attempt, from connecting to the reply's last byte.
     `is_alive` tells whether the Predictor's process still runs, so that nobody waits for a dead one.
-    `formats` holds the last parts of the media types that may be used, such as `msgpack`.
+    `formats` holds the media subtypes that may be used, such as `msgpack`. If it is empty, all may be used.
     """
 
     def __init__(
@@ -108,7 +108,7 @@ class Client:
         return self._call("/predict", wire.encode(request, self.request_format), size_limit(request))
 
     def abandon(self) -> None:
-        """Ends, within a second, the calls that other threads are waiting in."""
+        """Makes the calls that other threads are waiting in fail within a second, and all later calls too."""
         self._is_abandoned = True
 
     def _is_worth_waiting(self) -> bool:
@@ -120,7 +120,11 @@ class Client:
         return next((name for name in self._formats if name in names), wire.JSON)
 
     def _await_formats(self) -> wire.Message:
-        """The reply to /formats, asked for until the Predictor has started, died or run out of time."""
+        """Polls `/formats` until the Predictor answers, and returns the reply.
+
+        Raises `UnreachableError` after `startup_timeout`, and `PredictorError` if the Predictor exits or does
+        not speak GAME.
+        """
         deadline = time.monotonic() + self._startup_timeout
         notice_time = time.monotonic() + _SILENT_STARTUP_SECONDS
         garbled_replies = 0
@@ -152,7 +156,10 @@ class Client:
         )
 
     def _call(self, path: str, body: bytes | None, max_bytes: int) -> wire.Message:
-        """The reply to a POST of `body`, or to a GET without one. A passing fault gets further attempts."""
+        """Returns the reply to a POST of `body`, or to a GET if that is None.
+
+        A `_TransientError` is retried with a growing pause. A timeout is not retried.
+        """
         attempt = 1
         pause = _FIRST_BACKOFF_SECONDS
         while True:
@@ -175,7 +182,10 @@ class Client:
             pause = min(_BACKOFF_FACTOR * pause, _LONGEST_BACKOFF_SECONDS)
 
     def _attempt(self, path: str, body: bytes | None, max_bytes: int, seconds: float) -> wire.Message:
-        """The reply of one exchange. It raises `_TransientError` where another attempt may do better."""
+        """Makes one HTTP request within `seconds`, and returns the decoded reply.
+
+        Raises `_TransientError` if a retry may help, `TimeoutError`, or else another `PredictorError`.
+        """
         if body is None:
             headers = {"Accept": wire.JSON}
         else:
@@ -201,7 +211,7 @@ class Client:
             ) from fault
 
     def _status_error(self, path: str, response: Response) -> ReplyError:
-        """The error for a status other than 200, in the Predictor's words. One from 500 up is transient."""
+        """Returns the error for a status other than 200, which is a `_TransientError` from 500 up."""
         try:
             message = _decoded(response)
             words = error_words(message.get("error", message))
@@ -230,8 +240,11 @@ def _major(version: str) -> str:
 
 
 def _decoded(response: Response) -> wire.Message:
-    """A response's message, in the format that its media type names, as `x-msgpack` does, or else in JSON."""
-    # msgpack-numpy comes before msgpack, whose name it holds.
+    """Decodes a response's body by its media type, or as JSON if that names no known format.
+
+    The format's name is matched as a substring, so `application/x-msgpack` counts as msgpack.
+    """
+    # "msgpack-numpy" contains "msgpack", but comes first in `FORMATS`, and so wins.
     named = [name for name in wire.FORMATS if _short_name(name) in response.media_type]
     return wire.decode(response.body, named[0] if named else wire.JSON)
 

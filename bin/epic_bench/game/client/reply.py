@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from epic_bench.errors import PredictorError, one_line
 from epic_bench.game.wire import Message
 
-# An error's words are looked for within this many maps and lists.
+# An error's messages are collected down to this depth of nested maps and lists.
 _DEEPEST_ERROR = 4
-# Predictors round a window outwards to their own grid, which can add a bin. Many more mean another grid.
+# A binned track may have this many bins too many, since Predictors round a window outwards to their grid.
 _SPARE_BINS = 2
 
-# What an honest reply may take.
+# Generous sizes for the parts of a valid reply, from which `size_limit` is summed.
 _BYTES_PER_VALUE = 48  # 17 digits with sign and exponent, in deeply indented JSON
 _BYTES_PER_SEQUENCE = 512  # brackets, spare bins and `trim_upstream`
 _BYTES_PER_ID_CHARACTER = 24  # escaped in JSON, and written twice
@@ -25,7 +25,7 @@ _WIDEST_MATRIX = 5000  # in bases; beyond this, matrices come binned
 
 
 class FailedTaskError(PredictorError):
-    """The Predictor refused a task inside a 200."""
+    """The Predictor reported an error for a task, in a reply with the HTTP status 200."""
 
 
 class TaskReply(msgspec.Struct):
@@ -53,7 +53,11 @@ class TaskReply(msgspec.Struct):
         raise unusable(f"its scale is '{one_line(stated, 40)}', neither linear nor log")
 
     def values(self, key: str, dimensions: int = 1) -> NDArray[Any]:
-        """A sequence's vector or matrix, of finite numbers. A bare number counts as a vector of one."""
+        """Returns the prediction for the sequence `key`: a vector, or with `dimensions=2` a square matrix.
+
+        A bare number counts as a vector of one. Raises a `PredictorError` if the prediction is missing, has
+        another shape, or holds anything but finite numbers.
+        """
         what = f"the prediction for sequence {key!r}"
         if key not in self.predictions:
             raise unusable(f"{what} is missing")
@@ -85,6 +89,7 @@ class TaskReply(msgspec.Struct):
             )
         if bin_size == 1:
             return bins[trim:]
+        # Each bin is repeated for its bases within the sequence, so the first and the last may be short.
         bin_edges = np.arange(needed + 1) * bin_size - trim
         bases_in_bins = np.diff(bin_edges.clip(0, length))
         return np.repeat(bins[:needed], bases_in_bins)
@@ -108,10 +113,10 @@ def tasks_named(reply: Message, name: str) -> list[Message]:
 
 
 def read_task(reply: Message, name: str) -> TaskReply:
-    """The reply's task of this name. It raises `FailedTaskError` if the Predictor gave an error instead.
+    """Returns the reply's task of this name, or raises `FailedTaskError` if the Predictor gave an error.
 
-    A reply with the status 200 can have that error among the task's predictions, in the task, or in its
-    place.
+    That error may stand in the task's `predictions`, in the task, or at the top of a reply that lacks the
+    task. A malformed reply raises a `PredictorError`.
     """
     tasks = tasks_named(reply, name)
     if len(tasks) > 1:
@@ -127,6 +132,7 @@ def read_task(reply: Message, name: str) -> TaskReply:
 
 
 def _typed_task(task: Message, bin_size: object) -> TaskReply:
+    """Returns a task as a `TaskReply` with the reply's `bin_size`, or raises if a field is invalid."""
     try:
         return msgspec.convert(task | {"bin_size": bin_size}, TaskReply, strict=False)
     except msgspec.ValidationError as fault:
@@ -134,7 +140,7 @@ def _typed_task(task: Message, bin_size: object) -> TaskReply:
 
 
 def error_words(error: object) -> str:
-    """The messages under an `error` key, be it text or a list of `{kind: text}`."""
+    """Returns the messages under a reply's `error` key as one line. `error` is text, or maps and lists."""
     return one_line("; ".join(_messages(error, _DEEPEST_ERROR))) or "no reason given"
 
 
@@ -150,12 +156,15 @@ def _messages(error: object, depth: int) -> Iterator[str]:
 
 
 def unusable(what: str) -> PredictorError:
-    """The error for a reply that has the status 200 and yet has this fault."""
+    """Returns the error for a malformed reply with the status 200. `what` says what is wrong with it."""
     return PredictorError(f"The Predictor's reply cannot be used: {what}. The fault is the Predictor's.")
 
 
 def size_limit(request: Message) -> int:
-    """The most bytes that an honest reply can take. Refusing a malformed request is the Predictor's part."""
+    """Returns the most bytes that a valid reply to this request can take.
+
+    A malformed request gets a limit too, since it is for the Predictor to refuse it.
+    """
     sequences = request.get("sequences")
     if not isinstance(sequences, dict):
         sequences = {}

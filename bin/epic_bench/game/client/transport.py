@@ -28,7 +28,7 @@ class _Session(requests.Session):
     """A session that follows no redirect."""
 
     def get_redirect_target(self, resp: requests.Response) -> None:
-        """Finds none. `allow_redirects=False` would still read a redirect's whole body, however long."""
+        """Returns None always. `allow_redirects=False` would still read a redirect's whole body."""
 
 
 def exchange(
@@ -40,13 +40,16 @@ def exchange(
     is_alive: Callable[[], bool],
     turn: AbstractContextManager[object],
 ) -> Response:
-    """POSTs `body`, or GETs without one. `turn` is held until the reply begins, and `seconds` count from it.
+    """POSTs `body`, or GETs if that is None, and returns the response.
 
-    Raises `ConnectionError` or `TimeoutError`. The reply is cut off once it has more than `max_bytes`.
-    A socket's timeout starts again with every byte, so the work is done in a thread that can be left behind.
+    The lock `turn` is held until the reply's headers arrive. The deadline is `seconds` after the lock is
+    acquired. The reply's body is cut off once it has more than `max_bytes`. Raises `TimeoutError` at the
+    deadline, and `ConnectionError` if the connection fails or `is_alive` returns False.
+
+    A socket's timeout starts again with every byte, so the work is done in a thread that can be abandoned.
     """
-    opened: Future[requests.Response] = Future()  # done once the headers have arrived
-    outcome: Future[Response] = Future()  # done once the body has, or the exchange has failed
+    response_begun: Future[requests.Response] = Future()  # done once the headers have arrived
+    outcome: Future[Response] = Future()  # done once the body has arrived, or the exchange has failed
     method = "GET" if body is None else "POST"
     # Longer than the deadline, so that it only ends a thread which has been left behind.
     socket_timeout = seconds + _LIFE_CHECK_SECONDS
@@ -58,7 +61,7 @@ def exchange(
                 session.trust_env = not _is_local(url)  # a proxy cannot reach this machine's loopback
                 session.headers.update({"Accept-Encoding": "identity", **headers})
                 with session.request(method, url, data=body, stream=True, timeout=socket_timeout) as response:
-                    opened.set_result(response)
+                    response_begun.set_result(response)
                     outcome.set_result(_read(response, max_bytes))
         except (requests.RequestException, urllib3.exceptions.HTTPError) as fault:
             outcome.set_exception(ConnectionError(_root_cause(fault)))
@@ -71,12 +74,12 @@ def exchange(
                 raise ConnectionError("no reply")
             deadline = time.monotonic() + seconds
             threading.Thread(target=send_and_read, daemon=True).start()
-            _await_any([opened, outcome], deadline, is_alive)
+            _await_any([response_begun, outcome], deadline, is_alive)
         _await_any([outcome], deadline, is_alive)
     except BaseException:
         # This ends the thread's reading, unless the reply has not begun or has ended meanwhile.
         with suppress(OSError, ValueError, RuntimeError):
-            opened.result(timeout=0).raw.shutdown()
+            response_begun.result(timeout=0).raw.shutdown()
         raise
     return outcome.result()
 

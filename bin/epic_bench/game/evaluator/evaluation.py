@@ -21,18 +21,19 @@ from epic_bench.storage.streams import replacing
 
 log = logging.getLogger(__name__)
 
-# For each sequence id, one task's predicted values stacked on its measured ones.
+# One task's values by sequence id. In each array, index 0 is the prediction and index 1 the measurement.
 Pairs = dict[str, Array]
 
-# Values count as constant if their range is below this share of their size. The differences of two tracks
-# that are a constant apart are not quite equal.
+# Values count as constant if their range is at most this share of their largest magnitude. That allows for
+# rounding, as in the difference of two tracks that are a constant apart.
 _ROUNDING = 1e-12
 
 
 def evaluate(client: Client, request_path: Path, measured_path: Path | None, output_dir: Path) -> Path:
-    """Sends the request, saves the reply, and adds its scores to the summary file, which it returns.
+    """Sends the request, saves the reply, appends its scores to the summary file, and returns that file.
 
-    If a task fails inside a reply of the status 200, it raises only after it has written that task's NaN.
+    If single tasks fail in a reply with the status 200, their scores are written as NaN, and only then is a
+    `PredictorError` raised.
     """
     request = files.read_message(request_path)
     truth = files.read_measurements(measured_path, request) if measured_path else files.MeasuredValues({})
@@ -63,8 +64,11 @@ def evaluate(client: Client, request_path: Path, measured_path: Path | None, out
 def _ask_and_save(
     client: Client, request: wire.Message, request_name: str, folder: Path, evaluator_name: str
 ) -> wire.Message:
-    """The Predictor's reply, which is also saved in `folder`. So is a refusal, before it is raised."""
-    # The Predictor chooses its own name, so that must not be able to choose a path.
+    """Sends the request, saves the reply in `folder`, and returns it.
+
+    The body of an HTTP error is saved too, before the error is raised.
+    """
+    # The Predictor's name is untrusted, so it is stripped of characters that could change the path.
     origin = re.sub(r"[^A-Za-z0-9.+-]+", "_", f"{request_name[:60]}_from_{client.name[:100]}")
     try:
         reply = client.predict(request)
@@ -83,7 +87,10 @@ def _save(path: Path, content: bytes) -> None:
 
 
 def _pairs(request: wire.Message, reply: wire.Message, name: str, measured: dict[str, Array]) -> Pairs:
-    """The predicted and `measured` values of the task `name`. All are checked, measured or not."""
+    """Returns the predicted and `measured` values of the task `name`, for each measured sequence.
+
+    The predictions of all requested sequences are validated, whether they were measured or not.
+    """
     task = read_task(reply, name)
     predicted = {key: _prediction(request, task, key) for key in files.requested_sequences(request)}
     for key, values in measured.items():
@@ -112,13 +119,16 @@ def _prediction(request: wire.Message, task: TaskReply, key: str) -> Array:
 
 
 def _track_bases(request: wire.Message, key: str, received: int) -> int:
-    """How many bases the track of the sequence `key` covers, given that `received` values came for it."""
+    """Returns how many bases the track of the sequence `key` covers.
+
+    Without a range, that is the sequence with its flanks. A range includes its end, unless the number of
+    values `received` is exactly `end - start`.
+    """
     ranges = request.get("prediction_ranges")
     bounds = ranges.get(key) if isinstance(ranges, dict) else None
     match bounds:
         case [int(start), int(end)] if 0 <= start <= end:
-            # The published images include a range's end, and later ones leave it out. Both begin at its
-            # start.
+            # GAME's published Predictor images include a range's end, and later ones exclude it.
             leaves_out_the_end = received > 0 and received == end - start
             return end - start if leaves_out_the_end else end - start + 1
     parts = (request.get("upstream_seq"), request["sequences"][key], request.get("downstream_seq"))
@@ -126,9 +136,9 @@ def _track_bases(request: wire.Message, key: str, received: int) -> int:
 
 
 def _pearson(pairs: Pairs) -> float:
-    """The correlation over all sequences together, where there is a measurement.
+    """Returns Pearson's correlation over all sequences together, skipping unmeasured (NaN) values.
 
-    It is NaN if the measurements are constant, and otherwise 0 if the prediction is.
+    It is NaN if the measurements are missing or constant, and otherwise 0 if the prediction is constant.
     """
     if not pairs:
         return math.nan
@@ -148,7 +158,7 @@ def _is_constant(values: Array) -> bool:
 
 
 def _differences(one: Pairs, other: Pairs) -> Pairs:
-    """One task's predicted and measured values less another's, for the sequences that both have."""
+    """Returns `one - other` for each sequence that both tasks have in the same shape."""
     shared = [key for key in one if key in other and one[key].shape == other[key].shape]
     return {key: one[key] - other[key] for key in shared}
 
@@ -166,7 +176,11 @@ def _differ_in_cell_type_alone(one: wire.Message, other: wire.Message) -> bool:
 def _rows(
     request: wire.Message, reply: wire.Message, pairs_by_task: dict[str, Pairs], title: str
 ) -> Iterator[SummaryRow]:
-    """The summary's rows: each task's correlation, and then that of each two cell types' differences."""
+    """Yields the summary's rows: a `pearson_r` for each task, and then the `specificity_pearson_r` rows.
+
+    Specificity is the correlation of predicted with measured differences, for each pair of tasks that differ
+    in their cell type alone.
+    """
     tasks = files.requested_tasks(request)
     cell_types = {name: task.get("cell_type") for name, task in tasks.items()}
     answers = {}

@@ -25,7 +25,11 @@ class MeasuredValues(msgspec.Struct):
 
 
 def find_request(request: Path | None, data_dir: Path) -> Path:
-    """The request's file: the one named, as it is or in `data_dir`, or else the default one there."""
+    """Returns the request's file, or raises an `InputError` that lists the paths tried.
+
+    A given `request` is looked for as it is, and then within `data_dir`. Without one, the default name is
+    looked for in `data_dir`, with each known suffix.
+    """
     candidates = (
         [request, data_dir / request] if request else _with_each_suffix(data_dir / DEFAULT_REQUEST_STEM)
     )
@@ -76,9 +80,10 @@ def requested_sequences(request: wire.Message) -> wire.Message:
 
 
 def read_measurements(path: Path, request: wire.Message) -> MeasuredValues:
-    """The measured values in a file, each as an array.
+    """Returns the measured values in a file, each as an array. A sequence whose value is null is dropped.
 
-    A name that the request lacks is refused, since a misspelt one would otherwise drop out of the score.
+    A task or a sequence that the request lacks is refused, since a misspelt name would otherwise drop out of
+    the score.
     """
     try:
         found = msgspec.convert(read_message(path), MeasuredValues)

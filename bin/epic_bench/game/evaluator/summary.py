@@ -29,7 +29,7 @@ _PER_SEQUENCE_KEYS = ("predictions", "trim_upstream")
 
 @dataclass(frozen=True)
 class SummaryRow:
-    """One metric's result. `tasks` are the reply's task that it is of, or the two that it compares."""
+    """One metric's result. `tasks` holds the reply's task that was scored, or the two that were compared."""
 
     description: str
     metric: str
@@ -60,7 +60,10 @@ def append_summary(
 
 
 def _append_whole(path: Path, added: bytes) -> None:
-    """Appends in one write, since other Evaluators may be adding rows too. A full disk takes it all back."""
+    """Appends in one write, since other Evaluators may be adding rows too.
+
+    If the write is partial, as on a full disk, the written bytes are removed and an error is raised.
+    """
     with writing(str(path)), path.open("ab", buffering=0) as file:
         written = file.write(added)
         if written < len(added):

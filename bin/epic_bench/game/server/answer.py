@@ -32,18 +32,18 @@ class Predictor:
 
 
 def answer(predictor: Predictor, request: Request, settings: ServerSettings) -> Message:
-    """The reply to a request, but for the Predictor's name. It raises `RefusalError` if there is none."""
+    """Returns the reply to a request, without `predictor_name`, or raises a `RefusalError`."""
     ranges = {key: request.span(key, settings.half_open) for key in request.sequences}
     if request.readout not in predictor.readouts:
         offered = ", ".join(predictor.readouts)
         raise RefusalError(400, f"this Predictor has no {request.readout} readout, only {offered}")
     _check_reply_size(request, ranges, settings.max_reply_values)
 
-    replies = {task.name: _described(task, predictor.scale) for task in request.prediction_tasks}
+    replies = {task.name: _empty_task_reply(task, predictor.scale) for task in request.prediction_tasks}
     # A sequence at a time, so that a model can answer several tasks from one run.
     for key, span in ranges.items():
         for task in request.prediction_tasks:
-            task.scale = predictor.scale  # A requested scale is only a wish.
+            task.scale = predictor.scale  # GAME lets a Predictor answer on another scale than asked.
             replies[task.name]["predictions"][key] = _predict(predictor, request, key, span, task)
     tasks = {"prediction_tasks": list(replies.values())}
     if request.readout == "point":
@@ -64,7 +64,7 @@ def _check_reply_size(request: Request, ranges: dict[str, slice], limit: int) ->
         )
 
 
-def _described(task: PredictionTask, scale: str) -> Message:
+def _empty_task_reply(task: PredictionTask, scale: str) -> Message:
     """A task as the reply has it, with no predictions yet."""
     return {
         "name": task.name,
@@ -83,9 +83,10 @@ def _described(task: PredictionTask, scale: str) -> Message:
 def _predict(
     predictor: Predictor, request: Request, key: str, span: slice, task: PredictionTask
 ) -> NDArray[Any] | float:
-    """The model's checked values for one task, on the range `span` of the sequence `key`.
+    """Returns the model's validated values for one task, on the range `span` of the sequence `key`.
 
-    A track is cut to its range afterwards, to keep its context. The other readouts see the range alone.
+    For a track, the model sees the whole sequence as context, and its values are then cut to the range. For
+    the other readouts, the model sees only the range.
     """
     readout = request.readout
     sequence = request.flanked(key) if readout == "track" else request.flanked(key)[span]

@@ -79,7 +79,7 @@ def create_app(predictor: Predictor, settings: ServerSettings) -> flask.Flask:
 
 
 def _accepted_format() -> str:
-    """The format that the request's Accept header likes best. Only names count, so `*/*` gets JSON."""
+    """Returns the format that the Accept header ranks highest, or else JSON. Wildcards are ignored."""
     quality = {media_type.lower(): weight for media_type, weight in flask.request.accept_mimetypes}
     named = [media_type for media_type in wire.FORMATS if quality.get(media_type)]
     return max(named, key=quality.__getitem__, default=wire.JSON)
@@ -96,7 +96,7 @@ def _decoded_body() -> wire.Message:
 
 
 def _as_refusal(fault: Exception, settings: ServerSettings) -> RefusalError:
-    """The status and the words for any fault. One that was not foreseen is logged, and gets 500."""
+    """Returns any exception as an HTTP status and message. An unexpected one is logged, and gets 500."""
     if isinstance(fault, RefusalError):
         return fault
     if isinstance(fault, wire.DecodeError):

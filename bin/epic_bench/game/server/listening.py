@@ -61,13 +61,13 @@ def serve(predictor: Predictor, host: str, port: int, settings: ServerSettings) 
 
 
 def exit_on_term() -> None:
-    """Makes TERM end the process. A container's first process ignores it unless it has a handler."""
+    """Makes SIGTERM end the process. A container's first process ignores that signal without a handler."""
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
 
 def _channel_class(name: str, settings: ServerSettings) -> type[HTTPChannel]:
-    """A class of Waitress's connections that refuses in GAME's JSON, under the Predictor's `name`.
+    """Returns a Waitress connection class that sends errors as GAME's JSON, with the Predictor's `name`.
 
     Waitress refuses some requests itself, before the application sees them, and would do so in plain text.
     """

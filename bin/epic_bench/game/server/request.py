@@ -61,12 +61,12 @@ class Request(msgspec.Struct):
     def flanked(self, key: str) -> str:
         """The sequence of this id between the request's two flanks, in upper case."""
         text = self.upstream_seq + self.sequences[key] + self.downstream_seq
-        return text if _is_plain(text) else text.upper()
+        return text if _is_upper_acgtn(text) else text.upper()
 
     def span(self, key: str, half_open: bool) -> slice:
-        """The bases to predict of the flanked sequence `key`, which are all unless it has a range.
+        """Returns the slice of the flanked sequence `key` to predict: its range, or else all of it.
 
-        A range includes its end, unless ranges are `half_open`.
+        A range includes its end, unless ranges are `half_open`. A bad range raises a `RefusalError`.
         """
         length = len(self.upstream_seq) + len(self.sequences[key]) + len(self.downstream_seq)
         ranges = self.prediction_ranges or {}
@@ -88,8 +88,8 @@ class Request(msgspec.Struct):
         return slice(start, end + end_to_stop)
 
 
-def _is_plain(text: str) -> bool:
-    """Whether all of it is `ACGTN`. On long sequences NumPy tells ten times as fast as a string's methods."""
+def _is_upper_acgtn(text: str) -> bool:
+    """Whether the text has only `ACGTN`. On long sequences, NumPy is ten times as fast as `str` methods."""
     letters = np.frombuffer(text.encode(errors="replace"), np.uint8)
     return sum(int(np.count_nonzero(letters == base)) for base in b"ACGTN") == len(letters)
 
@@ -98,8 +98,8 @@ def _check_bases(label: str, text: str) -> None:
     """Refuses a sequence that is empty, or has a letter other than `ACGTN` in either case."""
     if not text:
         raise RefusalError(422, f"{label} is empty")
-    # Some letters beyond ASCII become plain ones in upper case.
-    if _is_plain(text) or (text.isascii() and _is_plain(text.upper())):
+    # `isascii` guards against non-ASCII letters whose upper case is ASCII.
+    if _is_upper_acgtn(text) or (text.isascii() and _is_upper_acgtn(text.upper())):
         return
     invalid = "".join(sorted(set(text) - set("ACGTNacgtn")))
     accepted = "only A, C, G, T and N are accepted"
@@ -107,7 +107,7 @@ def _check_bases(label: str, text: str) -> None:
 
 
 def parse_request(message: Message) -> Request:
-    """The message as a request whose form and letters are sound. Any other raises `RefusalError`."""
+    """Returns the message as a `Request`, or raises `RefusalError` for a bad structure or invalid bases."""
     try:
         request = msgspec.convert(message, Request)
     except (msgspec.ValidationError, ValueError) as fault:
