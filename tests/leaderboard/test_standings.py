@@ -8,6 +8,7 @@ from consolidation.made_up import result
 from epic_bench.leaderboard.ranks import overall_rank, rank_range
 from epic_bench.leaderboard.season_boards import Contest, rank_season
 from epic_bench.leaderboard.standings import challenge_board, overall_board
+from epic_bench.report.verdicts import verdict_on
 from epic_bench.scoring.result import Result
 
 
@@ -188,6 +189,27 @@ def test_each_late_entry_is_placed_alone_and_changes_no_official_row():
             *[(False, 3)] * 3,
             *[(True, 4)] * 2,
         ]
+
+
+def test_a_late_entry_is_judged_against_the_official_leader_even_where_it_would_change_the_lead():
+    # Officially, `first` leads with ranks 1 x 3, and `second` has 4 x 1. With the late entry just above
+    # `first` on prauc they have 2 x 3 and 5 x 1, so `second` would lead, though it is far below on prauc.
+    results = {
+        "first": result(0.8, 0.5, seed=1),
+        "second": result(0.3, 0.9, seed=2),
+        "third": result(0.5, 0.6, seed=3),
+        "fourth": result(0.6, 0.4, seed=4),
+        "fifth": result(0.2, 0.3, seed=5),
+        "late": result(0.8001, 0.1, seed=6),
+    }
+    (fly,), overall = rank_season([Contest("fly", results, {})], "leaderboard", ["late"], known_only=True)
+    late_row = fly.row_of("late")
+    assert fly.at_rank(1) == ["first"]
+    assert late_row.rank == 2
+    # Against `second`, it would be a "trade-off" here, and "behind" overall.
+    assert late_row.versus_leader == "behind"
+    assert verdict_on(late_row, fly).words == "really below the leader on spearman"
+    assert overall.row_of("late").versus_leader == "indistinguishable"
 
 
 def test_a_challenge_that_only_a_late_entry_entered_does_not_count_overall():

@@ -8,7 +8,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from epic_bench.leaderboard.board import Board, Standing
+from epic_bench.leaderboard import verdicts
+from epic_bench.leaderboard.board import OVERALL, Board, Standing
 from epic_bench.leaderboard.standings import challenge_board, overall_board
 from epic_bench.scoring.result import Result
 
@@ -48,9 +49,11 @@ def rank_season(
         for contest in contests:
             if name in contest.participants:
                 joined[contest.challenge] = _board_without(other_late, contest, known_only)
-                late_rows[contest.challenge] += _late_row(name, joined[contest.challenge])
+                late_rows[contest.challenge] += _late_row(
+                    name, joined[contest.challenge], official[contest.challenge]
+                )
         joined_overall = overall_board([joined[challenge] for challenge in counted])
-        overall_late_rows += _late_row(name, joined_overall)
+        overall_late_rows += _late_row(name, joined_overall, overall)
 
     boards = [_with_late_rows(board, late_rows[board.challenge]) for board in official.values()]
     return SeasonBoards(boards, _with_late_rows(overall, overall_late_rows))
@@ -62,12 +65,36 @@ def _board_without(left_out: Collection[str], contest: Contest, known_only: bool
     return challenge_board(contest.challenge, participants, contest.baselines, contest.new, known_only)
 
 
-def _late_row(name: str, board: Board) -> list[Standing]:
-    """This participant's ranked row of the board, marked as late, or nothing if it has none."""
-    row = board.row_of(name)
+def _late_row(name: str, joined: Board, official: Board) -> list[Standing]:
+    """A list of this late participant's row, marked as late, or an empty list if it has no rank.
+
+    `joined` ranks the participant together with the official entries, and `official` ranks those alone.
+    """
+    row = joined.row_of(name)
     if row is None:
         return []
-    return [replace(row, is_late=True, is_placed_alone=True, ties_when_placed=board.is_tied(row))]
+    late_row = replace(
+        row,
+        is_late=True,
+        is_placed_alone=True,
+        ties_when_placed=joined.is_tied(row),
+        versus_leader=_versus_official_leader(row, joined, official),
+    )
+    return [late_row]
+
+
+def _versus_official_leader(row: Standing, joined: Board, official: Board) -> str:
+    """The `versus_leader` of a late `row` of the `joined` board, against the leader of the `official` one.
+
+    A late entry shifts the others' ranks on each metric, so `joined` may have another leader, whom no reader
+    sees in first place. A row of rank 1 stays "leader", and a row with no replicates keeps no verdict.
+    """
+    if row.rank == 1 or not row.versus_leader:
+        return row.versus_leader
+    leaders = [standing for standing in official.ranked if standing.rank == 1]
+    if official.challenge == OVERALL:
+        return verdicts.versus_overall_leader(joined.draws[row.name], joined.draws[leaders[0].name])
+    return verdicts.versus_leaders(row.result, [leader.result for leader in leaders])
 
 
 def _with_late_rows(board: Board, late_rows: list[Standing]) -> Board:

@@ -140,7 +140,7 @@ def overall_board(boards: Sequence[Board]) -> Board:
             clears_bar=verdicts.worst_bar_verdict([row.clears_bar for row in rows.values()]),
         )
         standings.append(standing)
-    return Board(OVERALL, standings, parts=[board.challenge for board in boards])
+    return Board(OVERALL, standings, draws, parts=[board.challenge for board in boards])
 
 
 def _challenge_ranks(boards: Sequence[Board], names: list[str]) -> list[Ranks]:
