@@ -1,4 +1,8 @@
-"""Whether a run fits the earlier results, as far as that shows without a score, since scores take hours."""
+"""Refusing a run that cannot join the earlier results, before hours are spent on scoring it.
+
+A *standing file* is the file behind a participant's current scores on a challenge. A result's *fingerprint*
+records the phase, noise threshold and truth with which it was scored.
+"""
 
 from collections.abc import Collection, Sequence
 
@@ -22,15 +26,16 @@ def require_fit(
             )
     for challenge, history in season.histories.items():
         entering = {verdict.participant_id for verdict in verdicts if challenge in verdict.accepted}
-        made = history.fingerprint
-        if challenge in rescored or not entering or made is None or settings.agree_with(made):
+        fingerprint = history.fingerprint
+        if challenge in rescored or not entering or fingerprint is None or settings.agree_with(fingerprint):
             continue
+        # Other settings are allowed only if the run replaces every earlier result on the challenge.
         staying = [repr(name) for name in history.known_results if name not in entering]
         if not settings.baselines:
             staying += [f"the baseline {name!r}" for name in history.baselines]
         if staying:
             raise InputError(
-                f"On {challenge}, assess_dir has {staying[0]} with phase {made.phase} and noise_threshold "
-                f"{made.noise_threshold:g}, but this run has {settings.phase} and "
+                f"On {challenge}, assess_dir has {staying[0]} with phase {fingerprint.phase} and "
+                f"noise_threshold {fingerprint.noise_threshold:g}, but this run has {settings.phase} and "
                 f"{settings.noise_threshold:g}. {REMEDY}"
             )

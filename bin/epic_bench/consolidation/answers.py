@@ -1,4 +1,8 @@
-"""Gathering what each team of a run is told."""
+"""Gathering what each team of a run is told.
+
+The *ledger* has a line for each file that was accepted, refused or scored again. A team's *standing* line is
+that of the file behind its current scores.
+"""
 
 from collections.abc import Mapping
 from itertools import pairwise
@@ -13,9 +17,10 @@ from epic_bench.report.team import SentFile, TeamAnswer
 
 
 def team_answers(season: Season, run: ScoredRun, results: Run, public: Run) -> dict[str, TeamAnswer]:
-    """The answer for each entry of the run, by its name.
+    """The answer for each entry of the run, by the entry's name.
 
-    An answer gets its team's own outcome from the private `results`, and all boards from the `public` ones.
+    The team's own outcome and warnings come from the private `results`. All leaderboards come from `public`,
+    which is the same run as `for_publication/` shows it.
     """
     answers = {}
     for verdict, outcome in zip(run.verdicts, results.entries, strict=True):
@@ -33,7 +38,10 @@ def team_answers(season: Season, run: ScoredRun, results: Run, public: Run) -> d
 
 
 def _sent_files(name: str, histories: Mapping[str, History], phase: str) -> list[SentFile]:
-    """The team's lines of the ledger that it may see in this phase, the oldest first."""
+    """The ledger lines of the team `name` on all challenges, sorted by run and then by challenge.
+
+    If `phase` is `leaderboard`, lines of other phases are left out, since they reveal the second half.
+    """
     files = []
     for challenge, history in histories.items():
         standing = standing_lines(history).get(name)
@@ -57,6 +65,9 @@ def _sent_files(name: str, histories: Mapping[str, History], phase: str) -> list
 
 
 def _runs_scored_again(lines: list[LedgerLine]) -> set[int]:
-    """Among one team's lines on one challenge, the runs whose file is also the next one that was accepted."""
+    """The run numbers of the accepted lines whose checksum recurs in the next accepted line.
+
+    `lines` are one team's on one challenge, the oldest first. Such a file was scored again, not replaced.
+    """
     accepted = [line for line in lines if line.status == "ok" and line.sha256]
     return {line.run for line, following in pairwise(accepted) if line.sha256 == following.sha256}

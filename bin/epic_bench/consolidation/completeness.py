@@ -1,4 +1,8 @@
-"""Refusing earlier results of which a part has gone, since ranks among the rest would be wrong."""
+"""Refusing earlier results of which a part has gone, since ranks among the rest would be wrong.
+
+An `outdir` says in several files who has results. Each such *listing* is checked against the results that
+were read.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
@@ -9,15 +13,16 @@ from epic_bench.consolidation.stored import Inventory, Replicates, SeasonRecord
 from epic_bench.errors import InputError, some_of
 from epic_bench.oeb.assess_dir import AssessDir
 
-# The workflow puts the first in an outdir that it claims, and keeps the second there until all is published.
+# The workflow puts this file in an outdir when it starts to use it.
 _CLAIM_FILE = ".epic-bench-run"
+# It keeps this file there until it has published everything.
 _UNFINISHED_FILE = ".epic-bench-unfinished"
 
 _RESTORE = "Give the outdir of the last finished run itself, with all its files."
 
 
 class Listing(NamedTuple):
-    """A `file`'s word that these `names` have results on a `challenge`."""
+    """A statement in `file` that these `names` have results on `challenge`."""
 
     file: str
     challenge: str
@@ -36,13 +41,17 @@ def require_finished(folder: Path, folder_name: str) -> None:
 
 
 def listings_in(earlier: AssessDir, stored: Mapping[str, Replicates]) -> Iterator[Listing]:
-    """Everything in the folder that says who has results. `stored` has its `replicates.json` by challenge."""
+    """Each listing in the folder: from `replicates.json`, `inventory.json` and OpenEBench's manifests.
+
+    `stored` has the content of each challenge's `replicates.json`.
+    """
     for challenge, replicates in stored.items():
         yield Listing(f"{challenge}/{Replicates.FILE_NAME}", challenge, list(replicates.participants))
     for file, inventory in Inventory.among(earlier.documents, earlier.name):
         for challenge, names in inventory.challenges.items():
             yield Listing(file, challenge, names)
-    # Release 0.1.0 wrote only OEB's manifest. Beside plots of other metrics, it may list their participants.
+    # The manifest is the only listing that release 0.1.0 wrote. It is ignored if the folder has plots of
+    # other metrics, since it may then list participants who are only in those plots.
     if not any(aggregations.foreign for aggregations in earlier.challenges.values()):
         for file, challenge, names in earlier.manifests:
             yield Listing(file, challenge, names)
@@ -54,7 +63,7 @@ def require_listed_results(
     withdrawn: Collection[str],
     folder_name: str,
 ) -> None:
-    """Refuses results that lack someone who is listed, unless that one is being withdrawn."""
+    """Refuses a folder that lacks the results of a listed name, unless that name is among the `withdrawn`."""
     for file, challenge, names in listings:
         present = histories[challenge].names if challenge in histories else []
         gone = set(names) - set(present) - set(withdrawn)
@@ -68,7 +77,7 @@ def require_listed_results(
 
 
 def require_listed_documents(record: SeasonRecord, earlier: AssessDir) -> None:
-    """Refuses an outdir that lacks a file which its own record lists."""
+    """Refuses an outdir that lacks a file which its `season.json`, the `record`, lists."""
     missing = [name for name in record.documents if name not in earlier.documents]
     if missing:
         raise InputError(
@@ -78,7 +87,11 @@ def require_listed_documents(record: SeasonRecord, earlier: AssessDir) -> None:
 
 
 def require_replicates(folder: Path, earlier: AssessDir, histories: Mapping[str, History]) -> None:
-    """Refuses an outdir that has lost a `replicates.json`. This is for releases that listed no files."""
+    """Refuses an outdir of a release before 0.4.0 that has lost a challenge's `replicates.json`.
+
+    Such an outdir has no `season.json`, and is recognised by an `inventory.json` or the claim file. A folder
+    with neither may be another workflow's, and passes.
+    """
     marks = [file for file, _ in Inventory.among(earlier.documents, earlier.name)]
     if (folder / _CLAIM_FILE).exists():
         marks.append(_CLAIM_FILE)

@@ -1,4 +1,8 @@
-"""OpenEBench's third step: join this run to the earlier ones, rank, plot and export."""
+"""OpenEBench's third step: join this run to the earlier ones, rank, plot and export.
+
+A *season* holds the results of all runs so far. A `ScoredRun` is what this workflow run adds to it, and a
+`Run` is the ranked season as the reports show it. A *lone* entry is one that came without a CSV.
+"""
 
 import platform
 from dataclasses import dataclass, replace
@@ -39,7 +43,7 @@ class Destination:
     has_many: bool = False
     """Whether each entry gets a folder in `participants/`. A lone entry's message goes into `otherdir`."""
     is_handed_back: bool = False
-    """Whether all goes to the entry's sender, as on OpenEBench, and so may hold nothing private of others."""
+    """Whether the sender gets every output, as on OpenEBench. Others' private data is then left out."""
     published_outdir: str | None = None
     """Where the workflow will copy `outdir` to."""
 
@@ -47,9 +51,9 @@ class Destination:
 def consolidate(season: Season, run: ScoredRun, destination: Destination) -> str:
     """Joins the run to the season, writes every result, and returns a summary for the log.
 
-    Bad input stops it before anything is written. A run that accepts no entry still carries the season on,
-    unless it has a lone entry and no season. Then it writes only the message, so that the same command can
-    be run again once the file is mended.
+    Bad input is refused before anything is written. A run that accepts no entry still writes the season. The
+    exception is a refused lone entry with no earlier results: only its message is written, so that the same
+    command can be run again once the file is mended.
     """
     run = checked_run(run)
     if not run.scores:
@@ -84,9 +88,10 @@ def consolidate(season: Season, run: ScoredRun, destination: Destination) -> str
 
 
 def _in_a_stored_phase(run: ScoredRun, season: Season) -> ScoredRun:
-    """A run that scored nothing, put back into the leaderboard phase if no result is of its own phase.
+    """The run, moved to the leaderboard phase if results of that phase are stored, and none of the run's.
 
-    Otherwise a week of refusals that was meant to open the final would publish an empty leaderboard.
+    This is for a run that scored nothing. Otherwise a week of refusals that was meant to open the final phase
+    would publish an empty leaderboard.
     """
     stored_phases = {settings.phase for settings in season.truths_to_check().values()}
     if run.settings.phase in stored_phases or "leaderboard" not in stored_phases:
@@ -97,7 +102,11 @@ def _in_a_stored_phase(run: ScoredRun, season: Season) -> ScoredRun:
 def _answer_teams(
     season: Season, run: ScoredRun, results: Run, public: Run, destination: Destination
 ) -> None:
-    """Writes a lone entry's message, or for each of many a folder with its message, page and datasets."""
+    """Writes each entry's answer.
+
+    With `destination.has_many`, each entry gets a folder in `participants/` with its message, its page and
+    its datasets. A lone entry gets only `message.txt`, in `otherdir`.
+    """
     answers = team_answers(season, run, results, public)
     folders = folder_names(answers)
     for verdict in run.verdicts:
@@ -112,7 +121,10 @@ def _answer_teams(
 
 
 def _write_datasets(folder: Path, naming: Naming, verdict: Verdict, run: ScoredRun, season: Season) -> None:
-    """Writes OpenEBench's three files for one of many entries, or for a refused one only the first."""
+    """Writes one entry's validation result, assessments and export for OpenEBench into its folder.
+
+    An entry that was not accepted gets only the validation result.
+    """
     # OEB's dataset must name a challenge, even for an entry that was too broken to enter one.
     named = replace(verdict, challenges=verdict.challenges or list(season.histories))
     write_json(folder / "validation_result.json", participant_dataset(naming, named))
@@ -120,7 +132,7 @@ def _write_datasets(folder: Path, naming: Naming, verdict: Verdict, run: ScoredR
         return
     scores = [score for score in run.scores if score.participant_id == verdict.participant_id]
     write_json(folder / "assessment_results.json", assessment_datasets(naming, scores))
-    # Its plots need no other participant, since OEB rebuilds their rows from the assessments anyway.
+    # The export's plots need no other participant, since OEB rebuilds their rows from the assessments.
     export = export_datasets(naming, [verdict], scores, season.histories, plot_earlier=False)
     write_json(folder / "data_model_export.json", export)
 

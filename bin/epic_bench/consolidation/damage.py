@@ -7,14 +7,14 @@ import numpy as np
 from epic_bench.scoring.intervals import REPLICATES
 from epic_bench.scoring.result import RANKING_METRICS, Result
 
-# One count for each offset from -99 to 99.
+# A result counts its loci by how far the predicted summit is from the true one, from -99 to 99 bases.
 _SUMMIT_OFFSETS = 199
 # A correlation of 1 may have been rounded to slightly more.
 _LARGEST_SCORE = 1 + 1e-6
 
 
 def damage_in(result: Result) -> Iterator[str]:
-    """Each fault of the result, as words that can follow its name."""
+    """Each fault of a stored result, as a phrase to follow the participant's name, such as `lacks ...`."""
     has_ranking_metrics = all(metric in result.metrics for metric in RANKING_METRICS)
     if result.fingerprint is None or not has_ranking_metrics:
         yield f"lacks {', '.join(RANKING_METRICS)} or its fingerprint"
@@ -37,18 +37,22 @@ def damage_in(result: Result) -> Iterator[str]:
 
 
 def _are_scores(values: Sequence[float]) -> bool:
-    """Whether all lie from -1 to 1, as NaN does not."""
+    """Whether every value lies from -1 to 1. Any NaN makes this false."""
     return bool(np.all(np.abs(values) <= _LARGEST_SCORE))
 
 
 def _list_damage(what: str, values: Sequence[float], length: int) -> Iterator[str]:
-    """A fault unless there are `length` values, all from -1 to 1."""
+    """One fault, which calls the values `what`, unless there are `length` of them, all from -1 to 1."""
     if len(values) != length or not _are_scores(values):
         yield f"should have {length} {what}, all numbers from -1 to 1"
 
 
 def _single_scores(result: Result) -> list[float]:
-    """Every score of the result and of its diagnosis, with NaN for one that must be there and is not."""
+    """Every figure of the result that must lie from -1 to 1, but for its replicates and its curve.
+
+    These are its metrics and those of its groups, profiles and summits. A missing summit share, or an
+    interval without two ends, is given as NaN, so that the caller's range check fails.
+    """
     scores = list(result.metrics.values())
     for group in result.groups:
         scores += group.metrics.values()

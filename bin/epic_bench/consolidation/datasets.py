@@ -1,4 +1,4 @@
-"""Verdicts and scores as OpenEBench's datasets."""
+"""Entries' verdicts and scores as the JSON datasets of OpenEBench (OEB)."""
 
 from collections.abc import Iterable
 
@@ -26,7 +26,10 @@ def participant_dataset(naming: Naming, verdict: Verdict) -> Dataset:
 
 
 def assessment_datasets(naming: Naming, scores: Iterable[Score]) -> list[Dataset]:
-    """A dataset for each metric of each score. Baselines get none, since OEB would take them for entries."""
+    """An assessment dataset for each metric of each participant's score.
+
+    Baselines are left out, since OEB would take them for entries.
+    """
     datasets = []
     for score in scores:
         if not score.is_baseline:

@@ -16,10 +16,11 @@ CHECKSUMS = "SHA256SUMS"
 
 
 def public_season(season: Season, phase: str, senders: Collection[str] = ()) -> Season:
-    """A copy of the season that holds only its ranked results of this phase, its baselines and its analysis.
+    """A copy of the season with only the challenges of this `phase`, and only what is public of them.
 
-    It has no warning, standing file or ledger line, but for those of the `senders`. It is built from what
-    may be shown, so that a new private field stays out of it.
+    That is the results that have a rank, the baselines and the analysis. Warnings, standing files and ledger
+    lines are kept only for the participants in `senders`. Public fields are copied one by one, so that a
+    private field that is added later stays out.
     """
     histories = {}
     for challenge, history in season.histories.items():
@@ -29,7 +30,10 @@ def public_season(season: Season, phase: str, senders: Collection[str] = ()) -> 
 
 
 def _public_history(history: History, phase: str, known_only: bool, senders: Collection[str]) -> History:
-    """What may be shown of one challenge. With `known_only`, results of an unknown phase may not."""
+    """A copy of one challenge's history with its public fields, and the private ones of the `senders`.
+
+    With `known_only`, results without a fingerprint are left out, since they may be of the second half.
+    """
     public = History(Aggregations(plots=history.aggregations.plots), analysis=history.analysis)
     for name, result in history.participants.items():
         if can_rank(result, known_only):
@@ -46,7 +50,10 @@ def _public_history(history: History, phase: str, known_only: bool, senders: Col
 
 
 def write_deposit(folder: Path, naming: Naming, season: Season, phase: str) -> None:
-    """Adds the season's public results to the public report in the folder, and then every file's checksum."""
+    """Writes the season's public results into `folder`, and then `SHA256SUMS` for every file there.
+
+    The public report must be in the folder already, so that its files get checksums too.
+    """
     public = public_season(season, phase)
     public.runs = 0
     public.histories = {

@@ -1,4 +1,7 @@
-"""What OpenEBench reads of a run: its export, its manifest entries and its plots."""
+"""What OpenEBench (OEB) reads of a run: its export, its manifest entries and its plots.
+
+OEB calls a plot with its data an *aggregation*.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -10,7 +13,7 @@ from epic_bench.errors import InputError
 from epic_bench.oeb.datasets import Dataset, Naming, aggregation
 from epic_bench.scoring.result import METRICS, RANKING_METRICS
 
-# A plot is known by the metrics on its axes.
+# A plot is identified by the tuple of the metrics on its axes.
 _BAR_PLOTS = [(metric,) for metric in METRICS if metric not in RANKING_METRICS]
 _HEADLINE_PLOT = RANKING_METRICS
 
@@ -25,7 +28,7 @@ def export_datasets(
     """The accepted entries' datasets: participants, assessments, manifest entries and plots, in that order.
 
     With `plot_earlier`, the plots also have the earlier participants. OEB ranks whoever is in a plot, so
-    those of an unknown phase are left out.
+    earlier participants of an unknown phase are left out. Two datasets with one id are refused.
     """
     accepted = {verdict.participant_id: verdict for verdict in verdicts if verdict.status == "ok"}
     participants = [participant_dataset(naming, verdict) for verdict in accepted.values()]
@@ -49,14 +52,21 @@ def export_datasets(
 
 
 def manifest_entry(challenge: str, history: History, names: Collection[str]) -> Dataset:
-    """The challenge with these participants. This run's come first, as OEB's viewer calls the first new."""
+    """The challenge's entry in `Manifest.json`, which lists these `names`.
+
+    Those that this run scored come first, since OEB's viewer labels the first participant as new.
+    """
     new = sorted(name for name in names if name in history.new)
     earlier = sorted(name for name in names if name not in history.new)
     return {"id": challenge, "participants": new + earlier}
 
 
 def plot_datasets(naming: Naming, challenge: str, history: History, names: Collection[str]) -> list[Dataset]:
-    """The challenge's aggregations of these participants: our three plots, and any that `assess_dir` had."""
+    """The challenge's aggregations, with a point for each of these `names`.
+
+    They are the 2D plot of the ranking metrics, a bar plot for each other metric, and any further plot of our
+    metrics that `assess_dir` had.
+    """
     earlier_plots = history.aggregations.plots
     rows = {name: history.aggregations.rows[name] for name in sorted(names)}
     other_plots = sorted({*earlier_plots, *_BAR_PLOTS} - {_HEADLINE_PLOT})

@@ -1,4 +1,8 @@
-"""Refusing scores that cannot be compared, because they were made on other data or with other settings."""
+"""Refusing scores that cannot be compared, because they were made on other data or with other settings.
+
+A result's *fingerprint* records its phase and noise threshold, and digests of its truth, mask and bootstrap
+weights.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -24,7 +28,7 @@ def differences(first: Fingerprint, second: Fingerprint) -> str:
 
 
 def require_one_fingerprint(challenge: str, history: History) -> None:
-    """Refuses a challenge whose results have two different fingerprints, and names a holder of each."""
+    """Refuses a challenge whose results have different fingerprints, and names two results that differ."""
     holders = defaultdict(list)
     for name, result in history.participants.items():
         if result.fingerprint:
@@ -43,10 +47,10 @@ def require_one_fingerprint(challenge: str, history: History) -> None:
 def require_current_truths(
     histories: Mapping[str, History], truths: Iterable[Mapping[str, Fingerprint]]
 ) -> None:
-    """Refuses to carry on scores that were made on another truth than the one that this run has.
+    """Refuses to carry on scores that were made on other reference data than this run has.
 
-    Each of the `truths` has a fingerprint by its challenge. It says something only about scores of its own
-    phase and noise threshold.
+    `truths` are the fingerprints of this run's reference data, as mappings by challenge. Each is compared
+    only with stored scores of the same phase and noise threshold.
     """
     stale = {}
     for by_challenge in truths:

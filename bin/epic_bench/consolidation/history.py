@@ -1,4 +1,8 @@
-"""Everything that a season knows of one challenge."""
+"""Everything that a season knows of one challenge.
+
+A result's *fingerprint* records the phase, noise threshold and truth with which it was scored; results from
+other workflows have none. A *standing file* is the file behind a participant's current scores.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -14,7 +18,7 @@ from epic_bench.scoring.result import Fingerprint, Result
 
 @dataclass
 class History:
-    """One challenge's results, and the files behind them. Each dict is by name."""
+    """One challenge's results, and the files behind them. Each dict is by participant or baseline name."""
 
     aggregations: Aggregations = field(default_factory=Aggregations)
     participants: dict[str, Result] = field(default_factory=dict)
@@ -33,14 +37,14 @@ class History:
 
     @property
     def fingerprint(self) -> Fingerprint | None:
-        """The fingerprint that its results share, or None if all came from elsewhere and have none."""
+        """The fingerprint that the challenge's results share, or None if no result has one."""
         for result in (*self.participants.values(), *self.baselines.values()):
             if result.fingerprint:
                 return result.fingerprint
         return None
 
     def is_of(self, phase: str) -> bool:
-        """Whether it counts in a run of this phase, as it also does if its own phase is unknown."""
+        """Whether the challenge's results are of this `phase`, or of an unknown phase."""
         return self.fingerprint is None or self.fingerprint.phase == phase
 
     @property
@@ -49,15 +53,19 @@ class History:
         return {name: result for name, result in self.participants.items() if result.fingerprint}
 
     def official_results(self, late: Collection[str]) -> dict[str, Result]:
-        """The participants' results that have a fingerprint, but for those of the `late` names."""
+        """The participants' results that have a fingerprint, without those of the `late` names."""
         return {name: result for name, result in self.known_results.items() if name not in late}
 
     def as_contest(self, challenge: str) -> Contest:
-        """Its results in the form in which they are ranked."""
+        """The participants' and baselines' results as the `Contest` that `rank_season` takes."""
         return Contest(challenge, self.participants, self.baselines, self.new)
 
     def add(self, score: Score) -> None:
-        """Puts the score, and its file, in the place of any earlier one of that name."""
+        """Stores a participant's or baseline's score, in place of any earlier score of that name.
+
+        A participant is also listed in `new`, and its standing file becomes `score.path`, or none if that is
+        empty.
+        """
         name = score.participant_id
         if score.is_baseline:
             self.baselines[name] = score.result
@@ -70,7 +78,7 @@ class History:
             self.files[name] = StandingFile(score.path, score.source["sha256"], is_kept=True)
 
     def remove(self, name: str) -> None:
-        """Takes a participant out of everything, the ledger included."""
+        """Removes a participant from the plots, the results, the standing files and the ledger."""
         self.aggregations.remove(name)
         self.participants.pop(name, None)
         self.files.pop(name, None)

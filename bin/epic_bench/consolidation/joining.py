@@ -1,4 +1,8 @@
-"""Joining one run's scores to the season before it."""
+"""Joining one run's scores to the season before it.
+
+A *standing file* is the file behind a participant's current scores. An *official* entry is one that is not
+late. The *analysis* is what `--analyse` found among a challenge's official entries.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -12,9 +16,10 @@ from epic_bench.errors import InputError
 
 
 def checked_run(run: ScoredRun) -> ScoredRun:
-    """The run in a fixed order, without the scores that an entry got before it was refused.
+    """The run with its verdicts and scores sorted, and without the scores of refused entries or files.
 
-    It is refused unless each accepted file has exactly one score.
+    A file can be scored and still be refused, if the rest of its entry fails. Raises an `InputError` if two
+    entries share a name, or unless each accepted file has exactly one score.
     """
     for name, uses in Counter(verdict.participant_id for verdict in run.verdicts).items():
         if uses > 1:
@@ -40,7 +45,7 @@ def checked_run(run: ScoredRun) -> ScoredRun:
 
 
 def _require_one_score_each(verdicts: list[Verdict], scores: list[Score]) -> None:
-    """Refuses an accepted file with no score or several, and an entry's score for no accepted file."""
+    """Refuses an accepted file with no score or several, and a participant's score with no accepted file."""
     due = Counter(
         (verdict.participant_id, challenge) for verdict in verdicts for challenge in verdict.accepted
     )
@@ -55,7 +60,11 @@ def _require_one_score_each(verdicts: list[Verdict], scores: list[Score]) -> Non
 
 
 def join(season: Season, run: ScoredRun) -> None:
-    """Changes the season into what it is after the run. A resubmitted name replaces its result."""
+    """Adds the run's scores, ledger lines, late names and analyses to the season, in place.
+
+    A resubmitted name replaces its earlier result. Raises an `InputError` if scores could not be compared,
+    because of their phase, settings or truth.
+    """
     season.runs += 1
     season.last_settings = run.settings
     new_lines = ledger.new_lines(run, season.runs)
@@ -88,7 +97,10 @@ def join(season: Season, run: ScoredRun) -> None:
 
 
 def _add_challenges(season: Season, challenges: Collection[str]) -> None:
-    """Gives each of these challenges a history if it has none, and keeps all in the order of their ids."""
+    """Adds an empty history for each of these challenges that is new, and sorts the histories by id.
+
+    Two ids that differ only in letter case are refused, since they would share a folder on some disks.
+    """
     ids = sorted({*season.histories, *challenges})
     if len({challenge.lower() for challenge in ids}) < len(ids):
         raise InputError(f"Two challenge ids, here or in assess_dir, differ only in case: {' '.join(ids)}")
@@ -96,7 +108,10 @@ def _add_challenges(season: Season, challenges: Collection[str]) -> None:
 
 
 def _official_scores(histories: Mapping[str, History], late: Collection[str]) -> dict[str, dict[str, object]]:
-    """By challenge and name, what tells an official result from another: its fingerprint and its figures."""
+    """By challenge and name, each official result's fingerprint, metrics and bootstrap replicates.
+
+    Comparing these before and after a run shows whether the official results have changed.
+    """
     return {
         challenge: {
             name: (result.fingerprint, result.metrics, result.replicates)
@@ -107,7 +122,10 @@ def _official_scores(histories: Mapping[str, History], late: Collection[str]) ->
 
 
 def _record_moves(season: Season, found_files: Mapping[tuple[str, str], str | None]) -> None:
-    """Points each standing file's record to where the file was found. One that has gone keeps its record."""
+    """Updates the path of each standing file that was found in a new place.
+
+    `found_files` has the paths by participant and challenge. None means gone, and the old path is kept.
+    """
     for challenge, history in season.histories.items():
         for name, file in history.files.items():
             path = found_files.get((name, challenge))
@@ -126,9 +144,10 @@ def _require_phase(run: ScoredRun) -> None:
 
 
 def _renew_analyses(season: Season, run: ScoredRun, changed: Collection[str]) -> None:
-    """Stores the run's analyses, and drops the earlier ones of the challenges whose results `changed`.
+    """Stores the run's analyses, and drops the stored analyses of the `changed` challenges.
 
-    The analysis also ranks over all challenges, so unless each of the run's phase has one, all are dropped.
+    The analysis also has an overall ranking, which needs every challenge. So if any challenge of the run's
+    phase has official entries but no analysis, the other challenges of that phase lose theirs too.
     """
     phase = run.settings.phase
     for challenge in changed:

@@ -1,4 +1,8 @@
-"""Placing the entries of `compare --against` among the published results of a closed challenge."""
+"""Placing the entries of `compare --against` among the published results of a closed challenge.
+
+A *late* entry came after the challenge closed, and the others are *official*. A result's *fingerprint*
+records the phase, noise threshold and truth with which it was scored.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -32,16 +36,23 @@ class Published:
     """The published entries that were late themselves."""
 
     def only(self, challenge: str) -> Self:
-        """The same, with the results of this challenge alone."""
+        """A copy that has the results of this challenge alone."""
         return replace(self, histories={challenge: self.histories[challenge]})
 
     @property
     def _has_known_phase(self) -> bool:
-        """Whether any result has a fingerprint, as none from a table of scores has."""
+        """Whether any published result has a fingerprint, which records its phase.
+
+        This is true for a folder that a run wrote, and false for a table of scores.
+        """
         return any(history.fingerprint for history in self.histories.values())
 
     def admit(self, challenge: str, names: Collection[str]) -> None:
-        """Refuses entries of these names if they cannot be ranked on the challenge, or would replace one."""
+        """Refuses new entries with these `names` if they cannot be ranked on the challenge.
+
+        That is so if the challenge was not published, if its `replicates.json` is missing although other
+        challenges have one, or if a published entry on any challenge has one of the names.
+        """
         if challenge not in self.histories:
             raise InputError(f"The published results are for {', '.join(self.histories)}, not {challenge}.")
         if self._has_known_phase and not self.histories[challenge].known_results:
@@ -54,7 +65,7 @@ class Published:
                 raise InputError(f"{name!r} is among the published entries. Give yours another name.")
 
     def require(self, challenge: str, fingerprint: Fingerprint) -> None:
-        """Refuses to go on if scores with this fingerprint could not be compared with the published ones."""
+        """Refuses a `fingerprint` other than that of the challenge's published results, if they have one."""
         theirs = self.histories[challenge].fingerprint
         if theirs is not None and theirs != fingerprint:
             raise InputError(
@@ -64,9 +75,10 @@ class Published:
             )
 
     def place(self, compared: Mapping[str, Comparison]) -> Run:
-        """All the published challenges, with the entries of `compared`, which is by challenge.
+        """The leaderboards of all published challenges, with the new entries added and marked as late.
 
-        Those are ranked together with the official entries, as a run with everyone's files would rank them.
+        `compared` has the new entries' results by challenge. They are ranked together with the official
+        entries, as in a run with everyone's files. Published late entries are each ranked separately.
         """
         contests = []
         for challenge, history in self.histories.items():
@@ -83,7 +95,7 @@ class Published:
         return Run(self.phase, entries, marked_boards, _with_new_rows_late(overall), notes, is_late=True)
 
     def _notes(self) -> Iterator[str]:
-        """What the published results lack, and so what the ranks cannot tell."""
+        """Notes on published results that have no fingerprint, and so no rank range or no rank at all."""
         if not self._has_known_phase:
             yield "The published scores have no intervals, so the ranks have no ranges."
             return
@@ -109,7 +121,8 @@ def read_published(
 ) -> Published:
     """The results in a folder that a run wrote, or in a table of scores, for entries on these `challenges`.
 
-    A phase or threshold that is None is taken from the folder. The `report` folder must lie elsewhere.
+    A `phase` or `noise_threshold` of None is taken from the stored fingerprints. With no fingerprint, as in a
+    table, the phase must be given, and the threshold is 0. The `report` folder must lie outside `path`.
     """
     _require_usable(path, report)
     season = read_season(path, folder_name=str(path)) if path.is_dir() else read_score_table(path, challenges)
@@ -118,7 +131,7 @@ def read_published(
         raise InputError(f"{path} has no entry to be ranked among.")
 
     stored = season.truths_to_check()
-    # `Published.require` later refuses any entered challenge whose settings are not those taken here.
+    # The first entered challenge gives the settings. `Published.require` refuses any that has others.
     candidates = [stored[challenge] for challenge in [*challenges, *histories] if challenge in stored]
     if phase is None and not candidates:
         raise InputError(

@@ -1,4 +1,8 @@
-"""The season's ledger: every file that was sent, which of them stand, and which are identical."""
+"""The season's ledger: every file that was sent, which of them stand, and which are identical.
+
+A file *stands* if it is behind its participant's current scores on a challenge. A ledger *line* is the stored
+record of one file, and a *row* is that line in `submissions.tsv`.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -25,7 +29,10 @@ COLUMNS = (
 
 
 def new_lines(run: ScoredRun, number: int) -> dict[str, list[LedgerLine]]:
-    """By challenge, a line for each file that the run of this number scored or refused."""
+    """By challenge, a ledger line for each file that the run scored or refused.
+
+    `number` is the run's number in the season, counted from 1.
+    """
     phase = run.settings.phase
     scores = {(score.participant_id, score.challenge): score for score in run.scores if not score.is_baseline}
     lines = defaultdict(list)
@@ -50,14 +57,14 @@ def new_lines(run: ScoredRun, number: int) -> dict[str, list[LedgerLine]]:
                 refusal = refusals[challenge]
                 line = LedgerLine(number, verdict.date, name, refusal.status, phase, refusal.sha256)
             else:
-                # The file fell with the rest of its entry.
+                # The whole entry was refused, with no reason of this file's own.
                 line = LedgerLine(number, verdict.date, name, verdict.status, phase)
             lines[challenge].append(line)
     return lines
 
 
 def standing_lines(history: History) -> dict[str, LedgerLine]:
-    """By participant, the line of the file behind its current scores, which is its last accepted one."""
+    """By participant, its last accepted ledger line, which is that of the file behind its scores."""
     return {
         line.participant_id: line
         for line in history.ledger
@@ -66,9 +73,13 @@ def standing_lines(history: History) -> dict[str, LedgerLine]:
 
 
 def identical_entries(history: History) -> dict[str, tuple[str, ...]]:
-    """For each participant whose standing values are identical to others', the names of those others."""
+    """By participant, the other participants whose standing files have identical values on the challenge.
+
+    A participant with no such twin is left out.
+    """
     standing = standing_lines(history)
-    # A file of an earlier release has no digest of its values, but shares that of any file with its bytes.
+    # Releases before 0.4.0 recorded no `values_sha256`. Such a line borrows it from any line with the same
+    # `sha256`, and failing that is compared by `sha256` itself.
     digest_of_file = {line.sha256: line.values_sha256 for line in history.ledger if line.values_sha256}
     names_by_content = defaultdict(list)
     for name, line in sorted(standing.items()):

@@ -20,7 +20,11 @@ from epic_bench.storage.documents import write_json
 
 
 def write_season(folder: Path, naming: Naming, season: Season) -> None:
-    """Writes a folder for each challenge, OpenEBench's `Manifest.json`, and `season.json`."""
+    """Writes a folder for each challenge, OpenEBench's `Manifest.json`, and `season.json`.
+
+    The manifest and the copies of `inventory.json` are for the challenges on which this run scored an entry,
+    or for all challenges if it scored none.
+    """
     histories = season.histories
     entered = [challenge for challenge, history in histories.items() if history.new]
     in_manifest = entered or list(histories)
@@ -53,10 +57,10 @@ def write_season(folder: Path, naming: Naming, season: Season) -> None:
 
 
 def _documents(challenge: str, history: History, late: Collection[str]) -> list[StoredDocument]:
-    """Those of a challenge's own documents that would not be empty."""
+    """The challenge's stored results, standing files, ledger and analysis, leaving out any that is empty."""
     documents: list[StoredDocument] = []
     if history.fingerprint:
-        # A result without a fingerprint came from elsewhere, and the plots hold all that is known of it.
+        # A result without a fingerprint came from another workflow, and is stored only in the plots.
         participants = dict(sorted(history.known_results.items()))
         baselines = dict(sorted(history.baselines.items()))
         late_here = [name for name in participants if name in late]

@@ -28,9 +28,9 @@ _EPIC_LEADERBOARD_IDS = {
 
 
 def read_score_table(path: Path, challenges: list[str]) -> Season:
-    """The table's participants as a season of an unknown phase, for entries on these `challenges`.
+    """The table's participants as a season of an unknown phase. `challenges` are the ids being entered.
 
-    The overall rows and the baselines of a `leaderboard.tsv` are passed over, and its late entries stay late.
+    The overall rows and the baselines of a `leaderboard.tsv` are skipped, and its late entries stay late.
     """
     histories: dict[str, History] = defaultdict(History)
     late = set()
@@ -62,7 +62,10 @@ def read_score_table(path: Path, challenges: list[str]) -> Season:
 
 
 def _stated_challenge(row: Mapping[str, str], challenges: list[str]) -> str:
-    """The row's cell for its challenge. With no such column, it is the only one entered, or else empty."""
+    """The row's cell in the first of the `_CHALLENGE_COLUMNS` that the table has.
+
+    With no such column, it is the id of the entered challenge if there is only one, and otherwise "".
+    """
     for column in _CHALLENGE_COLUMNS:
         if column in row:
             return row[column]
@@ -70,12 +73,12 @@ def _stated_challenge(row: Mapping[str, str], challenges: list[str]) -> str:
 
 
 def _word_in(row: Mapping[str, str], column: str) -> str:
-    """The row's cell in an optional column, in lower case, since a spreadsheet may have changed that."""
+    """The row's cell in an optional column, in lower case, or "" if the table lacks that column."""
     return row.get(column, "").lower()
 
 
 def _is_baseline(row: Mapping[str, str]) -> bool:
-    """Whether the row's `kind` says that it is a baseline, or with no kind, its name does."""
+    """Whether the row's `kind` is `baseline`, or if it has no `kind`, its name starts with `baseline:`."""
     kind = _word_in(row, "kind")
     if kind:
         return kind == "baseline"
@@ -89,7 +92,11 @@ def _refuse_summary(cell: str, where: str) -> None:
 
 
 def _challenge_id(stated: str, challenges: list[str], where: str) -> str:
-    """The id that a cell stands for: an entered challenge's in any letter case, or else its own text."""
+    """The challenge id that the `stated` cell means. Text that cannot be an id is refused.
+
+    An entered challenge is matched in any letter case, and EPIC's two ids with a tissue lose the tissue. Any
+    other id is returned as it is.
+    """
     entered = {challenge.lower(): challenge for challenge in challenges}
     if stated.lower() in entered:
         return entered[stated.lower()]
@@ -100,7 +107,7 @@ def _challenge_id(stated: str, challenges: list[str], where: str) -> str:
 
 
 def _score(cell: str, where: str) -> float:
-    """The number from -1 to 1 in a cell. A comma can only be a decimal one, since no score is above 1."""
+    """The number from -1 to 1 in a cell. A comma is a decimal point, since no score is above 1."""
     plain = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
     try:
         value = float(plain)
@@ -112,9 +119,10 @@ def _score(cell: str, where: str) -> float:
 
 
 def _refuse_misspelt_ids(histories: Mapping[str, History], suspects: set[str], path: Path) -> None:
-    """Refuses any of the `suspects` whose id is like another challenge's, with no team in common.
+    """Refuses any id in `suspects` that resembles another challenge's id, if the two share no team.
 
-    Teams enter several challenges, whereas a misspelt id takes a team's row away from the right one.
+    Real challenges usually share teams, whereas a misspelt id takes a team's row away from the right
+    challenge.
     """
     for challenge in sorted(suspects):
         teams = histories[challenge].participants.keys()

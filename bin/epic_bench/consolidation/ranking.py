@@ -1,4 +1,9 @@
-"""A season after a run, as the boards, outcomes and notes that its report tells of."""
+"""Ranking a season after a run, with the entries' outcomes and the notes for the organiser.
+
+A *board* is the leaderboard of one challenge, or the overall one. A *standing file* is the file behind a
+participant's current scores. A result without a *fingerprint* came from another workflow, and its phase is
+unknown.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -19,9 +24,9 @@ ResultsByEntry = Mapping[tuple[str, str], Result]
 
 
 def ranked_run(season: Season, run: ScoredRun, earlier: ResultsByEntry) -> Run:
-    """The season's boards, with what became of the run's entries. The run must have joined the season.
+    """The season's boards, analyses and notes, with the outcome of each of the run's entries.
 
-    `earlier` has the results that stood before the run.
+    `run` must already have been joined to `season`. `earlier` has the results from before that.
     """
     phase = run.settings.phase
     histories = season.histories
@@ -48,7 +53,10 @@ def _with_identical_entries(board: Board, history: History) -> Board:
 
 
 def _outcome(verdict: Verdict, histories: Mapping[str, History], earlier: ResultsByEntry) -> EntryOutcome:
-    """How the entry fared, and which of its earlier scores were kept or replaced."""
+    """The entry's status, reasons and warnings, and which of its `earlier` scores were kept or replaced.
+
+    A replaced score is listed only if it has the new score's fingerprint, so that the two can be compared.
+    """
     name = verdict.participant_id
     kept = []
     replaced = {}
@@ -66,7 +74,7 @@ def _outcome(verdict: Verdict, histories: Mapping[str, History], earlier: Result
 
 
 def _notes(season: Season, run: ScoredRun) -> Iterator[str]:
-    """Each thing about the season that its organiser should know."""
+    """The notes on identical entries, phases, names, a dropped analysis, foreign plots and gone files."""
     yield from _notes_on_identical_entries(season.histories)
     yield from _notes_on_phases(season, run.settings.phase)
     yield from _notes_on_names(season.histories)
@@ -99,14 +107,14 @@ def _notes_on_identical_entries(histories: Mapping[str, History]) -> Iterator[st
 
 
 def _notes_on_phases(season: Season, phase: str) -> Iterator[str]:
-    """A note for each challenge of another phase, and for each with results of an unknown one."""
+    """A note for each challenge of another phase, and for each challenge with results of an unknown phase."""
     consequence = "They are ranked by value."
     if season.has_known_phase:
         consequence = "They have no rank until they enter again."
     for challenge, history in season.histories.items():
-        made = history.fingerprint
-        if made is not None and made.phase != phase:
-            yield f"{challenge} was scored in the {made.phase} phase, so it does not count overall."
+        fingerprint = history.fingerprint
+        if fingerprint is not None and fingerprint.phase != phase:
+            yield f"{challenge} was scored in the {fingerprint.phase} phase, so it does not count overall."
         unknown = sorted(history.participants.keys() - history.known_results.keys())
         if unknown:
             yield (
@@ -116,7 +124,7 @@ def _notes_on_phases(season: Season, phase: str) -> Iterator[str]:
 
 
 def _notes_on_names(histories: Mapping[str, History]) -> Iterator[str]:
-    """Notes on the names that a reader, or OpenEBench's viewer, would take for one."""
+    """Notes on names that differ only in letter case, or are equal once OpenEBench's viewer cuts them."""
     names = sorted({name for history in histories.values() for name in history.participants})
     spellings = Counter(name.casefold() for name in names)
     twins = [name for name in names if spellings[name.casefold()] > 1]
@@ -136,7 +144,7 @@ def _notes_on_names(histories: Mapping[str, History]) -> Iterator[str]:
 def _notes_on_gone_files(
     histories: Mapping[str, History], found_files: Mapping[tuple[str, str], str | None]
 ) -> Iterator[str]:
-    """A note for each standing file that was looked for in vain, unless this run has replaced it."""
+    """A note for each standing file that is None in `found_files`, unless this run has replaced it."""
     for (name, challenge), found in sorted(found_files.items()):
         history = histories.get(challenge, History())
         if found is None and name in history.files and name not in history.new:

@@ -1,4 +1,8 @@
-"""What the earlier steps of a run hand to consolidation."""
+"""What the earlier steps of a run hand to consolidation.
+
+An *entry* is what one participant sends, with a file for each challenge that it enters. A *standing file* is
+the file behind a participant's current scores on a challenge.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +17,7 @@ PUBLIC_FOLDER = "for_publication"
 """The folder in an `outdir` that is safe to publish."""
 
 EntryStatus = Literal["ok", "corrupted", "missing", "interrupted"]
-"""OpenEBench's words for an entry's fate."""
+"""OpenEBench's statuses of an entry: `corrupted` means refused, and `interrupted` that scoring failed."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +29,13 @@ class SeasonSettings:
     baselines: bool = False
 
     def agree_with(self, fingerprint: Fingerprint) -> bool:
-        """Whether scores with this fingerprint were made in this phase and with this noise threshold."""
+        """Whether the fingerprint has the same phase and noise threshold as these settings."""
         return fingerprint.phase == self.phase and fingerprint.noise_threshold == self.noise_threshold
 
 
 @dataclass(frozen=True)
 class Refusal:
-    """An entry's file for one challenge that was not scored. `sha256` is empty if it could not be read."""
+    """Why an entry's file for one challenge was not scored. `sha256` is empty if no file could be read."""
 
     challenge: str
     status: EntryStatus
@@ -41,23 +45,23 @@ class Refusal:
 
 @dataclass(frozen=True)
 class Verdict:
-    """The fate of one entry. Its `status` is `ok` if any of its files was accepted."""
+    """Whether one entry was accepted. Its `status` is `ok` if any of its files was."""
 
     participant_id: str
     status: EntryStatus
     challenges: list[str]
-    """Those on which it was accepted, or else all that it entered."""
+    """If `status` is `ok`, the challenges on which the entry was accepted. Otherwise, all that it entered."""
     date: str
     reasons: list[str] = field(default_factory=list)
-    """Why the whole entry was refused. There are none if it is `ok`."""
+    """Why the whole entry was refused. The list is empty if `status` is `ok`."""
     warnings: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
-    """For each other challenge of the run, why no file was found for it."""
+    """By each challenge of the run that the entry has no file for, why none was found."""
     refusals: list[Refusal] = field(default_factory=list)
 
     @property
     def accepted(self) -> list[str]:
-        """The challenges on which its file was accepted."""
+        """The challenges on which the entry's file was accepted, which are none if the entry was refused."""
         return self.challenges if self.status == "ok" else []
 
 
@@ -89,7 +93,7 @@ class ScoredRun:
     late_names: Collection[str] = ()
     analyses: Mapping[str, "Analysis"] = field(default_factory=dict)
     truths: Sequence[Mapping[str, Fingerprint]] = ()
-    """The fingerprints that this run's truths give, each by its challenge."""
+    """The fingerprints of this run's reference data, as mappings by challenge."""
     found_files: Mapping[tuple[str, str], str | None] = field(default_factory=dict)
     """By participant and challenge, where an earlier standing file is now, or None if it has gone."""
     notes: Sequence[str] = ()

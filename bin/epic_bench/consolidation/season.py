@@ -1,4 +1,10 @@
-"""A season as the last run left it, and what follows from that for the next run."""
+"""A season as the last run left it, and what follows from that for the next run.
+
+A *season* is a chain of workflow runs, each of which reads the results of the one before. A result's
+*fingerprint* records the phase, noise threshold and truth with which it was scored; results from other
+workflows have none. A *late* entry came after the challenge closed, and the others are *official*. A
+*standing file* is the file behind a participant's current scores on a challenge.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -32,20 +38,20 @@ class Season:
     """The earlier results that a run carries on, less those of the `withdrawn` participants."""
 
     histories: dict[str, History] = field(default_factory=dict)
-    """By challenge, in the order of the ids."""
+    """Each challenge's results and files, sorted by the challenge's id."""
     late: set[str] = field(default_factory=set)
     """The participants that came after the challenge closed."""
     withdrawn: Collection[str] = ()
     runs: int = 0
     """The number of runs so far."""
     last_settings: SeasonSettings = field(default_factory=SeasonSettings)
-    """The last run's, which count only while no result has a fingerprint to tell them."""
+    """The last run's settings. They are carried on only if no result has a fingerprint to take them from."""
     outdir: str | None = None
     """Where the last run published these results, if it recorded that."""
     templates: dict[tuple[str, ...], Dataset] = field(default_factory=dict)
     """OpenEBench's empty plots by their metrics, to be filled for any challenge that is entered."""
     notes: list[str] = field(default_factory=list)
-    """What was remarkable in the folder's files."""
+    """Warnings from reading the folder's files, such as a name that occurs twice in a plot."""
     has_lost_analysis: bool = False
     """Whether a stored analysis was dropped, because the official results are no longer those analysed."""
 
@@ -56,7 +62,7 @@ class Season:
 
     @property
     def has_known_phase(self) -> bool:
-        """Whether any result has a fingerprint. Those that have none are ranked only if this is false."""
+        """Whether any result has a fingerprint. If so, the results without a fingerprint get no rank."""
         return any(history.fingerprint for history in self.histories.values())
 
     def drop_analysis(self, challenge: str) -> None:
@@ -67,21 +73,29 @@ class Season:
             self.has_lost_analysis = True
 
     def truths_to_check(self) -> dict[str, SeasonSettings]:
-        """The settings under which each challenge was scored, if it has participants and a fingerprint."""
+        """By challenge, the settings under which its stored results were scored.
+
+        Challenges with no participant or no fingerprint are left out. A run checks the others' truths against
+        its own reference data.
+        """
         found = {}
         for challenge in self.challenges:
             history = self.histories[challenge]
-            made = history.fingerprint
-            if made is not None:
-                found[challenge] = SeasonSettings(made.phase, made.noise_threshold, bool(history.baselines))
+            fingerprint = history.fingerprint
+            if fingerprint is not None:
+                has_baselines = bool(history.baselines)
+                found[challenge] = SeasonSettings(
+                    fingerprint.phase, fingerprint.noise_threshold, has_baselines
+                )
         return found
 
     def settings(
         self, phase: str | None, noise_threshold: float | None, baselines: bool | None, is_scoring: bool
     ) -> SeasonSettings:
-        """The next run's settings: each as it is given, or where that is None, as the results have it.
+        """The next run's settings: each argument as given, or where it is None, the stored results' value.
 
-        A run that `is_scoring` must be given any setting that differs between the challenges.
+        A run that `is_scoring` must be given any setting that differs between the challenges. A run that only
+        ranks again ignores `noise_threshold` and `baselines`, and keeps the last run's.
         """
         stored = self.truths_to_check()
         phases = {challenge: settings.phase for challenge, settings in stored.items()}
@@ -104,7 +118,12 @@ class Season:
         return SeasonSettings(phase, noise_threshold, baselines)
 
     def _phase_to_rank(self, asked: str | None, stored_phases: Iterable[str]) -> str:
-        """The phase of a run with no entry, which can only rank the stored scores again."""
+        """The phase of a run with no entry, which can only rank the stored scores again.
+
+        It is the `asked` phase, which must be among the `stored_phases` if there are any. If none is asked,
+        it is a stored phase, with `leaderboard` preferred. Results of an unknown phase count as
+        `leaderboard`, and a season with no participant left keeps the last run's phase.
+        """
         has_results = any(history.names for history in self.histories.values())
         if not has_results and not self.withdrawn:
             raise InputError(
@@ -124,7 +143,7 @@ class Season:
         return asked
 
     def lacks_baselines(self, challenge: str, settings: SeasonSettings) -> bool:
-        """Whether the challenge has no baselines that were scored in this phase and with this threshold."""
+        """Whether the challenge has no baselines scored with the phase and threshold of `settings`."""
         history = self.histories.get(challenge, History())
         if not history.baselines or history.fingerprint is None:
             return True
@@ -133,9 +152,11 @@ class Season:
     def late_names(
         self, entering: Collection[str], phase: str, late: bool | None, is_rescoring: bool
     ) -> list[str]:
-        """Everyone who is late once the `entering` names have joined, in a run of this phase.
+        """The sorted names of all late entries, once the `entering` names join in a run of this `phase`.
 
-        `late` says whether they are. If it is None, they are late if they join results of the final phase.
+        `late` says whether the entering names are late. If it is None, they are late if both the run and some
+        stored challenge are of the final phase. Whoever was late stays late, and rescoring adds nobody. A
+        late entry with an official entry's name, in any letter case, is refused.
         """
         if is_rescoring:
             return sorted(self.late)
@@ -159,9 +180,10 @@ class Season:
     def require_analysable(
         self, entering: Mapping[str, Collection[str]], late: Collection[str], phase: str
     ) -> None:
-        """Refuses `--analyse` unless each challenge has all its official files, or keeps a stored analysis.
+        """Refuses `--analyse` if the run lacks the file of an official entry that must be analysed.
 
-        `entering` has, by participant, the challenges for which the run has a file.
+        `entering` has, by participant, the challenges for which the run has a file. A challenge needs no
+        files if the run has no official file for it, and it has a stored analysis or is of another phase.
         """
         for challenge, history in self.histories.items():
             with_file = {name for name, ids in entering.items() if challenge in ids and name not in late}
@@ -178,7 +200,10 @@ class Season:
 
 
 def _carried(name: str, by_challenge: Mapping[str, Value], default: Value) -> Value:
-    """The value that all challenges have for the setting of this name, or the default if there are none."""
+    """The value of the setting `name` that all challenges share, or `default` if there is no challenge.
+
+    Challenges with different values are refused.
+    """
     values = set(by_challenge.values())
     if len(values) > 1:
         found = [f"{str(value).lower()} on {challenge}" for challenge, value in sorted(by_challenge.items())]
@@ -189,9 +214,9 @@ def _carried(name: str, by_challenge: Mapping[str, Value], default: Value) -> Va
 def read_season(
     folder: Path | None, withdrawn: Collection[str] = (), folder_name: str = "assess_dir"
 ) -> Season:
-    """The results in a folder without the `withdrawn` participants, or with no folder a new season.
+    """The season stored in `folder`, without the `withdrawn` participants. No folder gives a new season.
 
-    Errors call the folder `folder_name`.
+    A folder that is unfinished, incomplete or damaged is refused. Errors call it `folder_name`.
     """
     if folder is None:
         return Season(withdrawn=withdrawn)
@@ -216,7 +241,8 @@ def read_season(
         season.last_settings = record.settings
         season.outdir = record.outdir
     else:
-        # An earlier release recorded no settings, and a withdrawal may take away the results that tell them.
+        # Releases before 0.4.0 wrote no `season.json`. Take the settings from the fingerprints now, before a
+        # withdrawal can remove the last result that has one.
         stored_settings = set(season.truths_to_check().values())
         if len(stored_settings) == 1:
             season.last_settings = stored_settings.pop()
@@ -226,7 +252,7 @@ def read_season(
 
 
 def _season_record(earlier: AssessDir) -> SeasonRecord | None:
-    """The folder's own `season.json`, if it has one. That of its `for_publication/` is not meant."""
+    """The `season.json` at the top of the folder, or None. A `season.json` in a subfolder is ignored."""
     own = {file: document for file, document in earlier.documents.items() if file == SeasonRecord.FILE_NAME}
     for _, record in SeasonRecord.among(own, earlier.name):
         return record
@@ -234,7 +260,7 @@ def _season_record(earlier: AssessDir) -> SeasonRecord | None:
 
 
 def _by_challenge(kind: type[Document], earlier: AssessDir) -> dict[str, Document]:
-    """The folder's documents of one kind by challenge. Two for one challenge must be equal."""
+    """The folder's documents of the class `kind`, by challenge. Two for one challenge must be equal."""
     documents: dict[str, Document] = {}
     files: dict[str, str] = {}
     for file, document in kind.among(earlier.documents, earlier.name):
@@ -249,7 +275,7 @@ def _by_challenge(kind: type[Document], earlier: AssessDir) -> dict[str, Documen
 
 
 def _histories(earlier: AssessDir, stored: Mapping[str, Replicates]) -> dict[str, History]:
-    """Each challenge of the folder with all that is known of it, in the order of the ids."""
+    """Each challenge's results, standing files, ledger and analysis, sorted by the challenge's id."""
     standing_files = _by_challenge(StandingFiles, earlier)
     ledgers = _by_challenge(Ledger, earlier)
     analyses = _by_challenge(StoredAnalysis, earlier)
@@ -268,7 +294,11 @@ def _histories(earlier: AssessDir, stored: Mapping[str, Replicates]) -> dict[str
 
 
 def _recalled_results(aggregations: Aggregations, stored: Replicates, folder_name: str) -> History:
-    """A history with a result for each row of the aggregations: the stored one, or else the row's metrics."""
+    """A history with the stored baselines, and a result for each participant in OpenEBench's `aggregations`.
+
+    The result is the full one in `stored`, or else has only the plotted metrics and no fingerprint. A stored
+    result that disagrees with the plots is refused.
+    """
     history = History(aggregations, baselines=stored.baselines)
     for name, row in aggregations.rows.items():
         plotted = {metric: measurement.value for metric, measurement in row.items()}
@@ -285,7 +315,7 @@ def _recalled_results(aggregations: Aggregations, stored: Replicates, folder_nam
 
 
 def _first_ledger(history: History) -> list[LedgerLine]:
-    """For a release that kept no ledger: its standing files, as those of a first run of unknown date."""
+    """A ledger for results from before 0.4.0, which had none: each standing file as run 1, with no date."""
     lines = []
     for name, file in sorted(history.files.items()):
         result = history.participants[name]
@@ -305,7 +335,10 @@ def _first_ledger(history: History) -> list[LedgerLine]:
 
 
 def _withdraw(season: Season, listings: Collection[completeness.Listing]) -> None:
-    """Takes the season's withdrawn participants out of it. This is the only way for results to leave."""
+    """Removes the participants in `season.withdrawn` from every challenge, and from `season.late`.
+
+    A name that is in no result, no ledger line and none of the `listings` is refused.
+    """
     known: set[str] = set()
     for history in season.histories.values():
         known.update(history.participants)
@@ -325,7 +358,7 @@ def _withdraw(season: Season, listings: Collection[completeness.Listing]) -> Non
 
 
 def _drop_outdated_analyses(season: Season) -> None:
-    """Drops each stored analysis that is not of exactly the challenge's official entries."""
+    """Drops each stored analysis whose entries are not exactly the challenge's official entries."""
     for challenge, history in season.histories.items():
         if history.analysis is None:
             continue

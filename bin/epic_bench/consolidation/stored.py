@@ -19,7 +19,10 @@ KEPT_FOLDER = "submissions"
 
 
 class StoredDocument:
-    """A JSON file of ours. Later versions only add fields, so what an earlier one lacks gets its default."""
+    """The base class of EPIC Bench's own JSON files, each of which names its format and version.
+
+    Later versions only add fields, so a field that an older file lacks gets its default.
+    """
 
     FILE_NAME: ClassVar[str]
     FORMAT: ClassVar[str]
@@ -29,12 +32,17 @@ class StoredDocument:
         return {"format": self.FORMAT, "version": self.VERSION} | vars(self)
 
     def damage(self) -> Iterator[str]:
-        """Each fault that the types of its fields do not rule out."""
+        """A phrase for each fault that checking the fields' types cannot find. By default there are none."""
         return iter(())
 
     @classmethod
     def among(cls, documents: Mapping[str, Any], folder_name: str) -> Iterator[tuple[str, Self]]:
-        """Each of the `documents` that has this format, checked, with its file. A renamed copy counts too."""
+        """The file name and the checked content of each of the `documents` that has this class's `FORMAT`.
+
+        `documents` are parsed JSON by file name. A file is recognised by its `format` field, whatever its
+        name. It is refused if it is damaged or of a newer version, or has this class's `FILE_NAME` but
+        another format.
+        """
         for file, document in documents.items():
             match document:
                 case {"format": cls.FORMAT, "version": int(version)} if version > cls.VERSION:
@@ -48,7 +56,7 @@ class StoredDocument:
                         raise InputError(f"{file} in {folder_name} is damaged: {fault}")
                     yield file, stored
                 case {"type": "aggregation"} | [{"type": "aggregation"}, *_]:
-                    # A challenge's plots are named after it, and it may well be called `season`.
+                    # The plots of a challenge called `season` are in a `season.json` too, and are no fault.
                     pass
                 case _ if PurePosixPath(file).name == cls.FILE_NAME:
                     raise InputError(f"{file} in {folder_name} does not fit its format, {cls.FORMAT}.")
@@ -63,7 +71,7 @@ class ChallengeDocument(StoredDocument):
 
 @dataclass(frozen=True)
 class Replicates(ChallengeDocument):
-    """A challenge's full results, so that later entries can be compared with them in pairs."""
+    """A challenge's full results with their bootstrap replicates, for paired tests against later entries."""
 
     FILE_NAME = "replicates.json"
     FORMAT = "epic-bench-replicates"
@@ -84,8 +92,8 @@ class Replicates(ChallengeDocument):
 class StandingFile:
     """The file behind a participant's current scores on a challenge.
 
-    With `is_kept`, it is a run's own copy. Releases before 0.4.0 recorded the upload itself, and if that is
-    an archive, `sha256` is the checksum of the challenge's member.
+    With `is_kept`, `path` is a run's own copy of the file. Releases before 0.4.0 recorded the upload's path
+    instead. If that upload is an archive, `sha256` is the checksum of the challenge's member.
     """
 
     path: Annotated[str, Meta(pattern="^/")]
@@ -93,10 +101,11 @@ class StandingFile:
     is_kept: bool = False
 
     def moved_to(self, path: str) -> Self:
-        """The record of the same bytes at another path.
+        """A copy of this record with a new `path`, where the same bytes were found.
 
-        They count as a run's own copy only if the path ends as before, such as in
-        `report/submissions/ann/fly.txt.gz`. Any other may be an upload, and so is copied when it is scored.
+        `is_kept` stays true only if the new path ends as the old one does from the `otherdir` on, such as in
+        `report/submissions/ann/fly.txt.gz`. Any other path may be an upload, which is copied when it is
+        scored.
         """
         before_kept_folder, _, within = self.path.rpartition(f"/{KEPT_FOLDER}/")
         otherdir_name = PurePosixPath(before_kept_folder).name
@@ -130,7 +139,10 @@ class LedgerLine:
     spearman: float | None = None
 
     def may_show_in(self, phase: str) -> bool:
-        """Whether its team may see it in this phase. The leaderboard phase hides the second half."""
+        """Whether the team may see this line in a run of this `phase`.
+
+        The leaderboard phase shows only its own lines, since the others have scores on the second half.
+        """
         return phase != "leaderboard" or self.phase == "leaderboard"
 
 
@@ -168,9 +180,9 @@ class Inventory(StoredDocument):
 class SeasonRecord(StoredDocument):
     """What an `outdir` says of the season as a whole.
 
-    `runs` counts the season's runs up to this one, and `settings` are this one's. `documents` are the files
-    beside it that a later run needs. `outdir` is where all were published, which tells later how far the
-    season's folders have moved.
+    `runs` counts the season's runs, including the run that wrote this record, and `settings` are that run's.
+    `documents` are the files in the `outdir` that a later run needs. `outdir` is the path at which they were
+    published, so that a later run can tell where the season's folders have moved.
     """
 
     FILE_NAME = "season.json"

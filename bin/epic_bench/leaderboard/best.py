@@ -12,13 +12,13 @@ _LEAST_ERROR = 1e-11
 
 
 def may_be_best(results: Mapping[str, Result], metric: str) -> dict[str, bool]:
-    """For each result's name, whether chance explains how far it trails the others on the metric.
+    """For each result's name, whether chance explains how far the result trails the others on the metric.
 
-    A result's gap to each rival is measured in standard errors of their paired difference, and the worst
-    of those gaps is taken. The same is done in each bootstrap replicate after every result's mean is taken
-    out, which shows how large the worst gap gets by chance alone. The result may be the best if its own
-    worst gap is within 97.5% of those. Both grow with the number of rivals, which is the correction for
-    testing many. With one rival, this is the usual test of a real difference.
+    A result's gap to each rival is measured in standard errors of their paired difference, and the largest
+    gap is taken. The same is done in each bootstrap replicate after every result's mean is subtracted, which
+    shows how large that gap gets by chance alone. The result may be the best if its observed gap is at most
+    the 97.5th percentile of the chance gaps. That percentile grows with the number of rivals, which corrects
+    for multiple testing. With one rival, this is the usual test of a real difference.
     """
     scores = np.array([result.metrics[metric] for result in results.values()])
     replicates = np.array([result.replicates[metric] for result in results.values()])
@@ -26,6 +26,7 @@ def may_be_best(results: Mapping[str, Result], metric: str) -> dict[str, bool]:
     _, upper_percentile = PERCENTILES
     verdicts = {}
     for index, name in enumerate(results):
+        # A row for each rival, and a column for each replicate. The result's own row is all zeros.
         chance_gaps = noise - noise[index]
         errors = chance_gaps.std(axis=1).clip(_LEAST_ERROR)
         worst_chance_gaps = (chance_gaps / errors[:, None]).max(axis=0)

@@ -1,4 +1,10 @@
-"""A leaderboard as data, from which the tables, plots, report and summary are all made."""
+"""A leaderboard as data, from which the tables, plots, report and summary are all made.
+
+A *board* is the leaderboard of one challenge, or the overall one, and a *standing* is one of its rows. A
+*late* entry came after the challenge closed. It is *placed alone* if it is ranked against the *official*
+entries only, and changes none of their rows. A *replicate* is a bootstrap replicate. A result's *fingerprint*
+records its phase, noise threshold and truth.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +16,7 @@ from epic_bench.scoring.intervals import Difference, differences, interval
 from epic_bench.scoring.result import RANKING_METRICS, Fingerprint, Result
 
 OVERALL = "overall"
-"""What stands for the challenge's id on the board that combines all challenges."""
+"""The `challenge` of the board that combines all challenges."""
 
 BAR = "dinucleotide"
 """The baseline that an entry must beat to clear the bar."""
@@ -18,30 +24,34 @@ BAR = "dinucleotide"
 
 @dataclass(frozen=True)
 class Standing:
-    """One row of a board. A baseline has no rank, nor has one who lacks a ranking metric or a phase."""
+    """One row of a board.
+
+    `rank` is None for a baseline, and for a participant that lacks a ranking metric, or whose phase is
+    unknown while the others' is known.
+    """
 
     name: str
     result: Result
     is_baseline: bool = False
     is_new: bool = False
-    """Whether this run scored it."""
+    """Whether this run scored the entry."""
     rank: int | None = None
     rank_range: tuple[int, int] | None = None
     rank_product: int | None = None
     factors: dict[str, int] = field(default_factory=dict)
-    """The ranks in that product: by metric within a challenge, by challenge overall."""
+    """The ranks that `rank_product` multiplies: by metric within a challenge, and by challenge overall."""
     versus_leader: str = ""
     clears_bar: str = ""
     classes: dict[str, int] = field(default_factory=dict)
-    """OpenEBench's class by each of its methods."""
+    """The class from 1 to 4 by each of OpenEBench's methods: squares, diagonals and clusters."""
     may_be_best: dict[str, bool] = field(default_factory=dict)
-    """By ranking metric, within a challenge. Without replicates it is not known."""
+    """By ranking metric, whether the entry may be the best. It is empty overall, and without replicates."""
     is_late: bool = False
-    """Whether it came after the challenge closed, when its authors could see the truth."""
+    """Whether the entry came after the challenge closed, when its authors could see the truth."""
     is_placed_alone: bool = False
-    """Whether its rank and verdicts are those among the official rows and itself, and change no other row."""
+    """Whether the entry is ranked against the official rows only, and changes no other row."""
     ties_when_placed: bool = False
-    """Whether a row that is placed alone shares its rank with an official one in that placing."""
+    """For an entry that is placed alone, whether it ties with an official entry in that ranking."""
     same_as: tuple[str, ...] = ()
     """The other participants whose values on this challenge are identical. This is private."""
 
@@ -52,7 +62,7 @@ class Standing:
 
     @property
     def who(self) -> tuple[str, str]:
-        """Its kind and name, which identify it on every board. A participant may share a baseline's name."""
+        """The row's kind and name, which identify it. A participant may have a baseline's name."""
         return self.kind, self.name
 
     @cached_property
@@ -82,18 +92,18 @@ class Board:
     draws: dict[str, Ranks] = field(default_factory=dict)
     """Each official participant's observed rank, followed by its rank in every replicate."""
     parts: list[str] = field(default_factory=list)
-    """The challenges that the overall board combines."""
+    """The ids of the challenges that the overall board combines. It is empty on a challenge's board."""
 
     @property
     def fingerprint(self) -> Fingerprint | None:
-        """The fingerprint that its results share, or None if all came from elsewhere and have none."""
+        """The fingerprint that the board's results share, or None if no result has one."""
         for standing in self.standings:
             if standing.result.fingerprint:
                 return standing.result.fingerprint
         return None
 
     def is_of(self, phase: str) -> bool:
-        """Whether it counts in a run of this phase, as it also does if its own phase is unknown."""
+        """Whether the board's results are of this `phase`, or of an unknown phase."""
         return self.fingerprint is None or self.fingerprint.phase == phase
 
     @cached_property
@@ -122,7 +132,10 @@ class Board:
 
     @cached_property
     def marked(self) -> set[str]:
-        """The participants to point out: those of this run, unless that is every one of several."""
+        """The names of the ranked participants that this run scored, for the report to highlight.
+
+        The set is empty if there are several and the run scored them all, since none would stand out.
+        """
         new_names = {standing.name for standing in self.ranked if standing.is_new}
         are_all_new = len(new_names) == len(self.ranked)
         if are_all_new and len(new_names) > 1:
@@ -131,7 +144,7 @@ class Board:
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        """Every two of a challenge's ranked participants and baselines, the upper row first."""
+        """Every pair among the ranked participants and the baselines, with the upper row first."""
         rows = self.ranked + self.baselines
         results = [row.result for row in rows]
         # Each of these yields its differences in the order of `combinations`.
@@ -175,6 +188,6 @@ class Board:
         return [challenge for challenge in self.parts if challenge not in standing.factors]
 
     def is_short(self, standing: Standing) -> bool:
-        """Whether a row entered fewer challenges than the overall leader, which settles their order."""
+        """Whether a row entered fewer challenges than the overall leader, and so ranks below the leader."""
         leader = self.standings[0]
         return len(self.skipped(standing)) > len(self.skipped(leader))

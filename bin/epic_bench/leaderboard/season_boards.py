@@ -1,7 +1,9 @@
 """All the boards of a season, with its late entries placed among the official ones.
 
-The official entries are ranked as if no late one had come. Each late entry is then ranked once more with
-them alone, and only its own rows are taken from that ranking. So no late entry changes another's row.
+A *board* is the leaderboard of one challenge, or the overall one. A *late* entry came after the challenge
+closed. The other, *official* entries are ranked as if no late entry had come. Each late entry is then *placed
+alone*: it is ranked with the official entries only, and just its own rows are taken from that ranking. So no
+late entry changes another entry's row.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -25,6 +27,8 @@ class Contest:
 
 
 class SeasonBoards(NamedTuple):
+    """A board for each challenge, and the overall board."""
+
     challenges: list[Board]
     overall: Board
 
@@ -60,7 +64,7 @@ def rank_season(
 
 
 def _board_without(left_out: Collection[str], contest: Contest, known_only: bool) -> Board:
-    """The challenge's board of all its participants but those left out."""
+    """The challenge's board of its baselines, and of its participants that are not in `left_out`."""
     participants = {name: result for name, result in contest.participants.items() if name not in left_out}
     return challenge_board(contest.challenge, participants, contest.baselines, contest.new, known_only)
 
@@ -98,7 +102,7 @@ def _versus_official_leader(row: Standing, joined: Board, official: Board) -> st
 
 
 def _with_late_rows(board: Board, late_rows: list[Standing]) -> Board:
-    """The board with these rows after its official ones, from the best rank down."""
+    """The board with the `late_rows`, best rank first, between its official rows and its unranked rows."""
     if not late_rows:
         return board
     best_first = sorted(late_rows, key=lambda row: (row.rank, row.name))

@@ -1,7 +1,8 @@
 """Ranking one challenge, and then all of them together.
 
-Every rule is applied to the observed scores and to each bootstrap replicate alike. Each of those is a
-*draw*, the observed one first, and an entry's ranks over the draws give its rank range.
+Every rule is applied to the observed scores and to each bootstrap replicate alike. Each such set of scores is
+a *draw*, with the observed draw first, and an entry's ranks over the draws give its rank range. A *board* is
+a leaderboard, and the *bar* is the baseline that an entry should beat.
 """
 
 from collections import defaultdict
@@ -26,10 +27,10 @@ def challenge_board(
 ) -> Board:
     """The board of one challenge, ranked by the product of the ranks on prauc and spearman.
 
-    The results must have one fingerprint, or none. With `known_only`, those that have none get no rank.
-    `new` are the participants that this run scored.
+    All results that have a fingerprint must have the same one. With `known_only`, results without a
+    fingerprint get no rank. `new` are the participants that this run scored.
     """
-    # Sorted, so that nothing depends on the order of submission; k-means would.
+    # Sorted, since the k-means classes would otherwise depend on the order of submission.
     names = sorted(participants)
     rankable = {name: participants[name] for name in names if can_rank(participants[name], known_only)}
     standings, draws = _ranked_rows(rankable, baselines.get(BAR), new)
@@ -90,7 +91,10 @@ def _ranked_rows(
 
 
 def _ranks_on(metric: str, results: Collection[Result], is_resampled: bool) -> Ranks:
-    """The ranks on one metric, highest first: a row for each draw, and a column for each result."""
+    """The ranks on one metric, highest score first: a row for each draw, and a column for each result.
+
+    Unless `is_resampled`, the observed draw is the only row.
+    """
     scores = np.array([[result.metrics[metric] for result in results]])
     if is_resampled:
         replicates = np.transpose([result.replicates[metric] for result in results])
@@ -99,15 +103,15 @@ def _ranks_on(metric: str, results: Collection[Result], is_resampled: bool) -> R
 
 
 def _classes(results: Collection[Result]) -> dict[str, list[int]]:
-    """By each of OpenEBench's methods, the class of each result in turn."""
+    """By each of OpenEBench's classification methods, the class of each result, in the results' order."""
     points = np.array([[result.metrics[metric] for metric in RANKING_METRICS] for result in results])
     return {method: classify(points) for method, classify in CLASSIFIERS.items()}
 
 
 def overall_board(boards: Sequence[Board]) -> Board:
-    """The board of the challenges together: by the number entered, then by the product of the ranks there.
+    """The board of all challenges: ranked by the number entered, then by the product of the ranks in them.
 
-    It ranks the official rows, of which every board needs one.
+    Only the boards' official rows are ranked, and each board must have at least one.
     """
     rows_by_name: dict[str, dict[str, Standing]] = defaultdict(dict)
     for board in boards:
@@ -144,7 +148,10 @@ def overall_board(boards: Sequence[Board]) -> Board:
 
 
 def _challenge_ranks(boards: Sequence[Board], names: list[str]) -> list[Ranks]:
-    """For each board, its ranks with a row for each draw and a column for each name, entered or not."""
+    """For each board, an array of ranks with a row for each draw and a column for each of the `names`.
+
+    A name that did not enter the board's challenge has `ranks.SKIPPED` in its column.
+    """
     # If any board has only the observed draw, no other draw can be combined.
     draw_count = min(len(draws) for board in boards for draws in board.draws.values())
     skipped = np.full(draw_count, ranks.SKIPPED)

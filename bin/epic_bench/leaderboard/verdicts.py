@@ -10,15 +10,16 @@ from epic_bench.scoring.result import RANKING_METRICS, Result
 
 _NO_VERDICT = ""
 _LEADER_VERDICTS_CLOSEST_FIRST = ("indistinguishable", "trade-off", "behind")
-# A challenge with no bar may hide a "no", so only a "no" elsewhere outweighs it.
+# An entry might have failed a challenge that has no bar, so only "no" is worse than no verdict.
 _BAR_VERDICTS_WORST_FIRST = ("no", _NO_VERDICT, "within noise", "by value", "yes")
 
 
 def versus_leaders(result: Result, leaders: Collection[Result]) -> str:
-    """How a result stands to the closest of a challenge's leaders, or no verdict if none is given.
+    """A result's most favourable verdict against any of a challenge's `leaders`, or "" if there are none.
 
-    It is a "trade-off" if the result is really better on a ranking metric, "behind" if it is really worse
-    on one and better on none, and otherwise "indistinguishable".
+    Against one leader, the verdict is "trade-off" if the result is really better on a ranking metric,
+    "behind" if it is really worse on one and better on none, and otherwise "indistinguishable". A difference
+    is real if its paired 95% interval excludes zero.
     """
     verdicts = set()
     for leader in leaders:
@@ -33,9 +34,11 @@ def versus_leaders(result: Result, leaders: Collection[Result]) -> str:
 
 
 def versus_overall_leader(ranks: Ranks, leader_ranks: Ranks) -> str:
-    """How an entry stands to the overall leader: "behind" if it ranks below it in 97.5% of the replicates.
+    """An entry's verdict against the overall leader.
 
-    Each array has the observed overall rank, and then the rank in every replicate.
+    Each array has the observed overall rank, and then the rank in every bootstrap replicate. The verdict is
+    "leader" at rank 1, "" with no replicates, "behind" if the entry ranks below the leader in at least 97.5%
+    of the replicates, and otherwise "indistinguishable".
     """
     if ranks[0] == 1:
         return "leader"
@@ -47,7 +50,11 @@ def versus_overall_leader(ranks: Ranks, leader_ranks: Ranks) -> str:
 
 
 def clears_bar(result: Result, bar: Result | None) -> str:
-    """Whether a result is above the bar's on both ranking metrics, and whether that is beyond noise."""
+    """Whether a result is above the baseline `bar` on both ranking metrics, or "" if there is no bar.
+
+    The verdict is "no" unless both scores are higher. If they are, it is "yes" if both paired 95% intervals
+    exclude zero, "within noise" if not, and "by value" if either result has no bootstrap replicates.
+    """
     if bar is None:
         return _NO_VERDICT
     if any(result.metrics[metric] <= bar.metrics[metric] for metric in RANKING_METRICS):
@@ -59,5 +66,5 @@ def clears_bar(result: Result, bar: Result | None) -> str:
 
 
 def worst_bar_verdict(verdicts: Collection[str]) -> str:
-    """The overall verdict on the bar, from an entry's verdicts on the challenges that it entered."""
+    """An entry's overall verdict on the bar, which is its worst on any challenge that it entered."""
     return min(verdicts, key=_BAR_VERDICTS_WORST_FIRST.index)

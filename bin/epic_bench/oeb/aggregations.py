@@ -1,4 +1,7 @@
-"""Reading one aggregation dataset, which is OEB's word for a plot, in the dialects of its communities."""
+"""Reading one aggregation dataset, which is OpenEBench's (OEB's) word for a plot with its data.
+
+OEB's communities, such as TCGA, QfO, CAID and EuCanImage, each write them a little differently.
+"""
 
 import json
 import re
@@ -23,15 +26,18 @@ class Plot:
     """An aggregation `dataset`, and what was read from it."""
 
     challenge: str | None
-    """None in a template, which serves for any challenge."""
+    """The challenge's id, or None in a template, which is an empty plot that serves for any challenge."""
     axes: tuple[str, ...]
-    """The metric on each axis. There are none, and no `rows`, if it shows metrics that are not ours."""
+    """The metric on each axis. `axes` and `rows` are empty for a box plot, or a plot of other metrics."""
     rows: Measurements
     dataset: Dataset
 
 
 def read_plot(dataset: Dataset, metrics: Collection[str], file: str, notes: list[str]) -> Plot:
-    """The plot in an aggregation from this `file`. `metrics` are ours, and any remark is added to `notes`."""
+    """The plot in an aggregation `dataset` from this `file`. A malformed dataset is refused.
+
+    Its rows are read only if all its axes are among `metrics`. Warnings are appended to `notes`.
+    """
     try:
         json.dumps(dataset, allow_nan=False)
     except ValueError as fault:
@@ -68,7 +74,7 @@ def _visualization_and_points(dataset: Dataset) -> tuple[dict[str, Any], list[An
 
 
 def _challenge(dataset: Dataset, is_empty: bool) -> str | None:
-    """The aggregation's challenge, or None for a template, which names none and `is_empty`."""
+    """The aggregation's challenge id, or None for a template, which lists no challenge and has no points."""
     # EuCanImage's files misspell the key. Like OEB's upload, take only the first challenge.
     match dataset.get("challenge_ids", dataset.get("challenges_ids")):
         case [] if is_empty:
@@ -83,7 +89,7 @@ def _challenge(dataset: Dataset, is_empty: bool) -> str | None:
 
 
 def _axes(visualization: dict[str, Any]) -> tuple[str, ...]:
-    """The plot's metrics, in lower case since OEB matches them in any case. A box plot gets none."""
+    """The plot's metrics, in lower case since OEB matches them in any case. A box plot gives ()."""
     match visualization:
         case {"type": "2D-plot", "x_axis": str(x), "y_axis": str(y)}:
             return x.lower(), y.lower()
@@ -98,7 +104,7 @@ def _axes(visualization: dict[str, Any]) -> tuple[str, ...]:
 
 
 def name_in(point: Any) -> str:
-    """The participant's name in a plot's point, as workflows or OEB's database spell its key, or else ""."""
+    """The participant's name in a plot's point, under `participant_id` or `tool_id`, or "" if it has none."""
     match point:
         case {"participant_id": str(name)} | {"tool_id": str(name)}:
             return name

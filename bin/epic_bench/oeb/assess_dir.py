@@ -1,4 +1,8 @@
-"""Reading the earlier participants from `assess_dir`, in any of the layouts that OEB's communities use."""
+"""Reading the earlier participants from `assess_dir`, in any layout that OpenEBench's communities use.
+
+An *aggregation* is OpenEBench's word for a plot with its data. A *template* is an empty plot that serves for
+any challenge. *Our* metrics are those that EPIC Bench computes.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -59,10 +63,10 @@ class AssessDir:
 
 
 def read_assess_dir(folder: Path, metrics: Sequence[str], name: str = "assess_dir") -> AssessDir:
-    """The JSON files in the folder and its subfolders. An error names every unusable one at once.
+    """The content of the JSON files in the folder and its immediate subfolders.
 
-    `metrics` are ours. The first two are taken for the axes of TCGA's old files, which name none.
-    Errors call the folder `name`.
+    One error names every unusable file, and calls the folder `name`. `metrics` are our metrics. The first two
+    are taken for the axes of the TCGA community's old files, which name no metric.
     """
     reader = _AssessDirReader(metrics, name)
     faults = []
@@ -95,9 +99,10 @@ def _visible_in(folder: Path) -> list[Path]:
 
 
 def _refuse_wrong_folder(folder: Path, name: str, has_faults: bool) -> None:
-    """Refuses a folder without results, unless it is as good as empty, from which a season may start.
+    """Refuses a folder in which no results were found, unless it has only hidden files and READMEs.
 
-    With `has_faults`, its results may be in the files that could not be read, and those are named instead.
+    A season may start from such an empty folder. With `has_faults`, the results may be in files that could
+    not be read, so only a folder with an outdir below it is refused here. The caller names those files.
     """
     advice = f"{name} has files, but no results. Give the outdir of the last run"
     for pattern in _DEEPER_MANIFESTS:
@@ -132,7 +137,11 @@ class _AssessDirReader:
             self.has_results = True
 
     def _aggregations_in(self, file: str, document: Any) -> list[Dataset]:
-        """The aggregation datasets in a file. Its manifest entries go to `found`."""
+        """The aggregation datasets in one file's content. An unknown kind of content is refused.
+
+        A TCGA result is converted into an aggregation. Our own documents and OpenEBench's exports give none.
+        Manifest entries are appended to `found.manifests`.
+        """
         if _is_ours(document):
             return []
         match document:
@@ -164,7 +173,7 @@ class _AssessDirReader:
         return datasets
 
     def _add_plot(self, file: str, plot: Plot) -> None:
-        """Files a plot as a template, or under its challenge as one of our metrics or of others."""
+        """Stores a plot in `found`: as a template, or as a challenge's plot of our metrics or of others."""
         if plot.challenge is None:
             if plot.axes:
                 self.found.templates[plot.axes] = plot.dataset

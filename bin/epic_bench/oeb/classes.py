@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 Points = NDArray[np.float64]
 
 _CLASSES = 4
-# As OEB's own server sets k-means up, so that the clusters are its clusters.
+# The k-means settings of OpenEBench's own server, so that both find the same clusters.
 _KMEANS_STARTS = 50
 _KMEANS_SEED = 0
 
 
 def squares(points: Points) -> list[int]:
-    """Each point's class: 1, plus 1 if it is below the median of x, plus 2 if it is below that of y."""
+    """Each point's class: 1, plus 1 if its x is below the median x, plus 2 if its y is below the median y."""
     is_below_median = points < np.median(points, axis=0)
     axis_penalties = 2 ** np.arange(points.shape[1])
     penalties = np.where(is_below_median, axis_penalties, 0).sum(axis=1)
@@ -38,6 +38,7 @@ def clusters(points: Points) -> list[int]:
         fitted = KMeans(_CLASSES, n_init=_KMEANS_STARTS, random_state=_KMEANS_SEED).fit(points)
         centres = fitted.cluster_centers_
         labels = fitted.labels_
+    # The clusters' labels from the best centre down, so that a label's position gives its class.
     best_first = np.argsort(-_scaled_sums(centres), kind="stable").tolist()
     return [1 + best_first.index(label) for label in labels.ravel()]
 
@@ -46,18 +47,18 @@ CLASSIFIERS = {"squares": squares, "diagonals": diagonals, "clusters": clusters}
 
 
 def axis_scales(points: Points) -> Points:
-    """What each axis is divided by before the axes are added: its largest value, or 1 if that is 0."""
+    """Each axis's largest value, or 1 if that is 0. Axes are divided by these before they are added."""
     largest = points.max(axis=0)
     return np.where(largest == 0, 1.0, largest)
 
 
 def diagonal_cuts(points: Points) -> Points:
-    """The three sums of scaled axes that part one diagonal class from the next, which are the quartiles."""
+    """The three quartiles of the points' sums of scaled axes, which separate the diagonal classes."""
     return np.percentile(_scaled_sums(points), [25, 50, 75])
 
 
 def pareto_frontier(points: Points) -> Points:
-    """From the best x leftwards, each point whose y is as good as that of any point before it."""
+    """The points sorted by falling x, keeping only those whose y is at least that of every earlier point."""
     x, y = points.T
     by_falling_x_then_y = np.lexsort((-y, -x))
     ordered = points[by_falling_x_then_y]

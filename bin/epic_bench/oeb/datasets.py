@@ -1,4 +1,4 @@
-"""Writing OEB's aggregation datasets, which are its plots, and the ids of all its datasets."""
+"""Writing the aggregation datasets of OpenEBench (OEB), which are its plots, and its datasets' ids."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,7 +33,11 @@ Y_KEYS = PointKeys("metric_y", "stderr_y")
 
 @dataclass(frozen=True)
 class Naming:
-    """How ids are made: in OEB's form with an event label (`2026` or `EPIC:2026`), else in TCGA's."""
+    """How dataset ids are made.
+
+    With an `event_label`, such as `2026` or `EPIC:2026`, they follow OEB's convention. Without one, they have
+    the shorter form that the TCGA community uses.
+    """
 
     community_id: str
     event_label: str | None = None
@@ -50,7 +54,7 @@ class Naming:
 
 
 def aggregation(naming: Naming, challenge: str, axes: Sequence[str], rows: Measurements) -> Dataset:
-    """A bar plot of one metric or a 2D plot of two, with every participant that has them."""
+    """The dataset of a bar plot of one metric or a 2D plot of two, with every row that has those metrics."""
     if len(axes) == 1:
         visualization = {"type": "bar-plot", "metric": axes[0], "optimization": "maximize"}
         keys = [BAR_KEYS]

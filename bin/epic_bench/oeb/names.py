@@ -19,7 +19,11 @@ _DIGESTED = re.compile(rf".*-[0-9a-f]{{{_DIGEST_DIGITS}}}", re.IGNORECASE)
 
 
 def slug(name: str) -> str:
-    """The name itself if it is plain; otherwise its letters and digits, and then a digest of all of it."""
+    """A form of the name that is safe in ids and paths.
+
+    A name that matches `_PLAIN` is returned as it is, unless it ends like a digest. Any other name is cut to
+    its letters and digits, followed by a digest of the whole name.
+    """
     # A plain name that looks digested could pose as another name's slug.
     if _PLAIN.fullmatch(name) and not _DIGESTED.fullmatch(name):
         return name
@@ -27,7 +31,7 @@ def slug(name: str) -> str:
 
 
 def folder_names(names: Collection[str]) -> dict[str, str]:
-    """Each name's slug, with a digest added where two would be one folder on a case-insensitive disk."""
+    """By name, its slug. Slugs that differ only in letter case get a digest, for case-insensitive disks."""
     uses = Counter(slug(name).lower() for name in names)
     folders = {}
     for name in names:
@@ -37,7 +41,7 @@ def folder_names(names: Collection[str]) -> dict[str, str]:
 
 
 def merged_by_viewer(names: Collection[str]) -> list[str]:
-    """The names that equal another once OEB's viewer has cut them short, and of which it shows one."""
+    """The names that share their first 22 characters with another name, so that OpenEBench shows only one."""
     uses = Counter(name[:VIEWER_NAME_LENGTH] for name in names)
     return sorted(name for name in names if uses[name[:VIEWER_NAME_LENGTH]] > 1)
 

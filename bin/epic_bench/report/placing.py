@@ -1,4 +1,8 @@
-"""A ranked row in words, as the log and a team's message both give it."""
+"""A ranked row of a leaderboard in words, as the log and a team's message both give it.
+
+A `Board` is one challenge's leaderboard, or the overall one, which alone has `parts` and has no scores. The
+*bar* is the dinucleotide baseline, which an entry should beat.
+"""
 
 from epic_bench.errors import some_of
 from epic_bench.leaderboard.board import Board, Standing
@@ -51,7 +55,10 @@ def rank_words(standing: Standing, board: Board) -> str:
 
 
 def verdict_words(standing: Standing, board: Board) -> list[str]:
-    """What was found of a row against the leader and against the bar. A leader needs no words on that."""
+    """A phrase for the row's verdict against the leader, and one for its verdict against the bar.
+
+    The first is left out at rank 1 and where nothing was tested, and the second where there is no bar.
+    """
     words = []
     verdict = verdict_on(standing, board)
     if standing.rank != 1 and verdict.tone != "untested":

@@ -1,4 +1,8 @@
-"""All that the report and the summary tell of."""
+"""The data from which the report and the summary are written.
+
+A *board* is the leaderboard of one challenge, or the overall one. A *comparison* is a call of `compare`. A
+*late* entry came after the challenge closed, and the others are *official*.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -20,16 +24,16 @@ class EntryOutcome:
     name: str
     status: str
     reasons: list[str] = field(default_factory=list)
-    """Why it was refused, or why some of its files were."""
+    """Why the entry was refused, or why some of its files were."""
     warnings: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
-    """The challenges where its earlier scores still stand."""
+    """The challenges on which the participant keeps its earlier scores."""
     replaced: dict[str, dict[str, float]] = field(default_factory=dict)
-    """By challenge, the metrics of its earlier file, where this run's file has taken that one's place."""
+    """By challenge, the metrics of the participant's earlier file that this run has replaced."""
 
     @property
     def fate(self) -> str:
-        """The status in people's words. OpenEBench calls even a Predictor that never started corrupted."""
+        """The status for people: "scored" for `ok`, "refused" for `corrupted`, and otherwise "not scored"."""
         return {"ok": "scored", "corrupted": "refused"}.get(self.status, "not scored")
 
 
@@ -43,21 +47,25 @@ class Run:
     overall: Board
     notes: list[str]
     examples: Mapping[str, Sequence[Example]] = field(default_factory=dict)
-    """By entry, for the one challenge of a comparison. They show the truth, so a leaderboard has none."""
+    """By entry, a comparison's missed sites and false calls. They show the truth, so a workflow has none."""
     is_public: bool = False
     analyses: Mapping[str, Analysis] = field(default_factory=dict)
-    """By challenge. They cover the official entries only."""
+    """What `--analyse` found among the official entries, by challenge."""
     is_late: bool = False
     """Whether this is a comparison that ranks its entries together with the published ones."""
 
     def for_publication(self) -> Self:
-        """The standings alone. Messages may quote paths, and another or an unknown phase may be secret."""
+        """A copy that anyone may see: the ranked rows and baselines of the boards of this run's phase.
+
+        The entries' outcomes, the notes and `same_as` are left out, since messages may quote paths. So are
+        boards of another phase and unranked rows, which may be of the second half.
+        """
         boards = []
         for board in self.boards:
             shown = board.ranked + board.baselines
             if shown and board.is_of(self.phase):
                 public_rows = [replace(row, same_as=()) if row.same_as else row for row in shown]
-                # An unchanged board keeps the pairs that it has worked out.
+                # Reusing an unchanged board keeps its cached `pairs`, which are slow to compute.
                 boards.append(
                     board if public_rows == board.standings else replace(board, standings=public_rows)
                 )
@@ -90,12 +98,12 @@ class Run:
 
     @property
     def headline(self) -> Board | None:
-        """The overall board, unless it would only repeat the one challenge."""
+        """The overall board if it combines several challenges, and otherwise None."""
         return self.overall if len(self.overall.parts) > 1 else None
 
     @property
     def boards_with_headline(self) -> list[Board]:
-        """Each challenge's board, and then the overall one unless it would only repeat the one challenge."""
+        """Each challenge's board, and then the overall board if it combines several challenges."""
         return [*self.boards, self.headline] if self.headline else self.boards
 
     @property
@@ -105,7 +113,7 @@ class Run:
 
     @cached_property
     def views(self) -> dict[str, dict[str, Places]]:
-        """The ranks by challenge and by view of the analysis, if the entries were analysed."""
+        """The analysed entries' ranks, by challenge and by view, which is a variant of the scoring."""
         return ranked_views(self.analyses) if self.analyses else {}
 
     @cached_property
@@ -129,7 +137,7 @@ class Run:
         return found
 
     def _scoring_warnings(self, name: str) -> list[str]:
-        """Each warning that this run's scoring gave the participant, after the ids of its challenges."""
+        """The warnings from this run's scoring of the participant, each once, as `fly, worm: warning`."""
         challenges_by_warning = defaultdict(list)
         for board in self.boards:
             for standing in board.ranked:

@@ -1,4 +1,8 @@
-"""A few lines about this run's entries, for the end of its log."""
+"""A few lines about this run's entries, for the end of its log.
+
+A *board* is the leaderboard of one challenge, or the overall one, and a `Standing` is one of its rows. A row
+is *new* if this run scored it.
+"""
 
 import textwrap
 from collections.abc import Collection, Iterator
@@ -19,7 +23,10 @@ _LONGEST_ITEM = 500
 
 
 def summarise(run: Run, withdrawn: Collection[str] = ()) -> str:
-    """The summary of a run of the workflow. No file names the `withdrawn`, so this does."""
+    """The summary of a run of the workflow, as lines of text.
+
+    It names the `withdrawn` participants, since no output file does.
+    """
     done = f"{len(run.scored)} scored, {len(run.refused)} refused" if run.entries else "ranked again"
     lines = [f"EPIC Bench, {run.phase} phase: {done}"]
     if 0 < len(run.scored) <= _MOST_ENTRIES_IN_DETAIL:
@@ -53,7 +60,7 @@ def describe_late(run: Run) -> Iterator[str]:
 
 
 def _against_rivals(standing: Standing, board: Board) -> Iterator[str]:
-    """For each ranking metric, the lines that name who is really better, level, and really worse."""
+    """For each ranking metric, lines that name the rivals who are really better, within noise, and worse."""
     for metric in RANKING_METRICS:
         rivals = rivals_of(standing, board, metric)
         names_by_verdict = {
@@ -73,7 +80,7 @@ def _name(standing: Standing) -> str:
 
 
 def _each_entry(run: Run) -> list[str]:
-    """Each entry that this run scored, the best first, with a line for each board on which it is new."""
+    """Lines for each entry that this run scored, the best first: its name, and then each of its new rows."""
     first_rows: dict[str, Standing] = {}
     for board in (run.overall, *run.boards):
         for standing in board.ranked:
@@ -90,7 +97,10 @@ def _each_entry(run: Run) -> list[str]:
 
 
 def _best_entries(run: Run) -> list[str]:
-    """The top of the main board: only this run's entries, or everyone if it scored none."""
+    """A section with the best rows of the overall board, or if that is not shown, of each challenge's board.
+
+    It has only the entries that this run scored, or everyone if the run scored none.
+    """
     title = "Best of this run" if run.scored else "Standings"
     boards = [run.headline] if run.headline else run.boards
     lines = []
@@ -102,7 +112,7 @@ def _best_entries(run: Run) -> list[str]:
 
 
 def _resubmissions(run: Run) -> Iterator[str]:
-    """Each score that this run has changed, beside the earlier one."""
+    """A line for each entry and challenge whose scores this run has changed, with the earlier scores."""
     for entry in run.scored:
         for board in run.boards:
             earlier = entry.replaced.get(board.challenge)
@@ -117,14 +127,14 @@ def _resubmissions(run: Run) -> Iterator[str]:
 
 
 def _is_lone_refusal(run: Run) -> bool:
-    """Whether the run had one entry, and could not score it."""
+    """Whether the run had exactly one entry, and that entry was not scored."""
     return len(run.entries) == 1 and not run.scored
 
 
 def _refusals(run: Run) -> list[str]:
-    """The entries that were refused in whole or in part.
+    """The lines on the entries that were refused in whole or in part.
 
-    The reasons of a run's only entry are given in full, since OpenEBench shows its sender only the log.
+    The reasons for a run's only entry are given in full, since OpenEBench shows the sender only the log.
     """
     if _is_lone_refusal(run):
         (entry,) = run.refused
@@ -139,7 +149,7 @@ def _refusals(run: Run) -> list[str]:
 
 
 def _refusal(entry: EntryOutcome) -> str:
-    """An entry that was refused in whole or in part, with its reasons."""
+    """One line on an entry that was refused in whole or in part, with the reasons."""
     if entry.status == "ok":
         fate = "in part"
     elif entry.kept:
@@ -150,7 +160,7 @@ def _refusal(entry: EntryOutcome) -> str:
 
 
 def _section(title: str, items: list[str]) -> list[str]:
-    """The title and its first items, each on one line, or nothing if there are no items."""
+    """The title, a shortened line for each of the first items, and a count of the rest. No items give []."""
     if not items:
         return []
     lines = [f"{title}:"]

@@ -1,4 +1,8 @@
-"""The tab-separated tables. They hold nothing that depends on when or in what order entries came."""
+"""The tab-separated tables. They hold nothing that depends on when or in what order entries came.
+
+A *board* is the leaderboard of one challenge, or the overall one, and a `Standing` is one of its entries. A
+*row* is always a table's.
+"""
 
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -73,13 +77,18 @@ _ROBUSTNESS_COLUMNS = ("challenge", "view", "participant_id", *RANKING_METRICS, 
 _SIMILARITY_COLUMNS = ("challenge", "a", "b", "shared_calls", "spearman")
 _CONSENSUS_COLUMNS = ("challenge", "by", "group", "positives", "none", "some", "all")
 
-# The columns that hold users' text. Those of names are listed with the column that says whose they are.
+# The columns that hold users' text, which must be escaped.
 _TEXT_COLUMNS = ("a", "b", "group", "contig", "reasons", "warnings", "same_as")
+# Each column of names, with the column that says whether the name is a participant's or a baseline's.
 _NAME_AND_KIND_COLUMNS = (("participant_id", "kind"), ("other_id", "other_kind"))
 
 
 def write_tables(folder: Path, run: Run) -> None:
-    """Writes every table of a report into the folder."""
+    """Writes a report's tables into the folder.
+
+    The leaderboard, breakdown, summits and differences are always written. `entries.tsv` is left out of a
+    public report, and the profiles, examples and analysis are written only if the run has them.
+    """
     breakdown = []
     summits = []
     profiles = []
@@ -117,7 +126,7 @@ def write_analysis(folder: Path, analyses: Mapping[str, Analysis]) -> None:
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
-    """Writes a tab-separated table whole, with users' text in a form that no spreadsheet runs."""
+    """Writes a tab-separated table atomically, with users' text escaped so that no spreadsheet runs it."""
     with replacing(path) as unfinished, unfinished.open("w", encoding="utf-8", newline="") as file:
         table = csv.DictWriter(file, columns, delimiter="\t", lineterminator="\n")
         table.writeheader()
@@ -150,7 +159,7 @@ def leaderboard_columns(run: Run) -> tuple[str, ...]:
 
 
 def leaderboard_rows(run: Run) -> Iterator[Row]:
-    """The rows of `leaderboard.tsv`, the overall ones first, with names as they were given."""
+    """The rows of `leaderboard.tsv`, the overall board's first. Names are not yet escaped."""
     has_late_column = "late" in leaderboard_columns(run)
     for board in (run.overall, *run.boards):
         for standing in board.standings:
@@ -191,7 +200,7 @@ def _standing_row(board: Board, standing: Standing) -> Row:
 def breakdown_rows(
     challenge_id: str, results: Mapping[str, Result], baselines: Mapping[str, Result]
 ) -> list[Row]:
-    """The rows of `breakdown.tsv`, one for each group of each result, with names as they were given."""
+    """The rows of `breakdown.tsv`, one for each result and group of positions. Names are not yet escaped."""
     rows = []
     for standing in _as_standings(results, baselines):
         for group in standing.result.groups:
@@ -229,7 +238,11 @@ def summit_rows(
 
 
 def profile_rows(challenge_id: str, results: Mapping[str, Result]) -> list[Row]:
-    """The rows of `profiles.tsv`: each entry that has rates against each truth, and then the replicates'."""
+    """The rows of `profiles.tsv`: the entries' rows, and then those of the biological replicates.
+
+    An entry has a row for each truth that its predicted rates were compared with: all reads, or one
+    replicate's. A replicate has a row for each other replicate that it was compared with.
+    """
     entry_rows = []
     replicate_rows = {}
     for name, result in results.items():
@@ -246,7 +259,7 @@ def profile_rows(challenge_id: str, results: Mapping[str, Result]) -> list[Row]:
             if rates == "entry":
                 entry_rows.append(row)
             else:
-                # Every entry's result repeats these.
+                # Every entry's result has the same figures for a pair of replicates, so keep one row.
                 replicate_rows[pairing] = row | {"participant_id": rates, "kind": "replicate"}
     return [*entry_rows, *replicate_rows.values()]
 
@@ -294,7 +307,10 @@ def _example_rows(run: Run) -> Iterator[Row]:
 
 
 def _robustness_rows(analyses: Mapping[str, Analysis]) -> Iterator[Row]:
-    """The rows of `robustness.tsv`: each entry's rank under each view, with its scores within a challenge."""
+    """The rows of `robustness.tsv`: each entry's rank under each view, which is a variant of the scoring.
+
+    A challenge's rows also have the view's scores. The overall rows have only the rank.
+    """
     for challenge, views in ranked_views(analyses).items():
         for view, places in views.items():
             for name, place in places.items():
@@ -305,7 +321,7 @@ def _robustness_rows(analyses: Mapping[str, Analysis]) -> Iterator[Row]:
 
 
 def _as_standings(results: Mapping[str, Result], baselines: Mapping[str, Result]) -> list[Standing]:
-    """The participants' results and then the baselines', as rows that have no rank."""
+    """The participants' results and then the baselines', each wrapped in a `Standing` with no rank."""
     participant_rows = [Standing(name, result) for name, result in results.items()]
     baseline_rows = [Standing(name, result, is_baseline=True) for name, result in baselines.items()]
     return participant_rows + baseline_rows
@@ -317,7 +333,7 @@ def _table_name(standing: Standing) -> str:
 
 
 def _who_cells(challenge: str, standing: Standing) -> Row:
-    """The three cells with which most rows start."""
+    """The cells `challenge`, `participant_id` and `kind`, with which most rows start."""
     return {"challenge": challenge, "participant_id": _table_name(standing), "kind": standing.kind}
 
 

@@ -1,4 +1,8 @@
-"""A team's own answer from a run: `message.txt`, to paste into a mail, and the page `report.html`."""
+"""A team's own answer from a run: `message.txt`, to paste into a mail, and the page `report.html`.
+
+A *board* is the leaderboard of one challenge, or the overall one, which alone has `parts`. A `Standing` is a
+row of a board. A file *stands* if it is behind the team's current scores.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -44,7 +48,7 @@ class SentFile:
 
     @property
     def day(self) -> str:
-        """The date without the time. It is empty for a file of a release that kept no ledger."""
+        """The date without the time, or "" for a file from before release 0.4.0, which recorded no date."""
         day, _, _ = self.date.partition("T")
         return day
 
@@ -66,15 +70,15 @@ class SentFile:
 
 @dataclass(frozen=True)
 class TeamAnswer:
-    """All that one team is told. It knows of other teams only through `public`, which anyone may see."""
+    """All that one team is told. Its only data on other teams is `public`, which anyone may see."""
 
     outcome: EntryOutcome
     run_number: int
     is_rescored: bool
-    """Whether the run scored its standing files again, and took no new one."""
+    """Whether the run scored the team's standing files again, and took no new file."""
     warnings: list[str]
     skipped: Mapping[str, str]
-    """For each challenge of the run that it sent no file for, what was looked for."""
+    """By each challenge of the run for which the team sent no file, what was looked for."""
     history: list[SentFile]
     public: Run
 
@@ -94,13 +98,13 @@ class TeamAnswer:
 
     @property
     def main_board(self) -> Board | None:
-        """The overall board, or that of the only challenge."""
+        """The overall board if it combines several challenges, or else the last challenge's, or None."""
         boards = self.public.boards_with_headline
         return boards[-1] if boards else None
 
     @property
     def not_entered(self) -> dict[str, str]:
-        """Those of the `skipped` challenges on which it has no earlier scores either."""
+        """The items of `skipped` for the challenges on which the team has no earlier scores either."""
         return {
             challenge: why for challenge, why in self.skipped.items() if challenge not in self.outcome.kept
         }
@@ -136,7 +140,7 @@ class TeamAnswer:
         return sentences
 
     def earlier_scores(self, board: Board, standing: Standing) -> Mapping[str, float]:
-        """The metrics of the file that this run replaced on the board, or none if they were no different."""
+        """The metrics that this run replaced on the board, or {} if it replaced none or they are equal."""
         earlier = self.outcome.replaced.get(board.challenge, {})
         return {} if earlier == standing.result.metrics else earlier
 
@@ -181,7 +185,10 @@ def _standing_lines(answer: TeamAnswer, board: Board, standing: Standing) -> Ite
 
 
 def _history_line(file: SentFile) -> str:
-    """Such as `run 2, 2026-03-09, toyFly: prauc 0.6012, spearman 0.4100 (leaderboard phase); stands`."""
+    """One file of the team's history as a line of the message.
+
+    An example is `run 2, 2026-03-09, toyFly: prauc 0.6012, spearman 0.4100 (leaderboard phase); stands`.
+    """
     when = f"run {file.run}, {file.day}" if file.day else f"run {file.run}"
     parts = []
     if file.prauc is not None and file.spearman is not None:

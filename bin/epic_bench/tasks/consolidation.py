@@ -1,4 +1,7 @@
-"""The task of OpenEBench's third step."""
+"""The task of OpenEBench's third step, which joins a run's scores to the earlier results.
+
+A *standing file* is the file behind a participant's earlier scores. A *lone* entry came without a CSV.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -27,6 +30,7 @@ class Consolidate(Task, kw_only=True):
     withdraw: list[str]
     predict_only: bool
     has_many: bool
+    """Whether the entries come from a CSV or from `--rescore`."""
     record: dict[str, Any]
     """How the run was launched, for `provenance.json`."""
     notes: list[str]
@@ -54,7 +58,8 @@ class Consolidate(Task, kw_only=True):
         else:
             summary = self._consolidate(verdicts, notes)
         SUMMARY.write_text(summary, encoding="utf-8")
-        # A week of many entries is a week even if all were refused. A lone entry's run fails with it.
+        # Refusing every entry fails the run only for a lone entry, or with `predict_only`. The run of a CSV
+        # must succeed, since its outdir carries the season on.
         are_all_refused = bool(verdicts) and all(verdict.status != "ok" for verdict in verdicts)
         return Outcome(is_refused=are_all_refused and (self.predict_only or not self.has_many))
 

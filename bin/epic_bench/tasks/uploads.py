@@ -1,4 +1,7 @@
-"""Where a season's standing files may be now: where they were recorded, or among `--uploads`."""
+"""Where a season's standing files may be now: where they were recorded, or among `--uploads`.
+
+A *standing file* is the file behind a participant's current scores on a challenge.
+"""
 
 import posixpath
 from collections.abc import Collection, Iterator, Mapping
@@ -20,8 +23,9 @@ FileKey = tuple[str, str]
 class StandingPlaces:
     """The `places` at which to look for a standing file, the likeliest first.
 
-    `is_kept` says whether it is a run's own copy. A task cannot see outside its folder, so the workflow does
-    the looking: `found` is the first place that it could read, or None if the file has gone.
+    `is_kept` says whether the file is a run's own copy, rather than an upload. A task cannot see outside its
+    folder, so the workflow does the looking. After that, `found` is the first place with a readable file, or
+    None if the file has gone.
     """
 
     places: list[str]
@@ -62,7 +66,11 @@ def standing_places(
 
 
 def _recorded_places(path: str, outdir_then: str | None, outdir_now: str) -> list[str]:
-    """The recorded path, and before it the same place relative to the outdir, if that has moved."""
+    """The paths to try for a file that was recorded at `path`, the likeliest first.
+
+    If the outdir has moved, the first path is where the file would be had it moved along with the outdir. The
+    recorded path is always the last.
+    """
     if outdir_then is None or outdir_then == outdir_now:
         return [path]
     from_outdir = posixpath.relpath(path, outdir_then)
@@ -73,10 +81,10 @@ def _recorded_places(path: str, outdir_then: str | None, outdir_now: str) -> lis
 def _find_by_checksum(
     recorded: Collection[tuple[str, StandingFile]], uploads: Mapping[str, Path], challenges: Collection[str]
 ) -> dict[FileKey, str]:
-    """The path of an upload that is or holds each recorded file, for those that any does.
+    """By challenge and checksum, the path of an upload that is the recorded file or an archive that holds it.
 
-    `recorded` has each file with its challenge. A season has many superseded uploads, so the likeliest are
-    read first, and the others only while some file is still missing.
+    `recorded` has each file with its challenge. Files that are not found are left out. A season has many
+    superseded uploads, so the likeliest are read first, and the others only while some file is missing.
     """
     recorded_paths = [file.path for _, file in recorded]
     missing = {(challenge, file.sha256) for challenge, file in recorded}
@@ -91,19 +99,23 @@ def _find_by_checksum(
 
 
 def _likeliest_first(paths: Collection[str], recorded_paths: Collection[str]) -> list[str]:
-    """The paths, from those that share the most of their last parts with a recorded path down."""
+    """The paths, sorted by how many trailing components they share with a recorded path, the most first."""
     recorded_endings = {ending for path in recorded_paths for ending in _endings(path)}
     return sorted(paths, key=lambda path: -len(_endings(path) & recorded_endings))
 
 
 def _endings(path: str) -> set[tuple[str, ...]]:
-    """The path's last part, its last two parts, and so on."""
+    """Each trailing run of the path's components: `a/b/c` gives (a, b, c), (b, c) and (c,)."""
     parts = PurePosixPath(path).parts
     return {parts[start:] for start in range(len(parts))}
 
 
 def _files_in(upload: Path, wanted: Collection[str], challenges: Collection[str]) -> Iterator[FileKey]:
-    """Each `wanted` challenge for which the upload is or holds a file, with that file's checksum."""
+    """The challenge and checksum of the upload's file for each `wanted` challenge that it has a file for.
+
+    The upload is a plain file or an archive. `challenges` are all the season's ids, by which an archive's
+    members are told apart.
+    """
     # A plain file serves for every challenge, and is read only once.
     checksums: dict[Path, str] = {}
     for challenge in wanted:
@@ -112,7 +124,7 @@ def _files_in(upload: Path, wanted: Collection[str], challenges: Collection[str]
             try:
                 find_vector(upload, challenge, True, vector, others=challenges)
             except InputError:
-                # A broken upload, or one for other challenges, is just not the file.
+                # An upload that is broken, or is for other challenges, cannot be the recorded file.
                 continue
             real_path = vector.resolve()
             if real_path not in checksums:
