@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from consolidation.made_up import AWKWARD_NAMES, DATE, baselines, ranks, run, sent, table
+from consolidation.made_up import AWKWARD_NAMES, DATE, FINAL, baselines, ranks, run, sent, table
 from epic_bench.consolidation.history import History
 from epic_bench.consolidation.ledger import identical_entries
 from epic_bench.consolidation.records import Refusal, Verdict
@@ -117,6 +117,16 @@ def test_a_message_has_the_scores_ranks_reasons_and_history(second_week):
     ]
     positions = [text.index(words) for words in expected_in_order]
     assert positions == sorted(positions)
+
+
+def test_a_file_that_was_scored_again_in_a_hidden_phase_is_not_called_replaced(week, tmp_path):
+    final = tmp_path / "final"
+    second_half = sent("Team Bob", "worm", "3", prauc=0.7654, fingerprint=FINAL)
+    run(final, [second_half], assess_dir=week, phase="final", rescored=["worm"])
+    run(tmp_path / "next", [sent("Team Bob", "fly", "6")], assess_dir=final, entry_folders=True)
+    text = message(tmp_path / "next", "Team Bob")
+    assert "worm: prauc 0.5000, spearman 0.4000 (leaderboard phase); scored again later" in text
+    assert "0.7654" not in text
 
 
 def test_a_skipped_challenge_is_mentioned_and_is_no_warning(second_week):

@@ -45,9 +45,11 @@ def _sent_files(name: str, histories: Mapping[str, History], phase: str) -> list
     files = []
     for challenge, history in histories.items():
         standing = standing_lines(history).get(name)
-        lines = [line for line in history.ledger if line.participant_id == name and line.may_show_in(phase)]
+        lines = [line for line in history.ledger if line.participant_id == name]
+        # Hidden lines count here, or a file that was scored again in the final would be called replaced.
         scored_again = _runs_scored_again(lines)
-        for line in lines:
+        shown_lines = [line for line in lines if line.may_show_in(phase)]
+        for line in shown_lines:
             file = SentFile(
                 run=line.run,
                 date=line.date,
