@@ -130,6 +130,7 @@ from prediction.stand_ins import Counted, convolve
 def killed_once(batch):
     if network.tiles > 100 and Path("kill").exists():
         os.kill(os.getpid(), signal.SIGKILL)
+    Path("tiles").write_text(str(network.tiles))
     return convolve(batch)
 
 network = Counted(killed_once)
@@ -146,10 +147,10 @@ def test_shards_run_at_once_and_a_killed_one_goes_on(monkeypatch):
         assert killed.wait(120) == -signal.SIGKILL
         assert short.wait(120) == 0
 
-    going_on = Counted()
-    predict(going_on, shard=(0, 2), settings={"name": "model of the test"})
-    assert 100 <= going_on.tiles <= 120
     Path("kill").unlink()
+    invoke(*command, "--shard", "0/2")
+    tiles_after_the_kill = int(Path("tiles").read_text())
+    assert 100 <= tiles_after_the_kill <= 120
     assert "the 20,000 values of shard 2/4" in invoke(*command, "--shard", "2/4")
     invoke(*command, "--raw-output", "raw.npy")
     assert written() == unbroken()
