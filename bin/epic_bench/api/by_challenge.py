@@ -1,4 +1,4 @@
-"""One step done for each challenge in a folder, and the table of what each gave."""
+"""Running one step, such as `compare`, on each challenge in a folder, with a table of the results."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,19 +18,26 @@ T = TypeVar("T")
 # One entry for several challenges: a folder or a dict that has each one's scores by its id, or one model.
 SpeciesScores = PathLike | Mapping[str, Entry] | AnyModel
 SpeciesEntries = Mapping[str, SpeciesScores] | Sequence[SpeciesScores] | SpeciesScores
-# The rows of cells that one challenge adds to the table, without its id.
+# The rows of cells that one challenge adds to the table. `for_each` puts the challenge's id before each.
 Rows = Iterable[Sequence[str]]
 
 
 class ByChallenge(dict[str, T]):
-    """A dict of what each challenge gave, by its id. It prints as one table, and is true if all of it is."""
+    """A dict of each challenge's result, by the challenge's id. It prints as one table.
+
+    Unlike a plain dict, it is true only if all its values are true.
+
+    Example:
+        >>> validations = validate_all("uploads", "test_data")
+        >>> validations["toyFly"].warnings
+    """
 
     def __init__(self, *columns: str) -> None:
         super().__init__()
         self.rows = [["challenge", *columns]]
 
     def add_row(self, *cells: str) -> None:
-        """Adds a row to the table. Cells that it lacks at its end become dashes."""
+        """Adds a row to the table. A short row is padded with dashes."""
         missing_cells = len(self.rows[0]) - len(cells)
         self.rows.append(list(cells) + ["-"] * missing_cells)
 
@@ -43,7 +50,7 @@ class ByChallenge(dict[str, T]):
 
 @contextmanager
 def _naming_warnings(challenge_id: str) -> Iterator[None]:
-    """Within it, each of this package's log messages begins with the challenge's id."""
+    """Prefixes each of this package's log messages with the challenge's id, while the context is open."""
     make_plain_record = logging.getLogRecordFactory()
 
     def make_named_record(*arguments: object, **keywords: object) -> logging.LogRecord:
@@ -79,7 +86,10 @@ def challenges_in(folder: PathLike, only: Sequence[str]) -> list[Challenge]:
 def without_practice(
     challenges: list[Challenge], has_scores: Callable[[Challenge], object]
 ) -> list[Challenge]:
-    """The challenges, less EPIC's practice species unless it has scores or is alone. It needs no upload."""
+    """The challenges without EPIC's practice species, which needs no upload.
+
+    The practice species is kept if `has_scores` is true of it, or if it is the only challenge.
+    """
     kept = [each for each in challenges if each.id != PRACTICE_ASSEMBLY or has_scores(each)]
     return kept or challenges
 
@@ -87,9 +97,10 @@ def without_practice(
 def for_each(
     challenges: list[Challenge], columns: Sequence[str], work: Callable[[Challenge], tuple[T, Rows]]
 ) -> ByChallenge[T]:
-    """The results of `work` on each challenge. It also gives that challenge's rows of the table.
+    """Calls `work` on each challenge, and collects the results and their table.
 
-    The work may take minutes, so one failure does not stop the others. All are raised together at the end.
+    `work` returns a challenge's result and its rows of the table. It may take minutes, so an `InputError` on
+    one challenge does not stop the others. All such errors are raised as one at the end.
     """
     done = ByChallenge[T](*columns)
     failures = []
@@ -109,7 +120,11 @@ def for_each(
 
 
 def named_species_entries(entries: SpeciesEntries, challenges: PathLike) -> dict[str, SpeciesScores]:
-    """The entries by name. A dict whose keys are ids in the folder of `challenges` is one entry."""
+    """The entries by name, from a single entry, a list of entries or a dict.
+
+    A dict is one entry if all its keys are ids of challenges in the folder `challenges`, and several entries
+    by name if no key is. A mix of both kinds of keys raises.
+    """
     if isinstance(entries, AnyModel):
         return listed_entries([entries])
     if not isinstance(entries, Mapping):
@@ -128,7 +143,7 @@ def named_species_entries(entries: SpeciesEntries, challenges: PathLike) -> dict
 
 
 def check_species_entries(entries: Mapping[str, SpeciesScores], example_id: str) -> None:
-    """Raises if an entry cannot serve several challenges, as a single file or array cannot."""
+    """Raises unless each entry is a folder, a dict or a model, which can cover several challenges."""
     for entry in entries.values():
         if not (isinstance(entry, Mapping | AnyModel) or is_folder(entry)):
             raise InputError(
@@ -138,7 +153,7 @@ def check_species_entries(entries: Mapping[str, SpeciesScores], example_id: str)
 
 
 def scores_for(challenge: Challenge, entries: Mapping[str, SpeciesScores]) -> dict[str, Any]:
-    """What each entry has for this challenge, by the entry's name. Those that have nothing are left out.
+    """Each entry's scores for this challenge, by the entry's name. Entries with no scores are left out.
 
     A folder is handed on whole, since which of its files is read depends on the command and the map.
     """
@@ -158,7 +173,11 @@ def for_each_with_scores(
     columns: Sequence[str],
     work: Callable[[Challenge, dict[str, Any]], tuple[T, Rows]],
 ) -> ByChallenge[T]:
-    """The results of `work` on each challenge and on the entries' scores for it, which are by name."""
+    """Like `for_each`, but `work` also gets the entries' scores for the challenge, by entry name.
+
+    A challenge for which no entry has scores fails, but EPIC's practice species is skipped unless it is
+    alone.
+    """
     check_species_entries(entries, challenges[0].id)
 
     def work_on_scores(challenge: Challenge) -> tuple[T, Rows]:
@@ -178,5 +197,5 @@ def for_each_with_scores(
 
 
 def subfolder_for(challenge: Challenge, folder: PathLike | None) -> PathLike | None:
-    """The challenge's own folder within `folder`, or None if that is None."""
+    """`folder/ID` for the challenge's id, or None if `folder` is None."""
     return as_path(folder) / challenge.id if folder else None

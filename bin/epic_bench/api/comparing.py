@@ -59,25 +59,26 @@ def compare(
     methods: Mapping[str, str] | None = None,
     provenance: bool = False,
 ) -> ComparisonTables:
-    """Scores, intervals, diagnosis and paired differences.
+    """Scores entries on one challenge, with intervals, diagnostics and paired differences.
 
     Args:
         entries: One entry, a list of them, or a dict of them by name. Each is a submission, or scores in any
-            form that `convert` takes, which are mapped as it would map them. It may also be a `Model`, an
-            `Ensemble`, or a dict of those by challenge id.
+            form that `convert` takes, which are mapped as `convert` maps them. An entry may also be a
+            `Model`, an `Ensemble`, or a dict of those by challenge id.
         challenge: The challenge's folder.
-        gold: Its secret folder, if that lies apart.
+        gold: The folder with the challenge's truth, if that is not in `challenge`.
         phase: `leaderboard`, the default, scores the first half, `final` the second, and `whole` both.
         noise_threshold: Positions with 0 < count <= this are left out. By default 0.
         rank_power, divide, zero_n, round_only: The map to five decimals, as for `convert`.
         sparse: A track has gaps on purpose, as predictions on peaks alone do.
         regions: A BED, GFF or GTF file whose classes are scored apart. By default the challenge's own.
         baselines: Whether to train and score chance, the dinucleotide and the hexamer too.
-        report: A folder for `report.html`, its tables and its plots. They show the truth.
-        scale: `log`, `linear` or `log1p`, if raw scores are rates. That gives the papers' figures.
+        report: A folder for `report.html`, its tables and its plots. The report reveals the truth.
+        scale: `log`, `linear` or `log1p`, if raw scores are rates. That adds the metrics of papers on
+            such models: jsd, profile_r and log_count_r.
         analyse: Whether the report also ranks the entries under other rules, and says which sites they share.
-        against: A published folder of results, or a table of scores, to rank the entries among as late ones.
-            The folder's phase and threshold become the defaults. A table needs `phase`.
+        against: A published folder of results, or a table of scores, among which the entries are ranked as
+            latecomers. The folder's phase and threshold become the defaults. A table needs `phase`.
         methods: A shell pattern for each method's name, as in `{"wide": "wide-*"}`. The entries whose
             names match it are that method's runs, trained with different seeds.
         provenance: Whether to take checksums of the truth, the entries and their weights, as a report does.
@@ -125,8 +126,14 @@ def compare(
     return comparison
 
 
-def _check_runs_are_whole(entries: Mapping[str, SpeciesScores], challenges: list[Challenge]) -> None:
-    """Raises if an entry lacks one of the challenges, since a mean over fewer would not be comparable."""
+def _check_entries_cover_challenges(
+    entries: Mapping[str, SpeciesScores], challenges: list[Challenge]
+) -> None:
+    """Raises if an entry has no scores for one of the challenges.
+
+    A method's overall score is a mean over the challenges, so all its runs and their rivals need the same
+    ones.
+    """
     for challenge in challenges:
         found = scores_for(challenge, entries)
         lacking = [name for name in entries if name not in found]
@@ -144,7 +151,10 @@ def _compare_each(
     gold: PathLike | None,
     draft: ReportDraft | None,
 ) -> Comparisons:
-    """The comparison on each challenge, whose own report goes into its subfolder of any draft."""
+    """Compares the entries on each challenge. With a `draft`, each gets a report in its own subfolder.
+
+    With published results, each comparison's `placed` has the ranks over all these challenges.
+    """
 
     def work(challenge: Challenge, found: dict[str, Any]) -> tuple[ComparisonTables, Rows]:
         """The comparison of the entries that were `found` for a challenge, and a row for every entry."""
@@ -188,12 +198,12 @@ def compare_all(
             scores. An entry may also be a `Model` or an `Ensemble`, or a dict of those by challenge id.
         challenges: The folder that holds the challenges.
         only: The ids of the challenges to take. By default all.
-        gold: The folder that holds their secret folders, if those lie apart.
-        report: A folder that gets each challenge's report under its id, and above them a page for all.
+        gold: The folder with a subfolder for each challenge's truth, if that is not in `challenges`.
+        report: A folder that gets each challenge's report under its id, and a page for all challenges.
             If a challenge fails, an earlier report there stays as it is.
-        against: As for `compare`. The entries get an overall rank too, which `report` itself then shows.
+        against: As for `compare`. The entries get an overall rank too, on the page for all challenges.
         methods: As for `compare`. Every entry must then have every challenge.
-        choices: The other arguments of `compare`, but for `regions`: each challenge's own are used.
+        choices: The other arguments of `compare`, except `regions`: each challenge's own regions are used.
 
     Example:
         >>> print(compare_all({"new": "new_scores", "old": "old_scores"}, "held", baselines=True))
@@ -212,13 +222,15 @@ def compare_all(
     ids = [challenge.id for challenge in taken]
     plan = ComparisonPlan(chosen, published, ids, named)
     if plan.runs_by_method:
-        _check_runs_are_whole(named, without_practice(taken, lambda challenge: scores_for(challenge, named)))
+        _check_entries_cover_challenges(
+            named, without_practice(taken, lambda challenge: scores_for(challenge, named))
+        )
 
     with _draft_for(report, ids) as draft:
         try:
             comparisons = _compare_each(plan, named, taken, gold, draft)
         except InputError:
-            # The other challenges' reports are worth having, but not in place of a whole earlier one.
+            # Publish the finished challenges' reports, unless they would replace an earlier report.
             if draft and not draft.is_empty and not draft.earlier_files():
                 with writing_report(draft.folder):
                     draft.publish()

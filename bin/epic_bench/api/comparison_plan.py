@@ -59,7 +59,7 @@ class ComparisonChoices:
         return EntryReading(score_map, self.scale, self.sparse)
 
     def read_published(self, challenge_ids: list[str]) -> "Published | None":
-        """The published results that the entries are to be placed among, if there are any."""
+        """The published results that `against` names, or None without `against`."""
         if self.against is None:
             return None
         from epic_bench.consolidation.late_entries import read_published
@@ -70,7 +70,7 @@ class ComparisonChoices:
 
 
 def _warn_of_copies(runs_of_methods: Mapping[str, Sequence[str]], results: Mapping[str, Result]) -> None:
-    """Warns of a method with two runs that score exactly alike, since copies make its interval too narrow."""
+    """Warns if two training runs of a method have equal metrics, since copies narrow its interval."""
     for method, runs in runs_of_methods.items():
         for first, second in combinations(runs, 2):
             if results[first].metrics == results[second].metrics:
@@ -82,11 +82,14 @@ def _warn_of_copies(runs_of_methods: Mapping[str, Sequence[str]], results: Mappi
 
 
 class ComparisonPlan:
-    """The comparison of entries with these names on these challenges. Making it checks all that it can.
+    """The final settings for comparing the named entries on the given challenges.
+
+    Making a plan checks the entries' names against the published results and the methods' patterns, so that
+    such errors come before any scoring.
 
     Attributes:
-        phase: The half that is scored. With published results it is theirs, as is the noise threshold.
-        runs_by_method: The names of each named method's runs.
+        phase: The half that is scored. Published results dictate it, and the noise threshold too.
+        runs_by_method: For each method that the user named, the names of the entries that are its runs.
     """
 
     def __init__(
@@ -110,7 +113,7 @@ class ComparisonPlan:
         self.runs_by_method = runs_by_method(choices.methods or {}, entry_names, published_names)
 
     def compare(self, entries: Mapping[str, Any], public: Challenge, gold: Challenge) -> ComparisonTables:
-        """Scores the entries, which are by name, on one challenge. It writes nothing."""
+        """Scores the entries, given by name, on one challenge, with any analysis. It writes no report."""
         choices = self._choices
         for name, entry in entries.items():
             if choices.analyse and is_stream(entry):
@@ -139,11 +142,17 @@ class ComparisonPlan:
         return ComparisonTables(**vars(comparison), runs_by_method=self.runs_by_method)
 
     def place(self, comparisons: Mapping[str, Comparison]) -> "Run | None":
-        """The ranks among the published entries on all their challenges, or None if there are none."""
+        """Ranks the entries among the published ones, given the comparisons by challenge id.
+
+        Returns None if there are no published results.
+        """
         return self._published.place(comparisons) if self._published else None
 
     def place_on_its_challenge(self, comparison: Comparison) -> "Run | None":
-        """The ranks among the published entries on this comparison's challenge alone, or None likewise."""
+        """Ranks the entries among the published ones, on this comparison's challenge alone.
+
+        Returns None if there are no published results.
+        """
         if not self._published:
             return None
         challenge_id = comparison.challenge_id

@@ -1,4 +1,8 @@
-"""Every file of a comparison's report. Drawing is slow to import, so only a report imports this."""
+"""Every file of a comparison's report. Drawing is slow to import, so only a report imports this.
+
+A `Run` is what a report shows: the leaderboards and the entries' outcomes. A method's runs, in contrast, are
+its entries, trained with different seeds. A board is one challenge's ranked entries or methods.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -19,7 +23,7 @@ from epic_bench.report.writing import write_report
 
 
 def _run_of(comparisons: Mapping[str, ComparisonTables], phase: str) -> Run:
-    """The entries' ranks on each challenge: among the published entries if any, or else among themselves."""
+    """The leaderboards to report: among the published entries if any, or else of the compared alone."""
     placed = next(iter(comparisons.values())).placed
     if placed:
         return placed
@@ -34,7 +38,10 @@ def _run_of(comparisons: Mapping[str, ComparisonTables], phase: str) -> Run:
 def _sections(
     folder: Path, comparisons: Mapping[str, ComparisonTables], method_boards: Sequence[MethodBoard]
 ) -> list[Section]:
-    """The page's sections for a paper's author. If methods were named, it writes their tables and plots."""
+    """The page's sections for a paper's author: "Methods" if any were named, and "For your paper".
+
+    For "Methods", it also writes the methods' tables and plots into `folder`.
+    """
     runs_by_method = next(iter(comparisons.values())).runs_by_method
     origins = {challenge: each.provenance for challenge, each in comparisons.items() if each.provenance}
     sections = [write_methods_section(folder, method_boards)] if runs_by_method else []
@@ -52,7 +59,7 @@ def write_challenge_report(folder: Path, comparison: ComparisonTables, phase: st
 
 
 def write_overall_report(folder: Path, comparisons: Comparisons, phase: str) -> None:
-    """Writes what lies above the challenges' own reports: a page and the tables for all of them."""
+    """Writes the page and the tables for all challenges. Each challenge's own report is in a subfolder."""
     boards = comparisons.method_boards
     run = _run_of(comparisons, phase)
     sections = _sections(folder, comparisons, boards)

@@ -1,4 +1,8 @@
-"""What `compare` and `compare_all` return, with their tables as pandas DataFrames."""
+"""What `compare` and `compare_all` return, with their tables as pandas DataFrames.
+
+A method is a way to train a model, and its runs are entries that were trained with different seeds. A
+`MethodBoard` is one challenge's methods, best first.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def _data_frame(rows: Iterable[Any], columns: Sequence[str] = ()) -> "DataFrame":
-    """The rows as a DataFrame. pandas is slow to import, so that waits until one is asked for."""
+    """The rows as a DataFrame. pandas is slow to import, so it is imported on first use."""
     from pandas import DataFrame
 
     return DataFrame(list(rows), columns=list(columns) or None)
@@ -52,8 +56,12 @@ class ComparisonTables(Comparison):
     """A `Comparison` with its tables as pandas DataFrames.
 
     Attributes:
-        placed: With `against`, the ranks of all entries, the published ones included.
-        runs_by_method: With `methods`, the names of each method's runs.
+        placed: The ranks of all entries, the published ones included. None without `against`.
+        runs_by_method: The names of each method's runs. Empty without the argument `methods`.
+
+    Example:
+        >>> comparison = compare({"mine": "model.npz"}, "held/toyFly", baselines=True)
+        >>> comparison.scores.prauc
     """
 
     placed: "Run | None" = None
@@ -61,7 +69,7 @@ class ComparisonTables(Comparison):
 
     @property
     def _published_results(self) -> dict[str, Result]:
-        """The results of the published entries that are ranked on this challenge."""
+        """The results of the published entries that are ranked on this challenge. Empty without `against`."""
         results: dict[str, Result] = {}
         for board in self.placed.boards if self.placed else []:
             if board.challenge == self.challenge_id:
@@ -70,7 +78,7 @@ class ComparisonTables(Comparison):
 
     @cached_property
     def method_board(self) -> MethodBoard:
-        """The methods on this challenge, from which their tables and verdicts are made."""
+        """The methods on this challenge, with each other entry and baseline as a method of one run."""
         return method_board(
             self.challenge_id,
             self.runs_by_method,
@@ -80,9 +88,10 @@ class ComparisonTables(Comparison):
         )
 
     def differences(self) -> Iterator[tuple[str, str, str, Difference]]:
-        """Yields an entry, another, a metric, and the first's score minus the second's, with its interval.
+        """Yields two names, a ranking metric, and the first's score minus the second's, for each pair.
 
-        The other is a later entry, a baseline, or a published entry that has bootstrap replicates.
+        The first is a compared entry. The second is a later entry, a baseline, or a published entry that has
+        bootstrap replicates.
         """
         yield from super().differences()
         published = {name: result for name, result in self._published_results.items() if result.replicates}
@@ -93,7 +102,7 @@ class ComparisonTables(Comparison):
 
     @property
     def leaderboard(self) -> "DataFrame":
-        """With `against`, the ranks among the published entries, with the columns of `leaderboard.tsv`."""
+        """The ranks among the published entries, as in `leaderboard.tsv`. It raises without `against`."""
         from epic_bench.report.tables import leaderboard_columns, leaderboard_rows
 
         if not self.placed:
@@ -102,7 +111,7 @@ class ComparisonTables(Comparison):
 
     @property
     def scores(self) -> "DataFrame":
-        """A row for each entry and baseline: the four metrics, and the 95% intervals of two."""
+        """A row for each entry and baseline: the four metrics, and 95% intervals of prauc and spearman."""
         rows = []
         for name, result in self.everyone:
             row: dict[str, Any] = {"participant_id": name}
@@ -115,7 +124,7 @@ class ComparisonTables(Comparison):
 
     @property
     def pairs(self) -> "DataFrame":
-        """The paired `differences()` between checkpoints, with their 95% intervals."""
+        """`differences()` as a table, with paired 95% intervals. It compares single entries, not methods."""
         rows = [
             (first, second, metric, gap.value, gap.low, gap.high, gap.is_real)
             for first, second, metric, gap in self.differences()
@@ -124,31 +133,33 @@ class ComparisonTables(Comparison):
 
     @property
     def methods(self) -> "DataFrame":
-        """Each method's mean, spread and interval, with the columns of `methods.tsv`."""
+        """Each method's mean, standard deviation and interval, with the columns of `methods.tsv`. An entry in
+        no method, a published entry and a baseline are rows too, each as a method of one run.
+        """
         return _methods_frame([self.method_board])
 
     @property
     def method_differences(self) -> "DataFrame":
-        """The differences between methods, with the columns of `method_differences.tsv`."""
+        """Each of your methods minus each later one in `methods`, as in `method_differences.tsv`."""
         return _method_differences_frame([self.method_board])
 
     @property
     def breakdown(self) -> "DataFrame":
-        """The scores of each group, with the columns of `breakdown.tsv`."""
+        """The scores of each group of positions, such as a strand, with the columns of `breakdown.tsv`."""
         from epic_bench.report.tables import breakdown_rows
 
         return _data_frame(breakdown_rows(self.challenge_id, self.results, self.baselines))
 
     @property
     def summits(self) -> "DataFrame":
-        """The shares of summits hit, with the columns of `summits.tsv`."""
+        """How often a locus's best-scored base is its base with most reads, as in `summits.tsv`."""
         from epic_bench.report.tables import summit_rows
 
         return _data_frame(summit_rows(self.challenge_id, self.results, self.baselines))
 
     @property
     def profiles(self) -> "DataFrame":
-        """The papers' figures of the entries with a known scale, with the columns of `profiles.tsv`."""
+        """jsd, profile_r and log_count_r of the entries with a known scale, as in `profiles.tsv`."""
         from epic_bench.report.tables import PROFILE_COLUMNS, profile_rows
 
         return _data_frame(profile_rows(self.challenge_id, self.results), PROFILE_COLUMNS)
@@ -168,17 +179,17 @@ class Comparisons(ByChallenge[ComparisonTables]):
 
     @property
     def runs_by_method(self) -> Mapping[str, Sequence[str]]:
-        """With `methods`, the names of each method's runs, which are the same on every challenge."""
+        """The names of each method's runs, the same on every challenge. Empty without `methods`."""
         return next(iter(self.values())).runs_by_method
 
     @property
     def placed(self) -> "Run | None":
-        """With `against`, the ranks of all entries on all challenges, the published ones included."""
+        """The ranks of compared and published entries on all challenges. None without `against`."""
         return next(iter(self.values())).placed
 
     @property
     def method_boards(self) -> list[MethodBoard]:
-        """The methods on each challenge. If there are several, their means over all come first."""
+        """Each challenge's `method_board`. With several challenges, a board of the means comes first."""
         return with_overall_board([comparison.method_board for comparison in self.values()])
 
     @property
@@ -190,12 +201,12 @@ class Comparisons(ByChallenge[ComparisonTables]):
 
     @property
     def methods(self) -> "DataFrame":
-        """The methods on each challenge and `overall`, with the columns of `methods.tsv`."""
+        """Each challenge's `methods`. With several challenges, their means come first, as `overall`."""
         return _methods_frame(self.method_boards)
 
     @property
     def method_differences(self) -> "DataFrame":
-        """The differences on each challenge and `overall`, with the columns of `method_differences.tsv`."""
+        """Each challenge's `method_differences`. With several challenges, `overall` comes first."""
         return _method_differences_frame(self.method_boards)
 
     def __repr__(self) -> str:

@@ -1,7 +1,8 @@
-"""The hidden folder in which a report is drafted, and the removal of those that killed runs left behind.
+"""The hidden folder in which a report is drafted, and the removal of drafts left by killed processes.
 
-Each run has a folder of its own, since several may write reports side by side. It locks a file in there, and
-the system frees that lock however the run ends. So a folder whose lock can be taken has been abandoned.
+Each process has a folder of its own, since several may write reports side by side. The process locks a file
+in its folder, and the system frees that lock however the process ends. So a folder whose lock can be taken
+has been abandoned.
 """
 
 import shutil
@@ -17,7 +18,10 @@ _LOCK_NAME = "lock"
 
 
 def _try_lock(file: IO[bytes]) -> bool:
-    """Locks the file until it is closed. False means that another run holds it, or that none can."""
+    """Tries to lock the file until it is closed, without waiting.
+
+    Returns False if another process holds the lock, or if the file system has no locks.
+    """
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -33,7 +37,7 @@ def _try_lock(file: IO[bytes]) -> bool:
 
 
 def _is_abandoned(hidden_folder: Path) -> bool:
-    """Whether a run once held the folder's lock, and none does now."""
+    """Whether a process once held the folder's lock (the lock file is not empty), and none holds it now."""
     lock_file = hidden_folder / _LOCK_NAME
     with suppress(OSError):
         if lock_file.stat().st_size > 0:
@@ -44,7 +48,10 @@ def _is_abandoned(hidden_folder: Path) -> bool:
 
 @contextmanager
 def draft_folder(parent: Path) -> Iterator[Path]:
-    """An empty folder, hidden within `parent`, which is removed afterwards. Abandoned ones go first."""
+    """Gives an empty folder, hidden within `parent`, and removes it afterwards.
+
+    It first removes any abandoned drafts in `parent`.
+    """
     for hidden_folder in parent.glob(f"{_PREFIX}*"):
         if _is_abandoned(hidden_folder):
             shutil.rmtree(hidden_folder, ignore_errors=True)
@@ -53,7 +60,7 @@ def draft_folder(parent: Path) -> Iterator[Path]:
         Path(hidden_name, _LOCK_NAME).open("wb", buffering=0) as lock,
     ):
         if _try_lock(lock):
-            # Until the file has content, no other run takes its free lock for a sign.
+            # Other processes ignore an empty lock file, so none can remove this folder before it is locked.
             lock.write(b"\0")
         draft = Path(hidden_name, "report")
         draft.mkdir()
@@ -61,5 +68,8 @@ def draft_folder(parent: Path) -> Iterator[Path]:
 
 
 def is_intact(draft: Path) -> bool:
-    """Whether nobody has removed the draft. Where each node has its own locks, another node's run might."""
+    """Whether the draft's lock file still exists, so that no other process has removed the draft.
+
+    On a shared file system whose locks are local to each node, another node may take a draft for abandoned.
+    """
     return draft.with_name(_LOCK_NAME).exists()

@@ -31,7 +31,7 @@ def draw_locus(
     rank_power: float | None = None,
     sparse: bool = False,
 ) -> "Figure":
-    """A matplotlib figure of a locus: the reads above and the entry's own scores below, on both strands.
+    """A matplotlib figure of a locus: the reads above and the entry's raw scores below, on both strands.
 
     Args:
         scores: An entry, as `compare` takes it.

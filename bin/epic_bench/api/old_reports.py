@@ -1,6 +1,6 @@
-"""The files of a report that a release up to 0.3.0 wrote. Those left no record of their files.
+"""Recognising a report from release 0.3.0 or earlier, which left no record of the files it wrote.
 
-These names are history, and never change. A report of today records its own files.
+These file names never change, since a current report lists its own files in a record.
 """
 
 import re
@@ -33,9 +33,11 @@ def _has_report(folder: Path) -> bool:
 
 
 def files_of_old_report(folder: Path, unrecorded_subfolders: Iterable[Path]) -> list[Path]:
-    """The files in a folder with no record that belong to an old report.
+    """The existing files that belong to an old report, in a folder that has no record.
 
-    A comparison of several challenges had their pages in subfolders, and only its analysis above them.
+    If the folder has a report's page, those are the page, its tables and its plots. If only one of the
+    `unrecorded_subfolders` has a page, the old report was of several challenges, and had just the analysis
+    tables in this folder. Otherwise the list is empty.
     """
     if _has_report(folder):
         plots = [file for file in folder.glob("plots/*") if _PLOT.fullmatch(file.name)]

@@ -1,8 +1,8 @@
-"""Where a comparison's report goes. It takes the place of an earlier comparison's, and of nothing else.
+"""Writing a comparison's report into a folder, replacing an earlier report but no other file.
 
-A report is written into a hidden draft, and only then moved into its folder, all files or none. Beside them
-goes a record of whichever files the draft turned out to have, with their checksums. The next report removes
-just those, so any other file in the folder is the user's own, and so is one that has been edited.
+A report is written into a hidden draft, and only then moved into its folder, all files or none. A record
+beside the files lists them with their checksums. The next report removes only the listed files, so any other
+file is left alone. If a listed file has been edited, the next report is refused.
 """
 
 import hashlib
@@ -43,7 +43,7 @@ def _would_be_lost(file: Path) -> InputError:
 
 
 def _check_suits_a_report(folder: Path) -> None:
-    """Raises if the path is no folder, or one in which a comparison's report would do harm."""
+    """Raises if the path is a file, lies in a folder meant for the web, or has a workflow run's report."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. The report needs a folder, for its page, tables and plots.")
     if PUBLIC_FOLDER in folder.resolve().parts:
@@ -53,7 +53,10 @@ def _check_suits_a_report(folder: Path) -> None:
 
 
 def _recorded_files(folder: Path) -> list[Path]:
-    """The folder's record, and those of the files in it that are still there. Raises if one was edited."""
+    """The folder's record file, and the files listed in it that still exist. Raises if one was edited.
+
+    Listed paths that lead out of the folder are ignored.
+    """
     record_file = folder / RECORD_NAME
     record = checked(load_json(record_file), _ReportRecord, record_file)
     files = [record_file]
@@ -74,7 +77,7 @@ def _recorded_files(folder: Path) -> list[Path]:
 class ReportDraft:
     """A report that is being written into the hidden folder `path`, until `publish` moves it to `folder`.
 
-    A comparison of several challenges has a report of each in the `subfolders` of those names.
+    When several challenges are compared, `subfolders` has their ids, and each gets a report of its own there.
     """
 
     def __init__(self, folder: Path, subfolders: Sequence[str], path: Path) -> None:
@@ -91,7 +94,7 @@ class ReportDraft:
         return _earlier_files(self.folder, self._subfolders)
 
     def _record_own_files(self) -> None:
-        """Writes a record into each subfolder of the draft, and one of all other files at its top."""
+        """Writes the draft's records: one in each subfolder with files, and one at the top for the rest."""
         top_files = {file for file in self.path.rglob("*") if file.is_file()}
         for name in self._subfolders:
             subfolder = self.path / name
@@ -102,7 +105,11 @@ class ReportDraft:
         _write_record(self.path, top_files)
 
     def publish(self) -> None:
-        """Moves all of the draft into the report's folder in place of the earlier report, or none of it."""
+        """Moves the draft's files into the report's folder and removes the earlier report, all or nothing.
+
+        Raises if the draft has been removed, or if a file that is no part of the earlier report would be
+        overwritten.
+        """
         if not is_intact(self.path):
             raise InputError(f"The unfinished report in {self.folder} was removed meanwhile. Compare again.")
         self._record_own_files()
@@ -114,7 +121,8 @@ class ReportDraft:
             if os.path.lexists(target) and target not in earlier_files:
                 raise _would_be_lost(target)
 
-        # The last path must be one that is written. An earlier file that is not written again is removed.
+        # `replacing_together` removes each target that is not written, which clears out the earlier report.
+        # Its last target must be written, so the record comes last.
         record_file = self.folder / RECORD_NAME
         targets = [*sorted((earlier_files | set(drafts)) - {record_file}), record_file]
         with replacing_together(targets) as unfinished_files:
@@ -129,7 +137,11 @@ def _write_record(folder: Path, files: set[Path]) -> None:
 
 
 def _earlier_files(folder: Path, subfolder_names: Sequence[str]) -> set[Path]:
-    """The files of an earlier report in the folder and these subfolders. Raises if one must not get any."""
+    """The files of an earlier report in the folder and in these subfolders.
+
+    Raises if one of the folders is unsuitable for a report, has an edited report file, or has a `report.html`
+    that is no part of an earlier report.
+    """
     _check_suits_a_report(folder)
     subfolders = [folder / name for name in subfolder_names]
     if (folder / RECORD_NAME).exists():
@@ -146,7 +158,7 @@ def _earlier_files(folder: Path, subfolder_names: Sequence[str]) -> set[Path]:
 
 
 def _check_can_write(folder: Path, subfolder_names: Sequence[str]) -> None:
-    """Writes a byte into each existing folder that will get files, which raises the system's error if any."""
+    """Raises `OSError` unless a byte can be written in each existing folder that will get files."""
     for report_folder in (folder, *(folder / name for name in subfolder_names)):
         for place in (report_folder, report_folder / "plots"):
             if place.exists():
@@ -155,7 +167,7 @@ def _check_can_write(folder: Path, subfolder_names: Sequence[str]) -> None:
 
 
 def _cannot_write(folder: Path, fault: OSError) -> OutputError:
-    """The system's error as one that names the report's folder, and not the draft."""
+    """An `OutputError` for the `OSError`, which names the report's folder and not the hidden draft."""
     reason = os.strerror(fault.errno) if fault.errno else str(fault)
     named = OutputError(f"The report cannot be written in {folder}: {reason}. Nothing there was changed.")
     named.errno = fault.errno
@@ -164,7 +176,7 @@ def _cannot_write(folder: Path, fault: OSError) -> OutputError:
 
 @contextmanager
 def writing_report(folder: Path) -> Iterator[None]:
-    """Within it, any failure to write is told as one of the report in this folder."""
+    """Turns any `OSError` in its context into an `OutputError` that names the report's folder."""
     try:
         yield
     except InputError:
@@ -175,14 +187,17 @@ def writing_report(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def drafting_report(folder: Path, subfolders: Sequence[str] = ()) -> Iterator[ReportDraft]:
-    """An empty draft, once the folder is known to be writable. Unless it is published, it leaves no trace."""
+    """Checks that a report can be written in `folder`, and gives an empty draft of that report.
+
+    Unless the draft is published, it is removed afterwards, as are any folders that were created for it.
+    """
     new_folders = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
         with ExitStack() as stack:
             with writing_report(folder):
                 _earlier_files(folder, subfolders)
                 folder.mkdir(parents=True, exist_ok=True)
-                # This comes first, since an abandoned draft may be what fills the disk.
+                # This precedes the check, since it removes abandoned drafts, which may be filling the disk.
                 path = stack.enter_context(draft_folder(folder))
                 _check_can_write(folder, subfolders)
             yield ReportDraft(folder, subfolders, path)

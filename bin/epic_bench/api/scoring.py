@@ -24,7 +24,7 @@ Metrics = dict[str, float | None]
 
 @dataclass(frozen=True)
 class ChallengeCounts(Counts):
-    """Read counts that know their challenge, by whose template `score` puts any form of scores in order."""
+    """Read counts with their challenge, whose template lets `score` take scores in any form."""
 
     challenge: Challenge = field(repr=False)
 
@@ -38,7 +38,12 @@ def score_parts(
     rounded: bool = False,
     sparse: bool = False,
 ) -> dict[str, Metrics]:
-    """The metrics under `mask`, `inverted_mask` and `total`, from one pass. The arguments are `score`'s.
+    """EPIC's four metrics for each of `mask`, `inverted_mask` and `total`, from one pass.
+
+    Args:
+        truth, predictions, noise_threshold, rounded, sparse: As for `score`.
+        mask: 1 for each position of the part `mask`, and 0 for each of `inverted_mask`. With None, the
+            result has only `total`.
 
     Example:
         >>> score_parts([0, 1, 5, 0], [0.1, 0.2, 0.9, 0.3], [0, 0, 1, 1])["mask"]["prauc"]
@@ -58,7 +63,9 @@ def score(
     rounded: bool = False,
     sparse: bool = False,
 ) -> Metrics:
-    """EPIC's four metrics of the scores as they are. `Scorer` gives those that their upload would get.
+    """EPIC's four metrics of the scores as they are, with no map to five decimals.
+
+    For the metrics that the scores would get as an upload, use `Scorer`.
 
     Args:
         truth: The read counts, or what `load_counts` gave.
@@ -81,7 +88,11 @@ def score(
 
 @contextmanager
 def _as_one_vector(scores: Any, truth: Source | Counts, sparse: bool) -> Iterator[Any]:
-    """The scores as they are if they are one vector, and else a copy on disk in the template's order."""
+    """Gives the scores as one vector in the template's order.
+
+    A plain vector is given as it is. Any other form, such as a track, is copied to a scratch file in that
+    order. This needs a `truth` from `load_counts`, and raises with any other.
+    """
     if isinstance(truth, ChallengeCounts) and not is_plain_vector(scores):
         with scratch(np.float64) as store:
             with open_predictions(scores, truth.challenge, sparse=sparse) as predictions:
@@ -122,7 +133,11 @@ def _metrics_by_part(
 
 
 def load_template(challenge: PathLike, part: Part = "test") -> Template:
-    """The rows of the `part`, "train" or "test", of a `challenge`, and their offsets in its vectors.
+    """A challenge's template: the intervals that are scored, and their offsets in its vectors.
+
+    Args:
+        challenge: The challenge's folder.
+        part: "train" or "test".
 
     Example:
         >>> contig, start, end = next(load_template("test_data/toyFly").rows())
@@ -131,14 +146,18 @@ def load_template(challenge: PathLike, part: Part = "test") -> Template:
 
 
 def load_counts(challenge: PathLike, part: Part = "test") -> Counts:
-    """The read counts of the `part`, "train" or "test", of a `challenge`, held sparsely.
+    """A challenge's read counts, held sparsely: only the positions with reads are stored.
 
     `score` takes them as its truth, and `convert` writes them for a genome browser.
+
+    Args:
+        challenge: The challenge's folder.
+        part: "train" or "test".
 
     Example:
         >>> reads = load_counts("test_data/toyFly", "train").values.sum()
     """
-    opened = Challenge.at(challenge, part)
-    opened.check_counts(part)
-    counts = opened.read_counts(part, opened.template)
-    return ChallengeCounts(counts.length, counts.offsets, counts.values, challenge=opened)
+    loaded_challenge = Challenge.at(challenge, part)
+    loaded_challenge.check_counts(part)
+    counts = loaded_challenge.read_counts(part, loaded_challenge.template)
+    return ChallengeCounts(counts.length, counts.offsets, counts.values, challenge=loaded_challenge)

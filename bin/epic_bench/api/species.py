@@ -28,7 +28,7 @@ from epic_bench.tracks.track import TrackFiles
 from epic_bench.uploads.validation import Validation, validate_upload
 from epic_bench.wording.score_table import entry_row
 
-# Each step imports its own work, so that no command waits for the others'.
+# Each step imports its implementation itself, so that a command loads only the modules that it needs.
 if TYPE_CHECKING:
     from epic_bench.evaluation.blending import Blend
     from epic_bench.evaluation.sweep import Sweep
@@ -36,12 +36,12 @@ if TYPE_CHECKING:
 # An output with such an ending was surely meant as one file.
 _FILE_ENDINGS = (".gz", ".txt", ".npy", ".bed", ".bw", ".bigwig")
 _WIDEST_LIST_OF_CONTIGS = 60
-# The name under which a step that takes a single entry hands it on. It is never shown.
+# `for_each_with_scores` takes entries by name, so a single entry gets this name. It is never shown.
 _THE_ENTRY = "scores"
 
 
 def check_output_folder(output: PathLike) -> Path:
-    """The folder for each challenge's submission. Raises if it is, or is named like, a file."""
+    """`output` as the folder for the submissions. Raises if it is a file, or has a file's ending."""
     folder = as_path(output)
     if folder.is_file() or folder.suffix.lower() in _FILE_ENDINGS:
         raise InputError(
@@ -58,7 +58,7 @@ def holdout_all(
 
     Args:
         challenges: The folder that holds the challenges.
-        output: The folder to put the held-out ones in.
+        output: The folder to put the held-out challenges in.
         only: The ids of the challenges to take. By default all.
         choices: `share`, `seed` and `overwrite`, as for `holdout`.
 
@@ -121,7 +121,7 @@ def blend_all(
     gold: PathLike | None = None,
     **choices: Any,
 ) -> "ByChallenge[Blend]":
-    """`blend` for each challenge in a folder, which gets weights of its own.
+    """`blend` for each challenge in a folder. Each challenge gets weights of its own.
 
     Args:
         models: A list or a dict by name of at least two models' scores, as `convert_all` takes them.
@@ -195,7 +195,10 @@ def _upload_status(validation: Validation) -> str:
 
 
 def _add_unchecked_species(validations: ByChallenge[Validation], challenges: PathLike) -> None:
-    """If some of the challenges are EPIC's, fails each other species that EPIC scores too."""
+    """Adds a failed `Validation` for each species that EPIC scores and `validations` lacks.
+
+    It adds nothing if `validations` has none of those species, since the challenges are then not EPIC's.
+    """
     scored_species = [name for name in EPIC_ASSEMBLIES if name != PRACTICE_ASSEMBLY]
     if not any(name in validations for name in scored_species):
         return
@@ -231,7 +234,7 @@ def validate_all(
         return named_for(folder, challenge.id, SUBMISSION_ENDINGS)
 
     def work(challenge: Challenge) -> tuple[Validation, Rows]:
-        """What the check finds in one challenge's upload, and its row."""
+        """One challenge's `Validation` and its row of the table. A missing upload fails."""
         file = only_one(files_for(challenge), challenge.id)
         if not file:
             return Validation([f"{uploads} has no {challenge.id}.txt.gz."]), [["missing"]]

@@ -9,9 +9,13 @@ from epic_bench.uploads.validation import Validation
 
 
 def validate(submission: PathLike, challenge: PathLike | int) -> Validation:
-    """Checks the file `submission` against a `challenge`, or against a bare number of lines.
+    """Checks a submission against a challenge, or against a bare number of lines.
 
     It does not raise for a bad file. Its result is false unless EPIC's upload would take the file.
+
+    Args:
+        submission: The file to check.
+        challenge: The challenge's folder, or the number of lines that the file must have.
 
     Example:
         >>> found = validate("toyFly.txt.gz", "test_data/toyFly")

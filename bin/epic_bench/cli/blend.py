@@ -15,20 +15,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class _BlendInputs:
-    """The models' scores by name: those that the weights are fitted on, and any for the real test."""
+    """The models' scores by name: `held_out` to fit the weights on, and `real_test` from any `--test`."""
 
     held_out: dict[str, Any]
     real_test: dict[str, Any]
 
     def check_not_replaced(self, output: Path, challenge: Path) -> None:
-        """Raises, before the long fit, unless the blend for this challenge can safely go to `output`."""
+        """Raises if `output` has a bad name or would replace an input. Call it before the long fit."""
         from epic_bench.challenge.folder import Challenge
         from epic_bench.evaluation.blending import check_output
 
         check_output(output, [*self.held_out.values(), *self.real_test.values()], Challenge.at(challenge))
 
     def write_blend(self, fitted: "Blend", challenge: Path, output: Path) -> None:
-        """Applies the weights to the real test's scores, or else to the held-out ones, and says so."""
+        """Writes the blend of `real_test`, or of `held_out` if that is empty, and prints the weights."""
         models = list(self.real_test.values()) if self.real_test else self.held_out
         applied = fitted.apply(models, challenge, output)
         terms = " + ".join(f"{weight:.3f} of {name}" for name, weight in applied.items())

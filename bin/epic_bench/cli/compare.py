@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def _patterns_by_method(
     context: click.Context, option: click.Parameter, given: tuple[str, ...]
 ) -> dict[str, str]:
-    """Each `NAME=PATTERN` of `--method`, as a dict."""
+    """The click callback of `--method`: turns each `NAME=PATTERN` into a dict of patterns by name."""
     patterns = {}
     for text in given:
         name, _, pattern = text.partition("=")
@@ -30,8 +30,8 @@ def _patterns_by_method(
     return patterns
 
 
-def _without_unstated_judging(choices: dict[str, Any]) -> dict[str, Any]:
-    """The choices without a phase or a noise threshold that was not typed, so that `--against` can set it."""
+def _without_default_phase_and_threshold(choices: dict[str, Any]) -> dict[str, Any]:
+    """The choices without `phase` and `noise_threshold` unless typed, so that `--against` can set them."""
     context = click.get_current_context()
     unstated = [
         name
@@ -42,7 +42,11 @@ def _without_unstated_judging(choices: dict[str, Any]) -> dict[str, Any]:
 
 
 def _add_model(entries: dict[str, Any], models: tuple[str, ...], stated: dict[str, str]) -> None:
-    """Adds any `--model` to the entries by name, with what `--set` stated. Several are one ensemble."""
+    """Adds the `--model` to `entries`, with the settings that `--set` stated.
+
+    One model is named as it was typed. Several become one entry, named "ensemble". With no model nothing is
+    added, and `--set` is an error.
+    """
     if not models:
         if stated:
             raise click.UsageError("--set describes a --model.")
@@ -127,7 +131,7 @@ def compare(
 ) -> None:
     """Score submissions, arrays or tracks, with intervals and advice, and say which really differ.
 
-    Each of ENTRIES is a submission, or scores as `convert` takes them, which are mapped as it would map
+    Each of ENTRIES is a submission, or scores as `convert` takes them, which are mapped as `convert` maps
     them. X.bw stands for X.plus.bw and X.minus.bw. For a folder of challenges, each entry is a folder.
     An entry's name is its path as you typed it. The scores of every group, and every pair of entries, are
     in --report and --json.
@@ -143,7 +147,7 @@ def compare(
     _add_model(named, models, stated)
     if not named:
         raise click.UsageError("Missing argument 'ENTRIES...'.")
-    choices = _without_unstated_judging(choices) | {"provenance": as_json}
+    choices = _without_default_phase_and_threshold(choices) | {"provenance": as_json}
 
     if only is None:
         comparison = api.compare(named, challenge, gold=options.gold(goldstandard_dir, challenge), **choices)

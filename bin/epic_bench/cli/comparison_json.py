@@ -15,13 +15,16 @@ Document = dict[str, Any]
 
 
 def _group_document(group: Group) -> Document:
-    """A group's fields. Its `metrics` keep EPIC's 0 where one is undefined, so `undefined` names those."""
+    """A group's fields, with its `chance`, its `enrichment` and the list `undefined`.
+
+    EPIC's scorer gives 0 for an undefined metric, and so does `metrics`. `undefined` names those metrics.
+    """
     undefined = [metric for metric in METRICS if metric not in group.defined]
     return asdict(group) | {"undefined": undefined, "chance": group.chance, "enrichment": group.enrichment}
 
 
 def _result_document(result: Result, mapping: Document | None) -> Document:
-    """One entry's or baseline's scores. `mapping` is None if it was scored as it is."""
+    """One entry's or baseline's result. `mapping` records its map to five decimals, or is None if none."""
     return {
         "metrics": result.metrics,
         "intervals": {metric: interval(values) for metric, values in result.replicates.items()},
@@ -34,7 +37,10 @@ def _result_document(result: Result, mapping: Document | None) -> Document:
 
 
 def _methods_document(board: MethodBoard) -> Document:
-    """The rows of the two tables of methods. `is_real` is None where there is no verdict."""
+    """The rows of `methods.tsv` and `method_differences.tsv` for one challenge's methods.
+
+    Each difference also gets `is_real`: whether its interval excludes 0, or None if it has no interval.
+    """
     differences = method_difference_rows([board])
     for row in differences:
         row["is_real"] = None if row["low"] is None else not row["low"] <= 0 <= row["high"]
@@ -42,7 +48,10 @@ def _methods_document(board: MethodBoard) -> Document:
 
 
 def document_of(comparison: ComparisonTables) -> Document:
-    """All that was found on one challenge."""
+    """One challenge's document: entries, baselines, differences and provenance.
+
+    With `--method` it also has the methods and their differences, and with `--against` the leaderboard.
+    """
     document: Document = {
         "entries": {
             name: _result_document(result, comparison.maps.get(name))

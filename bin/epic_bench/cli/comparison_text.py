@@ -1,4 +1,8 @@
-"""A comparison as one screen of text. Its groups and its other pairs are left to the report and to JSON."""
+"""A comparison as one screen of text.
+
+Scores by group, and verdicts on entries that are not neighbours in rank, are left to the report and to JSON.
+A method is a way to train a model, and its runs are entries that were trained with different seeds.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -26,7 +30,7 @@ _JSD_NOTE = "  jsd is the Jensen-Shannon distance in base 2, not the divergence 
 
 
 def _heading(comparison: Comparison, has_methods: bool) -> str:
-    """The start of the line above the table of scores, which says which half they are of."""
+    """The start of the line above the table of scores, which says which half was scored."""
     result = next(iter(comparison.results.values()))
     part = PARTS[result.fingerprint.phase if result.fingerprint else "whole"]
     subject = "\nEach run's scores" if has_methods else "Scores"
@@ -34,7 +38,7 @@ def _heading(comparison: Comparison, has_methods: bool) -> str:
 
 
 def _from_the_best(results_by_challenge: Iterable[Mapping[str, Result]]) -> list[str]:
-    """All names, in the order of their overall rank."""
+    """The names in the results, best first by their overall rank on all these challenges."""
     places_by_challenge = []
     for results in results_by_challenge:
         places_by_challenge.append(places({name: result.metrics for name, result in results.items()}))
@@ -42,10 +46,11 @@ def _from_the_best(results_by_challenge: Iterable[Mapping[str, Result]]) -> list
 
 
 def _printing_order(comparisons: Collection[Comparison]) -> list[str]:
-    """The entries and baselines from the best down.
+    """The names of the entries and baselines, best first.
 
-    A rank product depends on the rivals. So baselines take the places that they earn among everyone, and the
-    entries fill the other places in the order that they have among themselves.
+    Ranks are by the product of the ranks on prauc and spearman, so adding baselines could reorder the
+    entries. To avoid that, baselines take their places in the ranking of everyone, and the entries fill the
+    other places in the order of the ranking of entries alone.
     """
     entries = _from_the_best(comparison.results for comparison in comparisons)
     everyone = _from_the_best(dict(comparison.everyone) for comparison in comparisons)
@@ -54,7 +59,11 @@ def _printing_order(comparisons: Collection[Comparison]) -> list[str]:
 
 
 def _sites_found(results: Mapping[str, Result]) -> Iterator[str]:
-    """Yields a table of the share of each kind of site that the first few entries call."""
+    """Yields a table of the share of positives that each entry calls, by region, initiator and read count.
+
+    An entry's calls are its top-scored positions, as many as there are positives. The table is cut to
+    `_MOST_COLUMNS` entries and `_MOST_GROUPS` groups.
+    """
     names = list(results)[:_MOST_COLUMNS]
     shares_by_group = defaultdict(list)
     for kind in _KINDS_OF_SITES:
@@ -68,8 +77,8 @@ def _sites_found(results: Mapping[str, Result]) -> Iterator[str]:
         yield from table([["sites found", *names], *rows])
 
 
-def _papers_figures(results: Mapping[str, Result]) -> list[str]:
-    """A line for each entry that has the papers' figures, and then one on what jsd is."""
+def _profile_metric_lines(results: Mapping[str, Result]) -> list[str]:
+    """A line for each entry that has jsd, profile_r and log_count_r, and a note on jsd if any has."""
     lines = []
     for name, result in results.items():
         figures = result.profiles.get("entry")
@@ -82,7 +91,11 @@ def _papers_figures(results: Mapping[str, Result]) -> list[str]:
 
 
 def _pair_verdict(comparisons: Mapping[str, Comparison], first: str, second: str, metric: str) -> str:
-    """How two entries compare. Of several challenges, it says only which way each goes, if any has both."""
+    """A line that says how `first` compares with `second` on a metric.
+
+    For one challenge, it gives the difference and its interval. For several, it lists the challenges on which
+    `first` is better, worse or indistinguishable, and is empty if no challenge has both entries.
+    """
     gaps = {}
     for challenge, comparison in comparisons.items():
         results = dict(comparison.everyone)
@@ -100,7 +113,7 @@ def _pair_verdict(comparisons: Mapping[str, Comparison], first: str, second: str
 
 
 def _verdicts(comparisons: Mapping[str, Comparison]) -> list[str]:
-    """From the best down, each entry against the next. Two baselines are not compared."""
+    """The verdict lines for each entry or baseline against the next in rank. Two baselines get none."""
     entry_names = {name for comparison in comparisons.values() for name in comparison.results}
     lines = []
     for first, second in pairwise(_printing_order(comparisons.values())):
@@ -110,7 +123,7 @@ def _verdicts(comparisons: Mapping[str, Comparison]) -> list[str]:
 
 
 def _advice(comparisons: Mapping[str, Comparison]) -> list[str]:
-    """A line for each warning. What holds for several entries is said once, with all their names."""
+    """A line for each distinct warning, with the names of all the entries that got it."""
     names_by_warning = defaultdict(list)
     for challenge, comparison in comparisons.items():
         for name, result in comparison.results.items():
@@ -120,7 +133,10 @@ def _advice(comparisons: Mapping[str, Comparison]) -> list[str]:
 
 
 def _conclusions(comparisons: Mapping[str, Comparison], has_methods: bool) -> Iterator[str]:
-    """Yields all that follows the tables. Where methods had their verdicts, single runs get none."""
+    """Yields the lines below the tables: verdicts, advice, and with `--analyse` a sentence on the winner.
+
+    With methods, the verdicts on single entries are left out, since the methods have had theirs.
+    """
     sections = {
         _VERDICTS_HEADING: [] if has_methods else _verdicts(comparisons),
         "Advice": _advice(comparisons),
@@ -148,7 +164,7 @@ def describe(comparison: ComparisonTables) -> Iterator[str]:
     yield from score_table((name, everyone[name]) for name in order)
     entries = {name: everyone[name] for name in order if name in comparison.results}
     yield from _sites_found(entries)
-    yield from _papers_figures(entries)
+    yield from _profile_metric_lines(entries)
     yield from _conclusions({comparison.challenge_id: comparison}, has_methods)
 
 

@@ -15,9 +15,10 @@ MODES = {"classification": ("rocauc", "prauc"), "regression": ("pearson", "spear
 
 
 def _unabbreviated(token: str) -> str:
-    """The name of the one flag that begins with `token`, or else the token as it is.
+    """The full name of the only flag that begins with `token`, without its dashes.
 
-    EPIC's scorer takes any unambiguous start of a flag, and its README writes `--prediction`.
+    A token that is one letter long, or that fits no flag or several, is returned as it is. EPIC's scorer
+    takes any unambiguous prefix of a flag, and its README writes `--prediction`.
     """
     flags = [flag.removeprefix("--") for option in score.params for flag in option.opts]
     fitting = [flag for flag in flags if flag.startswith(token)]
@@ -26,7 +27,10 @@ def _unabbreviated(token: str) -> str:
 
 
 def _part_document(tally: "Tally", mode: str, plots_dir: Path | None) -> dict[str, Any]:
-    """The metrics that `mode` asks for of one part of the positions, and the names of any plots."""
+    """The metrics that `mode` asks for, for one part: the mask, its inverse or the total.
+
+    With `plots_dir`, it also draws their plots there, and lists them under `plots`.
+    """
     metrics = tally.metrics()
     document: dict[str, Any] = {metric: metrics[metric] for metric in MODES.get(mode, metrics)}
     if plots_dir:

@@ -50,7 +50,7 @@ def sweep(
 
 
 def _document(swept: "Sweep") -> dict[str, Any]:
-    """One challenge's sweep as JSON: the scores under every map, and the recommended one."""
+    """One challenge's sweep for `--json`: the scores under every map, and the recommended map."""
     from epic_bench.scoring.intervals import interval
 
     maps = [

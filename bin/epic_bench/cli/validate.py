@@ -18,7 +18,11 @@ def _print_lines(label: str, messages: list[str], prefix: str = "") -> None:
 
 
 def _print_faults(validation: "Validation", strict: bool, prefix: str = "") -> None:
-    """Prints the errors and warnings. What only EPIC's upload would refuse is an error if `strict`."""
+    """Prints the errors and warnings to standard error.
+
+    `refusals` are faults that only EPIC's upload would refuse. They are errors if `strict`, and else
+    warnings.
+    """
     advice = [warning for warning in validation.warnings if warning not in validation.refusals]
     _print_lines("ERROR", validation.errors, prefix)
     _print_lines("ERROR" if strict else "WARNING", validation.refusals, prefix)
@@ -37,7 +41,10 @@ def _are_uploads_ok(uploads: str, challenges: Path, only: list[str]) -> bool:
 
 
 def _challenge_folder(expected: str, public_ref_dir: Path | None) -> Path:
-    """The challenge, or the folder of them, that the first argument names."""
+    """The folder of the challenge, or of several challenges, that the argument `expected` names.
+
+    With `public_ref_dir`, `expected` is an id within that folder. Otherwise it must be such a folder's path.
+    """
     from epic_bench.challenge.folder import PUBLIC, holds_challenges
 
     if public_ref_dir:
@@ -52,7 +59,11 @@ def _challenge_folder(expected: str, public_ref_dir: Path | None) -> Path:
 
 
 def _is_ok(expected: str, file: str, public_ref_dir: Path | None, only: list[str], strict: bool) -> bool:
-    """Checks the file against a number of lines or a challenge, prints its faults, and says if it passed."""
+    """Checks the file, prints its faults, and returns whether it passed.
+
+    `expected` is a number of lines, a challenge, or a folder of challenges. In the last case `file` is a
+    folder of uploads, and the check is always strict.
+    """
     from epic_bench.challenge.folder import Challenge
     from epic_bench.uploads.validation import validate, validate_upload
 

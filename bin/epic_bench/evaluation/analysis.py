@@ -1,4 +1,8 @@
-"""One challenge's entries under other rules, against each other, and together."""
+"""What `--analyse` adds for a challenge: robustness views, pairwise similarity and a consensus entry.
+
+A level is a submitted value times 100,000, as an integer. A view is the ranking metrics under one changed
+rule. An entry's calls are its top-scored positions, as many as there are positives.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +21,7 @@ from epic_bench.storage.store import scratch
 
 CONSENSUS_SIZE = 5
 
-# Takes an entry's name and a function. Hands that entry's levels to the function, and gives what it returns.
+# `read_entry(name, use_levels)` opens the named entry, and returns `use_levels(its levels in chunks)`.
 ReadEntry = Callable[[str, Callable[[Iterable[Array]], Any]], Any]
 
 
@@ -26,7 +30,7 @@ class Analysis:
     """What `--analyse` found on one challenge.
 
     Attributes:
-        members: The best entries, whose sum is the consensus.
+        members: The names of the best entries, at most `CONSENSUS_SIZE`, whose sum is the consensus.
         views: The ranking metrics by view, and then by entry.
         pairs: The rows of `similarity.tsv`.
         groups: The rows of `consensus.tsv`.
@@ -40,11 +44,11 @@ class Analysis:
     consensus: dict[str, float] = field(default_factory=dict)
 
 
-def analyse(scorer: Scorer, read: ReadEntry, ranking: Sequence[str]) -> Analysis:
-    """The analysis of the entries that `ranking` names, from the best down.
+def analyse(scorer: Scorer, read_entry: ReadEntry, ranking: Sequence[str]) -> Analysis:
+    """Analyses the entries in `ranking`, which lists their names from the best down.
 
-    Each entry is read once, into a scratch file. Which positions it calls is known only at its end, so that
-    copy is then gone through for the similarity and the consensus.
+    Each entry is read once, into a scratch file. Its calls are known only after all its levels have been
+    counted, so the similarity and the consensus make a second pass, over the scratch file.
     """
     context = scorer.context
     members = list(ranking[:CONSENSUS_SIZE])
@@ -59,7 +63,7 @@ def analyse(scorer: Scorer, read: ReadEntry, ranking: Sequence[str]) -> Analysis
         consensus = Consensus(scorer, sum_store)
         agreement = Agreement(context)
         for name in sorted(ranking):
-            entry = read(name, partial(CountedEntry, context, level_store))
+            entry = read_entry(name, partial(CountedEntry, context, level_store))
             for view, metrics in robustness_views(context, entry).items():
                 views.setdefault(view, {})[name] = metrics
             agreement.add_entry(entry)

@@ -1,4 +1,8 @@
-"""Chance, the dinucleotide and the hexamer, trained in one pass and scored like any entry."""
+"""The three baselines: a constant score (chance), a dinucleotide model and a hexamer model.
+
+They are trained in one pass over the train part, and scored like any entry: as levels, which are five-decimal
+scores times 100,000.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -30,10 +34,11 @@ def check_baselines_can_learn(challenge: Challenge) -> None:
 def score_baselines(
     challenge: Challenge, scorer: Scorer, folder: Path | None = None
 ) -> Iterator[tuple[str, Result]]:
-    """Yields each baseline's name and result. The scratch file lies in `folder`, or else in TMPDIR.
+    """Trains the baselines, and yields each one's name and result.
 
-    Each baseline is a table with a score for every hexamer. So the genome is read once, for the number of the
-    hexamer at each test position, and each baseline then looks those numbers up.
+    Each baseline is a table with a score for every hexamer. So the index of the hexamer at each test position
+    is written once to a scratch file, and each baseline looks those indices up. The scratch file lies in
+    `folder`, or in TMPDIR if that is None.
     """
     model = train(challenge, HEXAMER)
     score_tables = {
@@ -47,5 +52,5 @@ def score_baselines(
         for name, score_table in score_tables.items():
             level_table = nearest_levels(score_table)
             levels = (level_table.take(numbers) for numbers in hexamers.pieces(0, len(hexamers)))
-            # Warnings are advice to an entry's author, and a baseline has none.
+            # Warnings are advice to an entry's author, and a baseline has no author.
             yield name, replace(scorer.score(levels), warnings=[])

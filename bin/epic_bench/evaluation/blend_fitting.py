@@ -1,4 +1,8 @@
-"""Several models' scores on one scale, their weighted sum, and the weights that suit a truth best."""
+"""The steps of a blend: normalising each model's scores, fitting their weights, and summing them.
+
+A store is an array in a scratch file. Here each store holds one model's normal scores (the standard normal
+quantiles of its ranks), one for each position of the challenge.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -16,7 +20,10 @@ from epic_bench.storage.store import Store
 
 
 def store_normal_scores(predictions: Predictions, store: Store) -> None:
-    """Fills the store with the normal quantile of each score's rank. N bases are lowest, as in an upload."""
+    """Fills the store with the normal quantile of each score's rank.
+
+    If the challenge has a genome, N bases are not ranked and get the lowest score, as they do in an upload.
+    """
     challenge = predictions.challenge
     classes = classes_for_map(challenge) if challenge.genome_file.exists() else None
     ranking = Ranking(without_n_bases(predictions.to_rank, classes), challenge.template.length)
@@ -35,7 +42,7 @@ def _stacked(stores: Sequence[Store]) -> Iterator[Array]:
 
 
 def weighted_sum(stores: Sequence[Store], weights: Iterable[float], challenge: Challenge) -> Predictions:
-    """The sum of the stores' values, each times its weight, as predictions for the challenge."""
+    """Predictions for the challenge that are the weighted sum of the stores, computed when they are read."""
     weight_column = np.array(list(weights)).reshape(-1, 1)
 
     def read() -> Iterator[Array]:
@@ -46,29 +53,34 @@ def weighted_sum(stores: Sequence[Store], weights: Iterable[float], challenge: C
 
 
 def fit_weights(stores: Sequence[Store], first_half: Truth, noise_threshold: float) -> tuple[Array, int]:
-    """The stores' weights whose sum has the best prauc on the first half, and the best single one's index.
+    """Finds the weights that give the weighted sum of the stores the best prauc on the first half.
+
+    Returns a weight for each store, and the index of the store with the best prauc on its own. Raises if the
+    first half has no positives.
 
     The search tries many weights, so it works in memory: on all positives, and on a sample of the negatives.
+    A sampled negative has a sampling weight, which is the number of negatives that it represents.
     """
     counts = first_half.counts
     rng = np.random.default_rng(0)
     positives = []
     sampled_negatives = []
-    negatives_stood_for = []
+    sampling_weights = []
     start = 0
     for scores in _stacked(stores):
         stop = start + scores.shape[1]
-        first_read, last_read = counts.offsets.searchsorted((start, stop))
-        read_columns = counts.offsets[first_read:last_read] - start
-        is_positive = counts.values[first_read:last_read] > noise_threshold
-        positives.append(scores[:, read_columns[is_positive]])
+        # `counts` is sparse, with only the positions that have reads. Find those in this chunk.
+        first_index, stop_index = counts.offsets.searchsorted((start, stop))
+        columns_with_reads = counts.offsets[first_index:stop_index] - start
+        is_positive = counts.values[first_index:stop_index] > noise_threshold
+        positives.append(scores[:, columns_with_reads[is_positive]])
 
         is_negative = first_half.ranked.between(start, stop).copy()
-        is_negative[read_columns] = False
-        sample, stood_for = sample_negatives(scores[:, is_negative], first_half.ranked_positions, rng)
+        is_negative[columns_with_reads] = False
+        sample, weights_of_sample = sample_negatives(scores[:, is_negative], first_half.ranked_positions, rng)
         sampled_negatives.append(sample)
-        negatives_stood_for.append(stood_for)
+        sampling_weights.append(weights_of_sample)
         start = stop
     if not any(chunk.size for chunk in positives):
         raise InputError(f"The first half of {first_half.public.id} has no positives to fit the weights on.")
-    return best_weights(np.hstack(positives), np.hstack(sampled_negatives), np.hstack(negatives_stood_for))
+    return best_weights(np.hstack(positives), np.hstack(sampled_negatives), np.hstack(sampling_weights))

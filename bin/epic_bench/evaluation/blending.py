@@ -1,4 +1,8 @@
-"""A weighted sum of several models, fitted on a challenge's first half and judged on its second."""
+"""A weighted sum of several models, fitted on a challenge's first half and judged on its second.
+
+A map turns raw scores into a submission's five decimals. A model's normal scores are the standard normal
+quantiles of its ranks.
+"""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -35,7 +39,10 @@ log = logging.getLogger(__name__)
 
 
 def check_output(output: Path, models: Iterable[Scores], challenge: Challenge) -> None:
-    """Raises unless `output` is a name for a blend that replaces no input and no file of a challenge."""
+    """Raises unless the blend can be written to `output`.
+
+    The name must end in `.npy` or `.txt.gz`, and must not be a file of a challenge or of one of the `models`.
+    """
     if not output.name.lower().endswith((".npy", ".txt.gz")):
         raise InputError(f"{output}: the name must end in .npy for the scores, or .txt.gz for a submission.")
     check_not_reference(output)
@@ -62,7 +69,11 @@ def _likeness(first_name: str, second_name: str) -> float:
 
 
 def _warn_if_swapped(fitted_names: Iterable[str], given_names: Iterable[str]) -> None:
-    """Warns of any two models whose names would match the fitted ones better the other way round."""
+    """Warns if two models seem to be given in the wrong order.
+
+    Models in a list get the fitted weights by position. Two look swapped if exchanging them would make the
+    given names more similar to the fitted names.
+    """
     matched = zip(fitted_names, given_names, strict=True)
     for (fitted_a, given_a), (fitted_b, given_b) in combinations(matched, 2):
         as_given = _likeness(fitted_a, given_a) + _likeness(fitted_b, given_b)
@@ -81,9 +92,13 @@ class Blend:
         best: The name of the best single model on the first half.
         results: Each model's `Result` on the second half, under the blend's map.
         result: The blend's `Result` on the second half.
-        level_map: The arguments for `convert` that `blend` was given.
+        level_map: The blend's map to five decimals, as keyword arguments for `convert`.
         challenge_id: The challenge that the weights were fitted on.
         sparse: Whether tracks may have gaps.
+
+    Example:
+        >>> fitted = blend({"net": "held-net.npy", "motif": "held-motif.npy"}, "held/toyFly")
+        >>> fitted.weights["net"]
     """
 
     weights: dict[str, float]
@@ -104,10 +119,10 @@ class Blend:
     def apply(self, models: Entries, challenge: PathLike, output: PathLike) -> dict[str, float]:
         """Writes the blend of the same models' scores for another challenge, such as the real test.
 
-        It returns the weight that each of these scores got.
+        Returns the weight that was applied to each model, by the model's name.
 
         Args:
-            models: Their scores, under the same names or as a list in the same order.
+            models: The models' scores: a dict with the names given to `blend`, or a list in the same order.
             challenge: The folder of the challenge that these scores are for. It needs no truth.
             output: `X.npy` for the blended scores, or `X.txt.gz` for a submission under `blend`'s map.
 
@@ -138,7 +153,11 @@ class Blend:
         return weights
 
     def _weights_for(self, names: list[str], *, must_match: bool) -> dict[str, float]:
-        """The weight of each name: its own if the names are the fitted ones, and else that of its place."""
+        """The fitted weight for each of the `names`.
+
+        If the names are those of the fitted models, weights are matched by name. Otherwise they are matched
+        by position, which raises if `must_match` is set or the number of models differs.
+        """
         if set(names) == set(self.weights):
             return {name: self.weights[name] for name in names}
         if must_match or len(names) != len(self.weights):
@@ -165,10 +184,11 @@ class Blend:
 
 
 def _mapped_like_the_blend(predictions: Predictions, normal_scores: Store, score_map: ScoreMap) -> Submission:
-    """One model under the map that the blend gets, even if it came as a submission.
+    """One model's predictions under the blend's map, even if they came as a submission.
 
-    A blend's scores are raw, so its N bases become 0, and it is ranked unless it is divided. Division depends
-    on the scale, so it is applied to the model's normal scores, as it is to their sum.
+    With `divide`, the result depends on the scale of the scores, so the map is applied to the model's normal
+    scores, as it is to their weighted sum. Otherwise the model gets the rank-power map, with N bases set to 0
+    if there is a genome, which is what the blend's raw scores get.
     """
     challenge = predictions.challenge
     if score_map.divide:
@@ -192,12 +212,13 @@ def blend(
     """Fits the weights of several models on a challenge's first half, and scores their blend on the second.
 
     Each model's scores become the normal quantiles of their ranks, so their scales do not matter. The single
-    models are scored under the blend's map, even if they are submissions, so that no gain is the map's.
+    models are scored under the blend's map, even if they are submissions, so that a gain is due to
+    blending and not to a different map.
 
     Args:
         models: A list or a dict by name of at least two models' scores, in any form that `convert` takes.
         challenge: The folder of a held-out challenge that none of the models was trained on.
-        gold: Its secret folder, if that lies apart.
+        gold: The folder with the challenge's truth, if that is not in `challenge`.
         noise_threshold: Positions with 0 < count <= this are left out.
         rank_power, divide, zero_n: The map to five decimals, as for `convert`.
         sparse: A track has gaps on purpose, as predictions on peaks alone do. It holds for `apply` too.

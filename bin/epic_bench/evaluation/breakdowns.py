@@ -1,4 +1,9 @@
-"""The groups that the histograms of the pass tell apart: parts, strands, contigs and counts."""
+"""An entry's metrics by group of positions: each half of the test part, strand, contig and read count.
+
+All come from the histograms of levels that the scoring pass fills. A level is a submitted value times
+100,000, as an integer. An offset is a position's index in a vector, and a span is a half-open range of
+offsets. An entry's calls are its top-scored positions, as many as there are positives.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -15,9 +20,9 @@ from epic_bench.scoring.tally import Tally, call_weights
 
 # Each group costs a histogram of 100,001 levels, and a challenge may have hundreds of contigs.
 NAMED_CONTIGS = 20
-# The counts in each class: from the first number up to, but not including, the second.
+# The read counts in each class: from the first number up to, but not including, the second.
 _COUNT_CLASSES = {"1": (0, 2), "2-9": (2, 10), "10-99": (10, 100), "100+": (100, np.inf)}
-# The positions of each part in the final phase, whose mask selects the second half.
+# The arguments of `GroupHistograms.tally` for each part. The final phase's mask selects the second half.
 _PARTS: dict[str, dict[str, Any]] = {
     "first_half": {"selected": False, "unselected": True},
     "second_half": {"selected": True, "unselected": False},
@@ -26,10 +31,10 @@ _PARTS: dict[str, dict[str, Any]] = {
 
 
 def group_of(by: str, name: str, tally: Tally, calls: Array | None = None) -> Group:
-    """The metrics of a tally, as the group `name` of the kind `by`.
+    """A `Group` with the tally's metrics. `by` is the kind of group, such as "strand".
 
-    `calls` has the weight, from 0 to 1, with which each level is called. With it, the group also says what
-    share of its positives was found.
+    `calls` has, for each level, the share of its positions that the entry calls. The group's `found` is the
+    share of its positives that are called, or None if it has no positives or `calls` is None.
     """
     found = None
     if calls is not None and tally.positives:
@@ -38,16 +43,19 @@ def group_of(by: str, name: str, tally: Tally, calls: Array | None = None) -> Gr
     return Group(by, name, tally.positions, tally.positives, tally.defined_metrics(), found=found)
 
 
-def _runs_by_contig(template: Template) -> dict[str, list[tuple[int, int]]]:
-    """The plus-strand offsets of each of the largest contigs, and of all other contigs under one name."""
+def _spans_by_contig(template: Template) -> dict[str, list[tuple[int, int]]]:
+    """The spans of plus-strand offsets of each of the `NAMED_CONTIGS` largest contigs, by name.
+
+    Any further contigs are pooled under one name, such as "the other 12".
+    """
     sizes = template.contig_sizes
     largest = set(sorted(sizes, key=lambda contig: -sizes[contig])[:NAMED_CONTIGS])
     name_of_others = f"the other {len(sizes) - len(largest)}"
-    runs_by_name: dict[str, list[tuple[int, int]]] = {contig: [] for contig in sizes if contig in largest}
-    for contig, runs in template.contig_runs.items():
+    spans_by_name: dict[str, list[tuple[int, int]]] = {contig: [] for contig in sizes if contig in largest}
+    for contig, plus_spans in template.contig_runs.items():
         name = contig if contig in largest else name_of_others
-        runs_by_name.setdefault(name, []).extend(runs)
-    return runs_by_name
+        spans_by_name.setdefault(name, []).extend(plus_spans)
+    return spans_by_name
 
 
 def group_spans(template: Template) -> dict[tuple[str, str], Array]:
@@ -56,13 +64,13 @@ def group_spans(template: Template) -> dict[tuple[str, str], Array]:
     whole_strands = template.on_both_strands([[0, template.strand_length]])
     for name, span in zip(STRAND_NAMES, whole_strands, strict=True):
         spans["strand", name] = np.array([span])
-    for name, runs in _runs_by_contig(template).items():
-        spans["contig", name] = template.on_both_strands(runs)
+    for name, plus_spans in _spans_by_contig(template).items():
+        spans["contig", name] = template.on_both_strands(plus_spans)
     return spans
 
 
 def count_classes(counts: Array) -> Iterator[tuple[str, Array]]:
-    """Yields the name of each class of read counts, such as 2-9, and which of the counts are in it."""
+    """Yields the name of each class of read counts, such as 2-9, and a boolean mask of its `counts`."""
     for name, (least, limit) in _COUNT_CLASSES.items():
         yield name, (counts >= least) & (counts < limit)
 
@@ -70,10 +78,11 @@ def count_classes(counts: Array) -> Iterator[tuple[str, Array]]:
 def breakdowns(
     histograms: GroupHistograms, phase: str, span_keys: Iterable[tuple[str, str]], calls: Array
 ) -> Iterator[Group]:
-    """Yields the scores of each half, of each group in `span_keys`, and of each class of counts.
+    """Yields a `Group` for each part, for each key in `span_keys`, and for each class of read counts.
 
-    Only the final phase may show both halves. A class of counts is the positives with so many reads, against
-    all negatives. `calls` has the weight with which each level is called in the ranked part.
+    The parts (first half, second half, whole) are yielded only in the final phase, when neither half is
+    secret. A count class is its positives against all negatives, and is skipped if it has no positives.
+    `calls` has, for each level, the share of its positions that the entry calls in the ranked half.
     """
     if phase == "final":
         for name, part in _PARTS.items():

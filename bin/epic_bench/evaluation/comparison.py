@@ -1,4 +1,7 @@
-"""Several entries side by side."""
+"""Scoring several entries on one challenge, and the `Comparison` that holds their results.
+
+A map turns an entry's raw scores into a submission's five decimals.
+"""
 
 import logging
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -39,12 +42,16 @@ class Comparison:
 
     Attributes:
         results: The result of each entry.
-        maps: For each entry that was no submission, how it became one.
+        maps: The record of the map to five decimals, for each entry that was mapped.
         baselines: The baselines' results, if they were asked for.
         examples: Each entry's worst errors, if a report was asked for.
-        challenge_id: The challenge that they were scored on.
+        challenge_id: The challenge that the entries were scored on.
         analysis: What `analyse` found, if it was asked for.
-        provenance: The version, the settings and the checksums, if they or a report were asked for.
+        provenance: The version, the settings and the checksums. None without `provenance` or `report`.
+
+    Example:
+        >>> comparison = compare({"mine": "model.npz"}, "held/toyFly")
+        >>> comparison.results["mine"].metrics["prauc"]
     """
 
     results: dict[str, Result]
@@ -66,7 +73,10 @@ class Comparison:
         return [*self.results.items(), *self.named_baselines.items()]
 
     def differences(self) -> Iterator[tuple[str, str, str, Difference]]:
-        """Yields an entry, a later one or a baseline, a metric, and the first's score minus the second's."""
+        """Yields two names, a ranking metric, and the first's score minus the second's, for each pair.
+
+        The first is an entry, and the second a later entry or a baseline. The interval is paired.
+        """
         for place, (first, first_result) in enumerate(self.results.items()):
             for second, second_result in self.everyone[place + 1 :]:
                 for metric in RANKING_METRICS:
@@ -78,7 +88,13 @@ class Comparison:
 
 @dataclass(frozen=True)
 class EntryReading:
-    """What a user states about all entries: their map to five decimals, their scale, and a track's gaps."""
+    """The user's settings for reading all entries.
+
+    Attributes:
+        score_map: The map from raw scores to five decimals.
+        scale: How raw scores relate to predicted read rates (log, linear or log1p), or None if unknown.
+        sparse: Whether tracks may have gaps.
+    """
 
     score_map: ScoreMap = field(default_factory=ScoreMap)
     scale: str | None = None
@@ -90,7 +106,11 @@ class EntryReading:
 
 
 def _scale_of_files(name: str, files: Sequence[Path], stated_scale: str) -> str:
-    """The scale that `predict` recorded for an entry's raw scores, or else the one stated for all entries."""
+    """The scale of an entry's raw scores.
+
+    If the entry is one file for which `predict` recorded a scale, the recorded scale is used, with a warning
+    if it differs from `stated_scale`. Otherwise `stated_scale` is used.
+    """
     recorded_scale = prediction_record(files[0]).get("scale") if len(files) == 1 else None
     if recorded_scale not in SCALES or recorded_scale == stated_scale:
         return stated_scale
@@ -100,10 +120,15 @@ def _scale_of_files(name: str, files: Sequence[Path], stated_scale: str) -> str:
     return str(recorded_scale)
 
 
-def _papers_figures(
+def _profile_metrics(
     name: str, entry: Any, submission: Submission, scorer: Scorer, stated_scale: str | None
 ) -> dict[str, Profiles]:
-    """The papers' figures of an entry that has been read, or none unless it has rates on a known scale."""
+    """The jsd, profile_r and log_count_r of an entry that has been scored, as `Scorer.profiles` gives them.
+
+    They need raw scores on a known scale. A scale that the predictions carry comes before `stated_scale`, and
+    with neither the dict is empty. For a submission, the raw scores that `predict` left beside it are used.
+    If there are none, the dict is empty and a warning is logged.
+    """
     predictions = submission.predictions
     if predictions.scale:
         return scorer.profiles(predictions.read(), predictions.scale)
@@ -121,7 +146,7 @@ def _papers_figures(
 
 
 def _score_with_examples(submission: Submission, scorer: Scorer) -> tuple[Result, list[Example]]:
-    """The submission's result, and its worst errors with their loci in the entry's own units."""
+    """The submission's result, and examples of its worst errors, whose loci show its raw scores."""
     result, examples = submission.read(scorer.score_with_examples)
     shown = [(window_around(scorer.context, each.contig, each.position), each.locus) for each in examples]
     loci = in_own_units(submission, shown)
@@ -137,7 +162,10 @@ def score_entries(
     examples: bool,
     provenance: bool,
 ) -> Comparison:
-    """Scores the entries, which are by name, one after another. Each flag adds that part to the result."""
+    """Scores the entries, given by name, one after another.
+
+    `baselines`, `examples` and `provenance` say whether to fill the `Comparison` fields of those names.
+    """
     challenge = scorer.truth.public
     if baselines:
         check_baselines_can_learn(challenge)
@@ -155,7 +183,7 @@ def score_entries(
                 result, comparison.examples[name] = _score_with_examples(submission, scorer)
             else:
                 result = submission.read(scorer.score)
-            figures = _papers_figures(name, entry, submission, scorer, reading.scale)
+            figures = _profile_metrics(name, entry, submission, scorer, reading.scale)
             comparison.results[name] = replace(result, profiles=figures)
             if not submission.is_unchanged:
                 comparison.maps[name] = submission.record
@@ -175,15 +203,17 @@ def analyse_entries(
     mapped: Container[str],
     ranking: list[str],
 ) -> Analysis:
-    """The analysis of entries that have been scored, for which each is read again.
+    """Runs `--analyse` on entries that have been scored, which reads each entry again.
 
-    `mapped` has the names of those that took the map, and `ranking` all names from the best down.
+    `mapped` has the names of the entries that the map was applied to, and `ranking` all names, best first.
     """
 
-    def read(name: str, use_levels: Callable[..., Any]) -> Any:
-        # A submission would otherwise be told a second time that the map is not used.
+    def read_entry(name: str, use_levels: Callable[..., Any]) -> Any:
+        """Opens the named entry, and returns what `use_levels` makes of its values, in integer chunks."""
+        # An unmapped entry gets the empty map, or the warning that the map is not used would be repeated.
         score_map = reading.score_map if name in mapped else ScoreMap()
-        with open_entry(name, entries[name], scorer.truth.public, score_map, sparse=reading.sparse) as opened:
-            return opened.read(use_levels)
+        challenge = scorer.truth.public
+        with open_entry(name, entries[name], challenge, score_map, sparse=reading.sparse) as submission:
+            return submission.read(use_levels)
 
-    return analyse(scorer, read, ranking)
+    return analyse(scorer, read_entry, ranking)

@@ -1,4 +1,8 @@
-"""What the entries achieve together: which sites none or all of them call, and the score of their mean."""
+"""What the entries achieve together: which positives none or all of them call, and their sum's score.
+
+An entry's calls are its top-scored positions, as many as there are positives. A level is a submitted value
+times 100,000, as an integer.
+"""
 
 from collections.abc import Iterator
 from statistics import NormalDist
@@ -21,7 +25,10 @@ from epic_bench.storage.store import Store
 
 
 def _groups_of_positives(context: ScoringContext) -> Iterator[tuple[str, str, Array]]:
-    """Yields the kind and the name of each group of sites, and which of the positives are in it."""
+    """Yields each group's kind (count, initiator or region), its name, and a boolean mask of the positives.
+
+    The initiator groups are left out if the challenge has no genome.
+    """
     for name, is_member in count_classes(context.counts):
         yield "count", name, is_member
     if len(context.site_classes):
@@ -33,9 +40,10 @@ def _groups_of_positives(context: ScoringContext) -> Iterator[tuple[str, str, Ar
 
 
 class Agreement:
-    """How many of the positives are called by none, by some and by all of the entries.
+    """The expected shares of the positives that no entry, some entries and all entries call.
 
-    A call's weight is taken as the chance that a tie is broken in its favour, independently for each entry.
+    Positions tied at an entry's cut-off have a call weight between 0 and 1. That weight is taken as the
+    probability of being called, independently for each entry.
     """
 
     def __init__(self, context: ScoringContext) -> None:
@@ -44,7 +52,7 @@ class Agreement:
         self._called_by_all = np.ones(len(context.positives))
 
     def add_entry(self, entry: CountedEntry) -> None:
-        """Takes in one more entry's calls."""
+        """Updates each positive's probabilities of being called by no entry and by all entries."""
         called = entry.call_weights[entry.positive_levels]
         self._called_by_none *= 1 - called
         self._called_by_all *= called
@@ -66,16 +74,16 @@ class Agreement:
 def _normal_quantiles(histogram: Array) -> Array:
     """For each level, the normal quantile of the mean rank of the positions that have it."""
     mean_rank = np.cumsum(histogram) - histogram / 2
-    # A level that no position has is never looked up, but must not lie at 0 or 1.
+    # A level that no position has is never looked up, but `inv_cdf` would refuse its share of 0 or 1.
     shares = np.where(histogram, mean_rank / histogram.sum(), 0.5)
     normal = NormalDist()
     return np.array([normal.inv_cdf(share) for share in shares.tolist()])
 
 
 class Consensus:
-    """The sum of several entries, which grows in `store`.
+    """An ensemble of several entries, its members. Their running sum at each position is kept in `store`.
 
-    Each entry's scores first become the normal quantiles of their ranks, so that all count alike.
+    Each member's scores first become the normal quantiles of their ranks, so that all members weigh the same.
     """
 
     def __init__(self, scorer: Scorer, store: Store) -> None:
@@ -97,7 +105,7 @@ class Consensus:
         self._store.write(segment.start, total)
 
     def metrics(self) -> dict[str, float]:
-        """The ranking metrics of the sum, under the default map."""
+        """The prauc and spearman of the sum, after the default rank-power map to five decimals."""
         truth = self._scorer.truth
         summed = Predictions(truth.public, lambda: self._store.pieces(0, truth.template.length))
         metrics = Submission(summed, ScoreMap(DEFAULT_POWER)).read(self._scorer.metrics)

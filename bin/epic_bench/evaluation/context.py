@@ -1,4 +1,9 @@
-"""What follows from a challenge's truth, genome and regions alone. Each part is worked out once."""
+"""What scoring derives from a challenge's truth, genome and regions, computed once for all entries.
+
+An offset is a position's index in a vector, and a span is a half-open range of offsets. The ranked positions
+are those that the phase scores. A block is one of the stretches of the genome that the bootstrap reweights.
+"Reads" are sequencing reads.
+"""
 
 import hashlib
 from collections.abc import Iterator
@@ -38,7 +43,7 @@ def _digest(*arrays: Array) -> str:
 
 
 def counts_at(counts: Counts, offsets: Array) -> Array:
-    """The number of reads at each of the distinct offsets, which is 0 where there are none."""
+    """The read count at each of the `offsets`, which must be distinct. A position with no reads gets 0."""
     _, among_wanted, among_reads = np.intersect1d(
         offsets, counts.offsets, assume_unique=True, return_indices=True
     )
@@ -53,7 +58,7 @@ class ScoringContext:
     Attributes:
         is_ranked: For each position with reads, whether it lies in the part that the phase ranks.
         positives: The offsets of the ranked positions whose reads are above the noise threshold.
-        counts: The reads of each positive.
+        counts: The read count of each positive.
         noise: The offsets of the other ranked positions with reads, which every metric leaves out.
         blocks: The span of offsets of each bootstrap block on the plus strand, and then on the minus strand.
         positive_blocks: The number of the block that each positive lies in.
@@ -91,7 +96,8 @@ class ScoringContext:
         )
 
     def block_at(self, offsets: Array) -> Array:
-        """The number of the bootstrap block that each offset lies in. Both strands of a base share one."""
+        """The number of the bootstrap block at each offset. Both strands of a base are in the same block."""
+        # `blocks` has a row for each block on the plus strand, and then one for each on the minus strand.
         rows = self._block_starts.searchsorted(offsets, "right") - 1
         return np.asarray(rows % bootstrap.BLOCKS)
 
@@ -100,7 +106,10 @@ class ScoringContext:
         return self.blocks[[block, block + bootstrap.BLOCKS]]
 
     def blocks_in(self, segment: Segment) -> Iterator[tuple[int, slice]]:
-        """Yields the number of each bootstrap block that reaches into the segment, and its slice of it."""
+        """Yields each bootstrap block that overlaps the segment: its number, and the overlap as a slice.
+
+        The slice indexes the segment's own arrays.
+        """
         rows, spans = within(self.blocks, segment.start, segment.stop)
         for row, (start, stop) in enumerate(spans.tolist(), rows.start):
             yield row % bootstrap.BLOCKS, slice(start - segment.start, stop - segment.start)
@@ -118,13 +127,17 @@ class ScoringContext:
 
     @cached_property
     def loci(self) -> Loci:
-        """The bins that have enough reads for a summit."""
+        """The 100-base bins on one strand that have enough reads for their summit to be judged."""
         coordinates = self.sites.coordinates(self.positives)
         return Loci(self.sites, self.sites.minus, coordinates, self.counts)
 
     @cached_property
     def regions(self) -> dict[str, Array]:
-        """The spans of offsets in each class of the given regions, or else of the challenge's own."""
+        """The spans of offsets in each class of regions, by the class's name.
+
+        They come from the `regions` file if one was given, or else from the first regions file in the gold or
+        the public folder. With no such file the dict is empty.
+        """
         if self._regions_file:
             return region_offsets(self._regions_file, self.truth.public, self.sites)
         for file in (*self.truth.gold.regions_files, *self.truth.public.regions_files):
@@ -144,22 +157,23 @@ class ScoringContext:
 
     @cached_property
     def replicates(self) -> dict[str, Counts]:
-        """The ranked reads of each of the experiment's replicates, by a name such as r1."""
+        """The read counts at ranked positions of each biological replicate, by a name such as r1."""
         return self.truth.read_replicates()
 
     @cached_property
     def replicate_tallies(self) -> dict[tuple[str, str], Tally]:
-        """For each ordered pair of replicates, how well the first one's reads predict the second one's."""
+        """For each ordered pair of biological replicates, the tally of the first predicting the second."""
         return {
             (first, second): self._tally_of_reads(self.replicates[first], self.replicates[second])
             for first, second in permutations(self.replicates, 2)
         }
 
     def _tally_of_reads(self, predicting: Counts, truth: Counts) -> Tally:
-        """The tally of the ranked part, with one replicate's reads as the scores."""
+        """The tally of the ranked positions, with the read counts of `predicting` as scores for `truth`."""
         scores_at_reads = counts_at(predicting, truth.offsets)
         is_positive = truth.values > self.noise_threshold
         tally = Tally(scores_at_reads[is_positive], truth.values[is_positive])
+        # Count every ranked position by its score, and then take out those that are noise in `truth`.
         tally.add(np.sort(predicting.values))
         positions_scored_zero = self.truth.ranked_positions - len(predicting.values)
         tally.add(np.zeros(1), np.array([positions_scored_zero]))
@@ -167,7 +181,10 @@ class ScoringContext:
         return tally
 
     def save(self, file: Path) -> None:
-        """Writes all that was read, but for the template, as an `.npz` file that only its owner may read."""
+        """Writes the counts, mask, replicates, regions and genome facts to an `.npz` file for `load`.
+
+        The template is not included. The file holds the truth, so only its owner may read it.
+        """
         arrays = {
             "ranked": self.truth.ranked.bits,
             "site_classes": self.site_classes,
@@ -185,10 +202,11 @@ class ScoringContext:
 
     @classmethod
     def load(cls, file: Path, challenge: Challenge, phase: str, noise_threshold: float) -> Self:
-        """The context that `save` wrote to this file, in the same run and phase."""
+        """Rebuilds the context that `save` wrote earlier in the same workflow run, for the same phase."""
         with np.load(file) as saved:
 
             def saved_counts(number: int) -> Counts:
+                """The truth's counts for the number 0, and a biological replicate's from 1 on."""
                 return Counts(challenge.template.length, saved[f"offsets{number}"], saved[f"counts{number}"])
 
             truth = Truth(challenge, challenge, phase, saved_counts(0), Mask(saved["ranked"]))

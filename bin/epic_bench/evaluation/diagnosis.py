@@ -1,4 +1,13 @@
-"""The summits, and the groups that need counts of their own. They cost time, so `sweep` does without."""
+"""The costlier diagnostics: summit accuracy, and metrics by resolution, region, initiator and replicate.
+
+Each needs its own counting during the pass over an entry, so `sweep` and `blend` skip them.
+
+A level is a submitted value times 100,000: an integer from 0 to `TOP_LEVEL`. A histogram counts positions by
+level. An offset is a position's index in a vector. A block is one of the stretches of the genome that the
+bootstrap reweights. Noise is the positions with reads, but no more than the noise threshold. `calls` has, for
+each level, the share of its positions that are among the entry's top-scored ones, of which there are as many
+as positives.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -41,7 +50,7 @@ class _BlockHistogram:
         self._current_counts = np.zeros(_LEVELS + 1, np.int32)
 
     def add(self, block: int, levels: Array) -> None:
-        """Counts positions of this block that have these levels."""
+        """Counts one position of this block for each value in `levels`."""
         if block != self._current_block:
             self.finish_block()
             self._current_block = block
@@ -56,17 +65,17 @@ class _BlockHistogram:
         self.total += counts
         self._current_counts.fill(0)
 
-    def parts(self) -> Iterator[bootstrap.BlockLevels]:
-        """Yields each finished block's number, the levels in it, and how many positions have each."""
+    def by_block(self) -> Iterator[bootstrap.BlockLevels]:
+        """Yields each finished block's number, the levels that occur in it, and the count of each level."""
         for block, start, stop in self._stored:
             levels, counts = self._store.read(start, stop).reshape(2, -1)
             yield block, levels, counts
 
 
 class Diagnosis:
-    """An accumulator for the summits, and for the scores by resolution, region, initiator and replicate.
+    """Collects the diagnostics: call `add` with each segment of an entry, and then `summits` and `groups`.
 
-    `store` is scratch space for integers.
+    `store` is a scratch file of integers, for the histograms of the regions.
     """
 
     def __init__(self, context: ScoringContext, store: Store) -> None:
@@ -80,7 +89,7 @@ class Diagnosis:
         }
 
     def add(self, segment: Segment) -> None:
-        """Takes in the next levels, which all lie on one strand."""
+        """Counts the levels of the next segment, which must lie on one strand."""
         if not segment.selected.any():
             return
         is_scored = segment.without(self._context.noise)
@@ -94,15 +103,18 @@ class Diagnosis:
 
     def _count_regions(self, segment: Segment, levels: Array) -> None:
         """Adds the segment's levels to the histogram of each class of regions, block by block."""
-        for block, part in self._context.blocks_in(segment):
+        for block, overlap in self._context.blocks_in(segment):
             for name, region_spans in self._context.regions.items():
-                _, spans = within(region_spans, segment.start + part.start, segment.start + part.stop)
+                _, spans = within(region_spans, segment.start + overlap.start, segment.start + overlap.stop)
                 pieces = [levels[start:stop] for start, stop in (spans - segment.start).tolist()]
                 if pieces:
                     self._region_histograms[name].add(block, np.concatenate(pieces))
 
     def _count_initiators(self, start: int, levels: Array) -> None:
-        """Of the levels from the offset `start` on, counts those at initiators of their own strand."""
+        """Adds to the initiator histogram those `levels` that lie at an initiator on their own strand.
+
+        `levels` begin at the offset `start`. An initiator is a purine that follows a pyrimidine.
+        """
         strand, first_base = divmod(start, self._context.truth.template.strand_length)
         initiator_flag = PLUS if strand == PLUS_STRAND else MINUS
         classes = self._context.site_classes[first_base : first_base + len(levels)]
@@ -110,13 +122,13 @@ class Diagnosis:
         np.add.at(self._initiator_histogram, levels.compress(is_initiator), 1)
 
     def summits(self) -> Summits:
-        """How near the best-scored base of each locus lies to its most-read one, once the pass is over."""
+        """How far each locus's best-scored base lies from its base with most reads, after the pass."""
         return self._context.loci.summits(self._best_in_loci)
 
     def groups(self, histograms: GroupHistograms, calls: Array) -> Iterator[Group]:
-        """Yields every group's scores, once the pass is over.
+        """Yields the groups by resolution, region, initiator and replicate. Call it after the pass.
 
-        `histograms` were filled by the same pass, and `calls` has the weight with which each level is called.
+        `histograms` must have been filled by the same pass. Without a genome there are no initiator groups.
         """
         positive_levels = histograms.reads.levels(self._context.positives)
         yield from self._by_resolution()
@@ -128,33 +140,38 @@ class Diagnosis:
     def _with_interval(
         self,
         group: Group,
-        parts: Iterable[bootstrap.BlockLevels],
+        levels_by_block: Iterable[bootstrap.BlockLevels],
         positive_levels: Array,
         positive_blocks: Array,
     ) -> Group:
         """The group with the interval of its prauc, or with the reason why it has none.
 
-        `parts` has the levels of all the group's positions, block by block.
+        `levels_by_block` has the levels of all the group's positions, block by block.
         """
         reason = bootstrap.why_no_interval(positive_blocks)
         if reason:
             return replace(group, no_interval=describe(reason))
         interval = bootstrap.group_interval(
-            self._context.weights, group.metrics["prauc"], parts, positive_levels, positive_blocks
+            self._context.weights, group.metrics["prauc"], levels_by_block, positive_levels, positive_blocks
         )
         return replace(group, interval=interval)
 
     def _by_resolution(self) -> Iterator[Group]:
-        """Yields the scores of the bins of each width. A bin has its highest level and all its reads."""
+        """Yields a group for each bin width, in which bins are scored in place of positions.
+
+        A bin's score is the highest level in it, and its count is the sum of its reads.
+        """
         # A bin holds its highest level plus 1, so that 0 is left for bins with no scored position.
         for bins, highest in self._context.resolutions.widened(self._best_in_bins):
             histogram = np.zeros(_LEVELS, np.int64)
-            for _, part in bins.by_block(highest):
-                np.add.at(histogram, part[part > 0] - 1, 1)
+            for _, block_bins in bins.by_block(highest):
+                np.add.at(histogram, block_bins[block_bins > 0] - 1, 1)
             positive_levels = highest[bins.positives] - 1
             group = group_of("resolution", str(bins.width), tally_of(positive_levels, bins.counts, histogram))
-            parts = ((block, part[part > 0] - 1, None) for block, part in bins.by_block(highest))
-            yield self._with_interval(group, parts, positive_levels, bins.positive_blocks)
+            levels_by_block = (
+                (block, block_bins[block_bins > 0] - 1, None) for block, block_bins in bins.by_block(highest)
+            )
+            yield self._with_interval(group, levels_by_block, positive_levels, bins.positive_blocks)
 
     def _by_region(self, positive_levels: Array, calls: Array) -> Iterator[Group]:
         """Yields the scores within each class of regions."""
@@ -165,10 +182,13 @@ class Diagnosis:
             levels = positive_levels[is_inside]
             tally = tally_of(levels, context.counts[is_inside], histogram.total)
             group = group_of("region", name, tally, calls)
-            yield self._with_interval(group, histogram.parts(), levels, context.positive_blocks[is_inside])
+            yield self._with_interval(group, histogram.by_block(), levels, context.positive_blocks[is_inside])
 
     def _by_initiator(self, positive_levels: Array, histogram: Array, calls: Array) -> Iterator[Group]:
-        """Yields the scores at purines that follow a pyrimidine on their own strand, and at other bases."""
+        """Yields the group "yes" for initiators (purines after a pyrimidine), and "no" for all other bases.
+
+        `histogram` counts all scored positions.
+        """
         context = self._context
         at_initiators = self._initiator_histogram[:_LEVELS]
         is_initiator = on_initiators(context.site_classes, context.positives)
@@ -178,9 +198,10 @@ class Diagnosis:
             yield group_of("initiator", name, tally, calls)
 
     def _by_replicate(self, ranked_histogram: Array) -> Iterator[Group]:
-        """With each replicate as the truth in turn, yields the scores of the entry and of the other ones.
+        """With each biological replicate as the truth, yields a group for the entry and each other replicate.
 
-        `ranked_histogram` still counts the noise, since each replicate has noise of its own.
+        `ranked_histogram` counts all ranked positions, noise included, since which are noise depends on the
+        replicate.
         """
         for truth_name, truth in self._context.replicates.items():
             levels = self._at_replicate_reads[truth_name].levels(truth.offsets)

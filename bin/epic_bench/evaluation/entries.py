@@ -1,4 +1,7 @@
-"""Opening one entry as a submission, whether it is one already, raw scores or a model."""
+"""Opening an entry as a `Submission`, whether the entry is a submission file, raw scores or a model.
+
+A map turns raw scores into a submission's five decimals.
+"""
 
 import logging
 import os
@@ -28,7 +31,10 @@ log = logging.getLogger(__name__)
 
 
 class ModelPredictions(Predictions):
-    """What a model has just predicted, with its scale and the checksum of its weights, if those are known."""
+    """A model's predictions, read from `store`.
+
+    `scale` (log, linear or log1p) and `weights_sha256` are those in the model's record, or None if unknown.
+    """
 
     def __init__(self, challenge: Challenge, store: Store, source: "ModelSource") -> None:
         super().__init__(challenge, lambda: store.pieces(0, len(store)))
@@ -50,7 +56,10 @@ def is_stream(entry: Any) -> bool:
 
 
 def _files_of(entry: Any, challenge: Challenge) -> list[Path]:
-    """The files that the entry's scores for the challenge may be read from. It reads none of them."""
+    """The files that the entry's scores for the challenge may be read from, without reading them.
+
+    The list is empty for arrays, models, standard input and pipes.
+    """
     if isinstance(entry, TrackFiles):
         return [as_path(file) for file in entry]
     if not is_path(entry) or is_stream(entry):
@@ -66,9 +75,9 @@ def _files_of(entry: Any, challenge: Challenge) -> list[Path]:
 
 
 def watch_entries(entries: Iterable[Any], challenge: Challenge) -> None:
-    """Notes the state of the entries' files, so that one which is replaced before its turn is an error.
+    """Opens each entry's files once, so that `watching_inputs` notices if one is replaced before it is read.
 
-    That holds within `watching_inputs`. Any other fault is left for when the entry is read.
+    Errors are ignored here, since reading the entry will report them.
     """
     for entry in entries:
         with suppress(InputError, OSError):
@@ -93,9 +102,10 @@ def _model_for(entry: Any, challenge: Challenge) -> AnyModel:
 
 
 def raw_scores_beside(entry: Any, challenge: Challenge) -> Path | None:
-    """The `.npy` file that `predict` left beside the submission, if the entry is a folder that has both.
+    """The `.npy` file of raw scores that `predict` left beside a submission.
 
-    The entry must have been opened before, since that refuses two files which are not of one prediction.
+    Returns None unless the entry is a folder with both files. The entry must have been opened before, since
+    opening refuses two files that are not from the same prediction.
     """
     found = candidates_in(as_path(entry), challenge) if is_folder(entry) else []
     if len(found) != 2:
@@ -105,8 +115,8 @@ def raw_scores_beside(entry: Any, challenge: Challenge) -> Path | None:
 
 
 @contextmanager
-def _predicted(entry: Any, challenge: Challenge) -> Iterator[Predictions]:
-    """A model's predictions for the test part, which wait in a scratch file."""
+def _model_predictions(entry: Any, challenge: Challenge) -> Iterator[Predictions]:
+    """Runs the entry's model over the test part, and gives its predictions, held in a scratch file."""
     # These are slow to import, and most entries are files.
     from epic_bench.prediction.model_source import ModelSource
     from epic_bench.prediction.shards import predict_shard
@@ -119,7 +129,7 @@ def _predicted(entry: Any, challenge: Challenge) -> Iterator[Predictions]:
 
 @contextmanager
 def _naming_faults(name: str) -> Iterator[None]:
-    """Puts the entry's name before a fault's message, unless that begins with it already."""
+    """Prefixes the message of any `InputError` with the entry's name, unless it begins with that name."""
     try:
         yield
     except InputError as fault:
@@ -129,7 +139,10 @@ def _naming_faults(name: str) -> Iterator[None]:
 
 
 def check_has_challenge(name: str, entry: Any, challenge: Challenge) -> None:
-    """Raises if the entry is a folder or a dict of models that has nothing for the challenge. It is quick."""
+    """Raises if the entry is a folder, or a dict of models, with nothing for the challenge.
+
+    It reads no scores, so it can be called for all entries before any is scored.
+    """
     with _naming_faults(name):
         if isinstance(entry, Mapping) and _is_model(entry) and challenge.id not in entry:
             raise InputError(f"It has models for {', '.join(entry)}, but none for {challenge.id}.")
@@ -143,17 +156,18 @@ def check_has_challenge(name: str, entry: Any, challenge: Challenge) -> None:
 def open_entry(
     name: str, entry: Any, challenge: Challenge, score_map: ScoreMap, *, sparse: bool = False
 ) -> Iterator[Submission]:
-    """The entry as a submission under `score_map`. A model is first run over the test part.
+    """Opens the entry as a submission under `score_map`. A model is first run over the test part.
 
-    A submission in a text file is never mapped again. But if it lies in a folder beside the raw values that
-    `predict` made it from, and a map was chosen, those values are taken. Faults get the entry's `name`.
+    A submission in a text file is never mapped again, and a warning says so if a map other than rounding was
+    chosen. But if a map was chosen and the entry is a folder that also has the raw scores from `predict`,
+    those are mapped. An `InputError` is prefixed with the entry's `name`.
     """
-    opened: AbstractContextManager[Predictions]
+    predictions_context: AbstractContextManager[Predictions]
     if _is_model(entry):
-        opened = _predicted(entry, challenge)
+        predictions_context = _model_predictions(entry, challenge)
     else:
-        opened = open_predictions(entry, challenge, as_uploaded=not score_map, sparse=sparse)
-    with _naming_faults(name), opened as predictions:
+        predictions_context = open_predictions(entry, challenge, as_uploaded=not score_map, sparse=sparse)
+    with _naming_faults(name), predictions_context as predictions:
         submission = Submission(predictions, score_map, is_final=predictions.is_text)
         yield submission
     if submission.is_unchanged and score_map and score_map != ScoreMap(round_only=True):

@@ -20,15 +20,17 @@ Entries = Mapping[str, Entry] | Sequence[Entry] | Entry
 
 
 def _is_surely_an_entry(given: object) -> bool:
-    """Whether it is a path, a track or a model, none of which can be a part of an entry."""
+    """Whether `given` is a path, a track or a model, which is always a whole entry, unlike an array."""
     return is_path(given) or isinstance(given, TrackFiles | AnyModel)
 
 
 def _is_one_entrys_dict(given: Mapping[Any, Any], challenge: Challenge) -> bool:
-    """Whether a dict has one entry's arrays by contig or strand, and not several entries by name.
+    """Whether a dict is one entry's arrays by contig or strand, as opposed to several entries by name.
 
-    Entries may be named like contigs or strands, but each has a value for every position. A dict that fits
-    both readings is refused.
+    It is several entries if a value is a path, track or model, or if no key names a contig or strand. Entries
+    may be named like contigs, but each has a value for every position, so an array of another size means one
+    entry. If all arrays have the full size, it is one entry only if they can be read as one. Several such
+    arrays fit both interpretations, which raises.
     """
     template = challenge.template
     for value in given.values():
@@ -53,7 +55,7 @@ def _is_one_entrys_dict(given: Mapping[Any, Any], challenge: Challenge) -> bool:
 
 
 def _is_one_entrys_list(given: Sequence[Any], challenge: Challenge) -> bool:
-    """Whether a list has one entry's numbers or its two strands, and not several entries."""
+    """Whether a list is one entry (its scores, or its two strands' arrays), as opposed to several entries."""
     if not given:
         return False
     if any(_is_surely_an_entry(item) or isinstance(item, Mapping) for item in given[:2]):
@@ -63,7 +65,7 @@ def _is_one_entrys_list(given: Sequence[Any], challenge: Challenge) -> bool:
     try:
         return len(given) == 2 and np.shape(given[0]) == (challenge.template.strand_length,)
     except ValueError:
-        # Its rows have unequal lengths. That is refused when the item is opened as an entry.
+        # The first item is a ragged nested list. It is refused later, when it is opened as an entry.
         return False
 
 
@@ -78,9 +80,10 @@ def _is_one_entry(given: Any, challenge: Challenge) -> bool:
 
 
 def listed_entries(entries: Iterable[Any]) -> dict[str, Any]:
-    """The entries by name. A file is named by its path, and anything else by its number in the list.
+    """The listed entries by name. A file is named by its path, and anything else as in `entry 2`.
 
-    A track's two files, as a shell's `*.bw` lists them, are one entry with the name of the plus strand's.
+    The two strand files of a track, as a shell's `*.bw` lists them, are one entry, named after the plus
+    strand's file. A repeated name gets the entry's number in parentheses.
     """
     named: dict[str, Any] = {}
     tracks_seen: list[TrackFiles] = []
@@ -105,7 +108,7 @@ def listed_entries(entries: Iterable[Any]) -> dict[str, Any]:
 
 
 def named_entries(entries: Entries, challenge: Challenge) -> dict[str, Any]:
-    """The entries by name, whether one was given, a list of them, or a dict of them by name."""
+    """The entries by name, from a single entry, a list of entries or a dict. Raises if there are none."""
     given: Any = entries
     if _is_one_entry(given, challenge):
         named = listed_entries([given])

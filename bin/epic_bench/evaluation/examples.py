@@ -1,4 +1,10 @@
-"""The sites where an entry errs most."""
+"""The sites where an entry errs most.
+
+An entry's calls are its top-scored positions, as many as there are positives. A missed site is a positive
+that is not called, and a false call is a called position with no reads. A level is a submitted value times
+100,000, as an integer. An offset is a position's index in a vector, and a coordinate is its place on the
+contigs laid end to end.
+"""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -17,19 +23,19 @@ from epic_bench.scoring.tally import lowest_call
 from epic_bench.storage.store import Store
 
 EXAMPLES = 10
-# So many positions are sure to lie in enough different bins.
+# Examples come from different bins of `LOCUS_WIDTH` bases. So many positions cover at least `EXAMPLES` bins.
 _CANDIDATES = EXAMPLES * LOCUS_WIDTH
 
 
 def window_around(context: ScoringContext, contig: str, base: int) -> LocusWindow:
-    """The bases that the picture of an error at this 0-based base shows."""
+    """The window that an example's plot shows: `FLANK` bases on either side of the 0-based `base`."""
     return LocusWindow(context.truth, context.sites, contig, max(base - FLANK, 0), base + FLANK + 1)
 
 
 class Examples:
     """An accumulator for the strongest sites that an entry misses, and its most confident false calls.
 
-    Only the end of the pass tells which sites those are, so all ranked levels wait in `store`.
+    Those sites are known only after the pass, so the levels of all ranked positions are kept in `store`.
     """
 
     def __init__(self, context: ScoringContext, store: Store) -> None:
@@ -37,29 +43,34 @@ class Examples:
         self._store = store
         self._read_offsets = context.truth.counts.offsets[context.is_ranked]
         self._read_coordinates = np.sort(context.sites.coordinates(self._read_offsets))
-        # The best-scored positions with no read so far, from the best down.
-        self._unread_offsets = np.zeros(0, np.int64)
-        self._unread_levels = np.zeros(0, np.int64)
+        # The candidates for false calls: the best-scored negatives (no reads) seen so far, best first.
+        self._negative_offsets = np.zeros(0, np.int64)
+        self._negative_levels = np.zeros(0, np.int64)
 
     def add(self, segment: Segment) -> None:
-        """Takes in the next levels."""
+        """Stores the next segment's levels, and updates the candidates for false calls."""
         if not segment.selected.any():
             return
         self._store.write(segment.start, segment.scores)
-        is_full = len(self._unread_levels) == _CANDIDATES
-        level_to_beat = self._unread_levels[-1] if is_full else -1
+        is_full = len(self._negative_levels) == _CANDIDATES
+        level_to_beat = self._negative_levels[-1] if is_full else -1
         new = np.flatnonzero((segment.scores > level_to_beat) & segment.without(self._read_offsets))
         if len(new):
-            offsets = np.concatenate([self._unread_offsets, segment.start + new])
-            levels = np.concatenate([self._unread_levels, segment.scores[new]])
+            offsets = np.concatenate([self._negative_offsets, segment.start + new])
+            levels = np.concatenate([self._negative_levels, segment.scores[new]])
+            # Highest level first, and among equal levels the lowest offset.
             best = np.lexsort((offsets, -levels))[:_CANDIDATES]
-            self._unread_offsets = offsets[best]
-            self._unread_levels = levels[best]
+            self._negative_offsets = offsets[best]
+            self._negative_levels = levels[best]
 
     def found(self, histograms: GroupHistograms) -> list[Example]:
-        """The missed sites and then the false calls, each from the worst on, once the pass is over."""
+        """The missed sites, most reads first, and then the false calls, highest score first.
+
+        Call it after the pass, with the histograms that the pass filled.
+        """
         context = self._context
         histogram = histograms.histogram()
+        # A level's rank is 1 plus the number of positions with a higher level.
         rank_of_level = histogram.sum() - np.cumsum(histogram) + 1
         lowest_called = lowest_call(histogram, len(context.positives))
         is_level_called = lowest_called <= LEVEL_SCORES
@@ -67,7 +78,7 @@ class Examples:
         is_missed = ~is_level_called[histograms.reads.levels(context.positives)]
         most_read_first = np.argsort(-context.counts[is_missed], kind="stable")
         missed = context.positives[is_missed][most_read_first[:_CANDIDATES]]
-        false_calls = self._unread_offsets[is_level_called[self._unread_levels]]
+        false_calls = self._negative_offsets[is_level_called[self._negative_levels]]
         return [
             *self._examples("missed", missed, rank_of_level, lowest_called),
             *self._examples("false call", false_calls, rank_of_level, lowest_called),
@@ -80,7 +91,10 @@ class Examples:
         rank_of_level: Array,
         lowest_called: float,
     ) -> Iterator[Example]:
-        """Yields an example for the first few offsets, but one in a bin, or one peak would fill the list."""
+        """Yields up to `EXAMPLES` examples at the `offsets`, which are ordered from the worst error on.
+
+        Only the first offset in each bin of `LOCUS_WIDTH` bases is used, or one peak would fill the list.
+        """
         coordinates = self._context.sites.coordinates(offsets)
         _, first_in_each_bin = np.unique(coordinates // LOCUS_WIDTH, return_index=True)
         for coordinate in coordinates[np.sort(first_in_each_bin)[:EXAMPLES]]:
@@ -102,11 +116,15 @@ class Examples:
             )
 
     def _distance_to_nearest_read(self, coordinate: int) -> int | None:
-        """In bases, or None if the contig has no ranked read on that strand."""
+        """The distance in bases to the nearest ranked position with reads on the same contig and strand.
+
+        Returns None if there is no such position.
+        """
         sites = self._context.sites
         contig, strand, base = sites.site(coordinate)
         following = int(self._read_coordinates.searchsorted(coordinate))
         distances = []
+        # The nearest is the last position with reads before the coordinate, or the first from it on.
         for neighbour in self._read_coordinates[max(following - 1, 0) : following + 1]:
             read_contig, read_strand, read_base = sites.site(neighbour)
             if (read_contig, read_strand) == (contig, strand):

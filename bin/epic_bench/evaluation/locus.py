@@ -1,4 +1,8 @@
-"""The reads and an entry's scores on a part of a contig."""
+"""The read counts and an entry's scores in a window of a contig, for plotting.
+
+An offset is a position's index in a vector. The ranked positions are those that the phase scores. A level is
+a submitted value times 100,000, as an integer.
+"""
 
 import re
 from collections.abc import Iterable
@@ -31,8 +35,8 @@ class LocusWindow:
     """Both strands of a contig's bases from the 0-based `start` up to `end`.
 
     Attributes:
-        offsets: Those of its positions that the phase ranks, in ascending order.
-        is_in_template: Whether the template has any of its positions, ranked or not.
+        offsets: The offsets of the window's ranked positions, in ascending order.
+        is_in_template: Whether the template has any of the window's positions, ranked or not.
     """
 
     def __init__(self, truth: Truth, sites: Sites, contig: str, start: int, end: int) -> None:
@@ -48,6 +52,7 @@ class LocusWindow:
             window_span = sites.spans(contig, strand, np.array([[start, end]]))
             offset_spans, first_coordinates = sites.find(window_span)
             sizes = offset_spans[:, 1] - offset_spans[:, 0]
+            # A span's first cell is its distance from the window's start, plus one width on the minus strand.
             first_cells = first_coordinates - window_span[0, 0] + strand * self._width
             offsets.append(ranges(offset_spans[:, 0], sizes))
             cells.append(ranges(first_cells, sizes))
@@ -59,20 +64,21 @@ class LocusWindow:
         self._cells = np.concatenate(cells)[is_ranked]
 
     def laid_out(self, values: Array) -> Array:
-        """The values at `offsets` as a row for each strand, with NaN at the bases that are not ranked."""
+        """Arranges one value for each of `offsets` in an array (strand, base), with NaN at unranked bases."""
         cells = np.full(2 * self._width, np.nan)
         cells[self._cells] = values
         return cells.reshape(2, self._width)
 
     def locus(self, scores: Array, lowest_called: float) -> Locus:
-        """The window's reads beside `scores`, which are those at `offsets`."""
+        """The window as a `Locus`, given the score at each of `offsets` and the lowest called score."""
         reads = counts_at(self._truth.counts, self.offsets)
         return Locus(self._contig, self._start, self.laid_out(reads), self.laid_out(scores), lowest_called)
 
     def picked(self, levels: Iterable[Array]) -> Locus:
-        """The window's reads and scores, from a pass over all of a submission's levels.
+        """The window as a `Locus`, with its scores taken from all of a submission's `levels`.
 
-        The whole pass is needed to tell from which score on a base is called.
+        All levels are needed to find the lowest score that is called: among the top-scored positions, of
+        which there are as many as positives.
         """
         reads = self._truth.counts
         is_ranked = self._truth.ranked.at(reads.offsets)
@@ -84,7 +90,10 @@ class LocusWindow:
 
 
 def _parse_locus(locus: str) -> tuple[str, int, int]:
-    """The contig, the 0-based start and the end of a locus. A single position gets its flanks."""
+    """The contig, the 0-based start and the exclusive end of `CONTIG:FIRST-LAST` or `CONTIG:POSITION`.
+
+    A single position is widened by `FLANK` bases on either side.
+    """
     match = _LOCUS.fullmatch("".join(locus.split()))
     if not match:
         raise InputError(f"A locus is CONTIG:FIRST-LAST or CONTIG:POSITION, counting from 1, not {locus!r}.")
@@ -97,7 +106,10 @@ def _parse_locus(locus: str) -> tuple[str, int, int]:
 
 
 def named_window(truth: Truth, locus: str) -> LocusWindow:
-    """The window of a locus that is written as in genome browsers: from 1, with the last base included."""
+    """The window of a locus that is written as in genome browsers: from 1, with the last base included.
+
+    Raises if no base of the locus is ranked in the truth's phase.
+    """
     contig, start, end = _parse_locus(locus)
     check_contigs([contig], truth.template.contigs, f"the test part of {truth.public.id}")
     window = LocusWindow(truth, Sites(truth.template), contig, start, end)

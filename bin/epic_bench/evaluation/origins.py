@@ -1,4 +1,4 @@
-"""What a comparison was made from, so that a paper can name it and a reader can repeat it."""
+"""The provenance of a comparison: its settings and checksums, for a paper to cite and a reader to check."""
 
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -17,11 +17,11 @@ from epic_bench.storage.streams import checksum
 
 @dataclass(frozen=True)
 class EntryOrigin:
-    """Where an entry's scores came from. What cannot be had is None.
+    """Where an entry's scores came from. A checksum or mapping that is unknown is None.
 
     Attributes:
         files: The names of the files that were read. Arrays, models and pipes have none.
-        sha256: The checksum of those files' contents, end to end.
+        sha256: The checksum of those files' concatenated contents.
         weights_sha256: The checksum of the model's weights.
         mapping: How raw scores became five decimals, here or in `predict`.
     """
@@ -45,23 +45,24 @@ class ComparisonOrigin:
 
 
 def prediction_record(file: Path, sha256: str | None = None) -> dict[str, Any]:
-    """The record that `predict` left beside a submission or its raw `.npy`, or else an empty dict.
+    """The JSON record that `predict` left beside a submission or its raw `.npy` file.
 
-    It counts only while it has the file's checksum, which is worked out unless `sha256` is given.
+    Returns an empty dict if the record is missing, is malformed, or does not list the file's checksum. That
+    checksum is computed here unless `sha256` is given.
     """
     submission = file.with_suffix(".txt.gz") if file.suffix.lower() == ".npy" else file
     if not record_file(submission).is_file():
         return {}
     try:
         record = load_json(record_file(submission))
-        vouched_for = list(record["checksums"].values())
+        recorded_checksums = list(record["checksums"].values())
     except (InputError, KeyError, TypeError, AttributeError):
         return {}
-    return dict(record) if (sha256 or checksum(file)) in vouched_for else {}
+    return dict(record) if (sha256 or checksum(file)) in recorded_checksums else {}
 
 
 def entry_origin(submission: Submission, pending_sha256: "Future[str]") -> EntryOrigin:
-    """The origin of a submission that has been read, given the checksum of its files as it is worked out."""
+    """The origin of a submission that has been read. `pending_sha256` gives the checksum of its files."""
     predictions = submission.predictions
     files = predictions.files
     sha256 = pending_sha256.result() if files else None
@@ -69,7 +70,7 @@ def entry_origin(submission: Submission, pending_sha256: "Future[str]") -> Entry
     if isinstance(predictions, ModelPredictions):
         weights_sha256 = predictions.weights_sha256
     else:
-        # Records before version 4 have the second key.
+        # Records before version 4 call it `model_sha256`.
         weights_sha256 = record.get("weights_sha256") or record.get("model_sha256")
     mapping = record.get("mapping") if submission.is_unchanged else submission.record
     return EntryOrigin([file.name for file in files], sha256, weights_sha256, mapping)

@@ -1,4 +1,7 @@
-"""Loci with the scores that an entry's author knows, in place of the five decimals that they became."""
+"""Putting an entry's raw scores into plotted loci, in place of the five decimals they were mapped to.
+
+A level is a five-decimal value times 100,000, as an integer. An offset is a position's index in a vector.
+"""
 
 import math
 from collections.abc import Sequence
@@ -14,21 +17,23 @@ from epic_bench.scoring.spans import by_strand
 
 
 def _map_name(submission: Submission) -> str:
-    """The map that the submission took, in a word or two, such as `rank-power 0.3`."""
+    """The name of the map that was applied to the submission, such as `rank-power 0.3`."""
     record = submission.record
     return f"rank-power {record['alpha']:g}" if record["map"] == "rank-power" else str(record["map"])
 
 
 def in_own_units(submission: Submission, shown: Sequence[tuple[LocusWindow, Locus]]) -> list[Locus]:
-    """The loci of a submission that has been read, with its raw scores and its lowest raw call.
+    """The loci in `shown`, with `scores` and `lowest_call` in the entry's raw units.
 
-    Many raw scores share a level, so the exact ones are picked from the predictions themselves.
+    The submission must have been read. If it was not mapped, the loci are returned as they are. Many raw
+    scores share a level, so the map cannot be inverted, and the scores are read again from the predictions.
     """
     if submission.is_unchanged or not shown:
         return [locus for _, locus in shown]
     offsets = np.unique(np.concatenate([window.offsets for window, _ in shown]))
     raw_scores = np.empty(len(offsets))
     for start, piece in by_strand(submission.predictions.read(), 0):
+        # Copy the scores at those of the wanted offsets that lie in this piece of the vector.
         first, last = offsets.searchsorted((start, start + len(piece)))
         raw_scores[first:last] = piece[offsets[first:last] - start]
 

@@ -1,4 +1,10 @@
-"""The figures that papers on these networks report. They compare rates with reads, window by window."""
+"""The metrics of papers on BPNet-like networks: jsd, profile_r and log_count_r.
+
+They compare predicted rates (expected read counts) with observed reads in windows of `WINDOW_WIDTH` bases, on
+both strands together. Only windows with at least `WINDOW_READS` reads are judged. A scale says whether a raw
+score is the rate (linear), log(rate) or log(1 + rate). An offset is a position's index in a vector, and a
+coordinate is its place on the contigs laid end to end, plus strand first.
+"""
 
 from collections.abc import Iterable, Mapping
 
@@ -27,7 +33,7 @@ _FLAT = 1e-12
 
 
 def _log_rates(scores: Array, scale: str) -> Array:
-    """The natural logarithms of the rates that raw scores on this scale stand for."""
+    """Converts raw scores on this scale to the natural logarithms of their rates."""
     if scale == "log":
         return scores
     if scale == "log1p":
@@ -39,12 +45,12 @@ def _log_rates(scores: Array, scale: str) -> Array:
 
 
 class _WindowSums:
-    """An accumulator for the papers' figures against one truth.
+    """An accumulator for jsd, profile_r and log_count_r against one truth.
 
-    A window's profiles are p, the share of its reads at each position, and q, the share of its rates. Where p
-    is 0, the figures need q only through its sum and the sum of its squares. So the pass keeps the scores at
-    the reads, and three sums for each window. Rates are summed as multiples of the window's highest so far,
-    so that none overflows.
+    A window has two profiles: p, each position's share of its reads, and q, each position's share of its
+    rates. Where p is 0, the metrics need q only through its sum and the sum of its squares. So the pass keeps
+    the scores at the positions with reads, and for each window the number of positions, the sum of rates and
+    the sum of squared rates. Rates are divided by the window's highest so far, so that none overflows.
     """
 
     def __init__(self, context: ScoringContext, truth: Counts, scale: str) -> None:
@@ -52,7 +58,7 @@ class _WindowSums:
         sites = context.sites
 
         def window_at(coordinates: Array) -> Array:
-            """Both strands of a base are in the same window."""
+            """The number of the window at each coordinate. Both strands of a base are in the same window."""
             return np.asarray(coordinates % sites.minus // WINDOW_WIDTH)
 
         is_ranked = context.truth.ranked.at(truth.offsets)
@@ -66,9 +72,10 @@ class _WindowSums:
         is_judged = np.isin(windows, judged_windows)
         self._scores_at_reads = ScoresAt(offsets[is_judged])
         self._reads = reads[is_judged]
-        # From here on, a window's number is its place among the judged ones.
+        # From here on, a window's number is its index in `judged_windows`.
         self._window_of_read = judged_windows.searchsorted(windows[is_judged])
 
+        # The spans of offsets that the judged windows cover on both strands, and the window of each span.
         plus_spans = np.column_stack([judged_windows, judged_windows + 1]) * WINDOW_WIDTH
         self._spans, span_starts = sites.find(np.concatenate([plus_spans, plus_spans + sites.minus]))
         self._window_of_span = judged_windows.searchsorted(window_at(span_starts))
@@ -79,10 +86,11 @@ class _WindowSums:
         self._square_sums = np.zeros(len(judged_windows))
 
     def add(self, segment: Segment) -> None:
-        """Takes in the next raw scores."""
+        """Adds the next segment's raw scores to the sums of the judged windows that it overlaps."""
         self._scores_at_reads.add(segment)
         rows, spans = within(self._spans, segment.start, segment.stop)
         sizes = spans[:, 1] - spans[:, 0]
+        # For each position in a judged window: its index in the segment, and the window's number.
         indices = ranges(spans[:, 0] - segment.start, sizes)
         windows = self._window_of_span[rows].repeat(sizes)
         is_scored = segment.without(self._noise)[indices]
@@ -91,7 +99,10 @@ class _WindowSums:
             self._add_to_sums(windows[is_scored], _log_rates(scores, self._scale))
 
     def _add_to_sums(self, windows: Array, logs: Array) -> None:
-        """Adds each rate to its window's sums, which are first rescaled if the window has a new highest."""
+        """Adds each log rate in `logs` to the sums of its window, whose number is in `windows`.
+
+        If a window's highest rate rises, its sums so far are first rescaled to the new highest.
+        """
         touched = slice(windows.min(), windows.max() + 1)
         highest_before = self._highest_log_rates[touched].copy()
         np.maximum.at(self._highest_log_rates, windows, logs)
@@ -106,7 +117,10 @@ class _WindowSums:
         self._square_sums[touched] += np.bincount(among_touched, rates**2)
 
     def figures(self) -> Profiles:
-        """The three figures over all judged windows, once the pass is over."""
+        """The three metrics over all judged windows. Call it after the pass.
+
+        All are None if no window is judged, and `log_count_r` is None if only one is.
+        """
         window_count = len(self._positions)
         if not window_count:
             return Profiles(0, None, None, None)
@@ -131,10 +145,10 @@ class _WindowSums:
         return np.bincount(self._window_of_read, values_at_reads)
 
     def _distances(self, p: Array, q: Array) -> Array:
-        """Each window's Jensen-Shannon distance in base 2, from the two profiles at its reads.
+        """Each window's Jensen-Shannon distance in base 2, from p and q at the positions with reads.
 
-        A position with no reads adds just its q to twice the divergence, and those add up to 1 less the q at
-        the reads.
+        A position with no reads adds exactly its q to twice the divergence. Together those positions add 1
+        minus the sum of q at the positions with reads.
         """
         from_reads = p * np.log2(2 * p / (p + q))
         from_rates = q * np.log2(np.where(q > 0, 2 * q / (p + q), 1))
@@ -143,6 +157,7 @@ class _WindowSums:
 
     def _correlations(self, p: Array, q: Array, rate_sums: Array) -> Array:
         """Each window's Pearson's r between the two profiles, or 0 if either is flat."""
+        # p and q each sum to 1 over n positions, so n times their covariance is sum(p * q) - 1 / n.
         mean_share = 1 / self._positions
         covariance = self._sum_by_window(p * q) - mean_share
         variance_p = self._sum_by_window(p * p) - mean_share
@@ -153,15 +168,18 @@ class _WindowSums:
         return correlations.clip(-1, 1)
 
     def _log_totals(self, rate_sums: Array) -> Array:
-        """The logarithm of each window's total rate. A window with no rate at all takes the lowest."""
+        """The logarithm of each window's total rate.
+
+        A window whose total is 0 gets the lowest value of the other windows, or 0 if all totals are 0.
+        """
         has_rates = self._rate_sums > 0
         log_totals = self._highest_log_rates + np.log(rate_sums)
         log_totals[~has_rates] = log_totals[has_rates].min() if has_rates.any() else 0
         return np.asarray(log_totals)
 
 
-def _checked(scores: Array, scale: str) -> Array:
-    """The scores as floats. Raises if they are said to be rates, but one is negative."""
+def _checked_floats(scores: Array, scale: str) -> Array:
+    """The scores as floats. Raises if the scale is linear and a score is negative."""
     if scale == "linear":
         # Minus infinity stands for a base that a track leaves out.
         lowest = scores.min(initial=0, where=scores != -np.inf)
@@ -173,8 +191,8 @@ def _checked(scores: Array, scale: str) -> Array:
 def profiles(
     context: ScoringContext, truths: Mapping[str, Counts], scores: Iterable[Array], scale: str
 ) -> dict[str, Profiles]:
-    """The papers' figures of raw scores against each of the truths, by its name, from one pass."""
+    """The jsd, profile_r and log_count_r of raw scores against each of the named truths, from one pass."""
     sums = {name: _WindowSums(context, truth, scale) for name, truth in truths.items()}
-    checked_scores = (_checked(piece, scale) for piece in scores)
+    checked_scores = (_checked_floats(piece, scale) for piece in scores)
     scan(checked_scores, context.truth.ranked, list(sums.values()))
     return {name: window_sums.figures() for name, window_sums in sums.items()}

@@ -1,4 +1,7 @@
-"""The classes of a user's regions, as spans of a challenge's offsets."""
+"""The classes of a user's regions, as spans of a challenge's offsets.
+
+An offset is a position's index in a vector, and a span is a half-open range, as a row (start, end).
+"""
 
 import logging
 from pathlib import Path
@@ -19,20 +22,20 @@ log = logging.getLogger(__name__)
 
 
 def _union(*spans: Array) -> Array:
-    """The numbers that lie in any of the arrays of spans, as spans that ascend and lie apart."""
+    """The union of the arrays of spans, as sorted, disjoint spans."""
     return merged(np.concatenate([_NO_SPANS, *spans]))
 
 
 def _without(spans: Array, removed: Array, length: int) -> Array:
-    """The parts of the spans that lie outside the `removed` ones. All lie between 0 and `length`."""
+    """The set difference `spans` minus `removed`. Both must lie between 0 and `length`."""
     return outside(_union(outside(spans, length), removed), length)
 
 
 def region_offsets(path: Path, challenge: Challenge, sites: Sites) -> dict[str, Array]:
     """The spans of offsets in each class of a BED, GFF or GTF file, by the class's name.
 
-    If the file's classes are exclusive, a position belongs to the first that has it. The last class also gets
-    the positions that are in no other.
+    If the file's classes are exclusive, a position belongs only to the first class that covers it. The last
+    class also gets the positions that no class covers.
     """
     template = challenge.template
     has_genome = challenge.genome_index_file.exists() or challenge.genome_file.exists()

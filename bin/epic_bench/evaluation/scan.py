@@ -1,4 +1,8 @@
-"""The one pass over a prediction. A new figure or check is another accumulator on it, never another pass."""
+"""The one pass over a prediction. A new figure or check is another accumulator on it, never another pass.
+
+A prediction is read in pieces, which are consecutive arrays of its values. A segment is a piece with its
+offset (its first index in the vector) and its slice of the mask.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
@@ -21,7 +25,7 @@ class Accumulator(Protocol):
 
 
 def joined(pieces: Iterable[Array]) -> Iterator[Array]:
-    """Yields the same levels as int64, with short pieces joined into long ones."""
+    """Yields the levels (integer scores) as int64, in pieces of at least `JOINED_VALUES`, but the last."""
     waiting: list[Array] = []
     for piece in pieces:
         waiting.append(piece)
@@ -35,7 +39,7 @@ def joined(pieces: Iterable[Array]) -> Iterator[Array]:
 def segments(pieces: Iterable[Array], mask: Mask, strand_length: int = 0) -> Iterator[Segment]:
     """Yields each piece of a whole vector with its offset and its part of the mask.
 
-    With a `strand_length`, the piece in which the minus strand begins is cut there.
+    With a `strand_length`, a piece is split where the minus strand begins, so each segment is on one strand.
     """
     for start, scores in by_strand(pieces, strand_length):
         yield Segment(start, scores, mask.between(start, start + len(scores)))

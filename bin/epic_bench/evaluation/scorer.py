@@ -1,4 +1,4 @@
-"""Scores, replicates and diagnosis of a submission on a challenge."""
+"""Scoring submissions on a challenge: the metrics, their bootstrap replicates and the diagnostics."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -40,10 +40,10 @@ class Scorer:
     Args:
         public: The challenge, with its template and genome.
         gold: The challenge's folder that has the truth, which may be the same.
-        phase: Which half is ranked.
+        phase: "leaderboard" ranks the first half, "final" the second, and "whole" both.
         noise_threshold: Positions with 0 < count <= this are left out.
         regions: Classes of regions to score apart. By default those in the gold or else the public folder.
-        diagnose: Whether results get the summits and the groups that cost time.
+        diagnose: Whether results get summits, and groups by resolution, region, initiator and replicate.
         saved: A file that another scorer's `save` wrote. Nothing else is then read but the template.
     """
 
@@ -67,37 +67,42 @@ class Scorer:
         self.fingerprint = self.context.fingerprint
         self._diagnose = diagnose
         if diagnose:
-            # These read their files on first use. Use them now, so that a fault is not laid on an entry.
+            # These read their files on first use. Use them now, so that no entry is blamed for a fault.
             _ = self.context.regions
             _ = self.context.replicates
             _ = self.context.site_classes
 
     def save(self, file: Path) -> None:
-        """Writes all that was read of the truth, for another scorer to start from."""
+        """Writes the truth and what was read with it to a file, for another scorer's `saved` argument."""
         self.context.save(file)
 
     def metrics(self, levels: Iterable[Array]) -> dict[str, float | None]:
-        """EPIC's four metrics, and nothing that would slow a training loop."""
+        """EPIC's four metrics alone. With no bootstrap or diagnostics, it is quick enough for training."""
         histograms = self._empty_histograms({})
         scan(levels, self.truth.ranked, [histograms])
         return histograms.tally().metrics()
 
     def score(self, levels: Iterable[Array]) -> Result:
-        """The metrics with their bootstrap replicates, the curve, the groups and the advice."""
+        """The full result: metrics, bootstrap replicates, precision-recall curve, groups and warnings."""
         result, _ = self._score(levels, [])
         return result
 
     def score_with_examples(self, levels: Iterable[Array]) -> tuple[Result, list[Example]]:
-        """The result and the sites of the worst errors. Those show the truth, so only its holder may ask."""
+        """The full result, and examples of the entry's worst errors.
+
+        The examples reveal the truth, so they are only for a user who holds the truth.
+        """
         with scratch(np.int32) as store:
             examples = Examples(self.context, store)
             result, histograms = self._score(levels, [examples])
             return result, examples.found(histograms)
 
     def profiles(self, scores: Iterable[Array], scale: str) -> dict[str, Profiles]:
-        """The papers' figures of raw scores on this scale, and those of the replicates as a yardstick.
+        """The jsd, profile_r and log_count_r of raw scores on this scale (log, linear or log1p).
 
-        The keys are `entry` for the whole truth, and such as `entry against r2` and `r1 against r2`.
+        The key `entry` is for the scores against the truth. If there are biological replicates, keys such as
+        `entry against r2` are for the scores against one replicate, and keys such as `r1 against r2` for one
+        replicate against another, as a yardstick.
         """
         truths = {"entry": self.truth.counts}
         for name, counts in self.context.replicates.items():
@@ -106,7 +111,7 @@ class Scorer:
 
     @cached_property
     def _replicate_profiles(self) -> dict[str, Profiles]:
-        """The papers' figures of each replicate's reads against each other replicate."""
+        """The jsd, profile_r and log_count_r of each biological replicate against each other replicate."""
         found: dict[str, Profiles] = {}
         replicates = self.context.replicates
         for name, counts in replicates.items():
@@ -170,9 +175,9 @@ class Scorer:
         span_keys: Iterable[tuple[str, str]],
         further_accumulators: Sequence[Accumulator],
     ) -> tuple[list[Group], Summits | None]:
-        """Makes the pass, and gives the groups' scores and the summits.
+        """Makes the pass over the levels, and returns the groups and the summits (None without `diagnose`).
 
-        The diagnosis ends with this call, which leaves its memory to the bootstrap.
+        It is a method of its own so that the `Diagnosis` is freed before the bootstrap needs the memory.
         """
         with scratch(np.int32) as store:
             accumulators = [histograms, *further_accumulators]
@@ -189,9 +194,10 @@ class Scorer:
             return groups, diagnosis.summits()
 
     def result(self, positive_levels: Array, histogram: Array, block_histograms: Iterable[Array]) -> Result:
-        """The metrics and their bootstrap replicates alone.
+        """A `Result` with the metrics and their bootstrap replicates, but no curve, groups or warnings.
 
-        `histogram` counts all scored positions by level, and `block_histograms` those of each block.
+        `positive_levels` has the level of each positive. `histogram` counts all scored positions by level,
+        and `block_histograms` has one such histogram for each bootstrap block.
         """
         weights = self.context.weights
         counts = self.context.counts

@@ -1,4 +1,8 @@
-"""How alike every two entries are: in the positions that they call, and in how they order the positives."""
+"""How alike every two entries are: in the positions that they call, and in how they order the positives.
+
+An entry's calls are its top-scored positions, as many as there are positives. Its cut is the lowest level
+that it calls, where a level is a submitted value times 100,000. A store is an array in a scratch file.
+"""
 
 import math
 from collections.abc import Callable
@@ -14,24 +18,24 @@ from epic_bench.scoring.accumulators import Segment
 from epic_bench.scoring.tally import mean_ranks, standardised, varies
 from epic_bench.storage.store import Store
 
-# Of all rows together, so that memory does not grow with the number of entries.
+# How many values are read at once from all rows together. Memory then does not grow with the entries.
 _VALUES_AT_ONCE = 1 << 20
 _BITS_PER_BYTE = 8
 # Matrix products differ in their last bits between machines.
 _SPEARMAN_DECIMALS = 12
 
 
-def _inner_products(store: Store, rows: int, decode: Callable[[Array], Array]) -> Array:
-    """The inner product of every two of the equally long rows in the store.
+def _inner_products(store: Store, row_count: int, decode: Callable[[Array], Array]) -> Array:
+    """The matrix of inner products between the `row_count` equally long rows, end to end in the store.
 
-    Some columns are read at a time, and `decode` turns them into the numbers to multiply.
+    A few columns are read at a time, and `decode` turns them into the numbers to multiply.
     """
-    row_length = len(store) // rows
-    columns_at_once = _VALUES_AT_ONCE // rows
-    products = np.zeros((rows, rows))
+    row_length = len(store) // row_count
+    columns_at_once = _VALUES_AT_ONCE // row_count
+    products = np.zeros((row_count, row_count))
     for column in range(0, row_length, columns_at_once):
         width = min(columns_at_once, row_length - column)
-        starts = [row * row_length + column for row in range(rows)]
+        starts = [row * row_length + column for row in range(row_count)]
         block = decode(np.array([store.read(start, start + width) for start in starts]))
         products += block @ block.T
     return products
@@ -49,15 +53,16 @@ def _shared_bits(packed: Array) -> Array:
 
 
 class Similarity:
-    """Takes in entries one at a time, and then compares every two. What it keeps of each is on disk.
+    """Takes in entries one at a time, and then compares every pair. What it keeps of each entry is on disk.
 
-    An entry calls the positions above its cut with the weight 1, and those tied at the cut with one smaller
-    weight. Two entries' shared calls are the sum of the lower of their weights, over the sum of the higher.
-    So each entry leaves two rows of bits in `call_store`, for above and at the cut. Where two rows overlap,
-    the lower weight is the same throughout, and the size of the overlap is their inner product.
+    An entry calls the positions above its cut with the weight 1, and those tied at the cut with a weight of
+    at most 1. Two entries' shared calls are the weighted Jaccard index: the sum over positions of the lower
+    weight, divided by the sum of the higher. Each entry writes two rows of bits to `call_store`, which mark
+    the positions above the cut and at the cut. The weight is constant within a row, so a pair of rows adds
+    its lower weight times its inner product to the first sum.
 
-    Each entry also leaves its standardised ranks of the positives in `rank_store`. The inner product of two
-    such rows is the textbook's Spearman correlation.
+    Each entry also writes its standardised ranks of the positives to `rank_store`. The inner product of two
+    such rows is the textbook Spearman correlation. An entry that ties all positives gets a row of zeros.
     """
 
     def __init__(self, context: ScoringContext, call_store: Store, rank_store: Store) -> None:
@@ -80,7 +85,7 @@ class Similarity:
             self._rank_store.append(np.zeros(len(entry.positive_levels)))
 
     def add(self, segment: Segment) -> None:
-        """Takes in the current entry's next levels, which must start at a multiple of 8."""
+        """Writes the bits of the current entry's next segment, whose `start` must be a multiple of 8."""
         is_scored = segment.without(self._context.noise)
         is_above_cut = is_scored & (segment.scores > self._cut_level)
         is_at_cut = is_scored & (segment.scores == self._cut_level)
@@ -90,12 +95,13 @@ class Similarity:
         self._call_store.write(start + self._row_bytes, np.packbits(is_at_cut))
 
     def _shared_calls(self) -> Array:
-        """For every two different entries, the share of their calls that both make."""
+        """The matrix of weighted Jaccard indices between the entries' calls. Ignore its diagonal."""
         entries = len(self._names)
         overlaps = _inner_products(self._call_store, 2 * entries, _shared_bits)
         by_pair_of_rows = overlaps * np.minimum.outer(self._row_weights, self._row_weights)
+        # Each entry has two rows, so add up the 2 x 2 pairs of rows of each pair of entries.
         sum_of_lower = by_pair_of_rows.reshape(entries, 2, entries, 2).sum(axis=(1, 3))
-        # Each entry's weights add up to the number of positives.
+        # Each entry's weights add up to the number of positives, and max(a, b) = a + b - min(a, b).
         sum_of_higher = 2 * len(self._context.positives) - sum_of_lower
         return np.asarray(sum_of_lower / sum_of_higher.clip(1))
 

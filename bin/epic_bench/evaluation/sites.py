@@ -1,4 +1,8 @@
-"""One coordinate for a contig, a strand and a base: the contigs end to end, on plus and then on minus."""
+"""Coordinates, which name a contig, a strand and a base with one integer.
+
+The contigs are laid end to end, first for the plus strand and then again for the minus strand. An offset, in
+contrast, is a position's index in a vector.
+"""
 
 import numpy as np
 
@@ -23,10 +27,11 @@ class Sites(Axis):
         self._contigs = template.contigs
         self._contig_numbers = {contig: number for number, contig in enumerate(template.contigs)}
 
+        # A contig ends with its last template row, padded to a multiple of the widest bin.
         contig_ends = np.zeros(len(template.contigs), np.int64)
         np.maximum.at(contig_ends, template.row_contigs, template.ends)
         padding = -contig_ends % max(WIDTHS)
-        # The coordinate of each contig's first base, and last that of the minus strand's first.
+        # The coordinate of each contig's first base, and then the one at which the minus strand begins.
         self._origins = np.r_[0, np.cumsum(contig_ends + padding)]
         self.minus = int(self._origins[-1])
 
@@ -35,7 +40,10 @@ class Sites(Axis):
         super().__init__(np.concatenate([plus_rows, plus_rows + self.minus]))
 
     def spans(self, contig: str, strand: int, bases: Array) -> Array:
-        """The coordinates of spans of a contig's bases, cut off at its ends. Strand 0 is plus."""
+        """Converts rows (start, end) of a contig's 0-based bases to coordinates, clipped to the contig.
+
+        `strand` is `PLUS_STRAND` or `MINUS_STRAND`.
+        """
         number = self._contig_numbers[contig]
         origin = self._origins[number]
         contig_length = self._origins[number + 1] - origin

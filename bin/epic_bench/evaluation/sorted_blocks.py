@@ -1,4 +1,8 @@
-"""An entry's scores, sorted within each bootstrap block. Any map can then be scored with no further pass."""
+"""An entry's scores, sorted within each bootstrap block. Any map can then be scored with no further pass.
+
+A block is one of the stretches of the genome that the bootstrap reweights. A map turns raw scores into
+levels, which are a submission's five-decimal values times 100,000.
+"""
 
 from collections.abc import Iterable
 
@@ -41,20 +45,22 @@ class SortedBlocks:
         for segment in segments(pieces, scorer.truth.ranked):
             self._at_positives.add(segment)
             is_scored = segment.without(context.noise)
-            for block, part in context.blocks_in(segment):
-                scores = segment.scores[part][is_scored[part]]
+            for block, overlap in context.blocks_in(segment):
+                scores = segment.scores[overlap][is_scored[overlap]]
                 start = filled[block]
                 self._blocks[block][start : start + len(scores)] = scores
                 filled[block] += len(scores)
         sort_each(self._blocks)
 
     def score(self, steps: Steps) -> Result:
-        """The metrics and replicates under the map with these steps, with no curve, groups or warnings."""
+        """The metrics and bootstrap replicates under the map with these steps, and no diagnostics."""
         step_counts = np.empty((BLOCKS, len(steps.starts)), np.int32)
         for block, ascending in enumerate(self._blocks):
+            # A step's count is the distance from its first score in the sorted block to the next step's.
             step_counts[block] = np.diff(ascending.searchsorted(steps.starts), append=len(ascending))
 
         def by_level(by_step: Array) -> Array:
+            """Turns a count for each step into a histogram over all levels."""
             histogram = np.zeros(TOP_LEVEL + 1, np.int64)
             histogram[steps.levels] = by_step
             return histogram

@@ -1,4 +1,8 @@
-"""One entry under several maps to five decimals."""
+"""Scoring one entry under several maps from raw scores to five decimals, to recommend the best map.
+
+The rank-power map gives each position `rank^-alpha`. A level is a five-decimal value times 100,000, as an
+integer, and a map's `Steps` say from which raw score on each level is given.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,7 +35,7 @@ from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.streams import PathLike
 from epic_bench.wording.score_table import PARTS, gap_estimate, score_cell, table
 
-# Where the search goes on, if the best alpha is the lowest or the highest so far.
+# The alphas with which the search goes on, if the best alpha is the lowest or the highest so far.
 FURTHER_ALPHAS = (0.02, 0.05, 0.1, 0.15, *ALPHAS, 1.0, 1.25, 1.5, 2.0, 3.0)
 # The share of the best prauc that a map may lose, to be recommended for its spearman.
 PRAUC_LOSS = 0.01
@@ -40,7 +44,10 @@ Key = TypeVar("Key")
 
 
 def _best_map(results: Mapping[Key, Result]) -> Key:
-    """The key of the result with the highest spearman, of those near the best prauc. Of equals, the first."""
+    """The key of the result with the highest spearman, among those within `PRAUC_LOSS` of the best prauc.
+
+    A tie goes to the higher prauc, and then to the first key.
+    """
     best_prauc = max(result.metrics["prauc"] for result in results.values())
     least_prauc = (1 - PRAUC_LOSS) * best_prauc
     eligible = {key: each.metrics for key, each in results.items() if each.metrics["prauc"] >= least_prauc}
@@ -53,9 +60,13 @@ class Sweep:
 
     Attributes:
         maps: The `Result` of each map by its `rank_power`, which is None for the default map.
-        default_map: That map's name: "rank-power" for raw scores, and "round" for a submission.
-        further: Those of `maps` that were added because the best alpha lay at the edge.
+        default_map: The default map's name: "rank-power" for raw scores, and "round" for a submission.
+        further: The items of `maps` that were added because the best alpha was the lowest or the highest.
         phase: Which half was scored.
+
+    Example:
+        >>> swept = sweep("raw.npy", "held/toyFly", breakdown=False)
+        >>> swept.default.metrics["spearman"]
     """
 
     maps: dict[float | None, Result]
@@ -78,7 +89,7 @@ class Sweep:
         return {} if alpha is None else {"rank_power": alpha}
 
     def _map_name(self, alpha: float | None) -> str:
-        """A map as its user would choose it."""
+        """A map's label: the option that selects it, or words for the default map if `alpha` is None."""
         if alpha is not None:
             return option("rank_power", alpha)
         if self.default_map == "round":
@@ -116,8 +127,12 @@ class Sweep:
         return "\n".join([heading, *self._table(), *self._recommendation()])
 
 
-def _beyond_the_best(tried: Mapping[float, Result]) -> list[float]:
-    """If the best alpha is the lowest or the highest, the further ones on that side, the nearest first."""
+def _alphas_beyond_the_best(tried: Mapping[float, Result]) -> list[float]:
+    """The `FURTHER_ALPHAS` to try next, the nearest to the best alpha first.
+
+    They are those below the best alpha if it is the lowest tried, or those above if it is the highest. The
+    list is empty if the best alpha lies between others, or if no further alpha lies beyond it.
+    """
     best = _best_map(tried)
     lower = sorted((alpha for alpha in FURTHER_ALPHAS if alpha < best), reverse=True)
     if best == min(tried) and lower:
@@ -153,7 +168,10 @@ class _RankedEntry:
             yield scores
 
     def fit(self, alphas: Sequence[float]) -> dict[float, Steps]:
-        """The steps of each of these rank powers, which give minus infinity the level 0. It takes a pass."""
+        """The steps of the rank-power map for each alpha, from one pass over the scores.
+
+        Every map gives the level 0 to minus infinity, which marks the N bases.
+        """
         fitted = rank_power_steps(self._ranking, alphas, self._rank_factor)
         return {alpha: steps.with_floor() for alpha, steps in fitted.items()}
 
@@ -165,7 +183,10 @@ def _unchanging_steps() -> Steps:
 
 
 def _try_maps(predictions: Predictions, scorer: Scorer, alphas: list[float], breakdown: bool) -> Sweep:
-    """Scores the default map and the `alphas`, and then further ones while the best lies at an edge."""
+    """Scores the default map and the `alphas`, and further alphas while the best is the lowest or highest.
+
+    With `breakdown`, each of the `alphas` is then scored again in full, for its curve, groups and warnings.
+    """
     entry = _RankedEntry(predictions)
     # Each fit takes a pass. High powers have few steps, so those that the search may reach are fitted now.
     higher_alphas = [alpha for alpha in FURTHER_ALPHAS if alpha > max(alphas, default=np.inf)]
@@ -177,14 +198,14 @@ def _try_maps(predictions: Predictions, scorer: Scorer, alphas: list[float], bre
     tried = dict(zip(alphas, results, strict=True))
 
     further = {}
-    beyond = _beyond_the_best(tried) if tried else []
+    beyond = _alphas_beyond_the_best(tried) if tried else []
     while beyond:
         alpha = beyond[0]
         if alpha not in steps:
             steps |= entry.fit(beyond)
         further[alpha] = blocks.score(steps[alpha])
         tried[alpha] = further[alpha]
-        beyond = _beyond_the_best(tried)
+        beyond = _alphas_beyond_the_best(tried)
 
     if breakdown:
         for alpha in alphas:

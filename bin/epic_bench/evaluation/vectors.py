@@ -1,8 +1,12 @@
-"""EPIC's scorer, for any finite floats, in memory that follows the positives and not the positions.
+"""EPIC's scorer for any finite floats. Its memory grows with the positives, and not with all positions.
 
-The metrics need only the positives' scores, and how many positions lie below or at each of those. Scores with
-five decimals are counted in a histogram as they pass. Other floats can be counted only once the positives'
-scores are known, so they are gone through again, in sorted batches in which those scores are looked up.
+The metrics need only the positives' scores, and how many positions lie below or at each of those scores. A
+`Tally` holds that. Scores with five decimals are handled as levels (the score times 100,000, an integer), and
+are counted in a histogram in the first pass. Other floats can be counted only once the positives' scores are
+known. So a second pass sorts them in batches, and looks the positives' scores up in each batch.
+
+A side is the positions that the mask selects, or the others. A part is what gets metrics: `mask`,
+`inverted_mask` or `total`.
 """
 
 import logging
@@ -38,7 +42,7 @@ _PARTS_OF_MODE = {
     "both": list(_SIDES_OF_PART),
     "all": list(_SIDES_OF_PART),
 }
-# Each sorted batch is searched once per positive, so it must outgrow them for time to stay linear.
+# A batch is searched once per positive, so its size grows with the positives to keep time linear.
 BATCH_BYTES_PER_POSITIVE = 64
 SMALLEST_BATCH_BYTES = 1 << 24
 
@@ -52,7 +56,7 @@ log = logging.getLogger(__name__)
 
 
 class _FloatPiece(NamedTuple):
-    """Scores from the offset `start` on, which are not all levels."""
+    """Consecutive scores that are not all levels, and the index in the vector at which they `start`."""
 
     start: int
     scores: Array
@@ -73,7 +77,10 @@ def check_noise_threshold(threshold: float) -> None:
 
 
 def _rounded(chunk: Chunk, scale: int, faults: FaultLog) -> Chunk:
-    """The chunk rounded to steps of 1/`scale`. Values outside 0..1 are logged as faults."""
+    """The chunk rounded to multiples of 1/`scale`, as levels if all values then have five decimals.
+
+    Values outside 0..1 are clipped, and logged in `faults`.
+    """
     if chunk.are_levels and scale == TOP_LEVEL:
         return chunk
     with np.errstate(over="ignore"):
@@ -92,7 +99,11 @@ def _narrowed(chunk: Chunk) -> Chunk:
 
 
 def _as_scored(vector: Vector, length: Length, scale: int | None, faults: FaultLog) -> Iterator[Array]:
-    """Yields the predictions after any rounding or narrowing: as integer levels, or else as floats."""
+    """Yields the predictions in chunks, each of integer levels or of floats.
+
+    With a `scale`, values are rounded to multiples of 1/`scale`. Without one, text is narrowed to single
+    precision if its dtype is float32, and anything else is left as it is.
+    """
     changed_values = 0
     for chunk in vector.chunks(faults, length):
         if scale is not None:
@@ -127,6 +138,7 @@ def _batches(pieces: Iterable[_FloatPiece], mask: Mask, batch_bytes: int) -> Ite
 
 def _count_floats(pieces: Iterable[_FloatPiece], mask: Mask, tallies: dict[str, Tally]) -> None:
     """Adds the positions in `pieces` to the tally of each part that they belong to."""
+    # A tally's thresholds are its positives' distinct scores. One search serves all tallies.
     thresholds = np.unique(np.concatenate([tally.thresholds for tally in tallies.values()]))
     needed_sides = {side for part in tallies for side in _SIDES_OF_PART[part]}
 
@@ -162,7 +174,7 @@ def _tally_parts(
 ) -> dict[str, Tally]:
     """Reads the predictions into the empty `histograms`, and gives the tally of each of the `parts`."""
     faults = FaultLog()
-    # Floats that were parsed or rounded wait in a scratch file. Binary ones are cheaper to read again.
+    # Floats that were parsed or rounded wait in a scratch file. Binary input is cheaper to read again.
     keeps_floats = predictions.is_text or scale is not None
     kept_spans = []
     with scratch(np.float64) as store:
@@ -197,9 +209,9 @@ def tally_vectors(
     noise_threshold: float = 0,
     scale: int | None = None,
 ) -> dict[str, Tally]:
-    """A tally for each part that `mask_mode` asks for, or without a mask for `total` alone.
+    """The tally of each part that `mask_mode` asks for, by name. Without a mask the only part is `total`.
 
-    With a `scale`, the predictions are first rounded to so many steps from 0 to 1.
+    With a `scale`, the predictions must lie in 0..1, and are first rounded to multiples of 1/`scale`.
     """
     check_noise_threshold(noise_threshold)
     if mask_mode not in _PARTS_OF_MODE:

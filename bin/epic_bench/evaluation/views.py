@@ -1,4 +1,8 @@
-"""One entry's ranking metrics under other rules than the official ones. Each set of rules is a view."""
+"""One entry's ranking metrics under other rules than the official ones. Each set of rules is a view.
+
+A level is a submitted value times 100,000, as an integer. The ranked part is the positions that the phase
+scores. Noise is the positions with reads, but no more than the noise threshold.
+"""
 
 from collections.abc import Iterable
 
@@ -27,11 +31,12 @@ class CountedEntry:
     Attributes:
         positive_levels: The level of each positive.
         read_levels: The level of each position with reads, whether it is ranked or not.
-        call_weights: For each level, the weight from 0 to 1 with which the entry calls it.
+        call_weights: For each level, the share of its positions that the entry calls. Its calls are its
+            top-scored positions, as many as there are positives.
         all_counts: The number of positions at each level.
-        ranked_counts: The same in the ranked part alone, noise included.
-        counts_on_n: The same of all N bases.
-        ranked_counts_on_n: The same of the N bases in the ranked part.
+        ranked_counts: The number of ranked positions at each level, noise included.
+        counts_on_n: The number of N bases at each level.
+        ranked_counts_on_n: The number of ranked N bases at each level.
     """
 
     def __init__(self, context: ScoringContext, store: Store, levels: Iterable[Array]) -> None:
@@ -43,6 +48,7 @@ class CountedEntry:
         for segment in segments(joined(levels), truth.ranked, truth.template.strand_length):
             store.write(segment.start, segment.scores)
             at_reads.add(segment)
+            # Index the flattened table: row 0 counts the unranked positions, and row 1 the ranked ones.
             cells = np.where(segment.selected, segment.scores + _LEVELS, segment.scores)
             np.add.at(unranked_and_ranked.reshape(-1), cells, 1)
             self._count_n_bases(context, segment)
@@ -55,7 +61,7 @@ class CountedEntry:
         self.call_weights = call_weights(self.ranked_counts - noise_counts, len(context.positives))
 
     def _count_n_bases(self, context: ScoringContext, segment: Segment) -> None:
-        """Adds the levels of the segment's N bases to their two histograms."""
+        """Adds the levels of the segment's N bases to `counts_on_n` and `ranked_counts_on_n`."""
         first_base = segment.start % context.truth.template.strand_length
         classes = context.site_classes[first_base : first_base + len(segment.scores)]
         n_bases = np.flatnonzero(classes == UNKNOWN)
@@ -65,17 +71,20 @@ class CountedEntry:
 
 
 def _under_default_map(context: ScoringContext, entry: CountedEntry) -> tuple[Array, Array]:
-    """The reads' levels and the ranked part's histogram, had the entry's values been raw scores.
+    """Treats the entry's values as raw scores, and applies the default rank-power map to them.
 
-    The default map gives N bases the level 0, and every other position a level that follows from its rank.
+    Returns the new `read_levels` and the new `ranked_counts`. The map gives N bases the level 0, and every
+    other position a level that follows from its rank.
     """
     truth = context.truth
+    # Only the known bases (not N) are ranked, from 1 for the highest. Ties share their mean rank.
     known_counts = entry.all_counts - entry.counts_on_n
     positions_above = known_counts.sum() - np.cumsum(known_counts)
     rank_of_level = positions_above + (known_counts + 1) / 2
     rank_factor = rank_length(truth.public) / truth.template.length
     new_level = rank_levels(rank_of_level, DEFAULT_POWER, rank_factor)
 
+    # Move each old level's count to its new level.
     ranked_known_counts = entry.ranked_counts - entry.ranked_counts_on_n
     histogram = np.bincount(new_level, ranked_known_counts, _LEVELS).astype(np.int64)
     histogram[0] += entry.ranked_counts_on_n.sum()
@@ -92,7 +101,7 @@ def _ranking_metrics(
 ) -> dict[str, float]:
     """The prauc and spearman of a part of the positions, which `histogram` counts by level.
 
-    The other three arrays have a value for each position with reads, in the part or not.
+    `counts` (of reads), `read_levels` and `is_in_part` have a value for each position that has reads.
     """
     is_positive = is_in_part & (counts > noise_threshold)
     is_noise = is_in_part & ~is_positive
@@ -103,7 +112,12 @@ def _ranking_metrics(
 
 
 def robustness_views(context: ScoringContext, entry: CountedEntry) -> dict[str, dict[str, float]]:
-    """The entry's ranking metrics by view. Each view changes one of the official rules."""
+    """The entry's prauc and spearman in each view, by the view's name.
+
+    `official` changes no rule. `textbook` uses mean ranks for spearman, in place of dense ranks. `common_map`
+    first applies the default map. `threshold_1` and `threshold_4` use those noise thresholds. `other_half`,
+    only in the final phase, scores the half that is not ranked.
+    """
     counts = context.truth.counts.values
     is_ranked = context.is_ranked
     threshold = context.noise_threshold

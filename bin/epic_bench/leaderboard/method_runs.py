@@ -1,4 +1,7 @@
-"""Which entries are runs of which method."""
+"""Which entries are runs of which method.
+
+A method is a way to train a model, and its runs are entries that were trained with different seeds.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
@@ -7,7 +10,7 @@ from epic_bench.errors import InputError, some_of
 
 
 def _matching_entries(method: str, pattern: str, entry_names: Collection[str]) -> list[str]:
-    """The names that a method's shell pattern matches. Raises if there are none."""
+    """The entry names that a method's shell pattern matches. Raises if it is malformed or matches none."""
     if not (isinstance(method, str) and isinstance(pattern, str) and method and pattern):
         raise InputError(
             f"A method needs a name and one shell pattern, such as 'wide-*', not {method!r} and {pattern!r}."
@@ -26,8 +29,9 @@ def runs_by_method(
 ) -> dict[str, list[str]]:
     """The names of each method's runs, given each method's shell pattern.
 
-    Entries that match no pattern are left out. They stand under their own names, as published entries
-    do under `other_names`, so no method may take one of those.
+    Entries that match no pattern are left out. Those entries, and the published entries in `other_names`,
+    appear beside the methods under their own names, so it raises if a method has one of those names. It also
+    raises if an entry matches two patterns.
     """
     if not isinstance(patterns, Mapping):
         raise InputError("The methods are a dict of shell patterns by name, such as {'wide': 'wide-*'}.")

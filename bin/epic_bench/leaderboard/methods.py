@@ -4,6 +4,9 @@ A method's mean score is uncertain for two independent reasons. Another stretch 
 runs differently, and the bootstrap over blocks measures that. Other seeds would give other runs, and the
 spread of the runs measures that. The two variances are added. Each is itself only an estimate, the second
 from very few runs, so the interval takes Student's t, with Satterthwaite's degrees of freedom.
+
+A block is one of the stretches of the genome that the bootstrap reweights, and a replicate is one such
+reweighting. A method's kind is `own` for the entries that the user compares, or `published` or `baseline`.
 """
 
 import math
@@ -25,7 +28,7 @@ from epic_bench.scoring.result import RANKING_METRICS, Result
 # The upper end of a central 95% interval.
 _UPPER_SHARE = 0.975
 _BLOCK_FREEDOM = BLOCKS - 1
-# Two runs say too little about the spread between seeds for an interval to keep its promise.
+# Two runs say too little about the spread between seeds for an interval to have its 95% coverage.
 TOO_FEW_RUNS = 2
 
 MethodKind = Literal["own", "published", "baseline"]
@@ -36,7 +39,7 @@ class MethodEstimate(Difference):
     """A method's mean, or the difference between two methods' means, with its 95% interval.
 
     `seed_share` is the share of the variance that comes from the seeds, and not from the genome's blocks.
-    It is NaN if there is no interval, as are the interval's ends.
+    Without an interval, `seed_share`, `low` and `high` are NaN.
     """
 
     seed_share: float = math.nan
@@ -48,7 +51,10 @@ class MethodEstimate(Difference):
 
 @dataclass(frozen=True)
 class Method:
-    """The results of a method's runs on one challenge, by name. A single run is a fixed checkpoint."""
+    """A method's results on one challenge. `runs` has each run's result by the run's name.
+
+    A method of a single run is treated as a fixed checkpoint, with no variance between seeds.
+    """
 
     name: str
     runs: Mapping[str, Result]
@@ -60,7 +66,7 @@ class Method:
 
     @property
     def why_no_interval(self) -> str:
-        """The reason in a few words, or an empty string if the method gets an interval."""
+        """Why the method gets no interval, in a few words, or an empty string if it gets one."""
         if len(self.runs) == TOO_FEW_RUNS:
             return "only two runs"
         if not all(result.replicates for result in self.runs.values()):
@@ -83,40 +89,45 @@ class Method:
         return np.asarray(np.mean([result.replicates[metric] for result in self.runs.values()], axis=0))
 
     def estimate(self, metric: str) -> MethodEstimate:
-        """The method's mean score, with its interval."""
+        """The method's mean score with its interval, whose ends are NaN if `why_no_interval` has a reason."""
         if self.why_no_interval:
             return MethodEstimate(self.mean(metric), math.nan, math.nan)
         return _with_interval(self.mean(metric), self.mean_replicates(metric), [self], metric)
 
 
 def _with_interval(value: float, replicates: Array, methods: Sequence[Method], metric: str) -> MethodEstimate:
-    """The `value` with its interval, from its bootstrap `replicates` and the runs of the methods in it."""
+    """`value` with its 95% interval, where `value` is one method's mean or the difference of two means.
+
+    The variance is that of the bootstrap `replicates` of `value`, plus the variance of the mean over the runs
+    of each of the `methods`.
+    """
     from scipy.special import stdtrit
 
     block_variance = float(np.var(replicates, ddof=1))
     seed_variance = 0.0
-    # Satterthwaite's denominator: each variance squared, over its own degrees of freedom.
-    unsureness = block_variance**2 / _BLOCK_FREEDOM
+    # The sum of each variance squared, over its own degrees of freedom.
+    satterthwaite_denominator = block_variance**2 / _BLOCK_FREEDOM
     for method in methods:
         if not method.is_checkpoint:
             run_count = len(method.runs)
             variance_of_mean = method.sd(metric) ** 2 / run_count
             seed_variance += variance_of_mean
-            unsureness += variance_of_mean**2 / (run_count - 1)
+            satterthwaite_denominator += variance_of_mean**2 / (run_count - 1)
 
     variance = block_variance + seed_variance
-    if unsureness == 0:
+    if satterthwaite_denominator == 0:
         # Nothing varies, as between two copies of one checkpoint.
         return MethodEstimate(value, value, value, seed_share=0.0)
-    degrees_of_freedom = variance**2 / unsureness
+    degrees_of_freedom = variance**2 / satterthwaite_denominator
     margin = float(stdtrit(degrees_of_freedom, _UPPER_SHARE)) * math.sqrt(variance)
     return MethodEstimate(value, value - margin, value + margin, seed_share=seed_variance / variance)
 
 
 def method_difference(first: Method, second: Method, metric: str) -> MethodEstimate:
-    """The first method's mean minus the second's, with its interval.
+    """The first method's mean minus the second's. It has an interval if both methods have one.
 
-    All runs share each replicate's weights, so whatever a block does to both methods cancels.
+    The replicates are paired: all runs share each replicate's weights, so what a block does to both methods
+    cancels.
     """
     value = first.mean(metric) - second.mean(metric)
     if first.why_no_interval or second.why_no_interval:
@@ -146,7 +157,7 @@ class MethodBoard:
 
     @cached_property
     def pairs(self) -> list[MethodPair]:
-        """Every two methods of which the first is the user's own."""
+        """Each of the user's own methods paired with every later method on the board, of any kind."""
         pairs = []
         for first, second in combinations(self.methods, 2):
             if first.kind == "own":
@@ -156,7 +167,7 @@ class MethodBoard:
 
 
 def _from_the_best(methods: Sequence[Method]) -> list[Method]:
-    """The methods in the order that the official rule gives their means."""
+    """The methods, best first by the product of the ranks of their mean prauc and mean spearman."""
     if not methods:
         return []
     by_name = {method.name: method for method in methods}
@@ -165,7 +176,7 @@ def _from_the_best(methods: Sequence[Method]) -> list[Method]:
 
 
 def _board(challenge: str, methods: Sequence[Method]) -> MethodBoard:
-    """The board of these methods, in its order."""
+    """A board of the methods: the user's own, then the published, then the baselines, each best first."""
     ordered = []
     for kind in ("own", "published", "baseline"):
         ordered += _from_the_best([method for method in methods if method.kind == kind])
@@ -180,7 +191,11 @@ def method_board(
     published: Mapping[str, Result],
     baselines: Mapping[str, Result],
 ) -> MethodBoard:
-    """One challenge's methods. Whatever is no run of a named method is a method of one run."""
+    """One challenge's board of methods.
+
+    Besides the methods in `runs_by_method`, each other entry in `results`, each published entry and each
+    baseline becomes a method of one run.
+    """
     methods = []
     lone_results = dict(results)
     for name, runs in runs_by_method.items():
@@ -192,9 +207,10 @@ def method_board(
 
 
 def _mean_over_challenges(results: Sequence[Result]) -> Result:
-    """One run's mean ranking metrics, and the mean of its replicates if it has them on every challenge.
+    """One run's mean prauc and spearman over the challenges, given its result on each.
 
-    Each challenge seeds its own bootstrap, so the replicates that are averaged are independent.
+    If the run has bootstrap replicates on every challenge, those are averaged too, replicate by replicate.
+    Each challenge seeds its own bootstrap, so the averaged replicates are independent.
     """
     metrics = {}
     replicates = {}
@@ -206,9 +222,10 @@ def _mean_over_challenges(results: Sequence[Result]) -> Result:
 
 
 def with_overall_board(boards: Sequence[MethodBoard]) -> list[MethodBoard]:
-    """The boards, led by one of each run's mean over them if there are several.
+    """The challenges' boards, preceded by an overall board if there are several.
 
-    A method that lacks one of the challenges has no such mean.
+    On the overall board, a run's score is its mean over the challenges. A method that is missing from any
+    challenge is left off that board.
     """
     if len(boards) == 1:
         return list(boards)

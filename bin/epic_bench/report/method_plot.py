@@ -1,4 +1,7 @@
-"""A plot of each method's runs as points, beside its mean and interval."""
+"""A plot of each method's runs as points, beside its mean and interval.
+
+A method's runs are entries that were trained with different seeds. A board is one challenge's methods.
+"""
 
 from typing import Any
 
@@ -16,8 +19,8 @@ from epic_bench.scoring.result import RANKING_METRICS
 _ROW_HEIGHT = 30
 _WIDEST_NAME = 110
 _NAME_MARGIN = 14
-# Places within a row, whose height is 1. The runs lie above the mean, each at a height of its own, so that
-# none hides another.
+# Distances below the middle of a method's row, whose height is 1. The runs lie above the mean, each at a
+# height of its own, so that none hides another.
 _HIGHEST_RUN = -0.3
 _LOWEST_RUN = -0.02
 _MEAN = 0.24
@@ -30,7 +33,7 @@ _INTERVAL_STYLE: dict[str, Any] = {"color": "#222222", "lw": 1.5, "solid_capstyl
 
 
 def _draw_metric(axes: Axes, methods: list[Method], labels: list[str], metric: str) -> None:
-    """Draws one panel, with a row for each method."""
+    """Draws one metric's panel. Each method has a row, with its runs as points above its mean."""
     for row, method in enumerate(methods):
         scores = method.scores(metric)
         axes.plot(scores, row + np.linspace(_LOWEST_RUN, _HIGHEST_RUN, len(scores)), **_RUN_STYLE)
@@ -51,7 +54,7 @@ def _draw_metric(axes: Axes, methods: list[Method], labels: list[str], metric: s
 def runs_figure(board: MethodBoard) -> Figure:
     """A panel for each ranking metric, with the user's own methods and the best published entries.
 
-    Baselines lie so far below that they would squeeze the runs together, so they are left out.
+    Baselines are left out, since their scores are so low that the axis would squeeze the runs together.
     """
     published = [method for method in board.methods if method.kind == "published"]
     methods = board.own + published[:_MOST_PUBLISHED]

@@ -1,4 +1,8 @@
-"""`methods.tsv` and `method_differences.tsv`."""
+"""`methods.tsv` and `method_differences.tsv`.
+
+A method's runs are entries that were trained with different seeds. A board is one challenge's methods, on
+which each other entry, published entry and baseline is a method of one run.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,11 +16,14 @@ METHOD_COLUMNS = ("challenge", "method", "runs", "metric", "mean", "sd", "low", 
 METHOD_DIFFERENCE_COLUMNS = ("challenge", "method", "other", "metric", "difference", "low", "high")
 
 
-def _interval_cells(uncertain: MethodEstimate) -> Row:
-    """The ends of the interval and the seeds' share of its variance, which are None if it has none."""
-    if not uncertain.has_interval:
+def _interval_cells(estimate: MethodEstimate) -> Row:
+    """The cells `low`, `high` and `seed_share`, all None if the estimate has no interval.
+
+    `seed_share` is the share of the variance that comes from the training seeds.
+    """
+    if not estimate.has_interval:
         return {"low": None, "high": None, "seed_share": None}
-    return {"low": uncertain.low, "high": uncertain.high, "seed_share": uncertain.seed_share}
+    return {"low": estimate.low, "high": estimate.high, "seed_share": estimate.seed_share}
 
 
 def _name_as_given(method: Method) -> str:
@@ -24,33 +31,43 @@ def _name_as_given(method: Method) -> str:
 
 
 def _name_for_a_spreadsheet(method: Method) -> str:
-    """The name in a form that no spreadsheet runs, and that only a baseline's can pass for a baseline's."""
+    """The method's name for a TSV file.
+
+    An apostrophe goes before a name that a spreadsheet would run as a formula, or that looks like a
+    baseline's. A real baseline's name is left as it is.
+    """
     return method.name if method.kind == "baseline" else cell(method.name)
 
 
 def method_rows(boards: Sequence[MethodBoard], *, for_spreadsheet: bool = False) -> list[Row]:
-    """The rows of `methods.tsv`, each with its `seed_share` too."""
+    """A row for each board, method and ranking metric: the `METHOD_COLUMNS` and `seed_share`.
+
+    With `for_spreadsheet`, names are escaped for a TSV file.
+    """
     name_of = _name_for_a_spreadsheet if for_spreadsheet else _name_as_given
     rows = []
     for board in boards:
         for method in board.methods:
-            who = {"challenge": board.challenge, "method": name_of(method), "runs": len(method.runs)}
+            labels = {"challenge": board.challenge, "method": name_of(method), "runs": len(method.runs)}
             for metric in RANKING_METRICS:
                 mean = method.estimate(metric)
                 figures = {"metric": metric, "mean": mean.value, "sd": method.sd(metric)}
-                rows.append(who | figures | _interval_cells(mean))
+                rows.append(labels | figures | _interval_cells(mean))
     return rows
 
 
 def method_difference_rows(boards: Sequence[MethodBoard], *, for_spreadsheet: bool = False) -> list[Row]:
-    """The rows of `method_differences.tsv`, each with its `seed_share` too."""
+    """A row for each board, pair and ranking metric: the `METHOD_DIFFERENCE_COLUMNS` and `seed_share`.
+
+    With `for_spreadsheet`, names are escaped for a TSV file.
+    """
     name_of = _name_for_a_spreadsheet if for_spreadsheet else _name_as_given
     rows = []
     for board in boards:
         for first, second, gaps in board.pairs:
-            who = {"challenge": board.challenge, "method": name_of(first), "other": name_of(second)}
+            labels = {"challenge": board.challenge, "method": name_of(first), "other": name_of(second)}
             for metric, gap in gaps.items():
-                rows.append(who | {"metric": metric, "difference": gap.value} | _interval_cells(gap))
+                rows.append(labels | {"metric": metric, "difference": gap.value} | _interval_cells(gap))
     return rows
 
 
@@ -60,7 +77,7 @@ def _write(path: Path, columns: Sequence[str], rows: list[Row]) -> None:
 
 
 def write_method_tables(folder: Path, boards: Sequence[MethodBoard]) -> None:
-    """Writes both tables into the folder."""
+    """Writes `methods.tsv` and `method_differences.tsv` into the folder."""
     means = method_rows(boards, for_spreadsheet=True)
     _write(folder / "methods.tsv", METHOD_COLUMNS, means)
     differences = method_difference_rows(boards, for_spreadsheet=True)

@@ -1,4 +1,9 @@
-"""Methods and their verdicts in words, for the console and for the page."""
+"""Methods and their verdicts in words, for the console and for the page.
+
+A method's runs are entries that were trained with different seeds, and a method of one run is a fixed
+checkpoint. A board is one challenge's methods: the user's own, published entries and baselines. An interval's
+variance has two sources: the training seeds, and the blocks of the genome that the bootstrap reweights.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,7 +18,11 @@ _MOST_NAMED_RIVALS = 3
 
 
 def pair_verdict(pair: MethodPair) -> str:
-    """One sentence that says how the first method compares with the second, on both ranking metrics."""
+    """Says in words how the first method compares with the second, on prauc and on spearman.
+
+    If a method has no interval, it says why there is no verdict. If a method is a single checkpoint, it adds
+    that the verdict is about that checkpoint only, except for a baseline against several runs.
+    """
     first = escaped(pair.first.name)
     second = escaped(pair.second.name)
     for method in (pair.first, pair.second):
@@ -37,17 +46,24 @@ def pair_verdict(pair: MethodPair) -> str:
     return verdict
 
 
-def main_source(uncertain: MethodEstimate) -> str:
-    """Which of the two makes most of an interval's variance, as in `seeds (82%)`, or else an empty string."""
-    if not uncertain.has_interval or uncertain.low == uncertain.high:
+def main_source(method_estimate: MethodEstimate) -> str:
+    """Whether seeds or blocks make most of an interval's variance, as in `seeds (82%)` or `blocks (60%)`.
+
+    Returns an empty string if there is no interval, or if its width is 0.
+    """
+    if not method_estimate.has_interval or method_estimate.low == method_estimate.high:
         return ""
-    if uncertain.seed_share > 0.5:
-        return f"seeds ({uncertain.seed_share:.0%})"
-    return f"blocks ({1 - uncertain.seed_share:.0%})"
+    if method_estimate.seed_share > 0.5:
+        return f"seeds ({method_estimate.seed_share:.0%})"
+    return f"blocks ({1 - method_estimate.seed_share:.0%})"
 
 
 def _advice_on_runs(pair: MethodPair, metric: str) -> str:
-    """A sentence on whether more runs would narrow a difference's interval, or else an empty string."""
+    """A sentence on whether more runs would narrow the interval of the pair's difference.
+
+    Returns an empty string if the interval is missing or has no width, or if both methods are single
+    checkpoints.
+    """
     gap = pair.gaps[metric]
     if not main_source(gap) or (pair.first.is_checkpoint and pair.second.is_checkpoint):
         return ""
@@ -93,7 +109,11 @@ def _verdicts_in_full(board: MethodBoard) -> Iterator[str]:
 
 
 def _verdicts_on_rivals(board: MethodBoard) -> Iterator[str]:
-    """Yields a line for each own method and metric, which sums up the published entries and baselines."""
+    """Yields a line for each of the user's methods and each ranking metric, on its rivals.
+
+    The rivals are the published entries and baselines, grouped by whether the method is better, worse,
+    indistinguishable or has no verdict. With no rivals, nothing is yielded.
+    """
     for method in board.own:
         pairs = [pair for pair in board.pairs if pair.first is method and pair.second.kind != "own"]
         for metric in RANKING_METRICS:
@@ -111,7 +131,10 @@ def _verdicts_on_rivals(board: MethodBoard) -> Iterator[str]:
 
 
 def describe_methods(boards: Sequence[MethodBoard]) -> Iterator[str]:
-    """Yields the console's lines on the methods. Of several boards, the first is the overall one."""
+    """Yields the console's lines on the methods: a table of means, and then the verdicts.
+
+    `boards` is one challenge's board, or the overall board followed by each challenge's.
+    """
     headline, *by_challenge = boards
     yield "Methods: the mean of their runs, with 95% intervals over seeds and the genome's blocks"
     yield from _table_of_means(boards)

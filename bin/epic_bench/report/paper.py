@@ -1,4 +1,7 @@
-"""What `compare` adds to a report for a paper's author: the methods, a LaTeX table and a paragraph."""
+"""What `compare` adds to a report for a paper's author: the methods, a LaTeX table and a paragraph.
+
+A method's runs are entries that were trained with different seeds. A board is one challenge's methods.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,16 +20,17 @@ from epic_bench.wording.score_table import gap_estimate
 
 
 def _board_values(folder: Path, board: MethodBoard) -> dict[str, Any]:
-    """Draws a board's plot into the report's folder, and gives all that `methods.html` shows of the board."""
+    """Saves the plot of a board's runs in the report's folder, and returns the values for `methods.html`."""
     with style():
         picture = save_picture(runs_figure(board), folder / "plots" / f"{board.challenge}_runs.svg")
     return {"board": board, "picture": picture, "words": method_text, "gap_estimate": gap_estimate}
 
 
 def write_methods_section(folder: Path, boards: Sequence[MethodBoard]) -> Section:
-    """Writes the methods' tables and plots, and gives the section that leads the page.
+    """Writes the methods' tables and plots, and returns the section that leads the page.
 
-    Of several boards, the first is the overall one, and each other gets a subsection.
+    `boards` is one challenge's board, or the overall board followed by each challenge's. In the second case
+    each challenge gets a subsection.
     """
     write_method_tables(folder, boards)
     headline, *by_challenge = boards

@@ -1,4 +1,7 @@
-"""A paragraph for the methods section of a paper, which says how a comparison was made."""
+"""A paragraph for the methods section of a paper, which says how a comparison was made.
+
+An origin has the version, settings and checksums of the comparison on one challenge.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,7 +27,7 @@ def _listed(items: Sequence[str]) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
-def _on_scoring(origins: _OriginsByChallenge) -> Iterator[str]:
+def _scoring_sentences(origins: _OriginsByChallenge) -> Iterator[str]:
     """Yields the sentences on the version, the positions and the metrics."""
     origin = next(iter(origins.values()))
     part = PARTS[origin.phase] + ("" if origin.phase == "whole" else " of the test part")
@@ -54,8 +57,11 @@ def _map_in_words(mapping: Mapping[str, Any] | None) -> str:
     return f"{words}, with N bases set to 0" if mapping.get("zero_n") else words
 
 
-def _on_maps(origins: _OriginsByChallenge) -> Iterator[str]:
-    """Yields a sentence for each map to five decimals, which names its entries unless all took the same."""
+def _map_sentences(origins: _OriginsByChallenge) -> Iterator[str]:
+    """Yields a sentence for each distinct map from raw scores to five decimals.
+
+    If there are several maps, each sentence names its entries, and their challenges unless it holds on all.
+    """
     challenges_by_map: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for challenge, origin in origins.items():
         for name, entry in origin.entries.items():
@@ -71,8 +77,8 @@ def _on_maps(origins: _OriginsByChallenge) -> Iterator[str]:
         yield f"The scores of {_listed(entries)} were {words}."
 
 
-def _on_intervals(runs_by_method: Mapping[str, Sequence[str]], challenge_count: int) -> Iterator[str]:
-    """Yields the sentences on what the intervals cover."""
+def _interval_sentences(runs_by_method: Mapping[str, Sequence[str]], challenge_count: int) -> Iterator[str]:
+    """Yields the sentences on how the intervals were made: for methods if any, or else for single entries."""
     bootstrap = f"a Bayesian bootstrap over {BLOCKS} blocks of the genome, with {REPLICATES:,} replicates"
     if not runs_by_method:
         yield f"The 95% intervals come from {bootstrap}, which were paired for differences."
@@ -107,7 +113,7 @@ def checksum_rows(origins: _OriginsByChallenge) -> Iterator[tuple[str, str, str]
                 yield challenge, f"the weights of {escaped(name)}", entry.weights_sha256
 
 
-def _on_checksums(origins: _OriginsByChallenge) -> Iterator[str]:
+def _checksum_sentences(origins: _OriginsByChallenge) -> Iterator[str]:
     """Yields a sentence for each challenge, with the first digits of its checksums."""
     items_by_challenge = defaultdict(list)
     for challenge, what, sha256 in checksum_rows(origins):
@@ -119,9 +125,9 @@ def _on_checksums(origins: _OriginsByChallenge) -> Iterator[str]:
 def methods_paragraph(origins: _OriginsByChallenge, runs_by_method: Mapping[str, Sequence[str]]) -> str:
     """The paragraph on a comparison, given its origin on each challenge and the runs of any named methods."""
     sentences = [
-        *_on_scoring(origins),
-        *_on_maps(origins),
-        *_on_intervals(runs_by_method, len(origins)),
-        *_on_checksums(origins),
+        *_scoring_sentences(origins),
+        *_map_sentences(origins),
+        *_interval_sentences(runs_by_method, len(origins)),
+        *_checksum_sentences(origins),
     ]
     return " ".join(sentences)

@@ -3,6 +3,9 @@
 LaTeX neither wraps nor breaks a table, and whatever passes the page's edge is lost from the PDF. So the table
 is cut into panels of a few species and methods, which fit the narrow page of the class `article`. They stand
 one below the other, and go on in a further `table` when a page is full.
+
+A board is one challenge's methods, and a method's runs are entries that were trained with different seeds.
+With `of_methods` the user named methods. Without it, every method on a board is a single entry.
 """
 
 import math
@@ -20,9 +23,9 @@ from epic_bench.wording.score_table import PARTS
 
 T = TypeVar("T")
 
-# Of an interval's width. A further digit would be noise.
+# A score is rounded to show so many significant digits of its interval's width. More would be noise.
 _WIDTH_DIGITS = 2
-# Of a score that has no interval to say more.
+# The significant digits of a score that has no interval.
 _LONE_DIGITS = 3
 _MOST_DECIMALS = 7
 # What fits the text of the class `article`, which is 345 by 550 points.
@@ -41,13 +44,13 @@ class _Score(NamedTuple):
     high: float = math.nan
 
 
-# Which method a row is of: its kind and its name.
+# A row's method: its kind (own, published or baseline) and its name.
 _RowKey = tuple[str, str]
 _Column = dict[_RowKey, _Score]
 
 
 def _decimals(size: float, digits: int) -> int:
-    """The decimals that show so many significant digits of `size`."""
+    """How many decimals show `digits` significant digits of `size`, from 1 to `_MOST_DECIMALS`."""
     if size == 0:
         return digits
     leading_zeros = -math.floor(math.log10(size)) - 1
@@ -55,7 +58,10 @@ def _decimals(size: float, digits: int) -> int:
 
 
 def _score_cells(score: _Score | None) -> tuple[str, str]:
-    """A score and its interval as LaTeX, both rounded to the digits that the interval supports."""
+    """A score and its interval as two LaTeX cells, rounded to the digits that the interval supports.
+
+    A missing score is a dash, and a missing interval an empty cell.
+    """
     if score is None:
         return "--", ""
     if score.high > score.low:
@@ -68,7 +74,11 @@ def _score_cells(score: _Score | None) -> tuple[str, str]:
 
 
 def _score(method: Method, metric: str, of_methods: bool) -> _Score:
-    """A method's mean and interval. A table of entries has the bootstrap's own, as the page does."""
+    """A method's mean score, with its 95% interval if it has one.
+
+    With `of_methods` the interval is Student's t over seeds and blocks of the genome. Otherwise it is the
+    bootstrap's percentile interval, which the report's page shows for entries too.
+    """
     if method.why_no_interval:
         return _Score(method.mean(metric))
     if of_methods:
@@ -94,6 +104,7 @@ def _pages(panels: Sequence[list[str]]) -> list[list[str]]:
     """The panels' lines, with as many whole panels on each page as fit there."""
     pages = [list(panels[0])]
     for panel in panels[1:]:
+        # Each row of a table ends in two backslashes.
         row_count = sum(r"\\" in line for line in (*pages[-1], *panel))
         if row_count <= _MOST_ROWS:
             pages[-1] += [r"\par\medskip", *panel]
@@ -159,7 +170,7 @@ class _ScoreTable:
         return self._tabular(species, body)
 
     def _panels(self) -> list[list[str]]:
-        """The lines of each panel."""
+        """The lines of each panel. One species gets a column per metric, and several a column per species."""
         most_scores = _MOST_SCORES_IN_A_COLUMN
         if any(len(method.name) > _LONGEST_NAME_BESIDE_SCORES for method in self._methods):
             most_scores = most_scores * 2 // 3  # A score then takes up to three rows, and not two.
@@ -202,6 +213,6 @@ class _ScoreTable:
 
 
 def write_tex_table(folder: Path, boards: Sequence[MethodBoard], phase: str, *, of_methods: bool) -> None:
-    """Writes `scores.tex`. Unless it is `of_methods`, every method on the boards is a single entry."""
+    """Writes `scores.tex` into the folder. With `of_methods`, it has a column for the number of runs."""
     lines = _ScoreTable(boards, of_methods).lines(phase)
     write_text(folder / "scores.tex", "".join(f"{line}\n" for line in lines))

@@ -66,7 +66,7 @@ _SPELT_OUT = _SPECIAL_ASCII | _OTHER_LETTERS | _GREEK
 
 
 def _tex_character(character: str) -> str:
-    """One character as LaTeX. One that the default fonts lack becomes its code point, as in `[U+4E2D]`."""
+    """One character as LaTeX, or as its code point, such as `[U+4E2D]`, if the default fonts lack it."""
     if character in _SPELT_OUT:
         return _SPELT_OUT[character]
     if character.isascii() and character.isprintable():
@@ -80,6 +80,10 @@ def _tex_character(character: str) -> str:
 
 
 def tex_text(text: str) -> str:
-    """The text as a group of LaTeX. Without braces, a leading `[` or `*` would belong to the row above."""
+    """The text escaped for LaTeX, and wrapped in braces.
+
+    Without the braces, a leading `[` or `*` would be read as an option of the line break that ends the row
+    above.
+    """
     composed = unicodedata.normalize("NFC", text)
     return "{" + "".join(_tex_character(character) for character in composed) + "}"

@@ -1,4 +1,8 @@
-"""What scoring one entry on one challenge yields."""
+"""What scoring one entry on one challenge yields.
+
+The ranked positions are those that the phase scores. An entry's calls are its top-scored positions, as many
+as there are positives.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,9 +16,10 @@ _CORRELATIONS = ("pearson", "spearman")
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """What a result was scored against. Two can be compared only if their fingerprints are equal.
+    """What a result was scored against. Two results can be compared only if their fingerprints are equal.
 
-    `truth`, `mask` and `bootstrap` are digests of the ranked counts, the ranked positions and the weights.
+    `truth` is a digest of the ranked read counts, `mask` of the ranked positions, and `bootstrap` of the
+    bootstrap's random draws and blocks.
     """
 
     phase: str
@@ -30,7 +35,7 @@ class Group:
 
     `by` is part, strand, contig, count, resolution, region, initiator or replicate. A resolution or region
     group has the 95% `interval` of its prauc, or says in `no_interval` why not. `found` is the share of its
-    positives that the entry calls, and None for a resolution or a replicate.
+    positives that the entry calls. It is None for a resolution, a replicate, or a group with no positives.
     """
 
     by: str
@@ -44,7 +49,11 @@ class Group:
 
     @property
     def defined(self) -> dict[str, float]:
-        """`metrics` without EPIC's 0 for prauc with no positives, and for correlations with a constant."""
+        """`metrics` without those that are undefined, for which EPIC's scorer gives 0.
+
+        With no positives the dict is empty. If both correlations are 0, the scores or the counts are taken to
+        be constant, and the correlations are left out.
+        """
         if not self.positives:
             return {}
         is_constant = not any(self.metrics.get(metric) for metric in _CORRELATIONS)
@@ -59,15 +68,23 @@ class Group:
 
     @property
     def enrichment(self) -> float | None:
-        """prauc as a multiple of chance."""
+        """prauc as a multiple of `chance`, or None if the group has no positives or no prauc."""
         return self.metrics["prauc"] / self.chance if self.chance and "prauc" in self.metrics else None
 
 
 @dataclass(frozen=True)
 class Summits:
-    """The shares of the loci whose best-scored base is their most-read one, or lies within 5 bases of it.
+    """How often a locus's best-scored base is its summit: its base with most reads.
 
-    They are None if there are no loci. `offsets` counts the loci at each summit offset from -99 to 99.
+    A locus is a bin of 100 bases on one strand with at least 10 reads. The shares are None if there are no
+    loci.
+
+    Attributes:
+        loci: The number of loci.
+        exact: The share of the loci whose best-scored base is the summit.
+        within_5: The share of the loci whose best-scored base lies within 5 bases of the summit.
+        chance_exact, chance_within_5: Those two shares as expected of a base picked at random.
+        offsets: The number of loci whose best-scored base lies -99, ..., 99 bases downstream of the summit.
     """
 
     loci: int
@@ -80,11 +97,12 @@ class Summits:
 
 @dataclass(frozen=True)
 class Profiles:
-    """How well rates match reads in the `windows` of 1,000 bases that have 50 reads or more.
+    """How well predicted rates match the reads, in the windows of 1,000 bases with 50 reads or more.
 
-    `jsd` and `profile_r` are the means of the Jensen-Shannon distance in base 2 and of Pearson's r within a
-    window. `log_count_r` is Pearson's r between the logarithms of the windows' sums. Too few windows give
-    None.
+    `windows` is the number of those windows. `jsd` and `profile_r` are the means over the windows of the
+    Jensen-Shannon distance in base 2 and of Pearson's r. `log_count_r` is Pearson's r between the logarithms
+    of the windows' total rates and total reads. All three are None with no window, and `log_count_r` also
+    with one.
     """
 
     windows: int
@@ -97,9 +115,24 @@ class Profiles:
 class Result:
     """One entry's scores on the ranked part of one challenge.
 
-    Only `metrics` is known of participants from other sources. `replicates` has each ranking metric's
-    bootstrap values. `summits` is None where they were not computed. `profiles` are there only if the scores'
-    scale was known: `entry` against the truth, and such as `entry against r2` and `r1 against r2`.
+    A result that was imported from another source, such as a table of scores, has only `metrics`.
+
+    Attributes:
+        metrics: prauc, spearman, pearson and rocauc by name. rocauc is missing if it is undefined.
+        fingerprint: What the entry was scored against. Results are comparable only if this is equal.
+        positions, positives: The number of scored positions, and of the positives among them.
+        distinct_values: The number of different five-decimal values at the scored positions.
+        replicates: The bootstrap replicates of prauc and of spearman, from which intervals are made.
+        recall, precision: The points of the precision-recall curve.
+        groups: The metrics of subsets of the positions, such as a strand or a contig.
+        warnings: Advice to the entry's author.
+        summits: How often a locus's best-scored base is its base with most reads. None if not computed.
+        profiles: jsd, profile_r and log_count_r, if the scores' scale is known. The key `entry` is against
+            the truth. Keys such as `entry against r2` and `r1 against r2` are against a biological replicate.
+
+    Example:
+        >>> result = compare({"mine": "model.npz"}, "held/toyFly").results["mine"]
+        >>> result.metrics["prauc"]
     """
 
     metrics: dict[str, float]
@@ -120,12 +153,12 @@ class Result:
 class Locus:
     """The reads and an entry's scores on a stretch of a contig.
 
-    Both have the shape (2, width): plus, then minus, ascending from the 0-based `start`.
-    They are NaN where a base is not scored or not ranked. Scores from `lowest_call` up are calls. A locus
+    `reads` and `scores` have the shape (2, width): plus, then minus, ascending from the 0-based `start`.
+    Both are NaN where a base is not scored or not ranked. Scores from `lowest_call` up are calls. A locus
     shows the truth, so no Result holds one.
 
-    `scores` and `lowest_call` are in the entry's own units, before the map that `map_name` names. That is
-    empty if the entry was scored as it is.
+    `scores` and `lowest_call` are in the entry's own units, before the map to five decimals that
+    `map_name` names. `map_name` is empty if the entry was scored as it is.
     """
 
     contig: str
@@ -138,7 +171,7 @@ class Locus:
 
 @dataclass(frozen=True)
 class Example:
-    """A base where an entry errs.
+    """A base where an entry errs: a positive that it does not call, or a call with no reads.
 
     `position` is 0-based, and `rank` is 1 more than the number of positions that score higher. `distance` is
     the number of bases to the nearest read on that strand, or None if the contig has none there.

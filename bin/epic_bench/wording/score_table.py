@@ -22,7 +22,10 @@ def table(rows: list[list[str]]) -> Iterator[str]:
 
 
 def decimals_for(size: float) -> int:
-    """Four decimals, or enough for two digits of `size`. On EPIC's genomes a baseline's prauc is 0.001."""
+    """How many decimals show two significant digits of `size`, but at least 4 and at most 9.
+
+    A fixed four would be too few, since on EPIC's genomes a baseline's prauc is about 0.001.
+    """
     if not size > 0:
         return _FEWEST_DECIMALS
     for_two_digits = 1 - math.floor(math.log10(size))
@@ -30,7 +33,10 @@ def decimals_for(size: float) -> int:
 
 
 def estimate(value: float, low: float, high: float, *, sign: str = "") -> str:
-    """A value with its interval, as in `0.2140 (0.1987 to 0.2301)`, or alone if the interval is NaN."""
+    """A value with its interval, as in `0.2140 (0.1987 to 0.2301)`, or alone if the interval is NaN.
+
+    `sign` is the sign option of Python's format: "+" puts a sign on positive numbers too.
+    """
     if math.isnan(low):
         return f"{value:{sign}.{decimals_for(abs(value))}f}"
     style = f"{sign}.{decimals_for(high - low)}f"
@@ -43,7 +49,7 @@ def gap_estimate(gap: Difference) -> str:
 
 
 def relation(gap: Difference) -> str:
-    """The words that go between two names, to say how the first compares with the second."""
+    """`is better than` or `is worse than` if the interval excludes 0, and else `cannot be told from`."""
     if not gap.is_real:
         return "cannot be told from"
     return "is better than" if gap.low > 0 else "is worse than"
