@@ -119,3 +119,9 @@ def test_the_command_prints_one_table_for_each_challenge(tmp_path):
 def test_a_bad_alpha_is_refused_before_anything_is_read():
     with pytest.raises(api.InputError, match="above 0, not -1"):
         api.sweep("absent.npy", TOY, [0.5, -1])
+
+
+def test_a_repeated_alpha_is_scored_once():
+    swept = api.sweep(RAW, TOY, [0.5, 0.5])
+    assert swept.maps[0.5].metrics == close_to(expected(RAW, 0.5))
+    assert swept.maps[0.5].groups

@@ -256,8 +256,9 @@ def sweep(
     alphas = several(alphas)
     for alpha in alphas:
         ScoreMap(alpha)  # It refuses a bad alpha, before anything is read.
+    distinct_alphas = list(dict.fromkeys(alphas))
     public = Challenge.at(challenge)
     scorer = Scorer(public, Challenge.at(gold or challenge), phase, noise_threshold, diagnose=False)
     # Each map has a thread already, and BLAS's own would only contend with those.
     with open_predictions(scores, public, sparse=sparse) as predictions, threadpool_limits(1, "blas"):
-        return _try_maps(predictions, scorer, alphas, breakdown)
+        return _try_maps(predictions, scorer, distinct_alphas, breakdown)
