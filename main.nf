@@ -3,11 +3,11 @@
 // EPIC Bench: scores models of transcription initiation, in OpenEBench's three steps.
 //
 // Python decides, and Nextflow moves the files. Each process runs one class of bin/epic_bench/tasks/, whose
-// fields it gets as task.json. The early tasks write lists of jobs, which say what the later ones are.
+// fields it gets as task.json. The early tasks write lists of *jobs*. A job is a later task's fields, with the paths
+// of the files to stage for it.
 
 include { endRun ; escapeForStatistics } from './helpers/ending'
-include { usage } from './helpers/launch'
-include { requireSharedFolder ; storedCode } from './helpers/staging'
+include { usage } from './helpers/usage'
 include { CONSOLIDATION } from './subworkflows/consolidation'
 include { METRICS } from './subworkflows/metrics'
 include { PLANNING } from './subworkflows/planning'
@@ -18,48 +18,49 @@ workflow {
         log.info(usage())
     }
     else {
-        // The handlers run outside this block, and see only its own variables. The channels below fill `ending`.
+        // The handlers run later, and see only this block's local variables. The subscriptions below fill `ending`.
         def metadata = workflow
         def ending = [claim: null, summary: null]
-        // Nextflow 26 sets the error's text anew after onComplete, and writes its report again.
+        // Nextflow 26 sets the error's text again after onComplete and rewrites its report, so onError escapes it too.
         workflow.onError = { escapeForStatistics(metadata) }
         workflow.onComplete = { endRun(metadata, ending.claim, ending.summary) }
 
-        requireSharedFolder(workflow.workDir)
-        def code = storedCode()
+        PLANNING(params)
+        ch_code = PLANNING.out.code
 
-        PLANNING(params, code)
         VALIDATION(
             PLANNING.out.plan,
             PLANNING.out.earlier_results,
-            code,
+            ch_code,
         )
         METRICS(
             VALIDATION.out.schedule,
             VALIDATION.out.checked_files,
             VALIDATION.out.networks,
-            code,
+            ch_code,
         )
+
+        ch_outcomes = VALIDATION.out.outcomes.mix(METRICS.out.outcomes)
         CONSOLIDATION(
             PLANNING.out.plan,
             VALIDATION.out.schedule,
             VALIDATION.out.verdicts,
             METRICS.out.scores,
             METRICS.out.analyses,
-            VALIDATION.out.outcomes.mix(METRICS.out.outcomes),
+            ch_outcomes,
             PLANNING.out.earlier_results,
-            code,
+            ch_code,
         )
 
         PLANNING.out.claim.subscribe { claim -> ending.claim = claim }
         CONSOLIDATION.out.summary.subscribe { summary -> ending.summary = summary }
 
         def nextflow_version = "Nextflow: \"${workflow.nextflow.version}\"\n".toString()
-        PLANNING.out.versions
+        ch_versions = PLANNING.out.versions
             .mix(VALIDATION.out.versions, METRICS.out.versions, CONSOLIDATION.out.versions)
             .map { versions -> versions.text }
             .unique()
             .collectFile(name: 'versions.yml', seed: nextflow_version, sort: true, cache: false)
-            .subscribe { versions -> versions.copyTo("${params.statsdir}/versions.yml") }
+        ch_versions.subscribe { versions -> versions.copyTo("${params.statsdir}/versions.yml") }
     }
 }

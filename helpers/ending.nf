@@ -1,6 +1,8 @@
 // What happens once all tasks have ended and all files are published, or the run has been stopped.
 
-// Lifts the claim on the outdir, and prints the summary. Either is null if the run did not get that far.
+// Unlocks the outdir. If everything was published, also deletes the outdir's "unfinished" mark, prints the summary,
+// and sets the exit status to 1 if `summary.is_failure`. `metadata` is Nextflow's `workflow` object.
+// `claim` (from claimOutdir) and `summary` (from CONSOLIDATION) are null if the run did not get that far.
 def endRun(metadata, claim, summary) {
     escapeForStatistics(metadata)
     def is_all_published = metadata.success && summary
@@ -18,7 +20,8 @@ def endRun(metadata, claim, summary) {
     }
 }
 
-// Nextflow's own report takes these as HTML, and they may hold a participant's text.
+// Escapes `<` in the command line and the error report. They may hold a participant's text, and Nextflow's
+// execution report inserts them as HTML.
 def escapeForStatistics(metadata) {
     ['commandLine', 'errorReport'].each { name ->
         metadata[name] = metadata[name]?.replace('<', '&lt;')

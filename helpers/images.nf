@@ -1,8 +1,10 @@
-// Whether the images of a run are there. Nothing is built or pulled for it, unless image_registry says where from.
+// Checks that a run's container images exist. A *fault* is a message that stops the run.
+// A run builds no image, and pulls one only if --image_registry is given.
 
-// Asks Docker for an image. Returns its `id`, and `faults` that name the parameter and the remedy if it is missing.
+// Looks up a local Docker image, and returns its `id` and no `faults`. If Docker has no such image, `id` is null
+// and `faults` name the `parameter` and the `remedy`.
 def dockerImage(name, parameter, remedy) {
-    // Through env, so that a missing Docker is an exit status too.
+    // Through env, so that a missing docker command gives an exit status instead of an exception.
     def docker = ['env', 'docker', 'image', 'inspect', '--format', '{{.Id}}', name].execute()
     if (docker.waitFor() == 0) {
         return [id: docker.inputStream.text.trim(), faults: []]
@@ -14,7 +16,8 @@ def dockerImage(name, parameter, remedy) {
     return [id: null, faults: faults]
 }
 
-// What is wrong with the image that the tasks run in, as a list that is empty if nothing is.
+// Returns the faults of the image that the tasks run in: a missing .sif, an invalid name in a registry, or a missing
+// local Docker image. Returns [] if there are none, if no container engine is on, or if a site set its own image.
 def stepImageFaults(registry) {
     if (!workflow.containerEngine) {
         return []

@@ -2,8 +2,9 @@
 
 include { readJson ; storedText } from './staging'
 
-// Takes a channel of outcome.json files, and returns one of lasting copies. An error that names no participant
-// is no entry's fault, and stops the run.
+// Takes a channel of outcome.json files, and returns a channel of their copies in the work folder.
+// An outcome with `retry` has its original deleted. An outcome with errors and no participant is no entry's fault,
+// and stops the run.
 def recordOutcomes(ch_outcomes) {
     return ch_outcomes.map { path ->
         def outcome = readJson(path)

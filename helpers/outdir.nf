@@ -1,19 +1,21 @@
-// A run's hold on its outdir, so that it replaces no other run's results, and no run builds on half of its own.
+// A run's lock on its outdir. It keeps a run from replacing another run's results, and marks results that are
+// only partly published, so that no later run builds on them.
 
 include { filesIn ; pathOf } from './staging'
 
-// This file names the run that writes the outdir. It is locked while that run is at work.
+// The name of the claim file, which identifies the run that writes the outdir, and is locked while that run lasts.
 def claimFileName() {
     return '.epic-bench-run'
 }
 
-// This file lies in the outdir until everything is published. A later run refuses results that still have it.
+// The name of the file that lies in the outdir until everything is published. Later runs refuse results that have it.
 def unfinishedMarkName() {
     return '.epic-bench-unfinished'
 }
 
-// Locks the outdir, and marks it as unfinished. Returns either the `faults` that stop the run, or the open
-// `file` that holds the lock and the `mark`. The system lifts the lock when the run ends, however that happens.
+// Locks the outdir and marks it as unfinished. Returns the open `file` that holds the lock, the path of the `mark`,
+// and no `faults`. Returns only `faults` if another run holds the lock or has left results at `result_paths`.
+// The operating system releases the lock when the run ends, however that happens.
 def claimOutdir(outdir_text, run_digest, result_paths) {
     def outdir = java.nio.file.Files.createDirectories(pathOf(outdir_text))
     def claim = new RandomAccessFile(outdir.resolve(claimFileName()).toFile(), 'rw')
@@ -26,12 +28,12 @@ def claimOutdir(outdir_text, run_digest, result_paths) {
         log.warn("${outdir} is on a file system without locks. Start no other run into it.")
     }
 
-    // -resume keeps the session's id whatever else it changes, so a run is known by its plan's digest too.
+    // -resume keeps the session's id even if the parameters have changed, so the plan's digest is compared too.
     def this_run = "${workflow.sessionId} ${run_digest}".toString()
     def last_run = claim.readLine()
     def results = resultsAt(result_paths)
     if (results && last_run != this_run) {
-        return [faults: [lossOf(results.first(), last_run)]]
+        return [faults: [overwriteFault(results.first(), last_run)]]
     }
 
     def mark = outdir.resolve(unfinishedMarkName())
@@ -41,7 +43,7 @@ def claimOutdir(outdir_text, run_digest, result_paths) {
     return [faults: [], file: claim, mark: mark]
 }
 
-// The files that are at these paths, or two levels down in those that are folders. A stub run's are empty.
+// Returns the files at these paths, looking two levels deep into folders. Empty files, as from -stub-run, are left out.
 def resultsAt(paths) {
     return paths
         .collect { text -> pathOf(text) }
@@ -49,8 +51,8 @@ def resultsAt(paths) {
         .findAll { path -> path.exists() && path.size() > 0 }
 }
 
-// The fault that this result would be lost. `last_run` is the line in the claim's file, or null.
-def lossOf(result, last_run) {
+// The message that the file `result` would be overwritten. `last_run` is the claim file's line, or null if it is empty.
+def overwriteFault(result, last_run) {
     def sentences = [
         "${result} is a result of another run, and would be lost.",
         'Choose a new --outdir; to rank among those results, give their folder as --assess_dir.',

@@ -1,11 +1,13 @@
-// The directives of a task that runs a model. predictor.sh starts and stops the Predictor's container.
+// The directives of PROBE and PREDICT, the processes that run a model. A *Predictor* is a model that answers over
+// HTTP, from a container or a URL. predictor.sh starts and stops a Predictor's container.
 //
-// A process's own directive replaces the one that a site's config gives to all processes, so each of these
-// includes the site's. `model` is the class ModelLaunch of tasks/sources.py, as a map.
+// The *site's config* is the user's own, as given with -c. A process's directive replaces the value that the site's
+// config sets for all processes, so each function here includes that value in its result.
+// `model` is the class ModelLaunch of tasks/sources.py, as a map.
 
-// The task's beforeScript.
+// Returns the task's beforeScript: the site's beforeScript, and then the commands that start the Predictor.
 def startPredictor(model, code, task) {
-    // Nothing is started for an ONNX file, and so nothing in a stub run.
+    // start_predictor starts nothing for the kind 'onnx', so a stub run passes that kind.
     def kind = workflow.stubRun ? 'onnx' : model.kind
     def arguments = [
         kind,
@@ -26,12 +28,13 @@ def startPredictor(model, code, task) {
     return lines.join('\n')
 }
 
-// The task's afterScript.
+// Returns the task's afterScript: the command that stops the Predictor, and then the site's afterScript.
 def stopPredictor(task) {
     return "stop_predictor\n${siteSetting('afterScript', task)}"
 }
 
-// The options of the task's container. The Predictor's own gets none of them, since a mount could hold the truth.
+// Returns the task's containerOptions. They are the site's, but under Docker the network is replaced by the
+// Predictor's. The Predictor's container gets none of these options, since a mount could expose the gold standard.
 def joinPredictor(task) {
     def options = asOneLine(siteSetting('containerOptions', task))
     if (workflow.containerEngine != 'docker') {
@@ -41,8 +44,9 @@ def joinPredictor(task) {
     return without_network + ' --network "$predictor_network"'
 }
 
-// The task's clusterOptions: the site's, and on Slurm a GPU if the model is to have one.
-// conf/tasks.config sets them from this, since a site's setting for a label would replace a directive.
+// Returns the task's clusterOptions: the site's, plus a GPU on Slurm if `model.gpu`. Returns null if there are none.
+// The processes put the result in ext.cluster_options, and conf/tasks.config sets clusterOptions from that withName,
+// because a site's withLabel setting would replace a directive in the process.
 def askForGpu(model, task) {
     def options = siteSettingByLabel('clusterOptions', task) ?: siteSetting('clusterOptions', task)
     if (task.executor == 'slurm' && model.gpu) {
@@ -51,14 +55,14 @@ def askForGpu(model, task) {
     return options ?: null
 }
 
-// These options of sbatch, changed to ask for one GPU unless they ask for some already.
+// Returns these sbatch options with a request for one GPU added, or unchanged if they already ask for a GPU.
 def withGpu(options) {
     def gpu_option = /(^|\s)(--gpus\b|-G)/
     def gpu_resource = /--(gres|tres-per-task)[= ]+(\S*[,:\/'"])?gpu\b/
     if (options.find(gpu_option) || options.find(gpu_resource)) {
         return options
     }
-    // Slurm heeds only the last --gres, so the GPU has to join the site's own list.
+    // Slurm heeds only the last --gres, so the GPU joins the site's list: --gres=tmp:5 becomes --gres=gpu:1,tmp:5.
     def without_none = options.replaceAll(/--gres[= ]+['"]?none\b['"]?/, '')
     def list_start = /--gres[= ]+['"]?/
     if (without_none.find(list_start)) {
@@ -67,12 +71,13 @@ def withGpu(options) {
     return "${without_none} --gres=gpu:1".trim()
 }
 
-// What the site's config gives this directive for all processes, or ''.
+// The value that the site's config sets for the directive `name` for all processes, or '' if it sets none.
 def siteSetting(name, task) {
     return valueFor(nextflow.Global.session.config.process[name], task)
 }
 
-// What the site's config gives this directive for the labels of a model's task, or ''. The last block counts.
+// The value that the site's config sets for the directive `name` in a withLabel block that matches PROBE and
+// PREDICT, or '' if it sets none. If several blocks match, the last one wins.
 def siteSettingByLabel(name, task) {
     def blocks = nextflow.Global.session.config.process.findAll { selector, block ->
         selector.startsWith('withLabel:') && selectsModelTasks(selector.minus('withLabel:').trim()) && block[name]
@@ -80,7 +85,7 @@ def siteSettingByLabel(name, task) {
     return blocks ? valueFor(blocks.values().toList().last()[name], task) : ''
 }
 
-// Whether withLabel chooses PROBE and PREDICT by this pattern, which is a regular expression, or ! and one.
+// Whether a withLabel pattern matches PROBE and PREDICT. It is a regular expression, which a leading ! negates.
 def selectsModelTasks(pattern) {
     if (pattern.startsWith('!')) {
         return !selectsModelTasks(pattern.substring(1).trim())
@@ -88,17 +93,18 @@ def selectsModelTasks(pattern) {
     return ['entry', 'predictor'].any { label -> label.matches(pattern) }
 }
 
-// A setting's value for the task, or ''. A setting may be a closure that refers to task, params or workflow.
+// A setting's value for the task, or '' if it is unset. A closure is called, and may refer to task, params or workflow.
 def valueFor(setting, task) {
     def value = setting instanceof Closure ? [task: task, params: params, workflow: workflow].with(setting) : setting
     return value ?: ''
 }
 
-// Options may be given as one text, or as a list.
+// Joins options, which may be a string or a list, into one string.
 def asOneLine(options) {
     return [options].flatten().join(' ')
 }
 
+// The text in single quotes, so that a shell reads it as one literal word.
 def shellQuoted(text) {
     return "'" + text.toString().replace("'", "'\\''") + "'"
 }

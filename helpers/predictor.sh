@@ -1,8 +1,12 @@
-# Sourced by a task's wrapper, outside the task's container, since a task cannot start a container.
-# The Predictor runs beside the task with no mounts, on a private network that the task joins.
+# Starts and stops a *Predictor*, which is a model that answers over HTTP. The *wrapper*, Nextflow's .command.run,
+# sources this file outside the task's container, since a task cannot start a container.
+# The Predictor's container runs beside the task with no mounts, on a private network that the task joins.
+# The *supervisor*, supervisor.sh, runs that container in the background.
 
 # Usage: start_predictor url|onnx|sif|docker SOURCE NETWORK GPU STEP_IMAGE STARTUP_SECONDS MEGABYTES CPUS [ARGUMENT...]
-# Leaves its address in predictor.url. If this machine cannot run it, predictor.fault tells the task why.
+# Writes the Predictor's address to predictor.url, and starts its container for the kinds sif and docker.
+# Starts nothing for onnx. NETWORK is true if the Predictor may use the machine's network, and STEP_IMAGE is the
+# task's own image. If this machine cannot run the Predictor, predictor.fault tells the task why.
 start_predictor() {
     local kind=$1 source=$2 network=$3
     local host=127.0.0.1 port=5000
@@ -17,12 +21,12 @@ start_predictor() {
         printf '%s\n' "$source" >predictor.url
         return
     fi
-    # This is the wrapper again, now on the Predictor's network.
+    # join_network has restarted the wrapper on the Predictor's network, so the Predictor is already running.
     [[ -z ${EPIC_BENCH_JOINED:-} ]] || return 0
     rm -f predictor.*
 
     if [[ $kind == sif && $network == true ]]; then
-        # All shards on this node share its network, so each takes an address of its own.
+        # All Predictors on this node then share the node's network, so each takes a random loopback address.
         host=127.$((RANDOM % 254 + 1)).$((RANDOM % 256)).$((RANDOM % 254 + 1))
         port=$((20000 + RANDOM % 10000))
     fi
@@ -32,17 +36,17 @@ start_predictor() {
     # The wrapper's own trap would swallow these signals until the task has started.
     traps=$(trap -p TERM INT USR2)
     trap 'exit 143' TERM INT USR2
-    # In a process group of its own and nobody's child, so that it outlasts a killed wrapper.
+    # The supervisor gets its own process group and is orphaned, so that it can clean up after a killed wrapper.
     (
         set -m
         supervisor=$(dirname "${BASH_SOURCE[0]}")/supervisor.sh
-        # It gets our first eight arguments, the address, and then the Predictor's own arguments.
+        # Its arguments are the wrapper's pid, our first eight, the address, and then the Predictor's own arguments.
         bash "$supervisor" $$ "${@:1:8}" "$host" "$port" "${@:9}" </dev/null >>predictor.log 2>&1 &
         echo $! >predictor.supervisor
     )
     while [[ ! -e predictor.started ]] && supervisor_is_running; do sleep 0.05; done
     if [[ $kind == sif ]]; then
-        # The image's size and time, for the task to compare with those that it had when the run began.
+        # The image's size and time, by which the task tells whether the image has changed since the run began.
         stat -L -c '%s %Y' "$source" >predictor.version 2>/dev/null || true
     fi
     if [[ ! -e predictor.started ]]; then
@@ -54,7 +58,7 @@ start_predictor() {
     eval "$traps"
 }
 
-# Asks the supervisor to end the Predictor, and waits until it has.
+# Asks the supervisor, if there is one, to end the Predictor, and waits until the supervisor has exited.
 stop_predictor() {
     if [[ -e predictor.supervisor ]]; then
         touch predictor.stop
@@ -62,19 +66,21 @@ stop_predictor() {
     fi
 }
 
-# Whether the supervisor is in any state but that of a zombie.
+# Whether the supervisor's process exists and is not a zombie.
 supervisor_is_running() { [[ $(ps -o stat= -p "$(<predictor.supervisor)") == *[RSDTIU]* ]]; }
 
-# Starts the wrapper again inside the namespaces of this process. Once open, they outlive it.
+# Usage: join_network PID
+# Restarts the wrapper with exec, inside the user and network namespaces of PID. They are opened as descriptors 8
+# and 9 first, which keeps them alive if PID ends. Returns only if they cannot be joined.
 join_network() {
-    local joining=(nsenter --user=/proc/self/fd/8 --net=/proc/self/fd/9 --preserve-credentials) refusal
+    local nsenter_command=(nsenter --user=/proc/self/fd/8 --net=/proc/self/fd/9 --preserve-credentials) refusal
     if [[ -n $1 ]] && { command exec 8<"/proc/$1/ns/user" 9<"/proc/$1/ns/net"; } 2>/dev/null; then
-        if refusal=$("${joining[@]}" true 2>&1); then
+        if refusal=$("${nsenter_command[@]}" true 2>&1); then
             export EPIC_BENCH_JOINED=1
-            exec "${joining[@]}" bash "$0"
+            exec "${nsenter_command[@]}" bash "$0"
         fi
         echo "Its private network cannot be joined with nsenter, from util-linux: $refusal" >predictor.fault
     fi
-    # Or it has ended already. The task reports that, and connects to nothing.
+    # Either nsenter failed or the Predictor has already ended. The task reports which, and connects to nothing.
     stop_predictor
 }

@@ -1,17 +1,20 @@
-// The inputs of tasks, and the files that the workflow itself puts in the work folder for them.
+// The inputs of tasks. The *stored* files are those that the workflow itself writes for tasks, in work/stored/.
+//
+// This is the only helper that other helpers include, and main.nf does not include it. Nextflow 24.10 compiles a
+// file again for each chain of includes that spells its path differently, which slows every launch.
 
-// A job's settings, as the file that its task reads.
+// Returns the task.json of a job. A job is a map from Python, with a task's settings and the paths to stage for it.
 def taskFile(job) {
     return storedJson(job.task)
 }
 
-// The files at these paths, ready to be a task's input. A challenge's files are staged one by one like this,
+// Turns a list of path strings into a task's input files. A challenge's files are staged one by one like this,
 // since a link in a staged folder would dangle in a container.
 def stagedPaths(texts) {
     return texts.collect { text -> stageable(pathOf(text)) }
 }
 
-// The file itself or, if Nextflow cannot link to its path, a copy in the work folder under a safe name.
+// Returns the path itself or, if it has one of unsafeCharacters(), a stored copy of the file under a safe name.
 def stageable(path) {
     // A file that has gone since the run began is left for its task to report.
     if (!path.exists() || !unsafeCharacterOf(path)) {
@@ -19,24 +22,27 @@ def stageable(path) {
     }
     def name = path.name.replaceAll(unsafeCharacters(), '_')
     def folder = storedFolder([path.toRealPath(), path.size(), path.lastModified(), name]) { draft ->
-        // With its time, by which the task tells whether the file has changed since the run began.
+        // The copy keeps the modification time, by which the task tells whether the file has changed during the run.
         java.nio.file.Files.copy(path, draft.resolve(name), java.nio.file.StandardCopyOption.COPY_ATTRIBUTES)
     }
     return folder.resolve(name)
 }
 
-// Nextflow writes an input's path into shell commands and mounts, where these characters would not stay text.
+// A regular expression for the characters that are special in the shell commands and mount options into which
+// Nextflow writes an input's path.
 def unsafeCharacters() {
     return '[$`"\\\\{}\\[\\]*?:,;#\\p{Cntrl}]'
 }
 
-// The first such character in the file's real path or its name, or null.
+// The first of unsafeCharacters() in the file's real path or its name, or null if there is none.
 def unsafeCharacterOf(path) {
     return (path.toRealPath().toString() + path.name).find(unsafeCharacters())
 }
 
-// A copy of the Python package, the schemas and the shell helpers. Nextflow does not notice a change to a module
-// that a script imports, so tasks get the code as an input.
+// Returns a stored folder with the Python package, the schemas and the shell helpers. -resume does not notice a
+// change to a module that a script imports, so tasks get the code as an input.
+// Python caches its bytecode in the subfolders, so that only the first task to import a module compiles it.
+// -resume does not see that, since Nextflow hashes only a folder's own path, size and time.
 def storedCode() {
     def root = workflow.projectDir
     def any_depth = Integer.MAX_VALUE
@@ -47,17 +53,17 @@ def storedCode() {
     return storedFiles(files.collectEntries { path -> [root.relativize(path).toString(), path.bytes] })
 }
 
-// A file in the work folder with this document. Equal documents give the same file, so -resume keeps their tasks.
+// Returns a stored file with this document as JSON. Equal documents give the same file, so -resume keeps their tasks.
 def storedJson(document) {
     return storedText(groovy.json.JsonOutput.toJson(document))
 }
 
-// A file in the work folder with this text. Equal texts give the same file.
+// Returns a stored file with this text. Equal texts give the same file.
 def storedText(text) {
     return storedFiles([text: text.getBytes('UTF-8')]).resolve('text')
 }
 
-// A folder in the work folder with these files. `contents` has each one's bytes by its relative path.
+// Returns a stored folder with these files. `contents` maps each file's relative path to its bytes.
 def storedFiles(contents) {
     def digests = contents.sort().collect { name, bytes -> [name, bytes.sha256()] }
     return storedFolder(digests) { draft ->
@@ -68,7 +74,8 @@ def storedFiles(contents) {
     }
 }
 
-// A folder that `fill` writes once for each `identity`, so that -resume sees exactly the changes to that.
+// Returns the stored folder that is named after the hash of `identity`. If it does not exist yet, the closure `fill`
+// writes its files into a draft, which is then renamed. So -resume sees a new input exactly when `identity` changes.
 def storedFolder(identity, fill) {
     def folder = workflow.workDir.resolve("stored/${identity.toString().sha256().take(32)}")
     if (!folder.exists()) {
@@ -83,7 +90,7 @@ def storedFolder(identity, fill) {
     return folder
 }
 
-// The visible files in the folder, down to `depth` levels, sorted. With a depth of 1, only its own.
+// Returns the files in the folder down to `depth` levels, sorted, without hidden ones. Depth 1 enters no subfolder.
 def filesIn(folder, depth) {
     if (depth < 1) {
         return []
@@ -96,7 +103,8 @@ def filesIn(folder, depth) {
         .sort()
 }
 
-// Tasks are given links, and Predictors are started in their folders, so the work folder cannot be a bucket.
+// Stops the run if the work folder is in object storage, such as S3. Tasks get their inputs as symbolic links, and
+// a model's container is controlled through files in its task's folder.
 def requireSharedFolder(folder) {
     if (folder.fileSystem != java.nio.file.FileSystems.getDefault()) {
         def sentences = [
@@ -113,7 +121,7 @@ def readJson(path) {
     return new groovy.json.JsonSlurperClassic().parseText(path.getText('UTF-8'))
 }
 
-// The path that a user's text means. Unlike file(), it takes no character for a pattern or a URL.
+// Resolves a path string against the launch folder. Unlike file(), it never reads the string as a glob or a URL.
 def pathOf(text) {
     return workflow.launchDir.resolve(text)
 }

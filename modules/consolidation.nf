@@ -1,4 +1,5 @@
-// Takes the digests of a challenge's truth and mask, as they are now. It saves no count.
+// Computes checksums of a challenge's current truth and mask, to compare with those of its earlier scores.
+// It writes no read count to the work folder.
 process FINGERPRINT {
     tag "${meta.challenge}"
 
@@ -36,7 +37,7 @@ process CONSOLIDATE {
     path 'code'
 
     output:
-    // Publishing a folder replaces all that is there, so most files go one by one.
+    // Publishing a folder replaces everything at its destination, so most files are published one by one.
     path '{outdir/*.json,outdir/*/*.json,outdir/*/*.svg,outdir/*/*.png}', optional: true, emit: stored_results
     path '{outdir/participants/*,outdir/for_publication}', type: 'dir', optional: true, emit: folders
     path 'otherdir/**', optional: true, emit: report

@@ -1,6 +1,7 @@
 include { askForGpu ; joinPredictor ; startPredictor ; stopPredictor } from '../helpers/predictor'
 
-// Gets a model's raw values for one shard of a challenge's positions.
+// Gets a model's raw values for one shard, which is a share of a challenge's positions. `network` is an ONNX model's
+// files, or [] for a model in a container or at a URL. The directives start and stop any container.
 process PREDICT {
     tag "${meta.entry} ${meta.challenge} ${shard.number}/${shard.count}"
     label 'entry'
@@ -31,7 +32,7 @@ process PREDICT {
     """
 }
 
-// Maps the raw values of all shards to one submission, which is published with its record.
+// Maps the raw values of all shards to one submission, which is published with a JSON record of how it was made.
 process GATHER {
     tag "${meta.entry} ${meta.challenge}"
     label 'entry'
@@ -59,7 +60,7 @@ process GATHER {
     """
 }
 
-// Reads a challenge's gold standard, and saves the part that the phase may see.
+// Reads a challenge's gold standard, and saves the positions that the phase scores as truth.npz.
 process READ_TRUTH {
     tag "${meta.challenge}"
 
@@ -84,7 +85,8 @@ process READ_TRUTH {
     """
 }
 
-// Scores one submission. An upload that is new to the season is then published, as its standing file.
+// Scores one submission, which is staged as `vector`. An upload comes with `upload`, the file as it was sent, and a
+// model's submission with prediction.json and shards/. An upload that no earlier run has a copy of is published.
 process SCORE {
     tag "${meta.entry} ${meta.challenge}"
     label 'entry'
@@ -145,7 +147,7 @@ process BASELINES {
     """
 }
 
-// Ranks a challenge's entries under other rules, and compares their calls.
+// Compares a challenge's submissions: how they rank under other scoring rules, and how far their top positions agree.
 process ANALYSE {
     tag "${meta.challenge}"
 
@@ -170,7 +172,7 @@ process ANALYSE {
     """
 }
 
-// Writes a lone entry's scores as OpenEBench's assessment datasets.
+// In a run of one entry, writes that entry's scores as OpenEBench's assessment datasets.
 process ASSESS {
     input:
     path 'task.json'

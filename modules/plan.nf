@@ -16,7 +16,7 @@ process PLAN {
     python3 code/bin/epic-bench step planning.MakePlan task.json
     """
 
-    // The other stubs need a real plan, and making one reads no entry.
+    // The stub makes a real plan, since the other stubs need one and planning reads no entry.
     stub:
     """
     python3 code/bin/epic-bench step planning.MakePlan task.json

@@ -1,6 +1,7 @@
 include { askForGpu ; joinPredictor ; startPredictor ; stopPredictor } from '../helpers/predictor'
 
 // Sorts the entries, by their paths alone, into uploads to check, Predictors to probe, and refusals.
+// A Predictor is a model in a container or at a URL.
 process TRIAGE {
     input:
     tuple path('task.json'), path('template?/*')
@@ -22,7 +23,8 @@ process TRIAGE {
     """
 }
 
-// Finds one challenge's file in an upload. A submission is checked and packed, and a network is passed on.
+// Finds one challenge's file in an upload. A valid submission is emitted as `vector`, its packed scores, and
+// `upload`, the file as it was sent. An ONNX model is emitted as `network`, for PROBE to test.
 process CHECK {
     tag "${meta.entry} ${meta.challenge}"
     label 'entry'
@@ -49,7 +51,8 @@ process CHECK {
     """
 }
 
-// Sends a model one tiny request, to see whether it works.
+// Sends a model one tiny request, to see whether it works. `network` is an ONNX model's files, or [] for a
+// Predictor. The directives start and stop a Predictor's container.
 process PROBE {
     tag "${meta.entry} ${meta.challenge}"
     label 'entry'
@@ -79,7 +82,7 @@ process PROBE {
     """
 }
 
-// Gives each entry its verdict, and lists all the jobs that remain.
+// Accepts or refuses each entry, and writes schedule.json, which lists all the tasks that remain.
 process VERDICT {
     input:
     path 'task.json'

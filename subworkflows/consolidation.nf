@@ -16,38 +16,48 @@ workflow CONSOLIDATION {
     ch_analyses        // a file for each challenge that was analysed
     ch_outcomes        // a file for each task so far, with its errors and warnings
     ch_earlier_results // the folder of the results that the run carries on, or []
-    code               // the folder with the Python package, which every task runs
+    ch_code            // the folder with the Python package, which every task runs
 
     main:
-    // Earlier scores may be carried on only while their truth is the same, whether anyone enters there or not.
+    // Earlier scores stay valid only while their challenge's truth is unchanged. FINGERPRINT computes the checksums
+    // that CONSOLIDATE compares, even for a challenge that has no entry in this run.
     ch_carried_truths = ch_schedule
         .flatMap { schedule -> schedule.fingerprint }
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
-    FINGERPRINT(ch_carried_truths, code)
-    ch_all_outcomes = recordOutcomes(FINGERPRINT.out.outcome).mix(ch_outcomes)
+    FINGERPRINT(ch_carried_truths, ch_code)
 
+    ch_consolidate_task = ch_schedule.map { schedule -> taskFile(schedule.consolidate) }
+    ch_score_list = ch_scores.toSortedList()
+    ch_analysis_list = ch_analyses.toSortedList()
+    ch_fingerprint_list = FINGERPRINT.out.fingerprint.toSortedList()
+    // recordOutcomes passes the outcomes on, but stops the run at an error that is no entry's fault.
+    ch_outcome_list = recordOutcomes(FINGERPRINT.out.outcome)
+        .mix(ch_outcomes)
+        .toSortedList()
     CONSOLIDATE(
-        ch_schedule.map { schedule -> taskFile(schedule.consolidate) },
+        ch_consolidate_task,
         ch_verdicts,
-        ch_scores.toSortedList(),
-        ch_analyses.toSortedList(),
-        FINGERPRINT.out.fingerprint.toSortedList(),
-        ch_all_outcomes.toSortedList(),
+        ch_score_list,
+        ch_analysis_list,
+        ch_fingerprint_list,
+        ch_outcome_list,
         ch_earlier_results,
-        code,
+        ch_code,
     )
 
     ch_summary = recordOutcomes(CONSOLIDATE.out.outcome)
         .combine(CONSOLIDATE.out.summary)
         .combine(ch_plan)
         .map { outcome, summary, plan -> summaryOf(readJson(outcome), summary, plan) }
+    ch_versions = FINGERPRINT.out.versions.mix(CONSOLIDATE.out.versions)
 
     emit:
     summary = ch_summary // [text: what to print at the end, is_failure: whether the run must exit with 1]
-    versions = FINGERPRINT.out.versions.mix(CONSOLIDATE.out.versions)
+    versions = ch_versions
 }
 
-// The summary ends by saying where the results are, unless the run's lone entry was refused.
+// Returns the summary's `text`, and `is_failure`, which is true if the run's only entry was refused.
+// The text ends with the paths of the results, except after such a refusal and in a stub run.
 def summaryOf(outcome, summary, plan) {
     def is_failure = outcome.is_refused == true
     def lines = [summary.getText('UTF-8')]

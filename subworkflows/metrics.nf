@@ -26,7 +26,7 @@ workflow METRICS {
     ch_schedule      // one map, with the lists of jobs
     ch_checked_files // [meta, packed values, the file as it was sent], for each submission that was uploaded
     ch_networks      // [meta, an ONNX model's files, or [] for a Predictor], for each model
-    code             // the folder with the Python package, which every task runs
+    ch_code          // the folder with the Python package, which every task runs
 
     main:
     //
@@ -37,9 +37,9 @@ workflow METRICS {
         .flatMap { schedule -> schedule.predict }
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files), job.model, job.shard] }
         .combine(ch_networks, by: 0)
-    PREDICT(ch_shards_to_predict, code)
+    PREDICT(ch_shards_to_predict, ch_code)
 
-    // [meta, the files of all its shards], as soon as the last is done. If one has failed, the group is dropped.
+    // [meta, the files of all its shards], once the last shard is done. If a shard has failed, the group is dropped.
     // Here and below, lists are sorted so that -resume finds the same inputs again.
     ch_raw_values = PREDICT.out.shard
         .map { meta, shard, values, record -> [groupKey(meta, shard.count), values, record] }
@@ -51,7 +51,7 @@ workflow METRICS {
         .flatMap { schedule -> schedule.gather }
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
         .join(ch_raw_values)
-    GATHER(ch_predictions_to_gather, code)
+    GATHER(ch_predictions_to_gather, ch_code)
 
     //
     // In a run of many entries, read each challenge's truth once, and save it for all of them.
@@ -59,7 +59,7 @@ workflow METRICS {
     ch_truths_to_read = ch_schedule
         .flatMap { schedule -> schedule.read_truth }
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
-    READ_TRUTH(ch_truths_to_read, code)
+    READ_TRUTH(ch_truths_to_read, ch_code)
 
     // [challenge_meta, the saved truth]. A lone entry's tasks get [], and have the gold standard among their files.
     ch_truths = ch_schedule
@@ -84,7 +84,7 @@ workflow METRICS {
         .combine(ch_truths, by: 0)
         .map { _challenge_meta, job, truth -> [job.meta, taskFile(job), stagedPaths(job.challenge_files), truth] }
         .join(ch_submissions)
-    SCORE(ch_submissions_to_score, code)
+    SCORE(ch_submissions_to_score, ch_code)
     ch_entry_scores = SCORE.out.score.map { _meta, score -> score }
 
     // Train the baselines (chance, the dinucleotide and the hexamer), and score them like entries.
@@ -92,14 +92,16 @@ workflow METRICS {
         .flatMap { schedule -> schedule.baselines }
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
         .join(ch_truths)
-    BASELINES(ch_baselines_to_score, code)
+    BASELINES(ch_baselines_to_score, ch_code)
 
     //
     // With --analyse, read all of a challenge's scored submissions again, to compare them with each other.
     //
+    ch_vectors = ch_submissions.map { meta, vector, _upload, _record, _raw_values -> [meta, vector] }
+
     // [challenge_meta, the scores, the submissions' values], with both lists in the order of the entries.
     ch_scored_by_challenge = SCORE.out.score
-        .join(ch_submissions.map { meta, vector, _upload, _record, _raw_values -> [meta, vector] })
+        .join(ch_vectors)
         .map { meta, score, vector -> [meta.subMap('challenge'), [entry: meta.entry, score: score, vector: vector]] }
         .groupTuple(sort: { scored -> scored.entry })
         .map { challenge_meta, entries -> [challenge_meta, entries*.score, entries*.vector] }
@@ -109,7 +111,7 @@ workflow METRICS {
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
         .join(ch_truths)
         .join(ch_scored_by_challenge)
-    ANALYSE(ch_challenges_to_analyse, code)
+    ANALYSE(ch_challenges_to_analyse, ch_code)
 
     //
     // Write a lone entry's scores as OpenEBench's assessments. With many entries, consolidation does that.
@@ -118,7 +120,8 @@ workflow METRICS {
     ch_assess_task = ch_schedule
         .flatMap { schedule -> schedule.assess }
         .map { job -> taskFile(job) }
-    ASSESS(ch_assess_task, ch_entry_scores.toSortedList(), code)
+    ch_score_list = ch_entry_scores.toSortedList()
+    ASSESS(ch_assess_task, ch_score_list, ch_code)
 
     // recordOutcomes passes the outcomes on, but stops the run at an error that is no entry's fault.
     ch_outcomes = PREDICT.out.outcome
@@ -128,10 +131,11 @@ workflow METRICS {
         .mix(GATHER.out.versions, READ_TRUTH.out.versions, SCORE.out.versions)
         .mix(BASELINES.out.versions, ANALYSE.out.versions, ASSESS.out.versions)
     ch_baseline_scores = BASELINES.out.scores.flatMap { scores -> scores }
+    ch_scores = ch_entry_scores.mix(ch_baseline_scores)
 
     emit:
-    scores = ch_entry_scores.mix(ch_baseline_scores) // a file for each entry or baseline on each challenge
-    analyses = ANALYSE.out.analysis                  // a file for each challenge that was analysed
-    outcomes = recordOutcomes(ch_outcomes)           // a file for each task, with its errors and warnings
-    versions = ch_versions                           // a file for each task, with its tools' versions
+    scores = ch_scores                     // a file for each entry or baseline on each challenge
+    analyses = ANALYSE.out.analysis        // a file for each challenge that was analysed
+    outcomes = recordOutcomes(ch_outcomes) // a file for each task, with its errors and warnings
+    versions = ch_versions                 // a file for each task, with its tools' versions
 }

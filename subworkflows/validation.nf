@@ -1,7 +1,8 @@
 // OpenEBench's first step: check each submission, probe each model, and give each entry a verdict.
 //
 // A job is one task to run. Its `meta`, the map [entry: ..., challenge: ...], is the key for joining channels.
-// taskFile(job) is its task.json, and stagedPaths(...) are files outside the work folder, ready to be staged.
+// taskFile(job) is its task.json, and stagedPaths(...) turns path strings into input files.
+// A model is either a *network*, which is an uploaded ONNX file, or a *Predictor*, in a container or at a URL.
 
 include { describe } from '../helpers/host'
 include { recordOutcomes } from '../helpers/outcomes'
@@ -12,19 +13,19 @@ workflow VALIDATION {
     take:
     ch_plan            // the entries, the challenges and the settings
     ch_earlier_results // the folder of the results that the run carries on, or []
-    code               // the folder with the Python package, which every task runs
+    ch_code            // the folder with the Python package, which every task runs
 
     main:
     // A task sees only what is staged for it, so TRIAGE is told what lies at each entry's path.
-    // It then lists what to check and what to probe, and refuses the rest.
+    // TRIAGE then lists the jobs for CHECK and PROBE, and refuses the other entries.
     ch_triage_task = ch_plan.map { plan ->
         def found = plan.paths_to_describe.collectEntries { path -> [path, describe(pathOf(path), plan.folder_depth)] }
         [storedJson([plan: plan, found: found]), stagedPaths(plan.templates*.path)]
     }
-    TRIAGE(ch_triage_task, code)
+    TRIAGE(ch_triage_task, ch_code)
     ch_jobs = TRIAGE.out.jobs.map { jobs -> readJson(jobs) }
 
-    // An upload turns out to be a sound submission, an ONNX network, or neither.
+    // CHECK finds a valid submission in an upload, or a network, or neither.
     ch_uploads = ch_jobs
         .flatMap { jobs -> jobs.checks }
         .map { job ->
@@ -32,9 +33,10 @@ workflow VALIDATION {
             def weights = stagedPaths(job.weights)
             [job.meta, taskFile(job), stagedPaths(job.challenge_files), upload, weights]
         }
-    CHECK(ch_uploads, code)
+    CHECK(ch_uploads, ch_code)
 
-    // Every upload has a job for a probe, which runs only if its check finds a network.
+    // Every upload has a job for PROBE, but the join below drops that job unless CHECK emitted a network.
+    // A Predictor has no files, so it is joined to [] and is always probed.
     ch_probe_jobs = ch_jobs
         .flatMap { jobs -> jobs.probes }
         .branch { job ->
@@ -48,20 +50,27 @@ workflow VALIDATION {
         .mix(ch_probe_jobs.of_predictor)
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files), job.model] }
         .join(ch_networks)
-    PROBE(ch_models, code)
+    PROBE(ch_models, ch_code)
 
-    // All entries wait for the verdicts, which also hold them against the earlier results. A Predictor may
-    // take hours, and should not start in a run that cannot end well.
-    ch_outcomes = recordOutcomes(TRIAGE.out.outcome.mix(CHECK.out.outcome, PROBE.out.outcome))
+    // All entries wait for VERDICT, which also checks that they can be ranked with the earlier results. A model may
+    // take hours, and should not start in a run that is sure to fail.
+    // recordOutcomes passes the outcomes on, but stops the run at an error that is no entry's fault.
+    ch_outcome_files = TRIAGE.out.outcome.mix(CHECK.out.outcome, PROBE.out.outcome)
+    ch_outcomes = recordOutcomes(ch_outcome_files)
+    ch_outcome_list = ch_outcomes.toSortedList()
     ch_verdict_task = ch_jobs.map { jobs -> taskFile(jobs.verdict) }
-    VERDICT(ch_verdict_task, ch_outcomes.toSortedList(), ch_earlier_results, code)
+    VERDICT(ch_verdict_task, ch_outcome_list, ch_earlier_results, ch_code)
+
+    ch_schedule = VERDICT.out.schedule.map { schedule -> readJson(schedule) }
     ch_verdict_outcome = recordOutcomes(VERDICT.out.outcome)
+    ch_all_outcomes = ch_outcomes.mix(ch_verdict_outcome)
+    ch_versions = TRIAGE.out.versions.mix(CHECK.out.versions, PROBE.out.versions, VERDICT.out.versions)
 
     emit:
-    schedule = VERDICT.out.schedule.map { jobs -> readJson(jobs) } // all the jobs that remain, in lists
-    verdicts = VERDICT.out.verdicts
+    schedule = ch_schedule               // one map, with a list of the remaining jobs for each process
+    verdicts = VERDICT.out.verdicts      // one file, with each entry's verdict
     checked_files = CHECK.out.submission // [meta, packed values, the file as it was sent]
     networks = ch_networks               // [meta, an ONNX model's files, or [] for a Predictor]
-    outcomes = ch_outcomes.mix(ch_verdict_outcome)
-    versions = TRIAGE.out.versions.mix(CHECK.out.versions, PROBE.out.versions, VERDICT.out.versions)
+    outcomes = ch_all_outcomes           // a file for each task, with its errors and warnings
+    versions = ch_versions               // a file for each task, with its tools' versions
 }

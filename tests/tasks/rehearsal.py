@@ -57,7 +57,7 @@ def table_of(**inputs):
     return NO_LONE_ENTRY | {"participants": table}
 
 
-def plan_report(engine="none", **changes):
+def plan_report(engine="none", withdraw_count=0, **changes):
     """What PLAN answers for the entry `me` on the test data, with these changes to the parameters."""
     given = {name: f"/absent/{name}" for name in OUTPUTS}
     given |= {"input": ENTRIES / "noisy-net", "participant_id": "me"}
@@ -69,7 +69,15 @@ def plan_report(engine="none", **changes):
         if given.get("participants"):
             link_into("table", [given["participants"]])
         launch = {"engine": engine}
-        perform("planning.MakePlan", parameters=given, paths=paths, launch=launch, run_name="r1", uploads=[])
+        perform(
+            "planning.MakePlan",
+            parameters=given,
+            paths=paths,
+            launch=launch,
+            run_name="r1",
+            uploads=[],
+            withdraw_count=withdraw_count,
+        )
         return load("plan.json")
 
 

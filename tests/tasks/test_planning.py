@@ -77,6 +77,10 @@ MISTAKEN_LAUNCHES = {
     ),
     "a GPU for files": ({"predictor_gpu": "true"}, "An ONNX file runs on the CPU"),
     "nothing to withdraw from": ({"withdraw": "x"}, "--withdraw needs the earlier results"),
+    "two withdrawals, of which Nextflow keeps one": (
+        {"withdraw": "motif-scan", "assess_dir": EARLIER, "withdraw_count": 2},
+        "--withdraw is given twice",
+    ),
     "no files to find": ({"uploads": TEST_DATA / "entries"}, "it needs --assess_dir or --rescore"),
     "an input beside rescore": ({"rescore": EARLIER}, "only one of --input and --rescore"),
     "two earlier results": (

@@ -86,10 +86,15 @@ def test_a_work_folder_on_another_kind_of_storage_is_refused(tmp_path):
     assert "The work folder http://127.0.0.1:1/work is in object storage" in run.log
 
 
-def test_a_missing_image_stops_the_run_before_any_task(tmp_path):
+def test_a_repeated_withdraw_is_refused(tmp_path):
     twice = ["--withdraw", "one", "--withdraw", "two"]
-    run = nextflow(tmp_path, "-profile", "test,apptainer", *twice, status=1, image_dir=TEST_DATA)
+    run = nextflow(tmp_path, "-profile", "test", *twice, status=1)
     assert "--withdraw is given twice" in run.log
+    assert run.processes() == {"PLAN"}
+
+
+def test_a_missing_image_stops_the_run_before_any_task(tmp_path):
+    run = nextflow(tmp_path, "-profile", "test,apptainer", status=1, image_dir=TEST_DATA)
     assert "epic-bench.sif is missing. Build it with `make images`" in run.log
     assert run.processes() == set()
 

@@ -1,4 +1,9 @@
-"""Which of a challenge's files each task gets, chosen from the workflow's list of the readable ones."""
+"""Which of a challenge's files each task gets, chosen from the workflow's list of readable files.
+
+A challenge has a train part and a test part, which are called "train" and "test" here. A part's *template*
+lists its positions. The *gold standard* is the test part's read counts and the *masks* that divide its
+positions between the phases "leaderboard" and "final". A *fault* is a message that stops the launch.
+"""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -12,7 +17,7 @@ from epic_bench.tasks.parameter_checks import WITHOUT_TRUTH
 
 @dataclass(frozen=True)
 class _TaskFiles:
-    """The files that a task cannot do without, and those that it reads if they are there."""
+    """The files that a task requires, and the files that it reads only if they exist."""
 
     needed: list[Path]
     optional: list[Path]
@@ -38,11 +43,11 @@ class ChallengeFiles:
         return sorted({file.parent.parent.name for file in public_files})
 
     def secrets(self) -> list[str]:
-        """The real paths of every challenge's test counts and masks. No link in an entry may lead to them."""
+        """The real paths of every challenge's gold standard files. No link in an entry may lead to them."""
         return [self._files[file].real for file in self._in_subfolders(self._gold_dir, [TRUTH, HALVES])]
 
     def templates(self) -> dict[str, str]:
-        """The path of the test's template, by challenge, for all in `public_ref_dir` that have one."""
+        """The path of the test template by challenge id. Challenges that lack the file are left out."""
         templates = {}
         for challenge_id in self.available():
             public, _ = self._folders(challenge_id)
@@ -51,25 +56,32 @@ class ChallengeFiles:
         return templates
 
     def staged(self, challenge_id: str) -> dict[str, list[str]]:
-        """The paths of the challenge's files that the workflow stages, by task."""
+        """The paths of the challenge's files to stage, by task. Missing files are left out."""
         return {
             task: [str(file) for file in files.needed + files.optional if file in self._files]
             for task, files in self._by_task(challenge_id).items()
         }
 
     def truth_files(self, challenge_id: str, phase: str) -> list[str] | None:
-        """The paths of all that the challenge's truth is read from in a phase, or None if one is missing."""
-        files = self._truth(challenge_id, phase)
+        """The paths of the test template, the test counts and, unless `phase` is "whole", the mask.
+
+        Returns None if any of these files is missing.
+        """
+        files = self._truth_paths(challenge_id, phase)
         if not all(file in self._files for file in files):
             return None
         return [str(file) for file in files]
 
     def faults(self, challenge_id: str, tasks: Collection[str]) -> Iterator[str]:
-        """What keeps the challenge from being used by these tasks, which are sure to run."""
+        """Yields the faults that keep `tasks` from running on the challenge.
+
+        The challenge may be unknown or have an invalid id, a required file may be missing, or a file of test
+        counts may have a path that cannot be staged.
+        """
         available = self.available()
         if challenge_id not in available:
-            has = ", ".join(available)
-            yield f"--challenges_ids: {challenge_id} is not in --public_ref_dir, which has {has}."
+            listing = ", ".join(available)
+            yield f"--challenges_ids: {challenge_id} is not in --public_ref_dir, which has {listing}."
             return
         try:
             check_id(challenge_id)
@@ -80,13 +92,14 @@ class ChallengeFiles:
         for task in tasks:
             for file in files_by_task[task].needed:
                 if file not in self._files:
-                    yield self._lack_of(file, challenge_id)
+                    yield self._missing_file_fault(file, challenge_id)
             yield from self.staging_faults(staged_by_task[task])
 
     def staging_faults(self, paths: Collection[str]) -> Iterator[str]:
-        """A fault for each file of a test's counts whose path Nextflow cannot link.
+        """Yields a fault for each of `paths` that holds test counts and has an unsafe character.
 
-        Any other such file is copied to the work folder, but no count of the test may lie there.
+        Nextflow cannot link to a path with such a character. The workflow copies other such files to the work
+        folder, but test counts must not be copied there.
         """
         counts = self._in_subfolders(self._gold_dir, [TRUTH])
         for path in map(Path, paths):
@@ -94,8 +107,8 @@ class ChallengeFiles:
             if file.unsafe and path in counts:
                 yield f"--goldstandard_dir: cannot stage {file.real}, as it has '{file.unsafe}'. Rename that."
 
-    def _lack_of(self, file: Path, challenge_id: str) -> str:
-        """The fault that a needed file is missing, with the way to do without it."""
+    def _missing_file_fault(self, file: Path, challenge_id: str) -> str:
+        """The fault for a missing file. It names the option that avoids the need for the file, if any."""
         public, gold = self._folders(challenge_id)
         lacks = f"lacks {file}, or it cannot be read."
         if file == gold.counts_file("test"):
@@ -107,7 +120,7 @@ class ChallengeFiles:
         return f"--public_ref_dir {lacks}"
 
     def _by_task(self, challenge_id: str) -> dict[str, _TaskFiles]:
-        """The challenge's files for each task that may run, whether the needed ones are there or not."""
+        """The needed and optional files of the challenge, by task. The files may not exist."""
         public, _ = self._folders(challenge_id)
         template = [public.template_file("test")]
         train = [public.template_file("train"), public.counts_file("train")]
@@ -115,7 +128,7 @@ class ChallengeFiles:
         index = [public.genome_index_file]
         # If the genome is missing, a fault names it by its usual file name.
         genome = self._first_present(public.genome_files) or public.genome_files[:1]
-        truth = self._truth(challenge_id, self._phase)
+        truth = self._truth_paths(challenge_id, self._phase)
         diagnosis = self._diagnosis_files(challenge_id)
 
         tasks = {
@@ -134,8 +147,8 @@ class ChallengeFiles:
             tasks["ScoreBaselines"] = _TaskFiles(truth + genome + train, diagnosis)
         return tasks
 
-    def _truth(self, challenge_id: str, phase: str) -> list[Path]:
-        """The template, the test's counts and, in a phase that ranks on one half, the mask."""
+    def _truth_paths(self, challenge_id: str, phase: str) -> list[Path]:
+        """The test template, the test counts and, unless `phase` is "whole", the mask."""
         public, gold = self._folders(challenge_id)
         files = [public.template_file("test"), gold.counts_file("test")]
         if phase != "whole":
@@ -143,7 +156,10 @@ class ChallengeFiles:
         return files
 
     def _diagnosis_files(self, challenge_id: str) -> list[Path]:
-        """The replicates' counts, the regions and the genome's index, which a diagnosis can do without."""
+        """The optional files that help to explain a score.
+
+        They are the biological replicates' test counts, the annotated regions and the genome's index.
+        """
         public, gold = self._folders(challenge_id)
         pattern = gold.replicate_pattern("test")
         replicates = [
@@ -153,7 +169,7 @@ class ChallengeFiles:
         return [*replicates, *regions, public.genome_index_file]
 
     def _folders(self, challenge_id: str) -> tuple[Challenge, Challenge]:
-        """The challenge's public folder, and its secret one."""
+        """The challenge in `public_ref_dir`, and the challenge in `goldstandard_dir`."""
         public = Challenge(challenge_id, self._public_dir / challenge_id)
         gold = Challenge(challenge_id, self._gold_dir / challenge_id)
         return public, gold
@@ -167,5 +183,5 @@ class ChallengeFiles:
         ]
 
     def _first_present(self, candidates: list[Path]) -> list[Path]:
-        """A list of the first candidate that is there, or an empty one."""
+        """A list of the first readable file among `candidates`, or an empty list if none is readable."""
         return [file for file in candidates if file in self._files][:1]

@@ -1,7 +1,9 @@
-"""The tasks that look at one entry on one challenge, in OpenEBench's first step.
+"""The tasks that validate one entry on one challenge, in OpenEBench's first step.
 
-An *upload* is a file or an archive that a participant sent. A *standing file* is the file behind a
-participant's earlier scores. A *draft* is an output that is not yet known to be sound.
+An *upload* is a file or an archive that a participant sent. It holds a *submission*, which is a score for
+each position, or a *network*, which is an ONNX model. A *Predictor* is a model in a container or at a URL. A
+*standing file* is the file behind a participant's earlier scores. A *draft* is an output that is not yet
+known to be valid.
 """
 
 import shutil
@@ -20,11 +22,11 @@ from epic_bench.tasks.task import Outcome, Status, Task, staged_file
 from epic_bench.uploads.unpacking import AbsentError, extract_weights, find_vector, is_model
 from epic_bench.uploads.validation import validate
 
-# What a check leaves of a sound submission: its packed values, and its bytes as they were sent.
+# The outputs for a valid submission: its scores as `packing.pack` writes them, and the file as it was sent.
 VECTOR = Path("vector")
 UPLOAD = Path("upload")
 
-# The outputs are made here, and moved out only once they are known to be sound.
+# The outputs are made in this folder, and moved out only once they are known to be valid.
 _DRAFTS = Path("drafts")
 _DRAFT_FILE = _DRAFTS / "file"
 _DRAFT_VECTOR = _DRAFTS / "vector"
@@ -32,30 +34,34 @@ _DRAFT_WEIGHTS = _DRAFTS / "weights"
 
 
 class Check(Task, kw_only=True):
-    """Finds the challenge's file in the upload that is staged in `sent/`, and checks it.
+    """Finds the challenge's file in the upload that is staged in `sent/`, and validates that file.
 
-    It leaves `vector` and `upload` for a sound submission, and `model.onnx` for a network, whose weights may
-    be staged in `weights/`. Those are copies, so that no later task reads what its sender can still change.
+    The outputs are `vector` and `upload` for a valid submission, and `model.onnx` for a network. A network's
+    external weights may be staged in `weights/`, and become `model.onnx.data`. The outputs are copies, so
+    that no later task reads a file that the participant can still change.
     """
 
     # The number of positions of every challenge that an upload may have a file for.
     lengths: dict[str, int]
-    # Whether a lone file is the challenge's whatever its name.
+    # Whether an upload of a single file is taken for this challenge, whatever the file's name.
     is_only_challenge: bool
-    # The upload and its weights, as the run saw them when it began.
+    # The size and modification time of the upload, and of its weights, when the workflow run began.
     version: FileVersion
     weights_version: FileVersion | None = None
-    # The file's path within the participant's folder, if it was chosen from one, and the warnings about that.
+    # If the participant sent a folder: the chosen file's path within it, and the warnings about the choice.
     member: str | None = None
     warnings: list[str] = []  # noqa: RUF012 (msgspec copies it)
-    # Where a standing file lies outside the task, and the checksum that it must still have.
+    # With --rescore: the standing file's path outside the task, and the checksum that it must still have.
     standing_path: str | None = None
     standing_sha256: str | None = None
-    # A file with this checksum needs no copy, since the season has one.
+    # A file with this checksum stays a link, since an earlier run has published a copy of it.
     kept_sha256: str | None = None
 
     def run(self) -> Outcome:
-        """Checks the upload, and leaves the outputs only if it is sound and has not changed meanwhile."""
+        """Validates the upload and returns the outcome.
+
+        The outputs are written only if the challenge's file is valid and the upload has not changed.
+        """
         # A killed attempt may have left drafts.
         shutil.rmtree(_DRAFTS, ignore_errors=True)
         _DRAFTS.mkdir()
@@ -64,30 +70,33 @@ class Check(Task, kw_only=True):
             outcome = self._outcome()
             self._require_unchanged()
             if not outcome.errors:
-                _hand_on(outcome.is_model)
+                _rename_drafts_to_outputs(outcome.is_model)
         finally:
             shutil.rmtree(_DRAFTS)
         outcome.warnings += self.warnings
         return outcome
 
     def _require_unchanged(self) -> None:
-        """Refuses an upload that is not the one that the run saw when it began.
+        """Raises `ChangedInputError` if the upload or its weights have changed since the run began.
 
-        Each challenge has a check of its own, so an archive that was replaced could otherwise give an entry
-        one file from each version.
+        Each challenge has its own `Check`, so a replaced archive could otherwise give an entry one file from
+        each version of the archive.
         """
         for folder, version in (("sent", self.version), ("weights", self.weights_version)):
             if version is None:
                 continue
             file = staged_file(folder)
-            # A site may have Nextflow stage copies, which have a time of their own, and cannot change.
-            if file.is_symlink() and not version.is_that_of(file):
+            # With stageInMode 'copy' the file is no link. A copy has a new mtime, and cannot change.
+            if file.is_symlink() and not version.matches(file):
                 raise ChangedInputError(
                     f"{file.name} changed during the run. Enter it again once it is fully written."
                 )
 
     def _outcome(self) -> Outcome:
-        """Finds and checks the challenge's file, and returns the outcome. The outputs are left as drafts."""
+        """Finds and validates the challenge's file, and returns the outcome. The outputs stay drafts.
+
+        A network is only found here. The task `Probe` validates it.
+        """
         try:
             name = self._draft_file()
             sha256 = checksum(_DRAFT_FILE)
@@ -111,9 +120,10 @@ class Check(Task, kw_only=True):
         return outcome
 
     def _draft_file(self) -> str:
-        """Makes the draft of the challenge's file, and of any weights, and returns its name for people.
+        """Drafts the challenge's file and any weights, and returns the file's name for messages.
 
-        A member of an archive is unpacked. Any other file is only linked, until it is known to be sound.
+        A member of an archive is unpacked. Any other file is only linked. Raises `InputError` if the upload
+        has no file for the challenge, or if a network or its weights exceed `MAX_MODEL_BYTES`.
         """
         sent = staged_file("sent")
         challenges = list(self.lengths)
@@ -137,29 +147,32 @@ class Check(Task, kw_only=True):
         return name
 
     def _draft_vector(self, name: str) -> tuple[list[str], list[str]]:
-        """Packs the submission's values as it checks them, and returns its errors and its warnings."""
+        """Validates the submission while packing its scores into a draft. Returns (errors, warnings)."""
         template = self.challenge().template
         other_lengths = {other: n for other, n in self.lengths.items() if other != self.challenge_id}
         with writing(f"The work folder's copy of {name}"), _DRAFT_VECTOR.open("wb") as packed:
             found = validate(_DRAFT_FILE, template, name, partial(pack, packed), other_lengths=other_lengths)
-        # A form that EPIC's own upload would refuse scores the same here, so it is only a warning.
+        # `refusals` are flaws of format that EPIC's own site would refuse. They change no score, so we warn.
         return found.errors, list(found.refusals)
 
     def _refusal(self, fault: InputError) -> Outcome:
-        """The outcome for an upload whose file for the challenge is not found, or not the recorded one."""
+        """The outcome for a `fault` in finding the challenge's file, or in a standing file's checksum.
+
+        The status is "absent" if the upload has no file for the challenge, and otherwise "corrupted".
+        """
         reason = str(fault)
         if self.standing_path:
             reason = f"{self.standing_path} has changed since it was scored. {reason}"
         if isinstance(fault, AbsentError):
             return Outcome(status="absent", errors=[reason], has_stray_file=fault.has_stray_file)
-        # No file for the challenge came out of the upload, so the ledger gets the whole upload's checksum.
+        # The upload gave no usable file for the challenge, so the whole upload's checksum is recorded.
         sent = staged_file("sent")
         source = {"file": sent.name, "sha256": checksum(sent)}
         return Outcome(status="corrupted", errors=[reason], source=source)
 
 
 def _replace_links_by_copies() -> None:
-    """Copies each draft that is still a link to the participant's own file."""
+    """Replaces each draft that is a link to the participant's file with a copy of that file."""
     for draft in (_DRAFT_FILE, _DRAFT_WEIGHTS):
         if draft.is_symlink():
             original = draft.readlink()
@@ -168,8 +181,8 @@ def _replace_links_by_copies() -> None:
                 shutil.copyfile(original, draft)
 
 
-def _hand_on(is_network: bool) -> None:
-    """Gives the drafts the names by which the workflow knows a network, or a sound submission."""
+def _rename_drafts_to_outputs(is_network: bool) -> None:
+    """Renames the drafts to the outputs: `MODEL` and any `WEIGHTS`, or else `UPLOAD` and `VECTOR`."""
     if is_network:
         if _DRAFT_WEIGHTS.exists():
             _DRAFT_WEIGHTS.replace(WEIGHTS)
@@ -186,14 +199,14 @@ class Probe(Task, kw_only=True):
     prediction: PredictionSettings
 
     def run(self) -> None:
-        """Opens the model as a source of values, which sends the tiny request. No values are needed."""
+        """Opens the model, which sends it the tiny request and raises an error if the answer is unusable."""
         with_source(self.model, self.challenge(), self.prediction, lambda source: None)
 
     def status_after(self, fault: Exception) -> Status:
-        """The status "corrupted" if the model itself has failed the probe, and otherwise "interrupted"."""
+        """Returns "corrupted" if the model itself failed the probe, and otherwise "interrupted"."""
         from epic_bench.game.client.connection import UnreachableError
 
-        # Nothing is known against a Predictor that cannot be reached.
+        # A Predictor that cannot be reached is not known to be broken.
         if isinstance(fault, UnreachableError):
             return "interrupted"
         return "corrupted" if isinstance(fault, ModelError | PredictorError) else "interrupted"

@@ -1,8 +1,8 @@
-"""Runs an uploaded network in a child process, so that its crash, greed or endless loop becomes a reason.
+"""Runs an uploaded ONNX model in a child process, so that a crash or a hang becomes a `ModelError`.
 
-The child gets a limit on its memory, and sets an alarm before each call of the network. The alarm has no
-handler, so it ends the process even inside a library. The child sends its parent either a result or a
-fault. If it ends without doing so, its exit status says whether the alarm rang.
+The child has a memory limit, and sets an alarm (SIGALRM) before it loads the model and before each batch. The
+alarm has no handler, so it ends the process even inside a C library. The child sends its parent either a
+result or an exception. If the child ends without sending, its exit code says whether the alarm rang.
 """
 
 import multiprocessing
@@ -45,8 +45,11 @@ class _ConfinedModel:
         return f"The limit is {self.gigabytes:g} GB of memory; see --predictor_memory."
 
 
-def confined(path: Path, name: str, settings: PredictionSettings, work: Callable[[ModelSource], T]) -> T:
-    """Loads the ONNX file in a child process, calls `work` on it there, and returns what that returns."""
+def run_confined(path: Path, name: str, settings: PredictionSettings, work: Callable[[ModelSource], T]) -> T:
+    """Loads the ONNX file in a child process, calls `work` on the model there, and returns the result.
+
+    An error that the child sends is raised here. If the child crashes or times out, `ModelError` is raised.
+    """
     model = _ConfinedModel(
         path,
         name,
@@ -67,14 +70,14 @@ def confined(path: Path, name: str, settings: PredictionSettings, work: Callable
         result, fault = receiver.recv()
     except EOFError:
         child.join()
-        raise ModelError(_why_it_ended(model, child.exitcode)) from None
+        raise ModelError(_dead_child_message(model, child.exitcode)) from None
     if fault:
         raise fault
     return result
 
 
 def _require_memory(gigabytes: float) -> None:
-    """Blames the machine, and not the model, if it allows a process less memory than a model is to have."""
+    """Raises `SiteError` if this machine's hard limit on a process's memory is below `gigabytes`."""
     _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
     if ceiling != resource.RLIM_INFINITY and ceiling < gigabytes * GIGABYTE:
         raise SiteError(
@@ -83,8 +86,11 @@ def _require_memory(gigabytes: float) -> None:
         )
 
 
-def _why_it_ended(model: _ConfinedModel, exit_code: int | None) -> str:
-    """The reason for a child that ended without a word. A negative code is the signal that ended it."""
+def _dead_child_message(model: _ConfinedModel, exit_code: int | None) -> str:
+    """The message for a child that ended without sending a result: a timeout, or else a crash.
+
+    A negative `exit_code` is minus the number of the signal that ended the child.
+    """
     if exit_code == -signal.SIGALRM:
         return (
             f"{model.name} did not finish in time. It has {model.seconds_to_load:g} s to load and run once "
@@ -94,7 +100,7 @@ def _why_it_ended(model: _ConfinedModel, exit_code: int | None) -> str:
 
 
 def _work_in_child(model: _ConfinedModel, work: Callable[[ModelSource], Any], parent: Connection) -> None:
-    """Does the work under the limits. Sends the parent the result and None, or None and a fault."""
+    """Calls `work` under the limits, and sends the parent (result, None) or (None, exception)."""
     from epic_bench.models.onnx_model import load_onnx
 
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
@@ -102,31 +108,31 @@ def _work_in_child(model: _ConfinedModel, work: Callable[[ModelSource], Any], pa
     resource.setrlimit(resource.RLIMIT_DATA, (int(model.gigabytes * GIGABYTE), ceiling))
 
     def timed_call(batch: Array) -> Any:
-        with _ending_after(model.seconds_per_batch):
-            return loaded.function(batch)
+        with _time_limit(model.seconds_per_batch):
+            return loaded_model.function(batch)
 
     try:
-        with _ending_after(model.seconds_to_load):
-            loaded = load_onnx(model.path, model.name, model.threads)
-        result = work(ModelSource(replace(loaded, function=timed_call)))
+        with _time_limit(model.seconds_to_load):
+            loaded_model = load_onnx(model.path, model.name, model.threads)
+        result = work(ModelSource(replace(loaded_model, function=timed_call)))
         parent.send((result, None))
     except (EpicBenchError, OSError, MemoryError) as fault:
         parent.send((None, _with_memory_advice(fault, model)))
 
 
 def _with_memory_advice(fault: Exception, model: _ConfinedModel) -> Exception:
-    """The fault, with the limit on memory named where that may be its cause."""
+    """A `ModelError` that names the memory limit if that may have caused `fault`, or else `fault`."""
     if isinstance(fault, MemoryError):
         return ModelError(f"{model.name} ran out of memory. {model.memory_advice}")
-    # ONNX Runtime has no class for a lack of memory. Its words are only a hint, so they are kept.
+    # ONNX Runtime has no exception class for a lack of memory. "alloc" is only a hint, so its text is kept.
     if isinstance(fault, ModelError) and "alloc" in str(fault):
         return ModelError(f"{fault} {model.memory_advice}")
     return fault
 
 
 @contextmanager
-def _ending_after(seconds: float) -> Iterator[None]:
-    """Ends this process if the block takes longer."""
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Ends this process with SIGALRM if the `with` block takes more than `seconds`."""
     signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
         yield

@@ -1,4 +1,8 @@
-"""This benchmark as a GAME Evaluator, for those who run GAME's modules without Nextflow."""
+"""This benchmark as a GAME Evaluator, for users who run GAME's modules without Nextflow.
+
+In the GAME protocol, an *Evaluator* sends DNA sequences over HTTP to a *Predictor*, which serves a model, and
+scores the answers. A *submission* is a file with a score for each position of a challenge's test part.
+"""
 
 import logging
 from functools import partial
@@ -20,10 +24,11 @@ log = logging.getLogger(__name__)
 
 
 def mounted_challenge(folder: Path, challenge_id: str | None) -> Challenge:
-    """The challenge in a mounted folder, under its right id, although a mount hides the folder's name.
+    """The challenge in a folder that is mounted in a container, where the folder's name is not its id.
 
-    The id is the one given, or else the one in `challenge.json`, or else that of the EPIC assembly whose
-    test has exactly this length. The folder may also hold several challenges, of which the id chooses one.
+    The id is `challenge_id`, or else the id in `challenge.json`, or else the id of the EPIC assembly whose
+    test part has exactly as many positions, or else the folder's name. If `folder` holds several challenges,
+    `challenge_id` chooses the subfolder.
     """
     if challenge_id and challenge_id in challenge_ids(folder):
         folder /= challenge_id
@@ -39,7 +44,10 @@ def mounted_challenge(folder: Path, challenge_id: str | None) -> Challenge:
 
 
 def _epic_id_by_length(challenge: Challenge) -> str | None:
-    """The id of the EPIC assembly whose test has exactly as many positions as this one, if any has."""
+    """The id of the EPIC assembly whose test part has as many positions as the challenge's, or None.
+
+    A match is logged as a warning, since another challenge could have the same length.
+    """
     for challenge_id, settings in EPIC_ASSEMBLIES.items():
         if settings.real_test_length == challenge.template.length:
             log.warning(
@@ -63,7 +71,8 @@ def evaluate(
 ) -> Path:
     """Writes the Predictor's submission, adds its scores to GAME's summary, and returns the summary's path.
 
-    `level_map` has the arguments of a `ScoreMap`.
+    If the challenge has no test counts, the submission is still written and its metrics are NaN. `level_map`
+    has the keyword arguments of `ScoreMap`, which maps raw values to scores from 0 to 1.
     """
     # The truth is read first, so that a fault in it shows before the Predictor has worked for hours.
     has_truth = challenge.counts_file("test").exists()
@@ -91,7 +100,11 @@ def evaluate(
 
 
 def _task_in_summary(predictor: dict[str, Any]) -> dict[str, Any]:
-    """What the Predictor was asked for and what it says it gave, under the keys of GAME's summary."""
+    """The prediction task as GAME's summary lists it, from the Predictor's part of a prediction record.
+
+    It has the task's name, each requested setting under a key that ends in `_requested`, and the settings
+    that the Predictor says it used.
+    """
     task = {"name": predictor["task"]["name"]}
     for key, value in predictor["task"].items():
         if key == "scale":

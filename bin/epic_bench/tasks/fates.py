@@ -1,7 +1,10 @@
 """An entry's verdict, from the outcomes of its tasks.
 
-With `may_fall_alone`, as for the entries of a CSV, each challenge's file stands or falls by itself, and a
-challenge with no file is skipped. Otherwise an entry is accepted on all its challenges or on none.
+An entry has a file or a model for each of its challenges. With `is_partial_allowed`, as for the entries of a
+CSV, each challenge is accepted or refused separately, and a challenge with no file is skipped. Otherwise an
+entry is accepted on all its challenges or on none.
+
+The status "corrupted" means that the entry is at fault, and "interrupted" that a task could not finish.
 """
 
 from collections.abc import Collection
@@ -13,17 +16,17 @@ from epic_bench.errors import InputError
 from epic_bench.report.text import escaped
 from epic_bench.tasks.task import Outcome
 
-_LOST = "A task crashed, or was killed three times for its memory or time. Nextflow's log names it."
-_FELL_WITH_OTHERS = "This entry is taken for all its challenges or for none, and it failed on another."
+_CRASH_REASON = "A task crashed, or was killed three times for its memory or time. Nextflow's log names it."
+_ALL_OR_NONE_REASON = "This entry is taken for all its challenges or for none, and it failed on another."
 
 
 def first_verdict(
-    participant: str, challenges: list[str], outcomes: list[Outcome], may_fall_alone: bool
+    participant: str, challenges: list[str], outcomes: list[Outcome], is_partial_allowed: bool
 ) -> Verdict:
-    """The verdict after validation. `outcomes` are those of this entry's checks and probes."""
+    """The entry's verdict after validation. `outcomes` are those of its `Check` and `Probe` tasks."""
     absences = {str(each.challenge_id): each for each in outcomes if each.status == "absent"}
     # An entry with no file at all is refused, with the reason why none was found.
-    if not may_fall_alone or len(absences) == len(challenges):
+    if not is_partial_allowed or len(absences) == len(challenges):
         absences = {}
     skipped = {challenge: absence.errors[0] for challenge, absence in absences.items()}
     # Leaving a challenge out is a choice, unless the entry holds a file that may have been meant for it.
@@ -36,17 +39,18 @@ def first_verdict(
     date = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     verdict = Verdict(participant, "ok", entered, date, warnings=warnings, skipped=skipped)
 
-    # A network's file is not valid until it has been probed.
+    # A `Check` that found an ONNX model (`is_model`) does not finish the challenge. The model's `Probe` does.
     done = {each.challenge_id for each in outcomes if not each.is_model}
-    return _verdict_after(verdict, outcomes, done, may_fall_alone)
+    return _verdict_after(verdict, outcomes, done, is_partial_allowed)
 
 
 def final_verdicts(
-    verdicts: list[Verdict], outcomes: list[Outcome], predict_only: bool, may_fall_alone: bool
+    verdicts: list[Verdict], outcomes: list[Outcome], predict_only: bool, is_partial_allowed: bool
 ) -> list[Verdict]:
-    """The verdicts after the `outcomes` of all tasks, with their warnings.
+    """The verdicts after the `outcomes` of all tasks, with those tasks' warnings added.
 
-    A file that passed validation still falls if one of its later tasks failed.
+    A challenge that passed validation is still refused if a later task failed, or if its last task left no
+    outcome. The last task is `ScoreEntry`, or with `predict_only` an upload's `Check` or a model's `Gather`.
     """
     last_steps = ("Check", "Gather") if predict_only else ("ScoreEntry",)
     final = []
@@ -54,37 +58,41 @@ def final_verdicts(
         own = [each for each in outcomes if each.participant == verdict.participant_id]
         own = [each for each in own if each.challenge_id not in verdict.skipped]
         done = {each.challenge_id for each in own if each.step in last_steps and not each.is_model}
-        judged = _verdict_after(verdict, own, done, may_fall_alone) if verdict.status == "ok" else verdict
+        judged = verdict
+        if verdict.status == "ok":
+            judged = _verdict_after(verdict, own, done, is_partial_allowed)
         final.append(replace(judged, warnings=warnings_of(own) + verdict.warnings))
     return final
 
 
 def warnings_of(outcomes: list[Outcome]) -> list[str]:
-    """The outcomes' warnings, each once and after its challenge's id, in sorted order."""
-    return sorted({warning for outcome in outcomes for warning in outcome.placed(outcome.warnings)})
+    """The outcomes' distinct warnings, sorted. A warning about a challenge starts with the challenge's id."""
+    return sorted(
+        {warning for outcome in outcomes for warning in outcome.with_challenge_id(outcome.warnings)}
+    )
 
 
 def _verdict_after(
-    verdict: Verdict, outcomes: list[Outcome], done: Collection[str | None], may_fall_alone: bool
+    verdict: Verdict, outcomes: list[Outcome], done: Collection[str | None], is_partial_allowed: bool
 ) -> Verdict:
-    """The verdict of a so far accepted entry, after more outcomes.
+    """The new verdict of an entry that was accepted so far, after more `outcomes`.
 
-    The entry's file for a challenge falls if an outcome has errors, or if the challenge is not in `done`,
-    which means that a task crashed. The entry stays "ok" only if no file falls, or if `may_fall_alone` and
-    some file stands.
+    A challenge is refused if an outcome for it has errors, or if it is not in `done`, which means that a task
+    crashed. The entry stays "ok" if no challenge is refused, or if `is_partial_allowed` and some challenge is
+    still accepted. Otherwise the entry is refused on all its challenges.
     """
-    fallen = {}
+    new_refusals = {}
     for challenge in verdict.challenges:
         refusal = _refusal_on(challenge, outcomes, challenge in done)
         if refusal:
-            fallen[challenge] = refusal
-    if not fallen:
+            new_refusals[challenge] = refusal
+    if not new_refusals:
         return verdict
 
-    refusals = [*verdict.refusals, *fallen.values()]
-    sound = [challenge for challenge in verdict.challenges if challenge not in fallen]
-    if sound and may_fall_alone:
-        return replace(verdict, challenges=sound, refusals=_sorted_by_challenge(refusals))
+    refusals = [*verdict.refusals, *new_refusals.values()]
+    accepted = [challenge for challenge in verdict.challenges if challenge not in new_refusals]
+    if accepted and is_partial_allowed:
+        return replace(verdict, challenges=accepted, refusals=_sorted_by_challenge(refusals))
 
     is_corrupted = any(refusal.status == "corrupted" for refusal in refusals)
     verdict = replace(
@@ -92,19 +100,24 @@ def _verdict_after(
         status="corrupted" if is_corrupted else "interrupted",
         reasons=_reasons_for(refusals, outcomes),
     )
-    for challenge in sound:
-        refusals.append(Refusal(challenge, verdict.status, [_FELL_WITH_OTHERS], _sha256(challenge, outcomes)))
+    for challenge in accepted:
+        refusals.append(
+            Refusal(challenge, verdict.status, [_ALL_OR_NONE_REASON], _sha256(challenge, outcomes))
+        )
     challenges = sorted(refusal.challenge for refusal in refusals)
     return replace(verdict, challenges=challenges, refusals=_sorted_by_challenge(refusals))
 
 
 def _refusal_on(challenge: str, outcomes: list[Outcome], is_done: bool) -> Refusal | None:
-    """Why the entry's file for this challenge fell, or None if it stands."""
+    """The entry's refusal on this challenge, or None if its tasks there are done and had no errors.
+
+    The status is "corrupted" if the file was absent or invalid, and otherwise "interrupted".
+    """
     # An outcome with no challenge concerns the whole entry.
     failures = [each for each in outcomes if each.errors and each.challenge_id in (challenge, None)]
     if not failures and is_done:
         return None
-    reasons = sorted({reason for failure in failures for reason in failure.errors}) or [_LOST]
+    reasons = sorted({reason for failure in failures for reason in failure.errors}) or [_CRASH_REASON]
     is_corrupted = any(failure.status in ("absent", "corrupted") for failure in failures)
     status: EntryStatus = "corrupted" if is_corrupted else "interrupted"
     return Refusal(challenge, status, reasons, _sha256(challenge, outcomes))
@@ -119,13 +132,16 @@ def _sha256(challenge: str, outcomes: list[Outcome]) -> str:
 
 
 def _reasons_for(refusals: list[Refusal], outcomes: list[Outcome]) -> list[str]:
-    """Why a whole entry fell: what concerns all of it, or else each file's reasons after its challenge."""
+    """The reasons for refusing a whole entry.
+
+    They are the errors that concern no single challenge or, if there are none, the reasons of `refusals`.
+    """
     general = [reason for each in outcomes if each.challenge_id is None for reason in each.errors]
-    return general or _placed_reasons(refusals)
+    return general or _reasons_with_challenge_ids(refusals)
 
 
-def _placed_reasons(refusals: list[Refusal]) -> list[str]:
-    """The refusals' reasons, each after the id of its challenge, in sorted order."""
+def _reasons_with_challenge_ids(refusals: list[Refusal]) -> list[str]:
+    """The refusals' reasons, each as "<challenge id>: <reason>", sorted."""
     return sorted(f"{refusal.challenge}: {reason}" for refusal in refusals for reason in refusal.reasons)
 
 
@@ -134,11 +150,14 @@ def _sorted_by_challenge(refusals: list[Refusal]) -> list[Refusal]:
 
 
 def listed(verdicts: list[Verdict], notes: list[str], goal: str) -> str:
-    """The verdicts and notes as text, for a run that has no report. The `goal` is "predicted" or "scored"."""
+    """The verdicts and notes as lines of text, for a run that has no report.
+
+    `goal` is the verb for an accepted entry: "predicted" or "scored".
+    """
     lines = []
     for verdict in verdicts:
         lines.append(f"{escaped(verdict.participant_id)} {_fate_in_words(verdict, goal)}")
-        reasons = verdict.reasons or _placed_reasons(verdict.refusals)
+        reasons = verdict.reasons or _reasons_with_challenge_ids(verdict.refusals)
         lines += [f"  {reason}" for reason in reasons]
         lines += [f"  Warning: {warning}" for warning in verdict.warnings]
     lines += [f"Warning: {note}" for note in notes]
@@ -146,7 +165,7 @@ def listed(verdicts: list[Verdict], notes: list[str], goal: str) -> str:
 
 
 def _fate_in_words(verdict: Verdict, goal: str) -> str:
-    """What follows an entry's name in a list. It ends with a colon where reasons follow."""
+    """The words after an entry's name, such as "was scored." They end with a colon if reasons follow."""
     if verdict.status == "corrupted":
         return "was refused:"
     if verdict.status != "ok":
@@ -157,7 +176,10 @@ def _fate_in_words(verdict: Verdict, goal: str) -> str:
 
 
 def require_all(verdicts: list[Verdict]) -> None:
-    """Stops a run that scores the standing files again, unless every one of them was accepted."""
+    """Raises `InputError` unless every entry was accepted, as a run with --rescore requires.
+
+    Such a run scores the *standing files* again, which are the files behind the earlier scores.
+    """
     failed = [verdict for verdict in verdicts if verdict.status != "ok"]
     if failed:
         raise InputError(

@@ -13,7 +13,10 @@ NANOSECONDS_IN_A_MILLISECOND = 10**6
 
 
 class HostPath(msgspec.Struct):
-    """A path outside the task. All but `is_link` is said of what its links lead to, which is `real`."""
+    """A path outside the task, and what lies there.
+
+    `real` is the path with its links resolved. All later fields except `is_link` describe `real`.
+    """
 
     path: str
     real: str
@@ -24,11 +27,11 @@ class HostPath(msgspec.Struct):
     is_link: bool = False
     size: int = 0
     modified_ms: int = 0
-    # A character of the path that would not stay text in Nextflow's commands.
+    # The path's first character that is special in Nextflow's shell commands or mounts, such as `$`, or None.
     unsafe: str | None = None
-    # Of a folder: the visible files in it, down to the depth that was asked for.
+    # For a folder: its files, except hidden ones, down to the depth that was asked for.
     files: "list[HostPath]" = []
-    # Of a file: the one beside it whose name goes on with `.data`, as the weights of an ONNX model do.
+    # For a file: `<real>.data` if that exists. An ONNX model keeps its external weights there.
     data_file: "HostPath | None" = None
 
     @property
@@ -37,17 +40,17 @@ class HostPath(msgspec.Struct):
 
 
 class FileVersion(msgspec.Struct, frozen=True):
-    """The size and time that a file had when the run looked at it, and so before any task read it."""
+    """A file's size and modification time when the run began, before any task read the file."""
 
     size: int
     modified_ms: int
 
     @classmethod
-    def seen(cls, file: HostPath) -> "FileVersion":
+    def from_host(cls, file: HostPath) -> "FileVersion":
         return cls(file.size, file.modified_ms)
 
-    def is_that_of(self, link: Path) -> bool:
-        """Whether the staged link still leads to this version of the file."""
+    def matches(self, link: Path) -> bool:
+        """Whether the target of the staged link still exists, and has this size and modification time."""
         try:
             status = link.stat()
         except FileNotFoundError:

@@ -7,9 +7,10 @@ from epic_bench.tasks.task import Task
 
 
 class JobMeta(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What a job is about: an entry's key and a challenge's id, as far as it has them.
+    """The entry and the challenge that a job is about. Either is None if the job concerns no single one.
 
-    The workflow joins a job to the files of earlier jobs by this.
+    `entry` is the participant's name in a form that is safe in paths. The workflow uses a `JobMeta` as the
+    key that joins a job to the files of earlier jobs.
     """
 
     entry: str | None = None
@@ -17,7 +18,7 @@ class JobMeta(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class ShardNumber(msgspec.Struct, frozen=True):
-    """Which of the `count` shares of a challenge's positions a task predicts, from 1."""
+    """Which shard a task predicts, from 1 to `count`. A shard is a share of a challenge's positions."""
 
     number: int
     count: int
@@ -30,10 +31,10 @@ class Job(msgspec.Struct):
     task: Task
     challenge_files: list[str] = []
 
-    # Only the job that checks an upload has these. The weights are an ONNX model's, if they lie apart.
+    # Only a `Check` job has these: the uploaded file, and an ONNX model's external weights if it has any.
     upload: list[str] = []
     weights: list[str] = []
 
-    # Only a job that runs a model has these.
+    # `Probe` and `Predict` jobs have a `model`. Only `Predict` jobs have a `shard`.
     model: ModelLaunch | None = None
     shard: ShardNumber | None = None

@@ -1,7 +1,10 @@
 """The tasks of OpenEBench's second step, which run models and score submissions.
 
-A *level* is a submission's score times 100,000, as an integer. A *shard* is a share of a challenge's
-positions. Validation imports this module too, so the heavy modules are imported only where they are used.
+A *submission* has a score from 0 to 1 for each position. A *level* is such a score times 100,000, as an
+integer. A `Score` holds the metrics of a whole submission. A *shard* is a share of a challenge's positions.
+The *season* is the series of workflow runs that build on each other's results.
+
+Validation imports this module too, so the heavy modules are imported only where they are used.
 """
 
 import hashlib
@@ -38,7 +41,7 @@ if TYPE_CHECKING:
     from epic_bench.prediction.gathering import Shard
 
 Origin = Literal["upload", "model"]
-"""Where a submission comes from. An upload's comes packed by its check, and a model's as gzipped text."""
+"""Where a submission comes from, which gives its format: "upload" is packed, and "model" is gzipped text."""
 
 SAVED_TRUTH = Path("truth.npz")
 
@@ -53,7 +56,7 @@ class Judging(msgspec.Struct, frozen=True):
     is_truth_saved: bool
 
     def scorer(self, challenge: Challenge) -> "Scorer":
-        """A scorer from the saved truth, or else from the gold standard among the challenge's files."""
+        """A scorer from `truth.npz` if `is_truth_saved`, and otherwise from the staged gold standard."""
         from epic_bench.evaluation.scorer import Scorer
 
         saved = SAVED_TRUTH if self.is_truth_saved else None
@@ -61,7 +64,10 @@ class Judging(msgspec.Struct, frozen=True):
 
 
 class Predict(Task, kw_only=True):
-    """Writes a model's raw values for one of the `shards`, numbered from 0, and then their record."""
+    """Writes a model's raw values for shard number `shard` of `shards`, counted from 0.
+
+    The outputs are `shard<N>.values` and the record `shard<N>.json`, which describes those values.
+    """
 
     model: ModelLaunch
     prediction: PredictionSettings
@@ -115,7 +121,7 @@ class ReadTruth(Task, kw_only=True):
     judging: Judging
 
     def run(self) -> None:
-        """Reads the staged gold standard, and saves what the phase may see of it."""
+        """Reads the staged gold standard, and saves the positions that the phase scores."""
         from_gold_standard = msgspec.structs.replace(self.judging, is_truth_saved=False)
         scorer = from_gold_standard.scorer(self.challenge())
         # The workflow passes on any truth.npz that it finds, so a half-written file must not have that name.
@@ -127,28 +133,28 @@ class ReadTruth(Task, kw_only=True):
 class ScoreEntry(Task, kw_only=True):
     """Scores the submission that is staged as `vector`, and writes `score.json`.
 
-    Beside an upload's values are its bytes, as `upload`. Beside a model's submission are its record, as
-    `prediction.json`, and its raw values, in `shards/`.
+    If `origin` is "upload", the file as it was sent is staged as `upload`. If `origin` is "model", the record
+    of the prediction is staged as `prediction.json`, and the model's raw values in `shards/`.
     """
 
     judging: Judging
     origin: Origin
     # An upload's name and checksum.
     source: dict[str, Any]
-    # The submission is published in this folder within `otherdir`, unless an earlier run keeps the same file.
+    # The submission is published in `otherdir`/`folder`, unless an earlier run has a copy at `kept_path`.
     otherdir: str
     folder: str
     kept_path: str | None = None
 
     def run(self) -> None:
-        """Scores the submission, and records with the score where the season keeps its file."""
+        """Scores the submission, and writes the `Score` with the path of the submission's published copy."""
         challenge = self.challenge()
         try:
             scorer = self.judging.scorer(challenge)
         except InputError as fault:
             raise SiteError(f"The truth of {self.challenge_id} cannot be used. {fault}") from fault
         digest = hashlib.sha256()
-        result = scorer.score(_digested(_levels(VECTOR, self.origin, challenge), digest.update))
+        result = scorer.score(_hashed_chunks(_levels(VECTOR, self.origin, challenge), digest.update))
 
         if self.origin == "model":
             record = read(Path("prediction.json"), dict)
@@ -169,7 +175,7 @@ class ScoreEntry(Task, kw_only=True):
         write("score.json", score)
 
     def _keep_upload(self) -> str:
-        """Links the upload where the workflow publishes a copy from, and returns the path of that copy."""
+        """Links the upload into `folder`, which the workflow publishes. Returns the published path."""
         is_gzipped = first_bytes(UPLOAD).startswith(GZIP_MAGIC)
         name = f"{self.challenge_id}.txt.gz" if is_gzipped else f"{self.challenge_id}.txt"
         link = Path(self.folder, name)
@@ -200,10 +206,10 @@ class ScoreBaselines(Task, kw_only=True):
 
 
 class Analyse(Task, kw_only=True):
-    """Reads the submissions of a challenge again, and writes `analysis.json`.
+    """Reads the submissions of a challenge again to compare them, and writes `analysis.json`.
 
-    The submission behind `scores/N.json` is staged as `vectors/N`.
-    Only the participants in `origins` are analysed, which leaves out the late ones.
+    The submission behind `scores/N.json` is staged as `vectors/N`. Only the participants in `origins` are
+    analysed. Late entries are not listed there.
     """
 
     judging: Judging
@@ -234,26 +240,26 @@ class Analyse(Task, kw_only=True):
 
 
 class Assess(Task, kw_only=True):
-    """Writes a lone entry's scores as OpenEBench's assessments, if it was scored on all its `challenges`."""
+    """Writes the scores of a run's only entry as OpenEBench's assessment datasets."""
 
     naming: Naming
     challenges: list[str]
 
     def run(self) -> None:
-        """Writes `assessment_results.json` from the staged scores, unless one of them is missing."""
+        """Writes `assessment_results.json`, or nothing if any of `challenges` has no staged score."""
         scores = sorted(read_all("scores", Score), key=lambda score: score.challenge)
         if [score.challenge for score in scores] == self.challenges:
             write_json(Path("assessment_results.json"), assessment_datasets(self.naming, scores))
 
 
 def _levels(vector: Path, origin: Origin, challenge: Challenge) -> Iterator[Array]:
-    """A staged submission's scores times 100,000, in chunks."""
+    """Yields a staged submission's levels, in chunks. `origin` says which format the file has."""
     if origin == "upload":
         return unpacked(vector)
     return submission_levels(vector, challenge.template)
 
 
-def _digested(chunks: Iterable[Array], update: Callable[[memoryview], None]) -> Iterator[Array]:
+def _hashed_chunks(chunks: Iterable[Array], update: Callable[[memoryview], None]) -> Iterator[Array]:
     """Yields the chunks unchanged, and passes each to a hash's `update` as little-endian int32."""
     for chunk in chunks:
         update(np.ascontiguousarray(chunk, "<i4").data)
@@ -280,7 +286,7 @@ def _with_profiles(result: Result, scorer: "Scorer", scale: str | None) -> Resul
 
 @contextmanager
 def _staged_shards() -> Iterator[list["Shard"]]:
-    """Each shard in `shards/`, as its record and its open values."""
+    """Opens the shards in `shards/`, and yields a list of (record, raw values) with a pair for each."""
     with ExitStack() as open_files:
         shards = []
         for record_file in Path("shards").glob("*.json"):

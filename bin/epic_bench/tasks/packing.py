@@ -1,12 +1,14 @@
-"""A checked submission's levels in one or two bytes each, so that its text is parsed only once.
+"""A validated submission's levels in one or two bytes each, so that its text is parsed only once.
 
-A level is a score times 100,000, so it has at most 17 bits. The file is a row of pieces. Each starts with
-two int32: how many levels it holds, and how many of them it lists as large. It then has one of two layouts:
+A *level* is a score times 100,000, so it has at most 17 bits. A level is *large* if it is above 255. The file
+is a sequence of *pieces*, one for each call of `pack`. A piece starts with two int32: its number of levels,
+and its number of large levels. One of two layouts follows.
 
-- Most submissions have few levels above 255. A *narrow* piece has each level's low byte, and then, as
-  int32, the indices of the large levels and those levels in full.
-- A *wide* piece has each level's low 16 bits, and then each level's 17th bit, eight to a byte. It gives -1
-  as its number of large levels.
+A *narrow* piece has each level's low byte, then the indices of the large levels as int32, and then the large
+levels as int32. It suits most submissions, which have few large levels.
+
+A *wide* piece has each level's low 16 bits, and then each level's 17th bit, eight to a byte. It gives -1 as
+its number of large levels.
 """
 
 import math
@@ -22,14 +24,14 @@ from epic_bench.array_types import Array
 _WIDE = -1
 _LARGEST_IN_ONE_BYTE = 0xFF
 _LARGEST_IN_TWO_BYTES = 0xFFFF
-# A listed level costs 8 bytes more, so the narrow layout is the smaller only if under one in 8 is listed.
-_BYTES_PER_LISTED_LEVEL = 8
+# A large level costs a narrow piece 8 more bytes, so narrow is smaller if under about 1 level in 8 is large.
+_BYTES_PER_LARGE_LEVEL = 8
 
 
 def pack(file: IO[bytes], levels: Array) -> None:
     """Appends the levels to the file as one piece, in the smaller of the two layouts."""
     is_large = levels > _LARGEST_IN_ONE_BYTE
-    if np.count_nonzero(is_large) < len(levels) // _BYTES_PER_LISTED_LEVEL:
+    if np.count_nonzero(is_large) < len(levels) // _BYTES_PER_LARGE_LEVEL:
         indices = np.flatnonzero(is_large)
         _write(file, [len(levels), len(indices)], np.int32)
         _write(file, levels, np.uint8)
@@ -42,36 +44,40 @@ def pack(file: IO[bytes], levels: Array) -> None:
 
 
 def unpacked(path: Path) -> Iterator[Array]:
-    """The levels that `pack` wrote to the file, piece by piece, as int32."""
+    """Yields the levels that `pack` wrote to the file, as an int32 array for each piece."""
     with path.open("rb") as file:
         while file.peek(1):
-            count, listed = _read(file, 2, np.int32).tolist()
-            if listed == _WIDE:
+            count, large_count = _read(file, 2, np.int32).tolist()
+            if large_count == _WIDE:
                 yield _read_wide(file, count)
             else:
-                yield _read_narrow(file, count, listed)
+                yield _read_narrow(file, count, large_count)
 
 
-def _read_narrow(file: IO[bytes], count: int, listed: int) -> Array:
+def _read_narrow(file: IO[bytes], count: int, large_count: int) -> Array:
+    """Reads a narrow piece after its header, and returns its `count` levels as int32."""
     levels = _read(file, count, np.uint8).astype(np.int32)
-    indices = _read(file, listed, np.int32)
-    levels[indices] = _read(file, listed, np.int32)
+    indices = _read(file, large_count, np.int32)
+    # So far a large level has only its low byte. Replace that with the whole level.
+    levels[indices] = _read(file, large_count, np.int32)
     return levels
 
 
 def _read_wide(file: IO[bytes], count: int) -> Array:
+    """Reads a wide piece after its header, and returns its `count` levels as int32."""
     levels = _read(file, count, np.uint16).astype(np.int32)
     top_bits = np.unpackbits(_read(file, math.ceil(count / 8), np.uint8), count=count)
+    # Put the 17th bit back: 100,000 was stored as 34,464 and the bit 1, which stands for 65,536.
     levels |= top_bits.astype(np.int32) << 16
     return levels
 
 
 def _write(file: IO[bytes], values: Array | list[int], dtype: DTypeLike) -> None:
-    """Writes the values in this type, dropping the bits that it has no room for."""
+    """Writes the values as `dtype`, dropping the high bits that do not fit."""
     file.write(np.asarray(values).astype(dtype).data)
 
 
 def _read(file: IO[bytes], count: int, dtype: DTypeLike) -> Array:
-    """The next `count` values of this type."""
+    """Reads and returns the next `count` values of `dtype`."""
     content = file.read(count * np.dtype(dtype).itemsize)
     return np.frombuffer(content, dtype, count)

@@ -11,7 +11,7 @@ from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.storage.installation import WORKFLOW_DIR
 
 Rule = dict[str, Any]
-"""One parameter's part of the schema. A path has a `format`, and a path that is read has `exists` too."""
+"""One parameter's part of the schema. A path's rule has `format`, and an input path's has `exists` too."""
 
 
 def _read_rules() -> dict[str, Rule]:
@@ -29,7 +29,7 @@ OUTPUTS = [name for name in PATH_PARAMETERS if not RULES[name].get("exists")]
 
 
 class Parameters(msgspec.Struct, frozen=True):
-    """Paths are absolute. A parameter that has no default is None unless it was given."""
+    """The checked parameters. Paths are absolute. A parameter with no default is None unless it was given."""
 
     input: str | None
     participant_id: str | None
@@ -95,10 +95,11 @@ class Parameters(msgspec.Struct, frozen=True):
 
     @property
     def is_truth_shared(self) -> bool:
-        """Whether one task reads a challenge's truth, and saves it for those that score the entries.
+        """Whether the task `ReadTruth` saves each challenge's truth once, for all the scoring tasks.
 
-        That leaves counts in the work folder, which OpenEBench hands to a lone entry's sender if the run
-        fails. So the tasks of a lone entry each read the gold standard for themselves.
+        True if `has_many`, except with `predict_only`. The saved truth puts test counts in the work folder,
+        which OpenEBench hands to the participant if the run fails. So in a run of one entry, as OpenEBench's
+        are, each scoring task reads the gold standard itself.
         """
         return self.has_many and not self.predict_only
 
@@ -128,7 +129,7 @@ class Parameters(msgspec.Struct, frozen=True):
         return None if self.predictor_url else self.predictor
 
     def naming(self) -> Naming:
-        """What the ids of OpenEBench's datasets are made from."""
+        """The community's id and the event's label, from which OpenEBench's dataset ids are made."""
         return Naming(self.community_id, self.event_label)
 
     def prediction_settings(self) -> PredictionSettings:
@@ -146,7 +147,7 @@ class Parameters(msgspec.Struct, frozen=True):
         )
 
     def score_map(self) -> ScoreMap:
-        """How a model's raw values become a submission's five decimals."""
+        """The map from a model's raw values to a submission's scores, from 0 to 1 with five decimals."""
         return ScoreMap(
             rank_power=self.rank_power,
             divide=self.divide,

@@ -1,4 +1,8 @@
-"""The plan of a run: what follows from its parameters and the earlier results, before any entry is read."""
+"""The plan of a run: what follows from its parameters and the earlier results, before any entry is read.
+
+The *season* is the earlier results that a run carries on. A *standing file* is the file behind a
+participant's scores in the season. A *Predictor* is a model in a container or at a URL.
+"""
 
 import msgspec
 
@@ -10,41 +14,44 @@ from epic_bench.tasks.uploads import StandingPlaces
 FOLDER_DEPTH = 4
 
 StandingByEntry = dict[str, dict[str, StandingPlaces | None]]
-"""Where each earlier participant's standing files may be, by challenge. None means that none was recorded."""
+"""Where a standing file may be, by participant and then by challenge. None if no file was recorded."""
 
 
 class PlannedEntry(msgspec.Struct, frozen=True):
     """A participant in this run, and the challenges for which it may have a file or a model."""
 
     participant: str
-    # The name in a form that is safe in paths and commands.
+    # The participant's name in a form that is safe in paths and commands.
     key: str
     challenges: list[str]
-    # What was given as its input, and the absolute path that this means. The path is None where the text is
-    # no local path. A Predictor and an entry that is scored again have neither.
+    # The entry's input as it was given, and as an absolute path. `input_path` is None if the text is empty or
+    # a URL. Both are None with --predictor or --rescore.
     input_text: str | None = None
     input_path: str | None = None
 
 
 class TemplateFile(msgspec.Struct, frozen=True):
-    """Where the template of a challenge's test lies."""
+    """The path of a challenge's test template, which lists the positions to predict."""
 
     challenge: str
     path: str
 
 
 class CarriedTruth(msgspec.Struct, frozen=True):
-    """The files of a truth that earlier results rest on, and the settings with which those were scored."""
+    """The settings of a challenge's earlier scores, and the paths of the truth's files for that phase."""
 
     settings: SeasonSettings
     files: list[str]
 
 
 class Plan(msgspec.Struct, kw_only=True):
-    """What the first task hands to the workflow and to the later tasks. Paths are those outside any task."""
+    """What the first task, `MakePlan`, hands to the workflow and to the later tasks.
+
+    Paths are those on the launching machine, and not those of staged files.
+    """
 
     parameters: Parameters
-    # The phase, the noise threshold and whether there are baselines: as given, or as carried on.
+    # The phase, the noise threshold and whether there are baselines: as given, or else as in the season.
     settings: SeasonSettings
     # Nextflow's version, the container engine, and the workflow's revision.
     launch: dict[str, str]
@@ -54,12 +61,13 @@ class Plan(msgspec.Struct, kw_only=True):
     is_handed_back: bool
 
     entries: list[PlannedEntry]
-    # Everyone who is late in the season once these entries have joined.
+    # The participants who count as late entrants, in the season or among `entries`.
     late_names: list[str]
     standing: StandingByEntry
     # The Docker image of a Predictor. The workflow replaces its name with its id.
     docker_image: str | None
-    # Nothing shows that the same model still answers at a URL, so its version is the run's name.
+    # For a Predictor at a URL, Nextflow's name for this run. The model there may have changed, and a new name
+    # makes -resume ask it again. None for other entries.
     url_version: str | None
 
     # For each challenge that the run may score, the files that each task gets, by the task's class.
@@ -72,32 +80,36 @@ class Plan(msgspec.Struct, kw_only=True):
     # The real paths of the gold standard's files, where no link in an entry may lead.
     secrets: list[str]
 
-    # The workflow says what lies at each of these paths, and in a folder down to this depth.
+    # The workflow tells the task `Triage` what lies at these paths, and lists folders down to `folder_depth`.
     paths_to_describe: list[str]
     folder_depth: int = FOLDER_DEPTH
 
     # `outdir` and `otherdir` with their links resolved, as the season records them.
     real_outdir: str
     real_otherdir: str
-    # The results that this run would replace. Only a resumed run with the same digest may do that.
+    # The results that this run would replace. Only a resumed run with the same `run_digest` may replace them.
     result_paths: list[str]
     run_digest: str
-    # The last lines of a run that succeeds.
+    # The lines that a successful run prints last, to say where its results are.
     where_to_look: list[str]
 
     @property
     def rescored(self) -> list[str]:
-        """The challenges on which every standing file is scored anew."""
+        """The challenges on which --rescore scores every standing file anew. Empty without --rescore."""
         return sorted(self.challenges) if self.parameters.rescore else []
 
     def kept_file(self, participant: str, challenge: str) -> StandingPlaces | None:
-        """The participant's standing file, if it is an earlier run's own copy and has been found."""
+        """The participant's standing file for the challenge, if it is a copy that an earlier run published.
+
+        Returns None if there is no standing file, if it is the participant's own file, or if it was not
+        found.
+        """
         file = self.standing.get(participant, {}).get(challenge)
         return file if file and file.is_kept and file.found else None
 
 
 class PlanReport(msgspec.Struct):
-    """The first task's answer: the plan, or else the faults that keep the run from starting."""
+    """The output of `MakePlan`: the plan, or else the faults that keep the run from starting."""
 
     warnings: list[str]
     faults: list[str] = []

@@ -1,7 +1,8 @@
 """The first task. It checks the launch, reads the earlier results, and makes the plan of the run.
 
 The *season* is the earlier results that a run carries on. A *standing file* is the file behind a
-participant's scores in the season.
+participant's scores in the season. A *carried* challenge has earlier scores that the run publishes again. A
+*fault* is a message that stops the launch.
 """
 
 import hashlib
@@ -31,8 +32,8 @@ from epic_bench.tasks.plan import CarriedTruth, Plan, PlannedEntry, PlanReport, 
 from epic_bench.tasks.task import Task, staged_file, write
 from epic_bench.tasks.uploads import standing_places
 
-# A run is known by who enters, by how they are judged, and by where the results go. So -resume may go on
-# writing an outdir after a change to any other parameter, such as a timeout.
+# These go into a run's digest: they say who enters, how entries are judged, and where the results go. After a
+# change to any other parameter, such as a timeout, -resume may go on writing the same outdir.
 _IDENTIFYING_PARAMETERS = (
     "input",
     "predictor",
@@ -62,18 +63,23 @@ _IDENTIFYING_PARAMETERS = (
 class MakePlan(Task, kw_only=True):
     """Writes `plan.json`. The earlier results are staged as `assess_dir`, and a CSV in `table/`."""
 
-    # As Nextflow read them, and what lies at those that are paths.
+    # The unchecked parameters as Nextflow read them, and what lies at each path parameter.
     parameters: dict[str, Any]
     paths: dict[str, HostPath]
+    # Nextflow's version, the container engine, and the workflow's revision.
     launch: dict[str, str]
     run_name: str
     # The paths of the files in --uploads, which are staged in `upload1/`, `upload2/` and so on.
     uploads: list[str]
+    # How many times the command line has --withdraw. Nextflow keeps only the last value.
+    withdraw_count: int = 0
 
     def run(self) -> None:
         """Writes the plan, or else the faults that keep the run from starting."""
         warnings = unknown_parameters(self.parameters)
         try:
+            if self.withdraw_count > 1:
+                raise InputError("--withdraw is given twice. List several participants in a -params-file.")
             plan = self._plan(read_parameters(self.parameters, self.paths), warnings)
             report = PlanReport(plan.notes, plan=plan)
         except LaunchError as error:
@@ -89,7 +95,7 @@ class MakePlan(Task, kw_only=True):
         files = self._challenge_files(parameters, settings)
 
         challenges = _challenges_to_score(parameters, season, files)
-        baselines_if_entered = _needing_baselines(challenges, parameters, season, settings)
+        baselines_if_entered = _challenges_needing_baselines(challenges, parameters, season, settings)
         carried_truths = _carried_truths(parameters, season, challenges, files)
         _refuse_any(
             *_predictor_faults(parameters, self.launch["engine"]),
@@ -98,8 +104,9 @@ class MakePlan(Task, kw_only=True):
         )
 
         is_handed_back = bool(self.parameters.get(OPENEBENCH_MARK))
-        # Where the other teams' files lie is private, and even the plan may reach the sender.
-        standing = {} if is_handed_back and not parameters.rescore else self._standing(parameters, season)
+        # OpenEBench may hand the plan to the participant, so it must not have other teams' paths.
+        must_hide_paths = is_handed_back and not parameters.rescore
+        standing = {} if must_hide_paths else self._standing_files(parameters, season)
         entries = _entries(parameters, challenges, standing)
         entering = {entry.participant: entry.challenges for entry in entries}
         late_names = season.late_names(entering, settings.phase, parameters.late, bool(parameters.rescore))
@@ -119,7 +126,7 @@ class MakePlan(Task, kw_only=True):
             url_version=self.run_name if parameters.predictor_url else None,
             challenges={challenge: files.staged(challenge) for challenge in challenges},
             baselines_if_entered=baselines_if_entered,
-            baselines_anyway=_lacking_only_baselines(baselines_if_entered, season, settings),
+            baselines_anyway=_scored_challenges_without_baselines(baselines_if_entered, season, settings),
             carried_truths=carried_truths,
             templates=[TemplateFile(*pair) for pair in files.templates().items()] if entries else [],
             secrets=files.secrets(),
@@ -132,7 +139,7 @@ class MakePlan(Task, kw_only=True):
         )
 
     def _challenge_files(self, parameters: Parameters, settings: SeasonSettings) -> ChallengeFiles:
-        """The files of the two reference folders. If only one folder is given, it serves as both."""
+        """The files in `public_ref_dir` and `goldstandard_dir`. If only one is given, it serves as both."""
         public = self.paths.get("public_ref_dir")
         gold = self.paths.get("goldstandard_dir")
         no_folder = HostPath(path="", real="", kind=None, is_readable=False)
@@ -143,8 +150,11 @@ class MakePlan(Task, kw_only=True):
             parameters.is_truth_shared,
         )
 
-    def _standing(self, parameters: Parameters, season: Season) -> StandingByEntry:
-        """Where the season's standing files may be now, with those in --uploads found by their checksums."""
+    def _standing_files(self, parameters: Parameters, season: Season) -> StandingByEntry:
+        """Where the season's standing files may be now. Empty if the run has no earlier results.
+
+        The places include any file in --uploads that has a standing file's checksum.
+        """
         if not parameters.earlier_dir:
             return {}
         earlier = self.paths["assess_dir" if parameters.assess_dir else "rescore"]
@@ -168,10 +178,11 @@ def _settings_of(parameters: Parameters, season: Season) -> SeasonSettings:
 
 
 def _challenges_to_score(parameters: Parameters, season: Season, files: ChallengeFiles) -> list[str]:
-    """The ids of the challenges that the run may score, which are none in a run without entries.
+    """The ids of the challenges that the run may score. The list is empty in a run without entries.
 
-    They are those in `challenges_ids`. By default they are the season's with `rescore`, and otherwise all
-    in `public_ref_dir`.
+    They are the ids in `challenges_ids`. By default they are the season's challenges with `rescore`, and
+    otherwise all the challenges in `public_ref_dir`. Raises `InputError` if `public_ref_dir` has no
+    challenge, or lacks one of the season's that `rescore` needs by default.
     """
     if not parameters.has_entries:
         return []
@@ -194,12 +205,14 @@ def _challenges_to_score(parameters: Parameters, season: Season, files: Challeng
     return season.challenges
 
 
-def _needing_baselines(
+def _challenges_needing_baselines(
     challenges: list[str], parameters: Parameters, season: Season, settings: SeasonSettings
 ) -> list[str]:
-    """Those of the challenges that get baselines if an entry is accepted there.
+    """The challenges whose baselines are scored if an entry is accepted there.
 
-    A setting that is only carried on keeps the stored baselines, so that it costs nothing week after week.
+    The list is empty if baselines are off. With --baselines or --rescore it has all `challenges`. If the
+    setting only comes from the season, it has the challenges that lack stored baselines, so that baselines
+    are not trained again in every run.
     """
     if not settings.baselines:
         return []
@@ -208,20 +221,25 @@ def _needing_baselines(
     return [challenge for challenge in challenges if season.lacks_baselines(challenge, settings)]
 
 
-def _lacking_only_baselines(challenges: list[str], season: Season, settings: SeasonSettings) -> list[str]:
-    """Those of the challenges whose earlier results fit this run's settings, but have no baselines yet."""
+def _scored_challenges_without_baselines(
+    challenges: list[str], season: Season, settings: SeasonSettings
+) -> list[str]:
+    """The challenges whose earlier scores have this run's phase and noise threshold, but no baselines."""
     return [
         challenge
         for challenge, stored in season.truths_to_check().items()
         if challenge in challenges
-        and stored == SeasonSettings(settings.phase, settings.noise_threshold, False)
+        and stored == SeasonSettings(settings.phase, settings.noise_threshold, baselines=False)
     ]
 
 
 def _carried_truths(
     parameters: Parameters, season: Season, challenges: list[str], files: ChallengeFiles
 ) -> dict[str, CarriedTruth]:
-    """The truth of each challenge whose earlier results are carried on, as far as the run has its files."""
+    """The settings and truth files of each carried challenge, by its id.
+
+    A challenge is left out if one of its truth's files is missing.
+    """
     truths = {}
     for challenge, stored in _carried_settings(parameters, season, challenges).items():
         truth_files = files.truth_files(challenge, stored.phase)
@@ -233,7 +251,7 @@ def _carried_truths(
 def _carried_settings(
     parameters: Parameters, season: Season, challenges: list[str]
 ) -> dict[str, SeasonSettings]:
-    """The settings of the earlier results on each challenge, but for those that --rescore scores anew."""
+    """The settings of the earlier scores, by challenge. Challenges that --rescore scores are left out."""
     rescored = challenges if parameters.rescore else []
     stored = season.truths_to_check()
     return {challenge: stored[challenge] for challenge in stored if challenge not in rescored}
@@ -254,13 +272,13 @@ def _notes(
 
 
 def _refuse_any(*faults: str) -> None:
-    """Keeps the run from starting if there is any fault, and names each once."""
+    """Raises `LaunchError` with the distinct faults, if there are any."""
     if faults:
         raise LaunchError(list(dict.fromkeys(faults)))
 
 
 def _predictor_faults(parameters: Parameters, engine: str) -> Iterator[str]:
-    """What is wrong with --predictor or --predictor_gpu in a run with this container engine."""
+    """Yields a fault if --predictor is an image that `engine` cannot run, or --predictor_gpu is useless."""
     image = parameters.docker_image
     if image and (_ends_in(image, ".sif") or engine != "docker"):
         yield (
@@ -278,7 +296,11 @@ def _predictor_faults(parameters: Parameters, engine: str) -> Iterator[str]:
 def _file_faults(
     parameters: Parameters, challenges: list[str], with_baselines: list[str], files: ChallengeFiles
 ) -> Iterator[str]:
-    """What the reference folders lack for the tasks that are sure to run, whatever the entries hold."""
+    """Yields the faults of the reference folders, such as missing files, for the tasks that are sure to run.
+
+    `Predict` counts only if the parameters show that the entry is a model, since no upload has been opened
+    yet.
+    """
     tasks = []
     if parameters.predictor or _ends_in(parameters.input, ".sif") or _ends_in(parameters.input, ".onnx"):
         tasks.append("Predict")
@@ -295,11 +317,12 @@ def _file_faults(
 
 
 def _ends_in(name: str | None, ending: str) -> bool:
+    """Whether `name` has the lower-case `ending`, in any case. False if `name` is None."""
     return name is not None and name.lower().endswith(ending)
 
 
 def _entries(parameters: Parameters, challenges: list[str], standing: StandingByEntry) -> list[PlannedEntry]:
-    """The run's entries, from whichever parameter gives them."""
+    """The run's entries, from --rescore, --participants or --participant_id. Empty if none is given."""
     if parameters.rescore:
         return _standing_entries(challenges, standing)
     if parameters.participants:
@@ -312,7 +335,11 @@ def _entries(parameters: Parameters, challenges: list[str], standing: StandingBy
 
 
 def _listed_entries(table_folder: PurePosixPath, challenges: list[str]) -> list[PlannedEntry]:
-    """The entries of the staged CSV, whose paths start from the folder in which it lies outside the task."""
+    """The entries of the CSV that is staged in `table/`.
+
+    Relative inputs start from `table_folder`, the CSV's folder outside the task. An input that is empty or a
+    URL gets no path.
+    """
     inputs = read_participants(staged_file("table"))
     keys = folder_names(inputs)
     entries = []
@@ -324,7 +351,10 @@ def _listed_entries(table_folder: PurePosixPath, challenges: list[str]) -> list[
 
 
 def _standing_entries(challenges: list[str], standing: StandingByEntry) -> list[PlannedEntry]:
-    """An entry for each participant that has scores on any of the challenges."""
+    """For --rescore, an entry for each participant that has earlier scores on any of `challenges`.
+
+    Raises `InputError` if there is no such participant.
+    """
     entered = {}
     for name, files in standing.items():
         own_challenges = [challenge for challenge in challenges if challenge in files]
@@ -338,7 +368,7 @@ def _standing_entries(challenges: list[str], standing: StandingByEntry) -> list[
 
 
 def _paths_to_describe(entries: list[PlannedEntry], standing: StandingByEntry) -> list[str]:
-    """Each entry's input, and each place at which a standing file may be."""
+    """The paths for the workflow to look at: each entry's input, and each place of a standing file."""
     paths = {entry.input_path for entry in entries if entry.input_path}
     for files in standing.values():
         for file in files.values():

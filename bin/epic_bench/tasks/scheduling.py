@@ -1,7 +1,8 @@
 """Which tasks run after validation, and with which settings and files.
 
 A *job* is a task with the paths that the workflow stages for it. A *case* is one entry on one challenge. A
-*carried* challenge has earlier scores that the run publishes again.
+*shard* is a share of a challenge's positions. A *carried* challenge has earlier scores that the run publishes
+again, and a *fingerprint* identifies the truth that scores were computed with.
 """
 
 import math
@@ -37,14 +38,18 @@ POSITIONS_PER_SHARD = 50_000_000
 
 @dataclass
 class AcceptedCase:
-    """One entry on one challenge, which has passed validation. It has either a `model` or a checked file."""
+    """One entry on one challenge, which has passed validation.
+
+    It has a `model` if the entry is a model, and a `source` if the entry is an uploaded submission.
+    """
 
     participant: str
+    # The participant's name in a form that is safe in paths and commands.
     key: str
     challenge: str
-    positions: int
+    position_count: int
     model: ModelLaunch | None = None
-    # The name and checksum of the file.
+    # The name and checksum of the uploaded file.
     source: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -73,7 +78,10 @@ class Schedule(msgspec.Struct):
 
 
 def schedule_for(plan: Plan, cases: list[AcceptedCase]) -> Schedule:
-    """The jobs that predict and score the accepted cases, check the carried truths, and consolidate."""
+    """The jobs that predict and score the accepted cases, check the carried truths, and consolidate.
+
+    With `predict_only`, nothing is scored and no truth is checked.
+    """
     schedule = Schedule(consolidate=Job(JobMeta(), _consolidation(plan)))
     for case in cases:
         if case.model:
@@ -86,7 +94,10 @@ def schedule_for(plan: Plan, cases: list[AcceptedCase]) -> Schedule:
 
 
 def _add_scoring(schedule: Schedule, plan: Plan, cases: list[AcceptedCase]) -> None:
-    """Adds the jobs that need a truth, and a lone entry's assessments. With no case it adds nothing."""
+    """Adds the jobs that read truths, score entries and baselines, and analyse, to `schedule`.
+
+    A run of one entry also gets the job `Assess`. Nothing is added if `cases` is empty.
+    """
     if not cases:
         return
     parameters = plan.parameters
@@ -114,7 +125,7 @@ def _add_scoring(schedule: Schedule, plan: Plan, cases: list[AcceptedCase]) -> N
 
 
 def _job(plan: Plan, meta: JobMeta, task: Task) -> Job:
-    """A job with those of its challenge's files that the plan gives to a task of this class."""
+    """A job for the task, with the challenge's files that the plan lists for the task's class."""
     return Job(meta, task, plan.challenges[task.challenge_id][type(task).__name__])
 
 
@@ -124,8 +135,8 @@ def _judging(plan: Plan) -> Judging:
 
 
 def _prediction_jobs(plan: Plan, case: AcceptedCase, model: ModelLaunch) -> list[Job]:
-    """A job for each shard of the model's challenge."""
-    shards = plan.parameters.shards or math.ceil(case.positions / POSITIONS_PER_SHARD)
+    """A `Predict` job for each shard: `--shards` of them, or else one per `POSITIONS_PER_SHARD`."""
+    shards = plan.parameters.shards or math.ceil(case.position_count / POSITIONS_PER_SHARD)
     jobs = []
     for shard in range(shards):
         predict = Predict(
@@ -157,7 +168,7 @@ def _gathering_job(plan: Plan, case: AcceptedCase) -> Job:
 
 
 def _scoring_job(plan: Plan, case: AcceptedCase) -> Job:
-    """The job that scores the case's submission, and keeps it if it is a new upload."""
+    """The job that scores the case's submission, and publishes it if it is a new upload."""
     score = ScoreEntry(
         participant=case.participant,
         challenge_id=case.challenge,
@@ -172,14 +183,14 @@ def _scoring_job(plan: Plan, case: AcceptedCase) -> Job:
 
 
 def _submission_folder(plan: Plan, case: AcceptedCase) -> str:
-    """Where the entry's submissions are published, within `otherdir`."""
+    """The folder within `otherdir` for the entry's submissions. With many entries, each has its own."""
     if plan.parameters.has_many:
         return str(PurePosixPath(KEPT_FOLDER, case.key))
     return KEPT_FOLDER
 
 
 def _kept_path(plan: Plan, case: AcceptedCase) -> str | None:
-    """Where an earlier run keeps its copy of this very file, or None if the file is new to the season."""
+    """The path of an earlier run's copy of the case's file, or None if no copy has the same checksum."""
     kept = plan.kept_file(case.participant, case.challenge)
     if kept and kept.sha256 == case.source.get("sha256"):
         return kept.found
@@ -187,7 +198,7 @@ def _kept_path(plan: Plan, case: AcceptedCase) -> str | None:
 
 
 def _analysis_jobs(plan: Plan, cases: list[AcceptedCase]) -> list[Job]:
-    """A job for each challenge that has an official entry in this run. Late entries take no part."""
+    """An `Analyse` job for each challenge that has a case in this run. Late entries are ignored."""
     origins_by_challenge: dict[str, dict[str, Origin]] = {}
     for case in cases:
         if case.participant not in plan.late_names:
@@ -200,10 +211,10 @@ def _analysis_jobs(plan: Plan, cases: list[AcceptedCase]) -> list[Job]:
 
 
 def _fingerprint_jobs(plan: Plan, baseline_jobs: list[Job]) -> list[Job]:
-    """A job for each carried challenge whose truth the run has, with the settings of its earlier scores.
+    """A `TakeFingerprint` job for each of the plan's `carried_truths`, with its earlier scores' settings.
 
-    A challenge that gets baselines needs no such job, since the baselines' scores have a fingerprint too. An
-    entry's score would not do, because the run goes on if scoring an entry fails.
+    A challenge in `baseline_jobs` gets no such job, since the baselines' scores have a fingerprint too. An
+    entry's score cannot serve in that way, because the run goes on if scoring an entry fails.
     """
     with_baselines = {job.meta.challenge for job in baseline_jobs}
     jobs = []
@@ -218,7 +229,7 @@ def _fingerprint_jobs(plan: Plan, baseline_jobs: list[Job]) -> list[Job]:
 
 
 def _consolidation(plan: Plan) -> Consolidate:
-    """The task that ranks the run among the earlier results."""
+    """The task that merges this run's scores with the earlier results, and ranks all entries."""
     parameters = plan.parameters
     standing = {
         name: {challenge: file.found for challenge, file in files.items() if file}
@@ -241,7 +252,11 @@ def _consolidation(plan: Plan) -> Consolidate:
 
 
 def launch_record(plan: Plan) -> dict[str, Any]:
-    """How the run was launched, for provenance.json: with no path, no password and no withdrawn name."""
+    """The versions and parameters of the launch, for `provenance.json`.
+
+    Path parameters, `withdraw`, `help`, unset parameters and the credentials in a URL are left out. A run
+    without entries records only `community_id` and `event_label`.
+    """
     values = msgspec.structs.asdict(plan.parameters) | vars(plan.settings)
     if plan.parameters.predictor:
         values["predictor"] = re.sub("://.*@", "://", plan.parameters.predictor)

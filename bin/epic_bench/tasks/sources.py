@@ -1,4 +1,7 @@
-"""Where a task's values come from: a staged network, or the Predictor that runs beside the task."""
+"""Where a task gets a model's values: from a staged ONNX file, or from a Predictor.
+
+A *Predictor* is a model that answers over HTTP, from a container beside the task or from a given URL.
+"""
 
 import os
 import sys
@@ -16,7 +19,7 @@ from epic_bench.tasks.task import SiteError
 
 T = TypeVar("T")
 
-# The check of an upload leaves these.
+# The task `Check` gives these names to an uploaded ONNX model and its external weights.
 MODEL = Path("model.onnx")
 WEIGHTS = Path("model.onnx.data")
 
@@ -29,7 +32,7 @@ SIF_VERSION = Path("predictor.version")
 
 LOG_TAIL_BYTES = 4000
 LOG_TAIL_LINES = 15
-# The exit status of a process that got SIGKILL, as one does that outgrows its memory.
+# The exit status after SIGKILL, which a process gets when it exceeds its memory limit.
 KILLED = 137
 
 
@@ -42,8 +45,9 @@ class ModelLaunch(msgspec.Struct, frozen=True):
 
     kind: Literal["onnx", "sif", "docker", "url"]
     source: str = ""
-    # What differs when the model at that source may be another, so that -resume then asks it anew.
+    # A .sif's size and mtime, or the run's name for a URL. When it changes, -resume runs the model again.
     version: str = ""
+    # For a container: its extra arguments, and whether it gets access to the network and a GPU.
     arguments: str = ""
     network: bool = False
     gpu: bool = False
@@ -52,17 +56,21 @@ class ModelLaunch(msgspec.Struct, frozen=True):
 def with_source(
     model: ModelLaunch, challenge: Challenge, settings: PredictionSettings, work: Callable[[Any], T]
 ) -> T:
-    """Calls `work` with the source of the model's values, and returns what that returns."""
-    # The timeouts come by the environment, where -resume does not see them.
+    """Opens the model as a `ModelSource` or a `PredictorSource`, and returns `work(source)`.
+
+    A `PredictorError` is raised with the end of the Predictor's log added. If the Predictor was killed, this
+    process exits with `KILLED` instead.
+    """
+    # The timeouts come from the environment, so that changing them does not make -resume repeat the task.
     settings = replace(
         settings,
         startup_timeout=float(os.environ["EPIC_BENCH_STARTUP_TIMEOUT"]),
         request_timeout=float(os.environ["EPIC_BENCH_REQUEST_TIMEOUT"]),
     )
     if sys.platform != "win32" and model.kind == "onnx":
-        from epic_bench.tasks.confinement import confined
+        from epic_bench.tasks.confinement import run_confined
 
-        return confined(MODEL, "The ONNX model", settings, work)
+        return run_confined(MODEL, "The ONNX model", settings, work)
 
     from epic_bench.prediction.predictor import PredictorSource
 
@@ -78,13 +86,16 @@ def with_source(
 
 
 def _require_started(model: ModelLaunch) -> None:
-    """Refuses to go on unless the Predictor was started, and from the image that the run began with."""
+    """Raises an error unless the Predictor was started, and from the image that the run began with.
+
+    A changed .sif is an `InputError`. A Predictor that the machine did not start is a `SiteError`.
+    """
     if not URL.exists():
         raise SiteError(
             "No Predictor was started, because a config sets beforeScript for PROBE, PREDICT or the label "
             "predictor. Set it for all processes instead: it then runs before the Predictor starts."
         )
-    # Each shard starts the image anew, so two images would give one submission.
+    # Each task starts the image anew, so a replaced image would mix two models' values in one submission.
     if model.kind == "sif" and SIF_VERSION.read_text().strip() != model.version:
         raise InputError(
             f"{Path(model.source).name} changed during the run. Enter it again once it is fully written."
@@ -94,7 +105,7 @@ def _require_started(model: ModelLaunch) -> None:
 
 
 def _exit_status() -> str | None:
-    """The Predictor's exit status, or None while it runs."""
+    """The exit status of the Predictor's container, or None while it runs or if it has no container."""
     return EXIT.read_text().strip() if EXIT.exists() else None
 
 

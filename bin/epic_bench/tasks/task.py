@@ -1,4 +1,7 @@
-"""What every task is given, and what it leaves. These documents live in Nextflow's work folder only."""
+"""The base class of tasks, the outcome that each task writes, and the code that runs a task.
+
+Tasks and outcomes are JSON documents that exist only in Nextflow's work folder.
+"""
 
 import json
 import logging
@@ -35,39 +38,45 @@ class SiteError(EpicBenchError):
 class Outcome(msgspec.Struct, omit_defaults=True):
     """How a task ended. Errors that belong to no `participant` stop the run."""
 
+    # The name of the task's class, such as "Check".
     step: str = ""
     participant: str | None = None
     challenge_id: str | None = None
+    # "absent": the entry has no file for the challenge. "corrupted": its file or model is invalid.
+    # "interrupted": the task could not finish, and the entry is not known to be invalid.
     status: Status = "ok"
     errors: list[str] = []
     warnings: list[str] = []
-    # Whether the task failed for a reason that may pass, so that -resume must run it again.
+    # Whether the task failed for a reason that may be temporary, so that -resume must run it again.
     retry: bool = False
 
-    # From a check: the name and checksum of the file, and whether it is an ONNX model.
+    # From `Check`: the name and checksum of the file, and whether it is an ONNX model.
     source: dict[str, Any] = {}
     is_model: bool = False
-    # With the status "absent": whether the entry holds a submission or model that no challenge takes.
+    # With the status "absent": whether the entry holds a submission or model that matches no challenge.
     has_stray_file: bool = False
 
-    # From consolidation: whether the run must fail once its results are published, as its entry was refused.
+    # From `Consolidate`: whether the run's only entry was refused, so that the run must end with status 1.
     is_refused: bool = False
 
-    def placed(self, messages: list[str]) -> list[str]:
-        """The messages, each after the id of this task's challenge, if it has one."""
+    def with_challenge_id(self, messages: list[str]) -> list[str]:
+        """The messages, each as "<challenge id>: <message>". They are unchanged if there is no challenge."""
         if not self.challenge_id:
             return list(messages)
         return [f"{self.challenge_id}: {message}" for message in messages]
 
 
 class Task(msgspec.Struct, kw_only=True):
-    """A task's fields are the only settings that it gets, so -resume redoes it only when one changes."""
+    """The base class of tasks. A subclass's fields are its settings, which it reads from `task.json`.
+
+    -resume repeats a task when one of its fields or staged files changes.
+    """
 
     participant: str | None = None
     challenge_id: str = ""
 
     def run(self) -> Outcome | None:
-        """Does the work in the current folder. None stands for an outcome with nothing to say."""
+        """Does the work in the current folder, and returns the outcome. None means plain success."""
         raise NotImplementedError
 
     def status_after(self, fault: Exception) -> Status:
@@ -75,7 +84,7 @@ class Task(msgspec.Struct, kw_only=True):
         return "interrupted"
 
     def challenge(self) -> Challenge:
-        """The task's challenge. The workflow links in, side by side, only the files that it may read."""
+        """The task's challenge, in the flat folder `challenge/`. Only the files for this task are staged."""
         return Challenge(self.challenge_id, Path("challenge"), is_flat=True)
 
 
@@ -101,7 +110,7 @@ def staged_file(folder: str) -> Path:
 
 
 class _WarningList(logging.Handler):
-    """Keeps the text of each logged warning, but for those about a passing state, such as a retry."""
+    """Collects the text of logged warnings, except those marked `is_passing`, such as a notice of a retry."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -114,10 +123,10 @@ class _WarningList(logging.Handler):
 
 @contextmanager
 def catching_warnings() -> Iterator[list[str]]:
-    """A list that fills with the warnings which the package logs within the block.
+    """Yields a list that collects the warnings which the package logs within the `with` block.
 
-    Nobody reads a task's own log, so its warnings travel with its outcome. Of two such blocks, one within
-    the other, only the inner one gets a warning.
+    Nobody reads a task's own log, so its warnings travel with its outcome. If such blocks are nested, only
+    the innermost block collects a warning.
     """
     logger = logging.getLogger("epic_bench")
     outer_handlers = logger.handlers
@@ -131,7 +140,10 @@ def catching_warnings() -> Iterator[list[str]]:
 
 
 def perform(task: Task) -> None:
-    """Runs the task, and writes `outcome.json` and `versions.yml`."""
+    """Runs the task, and writes `outcome.json` and `versions.yml`.
+
+    Exits with `EXIT_CANNOT_WRITE` if those files cannot be written.
+    """
     with called_from("workflow"), catching_warnings() as warnings:
         outcome = _outcome_of(task)
     outcome.step = type(task).__name__
@@ -146,9 +158,10 @@ def perform(task: Task) -> None:
 
 
 def _outcome_of(task: Task) -> Outcome:
-    """Runs the task. A fault with a reason becomes its outcome, so that the reason reaches the user.
+    """Runs the task and returns its outcome. An `EpicBenchError` or `OSError` becomes a failed outcome.
 
-    A fault of the machine names no participant, which stops the run. Any other stops only its own entry.
+    After a fault of the machine, the outcome names no participant, which stops the whole run. After any other
+    fault it names the task's participant, if there is one, so that only that entry fails.
     """
     try:
         with writing(f"A file in the work folder {Path.cwd()}"):
@@ -162,7 +175,7 @@ def _outcome_of(task: Task) -> Outcome:
 
 
 def _versions() -> dict[str, str]:
-    """The versions of this package, of Python, and of those of its tools that are installed."""
+    """The versions of this package, of Python, and of each package in `_TOOLS` that is installed."""
     versions = {"epic-bench": __version__, "python": platform.python_version()}
     for tool in _TOOLS:
         for installed in distributions(name=tool):

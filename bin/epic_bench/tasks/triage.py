@@ -1,7 +1,8 @@
 """Sorts the entries, by what lies at their paths, into uploads to check, Predictors to probe and refusals.
 
-A *Predictor* is a model in a container or at a URL. A *standing file* is the file behind a participant's
-earlier scores, and a *job* is a task with the paths that the workflow stages for it.
+An *upload* is a file that should hold a submission or a *network*, which is an ONNX model. A *Predictor* is a
+model in a container or at a URL, and a *probe* sends a model one tiny request. A *standing file* is the file
+behind a participant's earlier scores. A *job* is a task with the paths that the workflow stages for it.
 """
 
 from dataclasses import dataclass, field, replace
@@ -31,10 +32,10 @@ class _Upload:
 
     file: HostPath
     weights: HostPath | None = None
-    # Its path within the participant's folder, if it was chosen from one, and the warnings about that choice.
+    # If the participant sent a folder: the file's path within it, and the warnings about the choice of file.
     member: str | None = None
     warnings: list[str] = field(default_factory=list)
-    # The checksum that it must have, if it is a standing file.
+    # For a standing file, the checksum that it must still have.
     sha256: str | None = None
 
 
@@ -47,9 +48,10 @@ class ValidationJobs(msgspec.Struct):
 
 
 class Triage(Task, kw_only=True):
-    """Writes `jobs.json`. It reads no entry: `found` says what lies at each path that the plan asked about.
+    """Writes the `ValidationJobs` as `jobs.json`, without opening any entry.
 
-    The plan's templates are staged in `template1/`, `template2/` and so on.
+    `found` says what lies at each of the plan's `paths_to_describe`. The plan's templates are staged in
+    `template1/`, `template2/` and so on.
     """
 
     plan: Plan
@@ -66,7 +68,10 @@ class Triage(Task, kw_only=True):
         write("jobs.json", ValidationJobs(sorter.checks, sorter.probes, Job(JobMeta(), decide)))
 
     def _template_lengths(self) -> dict[str, int]:
-        """The number of positions by challenge. A damaged template stops the run only if the run needs it."""
+        """The number of positions by challenge, from the staged templates.
+
+        A damaged template raises `InputError` if the run scores that challenge, and is otherwise left out.
+        """
         lengths = {}
         for number, template in enumerate(self.plan.templates, 1):
             try:
@@ -77,7 +82,7 @@ class Triage(Task, kw_only=True):
         return lengths
 
     def _standing_as_found(self) -> StandingByEntry:
-        """The plan's standing files, each with the first of its places that has a readable file."""
+        """The plan's standing files, each with `found` set to the first place that has a readable file."""
         return {
             name: {
                 challenge: self._with_found_place(file) if file else None for challenge, file in files.items()
@@ -86,7 +91,7 @@ class Triage(Task, kw_only=True):
         }
 
     def _with_found_place(self, file: StandingPlaces) -> StandingPlaces:
-        """The standing file with its `found` filled in, unless it has gone."""
+        """The standing file with `found` set to its first readable place, or unchanged if it has none."""
         for place in file.places:
             if self.found[place].kind == "file" and self.found[place].is_readable:
                 return replace(file, found=place)
@@ -106,11 +111,14 @@ class _EntrySorter:
     checks: list[Job] = field(default_factory=list)
     probes: list[Job] = field(default_factory=list)
     refusals: list[Outcome] = field(default_factory=list)
-    # By the entry's key.
+    # How to reach each Predictor, by its entry's key.
     predictors: dict[str, ModelLaunch] = field(default_factory=dict)
 
     def add(self, entry: PlannedEntry) -> None:
-        """Refuses the entry as a whole, or takes it on each challenge as a Predictor or an upload."""
+        """Adds a probe for each challenge if the entry is a Predictor, and otherwise its uploads' jobs.
+
+        An entry whose input is unusable gets one refusal for all its challenges instead.
+        """
         try:
             predictor = self._predictor_of(entry)
         except InputError as fault:
@@ -124,7 +132,10 @@ class _EntrySorter:
                 self._add_upload(entry, challenge)
 
     def _add_upload(self, entry: PlannedEntry, challenge: str) -> None:
-        """Refuses the entry's file for the challenge, or adds its check and a probe for any network."""
+        """Adds a check and a probe for the entry's file for the challenge, or else a refusal.
+
+        The workflow runs the probe only if the check finds a network.
+        """
         try:
             upload = self._upload_of(entry, challenge)
         except InputError as fault:
@@ -134,7 +145,10 @@ class _EntrySorter:
         self.probes.append(self._probe_job(entry, challenge, ModelLaunch("onnx")))
 
     def _predictor_of(self, entry: PlannedEntry) -> ModelLaunch | None:
-        """The entry's Predictor, or None if it has files. Raises an `InputError` if its input is unusable."""
+        """How to reach the entry's Predictor, or None if the entry is an upload or a standing file.
+
+        Raises `InputError` if the entry's input is unusable, or is a .sif in a run with Docker.
+        """
         parameters = self.plan.parameters
         if parameters.rescore:
             return None
@@ -151,7 +165,7 @@ class _EntrySorter:
                 f"{sent.name} is an Apptainer image, and this run has Docker. Send a submission, or use "
                 "-profile apptainer."
             )
-        # As helpers/predictor.sh writes it, each time that it starts the image.
+        # Size and mtime in seconds, as helpers/predictor.sh records them each time that it starts the image.
         version = f"{sent.size} {sent.modified_ms // MILLISECONDS_IN_A_SECOND}"
         return self._container("sif", sent.real, version)
 
@@ -184,7 +198,11 @@ class _EntrySorter:
         return self.found[entry.input_path]
 
     def _upload_of(self, entry: PlannedEntry, challenge: str) -> _Upload:
-        """The entry's file for the challenge. Raises an `InputError` if there is none that may be staged."""
+        """The entry's file for the challenge: its standing file, a file in its folder, or its input.
+
+        Raises `InputError` if there is no such file, if the weights are a link, or if the file or the weights
+        are unreadable or lead to the gold standard.
+        """
         if self.plan.parameters.rescore:
             upload = self._standing_upload(self.plan.standing[entry.participant][challenge])
         else:
@@ -206,7 +224,10 @@ class _EntrySorter:
         return upload
 
     def _standing_upload(self, standing: StandingPlaces | None) -> _Upload:
-        """The standing file as an upload that must have its recorded checksum."""
+        """The standing file as an upload that must have its recorded checksum.
+
+        Raises `InputError` if no file was recorded, or if the file was not found.
+        """
         if standing is None:
             raise InputError("Its scores have no file on record. Enter the file again first.")
         if standing.found:
@@ -218,7 +239,10 @@ class _EntrySorter:
         raise InputError(f"{standing.places[-1]} has gone, or cannot be read. {remedy}")
 
     def _upload_in_folder(self, folder: HostPath, challenge: str) -> _Upload:
-        """The one file of a participant's folder whose path says that it is the challenge's."""
+        """The file in a participant's folder whose path names the challenge, with any ONNX weights.
+
+        Raises `InputError` unless exactly one file fits.
+        """
         members = {str(PurePosixPath(file.path).relative_to(folder.path)): file for file in folder.files}
         with catching_warnings() as warnings:
             name = choose_file(challenge, list(members), "The input folder", list(self.lengths))
@@ -233,8 +257,8 @@ class _EntrySorter:
             challenge_id=challenge,
             lengths=self.lengths,
             is_only_challenge=len(self.plan.challenges) == 1 or upload.sha256 is not None,
-            version=FileVersion.seen(upload.file),
-            weights_version=FileVersion.seen(upload.weights) if upload.weights else None,
+            version=FileVersion.from_host(upload.file),
+            weights_version=FileVersion.from_host(upload.weights) if upload.weights else None,
             member=upload.member,
             warnings=upload.warnings,
             standing_path=upload.file.path if upload.sha256 else None,
@@ -263,7 +287,10 @@ class _EntrySorter:
 
 
 def _refusal(entry: PlannedEntry, challenge: str | None, fault: InputError) -> Outcome:
-    """The outcome that refuses the entry's file for the challenge, or the whole entry if that is None."""
+    """The outcome that refuses the entry's file for `challenge`, or the whole entry if `challenge` is None.
+
+    The status is "absent" for an `AbsentError`, and otherwise "corrupted".
+    """
     outcome = Outcome("Triage", entry.participant, challenge, "corrupted", [str(fault)])
     if isinstance(fault, AbsentError):
         outcome.status = "absent"

@@ -21,15 +21,19 @@ class Decide(Task, kw_only=True):
     """
 
     plan: Plan
-    # What was refused by its path alone, and so had no check.
+    # The entries and files that the task `Triage` refused, which had no check.
     refusals: list[Outcome]
-    # By the entry's key.
+    # How to reach each model in a container or at a URL, by its entry's key.
     predictors: dict[str, ModelLaunch]
     # The number of positions by challenge.
     lengths: dict[str, int]
 
     def run(self) -> None:
-        """Judges the entries, and stops the run if their scores could not join the earlier results."""
+        """Writes the verdicts and the schedule.
+
+        Raises `InputError` if --rescore has a refused entry, or if the accepted entries could not be ranked
+        together with the earlier results.
+        """
         parameters = self.plan.parameters
         outcomes = self.outcomes()
         verdicts = self._verdicts(outcomes)
@@ -43,23 +47,23 @@ class Decide(Task, kw_only=True):
             (lone_verdict,) = verdicts
             write_json(Path("validation_result.json"), participant_dataset(parameters.naming(), lone_verdict))
         write("verdicts.json", verdicts)
-        write("schedule.json", schedule_for(self.plan, self._accepted(verdicts, outcomes)))
+        write("schedule.json", schedule_for(self.plan, self._accepted_cases(verdicts, outcomes)))
 
     def outcomes(self) -> list[Outcome]:
-        """The refusals by path, and the staged outcomes of the checks and probes."""
+        """The `refusals`, and the staged outcomes of the checks and probes."""
         return self.refusals + read_all("outcomes", Outcome)
 
     def _verdicts(self, outcomes: list[Outcome]) -> list[Verdict]:
-        """Each entry's verdict, in the order of their names."""
-        may_fall_alone = bool(self.plan.parameters.participants)
+        """Each entry's verdict, sorted by participant. Only a CSV's entries may be accepted in part."""
+        is_partial_allowed = bool(self.plan.parameters.participants)
         verdicts = []
         for entry in sorted(self.plan.entries, key=lambda entry: entry.participant):
             own = [outcome for outcome in outcomes if outcome.participant == entry.participant]
-            verdicts.append(fates.first_verdict(entry.participant, entry.challenges, own, may_fall_alone))
+            verdicts.append(fates.first_verdict(entry.participant, entry.challenges, own, is_partial_allowed))
         return verdicts
 
-    def _accepted(self, verdicts: list[Verdict], outcomes: list[Outcome]) -> list[AcceptedCase]:
-        """Each entry on each challenge where it was accepted, with its file or model there."""
+    def _accepted_cases(self, verdicts: list[Verdict], outcomes: list[Outcome]) -> list[AcceptedCase]:
+        """A case for each entry on each challenge where it was accepted, with its model or its file."""
         keys = {entry.participant: entry.key for entry in self.plan.entries}
         checks = {(each.participant, each.challenge_id): each for each in outcomes if each.step == "Check"}
         cases = []
@@ -81,7 +85,7 @@ class DecideStub(Decide):
     """For -stub-run, in which no entry is read: every check and probe counts as passed."""
 
     def outcomes(self) -> list[Outcome]:
-        """The refusals by path, and a passed check for every entry on each of its challenges."""
+        """The `refusals`, and a passed check for every entry on each of its challenges."""
         passed = [
             Outcome("Check", entry.participant, challenge, source={"sha256": ""})
             for entry in self.plan.entries
