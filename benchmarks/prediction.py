@@ -15,7 +15,7 @@ from measuring import EPIC_BENCH, Cost, run
 from epic_bench.challenge.folder import Challenge
 from epic_bench.challenge.genome import FastaWriter
 from epic_bench.models.kmer import LETTERS, KmerModel, Word
-from epic_bench.storage.streams import write_gzip, write_lines
+from epic_bench.storage.outputs import write_gzip, write_lines
 
 # The size and layout of EPIC's Nematostella test: 72 million positions in 27,000 rows, with 29% left out.
 CONTIGS = 3

@@ -10,7 +10,7 @@ from epic_bench.array_types import Array
 from epic_bench.challenge.folder import TARGET, Challenge
 from epic_bench.challenge.genome import FastaWriter
 from epic_bench.scoring.levels import TOP_LEVEL
-from epic_bench.storage.streams import write_gzip, write_lines
+from epic_bench.storage.outputs import write_gzip, write_lines
 from epic_bench.vectors.counts import Counts, write_counts
 
 # In EPIC's data, 0.03% to 0.26% of the positions are positive, and a whitelist row has 1,300 bases.

@@ -12,7 +12,7 @@ from synthetic import write_challenge_and_entry
 
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES, PRACTICE_ASSEMBLY, Challenge
 from epic_bench.challenge.genome import FastaWriter
-from epic_bench.storage.streams import write_gzip
+from epic_bench.storage.outputs import write_gzip
 from prediction import SPECIES, random_bases, serving, write_model
 
 # The five assemblies that EPIC takes uploads for.

@@ -9,7 +9,7 @@ from challenge import naive
 from epic_bench import api
 from epic_bench.evaluation import vectors
 from epic_bench.scoring import cores
-from epic_bench.storage import streams
+from epic_bench.storage import outputs
 from epic_bench.vectors import binary, submission
 from places import TEST_DATA
 
@@ -22,7 +22,7 @@ SCORES = np.random.default_rng(0).normal(size=COUNTS.length).astype(np.float32)
 def small_shares(monkeypatch):
     monkeypatch.setattr(binary, "CHUNK_VALUES", 10_000)
     monkeypatch.setattr(vectors, "SMALLEST_BATCH_BYTES", 1000)
-    for module in (streams, submission):
+    for module in (outputs, submission):
         monkeypatch.setattr(module, "GZIP_BLOCK_BYTES", 1 << 16)
 
 

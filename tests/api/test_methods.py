@@ -146,7 +146,8 @@ def test_the_json_has_the_methods_and_their_provenance(compared):
     pd.testing.assert_frame_equal(overall, compared.methods.query("challenge == 'overall'"))
     assert document["overall"]["method_differences"][0]["is_real"] is True
     provenance = document["toyFly"]["provenance"]
-    assert (provenance["epic_bench_version"], provenance["phase"]) == (__version__, "leaderboard")
+    assert provenance["epic_bench_version"] == __version__
+    assert provenance["phase"] == "leaderboard"
     assert provenance["truth_sha256"] == sha256(TOY / "ground_truth/csRNA-test.txt.gz")
     assert provenance["entries"]["wide-1"]["sha256"] == sha256("wide-1/toyFly.npy")
     assert provenance["entries"]["wide-1"]["mapping"]["alpha"] == 0.3
@@ -164,6 +165,19 @@ def test_the_weights_and_the_map_come_from_a_record_only_while_it_vouches_for_th
 
     assert origin(sha256(submission)) == record
     assert origin("0" * 64) == dict.fromkeys(record)
+
+
+def test_a_scripts_checksum_is_not_given_as_that_of_its_weights(tmp_path):
+    script = tmp_path / "plain.py"
+    script.write_text(
+        "from epic_bench import api\n"
+        "model = api.Model(lambda batch: [0.97, 0.11, 0.59, 0.06] @ batch, 1000, 1000)\n"
+    )
+    submission = tmp_path / "toyFly.txt.gz"
+    api.predict(f"{script}:model", TOY, submission)
+    entry = api.compare({"net": submission}, TOY, provenance=True).provenance.entries["net"]
+    assert entry.mapping is not None, "the record was not read"
+    assert entry.weights_sha256 is None
 
 
 def test_each_run_is_read_once_so_it_may_be_a_pipe(tmp_path):

@@ -49,8 +49,8 @@ def small_chunks(monkeypatch):
 def read(scores, challenge):
     """The scores in template order, which a second reading must give again."""
     with open_predictions(scores, challenge) as predictions:
-        first = np.concatenate(list(predictions.finite()))
-        second = np.concatenate(list(predictions.finite()))
+        first = np.concatenate(list(predictions.read_finite()))
+        second = np.concatenate(list(predictions.read_finite()))
     assert np.array_equal(first, second)
     return first
 
@@ -369,7 +369,7 @@ def peak_memory_of_a_dense_bigwig(folder, length):
         pybigtools.open(str(file), "w").write({"a": length}, rows)
     tracemalloc.start()
     with open_predictions(files, challenge) as predictions:
-        assert sum(values.sum() for values in predictions.finite()) == 4 * length
+        assert sum(values.sum() for values in predictions.read_finite()) == 4 * length
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     return peak

@@ -8,7 +8,8 @@ import pytest
 
 from epic_bench.scoring.cores import one_ahead
 from epic_bench.storage.inputs import ChangedInputError, open_input, watching_inputs
-from epic_bench.storage.streams import checksum, open_bytes, write_text
+from epic_bench.storage.outputs import write_text
+from epic_bench.storage.streams import checksum, open_bytes
 from epic_bench.vectors.lazy_array import open_raw
 from epic_bench.vectors.numpy_files import open_npy
 

@@ -15,8 +15,8 @@ from epic_bench.cli import main
 from epic_bench.errors import InputError, OutputError
 from epic_bench.export import browser
 from epic_bench.storage.documents import write_json
+from epic_bench.storage.outputs import replacing, write_lines, write_text
 from epic_bench.storage.store import scratch
-from epic_bench.storage.streams import replacing, write_lines, write_text
 from epic_bench.tracks.bigwig import Runs, write_bigwig
 from places import ROOT, TEST_DATA
 from saved import room_for

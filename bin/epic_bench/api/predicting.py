@@ -11,8 +11,8 @@ from epic_bench.api.species import check_output_folder
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError, option
 from epic_bench.mapping.maps import ScoreMap
-from epic_bench.models.loading import ModelChoice, opened
-from epic_bench.prediction.gathering import described
+from epic_bench.models.loading import ModelChoice, load_script
+from epic_bench.prediction.gathering import source_description
 from epic_bench.prediction.kept_folder import discard_kept_values, kept_folder
 from epic_bench.prediction.running import check_before_waiting, keep_shard, open_model, write_prediction
 from epic_bench.prediction.shards import Share
@@ -58,7 +58,7 @@ class FolderRun:
         def work(challenge: Challenge) -> tuple[Record, Rows]:
             open_source = partial(self._open_source, challenge)
             kept = keep_shard(open_source, challenge, self._submission(challenge), share)
-            return kept, [[described(kept)["name"], f"{kept['positions']:,}", kept["kept_in"]]]
+            return kept, [[source_description(kept)["name"], f"{kept['positions']:,}", kept["kept_in"]]]
 
         return for_each(self._challenges, ["model", "positions", "kept in"], work)
 
@@ -79,7 +79,7 @@ class FolderRun:
                 open_source, challenge, submission, score_map, raw_file, keep_values=True
             )
             written.append(submission)
-            return record, [[described(record)["name"], str(submission), record["mapping"]["map"]]]
+            return record, [[source_description(record)["name"], str(submission), record["mapping"]["map"]]]
 
         try:
             records = for_each(self._challenges, ["model", "file", "map"], work)
@@ -96,7 +96,7 @@ class FolderRun:
         return records
 
 
-def with_a_model(challenges: list[Challenge], model: ModelChoice) -> list[Challenge]:
+def challenges_with_model(challenges: list[Challenge], model: ModelChoice) -> list[Challenge]:
     """Returns the challenges to run: all of them, unless `model` is a dict by challenge id.
 
     A dict may lack EPIC's practice species, which is then left out. Any other challenge without a model
@@ -151,8 +151,8 @@ def predict_all(
     """
     score_map = ScoreMap(rank_power, divide, zero_n, round_only)
     present = challenges_in(challenges, only)
-    model = opened(model)
-    taken = with_a_model(present, model)
+    model = load_script(model)
+    taken = challenges_with_model(present, model)
     open_source = partial(open_model, model, batch_size=batch_size, species=species, settings=settings)
     run = FolderRun(open_source, taken, output, raw_output)
     if shard is not None:

@@ -19,8 +19,8 @@ from epic_bench.api.draft_folder import draft_folder, is_intact
 from epic_bench.api.old_reports import files_of_old_report
 from epic_bench.consolidation.records import PUBLIC_FOLDER
 from epic_bench.errors import InputError, OutputError
-from epic_bench.storage.documents import checked, load_json, write_json
-from epic_bench.storage.streams import replacing_together
+from epic_bench.storage.documents import as_type, load_json, write_json
+from epic_bench.storage.outputs import replacing_together
 
 RECORD_NAME = ".epic-bench-report.json"
 
@@ -58,7 +58,7 @@ def _recorded_files(folder: Path) -> list[Path]:
     Listed paths that lead out of the folder are ignored.
     """
     record_file = folder / RECORD_NAME
-    record = checked(load_json(record_file), _ReportRecord, record_file)
+    record = as_type(load_json(record_file), _ReportRecord, record_file)
     files = [record_file]
     for name, sha256 in record.files.items():
         file = folder / name

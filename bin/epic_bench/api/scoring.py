@@ -96,7 +96,7 @@ def _as_one_vector(scores: Any, truth: Source | Counts, sparse: bool) -> Iterato
     if isinstance(truth, ChallengeCounts) and not is_plain_vector(scores):
         with scratch(np.float64) as store:
             with open_predictions(scores, truth.challenge, sparse=sparse) as predictions:
-                for values in predictions.finite():
+                for values in predictions.read_finite():
                     store.append(values)
             yield store.mapped(0, len(store))
     elif needs_template(scores):

@@ -19,7 +19,7 @@ from epic_bench.api.by_challenge import (
 from epic_bench.challenge.folder import EPIC_ASSEMBLIES, PRACTICE_ASSEMBLY, Challenge
 from epic_bench.errors import InputError, one_line, option
 from epic_bench.evaluation.entries import watch_entries
-from epic_bench.opening.locating import SUBMISSION_ENDINGS, named_for, only_one
+from epic_bench.opening.locating import SUBMISSION_ENDINGS, named_for, single_path
 from epic_bench.opening.predictions import locate
 from epic_bench.scoring.result import METRICS
 from epic_bench.storage.inputs import watching_inputs
@@ -235,7 +235,7 @@ def validate_all(
 
     def work(challenge: Challenge) -> tuple[Validation, Rows]:
         """One challenge's `Validation` and its row of the table. A missing upload fails."""
-        file = only_one(files_for(challenge), challenge.id)
+        file = single_path(files_for(challenge), challenge.id)
         if not file:
             return Validation([f"{uploads} has no {challenge.id}.txt.gz."]), [["missing"]]
         validation = validate_upload(file, challenge)

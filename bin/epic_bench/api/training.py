@@ -17,7 +17,7 @@ from epic_bench.errors import InputError
 from epic_bench.evaluation.entries import open_entry
 from epic_bench.evaluation.scorer import Scorer
 from epic_bench.mapping.maps import ScoreMap
-from epic_bench.models.loading import ModelChoice, is_network, opened, resolve
+from epic_bench.models.loading import ModelChoice, is_network, load_script, resolve
 from epic_bench.opening.predictions import Scores
 from epic_bench.storage.inputs import watching_inputs
 from epic_bench.storage.streams import PathLike, as_path
@@ -38,7 +38,7 @@ def _with_networks_loaded(scores: Any) -> Any:
     unchanged.
     """
     if _names_network(scores):
-        scores = opened(scores)  # A script becomes its model or its dict, and an ONNX file stays a path.
+        scores = load_script(scores)  # A script becomes its model or its dict, and an ONNX file stays a path.
     if _names_network(scores):
         return resolve(scores)
     if isinstance(scores, dict) and any(map(_names_network, scores.values())):

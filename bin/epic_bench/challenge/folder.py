@@ -296,9 +296,9 @@ def _read_settings(path: Path) -> dict[str, Any]:
 
     People edit the file by hand, so case and separators in a key are ignored. An unknown key gets a warning.
     """
-    from epic_bench.storage.documents import checked, load_json
+    from epic_bench.storage.documents import as_type, load_json
 
-    stored = checked(load_json(path), dict, path)
+    stored = as_type(load_json(path), dict, path)
     known_keys = {bare_key(key): key for key in _StoredSettings.__annotations__}
     unknown_keys = [key for key in stored if bare_key(key) not in known_keys]
     if unknown_keys:
@@ -309,7 +309,7 @@ def _read_settings(path: Path) -> dict[str, Any]:
     for key, value in stored.items():
         if bare_key(key) in known_keys and value not in (None, ""):
             settings[known_keys[bare_key(key)]] = value.strip() if isinstance(value, str) else value
-    length = checked(settings, _StoredSettings, path).get("real_test_length", 0)
+    length = as_type(settings, _StoredSettings, path).get("real_test_length", 0)
     if length < 0 or length % 1 != 0:
         raise InputError(f"{path}: real_test_length must be a number of positions.")
     return settings

@@ -15,7 +15,8 @@ import numpy as np
 from epic_bench.array_types import Array
 from epic_bench.challenge.genome import N, base_codes, read_contigs
 from epic_bench.errors import InputError
-from epic_bench.storage.streams import checksum, replacing
+from epic_bench.storage.outputs import replacing
+from epic_bench.storage.streams import checksum
 
 VERSION = 1
 _NAME_DIGITS = 32

@@ -11,7 +11,7 @@ import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.challenge.template import Template
-from epic_bench.scoring.spans import Axis, merged, within
+from epic_bench.scoring.spans import Axis, merged, overlapping
 from epic_bench.vectors.counts import Counts
 
 # Contigs lie about this far apart, so that no window reaches from one into the next.
@@ -80,7 +80,7 @@ class PlacedCounts:
         """Which of the bases from `start` up to `stop` lie in a row of the template."""
         first_place = self.origins[contig] + start
         end_place = self.origins[contig] + stop
-        _, spans = within(self.scored_spans, first_place, end_place)
+        _, spans = overlapping(self.scored_spans, first_place, end_place)
         is_scored = np.zeros(stop - start, bool)
         for low, high in spans.tolist():
             is_scored[low - first_place : high - first_place] = True

@@ -31,6 +31,11 @@ class Template:
 
     Row `i` lies on `contigs[row_contigs[i]]`. Its plus values start at `offsets[i]` of a vector, and its
     minus values at `strand_length + offsets[i]`.
+
+    Example:
+        >>> template = load_template("test_data/toyFly")
+        >>> for contig, start, end in template.rows():
+        ...     print(contig, end - start)
     """
 
     contigs: tuple[str, ...]

@@ -94,7 +94,7 @@ def blend(
         if output:
             inputs.check_not_replaced(output, target)
         fitted = api.blend(
-            inputs.held_out, challenge, gold=options.gold(goldstandard_dir, challenge), **choices
+            inputs.held_out, challenge, gold=options.gold_folder(goldstandard_dir, challenge), **choices
         )
         click.echo(fitted)
         if output:

@@ -150,7 +150,9 @@ def compare(
     choices = _without_default_phase_and_threshold(choices) | {"provenance": as_json}
 
     if only is None:
-        comparison = api.compare(named, challenge, gold=options.gold(goldstandard_dir, challenge), **choices)
+        comparison = api.compare(
+            named, challenge, gold=options.gold_folder(goldstandard_dir, challenge), **choices
+        )
         text = json.dumps(document_of(comparison)) if as_json else "\n".join(describe(comparison))
         placed = comparison.placed
     else:
@@ -186,4 +188,4 @@ def draw_locus(
     """Draw the reads and an entry's scores at a locus, on both strands. SCORES is as for `compare`."""
     from epic_bench import api
 
-    api.draw_locus(scores, challenge, locus, gold=options.gold(goldstandard_dir, challenge), **choices)
+    api.draw_locus(scores, challenge, locus, gold=options.gold_folder(goldstandard_dir, challenge), **choices)

@@ -145,7 +145,7 @@ def _given_scores(
     return TrackFiles(track, minus or track)
 
 
-def gold(goldstandard_dir: Path | None, challenge: Path) -> Path | None:
+def gold_folder(goldstandard_dir: Path | None, challenge: Path) -> Path | None:
     """The challenge's own folder in `goldstandard_dir`, or None if no `goldstandard_dir` was given."""
     from epic_bench.challenge.folder import Challenge
 

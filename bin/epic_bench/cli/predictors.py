@@ -28,7 +28,7 @@ _MAP_WORDS = {
 }
 
 
-def asking(command: Command) -> Command:
+def predictor_options(command: Command) -> Command:
     """Adds an option for each field of `PredictionSettings`, and passes them on as one `settings`."""
     defaults = PredictionSettings()
 
@@ -99,9 +99,9 @@ def model_entry(names: tuple[str, ...], stated: dict[str, str]) -> "AnyModel | d
 
     That is a model, an ensemble, or a dict of those by challenge id.
     """
-    from epic_bench.models.loading import opened, resolve
+    from epic_bench.models.loading import load_script, resolve
 
-    model = opened(_named_model(names))
+    model = load_script(_named_model(names))
     if isinstance(model, Mapping):
         return {each: resolve(model, challenge_id=each, settings=stated) for each in model}
     return resolve(model, settings=stated)
@@ -129,10 +129,10 @@ def _source_opener(
 
 def _say_what_was_written(output: Path, record: dict[str, Any]) -> None:
     """Prints the submission's path, its model and its map. A model's tile geometry goes to standard error."""
-    from epic_bench.prediction.gathering import described
+    from epic_bench.prediction.gathering import source_description
 
     how = _MAP_WORDS[record["mapping"]["map"]]
-    click.echo(f"{output}: the scores of {described(record)['name']}, {how}")
+    click.echo(f"{output}: the scores of {source_description(record)['name']}, {how}")
     model = record.get("model")
     if model:
         click.echo(
@@ -174,7 +174,7 @@ def _say_what_was_written(output: Path, record: dict[str, Any]) -> None:
 @click.option("--batch-size", type=click.IntRange(min=1), help="Replaces the model's own.")
 @model_settings
 @options.level_map
-@asking
+@predictor_options
 def predict(
     models: tuple[str, ...],
     url: str | None,
@@ -213,13 +213,13 @@ def predict(
 
     if only is not None:  # `challenge` is a folder of challenges.
         from epic_bench.api.by_challenge import challenges_in
-        from epic_bench.api.predicting import FolderRun, with_a_model
-        from epic_bench.models.loading import opened
+        from epic_bench.api.predicting import FolderRun, challenges_with_model
+        from epic_bench.models.loading import load_script
 
         challenges = challenges_in(challenge, only)
         if model is not None:
-            model = opened(model)
-            challenges = with_a_model(challenges, model)
+            model = load_script(model)
+            challenges = challenges_with_model(challenges, model)
         open_source = _source_opener(model, url, batch_size, stated, settings)
         run = FolderRun(open_source, challenges, output, raw_output)
         click.echo(run.keep_shards(share) if share else run.write_submissions(score_map))
@@ -252,7 +252,7 @@ def predict(
     "--challenge", help="Its id, if it is one of several, or is not EPIC's and has no challenge.json."
 )
 @options.judging
-@asking
+@predictor_options
 @options.level_map
 def evaluate_epic(host: str, port: int, data_dir: Path, challenge: str | None, **given: Any) -> None:
     """Run this benchmark as a GAME Evaluator, which writes a submission and GAME's summary."""

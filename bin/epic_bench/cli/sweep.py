@@ -39,7 +39,7 @@ def sweep(
     choices["alphas"] = [options.ABOVE_ZERO(alpha) for alpha in alphas]
     choices["breakdown"] = False
     if only is None:
-        swept = api.sweep(scores, challenge, gold=options.gold(goldstandard_dir, challenge), **choices)
+        swept = api.sweep(scores, challenge, gold=options.gold_folder(goldstandard_dir, challenge), **choices)
         click.echo(json.dumps(_document(swept)) if as_json else swept)
         return
     sweeps = api.sweep_all(scores, challenge, only=only, gold=goldstandard_dir, **choices)

@@ -10,7 +10,8 @@ from epic_bench.consolidation.season import Season
 from epic_bench.leaderboard.standings import can_rank
 from epic_bench.oeb.assess_dir import Aggregations
 from epic_bench.oeb.datasets import Naming
-from epic_bench.storage.streams import checksum, write_text
+from epic_bench.storage.outputs import write_text
+from epic_bench.storage.streams import checksum
 
 CHECKSUMS = "SHA256SUMS"
 

@@ -12,7 +12,7 @@ from epic_bench.consolidation.records import EntryStatus, SeasonSettings
 from epic_bench.errors import InputError
 from epic_bench.evaluation.analysis import Analysis
 from epic_bench.scoring.result import Result
-from epic_bench.storage.documents import checked
+from epic_bench.storage.documents import as_type
 
 KEPT_FOLDER = "submissions"
 """The folder in an `otherdir` that has a run's copies of the files that it accepted."""
@@ -51,7 +51,7 @@ class StoredDocument:
                         f"reads version {cls.VERSION}. Use a newer EPIC Bench."
                     )
                 case {"format": cls.FORMAT}:
-                    stored = checked(document, cls, f"{file} in {folder_name}")
+                    stored = as_type(document, cls, f"{file} in {folder_name}")
                     for fault in stored.damage():
                         raise InputError(f"{file} in {folder_name} is damaged: {fault}")
                     yield file, stored

@@ -26,9 +26,9 @@ def store_normal_scores(predictions: Predictions, store: Store) -> None:
     """
     challenge = predictions.challenge
     classes = classes_for_map(challenge) if challenge.genome_file.exists() else None
-    ranking = Ranking(without_n_bases(predictions.to_rank, classes), challenge.template.length)
+    ranking = Ranking(without_n_bases(predictions.read_for_ranking, classes), challenge.template.length)
     to_normal = normal_scores(ranking)
-    for values, n_bases in with_n_bases(predictions.to_rank(), classes):
+    for values, n_bases in with_n_bases(predictions.read_for_ranking(), classes):
         scores = to_normal(values)
         scores[n_bases] = -WIDEST_SCORE
         store.append(scores)

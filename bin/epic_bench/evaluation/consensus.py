@@ -20,7 +20,7 @@ from epic_bench.mapping.maps import DEFAULT_POWER, ScoreMap, Submission
 from epic_bench.opening.predictions import Predictions
 from epic_bench.scoring.accumulators import Segment
 from epic_bench.scoring.result import RANKING_METRICS
-from epic_bench.scoring.spans import inside
+from epic_bench.scoring.spans import lie_in
 from epic_bench.storage.store import Store
 
 
@@ -36,7 +36,7 @@ def _groups_of_positives(context: ScoringContext) -> Iterator[tuple[str, str, Ar
         yield "initiator", "yes", is_initiator
         yield "initiator", "no", ~is_initiator
     for name, spans in context.regions.items():
-        yield "region", name, inside(spans, context.positives)
+        yield "region", name, lie_in(spans, context.positives)
 
 
 class Agreement:

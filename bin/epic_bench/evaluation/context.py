@@ -24,7 +24,7 @@ from epic_bench.scoring import bootstrap
 from epic_bench.scoring.accumulators import Segment
 from epic_bench.scoring.bins import Resolutions
 from epic_bench.scoring.result import Fingerprint
-from epic_bench.scoring.spans import within
+from epic_bench.scoring.spans import overlapping
 from epic_bench.scoring.summits import Loci
 from epic_bench.scoring.tally import Tally
 from epic_bench.vectors.counts import Counts
@@ -110,7 +110,7 @@ class ScoringContext:
 
         The slice indexes the segment's own arrays.
         """
-        rows, spans = within(self.blocks, segment.start, segment.stop)
+        rows, spans = overlapping(self.blocks, segment.start, segment.stop)
         for row, (start, stop) in enumerate(spans.tolist(), rows.start):
             yield row % bootstrap.BLOCKS, slice(start - segment.start, stop - segment.start)
 

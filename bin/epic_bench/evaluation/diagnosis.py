@@ -24,7 +24,7 @@ from epic_bench.scoring import bootstrap
 from epic_bench.scoring.accumulators import GroupHistograms, ScoresAt, Segment, tally_of
 from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.scoring.result import Group, Summits
-from epic_bench.scoring.spans import inside, within
+from epic_bench.scoring.spans import lie_in, overlapping
 from epic_bench.storage.store import Store
 from epic_bench.wording.findings import describe
 
@@ -92,7 +92,7 @@ class Diagnosis:
         """Counts the levels of the next segment, which must lie on one strand."""
         if not segment.selected.any():
             return
-        is_scored = segment.without(self._context.noise)
+        is_scored = segment.selected_except(self._context.noise)
         levels = segment.scores if is_scored.all() else np.where(is_scored, segment.scores, _UNSCORED)
         self._context.resolutions.fill(self._best_in_bins, segment.start, levels)
         self._context.loci.fill(self._best_in_loci, segment.start, levels)
@@ -105,7 +105,9 @@ class Diagnosis:
         """Adds the segment's levels to the histogram of each class of regions, block by block."""
         for block, overlap in self._context.blocks_in(segment):
             for name, region_spans in self._context.regions.items():
-                _, spans = within(region_spans, segment.start + overlap.start, segment.start + overlap.stop)
+                _, spans = overlapping(
+                    region_spans, segment.start + overlap.start, segment.start + overlap.stop
+                )
                 pieces = [levels[start:stop] for start, stop in (spans - segment.start).tolist()]
                 if pieces:
                     self._region_histograms[name].add(block, np.concatenate(pieces))
@@ -162,7 +164,7 @@ class Diagnosis:
         A bin's score is the highest level in it, and its count is the sum of its reads.
         """
         # A bin holds its highest level plus 1, so that 0 is left for bins with no scored position.
-        for bins, highest in self._context.resolutions.widened(self._best_in_bins):
+        for bins, highest in self._context.resolutions.highest_by_width(self._best_in_bins):
             histogram = np.zeros(_LEVELS, np.int64)
             for _, block_bins in bins.by_block(highest):
                 np.add.at(histogram, block_bins[block_bins > 0] - 1, 1)
@@ -178,7 +180,7 @@ class Diagnosis:
         context = self._context
         for name, histogram in self._region_histograms.items():
             histogram.finish_block()
-            is_inside = inside(context.regions[name], context.positives)
+            is_inside = lie_in(context.regions[name], context.positives)
             levels = positive_levels[is_inside]
             tally = tally_of(levels, context.counts[is_inside], histogram.total)
             group = group_of("region", name, tally, calls)

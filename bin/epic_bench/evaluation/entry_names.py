@@ -11,7 +11,7 @@ from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError
 from epic_bench.evaluation.entries import Entry, is_path
 from epic_bench.models.model import AnyModel
-from epic_bench.opening.arrays import from_named_arrays, labelled, meanings
+from epic_bench.opening.arrays import contigs_and_strands_named, from_named_arrays, labelled
 from epic_bench.opening.locating import track_files
 from epic_bench.storage.streams import as_path
 from epic_bench.tracks.track import TrackFiles
@@ -38,7 +38,7 @@ def _is_one_entrys_dict(given: Mapping[Any, Any], challenge: Challenge) -> bool:
         if any(_is_surely_an_entry(inner) for inner in inner_values):
             return False
     arrays = list(labelled(given))
-    if not any(meanings(label, template.contig_names) for label, _ in arrays):
+    if not any(contigs_and_strands_named(label, template.contig_names) for label, _ in arrays):
         return False
     if any(math.prod(load().shape) != template.length for _, load in arrays):
         return True

@@ -54,7 +54,7 @@ class Examples:
         self._store.write(segment.start, segment.scores)
         is_full = len(self._negative_levels) == _CANDIDATES
         level_to_beat = self._negative_levels[-1] if is_full else -1
-        new = np.flatnonzero((segment.scores > level_to_beat) & segment.without(self._read_offsets))
+        new = np.flatnonzero((segment.scores > level_to_beat) & segment.selected_except(self._read_offsets))
         if len(new):
             offsets = np.concatenate([self._negative_offsets, segment.start + new])
             levels = np.concatenate([self._negative_levels, segment.scores[new]])

@@ -63,7 +63,7 @@ class LocusWindow:
         self.offsets = all_offsets[is_ranked]
         self._cells = np.concatenate(cells)[is_ranked]
 
-    def laid_out(self, values: Array) -> Array:
+    def by_strand_and_base(self, values: Array) -> Array:
         """Arranges one value for each of `offsets` in an array (strand, base), with NaN at unranked bases."""
         cells = np.full(2 * self._width, np.nan)
         cells[self._cells] = values
@@ -72,7 +72,13 @@ class LocusWindow:
     def locus(self, scores: Array, lowest_called: float) -> Locus:
         """The window as a `Locus`, given the score at each of `offsets` and the lowest called score."""
         reads = counts_at(self._truth.counts, self.offsets)
-        return Locus(self._contig, self._start, self.laid_out(reads), self.laid_out(scores), lowest_called)
+        return Locus(
+            self._contig,
+            self._start,
+            self.by_strand_and_base(reads),
+            self.by_strand_and_base(scores),
+            lowest_called,
+        )
 
     def picked(self, levels: Iterable[Array]) -> Locus:
         """The window as a `Locus`, with its scores taken from all of a submission's `levels`.

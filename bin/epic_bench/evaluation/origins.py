@@ -61,6 +61,13 @@ def prediction_record(file: Path, sha256: str | None = None) -> dict[str, Any]:
     return dict(record) if (sha256 or checksum(file)) in recorded_checksums else {}
 
 
+def _recorded_weights(record: dict[str, Any]) -> str | None:
+    """The checksum of the model's weights in a prediction's record, or None if the record has none."""
+    # Before version 4, `model_sha256` was only ever that of an ONNX or k-mer file. Now it may be a script's.
+    is_old = record.get("version") in (1, 2, 3)
+    return record.get("model_sha256" if is_old else "weights_sha256")
+
+
 def entry_origin(submission: Submission, pending_sha256: "Future[str]") -> EntryOrigin:
     """The origin of a submission that has been read. `pending_sha256` gives the checksum of its files."""
     predictions = submission.predictions
@@ -70,8 +77,7 @@ def entry_origin(submission: Submission, pending_sha256: "Future[str]") -> Entry
     if isinstance(predictions, ModelPredictions):
         weights_sha256 = predictions.weights_sha256
     else:
-        # Records before version 4 call it `model_sha256`.
-        weights_sha256 = record.get("weights_sha256") or record.get("model_sha256")
+        weights_sha256 = _recorded_weights(record)
     mapping = record.get("mapping") if submission.is_unchanged else submission.record
     return EntryOrigin([file.name for file in files], sha256, weights_sha256, mapping)
 

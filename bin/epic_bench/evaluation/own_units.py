@@ -39,7 +39,7 @@ def in_own_units(submission: Submission, shown: Sequence[tuple[LocusWindow, Locu
 
     loci = []
     for window, locus in shown:
-        scores = window.laid_out(raw_scores[offsets.searchsorted(window.offsets)])
+        scores = window.by_strand_and_base(raw_scores[offsets.searchsorted(window.offsets)])
         lowest_call = locus.lowest_call
         if math.isfinite(lowest_call):
             lowest_level = round(lowest_call * TOP_LEVEL)

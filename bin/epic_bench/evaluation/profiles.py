@@ -17,7 +17,7 @@ from epic_bench.evaluation.scan import scan
 from epic_bench.models.rates import log_rates
 from epic_bench.scoring.accumulators import ScoresAt, Segment
 from epic_bench.scoring.result import Profiles
-from epic_bench.scoring.spans import ranges, within
+from epic_bench.scoring.spans import overlapping, ranges
 from epic_bench.scoring.tally import correlation
 from epic_bench.vectors.counts import Counts
 
@@ -88,12 +88,12 @@ class _WindowSums:
     def add(self, segment: Segment) -> None:
         """Adds the next segment's raw scores to the sums of the judged windows that it overlaps."""
         self._scores_at_reads.add(segment)
-        rows, spans = within(self._spans, segment.start, segment.stop)
+        rows, spans = overlapping(self._spans, segment.start, segment.stop)
         sizes = spans[:, 1] - spans[:, 0]
         # For each position in a judged window: its index in the segment, and the window's number.
         indices = ranges(spans[:, 0] - segment.start, sizes)
         windows = self._window_of_span[rows].repeat(sizes)
-        is_scored = segment.without(self._noise)[indices]
+        is_scored = segment.selected_except(self._noise)[indices]
         if is_scored.any():
             scores = segment.scores[indices[is_scored]].astype(float)
             self._add_to_sums(windows[is_scored], _log_rates(scores, self._scale))

@@ -11,7 +11,7 @@ import numpy as np
 from epic_bench.array_types import Array
 from epic_bench.challenge.folder import Challenge
 from epic_bench.evaluation.sites import MINUS_STRAND, PLUS_STRAND, Sites
-from epic_bench.scoring.spans import merged, outside
+from epic_bench.scoring.spans import complement, merged
 from epic_bench.storage.streams import as_path
 from epic_bench.tracks.regions import read_regions
 
@@ -28,7 +28,7 @@ def _union(*spans: Array) -> Array:
 
 def _without(spans: Array, removed: Array, length: int) -> Array:
     """The set difference `spans` minus `removed`. Both must lie between 0 and `length`."""
-    return outside(_union(outside(spans, length), removed), length)
+    return complement(_union(complement(spans, length), removed), length)
 
 
 def region_offsets(path: Path, challenge: Challenge, sites: Sites) -> dict[str, Array]:
@@ -61,5 +61,5 @@ def region_offsets(path: Path, challenge: Challenge, sites: Sites) -> dict[str, 
         log.warning("%s: no region holds a test position of %s.", path, challenge.id)
 
     last_class = regions.names[-1]
-    classes[last_class] = _union(classes[last_class], outside(in_any_class, template.length))
+    classes[last_class] = _union(classes[last_class], complement(in_any_class, template.length))
     return classes

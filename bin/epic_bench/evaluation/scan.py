@@ -24,7 +24,7 @@ class Accumulator(Protocol):
     def add(self, segment: Segment) -> None: ...
 
 
-def joined(pieces: Iterable[Array]) -> Iterator[Array]:
+def joined_pieces(pieces: Iterable[Array]) -> Iterator[Array]:
     """Yields the levels (integer scores) as int64, in pieces of at least `JOINED_VALUES`, but the last."""
     waiting: list[Array] = []
     for piece in pieces:

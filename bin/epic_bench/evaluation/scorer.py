@@ -16,7 +16,7 @@ from epic_bench.evaluation.context import ScoringContext
 from epic_bench.evaluation.diagnosis import Diagnosis
 from epic_bench.evaluation.examples import Examples
 from epic_bench.evaluation.profiles import profiles
-from epic_bench.evaluation.scan import Accumulator, joined, scan
+from epic_bench.evaluation.scan import Accumulator, joined_pieces, scan
 from epic_bench.evaluation.vectors import check_noise_threshold
 from epic_bench.opening.predictions import open_predictions
 from epic_bench.scoring import bootstrap
@@ -184,7 +184,7 @@ class Scorer:
             diagnosis = Diagnosis(self.context, store) if self._diagnose else None
             if diagnosis:
                 accumulators.append(diagnosis)
-            scan(joined(levels), self.truth.ranked, accumulators, self.truth.template.strand_length)
+            scan(joined_pieces(levels), self.truth.ranked, accumulators, self.truth.template.strand_length)
 
             calls = call_weights(histograms.histogram(), len(self.context.positives))
             groups = list(breakdowns(histograms, self.truth.phase, span_keys, calls))

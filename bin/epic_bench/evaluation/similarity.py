@@ -86,7 +86,7 @@ class Similarity:
 
     def add(self, segment: Segment) -> None:
         """Writes the bits of the current entry's next segment, whose `start` must be a multiple of 8."""
-        is_scored = segment.without(self._context.noise)
+        is_scored = segment.selected_except(self._context.noise)
         is_above_cut = is_scored & (segment.scores > self._cut_level)
         is_at_cut = is_scored & (segment.scores == self._cut_level)
         first_row = 2 * (len(self._names) - 1)

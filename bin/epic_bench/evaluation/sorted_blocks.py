@@ -44,7 +44,7 @@ class SortedBlocks:
         filled = [0] * BLOCKS
         for segment in segments(pieces, scorer.truth.ranked):
             self._at_positives.add(segment)
-            is_scored = segment.without(context.noise)
+            is_scored = segment.selected_except(context.noise)
             for block, overlap in context.blocks_in(segment):
                 scores = segment.scores[overlap][is_scored[overlap]]
                 start = filled[block]

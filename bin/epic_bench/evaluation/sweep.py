@@ -156,7 +156,7 @@ class _RankedEntry:
     def _read(self) -> Iterator[Array]:
         """The raw scores, or a submission's levels as floats."""
         if self._predictions.are_raw:
-            return self._predictions.to_rank()
+            return self._predictions.read_for_ranking()
         return (levels.astype(np.float32) for levels in self._predictions.levels())
 
     def scores(self) -> Iterator[Array]:

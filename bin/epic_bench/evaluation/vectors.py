@@ -22,7 +22,7 @@ from epic_bench.evaluation.scan import segments
 from epic_bench.scoring.accumulators import GroupHistograms
 from epic_bench.scoring.cores import on_threads
 from epic_bench.scoring.levels import TOP_LEVEL
-from epic_bench.scoring.tally import Tally, around
+from epic_bench.scoring.tally import Tally, counts_below
 from epic_bench.storage.store import scratch
 from epic_bench.vectors.chunk import Chunk, is_level, nearest_levels
 from epic_bench.vectors.counts import Counts
@@ -147,7 +147,7 @@ def _count_floats(pieces: Iterable[_FloatPiece], mask: Mask, tallies: dict[str, 
         scores = np.concatenate(batch.pieces)
         batch.pieces.clear()  # Several batches are in memory at once, so none is kept twice.
         scores.sort()
-        return batch.side, len(scores), around(scores, thresholds)
+        return batch.side, len(scores), counts_below(scores, thresholds)
 
     batch_bytes = max(SMALLEST_BATCH_BYTES, BATCH_BYTES_PER_POSITIVE * len(thresholds))
     batches = (batch for batch in _batches(pieces, mask, batch_bytes) if batch.side in needed_sides)

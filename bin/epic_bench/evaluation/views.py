@@ -11,7 +11,7 @@ import numpy as np
 from epic_bench.array_types import Array
 from epic_bench.challenge.initiator import UNKNOWN
 from epic_bench.evaluation.context import ScoringContext
-from epic_bench.evaluation.scan import joined, segments
+from epic_bench.evaluation.scan import joined_pieces, segments
 from epic_bench.mapping.maps import DEFAULT_POWER, rank_length
 from epic_bench.mapping.steps import rank_levels
 from epic_bench.scoring.accumulators import ScoresAt, Segment, tally_of
@@ -45,7 +45,7 @@ class CountedEntry:
         unranked_and_ranked = np.zeros((2, _LEVELS), np.int64)
         self.counts_on_n = np.zeros(_LEVELS, np.int64)
         self.ranked_counts_on_n = np.zeros(_LEVELS, np.int64)
-        for segment in segments(joined(levels), truth.ranked, truth.template.strand_length):
+        for segment in segments(joined_pieces(levels), truth.ranked, truth.template.strand_length):
             store.write(segment.start, segment.scores)
             at_reads.add(segment)
             # Index the flattened table: row 0 counts the unranked positions, and row 1 the ranked ones.

@@ -15,8 +15,8 @@ from epic_bench.errors import InputError
 from epic_bench.export.runs import StoredRuns
 from epic_bench.opening.predictions import Predictions
 from epic_bench.scoring.levels import TOP_LEVEL
+from epic_bench.storage.outputs import replacing_together, write_file
 from epic_bench.storage.store import scratch
-from epic_bench.storage.streams import replacing_together, write_file
 from epic_bench.tracks.bigwig import LONGEST_CONTIG, Runs, write_bigwig
 from epic_bench.tracks.signs import Signs, note_for
 from epic_bench.tracks.track import STRANDS
@@ -104,7 +104,7 @@ def _values(predictions: Predictions) -> Iterator[Array]:
     A submission's values are recomputed as exact five-decimal numbers, which undoes any float32 rounding.
     """
     if predictions.are_raw:
-        return predictions.finite()
+        return predictions.read_finite()
     return (levels / TOP_LEVEL for levels in predictions.levels())
 
 

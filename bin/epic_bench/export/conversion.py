@@ -102,7 +102,7 @@ def convert(
         if is_browser_file(output):
             write_for_browser(predictions, output, negate_minus=negate_minus)
         elif raw:
-            write_counts(output, map(_as_counts, predictions.finite()))
+            write_counts(output, map(_as_counts, predictions.read_finite()))
         else:
             record = write_mapped(predictions, score_map, output)
     if predictions.share_listed is not None:

@@ -209,13 +209,13 @@ class Submission:
             classes = classes_for_map(predictions.challenge, are_needed=choice.zero_n)
 
         if choice.rank_power or (treat_as_raw and not choice.divide):
-            # `to_rank` gives minus infinity for a track's bases with no row, so they rank below a listed 0.
-            reader = predictions.to_rank
+            # A track's bases with no row are read as minus infinity, so they rank below a listed 0.
+            reader = predictions.read_for_ranking
             self._fitted_map = self._fit_rank_power(without_n_bases(reader, classes))
         else:
-            # Division needs finite numbers, so `finite` replaces minus infinity by a number below all scores.
+            # Division needs finite numbers, so minus infinity is replaced by a number below all scores.
             # Rounding takes the scores as they are, from `read`.
-            reader = predictions.finite if choice.divide else predictions.read
+            reader = predictions.read_finite if choice.divide else predictions.read
             self._fitted_map = self._fit_scaling(without_n_bases(reader, classes))
 
         if classes is not None:

@@ -68,7 +68,7 @@ class AveragedNetworks:
         return whole
 
 
-def averaged(name: str, models: Sequence[Model]) -> AveragedNetworks:
+def probe_ensemble(name: str, models: Sequence[Model]) -> AveragedNetworks:
     """Probes the models, and returns the runner that averages them.
 
     Raises a `ModelError` if a member's scale is unknown, or if the members' lengths, bins or crops differ.

@@ -45,9 +45,9 @@ def resolve(
     `batch_size` replace the model's own, or those of each member.
     """
     stated = checked_settings(settings or {})
-    model = opened(model)
+    model = load_script(model)
     while isinstance(model, Mapping):  # A dict may name a Python file, and that may hold a dict too.
-        model = opened(_for_challenge(model, challenge_id))
+        model = load_script(_for_challenge(model, challenge_id))
     if isinstance(model, str | os.PathLike):
         model = _load_file(as_path(model), species, stated)
 
@@ -86,7 +86,7 @@ def _for_challenge(models: Mapping[str, AnyModel | PathLike], challenge_id: str)
     return models[challenge_id]
 
 
-def opened(model: ModelChoice) -> ModelChoice:
+def load_script(model: ModelChoice) -> ModelChoice:
     """Runs the script of a `FILE.py:NAME`, and returns the model, ensemble or dict in its variable NAME.
 
     Any other `model` is returned unchanged, but a path must exist. To resolve one choice for several

@@ -13,7 +13,7 @@ from epic_bench.models.calling import Caller, encode_for
 from epic_bench.models.geometry import Geometry
 from epic_bench.models.model import FileModel, Model
 from epic_bench.models.outputs import Heads, as_floats
-from epic_bench.models.rates import shared_out
+from epic_bench.models.rates import spread_total
 from epic_bench.models.settings import SETTINGS, Scale
 
 
@@ -110,10 +110,10 @@ class Network:
         is_total_of_whole_tile = heads.total.shape[1] == 1 and not model.total_channels
         if is_total_of_whole_tile and isinstance(model.channels, tuple):
             # The channels that were not chosen take their share of the tile's reads too.
-            all_channels = shared_out(heads.all_rows(geometry.channels_last), total, geometry.scale)
+            all_channels = spread_total(heads.all_rows(geometry.channels_last), total, geometry.scale)
             return geometry.layout.strands(all_channels[:, list(model.channels)])
         profile = geometry.layout.strands(heads.strand_rows(model, geometry.channels_last))
-        return shared_out(profile, total, geometry.scale)
+        return spread_total(profile, total, geometry.scale)
 
     def record(self) -> dict[str, Any]:
         """Returns the model's entries for a prediction's record. Those under `model` are valid settings."""

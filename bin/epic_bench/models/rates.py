@@ -39,7 +39,7 @@ def at_least_single_precision(values: Array) -> Array:
     return values.astype(np.promote_types(values.dtype, np.float32), copy=False)
 
 
-def shared_out(profile: Array, total: Array, scale: str) -> Array:
+def spread_total(profile: Array, total: Array, scale: str) -> Array:
     """Spreads each total over its profile, and returns log(reads) per value, in the shape of `profile`.
 
     `profile` is (tiles, strands, values). `total` is (tiles, 1) if a tile's strands share one total, or

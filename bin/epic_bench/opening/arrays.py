@@ -76,7 +76,7 @@ def _as_lazy_array(values: Any, label: str) -> LazyArray:
     return in_memory(as_array(values, label))
 
 
-def meanings(label: str, contigs: Container[str]) -> set[tuple[str, str]]:
+def contigs_and_strands_named(label: str, contigs: Container[str]) -> set[tuple[str, str]]:
     """Every (contig, strand) that a label may name, with `ALL` ("") for all contigs or both strands.
 
     `chr1.plus` names `("chr1", "+")`, `chr1` names `("chr1", "")`, and `minus` names `("", "-")`. The set is
@@ -108,7 +108,7 @@ class _Catalogue:
         self._name = name
         self._by_meaning: dict[tuple[str, str], list[NamedArray]] = defaultdict(list)
         for label, load in arrays:
-            for spelling, strand in meanings(label, contigs):
+            for spelling, strand in contigs_and_strands_named(label, contigs):
                 contig = ALL if spelling == ALL else contigs.candidates(spelling)[0]
                 self._by_meaning[contig, strand].append((label, load))
 
@@ -180,7 +180,11 @@ def without_shared_folder(arrays: Sequence[NamedArray], contigs: ContigNames) ->
     A slash may also be part of a contig's name. So the labels stay unchanged if any of them names a contig.
     """
     folders = {label.rpartition("/")[0] for label, _ in arrays}
-    if len(folders) != 1 or folders == {""} or any(meanings(label, contigs) for label, _ in arrays):
+    if (
+        len(folders) != 1
+        or folders == {""}
+        or any(contigs_and_strands_named(label, contigs) for label, _ in arrays)
+    ):
         return arrays
     return [(label.rpartition("/")[2], load) for label, load in arrays]
 
@@ -196,7 +200,9 @@ def from_named_arrays(
     """
     template = challenge.template
     arrays = [(label.removeprefix(f"{challenge.id}."), load) for label, load in arrays]
-    named_contigs = {contig for label, _ in arrays for contig, _ in meanings(label, template.contig_sizes)}
+    named_contigs = {
+        contig for label, _ in arrays for contig, _ in contigs_and_strands_named(label, template.contig_sizes)
+    }
 
     # An array may hold the whole template if it is the only one, or if it has the challenge's id for a label.
     whole_arrays = [(label, load) for label, load in arrays if len(arrays) == 1 or label == challenge.id]

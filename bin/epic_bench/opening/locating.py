@@ -7,7 +7,7 @@ from pathlib import Path
 
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import InputError
-from epic_bench.opening.arrays import meanings
+from epic_bench.opening.arrays import contigs_and_strands_named
 from epic_bench.storage.streams import checksum
 from epic_bench.tracks.track import TrackFiles
 from epic_bench.vectors.wig_pair import pair_name
@@ -103,7 +103,7 @@ def named_for(folder: Path, challenge_id: str, endings: Sequence[str] = _SCORE_E
     return sorted(files, key=lambda file: names.index(file.name.lower()))
 
 
-def only_one(found: list[Path], challenge_id: str) -> Path | None:
+def single_path(found: list[Path], challenge_id: str) -> Path | None:
     """The single path in `found`, or None if `found` is empty. Raises if there are several."""
     if len(found) > 1:
         raise InputError(
@@ -123,7 +123,9 @@ def candidates_in(folder: Path, challenge: Challenge) -> list[Path]:
     for inner in folder.iterdir():
         if inner.name.lower() == challenge.id.lower() and array_files(inner):
             found.append(inner)
-    if any(meanings(file.stem, challenge.template.contig_names) for file in array_files(folder)):
+    if any(
+        contigs_and_strands_named(file.stem, challenge.template.contig_names) for file in array_files(folder)
+    ):
         found.append(folder)
     return found
 
@@ -140,7 +142,7 @@ def scores_in(folder: Path, challenge: Challenge, *, as_uploaded: bool) -> Path 
         raw, submission = found
         if _are_of_one_prediction(raw, submission):
             return submission if as_uploaded else raw
-    file = only_one(found, challenge.id)
+    file = single_path(found, challenge.id)
     return Path(pair_name(file)) if file else None
 
 

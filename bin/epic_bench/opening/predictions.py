@@ -47,12 +47,12 @@ _SHOWN_FILES = 10
 class Predictions:
     """An entry's scores for a challenge. Minus infinity is the lowest score.
 
-    `read`, `to_rank` and `finite` each yield all the scores in chunks, in template order. They differ only
-    in the values that they give for minus infinity, and for a track's bases with no row.
+    `read`, `read_for_ranking` and `read_finite` each yield all the scores in chunks, in template order.
+    They differ only in the values that they give for minus infinity, and for a track's bases with no row.
 
     Attributes:
         read: The scores as given. A track's base with no row is 0, or minus infinity if a score is negative.
-        to_rank: The scores for ranking. A track's base with no row is always minus infinity, below any 0.
+        read_for_ranking: The same, but a track's base with no row is always minus infinity, below any 0.
         files: The files that the scores are read from. There are none for arrays, models and pipes.
         is_text: Whether the scores come from a text file with one value on each line, as an upload is.
         scale: The scale, such as linear or log, on which a model states that its scores are rates, or None.
@@ -64,10 +64,10 @@ class Predictions:
     scale: str | None = None
     share_listed: float | None = None
 
-    def __init__(self, challenge: Challenge, read: Read, to_rank: Read | None = None) -> None:
+    def __init__(self, challenge: Challenge, read: Read, read_for_ranking: Read | None = None) -> None:
         self.challenge = challenge
         self.read = read
-        self.to_rank = to_rank or read
+        self.read_for_ranking = read_for_ranking or read
 
     def levels(self) -> Iterator[Array]:
         """The scores as levels from 0 to 100,000. Raises `RawScoresError` at the first chunk that is raw."""
@@ -83,7 +83,7 @@ class Predictions:
             return True
         return False
 
-    def finite(self) -> Iterator[Array]:
+    def read_finite(self) -> Iterator[Array]:
         """The scores of `read`, with minus infinity replaced by a finite number below all scores.
 
         This is the form for arithmetic and for export.
@@ -151,7 +151,7 @@ def open_predictions(
     with ExitStack() as stack:
         if isinstance(source, TrackFiles):
             track = ScoreTrack(source, challenge, stack.enter_context(scratch(RECORD)), sparse=sparse)
-            predictions = Predictions(challenge, track.read, track.to_rank)
+            predictions = Predictions(challenge, track.read, track.read_for_ranking)
             predictions.share_listed = track.share_listed
         elif isinstance(source, os.PathLike):
             predictions = _open_path(source, challenge, stack)

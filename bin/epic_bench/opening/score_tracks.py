@@ -51,7 +51,7 @@ class ScoreTrack:
             self._check_gaps(listed)
         self._say_what_is_listed(listed)
 
-    def to_rank(self) -> Iterator[Array]:
+    def read_for_ranking(self) -> Iterator[Array]:
         """The scores in chunks, for ranking: an unlisted base is minus infinity, and so below a listed 0."""
         return self._chunks(unlisted=-np.inf)
 

@@ -113,7 +113,7 @@ def read_strands(strands: Sequence[StrandArray], name: str, template: Template) 
             for start in range(0, template.strand_length, binary.CHUNK_VALUES):
                 values = strand.read(slice(start, start + binary.CHUNK_VALUES))
                 is_usable = values.max() < np.inf  # It is false for NaN too.
-                yield values if is_usable else binary.checked(offset, values, name, fault_log).data
+                yield values if is_usable else binary.finite_chunk(offset, values, name, fault_log).data
                 offset += len(values)
                 advance(len(values))
     fault_log.raise_errors()

@@ -49,7 +49,7 @@ class RawValues:
     seconds: float
 
 
-def described(record: dict[str, Any]) -> dict[str, Any]:
+def source_description(record: dict[str, Any]) -> dict[str, Any]:
     """Returns a copy of a record's `model`, or else of its `predictor`. Both have `name` and `bin_size`."""
     return dict(record.get("model") or record["predictor"])
 
@@ -72,7 +72,7 @@ def write_outputs(
     predictions = Predictions(challenge, values.read)
     mapping = write_mapped(predictions, score_map, output, will_be_scored=will_be_scored)
 
-    model = described(values.source)
+    model = source_description(values.source)
     is_stranded = tells_strands_apart(values.read(), challenge.template.strand_length, model["bin_size"])
     if not is_stranded:
         log.warning("%s gives both strands of %s about the same values.", model["name"], challenge.id)
@@ -108,7 +108,7 @@ def in_template_order(shards: Sequence[Shard]) -> Iterator[Array]:
 
 def _check_one_model(records: Sequence[dict[str, Any]]) -> None:
     """Refuses shards whose records describe different models."""
-    sources = [record["source"] | described(record["source"]) for record in records]
+    sources = [record["source"] | source_description(record["source"]) for record in records]
     for key in _SAME_IN_ALL_SHARDS:
         found = sorted({str(source.get(key)) for source in sources})
         if len(found) > 1:

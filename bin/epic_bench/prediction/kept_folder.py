@@ -10,7 +10,7 @@ from typing import IO
 
 from epic_bench.errors import InputError
 from epic_bench.prediction.kept_values import kept_runs
-from epic_bench.storage.streams import writing
+from epic_bench.storage.outputs import writing
 
 # Releases up to 0.3.0 kept one run's values in the folder itself, beside this file.
 _EARLIER_STATE = "state.json"

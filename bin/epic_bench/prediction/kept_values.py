@@ -29,8 +29,8 @@ from epic_bench.array_types import Array
 from epic_bench.errors import InputError
 from epic_bench.prediction.source import Answer
 from epic_bench.storage.documents import load_json, write_json
+from epic_bench.storage.outputs import writing
 from epic_bench.storage.store import PIECE_VALUES
-from epic_bench.storage.streams import writing
 
 FORMAT = {"format": "epic-bench-unfinished-prediction", "version": 3}
 STRAND_FILES = ("plus", "minus")

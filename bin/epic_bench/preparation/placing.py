@@ -13,7 +13,7 @@ from epic_bench.errors import InputError, option
 from epic_bench.preparation.secrecy import check_folders
 from epic_bench.preparation.writer import Draft
 from epic_bench.storage.inputs import forget_inputs
-from epic_bench.storage.streams import replacing_together, write_text
+from epic_bench.storage.outputs import replacing_together, write_text
 
 LOCK_NAME = ".epic-bench-lock"
 # A process holds the lock only for its last checks, so a lock that stays this long was left by a killed one.

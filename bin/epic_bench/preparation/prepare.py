@@ -19,8 +19,9 @@ from epic_bench.reads.count_track import CountTrack, read_bam_track, read_count_
 from epic_bench.reads.quality import Quality
 from epic_bench.reads.read_end import ReadEnd
 from epic_bench.storage.inputs import watching_inputs
+from epic_bench.storage.outputs import write_gzip, write_text
 from epic_bench.storage.store import Store, scratch
-from epic_bench.storage.streams import PathLike, as_path, write_gzip, write_text
+from epic_bench.storage.streams import PathLike, as_path
 from epic_bench.tracks.tables import CONTIG_NAME, RECORD
 from epic_bench.tracks.track import STRANDS, TrackFiles, pair_files
 

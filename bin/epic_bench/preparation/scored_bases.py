@@ -16,7 +16,7 @@ from epic_bench.challenge.joined_genome import JoinedGenome
 from epic_bench.challenge.template import Template
 from epic_bench.reads.count_track import CountTrack
 from epic_bench.reads.replicates import StrandSites
-from epic_bench.scoring.spans import inside
+from epic_bench.scoring.spans import lie_in
 from epic_bench.storage.store import Store
 from epic_bench.tracks.contigs import match_contigs
 from epic_bench.tracks.stored_rows import StoredRows
@@ -94,7 +94,7 @@ class ScoredPart:
         counts = np.zeros((len(replicates), len(places)))
         for row, (own_places, reads) in zip(counts, by_replicate, strict=True):
             row[places.searchsorted(own_places)] = reads
-        is_scored = inside(self._spans, places)
+        is_scored = lie_in(self._spans, places)
         return StrandSites(places[is_scored], counts[:, is_scored])
 
     def vector(self, replicates: Sequence[CountTrack]) -> Iterator[Counts]:

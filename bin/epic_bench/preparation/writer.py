@@ -13,7 +13,7 @@ from typing import IO, Any
 from epic_bench.challenge.folder import SETTINGS_VERSION, TARGET, Challenge, Part, Settings
 from epic_bench.challenge.template import CHUNK_BASES, Template
 from epic_bench.preparation.secrecy import NeighbourCheck, PublicFiles
-from epic_bench.storage.streams import write_gzip, write_lines, write_text
+from epic_bench.storage.outputs import write_gzip, write_lines, write_text
 from epic_bench.vectors.counts import Counts, write_counts
 
 # The halves alternate over this many equal sections, so that both are spread over the test part.

@@ -19,7 +19,7 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
 
 from epic_bench.report.text import backslashed
-from epic_bench.storage.streams import replacing
+from epic_bench.storage.outputs import replacing
 
 WIDTH = 340  # A screen of 360 pixels, less the page's margins.
 FONT_SIZE = 10

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from epic_bench.array_types import Array
 from epic_bench.scoring.tally import Tally, dense_ranks
-from epic_bench.storage.streams import replacing
+from epic_bench.storage.outputs import replacing
 
 CURVE_POINTS = 2000
 

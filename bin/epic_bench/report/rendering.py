@@ -14,7 +14,7 @@ from epic_bench.oeb.names import slug
 from epic_bench.report import text
 from epic_bench.report.sections import Section
 from epic_bench.scoring.result import METRICS, RANKING_METRICS
-from epic_bench.storage.streams import write_text
+from epic_bench.storage.outputs import write_text
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

@@ -17,7 +17,7 @@ from epic_bench.oeb.classes import CLASSIFIERS
 from epic_bench.report.run import Run
 from epic_bench.report.text import BASELINE_PREFIX, cell, escaped, sentence
 from epic_bench.scoring.result import METRICS, RANKING_METRICS, Result
-from epic_bench.storage.streams import replacing
+from epic_bench.storage.outputs import replacing
 
 Row = dict[str, Any]
 """A table's cells by column. A cell that is None or absent is written empty."""

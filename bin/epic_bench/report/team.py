@@ -15,7 +15,7 @@ from epic_bench.report.rendering import write_page
 from epic_bench.report.run import EntryOutcome, Run
 from epic_bench.report.text import column_decimals, escaped, listed, number, sentence
 from epic_bench.scoring.result import RANKING_METRICS
-from epic_bench.storage.streams import write_text
+from epic_bench.storage.outputs import write_text
 
 _SCORED_PARTS = {
     "leaderboard": "the first half of the test positions",

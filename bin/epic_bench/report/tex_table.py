@@ -18,7 +18,7 @@ from epic_bench.leaderboard.methods import Method, MethodBoard
 from epic_bench.report.tex_text import tex_text
 from epic_bench.scoring.intervals import interval
 from epic_bench.scoring.result import RANKING_METRICS
-from epic_bench.storage.streams import write_text
+from epic_bench.storage.outputs import write_text
 from epic_bench.wording.score_table import PARTS
 
 T = TypeVar("T")

@@ -41,15 +41,15 @@ class Segment:
     def are_levels(self) -> bool:
         return self.scores.dtype.kind != "f"
 
-    def among(self, offsets: Array) -> slice:
+    def slice_of(self, offsets: Array) -> slice:
         """The slice of these ascending offsets that lies in the segment."""
         first, last = offsets.searchsorted((self.start, self.stop))
         return slice(first, last)
 
-    def without(self, left_out: Array) -> Array:
+    def selected_except(self, left_out: Array) -> Array:
         """A copy of `selected` that is also false at each of the ascending offsets `left_out`."""
         is_kept = self.selected.copy()
-        left_out_here = left_out[self.among(left_out)]
+        left_out_here = left_out[self.slice_of(left_out)]
         is_kept[left_out_here - self.start] = False
         return is_kept
 
@@ -63,7 +63,7 @@ class ScoresAt:
 
     def add(self, segment: Segment) -> None:
         """Notes the scores at those offsets that lie in the segment. Levels are divided by 100,000."""
-        here = segment.among(self.offsets)
+        here = segment.slice_of(self.offsets)
         self.scores[here] = segment.scores[self.offsets[here] - segment.start]
         if segment.are_levels:
             self.scores[here] /= TOP_LEVEL

@@ -16,7 +16,7 @@ from typing import Self
 import numpy as np
 
 from epic_bench.array_types import Array
-from epic_bench.scoring.spans import Axis, merged, ranges, within
+from epic_bench.scoring.spans import Axis, merged, overlapping, ranges
 
 WIDTHS = (10, 100, 1000)
 
@@ -93,8 +93,8 @@ class Bins:
 class Resolutions:
     """The `Bins` of each of the `WIDTHS`, and the means to find an entry's highest level in every bin.
 
-    Make an array with `empty`, `fill` it chunk by chunk, and then call `widened`. Only the finest bins are
-    filled from the levels. Each wider bin takes the maximum of the finer bins in it.
+    Make an array with `empty`, `fill` it chunk by chunk, and then call `highest_by_width`. Only the finest
+    bins are filled from the levels. Each wider bin takes the maximum of the finer bins in it.
     """
 
     def __init__(
@@ -131,7 +131,7 @@ class Resolutions:
         finest = self.bins[0]
         # The rows of the template that these levels overlap, cut to the overlap, first as offsets and then as
         # coordinates.
-        rows, offsets = within(self._axis.offsets, start, start + len(levels))
+        rows, offsets = overlapping(self._axis.offsets, start, start + len(levels))
         row_starts, row_ends = (offsets + self._axis.shifts[rows, None]).T
         bins_in_row = (row_ends - 1) // finest.width - row_starts // finest.width + 1
 
@@ -147,7 +147,7 @@ class Resolutions:
         # `maximum.at` allows for a bin that comes twice, because two rows share it.
         np.maximum.at(highest, ranges(finest.numbers(row_starts), bins_in_row), maxima)
 
-    def widened(self, highest: Array) -> Iterator[tuple[Bins, Array]]:
+    def highest_by_width(self, highest: Array) -> Iterator[tuple[Bins, Array]]:
         """Yields the `Bins` of each width, finest first, with each bin's highest level plus one.
 
         `highest` is the array that `fill` has filled for the finest bins.

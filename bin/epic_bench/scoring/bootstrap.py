@@ -18,7 +18,7 @@ from epic_bench.array_types import Array
 from epic_bench.scoring.finding import Finding
 from epic_bench.scoring.intervals import PERCENTILES, REPLICATES
 from epic_bench.scoring.levels import TOP_LEVEL
-from epic_bench.scoring.tally import dense_ranks, standardised, thinned, varies
+from epic_bench.scoring.tally import curve_indices, dense_ranks, standardised, varies
 
 BLOCKS = 100
 # The most precision-recall thresholds that the interval of a group, such as a class of regions, is worked out
@@ -130,7 +130,7 @@ def group_interval(
     negated_thresholds, positives_at = np.unique(-levels, return_counts=True)
     thresholds = -negated_thresholds
     if len(thresholds) > GROUP_THRESHOLDS:
-        thresholds = thresholds[thinned(np.cumsum(positives_at), GROUP_THRESHOLDS)]
+        thresholds = thresholds[curve_indices(np.cumsum(positives_at), GROUP_THRESHOLDS)]
 
     # A level's column is that of the highest threshold at or below it. One more column, the last, is for the
     # levels below every threshold.

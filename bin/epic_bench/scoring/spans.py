@@ -36,21 +36,21 @@ def merged(spans: Array) -> Array:
     return np.column_stack([merged_starts, merged_ends])
 
 
-def outside(spans: Array, length: int) -> Array:
+def complement(spans: Array, length: int) -> Array:
     """The complement of the spans within 0 up to `length`, as ascending spans."""
     # With 0 in front, the edges pair up as (end of one span, start of the next).
     edges = np.r_[0, merged(spans).ravel(), length]
     return merged(edges.reshape(-1, 2))
 
 
-def inside(spans: Array, numbers: Array) -> Array:
+def lie_in(spans: Array, numbers: Array) -> Array:
     """For each of the `numbers`, whether it lies in a span. The spans must ascend and not overlap."""
     # The edges alternate between starts and ends, so an odd number of them is passed inside a span.
     edges_passed = spans.ravel().searchsorted(numbers, "right")
     return np.asarray(edges_passed % 2 == 1)
 
 
-def within(spans: Array, start: int, stop: int) -> tuple[slice, Array]:
+def overlapping(spans: Array, start: int, stop: int) -> tuple[slice, Array]:
     """The slice of `spans` that overlaps `start` up to `stop`, and those spans clipped to that interval.
 
     The spans must ascend and not overlap. For [0, 4), [6, 9) and [12, 15), the interval 5 up to 13 gives the

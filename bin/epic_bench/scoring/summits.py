@@ -8,7 +8,7 @@ import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.scoring.result import Summits
-from epic_bench.scoring.spans import Axis, ranges, within
+from epic_bench.scoring.spans import Axis, overlapping, ranges
 
 # A locus is a bin of `LOCUS_WIDTH` bases on one strand that has at least `LOCUS_READS` reads.
 LOCUS_WIDTH = 100
@@ -56,7 +56,7 @@ class Loci:
 
     def fill(self, table: Array, start: int, levels: Array) -> None:
         """Copies into the table those `levels` that lie on a locus. `levels[0]` is at the offset `start`."""
-        parts, offsets = within(self._parts, start, start + len(levels))
+        parts, offsets = overlapping(self._parts, start, start + len(levels))
         part_starts = offsets[:, 0]
         sizes = offsets[:, 1] - offsets[:, 0]
         cells = ranges(part_starts + self._offset_to_cell[parts], sizes)

@@ -71,7 +71,7 @@ def correlation(x: Array, y: Array) -> float:
     return float(np.clip(np.sum(standardised(x) * standardised(y)), -1, 1))
 
 
-def thinned(running_count: Array, points: int) -> Array:
+def curve_indices(running_count: Array, points: int) -> Array:
     """Up to `points` distinct indices into the ascending `running_count`, at which to sample a curve.
 
     The counts at those indices grow quadratically, so the indices are densest at the start, where a
@@ -83,7 +83,7 @@ def thinned(running_count: Array, points: int) -> Array:
     return np.unique(running_count.searchsorted(wanted_counts))
 
 
-def around(ascending: Array, thresholds: Array) -> Array:
+def counts_below(ascending: Array, thresholds: Array) -> Array:
     """Counts the `ascending` scores on the lower side of each threshold, in an array of two rows.
 
     Row 0 has the number of scores below each threshold, and row 1 the number at or below it.
@@ -126,7 +126,7 @@ class Tally:
 
         A negative number in `times` removes positions that were added before.
         """
-        places = around(ascending, self.thresholds)
+        places = counts_below(ascending, self.thresholds)
         if times is None:
             self.add_counted(len(ascending), places)
         else:
@@ -134,7 +134,7 @@ class Tally:
             self.add_counted(int(positions_before[-1]), positions_before[places])
 
     def add_counted(self, positions: int, around_thresholds: Array) -> None:
-        """Adds this many `positions`, given what `around` returns for their scores and the `thresholds`."""
+        """Adds this many `positions`, given `counts_below` of their scores and the `thresholds`."""
         below, not_above = around_thresholds
         self.positions += positions
         self._below += below
@@ -170,7 +170,7 @@ class Tally:
     def precision_recall(self, points: int) -> tuple[Array, Array]:
         """The recall and the precision at up to `points` of the thresholds, highest threshold first."""
         found, called = self.hits()
-        kept = thinned(found, points)
+        kept = curve_indices(found, points)
         recall = found[kept] / max(self.positives, 1)
         precision = found[kept] / called[kept]
         return recall, precision
@@ -183,7 +183,7 @@ class Tally:
         found, called = self.hits()
         found_before = found - self._positives_at[::-1]
         called_before = self.positions - self._not_above[::-1]
-        kept = thinned(found, points)
+        kept = curve_indices(found, points)
         true_positives = np.column_stack([found_before, found])[kept].ravel()
         false_positives = np.column_stack([called_before, called])[kept].ravel() - true_positives
         false_rates = false_positives / max(self.negatives, 1)

@@ -8,7 +8,7 @@ import msgspec
 
 from epic_bench.errors import InputError
 from epic_bench.storage.inputs import open_input
-from epic_bench.storage.streams import write_text
+from epic_bench.storage.outputs import write_text
 
 # The largest k-mer model has 4 million numbers in about 20 MB.
 MAX_BYTES = 64 * 10**6
@@ -18,7 +18,7 @@ MAX_DEPTH = 100
 T = TypeVar("T")
 
 
-def checked(document: Any, kind: type[T], name: str | Path) -> T:
+def as_type(document: Any, kind: type[T], name: str | Path) -> T:
     """The parsed JSON `document` converted to `kind`, a dataclass or any other type that msgspec knows.
 
     If the document does not fit that type, the `InputError` calls it `name`.

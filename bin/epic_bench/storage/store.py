@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 
 from epic_bench.array_types import Array
 from epic_bench.errors import InputError
-from epic_bench.storage.streams import writing
+from epic_bench.storage.outputs import writing
 
 PIECE_VALUES = 1 << 18
 

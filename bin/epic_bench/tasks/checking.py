@@ -14,7 +14,8 @@ from epic_bench.errors import InputError, ModelError, PredictorError, one_line
 from epic_bench.models.model import MAX_MODEL_BYTES
 from epic_bench.prediction.settings import PredictionSettings
 from epic_bench.storage.inputs import CannotOpenError, ChangedInputError
-from epic_bench.storage.streams import checksum, writing
+from epic_bench.storage.outputs import writing
+from epic_bench.storage.streams import checksum
 from epic_bench.tasks.host import FileVersion
 from epic_bench.tasks.packing import pack
 from epic_bench.tasks.sources import MODEL, WEIGHTS, ModelLaunch, with_source

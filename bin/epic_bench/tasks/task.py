@@ -19,7 +19,7 @@ from epic_bench import __version__
 from epic_bench.challenge.folder import Challenge
 from epic_bench.errors import EpicBenchError, OutputError, called_from
 from epic_bench.storage.inputs import CannotOpenError
-from epic_bench.storage.streams import writing
+from epic_bench.storage.outputs import writing
 
 T = TypeVar("T")
 Status = Literal["ok", "absent", "corrupted", "interrupted"]

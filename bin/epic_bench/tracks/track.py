@@ -41,7 +41,14 @@ log = logging.getLogger(__name__)
 
 
 class TrackFiles(NamedTuple):
-    """The files of a track's plus and minus strand. A BED6 or CTSS with both strands is given twice."""
+    """The two files of a track, which can be given wherever scores can.
+
+    Args:
+        plus, minus: The file of each strand. A BED6 or CTSS with both strands is given twice.
+
+    Example:
+        >>> convert(TrackFiles("plus.bw", "minus.bw"), "test_data/toyFly", "toyFly.txt.gz")
+    """
 
     plus: Path
     minus: Path

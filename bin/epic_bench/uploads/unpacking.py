@@ -15,7 +15,8 @@ from epic_bench.challenge.folder import EPIC_ASSEMBLIES
 from epic_bench.errors import InputError, one_line, some_of
 from epic_bench.models.model import MAX_MODEL_BYTES
 from epic_bench.storage.archives import Member, is_archive, members, naming_damage
-from epic_bench.storage.streams import first_bytes, replacing, writing
+from epic_bench.storage.outputs import replacing, writing
+from epic_bench.storage.streams import first_bytes
 from epic_bench.vectors.spelling import WEB_PAGE, is_web_page
 
 MAX_MEMBERS = 1000

@@ -27,7 +27,7 @@ _LARGEST_COUNT = 2**53
 _TINY_FLOAT_BITS = 2**40
 
 
-def checked(start: int, values: Array, name: str, fault_log: FaultLog) -> Chunk:
+def finite_chunk(start: int, values: Array, name: str, fault_log: FaultLog) -> Chunk:
     """The values as a chunk of floats that begins at the offset `start` of the file `name`.
 
     A NaN or an infinity is logged in `fault_log` and replaced by 0. Minus infinity stays if the log allows
@@ -68,7 +68,7 @@ def read_array(array: LazyArray, name: str, fault_log: FaultLog) -> Iterator[Chu
     with progress.counting(name, array.size) as advance:
         for start in range(0, array.size, CHUNK_VALUES):
             values = array.read(slice(start, start + CHUNK_VALUES))
-            yield checked(start, values, name, fault_log)
+            yield finite_chunk(start, values, name, fault_log)
             advance(len(values))
 
 
@@ -159,7 +159,7 @@ def read_bin(path: str | Path, name: str, dtype: str, fault_log: FaultLog) -> It
             if bytes_read <= count * width:
                 values = np.frombuffer(piece, BIN_TYPES[dtype], len(piece) // width)
                 type_check.add(values)
-                yield checked(start, values, name, fault_log)
+                yield finite_chunk(start, values, name, fault_log)
     if len(header) < _BIN_HEADER_BYTES or bytes_read != count * width:
         raise InputError(f"{name}: {_wrong_size(count, bytes_read, dtype)}")
     type_check.refuse_other_type(name)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from epic_bench.storage.streams import write_gzip
+from epic_bench.storage.outputs import write_gzip
 from epic_bench.vectors.decimals import shortest
 from epic_bench.vectors.faults import Fault, FaultLog
 from epic_bench.vectors.mask import Mask
@@ -23,7 +23,18 @@ _COUNTS_AT_ONCE = 1 << 14
 
 @dataclass(frozen=True)
 class Counts:
-    """A vector of `length` values that is zero but for `values` at the ascending `offsets`."""
+    """A vector of read counts, held as only those that are not zero.
+
+    Attributes:
+        length: The number of positions in the whole vector.
+        offsets: The ascending indices of the positions that have reads.
+        values: The number of reads at each of those.
+
+    Example:
+        >>> counts = load_counts("test_data/toyFly", "train")
+        >>> dense = numpy.zeros(counts.length)
+        >>> dense[counts.offsets] = counts.values
+    """
 
     length: int
     offsets: NDArray[np.int64]

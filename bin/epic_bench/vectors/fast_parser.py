@@ -16,7 +16,7 @@ from epic_bench.array_types import Array
 from epic_bench.scoring.levels import TOP_LEVEL
 
 NEWLINE = ord("\n")
-NONE = np.empty(0, np.int64)  # An empty array of indices or levels.
+EMPTY = np.empty(0, np.int64)  # An empty array of indices or levels.
 
 _WORD_BYTES = 8
 _ZERO_LINE = np.uint64(int.from_bytes(b"0.00000\n", "little"))
@@ -44,7 +44,7 @@ def _decode(digits: Array) -> tuple[Array, Array]:
     `digits` has a 64-bit word for each line: the line XOR the line `0.00000`. It is overwritten. The level of
     a malformed line means nothing.
     """
-    malformed = NONE
+    malformed = EMPTY
     # A quick test of all lines together. Only if it fails are the malformed lines looked for.
     if np.bitwise_or.reduce(digits) & _FIXED_BITS or digits.view(np.uint8).max() > 9:
         malformed = np.flatnonzero(((digits + _HEADROOM) | digits) & _HIGH_BITS)
@@ -148,7 +148,7 @@ def split_common(text: bytes) -> MostlyCommon | None:
         return None
     width = len(common)
     if text == common * (len(text) // width):
-        return MostlyCommon(len(text) // width, _COMMON_LINES[common], NONE, b"")
+        return MostlyCommon(len(text) // width, _COMMON_LINES[common], EMPTY, b"")
 
     # Index i of `is_line_start` and `is_common` stands for the line that would start at byte i.
     padded = np.frombuffer(b"\n" + text + bytes(width), np.uint8)

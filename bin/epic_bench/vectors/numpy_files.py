@@ -15,8 +15,8 @@ from epic_bench.array_types import Array
 from epic_bench.errors import InputError, one_line
 from epic_bench.storage.archives import Member, naming_damage, zip_members
 from epic_bench.storage.inputs import open_input, stamp_of
+from epic_bench.storage.outputs import replacing
 from epic_bench.storage.store import Store, scratch
-from epic_bench.storage.streams import replacing
 from epic_bench.vectors.lazy_array import FileArray, LazyArray, ReadBytes, byte_reader
 
 NPY_MAGIC = b"\x93NUMPY"

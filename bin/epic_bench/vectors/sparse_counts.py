@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from epic_bench.array_types import Array
-from epic_bench.scoring.spans import outside, ranges
+from epic_bench.scoring.spans import complement, ranges
 from epic_bench.storage.streams import open_bytes, read_ahead
 from epic_bench.vectors.counts import Counts, read_counts
 from epic_bench.vectors.faults import FaultLog
@@ -84,7 +84,7 @@ def _cut_zero_runs(text: bytes) -> _CutText:
     cuts = runs[is_zeros]
     cut_words = cuts[:, 1] - cuts[:, 0]
 
-    kept = outside(cuts, len(words))
+    kept = complement(cuts, len(words))
     kept_words = words[ranges(kept[:, 0], kept[:, 1] - kept[:, 0])]
     return _CutText(
         text=kept_words.tobytes() + text[words.nbytes :],

@@ -7,7 +7,7 @@ import numpy as np
 
 from epic_bench.array_types import Array
 from epic_bench.scoring.levels import TOP_LEVEL
-from epic_bench.storage.streams import GZIP_BLOCK_BYTES, write_gzip
+from epic_bench.storage.outputs import GZIP_BLOCK_BYTES, write_gzip
 from epic_bench.vectors.chunk import Chunk, has_five_decimals, nearest_levels
 from epic_bench.vectors.faults import Fault, FaultLog
 from epic_bench.vectors.vector import Length, Vector

@@ -13,7 +13,7 @@ from epic_bench.array_types import Array
 from epic_bench.scoring.levels import TOP_LEVEL
 from epic_bench.storage.streams import is_gzipped, open_bytes, read_ahead
 from epic_bench.vectors.chunk import Chunk, is_level, nearest_levels
-from epic_bench.vectors.fast_parser import NONE, MostlyCommon, parse_bits, parse_words, split_common
+from epic_bench.vectors.fast_parser import EMPTY, MostlyCommon, parse_bits, parse_words, split_common
 from epic_bench.vectors.faults import Fault, FaultLog, Place
 from epic_bench.vectors.spelling import (
     BINARY,
@@ -87,7 +87,7 @@ def _parse_any(lines: bytes, fault_log: FaultLog) -> tuple[Array, bool, dict[Fau
     lines that it can, and the general parser reads the rest.
     """
     if not lines:
-        return NONE, True, {}
+        return EMPTY, True, {}
     levels, unread = parse_words(lines)
     if not len(unread):
         return levels, True, {}

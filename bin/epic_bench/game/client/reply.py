@@ -50,7 +50,7 @@ class TaskReply(msgspec.Struct):
             return "linear"
         if stated.startswith("log"):
             return "log"
-        raise unusable(f"its scale is '{one_line(stated, 40)}', neither linear nor log")
+        raise unusable_reply_error(f"its scale is '{one_line(stated, 40)}', neither linear nor log")
 
     def values(self, key: str, dimensions: int = 1) -> NDArray[Any]:
         """Returns the prediction for the sequence `key`: a vector, or with `dimensions=2` a square matrix.
@@ -60,17 +60,17 @@ class TaskReply(msgspec.Struct):
         """
         what = f"the prediction for sequence {key!r}"
         if key not in self.predictions:
-            raise unusable(f"{what} is missing")
+            raise unusable_reply_error(f"{what} is missing")
         try:
             values = np.atleast_1d(_as_floats(self.predictions[key]))
         except ValueError as fault:
-            raise unusable(f"{what} is not numeric: {one_line(fault, 200)}") from fault
+            raise unusable_reply_error(f"{what} is not numeric: {one_line(fault, 200)}") from fault
         if values.ndim != dimensions or len(set(values.shape)) > 1:
             wanted = "a flat list" if dimensions == 1 else "a square matrix"
-            raise unusable(f"{what} has the shape {values.shape}, and is not {wanted}")
+            raise unusable_reply_error(f"{what} has the shape {values.shape}, and is not {wanted}")
         if not np.isfinite(values).all():
             index = int(np.argmin(np.isfinite(values)))
-            raise unusable(f"{what} is not finite: {values.flat[index]} at index {index}")
+            raise unusable_reply_error(f"{what} is not finite: {values.flat[index]} at index {index}")
         return values
 
     def track(self, key: str, length: int) -> NDArray[Any]:
@@ -82,7 +82,7 @@ class TaskReply(msgspec.Struct):
         needed = (length + trim + bin_size - 1) // bin_size
         spare = _SPARE_BINS if bin_size > 1 else 0
         if not needed <= len(bins) <= needed + spare:
-            raise unusable(
+            raise unusable_reply_error(
                 f"the track for sequence {key!r} is too {'short' if len(bins) < needed else 'long'}: "
                 f"{len(bins)} values where {length} bases need {needed} (bin_size {bin_size}, "
                 f"trim_upstream {trim})"
@@ -120,7 +120,7 @@ def read_task(reply: Message, name: str) -> TaskReply:
     """
     tasks = tasks_named(reply, name)
     if len(tasks) > 1:
-        raise unusable(f"it has {len(tasks)} tasks named {name!r}")
+        raise unusable_reply_error(f"it has {len(tasks)} tasks named {name!r}")
     if tasks:
         predictions = tasks[0].get("predictions")
         if isinstance(predictions, dict) and "error" not in predictions:
@@ -128,7 +128,7 @@ def read_task(reply: Message, name: str) -> TaskReply:
     match tasks[0] if tasks else reply:
         case {"predictions": {"error": error}} | {"error": error}:
             raise FailedTaskError(f"The Predictor failed the task {name!r}: {error_words(error)}")
-    raise unusable(f"it has no predictions for the task {name!r}")
+    raise unusable_reply_error(f"it has no predictions for the task {name!r}")
 
 
 def _typed_task(task: Message, bin_size: object) -> TaskReply:
@@ -136,7 +136,7 @@ def _typed_task(task: Message, bin_size: object) -> TaskReply:
     try:
         return msgspec.convert(task | {"bin_size": bin_size}, TaskReply, strict=False)
     except msgspec.ValidationError as fault:
-        raise unusable(str(fault)) from fault
+        raise unusable_reply_error(str(fault)) from fault
 
 
 def error_words(error: object) -> str:
@@ -155,7 +155,7 @@ def _messages(error: object, depth: int) -> Iterator[str]:
         yield str(error)
 
 
-def unusable(what: str) -> PredictorError:
+def unusable_reply_error(what: str) -> PredictorError:
     """Returns the error for a malformed reply with the status 200. `what` says what is wrong with it."""
     return PredictorError(f"The Predictor's reply cannot be used: {what}. The fault is the Predictor's.")
 

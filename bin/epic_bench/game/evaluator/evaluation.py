@@ -13,11 +13,11 @@ from epic_bench.array_types import Array
 from epic_bench.errors import InputError, PredictorError
 from epic_bench.game import wire
 from epic_bench.game.client.connection import Client, ReplyError
-from epic_bench.game.client.reply import TaskReply, read_task, tasks_named, unusable
+from epic_bench.game.client.reply import TaskReply, read_task, tasks_named, unusable_reply_error
 from epic_bench.game.evaluator import files
 from epic_bench.game.evaluator.summary import SummaryRow, append_summary
 from epic_bench.game.naming import versioned_name
-from epic_bench.storage.streams import replacing
+from epic_bench.storage.outputs import replacing
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +114,7 @@ def _prediction(request: wire.Message, task: TaskReply, key: str) -> Array:
     if request.get("readout") == "track":
         return task.track(key, _track_bases(request, key, len(values)))
     if len(values) != 1:
-        raise unusable(f"the point prediction for sequence {key!r} has {len(values)} values")
+        raise unusable_reply_error(f"the point prediction for sequence {key!r} has {len(values)} values")
     return values
 
 

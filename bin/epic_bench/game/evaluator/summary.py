@@ -13,7 +13,7 @@ from typing import Any
 
 from epic_bench.errors import one_line
 from epic_bench.game import wire
-from epic_bench.storage.streams import writing
+from epic_bench.storage.outputs import writing
 
 COLUMNS = (
     "evaluator_name",

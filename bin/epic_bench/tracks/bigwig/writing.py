@@ -14,8 +14,8 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from epic_bench.array_types import Array
+from epic_bench.storage.outputs import writing
 from epic_bench.storage.store import Store, scratch
-from epic_bench.storage.streams import writing
 from epic_bench.tracks.bigwig import layout
 from epic_bench.tracks.bigwig.trees import DataBlock, packed, write_contigs, write_indexed
 
