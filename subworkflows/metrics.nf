@@ -2,8 +2,12 @@
 //
 //     a model ----> PREDICT (in shards) --> GATHER --> a submission
 //     an upload --> (checked during validation) -----> a submission
-//     a submission and the truth --> SCORE --> ANALYSE (many entries) or ASSESS (a lone entry)
+//     a submission and the truth --> SCORE --> ASSESS (only for a lone entry), ANALYSE (only with --analyse)
 //     the gold standard --> READ_TRUTH --> the truth, for SCORE, BASELINES and ANALYSE
+//
+// A model is either a *network*, which is an uploaded ONNX file, or a *Predictor*, in a container or at a URL.
+// A `vector` is the file that is scored: an upload's values as CHECK packed them in binary, or a model's
+// submission as GATHER wrote it in gzipped text.
 //
 // Validation has already decided what runs: the schedule has a list of jobs for each process, which may be
 // empty. This workflow only joins each job to the files that earlier tasks made for it.
@@ -24,7 +28,7 @@ include { ANALYSE ; ASSESS ; BASELINES ; GATHER ; PREDICT ; READ_TRUTH ; SCORE }
 workflow METRICS {
     take:
     ch_schedule      // one map, with the lists of jobs
-    ch_checked_files // [meta, packed values, the file as it was sent], for each submission that was uploaded
+    ch_checked_files // [meta, vector, the file as it was sent], for each submission that was uploaded
     ch_networks      // [meta, an ONNX model's files, or [] for a Predictor], for each model
     ch_code          // the folder with the Python package, which every task runs
 
@@ -70,7 +74,7 @@ workflow METRICS {
     //
     // Score each submission, whether it was uploaded or made by a model.
     //
-    // [meta, the values to score, the file as it was sent, the record of the prediction, the raw values].
+    // [meta, vector, the file as it was sent, the record of the prediction, the raw values].
     // [] stands for no file: an upload has no record and no raw values, and a model's submission was not sent.
     ch_uploaded = ch_checked_files.map { meta, vector, upload -> [meta, vector, upload, [], []] }
     ch_submissions = GATHER.out.submission
@@ -99,7 +103,7 @@ workflow METRICS {
     //
     ch_vectors = ch_submissions.map { meta, vector, _upload, _record, _raw_values -> [meta, vector] }
 
-    // [challenge_meta, the scores, the submissions' values], with both lists in the order of the entries.
+    // [challenge_meta, the scores, the vectors], with both lists in the order of the entries.
     ch_scored_by_challenge = SCORE.out.score
         .join(ch_vectors)
         .map { meta, score, vector -> [meta.subMap('challenge'), [entry: meta.entry, score: score, vector: vector]] }

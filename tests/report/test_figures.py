@@ -1,6 +1,7 @@
 """The plots, as matplotlib holds them."""
 
 import itertools
+from dataclasses import replace
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -140,6 +141,14 @@ def test_a_marker_lies_on_its_entrys_curve():
     (markers,) = marker_points(plots_of(made_run({"fly": {"a": scored}}))["curves"])
     for recall, precision in markers:
         assert precision == scored.precision[np.searchsorted(scored.recall, recall)]
+
+
+def test_a_challenge_whose_curves_are_all_grey_is_drawn():
+    coloured = {f"team {number}": result(0.5 + number / 100, 0.5) for number in range(10)}
+    without_curves = {name: replace(scored, recall=[], precision=[]) for name, scored in coloured.items()}
+    run = made_run({"ant": without_curves | {"grey": result(0.1, 0.1)}, "fly": coloured})
+    (key,) = plots_of(run)["curves"].legends
+    assert [text.get_text() for text in key.texts] == ["1 other"]
 
 
 def test_equal_points_of_the_scatter_show_around_each_other():

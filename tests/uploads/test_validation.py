@@ -177,6 +177,12 @@ def test_a_file_of_exactly_another_challenges_length_is_told_so(file, other_leng
     assert "exactly the length of toyBug: were the files mixed up?" in error
 
 
+def test_only_is_refused_beside_a_number_of_lines(file):
+    verdict, messages = validate("--only", "toyFly", 4, write(file, CLEAN))
+    assert verdict == "bad"
+    assert "--only chooses from a folder of challenges" in messages
+
+
 def test_lengths_are_64_bit(file):
     (error,) = api.validate(write(file, CLEAN), np.int64(2**32 + 4)).errors
     assert "it has 4 values, but the template has 4294967300" in error

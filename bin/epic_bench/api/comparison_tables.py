@@ -140,7 +140,7 @@ class ComparisonTables(Comparison):
 
     @property
     def method_differences(self) -> "DataFrame":
-        """Each of your methods minus each later one in `methods`, as in `method_differences.tsv`."""
+        """The rows of `method_differences.tsv`. Of two methods of yours, `method` is the better."""
         return _method_differences_frame([self.method_board])
 
     @property

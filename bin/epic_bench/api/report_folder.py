@@ -2,7 +2,8 @@
 
 A report is written into a hidden draft, and only then moved into its folder, all files or none. A record
 beside the files lists them with their checksums. The next report removes only the listed files, so any other
-file is left alone. If a listed file has been edited, the next report is refused.
+file is left alone. If a listed file has been edited, the next report is refused. The subfolder of a
+challenge that the next report leaves out stays as it is.
 """
 
 import hashlib
@@ -87,7 +88,8 @@ class ReportDraft:
 
     @property
     def is_empty(self) -> bool:
-        return not any(self.path.iterdir())
+        """Whether the draft has no file, or has been removed by another process."""
+        return not is_intact(self.path) or not any(self.path.iterdir())
 
     def earlier_files(self) -> set[Path]:
         """The files of the report that this one will replace."""

@@ -174,7 +174,9 @@ rank_power = click.option(
     help="Map scores to rank^-ALPHA. Raw scores get 0.3 by default.",
 )
 divide = click.option("--divide", is_flag=True, help="Divide scores by their maximum.")
-zero_n = click.option("--zero-n", is_flag=True, help="Give N bases the lowest score, even in a submission.")
+zero_n = click.option(
+    "--zero-n", is_flag=True, help="Give N bases the lowest score. `convert` does so even in a submission."
+)
 level_map = together(
     rank_power,
     divide,

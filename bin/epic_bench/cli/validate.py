@@ -36,8 +36,9 @@ def _are_uploads_ok(uploads: str, challenges: Path, only: list[str]) -> bool:
     validations = validate_all(uploads, challenges, only=only)
     for challenge_id, validation in validations.items():
         _print_faults(validation, strict=True, prefix=f"{challenge_id}: ")
-    click.echo(validations)
-    return bool(validations)
+    table = str(validations)
+    click.echo(table)
+    return all(validation.is_ok(strict=True) for validation in validations.values())
 
 
 def _challenge_folder(expected: str, public_ref_dir: Path | None) -> Path:
@@ -69,6 +70,8 @@ def _is_ok(expected: str, file: str, public_ref_dir: Path | None, only: list[str
 
     is_number_of_lines = expected.isdecimal() and int(expected) > 0 and not public_ref_dir
     if is_number_of_lines:
+        if only:
+            raise InputError("--only chooses from a folder of challenges, and a number of lines is none.")
         validation = validate(file, int(expected))
     else:
         folder = _challenge_folder(expected, public_ref_dir)

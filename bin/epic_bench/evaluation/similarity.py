@@ -15,7 +15,7 @@ from epic_bench.array_types import Array
 from epic_bench.evaluation.context import ScoringContext
 from epic_bench.evaluation.views import CountedEntry
 from epic_bench.scoring.accumulators import Segment
-from epic_bench.scoring.tally import mean_ranks, standardised, varies
+from epic_bench.scoring.tally import centred_unit_vector, mean_ranks, varies
 from epic_bench.storage.store import Store
 
 # How many values are read at once from all rows together. Memory then does not grow with the entries.
@@ -61,8 +61,9 @@ class Similarity:
     the positions above the cut and at the cut. The weight is constant within a row, so a pair of rows adds
     its lower weight times its inner product to the first sum.
 
-    Each entry also writes its standardised ranks of the positives to `rank_store`. The inner product of two
-    such rows is the textbook Spearman correlation. An entry that ties all positives gets a row of zeros.
+    Each entry also writes its ranks of the positives to `rank_store`, centred and scaled to length 1. The
+    inner product of two such rows is the textbook Spearman correlation. An entry that ties all positives gets
+    a row of zeros.
     """
 
     def __init__(self, context: ScoringContext, call_store: Store, rank_store: Store) -> None:
@@ -80,7 +81,7 @@ class Similarity:
         self._cut_level = int(np.argmax(entry.call_weights > 0))
         self._row_weights += [1, entry.call_weights[self._cut_level]]
         if varies(entry.positive_levels):
-            self._rank_store.append(standardised(mean_ranks(entry.positive_levels)))
+            self._rank_store.append(centred_unit_vector(mean_ranks(entry.positive_levels)))
         else:
             self._rank_store.append(np.zeros(len(entry.positive_levels)))
 

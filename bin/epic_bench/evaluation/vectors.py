@@ -28,7 +28,7 @@ from epic_bench.vectors.chunk import Chunk, is_level, nearest_levels
 from epic_bench.vectors.counts import Counts
 from epic_bench.vectors.faults import Fault, FaultLog
 from epic_bench.vectors.mask import Mask, read_mask
-from epic_bench.vectors.sparse_counts import read_truth_counts
+from epic_bench.vectors.sparse_counts import read_counts_quickly
 from epic_bench.vectors.vector import Length, Vector
 from epic_bench.wording.findings import warn
 
@@ -220,7 +220,7 @@ def tally_vectors(
     if len(piped) > 1:
         raise InputError("Only one of the files can be standard input.")
 
-    counts = truth if isinstance(truth, Counts) else read_truth_counts(truth)
+    counts = truth if isinstance(truth, Counts) else read_counts_quickly(truth)
     if np.any(counts.values < 1) and counts.values.max() <= 1:
         log.warning("The truth has fractions and nothing above 1. Are truth and predictions swapped?")
     length = Length(counts.length, "the truth" if isinstance(truth, Counts) else truth.name)

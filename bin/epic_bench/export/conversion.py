@@ -131,11 +131,14 @@ def _check_choices(output: Path, score_map: ScoreMap, *, raw: bool, part: Part, 
         )
 
 
-def _check_inputs(located: Scores, challenge: Challenge, output: Path) -> None:
-    """Raises if the scores are the train counts given for the test part, or the output would replace them."""
-    inputs = input_files(located)
+def _check_inputs(scores: Scores, challenge: Challenge, output: Path) -> None:
+    """Raises if the scores are the train counts given for the test part, or the output would replace them.
+
+    If the user gave a folder, `scores` is already the file or files in it that will be read.
+    """
+    inputs = input_files(scores)
     if challenge.part == "test" and challenge.counts_file("train").resolve() in inputs:
-        raise InputError(f"{located!s} holds the counts of the train part. Add `{option('part', 'train')}`.")
+        raise InputError(f"{scores!s} holds the counts of the train part. Add `{option('part', 'train')}`.")
     for file in output_files(output):
         if file.resolve() in inputs:
             raise InputError(

@@ -86,18 +86,19 @@ def _central_width(layout: BinLayout) -> int:
 
 
 def _mismatch_between(first: Array, moved: Array, layout: BinLayout) -> float:
-    """Returns 1 minus the correlation between two tiles' central values, on the strand that agrees less.
+    """Returns 1 minus the correlation between two profiles' central values, on the strand that agrees less.
 
-    Both tiles are (sequences, strands, bins). The result is 1 if no strand's values vary. If two joined
-    strands are read as one, they meet at the centre, so the values there are unrelated.
+    Both profiles are (sequences, strands, bins). The result is 1 if no strand's values vary. Only the centre
+    is compared, because that exposes two joined strands that are misread as one: there, one profile's plus
+    values line up with the other's minus values.
     """
-    tiles = []
+    centred = []
     for values in (first, moved):
         central = centre_of(values, _central_width(layout))
         # Each bin's mean and each sequence's mean are removed, since they would correlate under any layout.
         central = central - central.mean(axis=0)
-        tiles.append(central - central.mean(axis=2, keepdims=True))
-    first, moved = tiles
+        centred.append(central - central.mean(axis=2, keepdims=True))
+    first, moved = centred
     covariances = (first * moved).mean(axis=(0, 2))
     spreads = first.std(axis=(0, 2)) * moved.std(axis=(0, 2))
     varies = spreads > 0

@@ -59,7 +59,7 @@ class ReplicateComparison:
         self._correlations = {pair: _Correlation() for pair in pairs}
         # The pairs that are equal on a strand so far, and the replicates that equal the sum of the others.
         self._equal_pairs = {strand: list(pairs) for strand in STRANDS}
-        self._sums_of_others = list(replicates)
+        self._equal_to_sum_of_rest = list(replicates)
         # For each replicate, the number of sites on each strand, and the number of mirrored sites: those with
         # the same count at the same position of the other strand.
         self._sites = {strand: np.zeros(len(names), np.int64) for strand in STRANDS}
@@ -80,7 +80,11 @@ class ReplicateComparison:
         self._mirrored_sites += len(STRANDS) * np.count_nonzero(is_mirrored, axis=1)
 
     def _add_strand(self, strand: str, counts: Array) -> None:
-        """Adds one strand's `counts`, which have a row for each replicate and a column for each site."""
+        """Updates the site counts and correlations, and drops the suspected copies that are ruled out.
+
+        `counts` are one strand's, with a row for each replicate and a column for each site. A suspected copy
+        is a pair of replicates that were equal so far, or a replicate that was the sum of the rest so far.
+        """
         self._sites[strand] += np.count_nonzero(counts, axis=1)
         for (first, second), correlation in self._correlations.items():
             of_pair = counts[[first, second]]
@@ -91,9 +95,9 @@ class ReplicateComparison:
             if np.array_equal(counts[first], counts[second])
         ]
         total = counts.sum(axis=0)
-        self._sums_of_others = [
+        self._equal_to_sum_of_rest = [
             replicate
-            for replicate in self._sums_of_others
+            for replicate in self._equal_to_sum_of_rest
             if np.array_equal(counts[replicate], total - counts[replicate])
         ]
 
@@ -135,9 +139,10 @@ class ReplicateComparison:
                         f"{self._names[second]} has the counts of replicate {first + 1} on the {strand} "
                         "strand, so its reads would count twice. Give each sample once."
                     )
-        if self._sums_of_others:
+        if self._equal_to_sum_of_rest:
+            name = self._names[self._equal_to_sum_of_rest[0]]
             return (
-                f"{self._names[self._sums_of_others[0]]} is the sum of the others, so every read would count "
-                "twice. Leave that file or column out."
+                f"{name} is the sum of the others, so every read would count twice. "
+                "Leave that file or column out."
             )
         return None

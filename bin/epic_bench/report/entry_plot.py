@@ -73,6 +73,8 @@ class EntryPlot:
 
         The xs of each line must ascend and span the x axis. The axis's scale and limits must be final.
         """
+        if not self.keyed:
+            return  # All the entries with a colour are in other challenges.
         # The best is drawn last, and so lies on top.
         for line in reversed(self.keyed):
             self.axes.plot(line.xs, line.ys, **self.style_of(line.standing, marker=""))

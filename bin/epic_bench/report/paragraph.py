@@ -20,7 +20,7 @@ _CHECKSUM_DIGITS = 12
 _OriginsByChallenge = Mapping[str, ComparisonOrigin]
 
 
-def _listed(items: Sequence[str]) -> str:
+def _joined_with_and(items: Sequence[str]) -> str:
     """The items as in `a, b and c`."""
     if len(items) == 1:
         return items[0]
@@ -33,7 +33,7 @@ def _scoring_sentences(origins: _OriginsByChallenge) -> Iterator[str]:
     part = PARTS[origin.phase] + ("" if origin.phase == "whole" else " of the test part")
     yield (
         f"Predictions were scored with EPIC Bench {origin.epic_bench_version} on {part} "
-        f'of {_listed(list(origins))} (phase "{origin.phase}"), base by base on both strands.'
+        f'of {_joined_with_and(list(origins))} (phase "{origin.phase}"), base by base on both strands.'
     )
     if origin.noise_threshold:
         yield f"Positions with reads, but no more than {origin.noise_threshold:g}, were left out."
@@ -71,10 +71,10 @@ def _map_sentences(origins: _OriginsByChallenge) -> Iterator[str]:
             yield f"The scores were {words}."
             continue
         entries = [
-            name if len(challenges) == len(origins) else f"{name} (on {_listed(challenges)})"
+            name if len(challenges) == len(origins) else f"{name} (on {_joined_with_and(challenges)})"
             for name, challenges in challenges_by_entry.items()
         ]
-        yield f"The scores of {_listed(entries)} were {words}."
+        yield f"The scores of {_joined_with_and(entries)} were {words}."
 
 
 def _interval_sentences(runs_by_method: Mapping[str, Sequence[str]], challenge_count: int) -> Iterator[str]:
@@ -85,7 +85,7 @@ def _interval_sentences(runs_by_method: Mapping[str, Sequence[str]], challenge_c
         yield "They describe these checkpoints, and leave out the variation between training runs."
         return
     run_counts = [f"{len(runs)} of {escaped(method)}" for method, runs in runs_by_method.items()]
-    yield f"A method's score is the mean over its training runs ({_listed(run_counts)})."
+    yield f"A method's score is the mean over its training runs ({_joined_with_and(run_counts)})."
     if challenge_count > 1:
         yield "A run's overall score is its mean over the species."
     yield (
@@ -119,7 +119,7 @@ def _checksum_sentences(origins: _OriginsByChallenge) -> Iterator[str]:
     for challenge, what, sha256 in checksum_rows(origins):
         items_by_challenge[challenge].append(f"{sha256[:_CHECKSUM_DIGITS]} for {what}")
     for challenge, items in items_by_challenge.items():
-        yield f"On {challenge}, the SHA-256 checksums begin {_listed(items)}."
+        yield f"On {challenge}, the SHA-256 checksums begin {_joined_with_and(items)}."
 
 
 def methods_paragraph(origins: _OriginsByChallenge, runs_by_method: Mapping[str, Sequence[str]]) -> str:

@@ -61,9 +61,10 @@ def this_run_section(run: Run, challenge_pages: Collection[str]) -> Section | No
 
 
 def rivals_section(run: Run) -> Section | None:
-    """The section that lists who is really better than each late entry of this run, within noise, or worse.
+    """The section that lists the official entries that are really better than a late one, level, or worse.
 
-    It has a row for each late entry, challenge and ranking metric. None if this run has no late entry.
+    It has a row for each late entry of this run, challenge and ranking metric. Other late entries are left
+    out, and so is a rival whose difference has no interval. None if this run has no late entry.
     """
     rows = []
     for board in run.boards:

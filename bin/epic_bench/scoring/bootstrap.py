@@ -18,7 +18,7 @@ from epic_bench.array_types import Array
 from epic_bench.scoring.finding import Finding
 from epic_bench.scoring.intervals import PERCENTILES, REPLICATES
 from epic_bench.scoring.levels import TOP_LEVEL
-from epic_bench.scoring.tally import curve_indices, dense_ranks, standardised, varies
+from epic_bench.scoring.tally import centred_unit_vector, curve_indices, dense_ranks, varies
 
 BLOCKS = 100
 # The most precision-recall thresholds that the interval of a group, such as a class of regions, is worked out
@@ -156,11 +156,12 @@ def group_interval(
 def _spread_factor(count_ranks: Array, blocks: Array) -> float:
     """The factor by which the distance of each `spearman` replicate from the observed value is multiplied.
 
-    `count_ranks` has the standardised rank of each positive's read count, and `blocks` has its block. A few
-    strong promoters hold most of the variance of those ranks, so the effective number of blocks, n, is small.
-    The bootstrap then understates the variance by (n - 1) / (n + 1), and Student's t asks for about as much
-    again. So the factor is (n + 1) / (n - 1). It depends on the truth alone, so two entries' replicates stay
-    paired.
+    `count_ranks` has the rank of each positive's read count, centred and scaled so that the squares add up
+    to 1. `blocks` has each positive's block. A few strong promoters hold most of the variance of those ranks,
+    so the effective number of blocks, n, is small. The bootstrap then understates the variance, and an
+    interval on so few blocks needs Student's t. Each of the two widens the spread by about
+    sqrt((n + 1) / (n - 1)), so the factor is (n + 1) / (n - 1). It depends on the truth alone, so two
+    entries' replicates stay paired.
     """
     share_of_variance = np.bincount(blocks, count_ranks**2)
     effective_blocks = max(1 / np.sum(share_of_variance**2), 2)
@@ -175,8 +176,8 @@ def spearman_replicates(weights: Array, levels: Array, counts: Array, blocks: Ar
     """
     if not (varies(levels) and varies(counts)):
         return np.zeros(len(weights))
-    x = standardised(dense_ranks(levels))
-    y = standardised(dense_ranks(counts))
+    x = centred_unit_vector(dense_ranks(levels))
+    y = centred_unit_vector(dense_ranks(counts))
 
     def weighted_sum(terms: Array | None) -> Array:
         """For each replicate, the sum of each positive's term times its block's weight.

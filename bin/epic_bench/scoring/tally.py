@@ -53,7 +53,7 @@ def varies(values: Array) -> bool:
     return len(values) > 1 and bool(values.min() < values.max())
 
 
-def standardised(values: Array) -> Array:
+def centred_unit_vector(values: Array) -> Array:
     """The values shifted and scaled so that they add up to 0, and their squares to 1."""
     # Scaling by a power of two is exact, and keeps sums of huge or tiny floats in range.
     _, exponent = np.frexp(np.abs(values).max())
@@ -68,7 +68,7 @@ def correlation(x: Array, y: Array) -> float:
     """Pearson's correlation, or the integer 0 where it is undefined, as EPIC's scorer has it."""
     if not (varies(x) and varies(y)):
         return 0
-    return float(np.clip(np.sum(standardised(x) * standardised(y)), -1, 1))
+    return float(np.clip(np.sum(centred_unit_vector(x) * centred_unit_vector(y)), -1, 1))
 
 
 def curve_indices(running_count: Array, points: int) -> Array:

@@ -130,7 +130,7 @@ def _is_stray(name: str, challenge_ids: Collection[str]) -> bool:
     return is_scores and not _is_hidden(name) and _fits_no_challenge(name, challenge_ids)
 
 
-def _listed(names: list[str]) -> str:
+def _quoted_names(names: list[str]) -> str:
     """The first few names in quotes, for a message."""
     return some_of([repr(name[:100]) for name in names])
 
@@ -147,14 +147,14 @@ def choose_file(challenge_id: str, names: list[str], where: str, others: Collect
     if best == _Fit.NONE:
         visible = [name for name in names if not _is_hidden(name)]
         raise AbsentError(
-            f"{where} has no {challenge_id}.txt.gz. It has {_listed(visible) or 'no file'}.",
+            f"{where} has no {challenge_id}.txt.gz. It has {_quoted_names(visible) or 'no file'}.",
             has_stray_file=any(_is_stray(name, others) for name in names),
         )
 
     chosen, *rivals = [name for name, fit in fits if fit == best]
     if rivals:
         raise InputError(
-            f"{where} has both {chosen[:100]!r} and {_listed(rivals)}. Send one file per challenge, "
+            f"{where} has both {chosen[:100]!r} and {_quoted_names(rivals)}. Send one file per challenge, "
             f"named {challenge_id}.txt.gz."
         )
     if best in _FITS_BY_PATH:
@@ -162,7 +162,7 @@ def choose_file(challenge_id: str, names: list[str], where: str, others: Collect
         log.warning(message, where, challenge_id, chosen[:200])
     in_subfolders = [name for name, fit in fits if fit == _Fit.NAMED_IN_SUBFOLDER]
     if best == _Fit.NAMED and in_subfolders:
-        log.warning("%s: %r is taken, and not %s.", where, chosen, _listed(in_subfolders))
+        log.warning("%s: %r is taken, and not %s.", where, chosen, _quoted_names(in_subfolders))
     return chosen
 
 

@@ -44,8 +44,11 @@ def read_secret_counts(path: Path, length: int, within: Mask | None) -> Counts:
     return counts
 
 
-def read_truth_counts(vector: Vector) -> Counts:
-    """The counts of a vector of any kind and length. A text file is first tried with the quicker reader."""
+def read_counts_quickly(vector: Vector) -> Counts:
+    """The counts of a vector of any kind and length. A text file is first tried with the quicker reader.
+
+    Errors may quote the file. For a gold standard, use `read_secret_counts`.
+    """
     source = vector.source
     # If the quicker reader gives up, the input is read again, which a pipe would not allow.
     if vector.kind == "txt" and isinstance(source, str) and not vector.is_stdin and Path(source).is_file():
