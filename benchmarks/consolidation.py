@@ -117,7 +117,7 @@ def measure(folder: Path) -> list[str]:
         otherdir=folder / "report",
         export=folder / "data_model_export.json",
         naming=Naming("EPIC", "2026"),
-        has_many=True,
+        is_batch=True,
     )
     consolidate(Season(), ScoredRun(SeasonSettings("final"), verdicts, scores), destination)
     seconds = time.perf_counter() - start

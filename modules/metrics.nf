@@ -172,7 +172,8 @@ process ANALYSE {
     """
 }
 
-// In a run of one entry, writes that entry's scores as OpenEBench's assessment datasets.
+// For a lone entry, which came without --participants or --rescore, writes its scores
+// as OpenEBench's assessment datasets.
 process ASSESS {
     input:
     path 'task.json'

@@ -5,6 +5,8 @@
 //     a submission and the truth --> SCORE --> ASSESS (only for a lone entry), ANALYSE (only with --analyse)
 //     the gold standard --> READ_TRUTH --> the truth, for SCORE, BASELINES and ANALYSE
 //
+// A *lone* entry is given with --input or --predictor, as OpenEBench gives it. Entries from --participants or
+// --rescore are a *batch*, even if there is only one.
 // A model is either a *network*, which is an uploaded ONNX file, or a *Predictor*, in a container or at a URL.
 // A `vector` is the file that is scored: an upload's values as CHECK packed them in binary, or a model's
 // submission as GATHER wrote it in gzipped text.
@@ -43,10 +45,11 @@ workflow METRICS {
         .combine(ch_networks, by: 0)
     PREDICT(ch_shards_to_predict, ch_code)
 
-    // [meta, the files of all its shards], once the last shard is done. If a shard has failed, the group is dropped.
+    // Each shard leaves a file of raw values, which are the model's unrounded scores, and a JSON record of them.
+    // [meta, both files of all its shards], once the last shard is done. If a shard has failed, the group is dropped.
     // Here and below, lists are sorted so that -resume finds the same inputs again.
-    ch_raw_values = PREDICT.out.shard
-        .map { meta, shard, values, record -> [groupKey(meta, shard.count), values, record] }
+    ch_shard_files = PREDICT.out.shard
+        .map { meta, shard, values, shard_record -> [groupKey(meta, shard.count), values, shard_record] }
         .groupTuple()
         .map { key, values, records -> [key.getGroupTarget(), (values + records).sort { path -> path.name }] }
 
@@ -54,32 +57,34 @@ workflow METRICS {
     ch_predictions_to_gather = ch_schedule
         .flatMap { schedule -> schedule.gather }
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
-        .join(ch_raw_values)
+        .join(ch_shard_files)
     GATHER(ch_predictions_to_gather, ch_code)
 
     //
-    // In a run of many entries, read each challenge's truth once, and save it for all of them.
+    // For a batch, read each challenge's truth once, and save it for all the entries.
     //
     ch_truths_to_read = ch_schedule
         .flatMap { schedule -> schedule.read_truth }
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files)] }
     READ_TRUTH(ch_truths_to_read, ch_code)
 
-    // [challenge_meta, the saved truth]. A lone entry's tasks get [], and have the gold standard among their files.
+    // [challenge_meta, the saved truth]. For a lone entry none is saved, since OpenEBench may hand the work folder
+    // to the sender. The schedule lists those challenges: their tasks get [], and read the gold standard themselves.
     ch_truths = ch_schedule
-        .flatMap { schedule -> schedule.without_saved_truth }
+        .flatMap { schedule -> schedule.challenges_without_saved_truth }
         .map { challenge_meta -> [challenge_meta, []] }
         .mix(READ_TRUTH.out.truth)
 
     //
     // Score each submission, whether it was uploaded or made by a model.
     //
-    // [meta, vector, the file as it was sent, the record of the prediction, the raw values].
-    // [] stands for no file: an upload has no record and no raw values, and a model's submission was not sent.
+    // [meta, vector, the file as it was sent, GATHER's record of the whole prediction, the shards' files].
+    // [] stands for no file: an upload lacks the last two, and a model's submission was not sent.
+    // SCORE needs a model's raw values for the figures that compare rates with reads, such as jsd.
     ch_uploaded = ch_checked_files.map { meta, vector, upload -> [meta, vector, upload, [], []] }
     ch_submissions = GATHER.out.submission
-        .join(ch_raw_values)
-        .map { meta, vector, record, raw_values -> [meta, vector, [], record, raw_values] }
+        .join(ch_shard_files)
+        .map { meta, vector, prediction_record, shard_files -> [meta, vector, [], prediction_record, shard_files] }
         .mix(ch_uploaded)
 
     ch_submissions_to_score = ch_schedule
@@ -101,7 +106,7 @@ workflow METRICS {
     //
     // With --analyse, read all of a challenge's scored submissions again, to compare them with each other.
     //
-    ch_vectors = ch_submissions.map { meta, vector, _upload, _record, _raw_values -> [meta, vector] }
+    ch_vectors = ch_submissions.map { meta, vector, _upload, _prediction_record, _shard_files -> [meta, vector] }
 
     // [challenge_meta, the scores, the vectors], with both lists in the order of the entries.
     ch_scored_by_challenge = SCORE.out.score
@@ -118,7 +123,8 @@ workflow METRICS {
     ANALYSE(ch_challenges_to_analyse, ch_code)
 
     //
-    // Write a lone entry's scores as OpenEBench's assessments. With many entries, consolidation does that.
+    // Write a lone entry's scores as OpenEBench's assessments. For a batch, consolidation does that.
+    // ASSESS has no join, so it also runs if a score is missing, and then writes no assessment.
     // No later task reads the file, so it is not emitted: conf/publishing.config copies it to --assessment_results.
     //
     ch_assess_task = ch_schedule

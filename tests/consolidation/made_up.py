@@ -132,7 +132,7 @@ def run(
         otherdir=folder / "report",
         export=folder / "data_model_export.json",
         naming=Naming("OEBC999", "2026"),
-        has_many=entry_folders,
+        is_batch=entry_folders,
         is_handed_back=is_handed_back,
     )
     return consolidate(read_season(assess_dir, withdrawn), scored_run, destination)

@@ -40,7 +40,7 @@ def write_season(outdir, challenges):
         otherdir=outdir / "report",
         export=outdir / "data_model_export.json",
         naming=Naming("EPIC"),
-        has_many=True,
+        is_batch=True,
     )
     consolidate(read_season(None), ScoredRun(FINAL_SETTINGS, [verdict], scores), destination)
     return outdir
@@ -80,7 +80,7 @@ def test_a_task_gets_only_its_own_settings():
 def test_a_lone_entrys_truth_is_never_saved():
     _, schedule = validate(baselines="true")
     assert schedule["read_truth"] == []
-    assert schedule["without_saved_truth"] == [{"challenge": BUG}, {"challenge": FLY}]
+    assert schedule["challenges_without_saved_truth"] == [{"challenge": BUG}, {"challenge": FLY}]
     assert challenges_of(schedule["baselines"]) == [BUG, FLY]
 
 

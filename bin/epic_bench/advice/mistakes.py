@@ -87,7 +87,7 @@ class Rearrangements:
         self._template = template
         self._contig_lengths = contig_lengths
         self._site_classes = site_classes
-        self._contig_starts = template.contig_offsets[:-1]
+        self._contig_starts = template.run_offsets[:-1]
         self._starts_if_sorted = self._sorted_starts()
 
     def _sorted_starts(self) -> dict[str, Array]:
@@ -98,7 +98,7 @@ class Rearrangements:
         template = self._template
         first_rows = template.rows_at(self._contig_starts)
         names = [template.contigs[index] for index in template.row_contigs[first_rows].tolist()]
-        sizes = np.diff(template.contig_offsets)
+        sizes = np.diff(template.run_offsets)
         orders = {
             "sorted_by_name": _sorted_order(names, str),
             "sorted_by_number": _sorted_order(names, _natural_sort_key),
@@ -135,7 +135,7 @@ class Rearrangements:
         template = self._template
         moved = {
             "reversed": _reversed_between(along, np.array([0, template.strand_length])),
-            "reversed_contigs": _reversed_between(along, template.contig_offsets),
+            "reversed_contigs": _reversed_between(along, template.run_offsets),
             "reversed_rows": _reversed_between(along, template.offsets),
         }
         if len(self._contig_lengths):

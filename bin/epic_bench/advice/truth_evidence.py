@@ -6,7 +6,8 @@ scorer keeps anyway, these give each repair's prauc.
 
 A *level* is a score times 100,000, and an *offset* is a line of a submission, counted from 0. A *block* is a
 region that the bootstrap resamples as a unit. The *scored half* is the positions that the metrics are taken
-on. Strand 0 is plus, and strand 1 is minus.
+on. *Noise* positions have reads, but no more than the noise threshold, and the metrics leave them out.
+Strand 0 is plus, and strand 1 is minus.
 """
 
 from collections.abc import Iterator
@@ -174,14 +175,14 @@ class TruthEvidence(Evidence):
         np.add.at(self._scored_on_n[strand], segment.scores[scored_n_bases], 1)
 
     def findings(self) -> Iterator[Finding]:
-        """The warnings on the entry, once the pass is over."""
+        """The warnings on the entry. Call it once the pass is over, and before `repairs` or the gains."""
         self._levels = [self._sampled_scores.levels(sample.offsets) for sample in self._samples]
         self._histograms = np.array([self._counted.histogram(("strand", name)) for name in STRAND_NAMES])
         # `_histograms` leave out the positions that the noise threshold drops, which may be N bases. The cap
         # keeps the difference below from going negative.
         self._scored_on_n = np.minimum(self._scored_on_n, self._histograms)
         self._histograms_without_n = self._histograms - self._scored_on_n
-        self._both_halves_histogram = self._counted.histogram_with_noise(unselected=True)
+        self._both_halves_histogram = self._counted.histogram_with_noise(include_unselected=True)
 
         found = list(advise(self, self._both_halves_histogram, self._on_n))
         yield from found

@@ -57,7 +57,7 @@ class Template:
 
     @cached_property
     def offsets(self) -> Integers:
-        """The plus-strand offset at which each row begins, followed by `strand_length`."""
+        """The plus-strand offset at which each row begins, then `strand_length`."""
         return np.concatenate(([0], np.cumsum(self.ends - self.starts)))
 
     @property
@@ -109,8 +109,8 @@ class Template:
         return np.flatnonzero(np.diff(self.row_contigs, prepend=no_contig, append=no_contig))
 
     @cached_property
-    def contig_offsets(self) -> Integers:
-        """The plus-strand offset at which each run begins, followed by `strand_length`."""
+    def run_offsets(self) -> Integers:
+        """The plus-strand offset at which each run of rows on one contig begins, then `strand_length`."""
         return self.offsets[self._run_edges]
 
     @cached_property
@@ -118,7 +118,7 @@ class Template:
         """For each contig, the half-open (start, end) plus-strand offsets of each of its runs."""
         run_contigs = self.row_contigs[self._run_edges[:-1]].tolist()
         runs = defaultdict(list)
-        for number, run in zip(run_contigs, pairwise(self.contig_offsets.tolist()), strict=True):
+        for number, run in zip(run_contigs, pairwise(self.run_offsets.tolist()), strict=True):
             runs[self.contigs[number]].append(run)
         return runs
 
@@ -131,7 +131,7 @@ class Template:
 
         Each chunk lies on one contig, and is given as (contig, first offset, 0-based coordinates).
         """
-        runs = pairwise(self.contig_offsets) if contig is None else self.contig_runs[contig]
+        runs = pairwise(self.run_offsets) if contig is None else self.contig_runs[contig]
         for first, last in runs:
             run_contig, _ = self.contig_at(first)
             for start in range(first, last, CHUNK_BASES):
@@ -141,8 +141,8 @@ class Template:
     def contig_at(self, offset: int) -> tuple[str, int]:
         """The contig of a plus-strand offset, and the offset at which that contig's run ends."""
         row = self.offsets.searchsorted(offset, "right") - 1
-        next_run = self.contig_offsets.searchsorted(offset, "right")
-        return self.contigs[self.row_contigs[row]], int(self.contig_offsets[next_run])
+        next_run = self.run_offsets.searchsorted(offset, "right")
+        return self.contigs[self.row_contigs[row]], int(self.run_offsets[next_run])
 
     def on_both_strands(self, rows: ArrayLike) -> Integers:
         """The plus-strand offsets in `rows`, followed by the offsets of the same bases on the minus strand.

@@ -40,7 +40,7 @@ class Destination:
     otherdir: Path
     export: Path
     naming: Naming
-    has_many: bool = False
+    is_batch: bool = False
     """Whether each entry gets a folder in `participants/`. A lone entry's message goes into `otherdir`."""
     is_handed_back: bool = False
     """Whether the sender gets every output, as on OpenEBench. Others' private data is then left out."""
@@ -76,7 +76,7 @@ def consolidate(season: Season, run: ScoredRun, destination: Destination) -> str
     summary = summarise(results, withdrawn)
 
     _answer_teams(season, run, results, public, destination)
-    if is_new_season and results.refused and not destination.has_many:
+    if is_new_season and results.refused and not destination.is_batch:
         return summary
     if export:
         write_json(destination.export, export)
@@ -104,14 +104,14 @@ def _answer_teams(
 ) -> None:
     """Writes each entry's answer.
 
-    With `destination.has_many`, each entry gets a folder in `participants/` with its message, its page and
+    With `destination.is_batch`, each entry gets a folder in `participants/` with its message, its page and
     its datasets. A lone entry gets only `message.txt`, in `otherdir`.
     """
     answers = team_answers(season, run, results, public)
     folders = folder_names(answers)
     for verdict in run.verdicts:
         answer = answers[verdict.participant_id]
-        if destination.has_many:
+        if destination.is_batch:
             folder = destination.outdir / "participants" / folders[verdict.participant_id]
             write_message(folder / "message.txt", answer)
             write_team_page(folder / "report.html", answer)

@@ -40,7 +40,7 @@ class StoredRuns:
         # For each template row on both strands: its first offset, and its position minus its offset.
         self._row_edges = np.append(template.on_both_strands(template.offsets[:-1]), template.length)
         self._row_shifts = np.tile(template.starts, len(STRANDS)) - self._row_edges[:-1]
-        self._contig_starts = template.on_both_strands(template.contig_offsets[:-1])
+        self._contig_starts = template.on_both_strands(template.run_offsets[:-1])
 
         start = 0
         for chunk in chunks:

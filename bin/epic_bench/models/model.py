@@ -21,18 +21,19 @@ class Model:
     unless you state them.
 
     Args:
-        function: A `torch.nn.Module`, or a function that takes a batch of sequences. It gives the values of
+        function: A `torch.nn.Module`, or a function of a NumPy batch of sequences. It gives the values of
             their central bases: (batch, length) for the strand as written, or (batch, 2, length) or
             (batch, length, 2) for that strand and the opposite one, both in the input's order. A one-strand
             model also gets each reverse complement. It may also give such a profile and a total, in either
             order. The total has one value for the tile, or one for each of the profile's channels or joined
-            strands. Any other outputs need `select`.
+            strands. Any other total needs `total_channels`, and any other outputs need `select`.
         input_length: The bases of one sequence.
         output_length: The bases that the network gives values for. It is needed if the probes cannot tell.
             If `crop` and `bin_size` are stated, it may count the bases left after the crop, as a prediction's
             record does.
         encoding: `one-hot` is float32 (batch, 4, length), with N all zeros. `one-hot-last` is
-            (batch, length, 4). `codes` is uint8 (batch, length), 0 to 3, with 4 for N.
+            (batch, length, 4). `codes` is uint8 (batch, length), 0 to 3, with 4 for N, and
+            int64 for a module.
         alphabet: The order of the input's channels or codes. An N in it gets a channel or that code.
         hot: The value that stands for 1 in a one-hot encoding.
         kwargs: Further arguments of each call of `function`, such as a species.

@@ -128,7 +128,10 @@ class Network:
         return record | {key: value for key, value in known.items() if value}
 
     def _settings(self) -> dict[str, Any]:
-        """Returns every setting as JSON can hold it, whether it was stated or found by probes."""
+        """Returns every setting as JSON can hold it, whether it was stated or found by trial runs.
+
+        JSON cannot hold a function, so a `select` that is one is given as None.
+        """
         settings = {key: getattr(self._model, key) for key in SETTINGS}
         settings |= {
             "output_length": self.output_length,

@@ -25,11 +25,9 @@ def chunk_starts(template: Template) -> range:
 def chunk_bases(template: Template, start: int) -> Bases:
     """The contigs and positions of the chunk that starts at this offset within a strand."""
     stop = min(start + CHUNK_BASES, template.strand_length)
-    contig_offsets = template.contig_offsets
+    run_offsets = template.run_offsets
     # The offsets that cut the chunk by contig: its start, each change of contig inside it, and its stop.
-    edges = np.concatenate(
-        [[start], contig_offsets[(contig_offsets > start) & (contig_offsets < stop)], [stop]]
-    )
+    edges = np.concatenate([[start], run_offsets[(run_offsets > start) & (run_offsets < stop)], [stop]])
     contig_numbers = template.row_contigs[template.rows_at(edges[:-1])]
     contigs = [template.contigs[number] for number in contig_numbers.tolist()]
     return Bases(contigs, edges - start, template.positions(start, stop))

@@ -99,7 +99,7 @@ class ListedPositions:
             is_known = classes[start : start + len(is_listed)] != UNKNOWN
             is_listed_and_known = is_listed[: len(is_known)] & is_known
             listed_offsets = start + np.flatnonzero(is_listed_and_known)
-            contig_numbers = sample.contig_offsets.searchsorted(listed_offsets, "right")
+            contig_numbers = sample.run_offsets.searchsorted(listed_offsets, "right")
             # How many known bases lie between each listed base and the next: 1, 0, 0, 1, 1 gives 2, 0.
             unlisted_between = np.diff(np.flatnonzero(is_listed_and_known[is_known])) - 1
             is_outside_gaps = (unlisted_between < GAP_BASES) & (np.diff(contig_numbers) == 0)
@@ -165,7 +165,7 @@ class ListedPositions:
         The span is cut wherever the contig changes. Each part with `GAP_BASES` known bases or more is a gap.
         """
         template = self._template
-        contig_changes = template.contig_offsets
+        contig_changes = template.run_offsets
         inner_changes = contig_changes[
             contig_changes.searchsorted(start, "right") : contig_changes.searchsorted(stop)
         ]

@@ -201,9 +201,9 @@ class GroupHistograms:
         np.subtract.at(histogram, self.reads.levels(self.reads.offsets[is_noise_inside]), 1)
         return histogram
 
-    def histogram_with_noise(self, *, unselected: bool = False) -> Array:
-        """The number of selected positions at each level, noise included. `unselected` adds all the rest."""
-        return self._histogram_with_noise(None, selected=True, unselected=unselected)
+    def histogram_with_noise(self, *, include_unselected: bool = False) -> Array:
+        """The number of selected positions at each level, noise included, and on request of all others."""
+        return self._histogram_with_noise(None, selected=True, unselected=include_unselected)
 
     def tally(
         self,

@@ -138,7 +138,7 @@ def write_file(path: Path) -> AbstractContextManager[IO[bytes]]:
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     """Writes each text as a line, whole or not at all, and gzipped if the name ends in `.gz`."""
-    # On a full disk ISA-L raises one exception twice, which would send an `ExitStack` into an endless loop.
-    # So none is used here.
+    # Do not enter these two through an `ExitStack`. On a full disk both raise the gzip library's same
+    # exception object, and the stack's exit would then loop for ever.
     with write_file(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as text:
         text.writelines(f"{line}\n" for line in lines)

@@ -29,7 +29,7 @@ class Consolidate(Task, kw_only=True):
     settings: SeasonSettings
     withdraw: list[str]
     predict_only: bool
-    has_many: bool
+    is_batch: bool
     """Whether the entries come from a CSV or from `--rescore`."""
     record: dict[str, Any]
     """How the run was launched, for `provenance.json`."""
@@ -48,7 +48,7 @@ class Consolidate(Task, kw_only=True):
         """Writes the results and the summary. The outcome says whether the run must end as a failure."""
         outcomes = read_all("outcomes", Outcome)
         first_verdicts = read(Path("verdicts.json"), list[Verdict])
-        may_fall_alone = self.has_many and not self.rescored
+        may_fall_alone = self.is_batch and not self.rescored
         verdicts = fates.final_verdicts(first_verdicts, outcomes, self.predict_only, may_fall_alone)
         notes = self.notes + fates.warnings_of([outcome for outcome in outcomes if not outcome.participant])
         if self.rescored:
@@ -61,7 +61,7 @@ class Consolidate(Task, kw_only=True):
         # Refusing every entry fails the run only for a lone entry, or with `predict_only`. The run of a CSV
         # must succeed, since its outdir carries the season on.
         are_all_refused = bool(verdicts) and all(verdict.status != "ok" for verdict in verdicts)
-        return Outcome(is_refused=are_all_refused and (self.predict_only or not self.has_many))
+        return Outcome(is_refused=are_all_refused and (self.predict_only or not self.is_batch))
 
     def _consolidate(self, verdicts: list[Verdict], notes: list[str]) -> str:
         """Writes all the results, and returns their summary."""
@@ -94,7 +94,7 @@ class Consolidate(Task, kw_only=True):
             otherdir=Path("otherdir"),
             export=Path("data_model_export.json"),
             naming=self.naming,
-            has_many=self.has_many,
+            is_batch=self.is_batch,
             is_handed_back=self.is_handed_back,
             published_outdir=self.outdir,
         )

@@ -207,12 +207,12 @@ def _missing_parameter_faults(in_use: set[str]) -> Iterator[str]:
 def _no_effect_faults(in_use: set[str]) -> Iterator[str]:
     """A fault for each parameter that would have no effect, given which other parameters are in use."""
     has_earlier_results = not in_use.isdisjoint(_EARLIER_RESULTS)
-    has_many = not in_use.isdisjoint({"participants", "rescore"})
+    is_batch = not in_use.isdisjoint({"participants", "rescore"})
     if "withdraw" in in_use and not has_earlier_results:
         yield "--withdraw needs the earlier results in either --assess_dir or --rescore."
     if "predict_only" in in_use and not in_use.isdisjoint({"withdraw", "rescore"}):
         yield "--predict_only ranks nothing, so it takes no --withdraw or --rescore."
-    if "analyse" in in_use and ("predict_only" in in_use or not has_many):
+    if "analyse" in in_use and ("predict_only" in in_use or not is_batch):
         yield "--analyse compares scored entries, so it needs --participants or --rescore, and a truth."
     if "uploads" in in_use and not has_earlier_results:
         yield (

@@ -89,7 +89,7 @@ class Parameters(msgspec.Struct, frozen=True):
         return bool(self.input or self.predictor or self.participants or self.rescore)
 
     @property
-    def has_many(self) -> bool:
+    def is_batch(self) -> bool:
         """Whether the entries come from `participants` or `rescore`, even if there is only one entry."""
         return bool(self.participants or self.rescore)
 
@@ -97,11 +97,11 @@ class Parameters(msgspec.Struct, frozen=True):
     def is_truth_shared(self) -> bool:
         """Whether the task `ReadTruth` saves each challenge's truth once, for all the scoring tasks.
 
-        True if `has_many`, except with `predict_only`. The saved truth puts test counts in the work folder,
+        True if `is_batch`, except with `predict_only`. The saved truth puts test counts in the work folder,
         which OpenEBench hands to the participant if the run fails. So in a run of one entry, as OpenEBench's
         are, each scoring task reads the gold standard itself.
         """
-        return self.has_many and not self.predict_only
+        return self.is_batch and not self.predict_only
 
     @property
     def earlier_dir(self) -> str | None:

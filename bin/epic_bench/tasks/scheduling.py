@@ -69,7 +69,7 @@ class Schedule(msgspec.Struct):
     gather: list[Job] = []
     read_truth: list[Job] = []
     # The challenges whose tasks each read the gold standard, and so wait for no saved truth.
-    without_saved_truth: list[JobMeta] = []
+    challenges_without_saved_truth: list[JobMeta] = []
     score: list[Job] = []
     baselines: list[Job] = []
     analyse: list[Job] = []
@@ -96,7 +96,8 @@ def schedule_for(plan: Plan, cases: list[AcceptedCase]) -> Schedule:
 def _add_scoring(schedule: Schedule, plan: Plan, cases: list[AcceptedCase]) -> None:
     """Adds the jobs that read truths, score entries and baselines, and analyse, to `schedule`.
 
-    A run of one entry also gets the job `Assess`. Nothing is added if `cases` is empty.
+    An entry that came without `participants` or `rescore` also gets the job `Assess`. Nothing is added if
+    `cases` is empty.
     """
     if not cases:
         return
@@ -110,7 +111,7 @@ def _add_scoring(schedule: Schedule, plan: Plan, cases: list[AcceptedCase]) -> N
         if parameters.is_truth_shared:
             schedule.read_truth.append(_job(plan, meta, ReadTruth(challenge_id=challenge, judging=judging)))
         else:
-            schedule.without_saved_truth.append(meta)
+            schedule.challenges_without_saved_truth.append(meta)
         if challenge in with_baselines:
             schedule.baselines.append(
                 _job(plan, meta, ScoreBaselines(challenge_id=challenge, judging=judging))
@@ -119,7 +120,7 @@ def _add_scoring(schedule: Schedule, plan: Plan, cases: list[AcceptedCase]) -> N
     schedule.score = [_scoring_job(plan, case) for case in cases]
     if parameters.analyse:
         schedule.analyse = _analysis_jobs(plan, cases)
-    if not parameters.has_many:
+    if not parameters.is_batch:
         assess = Assess(naming=parameters.naming(), challenges=sorted(entered))
         schedule.assess.append(Job(JobMeta(), assess))
 
@@ -183,8 +184,8 @@ def _scoring_job(plan: Plan, case: AcceptedCase) -> Job:
 
 
 def _submission_folder(plan: Plan, case: AcceptedCase) -> str:
-    """The folder within `otherdir` for the entry's submissions. With many entries, each has its own."""
-    if plan.parameters.has_many:
+    """The folder within `otherdir` for the entry's submissions. In a batch, each has its own."""
+    if plan.parameters.is_batch:
         return str(PurePosixPath(KEPT_FOLDER, case.key))
     return KEPT_FOLDER
 
@@ -240,7 +241,7 @@ def _consolidation(plan: Plan) -> Consolidate:
         settings=plan.settings,
         withdraw=parameters.withdraw,
         predict_only=parameters.predict_only,
-        has_many=parameters.has_many,
+        is_batch=parameters.is_batch,
         rescored=plan.rescored,
         late_names=plan.late_names,
         is_handed_back=plan.is_handed_back,

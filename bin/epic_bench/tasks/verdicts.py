@@ -43,7 +43,7 @@ class Decide(Task, kw_only=True):
             season = read_season(Path("assess_dir"), parameters.withdraw)
             require_fit(season, verdicts, self.plan.settings, self.plan.rescored)
 
-        if verdicts and not parameters.has_many:
+        if verdicts and not parameters.is_batch:
             (lone_verdict,) = verdicts
             write_json(Path("validation_result.json"), participant_dataset(parameters.naming(), lone_verdict))
         write("verdicts.json", verdicts)

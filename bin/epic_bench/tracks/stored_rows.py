@@ -193,7 +193,7 @@ class StoredRows:
         """Sorts the records of overlapping pieces together, and returns the pieces with their new bounds.
 
         The sorted records are written back over the old, so each piece keeps its offset and size. Only here
-        is a whole contig held in memory, and only if the file's rows were out of order.
+        is a whole contig held in memory, and only if the file's rows were out of order or overlap.
         """
         records = concatenate_records([self._read(piece) for piece in pieces])
         order = np.argsort(records["start"], kind="stable")

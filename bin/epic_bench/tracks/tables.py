@@ -41,7 +41,7 @@ _COLUMN_TYPES = {
     "value": "f8",
     "strand": "U2",
     "is_minus": "U2",
-    "any_strand": "U2",
+    "any_strand": "U2",  # A GFF's strand. It is read only so that a row must have the column.
 }
 
 
