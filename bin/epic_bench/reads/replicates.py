@@ -33,19 +33,24 @@ class _Correlation:
         self._pairs = 0
         self._sums = np.zeros(2)
         self._products = np.zeros((2, 2))
+        self._lowest = np.full(2, np.inf)
+        self._highest = np.full(2, -np.inf)
 
     def add(self, values: Array) -> None:
         """Adds a batch of pairs. `values` has two rows, x and y, and a column for each pair."""
         self._pairs += values.shape[1]
         self._sums += values.sum(axis=1)
         self._products += values @ values.T
+        self._lowest = np.minimum(self._lowest, values.min(axis=1, initial=np.inf))
+        self._highest = np.maximum(self._highest, values.max(axis=1, initial=-np.inf))
 
     def r(self) -> float:
         """Pearson's r of all pairs so far, or NaN if x or y is constant."""
+        # Rounding leaves a constant a tiny variance, so the extremes must tell.
+        if not np.all(self._lowest < self._highest):
+            return float("nan")
         covariances = self._pairs * self._products - np.outer(self._sums, self._sums)
         variance_product = covariances[0, 0] * covariances[1, 1]
-        if variance_product <= 0:
-            return float("nan")
         return float(covariances[0, 1] / np.sqrt(variance_product))
 
 

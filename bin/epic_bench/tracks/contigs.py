@@ -114,8 +114,9 @@ def _only_candidate(path: Path, name: str, genome: ContigNames) -> str | None:
 
 
 def _warn_of_rows_left_out(path: Path, row_counts: Mapping[str, int]) -> None:
-    """Warns if any of these contigs, which the genome lacks, has a row in the file."""
+    """Warns if any of these contigs, which the genome lacks or has with another length, has a row."""
     with_rows = [name for name, rows in row_counts.items() if rows]
     if with_rows:
         message = "%s: %d rows on %d contigs that match none of the genome's, such as %s, are left out."
+        message += " A contig must match in name and, if the file states one, in length."
         log.warning(message, path, sum(row_counts.values()), len(with_rows), with_rows[0])
