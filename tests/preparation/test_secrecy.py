@@ -65,6 +65,31 @@ def test_a_public_truth_can_be_made_secret(tmp_path):
     }
 
 
+def test_unzipped_train_counts_do_not_stay_public_when_the_test_contigs_change(split, caplog):
+    public = split / "ref/lab"
+    (public / "for_participants/csRNA-train.txt").write_text("7\n")
+    (public / "reads.bam").write_text("mine")
+    prepare_split(split, overwrite=True, test_contigs=OTHER_CONTIGS)
+    assert not (public / "for_participants/csRNA-train.txt").exists()
+    assert (split / "secret/lab/ground_truth/earlier-csRNA-train.txt").read_text() == "7\n"
+    assert re.search(r"stay public.*reads\.bam$", caplog.text, re.MULTILINE)
+
+
+def test_two_files_of_the_user_that_would_get_one_place_are_both_kept(split):
+    for folder in ("ref", "secret"):
+        (split / folder / "lab/scoring").mkdir(exist_ok=True)
+        (split / folder / "lab/scoring/notes.txt").write_text(folder)
+    before = both_folders(split)
+    with pytest.raises(InputError, match="would get one place"):
+        prepare_split(split, overwrite=True)
+    assert both_folders(split) == before
+
+
+def test_a_secret_folder_inside_the_output_is_pointed_out(tmp_path, caplog):
+    lab.prepare(tmp_path, secret_output=tmp_path / "ref/secret")
+    assert "do not publish all of that" in caplog.text
+
+
 def test_an_unzipped_truth_follows_the_truth(tmp_path):
     folder = lab.challenge(tmp_path)
     (folder / "ground_truth/csRNA-test.txt").write_text("7\n")

@@ -111,6 +111,12 @@ def test_a_factor_that_is_ambiguous_is_not_guessed(tmp_path, change, reason):
         prepared(tmp_path, both=file)
 
 
+def test_as_given_takes_a_factor_that_few_rows_show(tmp_path):
+    halves = {site: 0.5 if count == 1 else count for site, count in READS.items()}
+    file = lab.write_bed6(tmp_path / "reads.bed", halves)
+    assert prepared(tmp_path, both=file, as_given=True).counts == {site: 2 * halves[site] for site in halves}
+
+
 @pytest.mark.parametrize("least", [2, 10, 15])
 def test_counts_that_were_cut_off_stay_as_they_are(tmp_path, least):
     strong = {site: count for site, count in READS.items() if count >= least}

@@ -50,6 +50,8 @@ def by_label(scores: Any) -> Any:
         return scores
     if len(scores.columns) > 1 and isinstance(scores.columns[0], str | tuple):
         return {label: scores[label] for label in scores.columns}
+    if not hasattr(scores, "T"):  # Only pandas names its rows.
+        return scores
     # Rows that are named by tuples are sites, as in (contig, position, strand), and no arrays.
     transposed = scores.T
     if len(transposed.columns) > 1 and isinstance(transposed.columns[0], str):

@@ -1,6 +1,7 @@
 """Moves a new challenge into its folder atomically, without disturbing the other challenges there."""
 
 import json
+import logging
 import shutil
 import time
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from epic_bench.challenge.folder import GENOME, HALVES, PUBLIC, TRUTH, Challenge, check_id, is_challenge
-from epic_bench.errors import InputError, option
+from epic_bench.errors import InputError, option, some_of
 from epic_bench.preparation.secrecy import check_folders
 from epic_bench.preparation.writer import Draft
 from epic_bench.storage.inputs import forget_inputs
@@ -19,6 +20,8 @@ LOCK_NAME = ".epic-bench-lock"
 # A process holds the lock only for its last checks, so a lock that stays this long was left by a killed one.
 LOCK_SECONDS = 60
 _SECONDS_BETWEEN_TRIES = 0.05
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -88,19 +91,55 @@ def _is_users_file(path: Path, old: Challenge) -> bool:
     return path.is_symlink() or path.is_file()
 
 
-def _keep_users_files(old: Challenge, new_folder: Path, new_secret_folder: Path) -> None:
-    """Copies the user's own files, such as regions, notes or reads, from the `old` challenge to the new.
+def _is_unzipped_counts(path: Path, old: Challenge) -> bool:
+    """Whether `path` is named as one of the `old` challenge's files of counts, but without `.gz`."""
+    zipped = path.with_name(f"{path.name}.gz")
+    return old.has_place_for(zipped) and not old.has_place_for(zipped, with_vectors=False)
 
-    Files in the subfolders `TRUTH` and `HALVES`, such as an unzipped truth, go to `new_secret_folder`, and
-    the others to `new_folder`. No file of the new challenge is overwritten.
+
+def _new_place(path: Path, old: Challenge, new_folder: Path, new_secret_folder: Path) -> Path:
+    """Where a user's file in the `old` challenge belongs in the new one.
+
+    Files in the subfolders `TRUTH` and `HALVES` are secret. So are unzipped train counts, since the contigs
+    that they cover may now be tested on. Any other file keeps its place, in `new_folder`.
     """
-    for path in old.folder.rglob("*"):
-        relative = path.relative_to(old.folder)
-        is_secret = relative.parts[0] in (TRUTH, HALVES)
-        target = (new_secret_folder if is_secret else new_folder) / relative
-        if _is_users_file(path, old) and not target.exists():
+    relative = path.relative_to(old.folder)
+    if relative.parts[0] in (TRUTH, HALVES):
+        return new_secret_folder / relative
+    if new_folder != new_secret_folder and _is_unzipped_counts(path, old):
+        return new_secret_folder / TRUTH / f"earlier-{path.name}"
+    return new_folder / relative
+
+
+def _keep_users_files(old_folders: list[Path], new_folders: list[Path], challenge_id: str) -> None:
+    """Copies the user's own files, such as regions, notes or reads, from the old challenge to the new.
+
+    Each list has the public folder, and then the secret one if that lies apart. No file of the new challenge
+    is overwritten. Raises if two of the user's files would get one place.
+    """
+    new_secret_folder = new_folders[-1]
+    sources: dict[Path, Path] = {}
+    for old_folder, new_folder in zip(old_folders, new_folders, strict=True):
+        old = Challenge(challenge_id, old_folder)
+        for path in sorted(old_folder.rglob("*")):
+            if not _is_users_file(path, old):
+                continue
+            target = _new_place(path, old, new_folder, new_secret_folder)
+            if target in sources:
+                raise InputError(f"{sources[target]} and {path} would get one place. Move one of them away.")
+            sources[target] = path
+
+    for target, path in sources.items():
+        if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, target, follow_symlinks=False)
+    still_public = [
+        str(path) for target, path in sources.items() if not target.is_relative_to(new_secret_folder)
+    ]
+    if still_public:
+        log.warning(
+            "These files of yours stay public, so see that none has test reads: %s", some_of(still_public)
+        )
 
 
 @contextmanager
@@ -120,6 +159,8 @@ def new_challenge(challenge_id: str, root: Path, secret_root: Path, overwrite: b
     metrics_file = root / "genome_metrics.json"
     _check_targets(public, secret, overwrite)
     _read_metrics(metrics_file)
+    if secret != public and secret.is_relative_to(public.parent):
+        log.warning("The secret folder %s lies inside %s, so do not publish all of that.", secret_root, root)
 
     # `locks` is entered first, so that the locks are released only after the folders have been renamed.
     with ExitStack() as locks, replacing_together([*targets, metrics_file]) as unfinished:
@@ -130,12 +171,13 @@ def new_challenge(challenge_id: str, root: Path, secret_root: Path, overwrite: b
         yield draft
 
         if overwrite:
-            for target, folder in zip(targets, new_folders, strict=True):
-                _keep_users_files(Challenge(challenge_id, target), folder, draft.secret.folder)
+            _keep_users_files(targets, new_folders, challenge_id)
+        # Comparing genomes may take longer than a lock is honoured, so neighbours are checked before it too.
+        draft.neighbours.check()
         for target in sorted(targets):
             locks.enter_context(_locked(target.parent))
-        _check_targets(public, secret, overwrite)
         draft.neighbours.check()
+        _check_targets(public, secret, overwrite)
         metrics = _read_metrics(metrics_file)
         metrics["assemblies"][challenge_id] = draft.metrics
         write_text(new_metrics_file, json.dumps(metrics, indent=1) + "\n")

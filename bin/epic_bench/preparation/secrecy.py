@@ -21,6 +21,7 @@ from epic_bench.challenge.joined_genome import JoinedGenome
 from epic_bench.challenge.template import CHUNK_BASES, Template, read_template
 from epic_bench.errors import InputError, option, some_of
 from epic_bench.scoring.spans import merged
+from epic_bench.storage.inputs import forget_inputs
 from epic_bench.storage.store import scratch
 from epic_bench.storage.streams import open_bytes
 
@@ -252,6 +253,7 @@ class NeighbourCheck:
                 continue
             version = (challenge_id, neighbour.template_file("test").stat().st_mtime_ns)
             if version not in self._passed:
+                forget_inputs(neighbour.folder)  # Another process may have replaced it since the last check.
                 yield neighbour
                 self._passed.add(version)
 

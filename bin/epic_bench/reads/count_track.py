@@ -115,14 +115,15 @@ class _StrandValues:
     def normalisation(self, as_given: bool) -> Normalisation | None:
         """How the counts were normalised, or None for raw counts.
 
-        With `as_given`, whole values are always taken for raw counts. Raises `NoFactorError` if there are
-        fractions that no scale factor explains.
+        With `as_given`, whole values are always taken for raw counts, and a factor that fits is never
+        doubted. Raises `NoFactorError` if there are fractions that no scale factor explains.
         """
         if not self.fractions:
             return None if as_given else self._factor_of_whole_values()
         found = find_normalisation(self.distinct)
         value_of_one_read = self.distinct[self.distinct > found.drift][0]
-        if value_of_one_read < 1 and self.fractions < MIN_FRACTION_SHARE * self.rows:
+        has_few_fractions = self.fractions < MIN_FRACTION_SHARE * self.rows
+        if value_of_one_read < 1 and has_few_fractions and not as_given:
             raise NoFactorError("most rows are whole, as when a read that maps twice counts half")
         return found
 
