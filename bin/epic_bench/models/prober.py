@@ -12,7 +12,6 @@ changed base. That also works where each place in the tile has weights of its ow
 """
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -116,7 +115,7 @@ class Prober:
     """Experiments on one network.
 
     `run` takes base codes of (sequences, `input_length`), and returns profiles of (sequences, 1 or 2,
-    `values`). `profiles_at` is `_profiles_at` with a cache.
+    `values`).
     """
 
     def __init__(self, run: Callable[[Array], Array], input_length: int, values: int) -> None:
@@ -131,11 +130,19 @@ class Prober:
             self._dtype = np.float64
         self._codes = np.random.default_rng(0).integers(0, 4, (sequences, 2 * input_length), np.uint8)
         self._places_throughout = np.linspace(0, input_length - 1, _CHANGED_BASES).astype(int)
-        self.profiles_at = lru_cache(cached_shifts)(self._profiles_at)
+        self._cached_shifts = cached_shifts
+        self._profiles_by_shift: dict[int, Array] = {}  # The one that was used longest ago comes first.
 
-    def _profiles_at(self, shift: int) -> Array:
+    def profiles_at(self, shift: int) -> Array:
         """Returns the profiles of the tiles that start `shift` bases into the random sequences."""
-        return self._run(self._codes[:, shift : shift + self._length]).astype(self._dtype)
+        cache = self._profiles_by_shift
+        profiles = cache.pop(shift, None)
+        if profiles is None:
+            profiles = self._run(self._codes[:, shift : shift + self._length]).astype(self._dtype)
+        cache[shift] = profiles
+        if len(cache) > self._cached_shifts:
+            del cache[next(iter(cache))]
+        return profiles
 
     def find_layout(self, layouts: list[BinLayout]) -> BinLayout | None:
         """Returns the layout that the network clearly follows, or None if neither experiment can tell."""

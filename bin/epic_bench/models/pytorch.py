@@ -22,6 +22,38 @@ def as_module(function: Any) -> "TorchModule | None":
     return TorchModule(function) if isinstance(function, torch.nn.Module) else None
 
 
+def _is_plain_tensor(value: Any) -> bool:
+    """Whether it is a dense tensor with values of its own, as quantised and sparse ones are not."""
+    torch = sys.modules.get("torch")
+    if torch is None or type(value) not in (torch.Tensor, torch.nn.Parameter):
+        return False
+    return value.layout == torch.strided and not (value.is_quantized or value.is_meta)
+
+
+def tensor_values(value: Any) -> Array | None:
+    """Returns a plain tensor's values as a NumPy array, and None for all else."""
+    if not _is_plain_tensor(value):
+        return None
+    if value.is_floating_point():
+        value = value.detach().cpu().double()  # NumPy lacks some of the shorter types, such as bfloat16.
+    values: Array = value.numpy(force=True)
+    return values
+
+
+def _restore_modes(modes: list[tuple[Any, bool]]) -> None:
+    """Puts each layer back in its mode. `modes` says whether each was training, with parents first.
+
+    A layer's `train()` may do more than set its flag: a LoRA layer takes its update out of its weights again.
+    """
+    for layer, was_training in modes:
+        if layer.training != was_training:
+            with suppress(NotImplementedError):
+                layer.train(was_training)
+    # A later call may have reached a layer that has two parents.
+    for layer, was_training in modes:
+        layer.training = was_training
+
+
 class TorchModule:
     """Runs a module in evaluation mode, without gradients, on its weights' device and in their type."""
 
@@ -73,29 +105,24 @@ class TorchModule:
         It yields nothing if some of its weights are not plain tensors, as quantised and sparse ones are not.
         """
         weights = [*self._stored_weights(), *self._frozen_weights()]
-        if all(map(self._is_plain_tensor, weights)):
+        if all(map(_is_plain_tensor, weights)):
             for tensor in weights:
                 yield tensor.detach().cpu().contiguous().reshape(-1).view(self._torch.uint8).numpy()
 
-    def _is_plain_tensor(self, weights: Any) -> bool:
-        torch = self._torch
-        if type(weights) not in (torch.Tensor, torch.nn.Parameter):
-            return False
-        return weights.layout == torch.strided and not (weights.is_quantized or weights.is_meta)
-
     @contextmanager
     def _in_evaluation_mode(self) -> Iterator[None]:
-        """Puts the module in evaluation mode, and afterwards restores each layer's mode for training."""
+        """Puts the module in evaluation mode, and afterwards restores each layer's own mode."""
         # A frozen module has no mode.
-        training_layers = [layer for layer in self._module.modules() if getattr(layer, "training", False)]
+        modes = [(layer, layer.training) for layer in self._module.modules() if hasattr(layer, "training")]
+        if not any(was_training for _, was_training in modes):
+            yield
+            return
         try:
-            if training_layers:
-                with suppress(NotImplementedError):  # An exported module keeps the mode of its export.
-                    self._module.eval()
+            with suppress(NotImplementedError):  # An exported module keeps the mode of its export.
+                self._module.eval()
             yield
         finally:
-            for layer in training_layers:
-                layer.training = True
+            _restore_modes(modes)
 
     def __call__(self, batch: Array, **kwargs: Any) -> Any:
         """Returns what the module gives for an encoded batch. Codes reach it as 64-bit integers."""
