@@ -7,8 +7,9 @@ import pytest
 
 from epic_bench import api
 from epic_bench.challenge.folder import PRACTICE_ASSEMBLY
-from mock_predictor import MockPredictor
+from mock_predictor import MockPredictor, status
 from models.networks import convolve, expected, save_convolution
+from places import TEST_DATA
 from prediction.predicting import expected_values, five_decimals, invoke, lines, lopsided, write_challenge
 from prediction.stand_ins import TILES, Counted, unbroken, write_whole_contigs
 
@@ -112,3 +113,32 @@ def test_a_predictor_is_asked_about_each_species():
     assert lines(Path("out/tiny.txt.gz")) == five_decimals(expected_values())
     asked = {request["prediction_tasks"][0]["species"] for request in mock.requests}
     assert asked == {"long", "musca_ficta"}
+
+
+def test_a_predictor_that_refuses_one_species_is_asked_about_the_others():
+    with MockPredictor(lopsided, script=[status(422)]) as mock:
+        said = invoke("predict", "--url", mock.url, "--challenge", "data", "--output", "out", status=1)
+    assert "1 of 2 challenges failed" in said
+    assert lines(Path("out/tiny.txt.gz")) == five_decimals(expected_values())
+
+
+def two_folds_for(challenge_id):
+    """Writes two scripts that each hold a dict with a model for the challenge, and returns their options."""
+    for fold in range(2):
+        Path(f"fold{fold}.py").write_text(
+            "from epic_bench import api\n"
+            f"model = api.Model(lambda batch: [4, 1, 3, {fold}] @ batch, 1000, 1000, scale='linear')\n"
+            f"models = {{'{challenge_id}': model}}\n"
+        )
+    return ["--model", "fold0.py:models", "--model", "fold1.py:models"]
+
+
+def test_an_ensemble_of_dicts_needs_no_model_for_the_practice_species():
+    Path("data/long").rename(f"data/{PRACTICE_ASSEMBLY}")
+    invoke("predict", *two_folds_for("tiny"), "--challenge", "data", "--output", "out", "--raw-output", "raw")
+    assert names_in("out") == ["tiny.prediction.json", "tiny.txt.gz"]
+    assert 0.5 in np.exp(np.load("raw/tiny.npy")).round(3)  # the folds' mean for T
+
+
+def test_an_ensemble_of_dicts_is_compared():
+    assert "ensemble" in invoke("compare", *two_folds_for("toyFly"), "--challenge", TEST_DATA / "toyFly")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from epic_bench.challenge.folder import PRACTICE_ASSEMBLY, Challenge, challenge_ids, holds_challenges, several
-from epic_bench.errors import InputError, option
+from epic_bench.errors import InputError, PredictorError, option
 from epic_bench.evaluation.entries import Entry, is_folder, is_path, watch_entries
 from epic_bench.evaluation.entry_names import listed_entries
 from epic_bench.models.model import AnyModel
@@ -99,23 +99,27 @@ def for_each(
 ) -> ByChallenge[T]:
     """Calls `work` on each challenge, and collects the results and their table.
 
-    `work` returns a challenge's result and its rows of the table. It may take minutes, so an `InputError` on
-    one challenge does not stop the others. All such errors are raised as one at the end.
+    `work` returns a challenge's result and its rows of the table. It may take minutes, so an `InputError` or
+    a `PredictorError` on one challenge does not stop the others. All such errors are raised as one at the
+    end, which is a `PredictorError` if all of them are, and else an `InputError`.
     """
     done = ByChallenge[T](*columns)
     failures = []
+    error_type: type[Exception] = PredictorError
     for challenge in challenges:
         try:
             with _naming_warnings(challenge.id):
                 done[challenge.id], rows = work(challenge)
-        except InputError as fault:
+        except (InputError, PredictorError) as fault:
             failures.append(f"{challenge.id}: {fault}")
+            if isinstance(fault, InputError):
+                error_type = InputError
             rows = [["failed"]]
         for row in rows:
             done.add_row(challenge.id, *row)
     if failures:
         summary = f"{len(failures)} of {len(challenges)} challenges failed."
-        raise InputError("\n".join([summary, repr(done), *failures]))
+        raise error_type("\n".join([summary, repr(done), *failures]))
     return done
 
 

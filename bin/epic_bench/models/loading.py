@@ -89,9 +89,33 @@ def _for_challenge(models: Mapping[str, AnyModel | PathLike], challenge_id: str)
 def load_script(model: ModelChoice) -> ModelChoice:
     """Runs the script of a `FILE.py:NAME`, and returns the model, ensemble or dict in its variable NAME.
 
-    Any other `model` is returned unchanged, but a path must exist. To resolve one choice for several
-    challenges, call this first, so that the script is run only once.
+    The scripts of an ensemble's members are run too. If some hold dicts, the result is a dict of ensembles,
+    for the challenges that all those dicts have. Any other `model` is returned unchanged, but a path must
+    exist. To resolve one choice for several challenges, call this first, so that each script runs only once.
     """
+    loaded = _run_if_script(model)
+    if not isinstance(loaded, Ensemble):
+        return loaded
+    members = [_run_if_script(member) for member in loaded.members]
+    dicts = [member for member in members if isinstance(member, Mapping)]
+    if not dicts:
+        return _ensemble_for("", members, loaded.name)
+    shared_ids = [challenge_id for challenge_id in dicts[0] if all(challenge_id in each for each in dicts)]
+    if not shared_ids:
+        raise InputError("The ensemble's members are dicts by challenge id, but no id is in all of them.")
+    return {challenge_id: _ensemble_for(challenge_id, members, loaded.name) for challenge_id in shared_ids}
+
+
+def _ensemble_for(challenge_id: str, members: list[ModelChoice], name: str) -> Ensemble:
+    """Returns the ensemble of `members`, in which each dict is replaced by its model for the challenge."""
+    chosen = [member[challenge_id] if isinstance(member, Mapping) else member for member in members]
+    return Ensemble(
+        [_require_single_model(each) if isinstance(each, AnyModel) else each for each in chosen], name=name
+    )
+
+
+def _run_if_script(model: ModelChoice) -> ModelChoice:
+    """Returns what the variable of a `FILE.py:NAME` holds, or any other `model` as it is."""
     if not isinstance(model, str | os.PathLike):
         return model
     path, variable = _split_existing_name(os.fspath(model))
