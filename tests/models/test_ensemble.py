@@ -64,6 +64,18 @@ def binned(batch):
     return convolve(batch).reshape(len(batch), 2, -1, 4).sum(axis=3)
 
 
+def test_in_bins_a_member_with_a_total_and_one_without_give_reads_per_base():
+    def eight_reads_in_each_bin(batch):
+        return np.full((len(batch), 2, 25), 8.0)
+
+    def the_same_with_a_total(batch):
+        return np.ones((len(batch), 2, 25)), np.full(len(batch), 2 * 25 * 8.0)
+
+    networks = [eight_reads_in_each_bin, the_same_with_a_total]
+    ensemble = api.Ensemble([tiled(network, scale="linear", bin_size=4) for network in networks])
+    assert np.exp(raw_scores(ensemble)) == pytest.approx(8 / 4)
+
+
 UNFIT_MEMBERS = {
     "no scale": (tiled(name="b"), r"member 2 \(b\) has no known scale"),
     "another length": (tiled(width=50, scale="log"), "same geometry.*input_length=108.*input_length=58"),

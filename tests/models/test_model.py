@@ -1,5 +1,8 @@
 """`api.Model` tiles, pads, encodes, batches and turns a genome, in this process or behind a server."""
 
+import gc
+import hashlib
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -78,7 +81,8 @@ def test_kwargs_reach_every_call_and_the_record():
 
     scores, record = predict_tiny(tiled(network, kwargs={"species": "fly", "mask": np.ones(100, "f4")}))
     assert np.array_equal(scores, 3 * expected())
-    assert record["kwargs"] == {"species": "'fly'", "mask": "ndarray"}
+    mask_sha256 = hashlib.sha256(np.ones(100, "f4")).hexdigest()
+    assert record["kwargs"] == {"species": "'fly'", "mask": f"float32[100] with SHA-256 {mask_sha256}"}
 
 
 def dropout(values, random):
@@ -264,3 +268,17 @@ def test_progress_reaches_a_log_with_the_time_left(monkeypatch, capsys):
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith("tiny: positions predicted: 200 of 1,836 (11%), 0:00:")
     assert line.endswith(" left")
+
+
+def test_a_network_is_freed_after_its_run_without_the_garbage_collector():
+    def network(batch):
+        return convolve(batch)
+
+    reference = weakref.ref(network)
+    gc.disable()
+    try:
+        raw_scores(tiled(network))
+        del network
+        assert reference() is None
+    finally:
+        gc.enable()

@@ -7,6 +7,7 @@ import shutil
 import signal
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ import mock_predictor as steps
 from epic_bench import api
 from epic_bench.prediction.kept_values import RunWriter
 from mock_predictor import MockPredictor
-from models.networks import REACH, convolve
+from models.networks import REACH, convolve, tiled
 from prediction.predicting import (
     expected_values,
     five_decimals,
@@ -104,17 +105,90 @@ def test_kept_values_survive_another_machines_rounding(bits, caplog):
     assert "dropped" not in caplog.text
 
 
-def test_the_probes_may_find_another_crop_on_another_machine(caplog):
-    def faintly_spoiled_at_the_ends(batch):
-        values = convolve(batch)
-        values[..., [0, -1]] += np.float32(0.001 * SPREAD) * batch[:, :2, [0, -1]]
-        return values
+def faintly_spoiled_at_the_ends(batch):
+    values = convolve(batch)
+    values[..., [0, -1]] += np.float32(0.001 * SPREAD) * batch[:, :2, [0, -1]]
+    return values
 
+
+def test_a_machine_whose_probes_find_another_crop_takes_the_kept_one(caplog):
     stop()
     network = Counted(faintly_spoiled_at_the_ends)
-    assert predict(network)["model"]["crop"] == 1
+    record = predict(network)
+    assert record["model"]["crop"] == 0
+    assert record["model"]["output_length"] == WIDTH
     assert network.tiles < TILES / 2
+    assert "Probes found crop=1" in caplog.text
     assert "dropped" not in caplog.text
+
+
+def test_another_models_crop_is_not_taken():
+    stop(lambda batch: -convolve(batch))
+    assert predict(Counted(faintly_spoiled_at_the_ends))["model"]["crop"] == 1
+
+
+def test_a_stated_crop_stands_and_the_warning_names_both(caplog):
+    stop()
+    assert predict(Counted(), settings={"crop": 2})["model"]["crop"] == 2
+    assert "made with crop=0, and this run has crop=2" in caplog.text
+
+
+def clipped_weights(offset=0.0, factor=1.0):
+    """A profile of weights beside a total. Most are 0, and some lie so near it that rounding crosses it."""
+
+    def network(batch):
+        values = convolve(batch)
+        weights = (np.round(values) - SPREAD / 2 + np.float32(offset)).clip(0)
+        total = np.float32(factor) * np.exp(values[:, 0, 0] / SPREAD)
+        return weights, total
+
+    return network
+
+
+@pytest.mark.parametrize(
+    ("other", "is_dropped"),
+    [
+        pytest.param(clipped_weights(offset=1e-3), False, id="rounding that crosses 0"),
+        pytest.param(clipped_weights(factor=1.05), True, id="a total that is a twentieth larger"),
+        pytest.param(clipped_weights(offset=1), True, id="another bias"),
+    ],
+)
+def test_rates_near_zero_neither_drop_a_models_values_nor_hide_anothers(other, is_dropped, caplog):
+    settings = {"scale": "linear", "crop": 0}
+    stop(clipped_weights(), settings=settings)
+    predict(Counted(other), settings=settings)
+    assert ("dropped" in caplog.text) == is_dropped
+
+
+class WithWeights:
+    """A network whose weights have a checksum, as a Keras model's have. Its two heads differ by 1%."""
+
+    def get_weights(self):
+        return [np.ones(3)]
+
+    def __call__(self, batch, head=0):
+        return convolve(batch) * np.float32(1 + 0.01 * int(np.ravel(getattr(head, "number", head))[0]))
+
+
+@pytest.mark.parametrize(
+    "arguments_for",
+    [
+        pytest.param(lambda head: {"kwargs": {"head": np.int64(head)}}, id="a NumPy number"),
+        pytest.param(lambda head: {"kwargs": {"head": np.array([head])}}, id="an array"),
+        pytest.param(lambda head: {"kwargs": {"head": [head]}}, id="a list"),
+        pytest.param(lambda head: {"kwargs": {"head": SimpleNamespace(number=head)}}, id="an object"),
+        pytest.param(lambda head: {"select": lambda values: values * (1 + 0.01 * head)}, id="a function"),
+    ],
+)
+def test_two_heads_of_one_network_are_told_apart(arguments_for, caplog):
+    def run_shard(head):
+        api.predict(tiled(WithWeights(), **arguments_for(head)), "tiny", OUTPUT, shard=(0, 1))
+
+    run_shard(head=0)
+    run_shard(head=0)
+    assert "dropped" not in caplog.text
+    run_shard(head=1)
+    assert "are of another model" in caplog.text
 
 
 def only_the_peaks_differ(batch):
@@ -299,6 +373,16 @@ def test_a_predictor_is_not_known_by_its_name(track):
     with MockPredictor(track) as mock:
         invoke(*command, OUTPUT, "--url", mock.url)
     assert np.array_equal(np.load("raw.npy"), whole)
+
+
+@pytest.mark.parametrize(("key", "is_dropped"), [("started_at", False), ("version", True)])
+def test_a_predictors_help_may_change_but_for_its_version(key, is_dropped, caplog):
+    command = [*ASK_ABOUT_TINY, "--output", OUTPUT, "--shard", "0/1", "--url"]
+    for value in ("1", "2"):
+        pages = {"/help": steps.raw(json.dumps({"model": "mock", key: value}).encode(), steps.JSON)}
+        with MockPredictor(lopsided, pages=pages) as mock:
+            invoke(*command, mock.url)
+    assert ("dropped" in caplog.text) == is_dropped
 
 
 def is_about(contig, request):

@@ -241,3 +241,12 @@ def test_model_given_twice_is_an_ensemble():
     assert np.load("raw.npy") == pytest.approx(expected(), abs=1e-4)
     members = read_json(RECORD, "prediction")["members"]
     assert [member["model"]["name"] for member in members] == ["as_logs.onnx", "again.onnx"]
+
+
+def test_an_ensembles_record_names_the_provider_that_ran_the_shards():
+    ensemble = api.Ensemble([save_convolution("net.onnx", scale="log")] * 2)
+    api.predict(ensemble, "tiny", OUTPUT, shard=(0, 2))
+    (origin,) = KEPT.glob("*/origin.json")
+    origin.write_text(origin.read_text().replace("CPUExecutionProvider", "CUDAExecutionProvider"))
+    members = api.predict(ensemble, "tiny", OUTPUT)["members"]
+    assert [member["provider"] for member in members] == ["CPUExecutionProvider, CUDAExecutionProvider"] * 2

@@ -32,6 +32,11 @@ class AveragedNetworks:
         self.margin = members[0].margin
         self.batch_size = members[0].batch_size
         self.scale: Scale | None = "log"
+        self._has_total = any(member.has_total for member in members)
+
+    def with_crop(self, crop: int) -> "AveragedNetworks":
+        """Returns a runner of the same members that drops `crop` bases at each end of the output."""
+        return AveragedNetworks(self.name, [member.with_crop(crop) for member in self._members])
 
     def inputs_of(self, codes: Array) -> list[list[Array]]:
         """Returns each member's encoded inputs. `codes` are (tiles, length), with ACGTN as 0 to 4."""
@@ -42,7 +47,11 @@ class AveragedNetworks:
         by_member = []
         for member, member_inputs in zip(self._members, inputs, strict=True):
             assert member.scale
-            by_member.append(log_rates(member.both_strands(member_inputs), member.scale))
+            logarithms = log_rates(member.both_strands(member_inputs), member.scale)
+            if self._has_total and not member.has_total:
+                # This member gives the reads of a whole bin, and one with a total those of each base.
+                logarithms = logarithms - math.log(member.bin_size)
+            by_member.append(logarithms)
         # Log-sum-exp: with the maximum subtracted, no exponential overflows, and the sum is at least 1.
         highest = np.max(by_member, axis=0)
         with np.errstate(invalid="ignore"):  # The caller reports values that are not finite.
@@ -65,6 +74,9 @@ class AveragedNetworks:
         if all("weights_sha256" in record for record in records):
             checksums = "".join(record["weights_sha256"] for record in records)
             whole["weights_sha256"] = hashlib.sha256(checksums.encode()).hexdigest()
+        undescribed = {name for record in records for name in record.get("undescribed", [])}
+        if undescribed:
+            whole["undescribed"] = sorted(undescribed)
         return whole
 
 

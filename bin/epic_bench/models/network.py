@@ -1,7 +1,7 @@
 """A network whose geometry is known, as something that scores batches of tiles."""
 
 import math
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from epic_bench.array_types import Array
 from epic_bench.challenge.encoding import COMPLEMENT_CODES
 from epic_bench.errors import ModelError
+from epic_bench.models.arguments import content_of
 from epic_bench.models.calling import Caller, encode_for
 from epic_bench.models.geometry import Geometry
 from epic_bench.models.model import FileModel, Model
@@ -43,6 +44,9 @@ class Runner(Protocol):
     def record(self) -> dict[str, Any]:
         """Returns the model's entries for a prediction's record. Those under `model` are valid settings."""
 
+    def with_crop(self, crop: int) -> "Runner":
+        """Returns a runner of the same model that drops `crop` bases at each end of the output."""
+
 
 class Network:
     """The `Runner` of a single network, whose `geometry` says how its outputs map to bases."""
@@ -56,7 +60,13 @@ class Network:
         self.output_length = geometry.output_length
         self.margin = (self.input_length - self.output_length) // 2
         self.batch_size = self._caller.batch_size
-        self.scale: Scale | None = "log" if geometry.total_channels else geometry.scale
+        self.bin_size = geometry.layout.bin_size
+        self.has_total = bool(geometry.total_channels)
+        self.scale: Scale | None = "log" if self.has_total else geometry.scale
+
+    def with_crop(self, crop: int) -> "Network":
+        """Returns a runner of the same model that drops `crop` bases at each end of the output."""
+        return Network(self._model, replace(self._geometry, crop=crop))
 
     def inputs_of(self, codes: Array) -> list[Array]:
         """Returns a list of the encoded batch and, if needed, the encoded batch of reverse complements.
@@ -118,14 +128,25 @@ class Network:
     def record(self) -> dict[str, Any]:
         """Returns the model's entries for a prediction's record. Those under `model` are valid settings."""
         model = self._model
-        known: dict[str, Any] = {
-            "weights_sha256": self._caller.weights_sha256(),
-            "kwargs": _described_arguments(model.kwargs or {}),
-        }
+        known = {"weights_sha256": self._caller.weights_sha256()} | self._arguments()
         if isinstance(model, FileModel):
             known |= {"model_sha256": model.sha256, "variable": model.variable, "provider": model.provider}
         record = {"model": self._settings(), "scale": self.scale}
         return record | {key: value for key, value in known.items() if value}
+
+    def _arguments(self) -> dict[str, Any]:
+        """Returns the record's `kwargs` as text, and as `undescribed` the names of what it cannot hold.
+
+        Those are a `select` that is a function, and each argument of which only the type can be given.
+        """
+        kwargs = {}
+        undescribed = ["select"] if callable(self._model.select) else []
+        for name, value in (self._model.kwargs or {}).items():
+            content = content_of(value)
+            kwargs[name] = content or type(value).__name__
+            if content is None:
+                undescribed.append(name)
+        return {"kwargs": kwargs, "undescribed": sorted(undescribed)}
 
     def _settings(self) -> dict[str, Any]:
         """Returns every setting as JSON can hold it, whether it was stated or found by trial runs.
@@ -143,14 +164,3 @@ class Network:
         if callable(settings["select"]):
             settings["select"] = None
         return {key: list(value) if isinstance(value, tuple) else value for key, value in settings.items()}
-
-
-def _described_arguments(kwargs: Mapping[str, Any]) -> dict[str, str]:
-    """Returns each argument as text: the `repr` of a string, a number or None, and else the type's name.
-
-    Another object's `repr` may hold a memory address, which would differ from run to run.
-    """
-    return {
-        name: repr(value) if isinstance(value, str | int | float | None) else type(value).__name__
-        for name, value in kwargs.items()
-    }

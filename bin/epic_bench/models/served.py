@@ -122,6 +122,12 @@ def network_predictor(model: AnyModel, name: str | None = None) -> Predictor:
     served_model = record["model"] | {"scale": scale}
     if "weights_sha256" in record:
         served_model["weights_sha256"] = record["weights_sha256"]
+    # The help is public, so it holds the names of further arguments and never their values.
+    undescribed = set(record.get("undescribed", []))
+    for member in record.get("members", [record]):
+        undescribed.update(member.get("kwargs", {}))
+    if undescribed:
+        served_model["undescribed"] = sorted(undescribed)
     described = {
         "model": name,
         "input_size": network.input_length,

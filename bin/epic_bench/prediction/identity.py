@@ -19,7 +19,7 @@ from epic_bench.storage.inputs import open_input
 
 # How far another GPU's rounding may move values, as the root mean square of the differences over the values'
 # standard deviation. TF32, which PyTorch and ONNX Runtime use by default, keeps three digits. Where the
-# weights' checksum is known to be equal, there is also room for bfloat16, which keeps two.
+# records show the same weights and arguments, there is also room for bfloat16, which keeps two.
 _TOLERANCE = 0.005
 _TOLERANCE_WITH_CHECKSUM = 0.02
 # Rounding affects all values a little. A single value that is off by this many times the limit for the root
@@ -28,6 +28,8 @@ _LONE_VALUE_FACTOR = 10
 # The least relative error that is allowed. Without it, constant values, whose standard deviation is 0, could
 # not differ at all.
 _LEAST_ROUNDING = 1e-4
+# On the scale `log`, a value below this stands for a rate of 0: a clipped weight, or log(1 + reads) <= 0.
+_LOG_OF_NO_READS = -20
 _READ_BYTES = 1 << 22
 
 
@@ -81,15 +83,30 @@ def _root_mean_square(values: Array) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
 
 
+def _typical_log_rate(log_rates: Array) -> float:
+    """Returns the median of the logarithms that stand for a rate above 0, or of all if there are none."""
+    with_reads = log_rates[log_rates > _LOG_OF_NO_READS]
+    return float(np.median(with_reads if with_reads.size else log_rates))
+
+
 class RoundingAllowance:
     """Decides whether new values differ from stored ones only by another machine's rounding.
 
-    The limits scale with the spread and the size of `sample`, a sample of the stored values.
+    The limits scale with the spread and the size of `sample`, a sample of the stored values. `record` is the
+    record of the model or Predictor that gave them.
+
+    A logarithm magnifies the rounding of a rate near 0 without bound: a rate of 0 scores -87, and one of
+    0.00001 scores -12. So values on the scale `log` are compared as log(rate + a typical rate).
     """
 
-    def __init__(self, sample: Array, *, has_weights_checksum: bool) -> None:
-        self._tolerance = _TOLERANCE_WITH_CHECKSUM if has_weights_checksum else _TOLERANCE
+    def __init__(self, sample: Array, record: dict[str, Any]) -> None:
+        is_known_by_record = record.get("weights_sha256") and not record.get("undescribed")
+        self._tolerance = _TOLERANCE_WITH_CHECKSUM if is_known_by_record else _TOLERANCE
         values = sample.astype(np.float64)
+        self._log_pseudocount = None
+        if record.get("scale") == "log":
+            self._log_pseudocount = _typical_log_rate(values)
+            values = np.logaddexp(values, self._log_pseudocount)
         # The relative precision of the values' type, which matters for half precision.
         last_digit = max(float(np.finfo(sample.dtype).eps), _LEAST_ROUNDING)
         self._typical_limit = self._tolerance * values.std() + last_digit * _root_mean_square(values)
@@ -97,6 +114,11 @@ class RoundingAllowance:
     def explains(self, kept: Array, again: Array) -> bool:
         """Whether the model's new values, `again`, differ from the stored ones, `kept`, only by rounding."""
         kept = kept.astype(np.float64)
+        if self._log_pseudocount is not None:
+            # A tile's large total multiplies the rounding of its weights too.
+            log_pseudocount = max(self._log_pseudocount, _typical_log_rate(kept))
+            kept = np.logaddexp(kept, log_pseudocount)
+            again = np.logaddexp(again.astype(np.float64), log_pseudocount)
         errors = np.abs(again - kept)
         # A peak's rounding grows with its height.
         lone_limits = _LONE_VALUE_FACTOR * self._typical_limit + self._tolerance * np.abs(kept)

@@ -6,8 +6,9 @@ A *tile* is the bases that get values from one input sequence. Tiles are numbere
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from copy import copy
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -115,18 +116,10 @@ class _TilePlan:
         )
 
 
-def _circumstances(model: AnyModel) -> tuple[str, ...]:
-    """Returns the keys of a model's record that may differ between a run and the run that resumes it.
-
-    They include the crop and the output's length, unless the model or any member states its crop.
-    """
-    # The checksum of a model's script changes when a smaller batch size is written into it.
-    keys = ("provider", "model_sha256")
+def _states_crop(model: AnyModel) -> bool:
+    """Whether the model, or any member of an ensemble, states its crop, which probes find otherwise."""
     members = model.members if isinstance(model, Ensemble) else [model]
-    if any(isinstance(member, Model) and member.crop is not None for member in members):
-        return keys
-    # A crop that probes have found depends on the machine's rounding.
-    return (*keys, "crop", "output_length")
+    return any(isinstance(member, Model) and member.crop is not None for member in members)
 
 
 class ModelSource:
@@ -135,13 +128,24 @@ class ModelSource:
     `probe` holds its values for one tile of ACGT repeated, which show the type of its values.
     """
 
+    # The record's keys that may change when a run is resumed. The checksum of a model's script changes when
+    # a smaller batch size is written into it.
+    circumstances: tuple[str, ...] = ("provider", "model_sha256")
+
     def __init__(self, model: AnyModel) -> None:
         self._network = probing.probe(model)
         self.name = self._network.name
         self.record = self._network.record()
-        self.circumstances = _circumstances(model)
+        self.states_crop = _states_crop(model)
         codes = np.resize(np.arange(4, dtype=np.uint8), (1, self._network.input_length))
         self.probe = self._network.both_strands(self._network.inputs_of(codes))
+
+    def with_crop(self, crop: int) -> Self:
+        """Returns a copy that drops `crop` bases at each end of the output. It is not probed again."""
+        source = copy(self)
+        source._network = self._network.with_crop(crop)
+        source.record = source._network.record()
+        return source
 
     def plan(self, challenge: Challenge) -> _TilePlan:
         """The challenge's positions, cut into this model's tiles."""

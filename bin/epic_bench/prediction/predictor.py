@@ -142,6 +142,9 @@ class PredictorSource:
         match description.get(wire.MODEL_KEY):
             case {"weights_sha256": str(checksum)} if re.fullmatch("[0-9a-f]{64}", checksum):
                 record["weights_sha256"] = checksum
+        match description.get(wire.MODEL_KEY):
+            case {"undescribed": list(names)}:
+                record["undescribed"] = [str(name) for name in names]
         return record
 
     def plan(self, challenge: Challenge) -> WindowPlan:

@@ -16,6 +16,8 @@ from typing import Any
 import numpy as np
 
 from epic_bench.array_types import Array
+from epic_bench.errors import worded
+from epic_bench.game.wire import MODEL_KEY
 from epic_bench.prediction.identity import RoundingAllowance, differences
 from epic_bench.prediction.kept_folder import holds_earlier_format
 from epic_bench.prediction.kept_values import KeptRun, KeptValues, Stretch, add_stretch, kept_runs
@@ -24,7 +26,29 @@ from epic_bench.prediction.source import Answer, SpanPlan
 # Every 16th span of a kept run is predicted again. In a long run the step grows, to keep to about 16 spans.
 _RECHECKED_SPANS = 16
 
+# The keys of a Predictor's help that are compared. Any other may hold the time or a host's name.
+_LASTING_HELP = ("version", MODEL_KEY)
+
 log = logging.getLogger(__name__)
+
+
+def _with_lasting_help(source: dict[str, Any]) -> dict[str, Any]:
+    """Returns a Predictor's record with only the `_LASTING_HELP` in its help, or a model's as it is."""
+    if "predictor" not in source:
+        return source
+    predictor = source["predictor"]
+    lasting = {key: value for key, value in predictor["help"].items() if key in _LASTING_HELP}
+    return source | {"predictor": predictor | {"help": lasting}}
+
+
+def _uncropped_length(model: dict[str, Any]) -> int:
+    """Returns the bases that a network gives before its crop. `model` is its settings in a record."""
+    return int(model["output_length"] + 2 * model["crop"])
+
+
+def how_to_state_crop(crop: int) -> str:
+    """Returns what the user would type to state this crop."""
+    return worded(command=f"--set crop={crop}", python=f"the setting crop={crop}")
 
 
 @dataclass(frozen=True)
@@ -44,6 +68,19 @@ class Origin:
         """The origin as it is kept with the values."""
         return {"source": self.source, "challenge": self.challenge, "dtype": self.dtype.str}
 
+    def other_crop(self, kept: dict[str, Any]) -> int | None:
+        """Returns the crop of the stored origin `kept` if it differs from this one in that alone, or None."""
+        ignored = (*self.circumstances, "crop", "output_length")
+        current = self.as_json()
+        stored = {key: kept.get(key) for key in current}
+        if "model" not in self.source or differences(stored, current, ignored):
+            return None
+        model = self.source["model"]
+        kept_model = kept["source"]["model"]
+        if kept_model["crop"] == model["crop"] or _uncropped_length(kept_model) != _uncropped_length(model):
+            return None
+        return int(kept_model["crop"])
+
     def mismatch(self, kept: dict[str, Any]) -> str | None:
         """Returns how the stored origin `kept` differs from this origin, or None if they match.
 
@@ -52,7 +89,14 @@ class Origin:
         keys = differences(kept.get("challenge"), self.challenge)
         if keys:
             return f"are of another challenge (it differs in: {keys})"
-        keys = differences(kept.get("source"), self.source, self.circumstances)
+        crop = self.other_crop(kept)
+        if crop is not None:
+            return (
+                f"were made with crop={crop}, and this run has crop={self.source['model']['crop']} (to use "
+                f"them, give every run {how_to_state_crop(crop)})"
+            )
+        kept_source = _with_lasting_help(kept.get("source", {}))
+        keys = differences(kept_source, _with_lasting_help(self.source), self.circumstances)
         if keys:
             return f"are of another model or setting (it differs in: {keys})"
         if kept.get("dtype") != self.dtype.str:
@@ -96,10 +140,8 @@ class _Recheck:
             part for span in self.spans for part in values.within(int(edges[span]), int(edges[span + 1]))
         ]
         self._sample = KeptValues(sampled)
-        self._allowance = RoundingAllowance(
-            np.hstack([stretch.read_both() for stretch in sampled]),
-            has_weights_checksum=bool(run.source.get("weights_sha256")),
-        )
+        sampled_values = np.hstack([stretch.read_both() for stretch in sampled])
+        self._allowance = RoundingAllowance(sampled_values, run.source)
 
     def compare(self, answer: Answer) -> None:
         """Sets `agrees` to False if a new answer differs from the kept values in the sample."""
@@ -180,6 +222,29 @@ def _reproduced_runs(runs: list[UsableRun], plan: SpanPlan, dropped: Counter[str
         if not recheck.agrees:
             dropped["are of another model (this one gives other values for them)"] += recheck.run.positions
     return [recheck.run for recheck in rechecks if recheck.agrees]
+
+
+def commonest_crop(folder: Path, origin: Origin) -> int:
+    """Returns the crop of most of the values in `folder` whose origin is a model's `origin` but for the crop.
+
+    That is the crop of `origin` itself if there are no such values.
+    """
+    own_crop: int = origin.source["model"]["crop"]
+    positions_by_crop = Counter({own_crop: 0})
+    for run in kept_runs(folder):
+        kept_origin = run.origin()
+        if kept_origin is None:
+            continue
+        crop = origin.other_crop(kept_origin) if origin.mismatch(kept_origin) else own_crop
+        if crop is not None:
+            positions_by_crop[crop] += _count_positions(run.journal)
+    return max(positions_by_crop, key=positions_by_crop.__getitem__)
+
+
+def reproduces_a_run(folder: Path, origin: Origin, plan: SpanPlan) -> bool:
+    """Whether `plan` gives the values of some run in `folder` that has this `origin`. It logs nothing."""
+    runs = _runs_with_origin(folder, origin, 0, int(plan.edges[-1]), dropped=Counter())
+    return any(_reproduced_runs([run], plan, dropped=Counter()) for run in runs)
 
 
 def usable_runs(folder: Path, origin: Origin, plan: SpanPlan, spans: range) -> list[UsableRun]:

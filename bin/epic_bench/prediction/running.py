@@ -8,7 +8,7 @@ stopped run can resume.
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,13 @@ from epic_bench.prediction.identity import challenge_identity
 from epic_bench.prediction.kept_folder import discard_kept_values, using_kept_folder
 from epic_bench.prediction.kept_values import KeptValues, RunWriter
 from epic_bench.prediction.model_source import ModelSource
-from epic_bench.prediction.resuming import Origin, usable_runs
+from epic_bench.prediction.resuming import (
+    Origin,
+    commonest_crop,
+    how_to_state_crop,
+    reproduces_a_run,
+    usable_runs,
+)
 from epic_bench.prediction.shards import WHOLE, Share, run_spans
 from epic_bench.prediction.source import ValueSource
 from epic_bench.storage.inputs import watching_inputs
@@ -51,23 +57,49 @@ def check_before_waiting(challenge: Challenge, output: Path, raw_output: Path | 
 class _FinishedShare:
     """A share of a challenge whose values are all on disk. It has `bases` positions on each strand.
 
-    `sources` has the model's record from each run that gave values, and `seconds` is those runs' total time.
+    `record` describes the model as it gave the values, and `seconds` is the total time of the runs that did.
     """
 
     values: KeptValues
     bases: int
-    sources: list[dict[str, Any]]
+    record: dict[str, Any]
     seconds: float
+
+
+def _with_kept_crop(source: ModelSource, challenge: Challenge, origin: Origin, folder: Path) -> ModelSource:
+    """Returns `source` with the crop of the values in `folder`, if it reproduces them so, or else as it is.
+
+    The crop that probes find depends on a machine's rounding, but all of a submission must have one crop.
+    """
+    probed_crop = source.record["model"]["crop"]
+    kept_crop = commonest_crop(folder, origin)
+    if kept_crop == probed_crop:
+        return source
+    as_kept = source.with_crop(kept_crop)
+    if not reproduces_a_run(folder, replace(origin, source=as_kept.record), as_kept.plan(challenge)):
+        return source
+    log.warning(
+        "Probes found crop=%d, but the values in %s were made with crop=%d, so this run takes that. To "
+        "predict them again, give %s.",
+        probed_crop,
+        folder,
+        kept_crop,
+        how_to_state_crop(probed_crop),
+    )
+    return as_kept
 
 
 def _finish_share(source: ValueSource, challenge: Challenge, share: Share, folder: Path) -> _FinishedShare:
     """Predicts the spans of a share that `folder` lacks, keeps them there, and returns the whole share."""
+    dtype = source.probe.dtype
+    origin = Origin(source.record, source.circumstances, challenge_identity(challenge), dtype)
+    if isinstance(source, ModelSource) and not source.states_crop:
+        source = _with_kept_crop(source, challenge, origin, folder)
     plan = source.plan(challenge)
+    origin = replace(origin, source=source.record)
     spans = share.spans(plan.edges)
     edges = plan.edges[spans.start : spans.stop + 1]
     bases = int(edges[-1] - edges[0])
-    dtype = source.probe.dtype
-    origin = Origin(source.record, source.circumstances, challenge_identity(challenge), dtype)
 
     earlier_runs = usable_runs(folder, origin, plan, spans)
     earlier_stretches = [stretch for run in earlier_runs for stretch in run.stretches]
@@ -81,14 +113,22 @@ def _finish_share(source: ValueSource, challenge: Challenge, share: Share, folde
     if len(missing):
         sources.append(source.record)
     seconds = writer.seconds + sum(run.seconds for run in earlier_runs)
-    return _FinishedShare(KeptValues(earlier_stretches + writer.stretches), bases, sources, seconds)
+    values = KeptValues(earlier_stretches + writer.stretches)
+    return _FinishedShare(values, bases, _with_providers(source.record, sources), seconds)
 
 
 def _with_providers(record: dict[str, Any], sources: list[dict[str, Any]]) -> dict[str, Any]:
     """Returns `record` with `provider` listing the ONNX execution providers of all `sources`, if any.
 
-    The shards may have run on GPUs, while the run that joins them has only a CPU.
+    The shards may have run on GPUs, while the run that joins them has only a CPU. Each member of an ensemble
+    gets its own list.
     """
+    if "members" in record:
+        members = [
+            _with_providers(member, [source["members"][index] for source in sources])
+            for index, member in enumerate(record["members"])
+        ]
+        return record | {"members": members}
     providers = {source["provider"] for source in sources if source.get("provider")}
     if providers:
         return record | {"provider": ", ".join(sorted(providers))}
@@ -116,7 +156,7 @@ def write_prediction(
         values = RawValues(
             read=lambda: whole.values.in_template_order(whole.bases),
             dtype=source.probe.dtype,
-            source=_with_providers(source.record, whole.sources),
+            source=whole.record,
             seconds=whole.seconds,
         )
         record = write_outputs(
@@ -145,7 +185,7 @@ def keep_shard(
         finished = _finish_share(source, challenge, share, folder)
     return {
         "challenge": challenge.id,
-        **source.record,
+        **finished.record,
         "shard": [share.index, share.count],
         "positions": 2 * finished.bases,
         "kept_in": str(folder),
