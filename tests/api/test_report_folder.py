@@ -219,6 +219,17 @@ def test_a_failed_challenge_leaves_the_others_reports_but_replaces_no_earlier_on
     assert naive.snapshot(tmp_path) == before
 
 
+def test_the_report_of_a_practice_species_that_is_skipped_stays(tmp_path, monkeypatch):
+    def write_page(folder, *_):
+        write_files(folder, {"report.html": "a page"})
+
+    monkeypatch.setattr("epic_bench.api.comparison_report.write_challenge_report", write_page)
+    monkeypatch.setattr("epic_bench.api.by_challenge.PRACTICE_ASSEMBLY", "toyBug_2.0")
+    api.compare_all({"both": ENTRY.parent}, TOY.parent, report=tmp_path)
+    api.compare_all({"fly": {"toyFly": SCORES}}, TOY.parent, report=tmp_path)
+    assert (tmp_path / "toyBug_2.0/report.html").read_text() == "a page"
+
+
 def test_a_report_keeps_nothing_of_the_comparison_that_it_replaces(tmp_path, few_loci):
     earlier = {"old": {"toyFly": SCORES}, "older": {"toyFly": SCORES[::-1]}}
     api.compare_all(earlier, TOY.parent, only="toyFly", report=tmp_path / "used", phase="final", analyse=True)

@@ -221,12 +221,11 @@ def compare_all(
         taken = [challenge for challenge in taken if challenge.id in published.histories] or taken
     ids = [challenge.id for challenge in taken]
     plan = ComparisonPlan(chosen, published, ids, named)
+    compared = without_practice(taken, lambda challenge: scores_for(challenge, named))
     if plan.runs_by_method:
-        _check_entries_cover_challenges(
-            named, without_practice(taken, lambda challenge: scores_for(challenge, named))
-        )
+        _check_entries_cover_challenges(named, compared)
 
-    with _draft_for(report, ids) as draft:
+    with _draft_for(report, [challenge.id for challenge in compared]) as draft:
         try:
             comparisons = _compare_each(plan, named, taken, gold, draft)
         except InputError:
