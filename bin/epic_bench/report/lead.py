@@ -40,6 +40,8 @@ class Lead:
 
     leaders: list[str]
     participants: int
+    has_late: bool
+    """Whether the board also has late entries, which never lead."""
     remarks: list[Remark]
     """How the first of several joint leaders differs from up to three of the others."""
     close_behind: int
@@ -61,6 +63,7 @@ def lead_of(board: Board) -> Lead:
     return Lead(
         leaders=[leader.name for leader in leaders],
         participants=len(board.official),
+        has_late=bool(board.placed_alone),
         remarks=remarks,
         close_behind=sum(standing.versus_leader == "indistinguishable" for standing in board.official),
         contenders=_contenders(board),

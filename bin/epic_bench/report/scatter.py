@@ -61,7 +61,8 @@ def scatters(board: Board, palette: Palette) -> Iterator[tuple[str, Figure]]:
 
 def _points(standings: Sequence[Standing]) -> Array:
     """An array of shape (entries, 2) with each entry's prauc and spearman."""
-    return np.array([[each.result.metrics[metric] for metric in RANKING_METRICS] for each in standings])
+    scores = [[each.result.metrics[metric] for metric in RANKING_METRICS] for each in standings]
+    return np.reshape(scores, (len(standings), len(RANKING_METRICS)))
 
 
 def _point_label(board: Board, palette: Palette, standing: Standing) -> PointLabel:
@@ -171,8 +172,11 @@ def _class_key(board: Board, method: str) -> list[Line2D]:
 def _draw_boundaries(axes: Axes, points: Array, method: str) -> list[Line2D]:
     """Draws the boundaries between the classes of the `points`, and returns the artists.
 
-    The method `clusters` has no boundaries, and returns an empty list.
+    The list is empty for the method `clusters`, which has no boundaries, and if there is no point, as on a
+    board with only late entries.
     """
+    if len(points) == 0:
+        return []
     x_limits = np.array(axes.get_xlim())
     y_limits = np.array(axes.get_ylim())
     strokes: list[tuple[ArrayLike, ArrayLike]]
