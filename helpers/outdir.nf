@@ -55,7 +55,8 @@ def resultsAt(paths) {
 def overwriteFault(result, last_run) {
     def sentences = [
         "${result} is a result of another run, and would be lost.",
-        'Choose a new --outdir; to rank among those results, give their folder as --assess_dir.',
+        'Choose a new --outdir, and a new --otherdir if you give one.',
+        'To rank among those results, give their outdir as --assess_dir.',
     ]
     if (last_run) {
         def session = last_run.tokenize(' ').first()

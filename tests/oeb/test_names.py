@@ -3,12 +3,18 @@ import re
 import pytest
 
 from consolidation.made_up import AWKWARD_NAMES
-from epic_bench.oeb.names import folder_names, merged_by_viewer, slug
+from epic_bench.consolidation.stored import ChallengeDocument, Inventory
+from epic_bench.oeb.names import RESERVED_IDS, folder_names, merged_by_viewer, slug
 
 
 @pytest.mark.parametrize("name", ["toolA", "007", "my_model-v1.2", "x"])
 def test_a_plain_name_is_its_own_slug(name):
     assert slug(name) == name
+
+
+def test_no_challenges_plots_can_have_the_name_of_a_file_that_is_stored_beside_them():
+    for kind in (Inventory, *ChallengeDocument.__subclasses__()):
+        assert kind.FILE_NAME.removesuffix(".json") in RESERVED_IDS
 
 
 def test_slugs_are_safe_short_and_distinct():

@@ -5,8 +5,23 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-RESERVED_IDS = ("for_publication", "overall", "participants", "replicates", "report", "stats")
-"""No challenge may have these ids, since the leaderboard and the outdir use them beside the challenges'."""
+RESERVED_IDS = (
+    "for_publication",
+    "inventory",
+    "overall",
+    "participants",
+    "replicates",
+    "report",
+    "standing-files",
+    "stats",
+    "stored-analysis",
+    "submission-ledger",
+)
+"""No challenge may have these ids.
+
+The leaderboard and the outdir use some of them beside the challenges' ids. The others name stored files in a
+challenge's folder, where its plots are `<id>.json`.
+"""
 
 VIEWER_NAME_LENGTH = 22
 """OpenEBench's viewer cuts names to this many characters."""
