@@ -124,7 +124,7 @@ workflow METRICS {
 
     //
     // Write a lone entry's scores as OpenEBench's assessments. For a batch, consolidation does that.
-    // ASSESS has no join, so it also runs if a score is missing, and then writes no assessment.
+    // ASSESS has no join, so it also runs if a score is missing, and then writes no file at all.
     // No later task reads the file, so it is not emitted: conf/publishing.config copies it to --assessment_results.
     //
     ch_assess_task = ch_schedule

@@ -1,6 +1,7 @@
 """What every task leaves, and whose fault it is when one cannot do its work."""
 
 import json
+import logging
 import resource
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from epic_bench.tasks.task import catching_warnings
 from places import ROOT, TEST_DATA
 from tasks import rehearsal
 from tasks.staging import link_into, load, perform, stage
@@ -82,3 +84,12 @@ def test_a_tool_that_is_not_installed_is_left_out_of_the_versions(monkeypatch):
     versions = json.loads(Path("versions.yml").read_text().removeprefix("Assess: "))
     assert versions["numpy"] == np.__version__
     assert "no-such-tool" not in versions
+
+
+def test_a_logged_note_is_no_warning(caplog):
+    caplog.set_level(logging.INFO, logger="epic_bench")
+    logger = logging.getLogger("epic_bench.tracks")
+    with catching_warnings() as warnings:
+        logger.info("a row of the organiser's file")
+        logger.warning("a flaw of the entry")
+    assert warnings == ["a flaw of the entry"]

@@ -47,7 +47,7 @@ def test_files_are_found_by_content_whatever_their_names():
     [
         pytest.param("/season/week2", [KEPT_COPY], id="in place"),
         pytest.param(
-            "/moved/week2", ["/moved/week1/report/submissions/ann/fly.txt.gz", KEPT_COPY], id="moved"
+            "/moved/week2", [KEPT_COPY, "/moved/week1/report/submissions/ann/fly.txt.gz"], id="moved"
         ),
     ],
 )
@@ -67,4 +67,4 @@ def test_a_kept_copy_is_preferred_to_the_upload_which_is_not_taken_for_one():
     ]
     assert (of_both.places, of_both.is_kept) == ([copy], True)
     of_upload = standing_places(season, "/week2", {upload: Path("fly.txt.gz")})["ann"]["fly"]
-    assert (of_upload.places, of_upload.is_kept) == ([upload], False)
+    assert (of_upload.places, of_upload.spare) == ([KEPT_COPY], upload)

@@ -77,8 +77,9 @@ class Published:
     def place(self, compared: Mapping[str, Comparison]) -> Run:
         """The leaderboards of all published challenges, with the new entries added and marked as late.
 
-        `compared` has the new entries' results by challenge. They are ranked together with the official
-        entries, as in a run with everyone's files. Published late entries are each ranked separately.
+        `compared` has the new entries' results by challenge. They are ranked as if they were official, as in
+        a run with everyone's files, and are only labelled late. Each published late entry is ranked alone
+        against the official entries and the new ones.
         """
         contests = []
         for challenge, history in self.histories.items():
@@ -86,7 +87,7 @@ class Published:
             baselines = compared[challenge].baselines if challenge in compared else {}
             participants = history.participants | results
             contests.append(Contest(challenge, participants, history.baselines | baselines, new=results))
-        boards, overall = rank_season(contests, self.phase, self.late, self._has_known_phase)
+        boards, overall = rank_season(contests, self.phase, self.late, known_only=self._has_known_phase)
 
         names = sorted({name for comparison in compared.values() for name in comparison.results})
         entries = [EntryOutcome(name, "ok") for name in names]

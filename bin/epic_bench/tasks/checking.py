@@ -55,8 +55,10 @@ class Check(Task, kw_only=True):
     # With --rescore: the standing file's path outside the task, and the checksum that it must still have.
     standing_path: str | None = None
     standing_sha256: str | None = None
-    # A file with this checksum stays a link, since an earlier run has published a copy of it.
+    # The checksum of the participant's file of which an earlier run has published a copy, and the name of
+    # that copy, which is staged in `challenge/`. There is no name if the upload is that copy itself.
     kept_sha256: str | None = None
+    kept_name: str | None = None
 
     def run(self) -> Outcome:
         """Validates the upload and returns the outcome.
@@ -116,9 +118,20 @@ class Check(Task, kw_only=True):
             outcome.errors, outcome.warnings = self._draft_vector(name)
         if outcome.errors:
             outcome.status = "corrupted"
-        elif sha256 != self.kept_sha256:
+        elif self._has_intact_copy(sha256):
+            outcome.has_kept_copy = True
+        else:
             _replace_links_by_copies()
         return outcome
+
+    def _has_intact_copy(self, sha256: str) -> bool:
+        """Whether an earlier run kept a copy of the file with this checksum, and that copy still has it."""
+        if sha256 != self.kept_sha256:
+            return False
+        if self.kept_name is None:
+            return True
+        copy = Path("challenge", self.kept_name)
+        return copy.exists() and checksum(copy) == sha256
 
     def _draft_file(self) -> str:
         """Drafts the challenge's file and any weights, and returns the file's name for messages.

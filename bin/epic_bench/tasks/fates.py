@@ -185,5 +185,6 @@ def require_all(verdicts: list[Verdict]) -> None:
         raise InputError(
             f"{listed(failed, [], 'scored')}\nThe standing files are ranked all together or not at all. "
             "Restore those above and repeat the command with -resume, name the folder that has them now in "
-            "--uploads, or leave their participants out with --withdraw."
+            "--uploads, or leave their participants out with --withdraw. A run's own copy that has changed "
+            "must be deleted before --uploads can replace it."
         )

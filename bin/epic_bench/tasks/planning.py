@@ -374,6 +374,8 @@ def _paths_to_describe(entries: list[PlannedEntry], standing: StandingByEntry) -
         for file in files.values():
             if file:
                 paths.update(file.places)
+            if file and file.spare:
+                paths.add(file.spare)
     return sorted(paths)
 
 

@@ -51,6 +51,8 @@ class AcceptedCase:
     model: ModelLaunch | None = None
     # The name and checksum of the uploaded file.
     source: dict[str, Any] = field(default_factory=dict)
+    # Whether an earlier run's copy of that file was found intact.
+    has_kept_copy: bool = False
 
     @property
     def origin(self) -> Origin:
@@ -191,9 +193,9 @@ def _submission_folder(plan: Plan, case: AcceptedCase) -> str:
 
 
 def _kept_path(plan: Plan, case: AcceptedCase) -> str | None:
-    """The path of an earlier run's copy of the case's file, or None if no copy has the same checksum."""
+    """The path of an earlier run's copy of the case's file, or None if there is no intact copy."""
     kept = plan.kept_file(case.participant, case.challenge)
-    if kept and kept.sha256 == case.source.get("sha256"):
+    if kept and case.has_kept_copy:
         return kept.found
     return None
 

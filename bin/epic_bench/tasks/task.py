@@ -55,6 +55,8 @@ class Outcome(msgspec.Struct, omit_defaults=True):
     is_model: bool = False
     # With the status "absent": whether the entry holds a submission or model that matches no challenge.
     has_stray_file: bool = False
+    # Whether a check found that an earlier run has an intact copy of the file.
+    has_kept_copy: bool = False
 
     # From `Consolidate`: whether the run's only entry was refused, so that the run must end with status 1.
     is_refused: bool = False
@@ -113,7 +115,7 @@ class _WarningList(logging.Handler):
     """Collects the text of logged warnings, except those marked `is_passing`, such as a notice of a retry."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(logging.WARNING)
         self.messages: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -82,7 +82,7 @@ class Triage(Task, kw_only=True):
         return lengths
 
     def _standing_as_found(self) -> StandingByEntry:
-        """The plan's standing files, each with `found` set to the first place that has a readable file."""
+        """The plan's standing files, each with `found` set to where it is now."""
         return {
             name: {
                 challenge: self._with_found_place(file) if file else None for challenge, file in files.items()
@@ -91,11 +91,23 @@ class Triage(Task, kw_only=True):
         }
 
     def _with_found_place(self, file: StandingPlaces) -> StandingPlaces:
-        """The standing file with `found` set to its first readable place, or unchanged if it has none."""
-        for place in file.places:
-            if self.found[place].kind == "file" and self.found[place].is_readable:
-                return replace(file, found=place)
+        """The standing file with `found` set to one of its places, or else to its spare, if any has a file.
+
+        A file at both places means that the outdir was copied, and then the recorded place stays. But if the
+        two differ in size, the outdir has moved and another run has taken its old path.
+        """
+        present = [self.found[place] for place in file.places if self._has_file(place)]
+        if present:
+            recorded = present[0]
+            moved_along = present[-1]
+            chosen = recorded if recorded.size == moved_along.size else moved_along
+            return replace(file, found=chosen.path)
+        if file.spare and self._has_file(file.spare):
+            return replace(file, found=file.spare, is_kept=False)
         return file
+
+    def _has_file(self, path: str) -> bool:
+        return self.found[path].kind == "file" and self.found[path].is_readable
 
 
 @dataclass
@@ -236,7 +248,7 @@ class _EntrySorter:
             remedy = "No file in --uploads has its checksum."
         else:
             remedy = "If it has moved, give its folder as --uploads."
-        raise InputError(f"{standing.places[-1]} has gone, or cannot be read. {remedy}")
+        raise InputError(f"{standing.places[0]} has gone, or cannot be read. {remedy}")
 
     def _upload_in_folder(self, folder: HostPath, challenge: str) -> _Upload:
         """The file in a participant's folder whose path names the challenge, with any ONNX weights.
@@ -250,8 +262,10 @@ class _EntrySorter:
         return _Upload(members[name], weights, member=name, warnings=warnings)
 
     def _check_job(self, entry: PlannedEntry, challenge: str, upload: _Upload) -> Job:
-        """The job that checks the upload."""
+        """The job that checks the upload, and any kept copy that could spare the run a new one."""
         kept = self.plan.kept_file(entry.participant, challenge)
+        # With --rescore the upload is the kept copy, and need not be read twice.
+        kept_beside = [kept.found] if kept and kept.found and not upload.sha256 else []
         check = Check(
             participant=entry.participant,
             challenge_id=challenge,
@@ -264,11 +278,12 @@ class _EntrySorter:
             standing_path=upload.file.path if upload.sha256 else None,
             standing_sha256=upload.sha256,
             kept_sha256=kept.sha256 if kept else None,
+            kept_name=PurePosixPath(kept_beside[0]).name if kept_beside else None,
         )
         return Job(
             JobMeta(entry.key, challenge),
             check,
-            self.plan.challenges[challenge]["Check"],
+            self.plan.challenges[challenge]["Check"] + kept_beside,
             upload=[upload.file.path],
             weights=[upload.weights.path] if upload.weights else [],
         )

@@ -21,16 +21,17 @@ FileKey = tuple[str, str]
 
 @dataclass(frozen=True)
 class StandingPlaces:
-    """The `places` at which to look for a standing file, the likeliest first.
+    """The `places` at which to look for a standing file, the preferred one first.
 
-    `is_kept` says whether the file is a run's own copy, rather than an upload. A task cannot see outside its
-    folder, so the workflow does the looking. After that, `found` is the first place with a readable file, or
-    None if the file has gone.
+    `is_kept` says whether the file is a run's own copy, rather than an upload. `spare` is an upload with the
+    same bytes, which serves only if that copy has gone. A task cannot see outside its folder, so the workflow
+    does the looking. After that, `found` is where the file is, or None if it has gone.
     """
 
     places: list[str]
     sha256: str
     is_kept: bool
+    spare: str | None = None
     found: str | None = None
 
 
@@ -56,26 +57,37 @@ def standing_places(
             file = history.files.get(name)
             if file is None:
                 by_challenge[challenge] = None
-            elif (challenge, file.sha256) in among_uploads:
-                moved = file.moved_to(among_uploads[challenge, file.sha256])
-                by_challenge[challenge] = StandingPlaces([moved.path], moved.sha256, moved.is_kept)
             else:
                 places = _recorded_places(file.path, season.outdir, str(earlier_path))
-                by_challenge[challenge] = StandingPlaces(places, file.sha256, file.is_kept)
+                upload = among_uploads.get((challenge, file.sha256))
+                by_challenge[challenge] = _places_of(file, places, upload)
     return standing
 
 
-def _recorded_places(path: str, outdir_then: str | None, outdir_now: str) -> list[str]:
-    """The paths to try for a file that was recorded at `path`, the likeliest first.
+def _places_of(file: StandingFile, recorded_places: list[str], upload: str | None) -> StandingPlaces:
+    """Where to look for the file, given the path of any `upload` that has its checksum.
 
-    If the outdir has moved, the first path is where the file would be had it moved along with the outdir. The
-    recorded path is always the last.
+    Such an upload replaces the `recorded_places`, unless that would swap a run's own copy for a team's file,
+    which the team may still overwrite.
+    """
+    if upload is None:
+        return StandingPlaces(recorded_places, file.sha256, file.is_kept)
+    moved = file.moved_to(upload)
+    if file.is_kept and not moved.is_kept:
+        return StandingPlaces(recorded_places, file.sha256, is_kept=True, spare=upload)
+    return StandingPlaces([upload], file.sha256, moved.is_kept)
+
+
+def _recorded_places(path: str, outdir_then: str | None, outdir_now: str) -> list[str]:
+    """The paths to try for a file that was recorded at `path`, which is itself the first.
+
+    If the outdir is now elsewhere, the second is where the file would be had it moved along with the outdir.
     """
     if outdir_then is None or outdir_then == outdir_now:
         return [path]
     from_outdir = posixpath.relpath(path, outdir_then)
     moved_along = posixpath.normpath(posixpath.join(outdir_now, from_outdir))
-    return list(dict.fromkeys([moved_along, path]))
+    return list(dict.fromkeys([path, moved_along]))
 
 
 def _find_by_checksum(

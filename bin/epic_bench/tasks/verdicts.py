@@ -77,6 +77,7 @@ class Decide(Task, kw_only=True):
                     case.model = ModelLaunch("onnx")
                 else:
                     case.source = checks[name, challenge].source
+                    case.has_kept_copy = checks[name, challenge].has_kept_copy
                 cases.append(case)
         return cases
 
