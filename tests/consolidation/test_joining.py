@@ -231,7 +231,7 @@ def test_other_plots_are_carried_and_those_of_our_metrics_refilled(tmp_path):
     exported = [each["_id"] for each in load(out / "data_model_export.json") if "challenge_ids" in each]
     assert exported == [each["_id"] for each in written.values()]
     assert ranks(out, "fly") == [("new", "1"), ("old", "")]
-    assert len(read_season(out).histories["unentered"].baselines) == 3
+    assert len(load(out / "unentered/replicates.json")["baselines"]) == 3
 
 
 def analysis_of(*names):

@@ -76,7 +76,7 @@ def play(outdir, **parameters):
 def _plan(parameters):
     """The plan of a run that can start."""
     paths = {
-        name: rehearsal.described(Path(parameters[name])) for name in PATH_PARAMETERS if name in parameters
+        name: rehearsal.described(Path(parameters[name])) for name in PATH_PARAMETERS if parameters.get(name)
     }
     uploads = []
     if "uploads" in parameters:

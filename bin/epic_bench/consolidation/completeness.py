@@ -9,9 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from epic_bench.consolidation.history import History
-from epic_bench.consolidation.stored import Inventory, Replicates, SeasonRecord
+from epic_bench.consolidation.stored import (
+    Inventory,
+    Ledger,
+    Replicates,
+    SeasonRecord,
+    StandingFiles,
+    StoredAnalysis,
+)
 from epic_bench.errors import InputError, some_of
 from epic_bench.oeb.assess_dir import AssessDir
+from epic_bench.storage.documents import load_json
 
 # The workflow puts this file in an outdir when it starts to use it.
 _CLAIM_FILE = ".epic-bench-run"
@@ -38,6 +46,37 @@ def require_finished(folder: Path, folder_name: str) -> None:
             f"{folder_name} is the outdir of a run that has not finished, so its results may be partial "
             "or absent. Finish that run with -resume, or give the outdir of the run before it."
         )
+
+
+def leftovers_in(folder: Path) -> list[str]:
+    """The paths of our own stored files in the outdir that its `season.json` does not list.
+
+    An earlier attempt of a resumed run may have left them. A challenge's plots count as ours only beside a
+    leftover `replicates.json`, since another workflow's plots may have been added under the same name.
+    """
+    listed = _listed_documents(folder)
+    if listed is None:
+        return []
+    unlisted = {path.relative_to(folder).as_posix() for path in folder.glob("*/*.json")} - set(listed)
+    ours: set[str] = set()
+    for challenge in {file.partition("/")[0] for file in unlisted}:
+        names = [kind.FILE_NAME for kind in (Replicates, StandingFiles, Ledger, StoredAnalysis)]
+        if f"{challenge}/{Replicates.FILE_NAME}" in unlisted:
+            names += [f"{challenge}.json", Inventory.FILE_NAME]
+        ours.update(f"{challenge}/{name}" for name in names)
+    return sorted(unlisted & ours)
+
+
+def _listed_documents(folder: Path) -> list[str] | None:
+    """The files that the folder's `season.json` lists, or None if it has no sound one."""
+    try:
+        documents = {SeasonRecord.FILE_NAME: load_json(folder / SeasonRecord.FILE_NAME, "it")}
+        for _, record in SeasonRecord.among(documents, folder.name):
+            return record.documents
+    except (InputError, OSError):
+        # Reading the whole folder names a damaged `season.json`, together with any other faulty file.
+        pass
+    return None
 
 
 def listings_in(earlier: AssessDir, stored: Mapping[str, Replicates]) -> Iterator[Listing]:

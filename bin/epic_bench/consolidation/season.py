@@ -216,12 +216,14 @@ def read_season(
 ) -> Season:
     """The season stored in `folder`, without the `withdrawn` participants. No folder gives a new season.
 
-    A folder that is unfinished, incomplete or damaged is refused. Errors call it `folder_name`.
+    A challenge that is left with no participant loses its baselines. A folder that is unfinished, incomplete
+    or damaged is refused. Errors call it `folder_name`.
     """
     if folder is None:
         return Season(withdrawn=withdrawn)
     completeness.require_finished(folder, folder_name)
-    earlier = read_assess_dir(folder, METRICS, folder_name)
+    leftovers = completeness.leftovers_in(folder)
+    earlier = read_assess_dir(folder, METRICS, folder_name, ignored=leftovers)
     stored = _by_challenge(Replicates, earlier)
     histories = _histories(earlier, stored)
     listings = list(completeness.listings_in(earlier, stored))
@@ -234,6 +236,8 @@ def read_season(
 
     season = Season(histories, withdrawn=withdrawn, templates=earlier.templates)
     season.notes = list(dict.fromkeys(earlier.notes))
+    if leftovers:
+        season.notes.append(f"{folder_name}: skipped what season.json does not list: {some_of(leftovers)}.")
     season.late = {name for replicates in stored.values() for name in replicates.late}
     season.runs = max((line.run for history in histories.values() for line in history.ledger), default=0)
     if record is not None:
@@ -247,6 +251,7 @@ def read_season(
         if len(stored_settings) == 1:
             season.last_settings = stored_settings.pop()
     _withdraw(season, listings)
+    _drop_lone_baselines(season)
     _drop_outdated_analyses(season)
     return season
 
@@ -355,6 +360,17 @@ def _withdraw(season: Season, listings: Collection[completeness.Listing]) -> Non
         for history in season.histories.values():
             history.remove(name)
     season.late -= set(season.withdrawn)
+
+
+def _drop_lone_baselines(season: Season) -> None:
+    """Drops the baselines of each challenge that has no participant.
+
+    No run checks or rescores such a challenge, so they could outlive their truth or phase. They are scored
+    again with the challenge's next entry.
+    """
+    for history in season.histories.values():
+        if not history.participants:
+            history.baselines.clear()
 
 
 def _drop_outdated_analyses(season: Season) -> None:

@@ -5,7 +5,7 @@ any challenge. *Our* metrics are those that EPIC Bench computes.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,8 +62,10 @@ class AssessDir:
     notes: list[str] = field(default_factory=list)
 
 
-def read_assess_dir(folder: Path, metrics: Sequence[str], name: str = "assess_dir") -> AssessDir:
-    """The content of the JSON files in the folder and its immediate subfolders.
+def read_assess_dir(
+    folder: Path, metrics: Sequence[str], name: str = "assess_dir", ignored: Collection[str] = ()
+) -> AssessDir:
+    """The content of the JSON files in the folder and its immediate subfolders, but for the `ignored` paths.
 
     One error names every unusable file, and calls the folder `name`. `metrics` are our metrics. The first two
     are taken for the axes of the TCGA community's old files, which name no metric.
@@ -72,6 +74,8 @@ def read_assess_dir(folder: Path, metrics: Sequence[str], name: str = "assess_di
     faults = []
     for path in _json_files(folder):
         file = path.relative_to(folder).as_posix()
+        if file in ignored:
+            continue
         try:
             reader.add_file(file, load_json(path, "it"))
         except InputError as fault:
