@@ -15,8 +15,9 @@ def unfinishedMarkName() {
 
 // Locks the outdir and marks it as unfinished. Returns the open `file` that holds the lock, the path of the `mark`,
 // and no `faults`. Returns only `faults` if another run holds the lock or has left results at `result_paths`.
+// It does the same if this run has finished before, and one of its `uploads`, which are paths, has gone since.
 // The operating system releases the lock when the run ends, however that happens.
-def claimOutdir(outdir_text, run_digest, result_paths) {
+def claimOutdir(outdir_text, run_digest, result_paths, uploads) {
     def outdir = java.nio.file.Files.createDirectories(pathOf(outdir_text))
     def claim = new RandomAccessFile(outdir.resolve(claimFileName()).toFile(), 'rw')
     try {
@@ -37,10 +38,36 @@ def claimOutdir(outdir_text, run_digest, result_paths) {
     }
 
     def mark = outdir.resolve(unfinishedMarkName())
+    // The claim file's second line lists the uploads that the last launch had.
+    def last_uploads = new groovy.json.JsonSlurperClassic().parseText(claim.readLine() ?: '[]')
+    def gone = last_uploads.find { text -> !pathOf(text).exists() }
+    if (results && gone && !mark.exists()) {
+        return [faults: [goneUploadFault(gone, outdir)]]
+    }
+
     mark.text = 'The run that writes here has not published all its results. Repeat its command with -resume.\n'
     claim.setLength(0)
-    claim.writeBytes("${this_run}\n")
+    claim.writeBytes("${this_run}\n${groovy.json.JsonOutput.toJson(uploads)}\n")
     return [faults: [], file: claim, mark: mark]
+}
+
+// Returns the paths, as text, of the files that lie at the inputs of the plan's entries.
+def uploadsOf(plan) {
+    return plan.entries
+        .findAll { entry -> entry.input_path }
+        .collect { entry -> pathOf(entry.input_path) }
+        .collectMany { path -> path.isDirectory() ? filesIn(path, plan.folder_depth) : [path] }
+        .findAll { path -> path.exists() }
+        .collect { path -> path.toString() }
+}
+
+// The message that resuming a finished run would refuse the entry whose `upload` has gone.
+def goneUploadFault(upload, outdir) {
+    def sentences = [
+        "The run in ${outdir} has finished, and its upload ${upload} has gone since, so -resume would lose its scores.",
+        'Nothing was changed. To go on, give that outdir as --assess_dir, and choose a new --outdir.',
+    ]
+    return sentences.join(' ')
 }
 
 // Returns the files at these paths, looking two levels deep into folders. Empty files, as from -stub-run, are left out.

@@ -5,7 +5,7 @@ include { earlierResults } from '../helpers/earlier'
 include { describePathParameters } from '../helpers/host'
 include { dockerImage ; stepImageFaults } from '../helpers/images'
 include { launchRecord ; participantsTable ; uploadsToSearch } from '../helpers/launch'
-include { claimFileName ; claimOutdir ; unfinishedMarkName } from '../helpers/outdir'
+include { claimFileName ; claimOutdir ; unfinishedMarkName ; uploadsOf } from '../helpers/outdir'
 include { readJson ; requireSharedFolder ; stageable ; storedCode } from '../helpers/staging'
 include { PLAN } from '../modules/plan'
 
@@ -73,7 +73,7 @@ def completeLaunch(report) {
         // Tasks use the image's id, since a tag can move to another image during the run.
         plan.docker_image = image.id
     }
-    def claim = claimOutdir(plan.parameters.outdir, plan.run_digest, plan.result_paths)
+    def claim = claimOutdir(plan.parameters.outdir, plan.run_digest, plan.result_paths, uploadsOf(plan))
     return [faults: claim.faults, plan: plan, claim: claim]
 }
 

@@ -81,6 +81,12 @@ def test_only_its_own_run_writes_an_outdir_again_and_follows_the_code(copy_proje
     ]
     assert not [file for file in written if re.search(rb"\b%b\b" % TELLTALE_COUNT, file.read_bytes())]
 
+    for upload in project.glob("test_data/entries/*/toyFly.txt.gz"):
+        upload.unlink()
+    without_upload = run("-resume", status=1)
+    assert "-resume would lose its scores" in without_upload.log
+    assert outputs(without_upload) == before
+
 
 def test_resume_takes_nothing_over_from_a_url(tmp_path):
     """The second model has the first one's name, address, and answer to a probe."""
