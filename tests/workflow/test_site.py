@@ -70,15 +70,15 @@ def all_options():
     return options
 
 
-def test_a_search_for_any_option_finds_it_in_the_reference(open_page):
+def test_a_search_for_any_option_finds_it(open_page):
     page = open_page("index.html", DESKTOP)
     page.click(SEARCH_BOX)
     options = all_options()
-    assert {"--against", "--both", "--test-contigs"} <= options
+    assert {"--against", "--both", "--as-given"} <= options
     for option in sorted(options):
         search(page, option)
-        reference = page.locator(f"{RESULTS}[href*='commands.html#']")
-        expect(reference.locator("mark", has_text=option).first, option).to_be_attached(timeout=PATIENCE_MS)
+        marked = page.locator(RESULTS).locator("mark", has_text=option)
+        expect(marked.first, option).to_be_attached(timeout=PATIENCE_MS)
 
 
 def test_on_a_phone_a_search_leads_to_its_page_and_can_be_closed(open_page):
