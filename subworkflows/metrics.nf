@@ -3,7 +3,7 @@
 //     a model ----> PREDICT (in shards) --> GATHER --> a submission
 //     an upload --> (checked during validation) -----> a submission
 //     a submission and the truth --> SCORE --> ASSESS (only for a lone entry), ANALYSE (only with --analyse)
-//     the gold standard --> READ_TRUTH --> the truth, for SCORE, BASELINES and ANALYSE
+//     the truth's files --> READ_TRUTH --> the truth in one saved file, for SCORE, BASELINES and ANALYSE
 //
 // A *lone* entry is given with --input or --predictor, as OpenEBench gives it. Entries from --participants or
 // --rescore are a *batch*, even if there is only one.
@@ -31,7 +31,7 @@ workflow METRICS {
     take:
     ch_schedule      // one map, with the lists of jobs
     ch_checked_files // [meta, vector, the file as it was sent], for each submission that was uploaded
-    ch_networks      // [meta, an ONNX model's files, or [] for a Predictor], for each model
+    ch_model_files   // [meta, an ONNX model's files, or [] for a Predictor], for each model
     ch_code          // the folder with the Python package, which every task runs
 
     main:
@@ -42,7 +42,7 @@ workflow METRICS {
     ch_shards_to_predict = ch_schedule
         .flatMap { schedule -> schedule.predict }
         .map { job -> [job.meta, taskFile(job), stagedPaths(job.challenge_files), job.model, job.shard] }
-        .combine(ch_networks, by: 0)
+        .combine(ch_model_files, by: 0)
     PREDICT(ch_shards_to_predict, ch_code)
 
     // Each shard leaves a file of raw values, which are the model's unrounded scores, and a JSON record of them.
@@ -124,7 +124,7 @@ workflow METRICS {
 
     //
     // Write a lone entry's scores as OpenEBench's assessments. For a batch, consolidation does that.
-    // ASSESS has no join, so it also runs if a score is missing, and then writes no file at all.
+    // ASSESS has no join, so it also runs if a score is missing, and then writes no assessment_results.json.
     // No later task reads the file, so it is not emitted: conf/publishing.config copies it to --assessment_results.
     //
     ch_assess_task = ch_schedule

@@ -198,6 +198,16 @@ def test_wrong_values_are_named(function, message):
     assert not Path("x.txt.gz").exists()
 
 
+@pytest.mark.parametrize("scale", ["log", "log1p"])
+@pytest.mark.parametrize("axes", [2, (1, 2)], ids=["on each strand", "over both strands"])
+def test_shares_beside_a_log_total_are_not_taken_for_logits(scale, axes):
+    def network(batch):
+        return softmax(convolve(batch), axes), np.full(len(batch), 3.0)
+
+    with pytest.raises(api.ModelError, match="holds shares, and not the logits"):
+        raw_scores(tiled(network, scale=scale))
+
+
 @pytest.mark.parametrize("most_sequences", [0, 2], ids=["in the first call", "in a later probe"])
 def test_a_networks_own_error_leads_and_no_cause_is_guessed(most_sequences):
     def network(batch):

@@ -10,7 +10,6 @@ on. *Noise* positions have reads, but no more than the noise threshold, and the 
 Strand 0 is plus, and strand 1 is minus.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -174,22 +173,30 @@ class TruthEvidence(Evidence):
         np.add.at(self._on_n, segment.scores[n_bases], 1)
         np.add.at(self._scored_on_n[strand], segment.scores[scored_n_bases], 1)
 
-    def findings(self) -> Iterator[Finding]:
-        """The warnings on the entry. Call it once the pass is over, and before `repairs` or the gains."""
+    def _finish_pass(self) -> None:
+        """Builds the levels and histograms that `repairs` and the gains read, once the pass is over."""
         self._levels = [self._sampled_scores.levels(sample.offsets) for sample in self._samples]
         self._histograms = np.array([self._counted.histogram(("strand", name)) for name in STRAND_NAMES])
         # `_histograms` leave out the positions that the noise threshold drops, which may be N bases. The cap
         # keeps the difference below from going negative.
         self._scored_on_n = np.minimum(self._scored_on_n, self._histograms)
         self._histograms_without_n = self._histograms - self._scored_on_n
+        # The unselected positions are those of the half that is not scored.
         self._both_halves_histogram = self._counted.histogram_with_noise(include_unselected=True)
 
+    def findings(self) -> list[Finding]:
+        """The warnings on the entry, once the pass is over.
+
+        They are those of `advise`, which calls `repairs` and the gains, and `at_chance` if the entry is no
+        better than chance and nothing else explains that.
+        """
+        self._finish_pass()
         found = list(advise(self, self._both_halves_histogram, self._on_n))
-        yield from found
         if not any(finding.kind in _EXPLAIN_CHANCE for finding in found):
             standing = self._standing(list(STRANDS))
             if standing and standing.is_at_chance:
-                yield Finding("at_chance")
+                found.append(Finding("at_chance"))
+        return found
 
     def _standing(self, strands: list[int]) -> _Standing | None:
         """Returns how these strands' positives rank, or None if they lie in too few blocks to tell."""

@@ -84,11 +84,21 @@ def _unreadable(model: Model, *faults: str) -> ModelError:
     return ModelError(f"{model.name} cannot be read. {' '.join(filter(None, faults))}")
 
 
+def _sums_to_one(profiles: Array) -> bool:
+    """Whether every profile of (sequences, strands, bins) sums to 1, on each strand or over both."""
+    if profiles.shape[2] == 1:
+        return False
+    by_strand = profiles.sum(axis=2)
+    over_both = profiles.sum(axis=(1, 2))
+    return any(np.allclose(sums, 1, atol=_SUM_TOLERANCE) for sums in (by_strand, over_both))
+
+
 def _scale_fault(model: Model, profiles: Array) -> str:
     """Returns a message if the `scale` of a model with a total is ambiguous or wrong, or else "".
 
     It is ambiguous if none is stated and the profile could hold weights as well as logits. It is wrong if
-    `linear` is stated and much of the profile is negative.
+    `linear` is stated and much of the profile is negative, or if logits are stated and the profile is a
+    softmax's output.
     """
     negative_sum = -profiles.clip(max=0).sum()
     positive_sum = profiles.clip(min=0).sum()
@@ -98,6 +108,12 @@ def _scale_fault(model: Model, profiles: Array) -> str:
             "Little or none of its profile is negative, so it may hold weights or logits. State the setting "
             "scale=linear for weights and a total of reads, or scale=log for logits and a log total, or "
             "scale=log1p for logits and a total of log(1 + reads)."
+        )
+    if model.scale in ("log", "log1p") and profiles.min() >= 0 and _sums_to_one(profiles):
+        return (
+            "Its profile sums to 1 in every tile, so it holds shares, and not the logits that "
+            f"scale={model.scale} stands for. "
+            "Return the profile's logarithm, or else a total of reads with scale=linear."
         )
     if model.scale == "linear" and not could_be_weights:
         return (
@@ -130,16 +146,12 @@ def _refuse_normalised_profile(model: Model, strands: Array) -> None:
 
     `strands` is (sequences, strands, bins). The values may sum to 1 per strand, or over both strands.
     """
-    if strands.shape[2] == 1:
-        return
     exponentials = np.exp(strands.clip(max=1))  # Log-probabilities are <= 0, so clipping loses none.
-    for shares in (strands, exponentials):
-        for sums in (shares.sum(axis=2), shares.sum(axis=(1, 2))):
-            if np.allclose(sums, 1, atol=_SUM_TOLERANCE):
-                raise ModelError(
-                    f"{model.name}'s values sum to 1 in every tile, or are logarithms of such shares, so "
-                    "tiles cannot be compared. Give its total too, as a second output."
-                )
+    if _sums_to_one(strands) or _sums_to_one(exponentials):
+        raise ModelError(
+            f"{model.name}'s values sum to 1 in every tile, or are logarithms of such shares, so "
+            "tiles cannot be compared. Give its total too, as a second output."
+        )
 
 
 def _refuse_impossible_settings(model: Model, geometry: Geometry) -> None:

@@ -61,11 +61,12 @@ def _disagreement(prober: Prober, layout: BinLayout, step: int) -> _Disagreement
     return _compare(np.log(first), np.log(moved), centre_width)
 
 
-def _least_disagreement(prober: Prober, layout: BinLayout) -> _Disagreement:
+def _disagreement_at_best_step(prober: Prober, layout: BinLayout) -> _Disagreement:
     """Returns the disagreement after the step that best suits the network's pooling.
 
-    The first step is a power of two, up to an eighth of the output. Unless that agrees exactly, a tenth to a
-    quarter of the output are tried, and such a step is preferred if it halves the centre's disagreement.
+    The first step is a power of two, up to an eighth of the output. Unless that agrees exactly, the steps
+    from a tenth to a quarter of the output that divide it evenly are tried, and such a step is preferred if
+    it halves the centre's disagreement.
     """
     best = _disagreement(prober, layout, power_of_two_up_to(layout.bins // 8))
     # A network that pools by 5, say, agrees with itself only after a step of whole windows.
@@ -96,7 +97,7 @@ def find_crop(prober: Prober, layout: BinLayout) -> int:
     """Returns the number of bases at either end of the output whose values depend on where the tile ends."""
     if layout.bins < FEWEST_BINS:
         return 0
-    found = _least_disagreement(prober, layout)
+    found = _disagreement_at_best_step(prober, layout)
     shared_bins = len(found.by_bin)
     limit = max(_SPOILED_FACTOR * found.at_centre, ROUNDING)
     is_spoiled = found.by_bin > limit

@@ -8,7 +8,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from epic_bench.leaderboard.board import Standing
-from epic_bench.report.groups import ENTRY, GroupColumn, group_title, main_groups, scored_and_truth
+from epic_bench.report.groups import (
+    ENTRY,
+    GroupColumn,
+    group_title,
+    groups_with_top_contigs,
+    scored_and_truth,
+)
 from epic_bench.report.rows import RowHead
 from epic_bench.report.text import DASH, commas, fixed, share, significant
 from epic_bench.scoring.result import METRICS, Group
@@ -105,7 +111,7 @@ def against_replicates(columns: Sequence[GroupColumn], rows: HeadedRows) -> list
 
 def entry_groups(head: RowHead, standing: Standing) -> EntryGroups:
     """The table of one entry's groups. `prauc` and chance get enough decimals for their smallest values."""
-    groups = main_groups(standing)
+    groups = groups_with_top_contigs(standing)
     prauc_decimals = significant(group.defined.get("prauc", 0) for group in groups)
     chance_decimals = significant(group.chance for group in groups)
     lines = []

@@ -84,7 +84,7 @@ def _single_bases(standing: Standing) -> Group:
     return Group("resolution", "1", result.positions, result.positives, result.metrics, interval)
 
 
-def main_groups(standing: Standing) -> list[Group]:
+def groups_with_top_contigs(standing: Standing) -> list[Group]:
     """An entry's groups other than contigs, followed by the six contigs that have the most positives."""
     contigs = [group for group in standing.result.groups if group.by == "contig"]
     others = [group for group in standing.result.groups if group.by != "contig"]

@@ -251,9 +251,10 @@ class _EntrySorter:
         raise InputError(f"{standing.places[0]} has gone, or cannot be read. {remedy}")
 
     def _upload_in_folder(self, folder: HostPath, challenge: str) -> _Upload:
-        """The file in a participant's folder whose path names the challenge, with any ONNX weights.
+        """The file in a participant's folder that best fits the challenge, with any ONNX weights.
 
-        Raises `InputError` unless exactly one file fits.
+        A submission goes before a model. Raises `AbsentError` if no file fits, and `InputError` if the best
+        two fit equally well.
         """
         members = {str(PurePosixPath(file.path).relative_to(folder.path)): file for file in folder.files}
         with catching_warnings() as warnings:
