@@ -84,9 +84,13 @@ def test_a_search_for_any_option_finds_it(open_page):
 def test_on_a_phone_a_search_leads_to_its_page_and_can_be_closed(open_page):
     page = open_page("labs.html", PHONE)
     page.click("header label.md-header__button[for=__search]")
+    page.wait_for_selector("body[data-md-scrolllock]", state="attached")
     search(page, "prauc")
     expect(page.locator(f"{RESULTS}[href*='glossary.html']").first).to_be_attached(timeout=PATIENCE_MS)
     page.click(".md-search__form label[for=__search]")
+    # The theme locks the page while the search is open, and for a moment after it.
+    page.wait_for_selector("body:not([data-md-scrolllock])")
+    page.mouse.move(180, 400)
     page.mouse.wheel(0, 500)
     page.wait_for_function("window.scrollY > 0")
 
