@@ -175,14 +175,15 @@ class GroupHistograms:
         With `selected` it counts the group's selected positions. With `unselected` it counts every unselected
         position, in the group or not.
         """
-        histogram = np.zeros(len(LEVEL_SCORES), np.int64)
-        if unselected:
-            histogram += self._histograms[_UNSELECTED_ROW]
         if selected and group is None:
-            histogram += self._all_selected
-        elif selected:
+            histogram = self._all_selected.copy()
+        else:
+            histogram = np.zeros(len(LEVEL_SCORES), np.int64)
+        if selected and group is not None:
             for row in np.flatnonzero(self._has_class[group]):
                 histogram += self._histograms[row]
+        if unselected:
+            histogram += self._histograms[_UNSELECTED_ROW]
         return histogram
 
     def _reads_in(self, group: Hashable, selected: bool, unselected: bool) -> Array:
