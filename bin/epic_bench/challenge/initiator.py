@@ -40,11 +40,6 @@ def classes_of(before: Array, base: Array, after: Array) -> Array:
     return np.asarray(_flags(on_plus, PLUS) | _flags(on_minus, MINUS) | _flags(base == N, UNKNOWN))
 
 
-def classes_at(codes: Array, positions: Array) -> Array:
-    """The classes at these 0-based positions of a sequence. `codes` must be padded with an N at each end."""
-    return classes_of(codes.take(positions), codes[1:].take(positions), codes[2:].take(positions))
-
-
 def _classes_between(letters: bytearray, first: int, last: int) -> Array:
     """The classes of `letters[first:last]`, taking the neighbouring letter on each side into account.
 
