@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -21,6 +22,18 @@ def shared():
     if not SHARED.parent.exists():
         pytest.skip("needs the real data in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    # Imported here, since the numerical tests also run where Playwright is not installed.
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(scope="session")

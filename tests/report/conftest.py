@@ -1,10 +1,8 @@
-"""The reports that the tests of the page share, each as the folder that it was written to, and Chromium."""
+"""The reports that the tests of the page share, each as the folder that it was written to."""
 
-import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from consolidation.made_up import AWKWARD_NAMES, baselines, diagnosed, result
 from epic_bench.report.run import EntryOutcome
@@ -15,15 +13,6 @@ from report.reports import made_analysis, made_run, missed_by_one_base
 BASELINES = {score.participant_id: score.result for score in baselines("fly")}
 # A gap in score that no plot can show.
 A_HAIR = 1e-5
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -1,11 +1,10 @@
 """The manual as a site, opened from its folder in a browser that has no network."""
 
 import re
-import shutil
 
 import click
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from epic_bench.cli import main
 from places import ROOT
@@ -27,23 +26,14 @@ def site(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
-def open_page(browser, site):
+def open_page(chromium, site):
     """Opens a page of the site. Afterwards, none may have asked the network or had an error in a script."""
     addresses = []
     errors = []
 
     def opened(name, viewport):
-        page = browser.new_page(offline=True, viewport=viewport)
+        page = chromium.new_page(offline=True, viewport=viewport)
         page.set_default_timeout(PATIENCE_MS)
         page.on("request", lambda request: addresses.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))
